@@ -1,0 +1,55 @@
+# Each target first installs what it needs; scripts/setup.sh says what.
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+LIBRARIES := $(abspath $(TARGET)/release)
+PYTHON := $(TARGET)/venv/bin/python
+WARNINGS := -Wall -Wextra -Werror -pedantic
+MODEL ?= c-examples/assets/lighthouse.obj
+GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict es30
+
+.PHONY: build demo test lint bench header clean
+
+build:
+	@scripts/setup.sh build
+	cargo build --release --locked
+
+demo:
+	@scripts/setup.sh demo
+	cargo build --release --locked
+	$(CC) -std=c99 $(WARNINGS) -Iinclude c-examples/draw_model.c -o $(TARGET)/draw_model \
+		-L$(LIBRARIES) -Wl,-rpath,$(LIBRARIES) -lmeshbuf -lEGL -lOpenGL
+	$(TARGET)/draw_model "$(MODEL)" demo.png
+
+# Mesa fixes its GL version for the life of a process, so each profile gets its own.
+test:
+	@scripts/setup.sh test
+	cargo build --release --locked
+	cargo test --locked
+	$(PYTHON) -m pytest tests --ignore tests/gl
+	@set -e; for profile in $(GL_PROFILES); do \
+		echo "GL profile $$profile"; $(PYTHON) -m pytest tests/gl --profile $$profile; \
+	done
+
+lint:
+	@scripts/setup.sh test && scripts/setup.sh bench
+	cargo fmt --check
+	cargo fmt --check --manifest-path benches/Cargo.toml
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --no-default-features -- -D warnings
+	cargo clippy --locked --manifest-path benches/Cargo.toml -- -D warnings
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+
+bench:
+	@scripts/setup.sh bench
+	cargo run --release --locked --manifest-path benches/Cargo.toml -- $(ONLY)
+
+header:
+	MESHBUF_UPDATE_HEADER=1 cargo test --test header
+
+clean:
+	cargo clean
+	cargo clean --manifest-path benches/Cargo.toml
+	rm -f demo.png

@@ -1,0 +1,89 @@
+//! The files that are timed. Each is made once, in a folder of its own.
+
+use std::f64::consts::TAU;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const HARD_COUNT: usize = 100_000;
+
+/// Returns the OBJ text and the MTL text.
+type Writer = fn() -> (String, String);
+
+/// Shapes on which a careless loader takes quadratic time.
+pub const HARD: [(&str, Writer); 6] = [
+    ("convex polygon", || (polygon(|_| 1.0), String::new())),
+    ("concave polygon", || {
+        (polygon(|corner| 1.0 + 0.3 * (corner as f64 / 500.0).sin()), String::new())
+    }),
+    ("star polygon", || (polygon(|corner| if corner % 2 == 0 { 1.0 } else { 0.9 }), String::new())),
+    ("materials", || {
+        let library = (0..HARD_COUNT).map(|n| format!("newmtl m{n}\nKd 0.{n} 0.5 0.5\n")).collect();
+        (format!("mtllib model.mtl\n{}", triangles("usemtl m")), library)
+    }),
+    ("groups", || (triangles("g g"), String::new())),
+    ("flat-shaded cone", || (cone(), String::new())),
+];
+
+fn folder(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/workloads").join(name);
+    fs::create_dir_all(&folder).expect("the workload folder cannot be made");
+    folder
+}
+
+pub fn test_data() -> PathBuf {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
+    env::var_os("MESHBUF_TEST_DATA").map_or_else(beside, PathBuf::from)
+}
+
+/// A file from the generator that comes with the test data.
+pub fn generated(kind: &str, triangles: usize) -> PathBuf {
+    let folder = folder(&format!("{kind}-{triangles}"));
+    let (file, finished) = (folder.join("model.obj"), folder.join("finished"));
+    if !finished.exists() {
+        let generator = test_data().join("../tools/make_obj.py");
+        assert!(generator.exists(), "{} is missing; set MESHBUF_TEST_DATA", generator.display());
+        eprintln!("writing {}", file.display());
+        let mut command = Command::new("python3");
+        command.arg(generator).arg(triangles.to_string()).arg(kind).arg(&file);
+        assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
+        fs::write(finished, "").expect("the workload folder cannot be written");
+    }
+    file
+}
+
+pub fn written(name: &str, writer: Writer) -> PathBuf {
+    let file = folder(name).join("model.obj");
+    let (model, library) = writer();
+    fs::write(&file, model)
+        .and_then(|()| fs::write(file.with_extension("mtl"), library))
+        .expect("the workload cannot be written");
+    file
+}
+
+fn ring(keyword: &str, radius: impl Fn(usize) -> f64, z: f64) -> String {
+    (0..HARD_COUNT).fold(String::new(), |mut text, corner| {
+        let (sin, cos) = (TAU * corner as f64 / HARD_COUNT as f64).sin_cos();
+        let radius = 100.0 * radius(corner);
+        let _ = writeln!(text, "{keyword} {:.6} {:.6} {z:.6}", radius * cos, radius * sin);
+        text
+    })
+}
+
+fn polygon(radius: impl Fn(usize) -> f64) -> String {
+    let corners: String = (1..=HARD_COUNT).map(|corner| format!(" {corner}")).collect();
+    format!("{}f{corners}\n", ring("v", radius, 0.0))
+}
+
+fn triangles(statement: &str) -> String {
+    let one = |n| format!("{statement}{n}\nv {n} 0 0\nv {n} 1 0\nv {n} 0 1\nf -3 -2 -1\n");
+    (0..HARD_COUNT).map(one).collect()
+}
+
+fn cone() -> String {
+    let tip = HARD_COUNT + 1;
+    let face = |n| format!("f {tip}//{n} {n}//{n} {}//{n}\n", n % HARD_COUNT + 1);
+    let faces: String = (1..=HARD_COUNT).map(face).collect();
+    format!("{}v 0 0 100\n{}{faces}", ring("v", |_| 1.0, 0.0), ring("vn", |_| 1.0, 100.0))
+}

@@ -1,0 +1,121 @@
+//! Generates the C header into `OUT_DIR`, and gives the shared library its soname.
+//!
+//! Nothing is written to the source folder: `make header` copies the header to `include/`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+/// The structs that a C program fills in, each of which gets an `_INIT` macro.
+const INPUT_STRUCTS: [&str; 6] = [
+    "MeshbufLoadOptions",
+    "MeshbufFileCallbacks",
+    "MeshbufImage",
+    "MeshbufGlOptions",
+    "MeshbufUploadOptions",
+    "MeshbufDrawOptions",
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=src/ffi");
+    let out = PathBuf::from(variable("OUT_DIR"));
+    let version = ["MAJOR", "MINOR", "PATCH"].map(|part| {
+        variable(&format!("CARGO_PKG_VERSION_{part}")).parse::<u32>().expect("a version number")
+    });
+    let number = version[0] * 1_000_000 + version[1] * 1_000 + version[2];
+    println!("cargo::rustc-env=MESHBUF_VERSION_NUMBER={number}");
+    fs::write(out.join("meshbuf.h"), header(version, number))
+        .expect("the header cannot be written");
+
+    // Cargo would pass the argument on to the shared libraries of crates that depend on this one.
+    if option_env!("CARGO_PRIMARY_PACKAGE").is_some() && variable("CARGO_CFG_TARGET_OS") == "linux"
+    {
+        let soname = format!("libmeshbuf.so.{}", version[0]);
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,{soname}");
+        link_soname(&out, &soname);
+    }
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"))
+}
+
+/// A program linked against the build folder looks for the library there under its soname.
+fn link_soname(out: &Path, soname: &str) {
+    #[cfg(unix)]
+    if let Some(libraries) = out.ancestors().nth(3) {
+        let _ = std::os::unix::fs::symlink("libmeshbuf.so", libraries.join(soname));
+    }
+}
+
+fn header([major, minor, patch]: [u32; 3], number: u32) -> String {
+    let mut config = cbindgen::Config {
+        language: cbindgen::Language::C,
+        cpp_compat: true,
+        header: Some(include_str!("src/ffi/conventions.h.in").trim_end().into()),
+        include_guard: Some("MESHBUF_H".into()),
+        no_includes: true,
+        sys_includes: vec!["stddef.h".into(), "stdint.h".into()],
+        usize_is_size_t: true,
+        documentation_style: cbindgen::DocumentationStyle::Doxy,
+        ..Default::default()
+    };
+    config.structure.rename_fields = cbindgen::RenameRule::CamelCase;
+    config.function.rename_args = cbindgen::RenameRule::CamelCase;
+    config.after_includes = Some(format!(
+        "\n#define MESHBUF_VERSION_MAJOR {major}\n#define MESHBUF_VERSION_MINOR {minor}\n\
+         #define MESHBUF_VERSION_PATCH {patch}\n/* major * 1000000 + minor * 1000 + patch */\n\
+         #define MESHBUF_VERSION_NUMBER {number}"
+    ));
+    let bindings =
+        cbindgen::Builder::new().with_config(config).with_src("src/ffi/mod.rs").generate();
+    let mut text = Vec::new();
+    bindings.expect("src/ffi cannot be parsed").write(&mut text);
+    let text = String::from_utf8(text).expect("the header is UTF-8");
+    INPUT_STRUCTS.iter().fold(tidy(&text), |text, name| with_initializer(&text, name))
+}
+
+/// Folds one-line comments, and closes the gaps between constants that share a comment.
+fn tidy(header: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for line in header.lines() {
+        match lines.as_slice() {
+            [.., open, text] if open.trim() == "/**" && line.trim() == "*/" => {
+                let folded = format!("{open}{} */", text.trim_start().trim_start_matches('*'));
+                lines.truncate(lines.len() - 2);
+                lines.push(folded);
+            }
+            [.., constant, gap]
+                if gap.is_empty()
+                    && [constant, line].iter().all(|it| it.starts_with("#define")) =>
+            {
+                lines.pop();
+                lines.push(line.into());
+            }
+            _ => lines.push(line.into()),
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Names every field in the initialiser, since compilers warn of any that is left out.
+fn with_initializer(header: &str, name: &str) -> String {
+    let close = format!("}} {name};\n");
+    let start =
+        header.find(&format!("typedef struct {name} {{")).expect("an input struct is missing");
+    let end = header.find(&close).expect("an input struct is missing");
+    let fields = header[start..end]
+        .lines()
+        .filter(|line| line.ends_with(';') && !line.trim().starts_with('*'));
+    let zero = |field: &str| {
+        if field.contains(['*']) || field.contains("Callback ") { "NULL" } else { "0" }
+    };
+    let zeros: Vec<_> = fields.skip(1).map(zero).collect();
+    let words: String = name
+        .chars()
+        .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it]))
+        .collect();
+    let macro_name = format!("{}_INIT", words[1..].to_uppercase());
+    let definition =
+        format!("#define {macro_name} \\\n  {{sizeof({name}), {}}}\n", zeros.join(", "));
+    header.replacen(&close, &format!("{close}\n{definition}"), 1)
+}

@@ -1,0 +1,24 @@
+//! `meshbuf convert`.
+
+use crate::input::Loading;
+use crate::{Failure, print_warnings, require_extension};
+use meshbuf::TextureMode;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The model; it may be inside a zip archive
+    input: PathBuf,
+    /// The file to write: .obj, with a .mtl file and the images beside it
+    output: PathBuf,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    require_extension(&arguments.output, &["obj"])?;
+    let model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
+    print_warnings(model.warnings());
+    print_warnings(&model.save(&arguments.output)?);
+    Ok(())
+}

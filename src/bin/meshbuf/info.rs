@@ -1,0 +1,188 @@
+//! `meshbuf info`.
+
+use crate::Failure;
+use crate::input::Loading;
+use meshbuf::{AttributeId, Material, Mesh, Model, Primitive, TextureMode, UvOrigin};
+use serde_json::{Value, json};
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The model; it may be inside a zip archive
+    file: PathBuf,
+    /// Print everything, as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    match arguments.json {
+        true => writeln!(out, "{:#}", describe(&model))?,
+        false => summarize(&model, &mut out)?,
+    }
+    Ok(out.flush()?)
+}
+
+/// The shortest decimal that reads back as this float, rather than its exact expansion.
+fn number(value: f32) -> Value {
+    value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
+}
+
+fn count(mesh: &Mesh, primitive: Primitive) -> usize {
+    if mesh.primitive == primitive { mesh.elements() } else { 0 }
+}
+
+fn triangles_by_material(model: &Model) -> Vec<usize> {
+    let mut triangles = vec![0; model.materials().len()];
+    for mesh in model.meshes() {
+        mesh.material.inspect(|&index| triangles[index] += count(mesh, Primitive::Triangles));
+    }
+    triangles
+}
+
+/// Includes a tangent that is packed into the normal.
+fn attribute_names(model: &Model) -> Vec<&str> {
+    let layout = model.layout();
+    let mut names: Vec<_> = layout.attributes.iter().map(|it| (it.id, &*it.name)).collect();
+    if layout.provides(AttributeId::TANGENT) && layout.attribute(AttributeId::TANGENT).is_none() {
+        names.push((AttributeId::TANGENT, "tangent"));
+    }
+    names.sort();
+    names.into_iter().map(|(_, name)| name).collect()
+}
+
+fn up_axis(model: &Model) -> String {
+    format!("{:?}", model.up_axis()).to_lowercase()
+}
+
+fn uv_origin(model: &Model) -> &'static str {
+    if model.uv_origin() == UvOrigin::TopLeft { "top-left" } else { "bottom-left" }
+}
+
+fn describe(model: &Model) -> Value {
+    let (layout, bounds) = (model.layout(), model.bounds());
+    let generated = layout.attributes.iter().filter(|it| it.generated).map(|it| &it.name);
+    let meshes = model.meshes().iter().map(|mesh| {
+        json!({
+            "name": mesh.name,
+            "object": mesh.object,
+            "material": mesh.material.map(|index| &model.materials()[index].name),
+            "triangles": count(mesh, Primitive::Triangles),
+            "lines": count(mesh, Primitive::Lines),
+            "points": count(mesh, Primitive::Points),
+        })
+    });
+    let materials = model.materials().iter().zip(triangles_by_material(model));
+    json!({
+        "format": model.format().name(),
+        "vertices": model.vertex_count(),
+        "triangles": model.count(Primitive::Triangles),
+        "lines": model.count(Primitive::Lines),
+        "points": model.count(Primitive::Points),
+        "bounds": [bounds.min.map(number), bounds.max.map(number)],
+        "offset": model.offset(),
+        "up_axis": up_axis(model),
+        "uv_origin": uv_origin(model),
+        "stride": layout.stride,
+        "index_size": model.index_width().map_or(0, |width| width.bytes()),
+        "attributes": attribute_names(model),
+        "generated": generated.collect::<Vec<_>>(),
+        "meshes": meshes.collect::<Value>(),
+        "materials": materials.map(|(it, triangles)| describe_material(model, it, triangles)).collect::<Value>(),
+        "joints": [],
+        "attachments": [],
+        "animations": [],
+        "warnings": model.warnings().iter().map(ToString::to_string).collect::<Value>(),
+    })
+}
+
+fn describe_material(model: &Model, material: &Material, triangles: usize) -> Value {
+    let textures = material.textures.iter().filter_map(|texture| {
+        let image = &model.images()[texture.image?];
+        let about = json!({"file": image.file(), "width": image.width(), "height": image.height()});
+        Some((texture.slot.name(), about))
+    });
+    json!({
+        "name": material.name,
+        "triangles": triangles,
+        "diffuse": material.diffuse.map(number),
+        "opacity": number(material.opacity),
+        "alpha_mode": format!("{:?}", material.alpha_mode).to_lowercase(),
+        "textures": textures.collect::<Value>(),
+    })
+}
+
+fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
+    let (layout, bounds) = (model.layout(), model.bounds());
+    let indices =
+        model.index_width().map_or("no".into(), |width| format!("{}-bit", 8 * width.bytes()));
+    writeln!(
+        out,
+        "format      {}, {} up, UV origin {}",
+        model.format().name(),
+        up_axis(model),
+        uv_origin(model)
+    )?;
+    writeln!(
+        out,
+        "vertices    {} of {} bytes, {indices} indices",
+        model.vertex_count(),
+        layout.stride
+    )?;
+    writeln!(out, "attributes  {}", attribute_names(model).join(", ").escape_debug())?;
+    let kinds = [
+        (Primitive::Triangles, "triangles"),
+        (Primitive::Lines, "lines"),
+        (Primitive::Points, "points"),
+    ];
+    for (primitive, name) in kinds.into_iter().filter(|kind| model.count(kind.0) > 0) {
+        writeln!(out, "{name:11} {}", model.count(primitive))?;
+    }
+    writeln!(out, "bounds      {:?} to {:?}", bounds.min, bounds.max)?;
+    if model.offset() != [0.0; 3] {
+        writeln!(out, "offset      {:?}", model.offset())?;
+    }
+    list(out, "meshes", model.meshes().iter(), |mesh| {
+        let material =
+            mesh.material.map(|index| format!(", material {:?}", model.materials()[index].name));
+        let kind = kinds.iter().find(|kind| kind.0 == mesh.primitive).map_or("", |kind| kind.1);
+        format!("{:?}: {} {kind}{}", mesh.name, mesh.elements(), material.unwrap_or_default())
+    })?;
+    list(out, "materials", model.materials().iter(), |material| {
+        let maps = material.textures.iter().map(|texture| {
+            let slot = texture.slot.name();
+            match texture.image.map(|index| &model.images()[index]) {
+                Some(it) => {
+                    format!("\n    {slot} map {:?}, {} by {}", it.file(), it.width(), it.height())
+                }
+                None => format!("\n    {slot} map {:?}, not loaded", texture.path),
+            }
+        });
+        let Material { name, diffuse, opacity, .. } = material;
+        format!("{name:?}: diffuse {diffuse:?}, opacity {opacity}{}", maps.collect::<String>())
+    })?;
+    model.warnings().iter().try_for_each(|warning| writeln!(out, "warning: {warning}"))
+}
+
+fn list<T>(
+    out: &mut impl Write,
+    title: &str,
+    items: impl ExactSizeIterator<Item = T>,
+    line: impl Fn(T) -> String,
+) -> io::Result<()> {
+    const SHOWN: usize = 20;
+    let count = items.len();
+    if count > 0 {
+        writeln!(out, "{title:11} {count}")?;
+    }
+    items.take(SHOWN).try_for_each(|item| writeln!(out, "  {}", line(item)))?;
+    if count > SHOWN {
+        writeln!(out, "  and {} more, which --json lists", count - SHOWN)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! The arguments that say which model to load and how, shared by all commands.
+
+use crate::Failure;
+use clap::{Args, ValueEnum};
+use meshbuf::{Axis, Image, IndexWidth, LoadOptions, Model, TextureMode, TextureSlot, UvOrigin};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Args)]
+#[command(next_help_heading = "Loading")]
+pub struct Loading {
+    /// The folder that holds everything the model may name [default: the model's own]
+    #[arg(long, value_name = "FOLDER")]
+    root: Option<PathBuf>,
+    /// Follow paths and links out of the root; only for files that you trust
+    #[arg(long)]
+    allow_outside_root: bool,
+    /// Do not look for textures
+    #[arg(long)]
+    skip_textures: bool,
+    /// Use an image as the diffuse map of the material or mesh NAME, or of all; may be repeated
+    #[arg(long, value_name = "[NAME=]IMAGE")]
+    texture: Vec<String>,
+    /// Make normals if the file has none
+    #[arg(long)]
+    generate_normals: bool,
+    /// Make MikkTSpace tangents if the file has none
+    #[arg(long)]
+    generate_tangents: bool,
+    /// Move the centre of the bounds to the origin, in double precision
+    #[arg(long, alias = "recenter")]
+    recentre: bool,
+    /// Turn the model so that this axis points up
+    #[arg(long, value_name = "AXIS", ignore_case = true)]
+    up_axis: Option<AxisName>,
+    /// What points up in the file, where its format's custom is wrong
+    #[arg(long, value_name = "AXIS", ignore_case = true)]
+    file_up_axis: Option<AxisName>,
+    /// Multiply positions by this number
+    #[arg(long, value_parser = positive, allow_negative_numbers = true)]
+    scale: Option<f32>,
+    /// Flip V if need be, so that this corner of an image is (0, 0)
+    #[arg(long, value_name = "CORNER")]
+    uv_origin: Option<Corner>,
+    /// Use indices of this many bytes
+    #[arg(long, value_name = "1|2|4", value_parser = index_width)]
+    index_size: Option<IndexWidth>,
+    /// The most threads to use [default: by the machine]
+    #[arg(long, value_name = "N")]
+    threads: Option<u32>,
+    /// The shortcode of an obj2buf buffer that has no header
+    #[arg(long, value_name = "HEX", value_parser = hexadecimal)]
+    shortcode: Option<u32>,
+    /// With --shortcode, for an indexed buffer: its number of vertices
+    #[arg(long, value_name = "N", requires = "shortcode")]
+    vertex_count: Option<u32>,
+    /// With --shortcode, instead of --vertex-count: its number of indices
+    #[arg(long, value_name = "N", requires = "shortcode")]
+    index_count: Option<u32>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AxisName {
+    X,
+    Y,
+    Z,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Corner {
+    TopLeft,
+    BottomLeft,
+}
+
+fn positive(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value: &f32| value.is_finite() && *value > 0.0)
+        .ok_or("expected a positive number")
+}
+
+pub fn finite(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("expected a number")
+}
+
+fn index_width(text: &str) -> Result<IndexWidth, &'static str> {
+    let widths = [IndexWidth::U8, IndexWidth::U16, IndexWidth::U32];
+    widths.into_iter().find(|width| text.parse() == Ok(width.bytes())).ok_or("expected 1, 2 or 4")
+}
+
+fn hexadecimal(text: &str) -> Result<u32, &'static str> {
+    u32::from_str_radix(text.to_lowercase().trim_start_matches("0x"), 16)
+        .map_err(|_| "expected up to 8 hex digits")
+}
+
+impl Loading {
+    pub fn load(&self, file: &Path, textures: TextureMode) -> Result<Model, Failure> {
+        let axis = |name: AxisName| [Axis::X, Axis::Y, Axis::Z][name as usize];
+        let mut options = LoadOptions::default();
+        options.root = self.root.as_deref();
+        options.allow_outside_root = self.allow_outside_root;
+        options.textures = if self.skip_textures { TextureMode::Skip } else { textures };
+        options.generate_normals = self.generate_normals;
+        options.generate_tangents = self.generate_tangents;
+        options.recentre = self.recentre;
+        options.up_axis = self.up_axis.map(axis);
+        options.file_up_axis = self.file_up_axis.map(axis);
+        options.scale = self.scale;
+        options.uv_origin =
+            self.uv_origin.map(|it| [UvOrigin::TopLeft, UvOrigin::BottomLeft][it as usize]);
+        options.index_width = self.index_size;
+        options.threads = self.threads.unwrap_or(0);
+        options.shortcode = self.shortcode;
+        options.vertex_count = self.vertex_count;
+        options.index_count = self.index_count;
+        self.texture
+            .iter()
+            .try_fold(Model::load(file, &options)?, |model, it| with_texture(model, it))
+    }
+}
+
+fn with_texture(mut model: Model, argument: &str) -> Result<Model, Failure> {
+    let (name, file) = match argument.split_once('=').filter(|_| !Path::new(argument).exists()) {
+        Some((name, file)) => (Some(name), file),
+        None => (None, argument),
+    };
+    let is_named = |mesh: &&meshbuf::Mesh| {
+        let material = mesh.material.map(|index| model.materials()[index].name.as_str());
+        name.is_none() || name == material || name == Some(&mesh.name)
+    };
+    let mut materials: Vec<_> =
+        model.meshes().iter().filter(is_named).map(|mesh| mesh.material).collect();
+    materials.sort();
+    materials.dedup();
+    if materials.is_empty() {
+        let name = name.unwrap_or_default();
+        return Err(Failure::Usage(format!(
+            "no material or mesh is named \"{name}\"; `meshbuf info` lists them"
+        )));
+    }
+    let bytes =
+        std::fs::read(file).map_err(|error| Failure::Environment(format!("{file}: {error}")))?;
+    let image = Arc::new(Image::decode(&bytes, file)?);
+    for material in materials {
+        model = model.with_texture(material, TextureSlot::Diffuse, image.clone())?;
+    }
+    Ok(model)
+}

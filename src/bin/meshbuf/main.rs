@@ -1,0 +1,83 @@
+//! The `meshbuf` command-line tool.
+
+mod convert;
+#[allow(unsafe_code)]
+mod headless;
+mod info;
+mod input;
+mod render;
+
+use clap::{Parser, Subcommand};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Inspects, draws and converts 3D models.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Call {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  meshbuf info house.obj
+  meshbuf render assets.zip/models/house.obj -o house.png
+  meshbuf convert mesh.bin mesh.obj
+
+Exit status: 0, 1 for a file that cannot be used, 2 for a wrong call.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Describe a model and list its warnings
+    Info(info::Arguments),
+    /// Draw a model to a PNG file, framed and lit, without a window
+    Render(render::Arguments),
+    /// Write a model in the format that the output's extension names
+    Convert(convert::Arguments),
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Library(#[from] meshbuf::Error),
+    #[error("meshbuf: {0}")]
+    Usage(String),
+    #[error("meshbuf: {0}")]
+    Environment(String),
+    #[error("meshbuf: cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Call::parse().command {
+        Command::Info(arguments) => info::run(&arguments),
+        Command::Render(arguments) => render::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            ExitCode::SUCCESS
+        }
+        Err(failure) => {
+            let _ = writeln!(io::stderr(), "{failure}");
+            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn print_warnings(warnings: &[meshbuf::Warning]) {
+    for warning in warnings {
+        let _ = writeln!(io::stderr(), "warning: {warning}");
+    }
+}
+
+fn require_extension(path: &std::path::Path, extensions: &[&str]) -> Result<(), Failure> {
+    let found = path.extension().unwrap_or_default();
+    if extensions.iter().any(|known| found.eq_ignore_ascii_case(known)) {
+        return Ok(());
+    }
+    let known = extensions.join(" or .");
+    Err(Failure::Usage(format!("the name of the output, {}, must end in .{known}", path.display())))
+}

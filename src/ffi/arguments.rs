@@ -1,0 +1,222 @@
+//! Turns C's pointers and integers into checked Rust values, and handles back into pointers.
+
+use super::status::{MeshbufStatus, getter, status};
+use crate::error::{Error, Result};
+use libc::c_char;
+use std::ffi::{CStr, CString};
+use std::path::Path;
+use std::{ptr, slice};
+
+fn null(name: &str) -> Error {
+    Error::argument(format!("`{name}` is NULL"))
+}
+
+/// # Safety
+/// `pointer` is NULL or valid for `'a`.
+pub(super) unsafe fn required<'a, T>(pointer: *const T, name: &str) -> Result<&'a T> {
+    // SAFETY: the caller's promise.
+    unsafe { pointer.as_ref() }.ok_or_else(|| null(name))
+}
+
+/// # Safety
+/// `pointer` is NULL, or valid and not aliased for `'a`.
+pub(super) unsafe fn required_mut<'a, T>(pointer: *mut T, name: &str) -> Result<&'a mut T> {
+    // SAFETY: the caller's promise.
+    unsafe { pointer.as_mut() }.ok_or_else(|| null(name))
+}
+
+fn check_array<T>(pointer: *const T, count: usize, name: &str) -> Result<()> {
+    match count {
+        _ if pointer.is_null() => Err(null(name)),
+        _ if !pointer.is_aligned() => Err(Error::argument(format!("`{name}` is not aligned"))),
+        _ if count > isize::MAX as usize / size_of::<T>() => {
+            Err(Error::argument(format!("`{name}` cannot hold {count} items")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// # Safety
+/// `pointer` is NULL or points at `count` values that are valid for `'a`.
+pub(super) unsafe fn array<'a, T>(pointer: *const T, count: usize, name: &str) -> Result<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    check_array(pointer, count, name)?;
+    // SAFETY: the caller's promise, and the checks above.
+    Ok(unsafe { slice::from_raw_parts(pointer, count) })
+}
+
+/// The first `needed` values of the caller's buffer.
+///
+/// # Safety
+/// `pointer` is NULL or has room for `capacity` values that nothing else uses during `'a`.
+pub(super) unsafe fn output<'a, T>(
+    pointer: *mut T,
+    capacity: usize,
+    needed: usize,
+) -> Result<&'a mut [T]> {
+    check_array(pointer, needed, "out")?;
+    if capacity < needed {
+        return Err(Error::argument(format!(
+            "`out` has room for {capacity} values; {needed} are needed"
+        )));
+    }
+    // SAFETY: the caller's promise, and the checks above.
+    Ok(unsafe { slice::from_raw_parts_mut(pointer, needed) })
+}
+
+/// # Safety
+/// `pointer` is NULL or a C string that is valid for `'a`.
+pub(super) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's promise.
+    let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str());
+    text.transpose().map_err(|_| Error::argument(format!("`{name}` is not UTF-8")))
+}
+
+/// Where paths are bytes, any will do; elsewhere they must be UTF-8.
+///
+/// # Safety
+/// As for [`text`].
+pub(super) unsafe fn path<'a>(pointer: *const c_char, name: &str) -> Result<Option<&'a Path>> {
+    #[cfg(unix)]
+    if !pointer.is_null() {
+        use std::os::unix::ffi::OsStrExt;
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { CStr::from_ptr(pointer) }.to_bytes();
+        return Ok(Some(std::ffi::OsStr::from_bytes(bytes).as_ref()));
+    }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { text(pointer, name) }?.map(Path::new))
+}
+
+pub(super) fn present<T>(value: Option<T>, name: &str) -> Result<T> {
+    value.ok_or_else(|| null(name))
+}
+
+/// Copies a struct that starts with its own size, from a program built with any header.
+///
+/// # Safety
+/// `T` is `repr(C)`, starts with a `u32`, and is valid with any bytes. `pointer` is NULL or
+/// points at as many bytes as that `u32` says.
+pub(super) unsafe fn sized<T: Default>(pointer: *const T, name: &str) -> Result<T> {
+    const LARGEST: usize = 4096;
+    let mut value = T::default();
+    if pointer.is_null() {
+        return Ok(value);
+    }
+    // SAFETY: the struct starts with its size.
+    let size = unsafe { pointer.cast::<u32>().read_unaligned() } as usize;
+    // A struct that is all zero asks for the defaults. No header's struct is smaller than ours, so
+    // far; a version that appends fields must go on reading only this much.
+    // SAFETY: by that rule the struct has this many bytes.
+    let whole = || unsafe { slice::from_raw_parts(pointer.cast::<u8>(), size_of::<T>()) };
+    if size == 0 && whole().iter().all(|&byte| byte == 0) {
+        return Ok(value);
+    }
+    // A size within a field would leave half a pointer.
+    if size == 0 || size > LARGEST || size != 4 && !size.is_multiple_of(align_of::<T>()) {
+        return Err(Error::argument(format!(
+            "{name}.structSize is {size}; expected {} (start from the struct's _INIT macro)",
+            size_of::<T>()
+        )));
+    }
+    // SAFETY: the caller's struct has `size` bytes.
+    let bytes = unsafe { slice::from_raw_parts(pointer.cast::<u8>(), size) };
+    let (known, tail) = bytes.split_at(size.min(size_of::<T>()));
+    if tail.iter().any(|&byte| byte != 0) {
+        return Err(Error::unsupported(format!(
+            "{name} sets fields that this version of meshbuf lacks: its structSize is {size}, \
+             and ours is {}",
+            size_of::<T>()
+        )));
+    }
+    // SAFETY: `known` is no longer than `T`, which is valid with any bytes.
+    unsafe { ptr::copy_nonoverlapping(known.as_ptr(), (&raw mut value).cast(), known.len()) };
+    Ok(value)
+}
+
+/// A test for each flag, once no unknown one is set.
+pub(super) fn flags(flags: u32, known: u32, name: &str) -> Result<impl Fn(u32) -> bool + use<>> {
+    match flags & !known {
+        0 => Ok(move |flag| flags & flag != 0),
+        unknown => Err(Error::argument(format!("{name} has unknown flags {unknown:#x}"))),
+    }
+}
+
+/// Looks a C constant up in a table of its meanings.
+pub(super) fn choice<T: Copy>(value: u32, table: &[(u32, T)], name: &str) -> Result<T> {
+    let found = table.iter().find(|entry| entry.0 == value).map(|entry| entry.1);
+    found.ok_or_else(|| Error::argument(format!("{name} has the unknown value {value}")))
+}
+
+/// The same, where 0 leaves the choice open.
+pub(super) fn optional_choice<T: Copy>(
+    value: u32,
+    table: &[(u32, T)],
+    name: &str,
+) -> Result<Option<T>> {
+    (value != 0).then(|| choice(value, table, name)).transpose()
+}
+
+/// The C constant for a meaning.
+pub(super) fn constant<T: PartialEq>(meaning: T, table: &[(u32, T)]) -> u32 {
+    table.iter().find(|entry| entry.1 == meaning).map_or(0, |entry| entry.0)
+}
+
+/// A material number, where -1 stands for the meshes that have none.
+pub(super) fn material(number: i32) -> Result<Option<usize>> {
+    let index = (number != -1).then(|| usize::try_from(number)).transpose();
+    index.map_err(|_| Error::argument(format!("material {number} is out of range")))
+}
+
+pub(super) fn nonzero(value: u32) -> Option<u32> {
+    (value != 0).then_some(value)
+}
+
+/// A NUL inside a name would cut it short in C.
+pub(super) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{FFFD}")).unwrap_or_default()
+}
+
+/// Runs the body of a call that makes a handle.
+///
+/// # Safety
+/// `out` is NULL or writable.
+pub(super) unsafe fn create<T>(
+    out: *mut *mut T,
+    body: impl FnOnce() -> Result<T>,
+) -> MeshbufStatus {
+    status(|| {
+        // SAFETY: the caller's promise.
+        let out = unsafe { required_mut(out, "out") }?;
+        *out = ptr::null_mut();
+        *out = Box::into_raw(Box::new(body()?));
+        Ok(())
+    })
+}
+
+/// # Safety
+/// `handle` is NULL or came from [`create`], and is not used again.
+pub(super) unsafe fn free<T>(handle: *mut T) {
+    // SAFETY: the caller's promise.
+    getter(|| (!handle.is_null()).then(|| drop(unsafe { Box::from_raw(handle) })));
+}
+
+/// Runs the body of a getter on a handle.
+///
+/// # Safety
+/// `handle` is NULL or live.
+pub(super) unsafe fn get<H, T: Default>(handle: *const H, body: impl FnOnce(&H) -> Option<T>) -> T {
+    // SAFETY: the caller's promise.
+    getter(|| body(unsafe { handle.as_ref() }?))
+}
+
+/// The same, for a getter that points into its handle.
+///
+/// # Safety
+/// As for [`get`].
+pub(super) unsafe fn lend<H, T>(handle: *const H, body: impl FnOnce(&H) -> Option<&T>) -> *const T {
+    // SAFETY: the caller's promise.
+    unsafe { get(handle, |handle| body(handle).map(ptr::from_ref)) }
+}

@@ -1,0 +1,205 @@
+//! The constants of the header, and the Rust values that they stand for.
+
+// Some are here for C alone.
+#![allow(dead_code)]
+
+use crate::model::header;
+use crate::model::{
+    AlphaMode, AttributeId, Axis, Channel, ComponentType, Format, Pack, TextureSlot, UvOrigin,
+};
+
+/// The format that a model was read from.
+pub const MESHBUF_FORMAT_OBJ2BUF: u32 = 1;
+pub const MESHBUF_FORMAT_OBJ: u32 = 2;
+
+pub(super) const FORMATS: [(u32, Format); 2] =
+    [(MESHBUF_FORMAT_OBJ2BUF, Format::Obj2buf), (MESHBUF_FORMAT_OBJ, Format::Obj)];
+
+/// The axis that points up.
+pub const MESHBUF_AXIS_X: u32 = 1;
+pub const MESHBUF_AXIS_Y: u32 = 2;
+pub const MESHBUF_AXIS_Z: u32 = 3;
+
+pub(super) const AXES: [(u32, Axis); 3] =
+    [(MESHBUF_AXIS_X, Axis::X), (MESHBUF_AXIS_Y, Axis::Y), (MESHBUF_AXIS_Z, Axis::Z)];
+
+/// The corner of an image that has the texture coordinate (0, 0).
+pub const MESHBUF_UV_TOP_LEFT: u32 = 1;
+pub const MESHBUF_UV_BOTTOM_LEFT: u32 = 2;
+
+pub(super) const UV_ORIGINS: [(u32, UvOrigin); 2] =
+    [(MESHBUF_UV_TOP_LEFT, UvOrigin::TopLeft), (MESHBUF_UV_BOTTOM_LEFT, UvOrigin::BottomLeft)];
+
+/// What a texture is used for.
+pub const MESHBUF_SLOT_DIFFUSE: u32 = 0;
+pub const MESHBUF_SLOT_SPECULAR: u32 = 1;
+pub const MESHBUF_SLOT_NORMAL: u32 = 2;
+/// A height map by name, though many exporters put a normal map here.
+pub const MESHBUF_SLOT_BUMP: u32 = 3;
+pub const MESHBUF_SLOT_OPACITY: u32 = 4;
+pub const MESHBUF_SLOT_EMISSIVE: u32 = 5;
+pub const MESHBUF_SLOT_AMBIENT: u32 = 6;
+pub const MESHBUF_SLOT_ROUGHNESS: u32 = 7;
+pub const MESHBUF_SLOT_METALLIC: u32 = 8;
+pub const MESHBUF_SLOT_SHININESS: u32 = 9;
+pub const MESHBUF_SLOT_SHEEN: u32 = 10;
+pub const MESHBUF_SLOT_DISPLACEMENT: u32 = 11;
+pub const MESHBUF_SLOT_DECAL: u32 = 12;
+pub const MESHBUF_SLOT_REFLECTION: u32 = 13;
+
+pub(super) const SLOTS: [(u32, TextureSlot); 14] = [
+    (MESHBUF_SLOT_DIFFUSE, TextureSlot::Diffuse),
+    (MESHBUF_SLOT_SPECULAR, TextureSlot::Specular),
+    (MESHBUF_SLOT_NORMAL, TextureSlot::Normal),
+    (MESHBUF_SLOT_BUMP, TextureSlot::Bump),
+    (MESHBUF_SLOT_OPACITY, TextureSlot::Opacity),
+    (MESHBUF_SLOT_EMISSIVE, TextureSlot::Emissive),
+    (MESHBUF_SLOT_AMBIENT, TextureSlot::Ambient),
+    (MESHBUF_SLOT_ROUGHNESS, TextureSlot::Roughness),
+    (MESHBUF_SLOT_METALLIC, TextureSlot::Metallic),
+    (MESHBUF_SLOT_SHININESS, TextureSlot::Shininess),
+    (MESHBUF_SLOT_SHEEN, TextureSlot::Sheen),
+    (MESHBUF_SLOT_DISPLACEMENT, TextureSlot::Displacement),
+    (MESHBUF_SLOT_DECAL, TextureSlot::Decal),
+    (MESHBUF_SLOT_REFLECTION, TextureSlot::Reflection),
+];
+
+/// The channel that a one-value map is read from.
+pub const MESHBUF_CHANNEL_UNSPECIFIED: u32 = 0;
+pub const MESHBUF_CHANNEL_RED: u32 = 1;
+pub const MESHBUF_CHANNEL_GREEN: u32 = 2;
+pub const MESHBUF_CHANNEL_BLUE: u32 = 3;
+pub const MESHBUF_CHANNEL_ALPHA: u32 = 4;
+pub const MESHBUF_CHANNEL_LUMINANCE: u32 = 5;
+
+pub(super) const CHANNELS: [(u32, Channel); 6] = [
+    (MESHBUF_CHANNEL_UNSPECIFIED, Channel::Unspecified),
+    (MESHBUF_CHANNEL_RED, Channel::Red),
+    (MESHBUF_CHANNEL_GREEN, Channel::Green),
+    (MESHBUF_CHANNEL_BLUE, Channel::Blue),
+    (MESHBUF_CHANNEL_ALPHA, Channel::Alpha),
+    (MESHBUF_CHANNEL_LUMINANCE, Channel::Luminance),
+];
+
+/// Alpha plays no part.
+pub const MESHBUF_ALPHA_OPAQUE: u32 = 0;
+/// A cut-out: drop what is less than half opaque.
+pub const MESHBUF_ALPHA_MASK: u32 = 1;
+/// Blend, after everything opaque.
+pub const MESHBUF_ALPHA_BLEND: u32 = 2;
+
+pub(super) const ALPHA_MODES: [(u32, AlphaMode); 3] = [
+    (MESHBUF_ALPHA_OPAQUE, AlphaMode::Opaque),
+    (MESHBUF_ALPHA_MASK, AlphaMode::Mask),
+    (MESHBUF_ALPHA_BLEND, AlphaMode::Blend),
+];
+
+/// What a mesh is made of. The values are GL's draw modes.
+pub const MESHBUF_POINTS: u32 = 0;
+pub const MESHBUF_LINES: u32 = 1;
+pub const MESHBUF_TRIANGLES: u32 = 4;
+
+/// Offsets for meshbufGetBufMeta(). 2 bytes: MESHBUF_META_MAGIC.
+pub const MESHBUF_META_MAGIC_TEST: u32 = 0;
+/// 4 bytes: obj2buf's options, or those that describe the layout.
+pub const MESHBUF_META_SHORTCODE: u32 = 2;
+/// 4 bytes: where the vertices would start after the header.
+pub const MESHBUF_META_VBUF_OFFSET: u32 = 6;
+/// 4 bytes: the size of the vertices.
+pub const MESHBUF_META_VBUF_BYTES: u32 = 10;
+/// 4 bytes: where the indices would start after the vertices.
+pub const MESHBUF_META_IBUF_OFFSET: u32 = 14;
+/// 4 bytes: the size of the triangles' indices; 0 without indices.
+pub const MESHBUF_META_IBUF_BYTES: u32 = 18;
+/// 4 bytes: the number of the triangles' indices; 0 without indices.
+pub const MESHBUF_META_NUM_INDICES: u32 = 22;
+/// 3 floats.
+pub const MESHBUF_META_MESH_SCALE: u32 = 26;
+/// 3 floats.
+pub const MESHBUF_META_MESH_BIAS: u32 = 38;
+/// 1 byte: MESHBUF_PACK_*, for the tangent.
+pub const MESHBUF_META_PACK_TANS: u32 = 50;
+/// 1 byte: MESHBUF_PACK_*, for the bitangent's sign.
+pub const MESHBUF_META_PACK_SIGN: u32 = 51;
+/// 1 byte.
+pub const MESHBUF_META_VERT_STRIDE: u32 = 52;
+/// 1 byte.
+pub const MESHBUF_META_NUM_ATTRIBS: u32 = 53;
+/// The first attribute entry.
+pub const MESHBUF_META_ATTR_OFFSET: u32 = 54;
+/// The first two bytes of a header, and the same in the other byte order.
+pub const MESHBUF_META_MAGIC: u32 = 0xBDA7;
+pub const MESHBUF_META_CIGAM: u32 = 0xA7BD;
+
+/// Offsets of the 1-byte fields of an attribute entry, then its size.
+pub const MESHBUF_ATTR_INDEX: u32 = 0;
+pub const MESHBUF_ATTR_COMPONENTS: u32 = 1;
+pub const MESHBUF_ATTR_DATA_TYPE: u32 = 2;
+pub const MESHBUF_ATTR_OFFSET: u32 = 3;
+pub const MESHBUF_ATTR_ENTRY_SIZE: u32 = 4;
+
+/// Attribute ids, which are also the default locations.
+pub const MESHBUF_VERT_POSN_ID: u32 = 0;
+pub const MESHBUF_VERT_TEX0_ID: u32 = 1;
+pub const MESHBUF_VERT_NORM_ID: u32 = 2;
+pub const MESHBUF_VERT_TANS_ID: u32 = 3;
+pub const MESHBUF_VERT_BTAN_ID: u32 = 4;
+pub const MESHBUF_VERT_COLOR_ID: u32 = 5;
+pub const MESHBUF_VERT_JOINTS_ID: u32 = 6;
+pub const MESHBUF_VERT_WEIGHTS_ID: u32 = 7;
+pub const MESHBUF_VERT_TEX1_ID: u32 = 8;
+/// The first of a file's own attributes.
+pub const MESHBUF_VERT_CUSTOM_ID: u32 = 9;
+
+/// Component types.
+pub const MESHBUF_TYPE_INT8: u32 = 1;
+pub const MESHBUF_TYPE_UINT8: u32 = 2;
+pub const MESHBUF_TYPE_INT16: u32 = 3;
+pub const MESHBUF_TYPE_UINT16: u32 = 4;
+pub const MESHBUF_TYPE_INT32: u32 = 5;
+pub const MESHBUF_TYPE_UINT32: u32 = 6;
+pub const MESHBUF_TYPE_FLOAT16: u32 = 7;
+pub const MESHBUF_TYPE_FLOAT32: u32 = 8;
+/// Set in an entry's type if integers stand for 0 to 1, or -1 to 1.
+pub const MESHBUF_TYPE_NORMALIZED: u32 = 0x80;
+
+/// The spare component that holds a packed value. A packed tangent takes z and w.
+pub const MESHBUF_PACK_NONE: u32 = 0;
+pub const MESHBUF_PACK_POSN_W: u32 = 1;
+pub const MESHBUF_PACK_TEX0_Z: u32 = 2;
+pub const MESHBUF_PACK_NORM_Z: u32 = 3;
+pub const MESHBUF_PACK_NORM_W: u32 = 4;
+pub const MESHBUF_PACK_TANS_Z: u32 = 5;
+pub const MESHBUF_PACK_TANS_W: u32 = 6;
+
+// These cross the boundary as plain numbers, so the two sides must agree.
+const _: () = {
+    assert!(MESHBUF_VERT_POSN_ID == AttributeId::POSITION.0 as u32);
+    assert!(MESHBUF_VERT_TEX0_ID == AttributeId::TEXCOORD.0 as u32);
+    assert!(MESHBUF_VERT_NORM_ID == AttributeId::NORMAL.0 as u32);
+    assert!(MESHBUF_VERT_TANS_ID == AttributeId::TANGENT.0 as u32);
+    assert!(MESHBUF_VERT_BTAN_ID == AttributeId::BITANGENT.0 as u32);
+    assert!(MESHBUF_VERT_COLOR_ID == AttributeId::COLOR.0 as u32);
+    assert!(MESHBUF_VERT_JOINTS_ID == AttributeId::JOINTS.0 as u32);
+    assert!(MESHBUF_VERT_WEIGHTS_ID == AttributeId::WEIGHTS.0 as u32);
+    assert!(MESHBUF_VERT_TEX1_ID == AttributeId::TEXCOORD1.0 as u32);
+    assert!(MESHBUF_VERT_CUSTOM_ID == AttributeId::FIRST_CUSTOM.0 as u32);
+    assert!(MESHBUF_TYPE_INT8 == ComponentType::I8 as u32);
+    assert!(MESHBUF_TYPE_UINT8 == ComponentType::U8 as u32);
+    assert!(MESHBUF_TYPE_INT16 == ComponentType::I16 as u32);
+    assert!(MESHBUF_TYPE_UINT16 == ComponentType::U16 as u32);
+    assert!(MESHBUF_TYPE_INT32 == ComponentType::I32 as u32);
+    assert!(MESHBUF_TYPE_UINT32 == ComponentType::U32 as u32);
+    assert!(MESHBUF_TYPE_FLOAT16 == ComponentType::F16 as u32);
+    assert!(MESHBUF_TYPE_FLOAT32 == ComponentType::F32 as u32);
+    assert!(MESHBUF_PACK_NONE == Pack::None as u32);
+    assert!(MESHBUF_PACK_POSN_W == Pack::PositionW as u32);
+    assert!(MESHBUF_PACK_TEX0_Z == Pack::TexcoordZ as u32);
+    assert!(MESHBUF_PACK_NORM_Z == Pack::NormalZ as u32);
+    assert!(MESHBUF_PACK_NORM_W == Pack::NormalW as u32);
+    assert!(MESHBUF_PACK_TANS_Z == Pack::TangentZ as u32);
+    assert!(MESHBUF_PACK_TANS_W == Pack::TangentW as u32);
+    assert!(MESHBUF_META_MAGIC == header::MAGIC as u32);
+    assert!(MESHBUF_META_ATTR_OFFSET == header::FIXED_BYTES as u32);
+    assert!(MESHBUF_ATTR_ENTRY_SIZE == header::ENTRY_BYTES as u32);
+};

@@ -1,0 +1,370 @@
+//! The structs that describe a model to C. Later versions may append fields to any of them.
+
+use super::arguments::{c_string, constant};
+use super::constants::{ALPHA_MODES, AXES, CHANNELS, FORMATS, SLOTS, UV_ORIGINS};
+use crate::model::{
+    Attribute, Image, IndexWidth, Layout, Material, Mesh, Model, Primitive, Texture,
+};
+use libc::{c_char, c_void};
+use std::ffi::CString;
+
+/// A model at a glance.
+#[repr(C)]
+pub struct MeshbufInfo {
+    pub struct_size: u32,
+    /// MESHBUF_FORMAT_*.
+    pub format: u32,
+    pub vertex_count: u32,
+    /// Of all meshes; 0 if the vertices are drawn in order.
+    pub index_count: u32,
+    /// 1, 2 or 4 bytes; 0 without indices.
+    pub index_size: u32,
+    pub triangle_count: u32,
+    pub line_count: u32,
+    pub point_count: u32,
+    pub mesh_count: u32,
+    pub material_count: u32,
+    pub image_count: u32,
+    pub warning_count: u32,
+    /// MESHBUF_AXIS_*.
+    pub up_axis: u32,
+    /// MESHBUF_UV_*.
+    pub uv_origin: u32,
+    pub bounds_min: [f32; 3],
+    pub bounds_max: [f32; 3],
+    /// What recentring took off every position, in the model's final axes and units.
+    pub offset: [f64; 3],
+}
+
+/// Normals, tangents and bitangents are two-component octahedral vectors.
+pub const MESHBUF_LAYOUT_OCTAHEDRAL: u32 = 1 << 0;
+/// A signed normalised value q of b bits stands for (2q + 1) / (2^b - 1).
+pub const MESHBUF_LAYOUT_LEGACY_SIGNED: u32 = 1 << 1;
+/// The file lost the bitangent's sign, and the stored one is an estimate.
+pub const MESHBUF_LAYOUT_SIGN_UNKNOWN: u32 = 1 << 2;
+
+/// The interleaved vertex as a whole.
+#[repr(C)]
+pub struct MeshbufLayout {
+    pub struct_size: u32,
+    /// MESHBUF_LAYOUT_*.
+    pub flags: u32,
+    pub stride: u32,
+    pub attribute_count: u32,
+    /// MESHBUF_PACK_*: where the tangent is, if it has no attribute of its own.
+    pub tangent_pack: u32,
+    /// MESHBUF_PACK_*: where the bitangent's sign is, if another attribute carries it.
+    pub sign_pack: u32,
+    /// A position is the stored value times `scale`, plus `bias`.
+    pub scale: [f32; 3],
+    pub bias: [f32; 3],
+}
+
+/// One attribute of the vertex.
+#[repr(C)]
+pub struct MeshbufAttribute {
+    pub struct_size: u32,
+    /// MESHBUF_VERT_*_ID.
+    pub id: u32,
+    /// Such as "position", or the file's name for an attribute of its own.
+    pub name: *const c_char,
+    pub components: u32,
+    /// MESHBUF_TYPE_*, without MESHBUF_TYPE_NORMALIZED.
+    pub component_type: u32,
+    /// The type to give glVertexAttribPointer().
+    pub gl_type: u32,
+    /// 1 if integers stand for 0 to 1, or -1 to 1.
+    pub normalized: u32,
+    /// Bytes from the start of the vertex.
+    pub offset: u32,
+    /// 1 if meshbuf made it because the file had none.
+    pub generated: u32,
+}
+
+/// A range of elements that share a material. Triangle meshes come first, then lines, then points.
+#[repr(C)]
+pub struct MeshbufMesh {
+    pub struct_size: u32,
+    /// MESHBUF_TRIANGLES, MESHBUF_LINES or MESHBUF_POINTS.
+    pub primitive: u32,
+    /// It may be empty or repeat. In OBJ: the group, or else the object.
+    pub name: *const c_char,
+    /// The object that it is part of, or "".
+    pub object: *const c_char,
+    /// Its first index and their number; vertices, in a model without indices.
+    pub first: u32,
+    pub count: u32,
+    /// The number of its triangles, segments or points.
+    pub element_count: u32,
+    /// For meshbufGetMaterial(), or -1.
+    pub material: i32,
+    pub bounds_min: [f32; 3],
+    pub bounds_max: [f32; 3],
+}
+
+/// The look of a surface. Colours are red, green and blue as the file gives them.
+#[repr(C)]
+pub struct MeshbufMaterial {
+    pub struct_size: u32,
+    /// MESHBUF_ALPHA_*, from the opacity and the pixels of the diffuse and opacity maps.
+    pub alpha_mode: u32,
+    pub name: *const c_char,
+    pub diffuse: [f32; 3],
+    pub specular: [f32; 3],
+    pub ambient: [f32; 3],
+    pub emissive: [f32; 3],
+    pub transmission: [f32; 3],
+    /// From 0 to 1, which is opaque.
+    pub opacity: f32,
+    /// The specular exponent.
+    pub shininess: f32,
+    pub refractive_index: f32,
+    /// MTL's lighting model, or -1.
+    pub illumination: i32,
+    pub sharpness: f32,
+    /// -1 where the file gives none.
+    pub roughness: f32,
+    /// -1 where the file gives none.
+    pub metallic: f32,
+    pub sheen: f32,
+    pub clearcoat: f32,
+    pub clearcoat_roughness: f32,
+    pub anisotropy: f32,
+    pub anisotropy_rotation: f32,
+    /// Bit n is set if meshbufGetTexture() has something in slot n.
+    pub texture_slots: u32,
+}
+
+/// An image in a material's slot.
+#[repr(C)]
+pub struct MeshbufTexture {
+    pub struct_size: u32,
+    /// For meshbufGetImage(); -1 if the image is missing, broken or skipped.
+    pub image: i32,
+    /// As the file writes it.
+    pub path: *const c_char,
+    /// The lookup is uv * scale + offset, with the model's own texture coordinates.
+    pub scale: [f32; 2],
+    pub offset: [f32; 2],
+    /// MESHBUF_SLOT_*.
+    pub slot: u32,
+    /// 1 if lookups stop at the edge instead of repeating.
+    pub clamp: u32,
+    /// MESHBUF_CHANNEL_*.
+    pub channel: u32,
+    /// Of a bump or normal map.
+    pub strength: f32,
+    /// A sample stands for base + gain * value.
+    pub base: f32,
+    pub gain: f32,
+}
+
+/// 8-bit pixels, top row first and with no padding, or the bytes of an image file.
+#[repr(C)]
+#[derive(Default)]
+pub struct MeshbufImage {
+    pub struct_size: u32,
+    /// 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is a file.
+    pub channels: u32,
+    pub width: u32,
+    pub height: u32,
+    pub data: *const c_void,
+    pub size: usize,
+    /// The file that was read, relative to the root.
+    pub file: *const c_char,
+}
+
+/// Owns the strings that descriptions point at.
+#[derive(Default)]
+struct Strings(Vec<CString>);
+
+impl Strings {
+    fn keep(&mut self, text: &str) -> *const c_char {
+        if text.is_empty() {
+            return c"".as_ptr();
+        }
+        self.0.push(c_string(text));
+        self.0[self.0.len() - 1].as_ptr()
+    }
+}
+
+pub(super) struct LayoutDescription {
+    pub(super) layout: MeshbufLayout,
+    pub(super) attributes: Vec<MeshbufAttribute>,
+    _strings: Strings,
+}
+
+impl LayoutDescription {
+    pub(super) fn new(layout: &Layout, gl_type: impl Fn(&Attribute) -> u32) -> Self {
+        let mut strings = Strings::default();
+        let describe = |attribute: &Attribute| MeshbufAttribute {
+            struct_size: size::<MeshbufAttribute>(),
+            id: attribute.id.0.into(),
+            name: strings.keep(&attribute.name),
+            components: attribute.components.into(),
+            component_type: attribute.kind as u32,
+            gl_type: gl_type(attribute),
+            normalized: attribute.normalized.into(),
+            offset: attribute.offset.into(),
+            generated: attribute.generated.into(),
+        };
+        Self {
+            layout: MeshbufLayout {
+                struct_size: size::<MeshbufLayout>(),
+                flags: (u32::from(layout.octahedral) * MESHBUF_LAYOUT_OCTAHEDRAL)
+                    | (u32::from(layout.legacy_signed) * MESHBUF_LAYOUT_LEGACY_SIGNED)
+                    | (u32::from(layout.sign_unknown) * MESHBUF_LAYOUT_SIGN_UNKNOWN),
+                stride: layout.stride as u32,
+                attribute_count: layout.attributes.len() as u32,
+                tangent_pack: layout.tangent_pack as u32,
+                sign_pack: layout.sign_pack as u32,
+                scale: layout.scale,
+                bias: layout.bias,
+            },
+            attributes: layout.attributes.iter().map(describe).collect(),
+            _strings: strings,
+        }
+    }
+}
+
+pub(super) struct Descriptions {
+    pub(super) info: MeshbufInfo,
+    pub(super) layout: LayoutDescription,
+    pub(super) meshes: Vec<MeshbufMesh>,
+    pub(super) materials: Vec<(MeshbufMaterial, Vec<MeshbufTexture>)>,
+    pub(super) images: Vec<MeshbufImage>,
+    pub(super) warnings: Vec<CString>,
+    _strings: Strings,
+}
+
+// SAFETY: the pointers lead to immutable data that this value or its model owns.
+unsafe impl Send for Descriptions {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Descriptions {}
+
+impl Descriptions {
+    pub(super) fn new(model: &Model) -> Self {
+        let mut strings = Strings::default();
+        let text = &mut strings;
+        Self {
+            info: describe_model(model),
+            layout: LayoutDescription::new(model.layout(), |attribute| attribute.kind.gl_enum()),
+            meshes: model.meshes().iter().map(|mesh| describe_mesh(mesh, text)).collect(),
+            materials: model.materials().iter().map(|it| describe_material(it, text)).collect(),
+            images: model.images().iter().map(|image| describe_image(image, text)).collect(),
+            warnings: model
+                .warnings()
+                .iter()
+                .map(|warning| c_string(&warning.to_string()))
+                .collect(),
+            _strings: strings,
+        }
+    }
+}
+
+pub(super) fn size<T>() -> u32 {
+    size_of::<T>() as u32
+}
+
+pub(super) fn index_or_none(index: Option<usize>) -> i32 {
+    index.map_or(-1, |index| index as i32)
+}
+
+fn describe_model(model: &Model) -> MeshbufInfo {
+    let (index_size, bounds) = (model.index_width().map_or(0, IndexWidth::bytes), model.bounds());
+    MeshbufInfo {
+        struct_size: size::<MeshbufInfo>(),
+        format: constant(model.format(), &FORMATS),
+        vertex_count: model.vertex_count() as u32,
+        index_count: model.index_bytes().len().checked_div(index_size).unwrap_or(0) as u32,
+        index_size: index_size as u32,
+        triangle_count: model.count(Primitive::Triangles) as u32,
+        line_count: model.count(Primitive::Lines) as u32,
+        point_count: model.count(Primitive::Points) as u32,
+        mesh_count: model.meshes().len() as u32,
+        material_count: model.materials().len() as u32,
+        image_count: model.images().len() as u32,
+        warning_count: model.warnings().len() as u32,
+        up_axis: constant(model.up_axis(), &AXES),
+        uv_origin: constant(model.uv_origin(), &UV_ORIGINS),
+        bounds_min: bounds.min,
+        bounds_max: bounds.max,
+        offset: model.offset(),
+    }
+}
+
+fn describe_mesh(mesh: &Mesh, strings: &mut Strings) -> MeshbufMesh {
+    MeshbufMesh {
+        struct_size: size::<MeshbufMesh>(),
+        primitive: mesh.primitive.gl_enum(),
+        name: strings.keep(&mesh.name),
+        object: strings.keep(&mesh.object),
+        first: mesh.first as u32,
+        count: mesh.count as u32,
+        element_count: mesh.elements() as u32,
+        material: index_or_none(mesh.material),
+        bounds_min: mesh.bounds.min,
+        bounds_max: mesh.bounds.max,
+    }
+}
+
+fn describe_material(
+    material: &Material,
+    strings: &mut Strings,
+) -> (MeshbufMaterial, Vec<MeshbufTexture>) {
+    let textures: Vec<_> =
+        material.textures.iter().map(|it| describe_texture(it, strings)).collect();
+    let description = MeshbufMaterial {
+        struct_size: size::<MeshbufMaterial>(),
+        alpha_mode: constant(material.alpha_mode, &ALPHA_MODES),
+        name: strings.keep(&material.name),
+        diffuse: material.diffuse,
+        specular: material.specular,
+        ambient: material.ambient,
+        emissive: material.emissive,
+        transmission: material.transmission,
+        opacity: material.opacity,
+        shininess: material.shininess,
+        refractive_index: material.refractive_index,
+        illumination: material.illumination.map_or(-1, i32::from),
+        sharpness: material.sharpness,
+        roughness: material.roughness.unwrap_or(-1.0),
+        metallic: material.metallic.unwrap_or(-1.0),
+        sheen: material.sheen,
+        clearcoat: material.clearcoat,
+        clearcoat_roughness: material.clearcoat_roughness,
+        anisotropy: material.anisotropy,
+        anisotropy_rotation: material.anisotropy_rotation,
+        texture_slots: textures.iter().map(|texture| 1 << texture.slot).sum(),
+    };
+    (description, textures)
+}
+
+fn describe_texture(texture: &Texture, strings: &mut Strings) -> MeshbufTexture {
+    MeshbufTexture {
+        struct_size: size::<MeshbufTexture>(),
+        image: index_or_none(texture.image),
+        path: strings.keep(&texture.path),
+        scale: texture.scale,
+        offset: texture.offset,
+        slot: constant(texture.slot, &SLOTS),
+        clamp: texture.clamp.into(),
+        channel: constant(texture.channel, &CHANNELS),
+        strength: texture.strength,
+        base: texture.base,
+        gain: texture.gain,
+    }
+}
+
+fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufImage {
+    let data = image.pixels().or(image.encoded()).unwrap_or_default();
+    MeshbufImage {
+        struct_size: size::<MeshbufImage>(),
+        channels: image.channels().into(),
+        width: image.width(),
+        height: image.height(),
+        data: data.as_ptr().cast(),
+        size: data.len(),
+        file: strings.keep(image.file()),
+    }
+}

@@ -1,0 +1,136 @@
+//! Drawing.
+
+use super::arguments::{self, array, choice, nonzero, output, required, sized};
+use super::constants::AXES;
+use super::gl::MeshbufGpuModel;
+use super::status::{MeshbufStatus, status};
+use crate::error::{Error, Result};
+use crate::gl::DrawOptions;
+use crate::model::Bounds;
+
+/// Leave out the meshes that are opaque or cut out.
+pub const MESHBUF_DRAW_SKIP_OPAQUE: u32 = 1 << 0;
+/// Leave out the meshes that are blended.
+pub const MESHBUF_DRAW_SKIP_BLENDED: u32 = 1 << 1;
+/// Do not touch blending, the depth test or depth writes.
+pub const MESHBUF_DRAW_KEEP_RASTER_STATE: u32 = 1 << 2;
+/// Leave the state as the draw leaves it, which saves the queries that restoring needs.
+pub const MESHBUF_DRAW_SKIP_RESTORE: u32 = 1 << 3;
+/// The preview program shows colours without lighting them.
+pub const MESHBUF_DRAW_UNLIT: u32 = 1 << 4;
+/// The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not.
+pub const MESHBUF_DRAW_SRGB_FRAMEBUFFER: u32 = 1 << 5;
+
+/// How to draw a model.
+#[repr(C)]
+#[derive(Default)]
+pub struct MeshbufDrawOptions {
+    pub struct_size: u32,
+    /// MESHBUF_DRAW_*.
+    pub flags: u32,
+    /// World space to clip space. Without it the preview program frames the model in the viewport,
+    /// and a host's program keeps its own uViewProjection.
+    pub view_projection: *const f32,
+    /// Model space to world space; the identity by default.
+    pub model: *const f32,
+    /// `instanceCount` matrices, which apply after `model`: a copy is drawn for each.
+    pub instances: *const f32,
+    /// Without `instances`: this many copies, for a program that reads gl_InstanceID.
+    pub instance_count: usize,
+    /// The host's own linked program, instead of the preview program.
+    pub program: u32,
+    /// The first of the texture units that are used.
+    pub first_texture_unit: u32,
+}
+
+/// # Safety
+/// `options` is NULL or valid, with all that it points at, for `'a`.
+unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOptions<'a>> {
+    // SAFETY: the caller's promise; every field is a number or a pointer.
+    let given = unsafe { sized(options, "MeshbufDrawOptions") }?;
+    let matrices = |floats: *const f32, count, name| {
+        // SAFETY: the caller's promise.
+        (!floats.is_null())
+            .then(|| unsafe { array(floats.cast::<[f32; 16]>(), count, name) })
+            .transpose()
+    };
+    let has =
+        arguments::flags(given.flags, 2 * MESHBUF_DRAW_SRGB_FRAMEBUFFER - 1, "MeshbufDrawOptions")?;
+    Ok(DrawOptions {
+        view_projection: matrices(given.view_projection, 1, "viewProjection")?
+            .and_then(<[_]>::first),
+        model: matrices(given.model, 1, "model")?.and_then(<[_]>::first),
+        program: nonzero(given.program),
+        instances: matrices(given.instances, given.instance_count, "instances")?,
+        instance_count: nonzero(given.instance_count.try_into().unwrap_or(u32::MAX)),
+        first_texture_unit: given.first_texture_unit,
+        skip_opaque: has(MESHBUF_DRAW_SKIP_OPAQUE),
+        skip_blended: has(MESHBUF_DRAW_SKIP_BLENDED),
+        keep_raster_state: has(MESHBUF_DRAW_KEEP_RASTER_STATE),
+        skip_restore: has(MESHBUF_DRAW_SKIP_RESTORE),
+        unlit: has(MESHBUF_DRAW_UNLIT),
+        srgb_framebuffer: has(MESHBUF_DRAW_SRGB_FRAMEBUFFER),
+    })
+}
+
+/// Draws every mesh with its material: the opaque ones, then the blended ones from far to near.
+/// The preview program's pixels may change between releases.
+///
+/// It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
+/// the program, vertex arrays, textures, samplers, blending, the depth test and depth writes. In a
+/// host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufDraw(
+    gpu: *const MeshbufGpuModel,
+    options: *const MeshbufDrawOptions,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    status(|| unsafe { required(gpu, "gpu")?.gpu.draw(&read_options(options)?) })
+}
+
+/// Draws one mesh, as meshbufDraw() would.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufDrawMesh(
+    gpu: *const MeshbufGpuModel,
+    mesh: u32,
+    options: *const MeshbufDrawOptions,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    status(|| unsafe {
+        required(gpu, "gpu")?.gpu.draw_mesh(mesh as usize, &read_options(options)?)
+    })
+}
+
+/// Writes to `out` a view-projection matrix that fills a picture with a box (3 floats a corner).
+///
+/// The camera starts in front (on +Z when Y is up, on -Y when Z is up), goes `yaw` radians around
+/// to its right and rises by `pitch`. `aspect` is the picture's width over its height.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFrameBounds(
+    bounds_min: *const f32,
+    bounds_max: *const f32,
+    up_axis: u32,
+    aspect: f32,
+    yaw: f32,
+    pitch: f32,
+    out: *mut f32,
+) -> MeshbufStatus {
+    status(|| {
+        // SAFETY: the contract of this module.
+        let bounds = unsafe {
+            Bounds {
+                min: *required(bounds_min.cast(), "boundsMin")?,
+                max: *required(bounds_max.cast(), "boundsMax")?,
+            }
+        };
+        let matrix = bounds.framing(choice(up_axis, &AXES, "upAxis")?, aspect, yaw, pitch);
+        if aspect <= 0.0 || !matrix.iter().all(|value| value.is_finite()) {
+            return Err(Error::argument(
+                "the bounds and angles must be finite, and `aspect` positive",
+            ));
+        }
+        // SAFETY: the contract of this module.
+        unsafe { output(out, 16, 16) }?.copy_from_slice(&matrix);
+        Ok(())
+    })
+}

@@ -1,0 +1,165 @@
+//! Loading models.
+
+use super::arguments::{
+    self, array, choice, create, nonzero, optional_choice, present, sized, text,
+};
+use super::constants::{AXES, UV_ORIGINS};
+use super::model::MeshbufModel;
+use super::source::MeshbufSource;
+use super::status::MeshbufStatus;
+use crate::error::Result;
+use crate::formats::{LoadOptions, TextureMode};
+use crate::model::{IndexWidth, Model};
+use libc::{c_char, c_void};
+use std::path::Path;
+
+/// Make normals if the file has none. OBJ follows its smoothing groups.
+pub const MESHBUF_LOAD_GENERATE_NORMALS: u32 = 1 << 0;
+/// Make MikkTSpace tangents, and the normals they need, if the file has none.
+pub const MESHBUF_LOAD_GENERATE_TANGENTS: u32 = 1 << 1;
+/// Move the centre of the bounds to the origin, and report it in MeshbufInfo.offset. OBJ positions
+/// keep double precision until then.
+pub const MESHBUF_LOAD_RECENTRE: u32 = 1 << 2;
+/// Follow `..`, absolute paths and links out of the root. Only for files that you trust.
+pub const MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT: u32 = 1 << 3;
+
+/// Find, read and decode the images that materials name.
+pub const MESHBUF_TEXTURES_DECODE: u32 = 0;
+/// Find and read them, and keep the bytes of their files. Such images are not uploaded.
+pub const MESHBUF_TEXTURES_ENCODED: u32 = 1;
+/// Keep their paths and open nothing.
+pub const MESHBUF_TEXTURES_SKIP: u32 = 2;
+
+/// Gets a fraction that rises from 0 to 1, on the loading thread. Return 0 to go on, or anything
+/// else to cancel.
+pub type MeshbufProgressCallback =
+    Option<unsafe extern "C" fn(user: *mut c_void, fraction: f32) -> i32>;
+
+/// How to load a model.
+#[repr(C)]
+#[derive(Default)]
+pub struct MeshbufLoadOptions {
+    pub struct_size: u32,
+    /// MESHBUF_LOAD_*.
+    pub flags: u32,
+    /// Where the model and the files that it names come from, instead of the disk.
+    pub source: *const MeshbufSource,
+    /// The folder that holds everything a model on disk may name. By default, its own folder.
+    pub root: *const c_char,
+    /// For meshbufLoadMemory(): the model's name in messages, and its path within `source`.
+    pub name: *const c_char,
+    pub progress: MeshbufProgressCallback,
+    pub progress_user: *mut c_void,
+    /// MESHBUF_TEXTURES_*.
+    pub textures: u32,
+    /// MESHBUF_AXIS_*: turn the model so that this axis points up.
+    pub up_axis: u32,
+    /// MESHBUF_AXIS_*: what points up in the file, where its format's custom is wrong.
+    pub file_up_axis: u32,
+    /// Multiply positions by this positive number.
+    pub scale: f32,
+    /// MESHBUF_UV_*: flip V if need be, so that this corner is (0, 0).
+    pub uv_origin: u32,
+    /// 1, 2 or 4 bytes an index. The load fails if those cannot reach every vertex.
+    pub index_size: u32,
+    /// The most threads to use, the caller's included. The result does not depend on it.
+    pub threads: u32,
+    /// The shortcode of an obj2buf buffer that has no header.
+    pub shortcode: u32,
+    /// With `shortcode`, for an indexed buffer: its number of vertices.
+    pub vertex_count: u32,
+    /// With `shortcode`, instead of `vertexCount`: its number of indices.
+    pub index_count: u32,
+}
+
+/// # Safety
+/// `options` is NULL or valid, with all that it points at.
+unsafe fn load(
+    options: *const MeshbufLoadOptions,
+    load: impl FnOnce(&LoadOptions) -> Result<Model>,
+) -> Result<MeshbufModel> {
+    // SAFETY: the caller's promise; every field is a number or a nullable pointer.
+    let given = unsafe { sized(options, "MeshbufLoadOptions") }?;
+    // SAFETY: the caller's promise.
+    let (source, root, name) = unsafe {
+        (given.source.as_ref(), arguments::path(given.root, "root")?, text(given.name, "name")?)
+    };
+    let known = MESHBUF_LOAD_GENERATE_NORMALS
+        | MESHBUF_LOAD_GENERATE_TANGENTS
+        | MESHBUF_LOAD_RECENTRE
+        | MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT;
+    let has = arguments::flags(given.flags, known, "MeshbufLoadOptions")?;
+    let modes = [
+        (MESHBUF_TEXTURES_DECODE, TextureMode::Decode),
+        (MESHBUF_TEXTURES_ENCODED, TextureMode::Encoded),
+        (MESHBUF_TEXTURES_SKIP, TextureMode::Skip),
+    ];
+    let widths = [(1, IndexWidth::U8), (2, IndexWidth::U16), (4, IndexWidth::U32)];
+    // SAFETY: the caller's own function gets the caller's own pointer.
+    let progress =
+        given.progress.map(|it| move |fraction| unsafe { it(given.progress_user, fraction) } == 0);
+    let model = load(&LoadOptions {
+        source: source.map(|handle| &handle.source),
+        root,
+        name,
+        allow_outside_root: has(MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT),
+        textures: choice(given.textures, &modes, "textures")?,
+        generate_normals: has(MESHBUF_LOAD_GENERATE_NORMALS),
+        generate_tangents: has(MESHBUF_LOAD_GENERATE_TANGENTS),
+        recentre: has(MESHBUF_LOAD_RECENTRE),
+        up_axis: optional_choice(given.up_axis, &AXES, "upAxis")?,
+        file_up_axis: optional_choice(given.file_up_axis, &AXES, "fileUpAxis")?,
+        scale: Some(given.scale).filter(|&scale| scale != 0.0),
+        uv_origin: optional_choice(given.uv_origin, &UV_ORIGINS, "uvOrigin")?,
+        index_width: optional_choice(given.index_size, &widths, "indexSize")?,
+        threads: given.threads,
+        shortcode: nonzero(given.shortcode),
+        vertex_count: nonzero(given.vertex_count),
+        index_count: nonzero(given.index_count),
+        progress: progress.as_ref().map(|progress| progress as _),
+    })?;
+    Ok(MeshbufModel::new(model))
+}
+
+/// Loads a model of any known format, which is told from its content. Free it with
+/// meshbufFreeModel(). It needs no GL context.
+///
+/// `path` may lead into a zip archive, as "assets.zip/models/house.obj" does, or name an archive
+/// that holds one model. With a `source` in the options it is a path within that source, and may
+/// be NULL if the source holds one model.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufLoadFile(
+    path: *const c_char,
+    options: *const MeshbufLoadOptions,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        create(out, || {
+            load(options, |options| {
+                let only_model = options.source.map(|_| Path::new(""));
+                Model::load(
+                    present(arguments::path(path, "path")?.or(only_model), "path")?,
+                    options,
+                )
+            })
+        })
+    }
+}
+
+/// Loads a model, or a zip archive that holds one, from `size` bytes. It touches no disk: files
+/// that the model names come from the archive or from the `source` in the options.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufLoadMemory(
+    data: *const c_void,
+    size: usize,
+    options: *const MeshbufLoadOptions,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        create(out, || {
+            load(options, |options| Model::from_bytes(array(data.cast(), size, "data")?, options))
+        })
+    }
+}

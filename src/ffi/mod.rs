@@ -1,0 +1,21 @@
+//! The C API. Each function checks its arguments, calls the core and maps the error.
+//!
+//! Every function has the same safety contract, which the header states for C: a pointer is NULL,
+//! a live handle of its type, or valid for what its documentation says is read or written.
+
+#![allow(non_snake_case)]
+
+mod arguments;
+mod constants;
+mod status;
+
+mod load;
+mod source;
+
+mod buffers;
+mod descriptions;
+mod model;
+
+mod gl;
+
+mod draw;

@@ -1,0 +1,173 @@
+//! The model handle, and the getters for its descriptions.
+
+use super::arguments::{
+    self, array, c_string, choice, create, free, get, lend, required, sized, text,
+};
+use super::constants::SLOTS;
+use super::descriptions::*;
+use super::status::MeshbufStatus;
+use crate::model::{Image, Model};
+use libc::c_char;
+use std::ffi::CString;
+use std::sync::OnceLock;
+
+/// A loaded model. It never changes, so any number of threads may read it.
+pub struct MeshbufModel {
+    pub(super) model: Model,
+    pub(super) header: Vec<u8>,
+    descriptions: OnceLock<Descriptions>,
+    glsl: OnceLock<CString>,
+}
+
+impl MeshbufModel {
+    pub(super) fn new(model: Model) -> Self {
+        Self { header: model.header(), model, descriptions: OnceLock::new(), glsl: OnceLock::new() }
+    }
+
+    pub(super) fn described(&self) -> &Descriptions {
+        self.descriptions.get_or_init(|| Descriptions::new(&self.model))
+    }
+}
+
+/// Frees a model. What was made from it lives on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFreeModel(model: *mut MeshbufModel) {
+    // SAFETY: the contract of this module.
+    unsafe { free(model) }
+}
+
+/// Returns the model's counts, bounds and conventions.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetInfo(model: *const MeshbufModel) -> *const MeshbufInfo {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| Some(&model.described().info)) }
+}
+
+/// Returns something that loading repaired or left out, as `file:line: cause`; NULL past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetWarning(
+    model: *const MeshbufModel,
+    index: u32,
+) -> *const c_char {
+    // SAFETY: the contract of this module.
+    unsafe { get(model, |model| Some(model.described().warnings.get(index as usize)?.as_ptr())) }
+}
+
+/// Returns the stride of the model's vertices and how they are packed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetLayout(model: *const MeshbufModel) -> *const MeshbufLayout {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| Some(&model.described().layout.layout)) }
+}
+
+/// Returns a stored attribute, in the order of their ids; NULL past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAttribute(
+    model: *const MeshbufModel,
+    index: u32,
+) -> *const MeshbufAttribute {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().layout.attributes.get(index as usize)) }
+}
+
+/// Returns the stored attribute with a MESHBUF_VERT_*_ID, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFindAttribute(
+    model: *const MeshbufModel,
+    id: u32,
+) -> *const MeshbufAttribute {
+    // SAFETY: the contract of this module.
+    unsafe {
+        lend(model, |model| model.described().layout.attributes.iter().find(|it| it.id == id))
+    }
+}
+
+/// Returns a mesh, or NULL past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetMesh(
+    model: *const MeshbufModel,
+    index: u32,
+) -> *const MeshbufMesh {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().meshes.get(index as usize)) }
+}
+
+/// Returns a material, or NULL for -1 and past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetMaterial(
+    model: *const MeshbufModel,
+    index: i32,
+) -> *const MeshbufMaterial {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| Some(&model.described().materials.get(index as usize)?.0)) }
+}
+
+/// Returns what a material has in a MESHBUF_SLOT_*, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetTexture(
+    model: *const MeshbufModel,
+    material: i32,
+    slot: u32,
+) -> *const MeshbufTexture {
+    // SAFETY: the contract of this module.
+    unsafe {
+        lend(model, |model| {
+            model.described().materials.get(material as usize)?.1.iter().find(|it| it.slot == slot)
+        })
+    }
+}
+
+/// Returns an image, or NULL for -1 and past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetImage(
+    model: *const MeshbufModel,
+    index: i32,
+) -> *const MeshbufImage {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().images.get(index as usize)) }
+}
+
+/// Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
+///
+/// With 0 channels, `image` is a PNG, JPEG, BMP or TGA file to decode. Material -1 gives a new,
+/// white material to the meshes that have none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufReplaceTexture(
+    model: *const MeshbufModel,
+    material: i32,
+    slot: u32,
+    image: *const MeshbufImage,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module; every field of an image is a number or a pointer.
+    unsafe {
+        create(out, || {
+            let model = &required(model, "model")?.model;
+            arguments::present((!image.is_null()).then_some(()), "image")?;
+            let given = sized(image, "MeshbufImage")?;
+            let data = array(given.data.cast(), given.size, "image->data")?;
+            let file = text(given.file, "image->file")?.unwrap_or_default();
+            let mut image = match u8::try_from(given.channels).unwrap_or(u8::MAX) {
+                0 => Image::decode(data, file)?,
+                channels => Image::from_pixels(given.width, given.height, channels, data.to_vec())?,
+            };
+            image.file = file.to_owned();
+            let (material, slot) = (arguments::material(material)?, choice(slot, &SLOTS, "slot")?);
+            model.with_texture(material, slot, image).map(MeshbufModel::new)
+        })
+    }
+}
+
+/// Returns vertex shader text that declares the model's inputs and undoes all their packing. Put
+/// it after the `#version` line, in any version of GLSL or GLSL ES. It defines:
+///
+///     vec3 meshbufPosition()   vec2 meshbufTexCoord()    vec3 meshbufNormal()
+///     vec4 meshbufTangent()    vec3 meshbufBitangent()   vec4 meshbufColor()
+///
+/// Scale and bias are constants in it. Define MESHBUF_SCALE_UNIFORMS first to make them the
+/// uniforms uScale and uBias, so that one program serves every model of the same layout.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetGlsl(model: *const MeshbufModel) -> *const c_char {
+    // SAFETY: the contract of this module.
+    unsafe { get(model, |it| Some(it.glsl.get_or_init(|| c_string(&it.model.glsl())).as_ptr())) }
+}

@@ -1,0 +1,53 @@
+//! Tells formats apart by their first bytes.
+
+use super::{obj2buf, text};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::Format;
+
+/// Enough of a file to tell its format.
+pub(super) const PREFIX_BYTES: usize = 1024;
+
+/// Formats that people will try, so that the refusal can name them.
+const FOREIGN: [(&[u8], &str); 13] = [
+    (b"INTERQUAKEMODEL\0", "an IQM model"),
+    (b"MISFIT3D", "an MM3D model"),
+    (b"MM3D2020", "an MM3D model"),
+    (b"glTF\x02\0", "a glTF model"),
+    (b"Kaydara FBX Binary", "an FBX model"),
+    (b"; FBX ", "an FBX model"),
+    (b"ply\n", "a PLY model"),
+    (b"ply\r", "a PLY model"),
+    (b"solid ", "an STL model"),
+    (b"BLENDER", "a Blender file"),
+    (b"\x89PNG", "a PNG image"),
+    (b"\xFF\xD8\xFF", "a JPEG image"),
+    (b"\x1F\x8B\x08", "a gzip file"),
+];
+
+/// The format of data that has no wrapper around it.
+pub(super) fn format(data: &[u8]) -> Result<Format> {
+    let start = &data[..data.len().min(PREFIX_BYTES)];
+    if start.is_empty() {
+        return Err(Error::malformed("the file is empty"));
+    }
+    if obj2buf::has_header(start) {
+        return Ok(Format::Obj2buf);
+    }
+    if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
+        return Err(Error::unsupported(format!("this is {what}, which meshbuf does not load")));
+    }
+    if text::is_utf16(start) || is_text(start) {
+        return Ok(Format::Obj);
+    }
+    Err(Error::new(
+        ErrorKind::UnknownFormat,
+        "not a model in a known format (an obj2buf buffer without a header needs its shortcode)",
+    ))
+}
+
+fn is_text(start: &[u8]) -> bool {
+    let padding = start.iter().rev().take_while(|byte| matches!(byte, 0 | 0x1A)).count();
+    let text = &start[..start.len() - padding];
+    let controls = text.iter().filter(|byte| matches!(byte, 0..=8 | 14..=31)).count();
+    !text.is_empty() && controls <= 1 + text.len() / 50
+}

@@ -1,0 +1,141 @@
+//! Bytes to [`Model`] and back, one module a format.
+
+mod detect;
+mod job;
+mod obj;
+mod obj2buf;
+mod open;
+mod options;
+mod save;
+mod text;
+mod textures;
+
+pub use options::{LoadOptions, TextureMode};
+
+use crate::error::{Error, Place, Result};
+use crate::memory;
+use crate::model::{AttributeId, Format, Model, Primitive};
+use crate::process::{self, Conversion};
+use crate::source::{Contents, Source, is_archive, path};
+use job::Job;
+use std::io::Read;
+use std::path::Path;
+
+impl Model {
+    /// Loads a file of any known format, which is told from its content.
+    ///
+    /// The path may lead into a zip archive, as `assets.zip/models/house.obj` does, or name an
+    /// archive that holds one model. With [`LoadOptions::source`] it is a path within that
+    /// source, or empty for the only model there.
+    pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
+        let path = path.as_ref();
+        options.validate()?;
+        let (job, contents) =
+            open::file(path, options).map_err(|error| error.in_file(&path.to_string_lossy()))?;
+        run(job, |job| read_contents(contents, job))
+    }
+
+    /// Loads a model, or a zip archive that holds one, from memory. Files that the model names
+    /// come from [`LoadOptions::source`] or the archive, never from the disk.
+    pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self> {
+        let name = options.name.unwrap_or("(memory)");
+        options.validate()?;
+        if options.root.is_some() {
+            return Err(Error::argument("a model in memory has no root; give it a source"));
+        }
+        if is_archive(bytes) {
+            let source =
+                Source::from_named_archive(bytes.to_vec(), name).map_err(|it| it.in_file(name))?;
+            let (job, contents) = open::entry(&source, Path::new(""), options)?;
+            return run(job, |job| read_contents(contents, job));
+        }
+        let mut job = Job::new(options, options.source.cloned(), &path::normalize(name.as_bytes()));
+        job.label = name.to_owned();
+        run(job, |job| read_bytes(bytes, job))
+    }
+}
+
+fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Model> {
+    let steps = |job: &mut Job| {
+        job.report_progress(0.0)?;
+        let mut model = read(job)?;
+        apply_options(&mut model, job)?;
+        check_size(&model)?;
+        if cfg!(debug_assertions) {
+            model.check()?;
+        }
+        job.report_progress(1.0)?;
+        Ok(model)
+    };
+    let model = steps(&mut job).map_err(|error: Error| error.in_file(&job.label))?;
+    Ok(Model { warnings: job.warnings.into_list(), ..model })
+}
+
+fn read_contents(contents: Contents, job: &mut Job) -> Result<Model> {
+    let (mut file, size) = match contents {
+        Contents::Bytes(bytes) => return read_bytes(&bytes, job),
+        Contents::OnDisk(file, size) => (file, size),
+    };
+    let mut bytes = Vec::with_capacity(detect::PREFIX_BYTES);
+    file.by_ref().take(detect::PREFIX_BYTES as u64).read_to_end(&mut bytes)?;
+    let is_plain = job.options.shortcode.is_none() && !obj2buf::is_wrapped(&bytes);
+    // Holding a large OBJ file whole would cost as much time as parsing it.
+    if is_plain && detect::format(&bytes)? == Format::Obj && !text::is_utf16(&bytes) {
+        return obj::read(&mut bytes.as_slice().chain(file), size, job);
+    }
+    memory::read_to_end(file, size, &mut bytes)?;
+    read_bytes(&bytes, job)
+}
+
+fn read_bytes(bytes: &[u8], job: &mut Job) -> Result<Model> {
+    let bytes = obj2buf::unwrap(bytes)?;
+    if let Some(shortcode) = obj2buf::headerless_shortcode(&bytes, job.options) {
+        return obj2buf::read_headerless(&bytes, shortcode, job);
+    }
+    match detect::format(&bytes)? {
+        Format::Obj2buf => obj2buf::read(&bytes, job),
+        Format::Obj => {
+            let text = text::without_utf16(&bytes)?;
+            obj::read(&mut &*text, text.len() as u64, job)
+        }
+    }
+}
+
+/// A reader may have done some of this already, where it can do better than a general step.
+fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
+    let options = job.options;
+    let has = |model: &Model, id| model.layout.provides(id);
+    if options.recentre && model.format != Format::Obj {
+        process::recentre(model)?;
+    }
+    if options.wants_normals() && has(model, AttributeId::POSITION) {
+        process::generate_normals(model)?;
+    }
+    if options.generate_tangents && !has(model, AttributeId::TANGENT) {
+        let needs = [AttributeId::POSITION, AttributeId::TEXCOORD];
+        if model.count(Primitive::Triangles) > 0 && needs.iter().all(|&id| has(model, id)) {
+            process::generate_tangents(model)?;
+        } else {
+            let cause = "no tangents were generated: they need triangles with texture coordinates";
+            job.warn("unmet options", Place::Whole, cause);
+        }
+    }
+    let from = options.file_up_axis.unwrap_or(model.up_axis);
+    let to = options.up_axis.unwrap_or(from);
+    process::convert(model, Conversion::new(from, to, options.scale.unwrap_or(1.0)))?;
+    if options.uv_origin.is_some_and(|origin| origin != model.uv_origin) {
+        process::flip_v(model)?;
+    }
+    options.index_width.map_or(Ok(()), |width| process::set_index_width(model, width))
+}
+
+/// The fields of an obj2buf header, which describes every model, have 32 bits.
+fn check_size(model: &Model) -> Result<()> {
+    let bytes = model.header().len() + model.vertex_bytes().len() + model.index_bytes().len();
+    match u32::try_from(bytes) {
+        Ok(_) => Ok(()),
+        Err(_) => Err(Error::too_large(format!(
+            "its vertices and indices take {bytes} bytes; the limit is 4 GiB"
+        ))),
+    }
+}

@@ -1,0 +1,76 @@
+//! Wavefront OBJ with its MTL libraries.
+//!
+//! The text streams through in blocks (`block`). Workers parse them (`scan`, `statement`), and one
+//! at a time, in file order, they are committed (`builder`), which welds corners into vertices
+//! (`weld`). What needs the whole file follows: `repair`, `assemble` and `library`.
+
+mod assemble;
+mod block;
+mod builder;
+mod geometry;
+mod library;
+mod line;
+mod mtl;
+mod number;
+mod parsed;
+mod parts;
+mod repair;
+mod scan;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod weld;
+mod write;
+
+pub(super) use write::write;
+
+use super::job::Job;
+use crate::error::Result;
+use crate::model::{Model, UvOrigin};
+use crate::parallel;
+use block::{Block, BlockReader};
+use builder::Builder;
+use scan::Engine;
+use std::io::Read;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Less text than this does not repay the start of a thread.
+const BYTES_PER_THREAD: usize = 256 << 10;
+
+/// `size` is the length of the stream, or 0 if that is unknown.
+pub(super) fn read(stream: &mut (dyn Read + Send), size: u64, job: &mut Job) -> Result<Model> {
+    let size = usize::try_from(size).unwrap_or(0);
+    let threads = job.threads(size / BYTES_PER_THREAD);
+    read_blocks(BlockReader::new(stream, scan::BLOCK_BYTES), size, Engine::Best, threads, job)
+}
+
+fn read_blocks(
+    mut blocks: BlockReader,
+    size: usize,
+    engine: Engine,
+    threads: usize,
+    job: &mut Job,
+) -> Result<Model> {
+    let precise = job.options.recentre;
+    let mut builder = Builder::new(size, job.label.clone(), std::mem::take(&mut job.warnings));
+    let done = AtomicUsize::new(0);
+    parallel::pipeline(
+        threads,
+        |block: &mut Block| blocks.fill(block),
+        |block| scan::parse(block, engine, precise),
+        |block| {
+            done.fetch_add(block.end - scan::START, Ordering::Relaxed);
+            builder.commit(&mut block.parsed)
+        },
+        || {
+            let share = done.load(Ordering::Relaxed) as f32 / size.max(1) as f32;
+            job.report_progress(0.9 * Job::GEOMETRY_SHARE * share.min(1.0))
+        },
+    )?;
+    let (mut geometry, parts) = builder.finish(&mut job.warnings)?;
+    repair::repair(&mut geometry, job)?;
+    let origin = job.options.uv_origin.unwrap_or(UvOrigin::TopLeft);
+    let mut model = assemble::assemble(geometry, parts.meshes, origin, threads)?;
+    library::bind(&mut model, &parts.materials, &parts.libraries, job)?;
+    Ok(model)
+}

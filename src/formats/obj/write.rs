@@ -1,0 +1,233 @@
+//! Writes OBJ, with an MTL library and the images beside it.
+
+use super::mtl::{CHANNEL_LETTERS, MAP_KEYWORDS};
+use crate::error::{Error, Place, Result, Warnings};
+use crate::formats::save::Output;
+use crate::model::{AttributeId, Channel, Image, Material, Model, Primitive, Texture, UvOrigin};
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::Path;
+
+pub(in crate::formats) fn write(
+    model: &Model,
+    path: &Path,
+    output: &mut Output,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    if !model.layout.provides(AttributeId::POSITION) {
+        return Err(Error::unsupported("the model has no positions, which OBJ needs"));
+    }
+    for attribute in &model.layout.attributes {
+        use AttributeId as Id;
+        if ![Id::POSITION, Id::TEXCOORD, Id::NORMAL, Id::COLOR].contains(&attribute.id) {
+            let cause = format!("OBJ cannot hold the {} attribute", attribute.name);
+            warnings.add("attributes", &path.to_string_lossy(), Place::Whole, cause);
+        }
+    }
+    let stem = file_name(&path.file_stem().unwrap_or_default().to_string_lossy());
+    let library = format!("{stem}.mtl");
+    let materials = distinct(model.materials.iter().map(|material| match name(&material.name) {
+        name if matches!(name.as_str(), "" | "(null)") => ("material".to_owned(), String::new()),
+        name => (name, String::new()),
+    }));
+    let images = distinct(model.images.iter().map(|image| {
+        let file = Path::new(image.file());
+        let own_stem = file_name(&file.file_stem().unwrap_or_default().to_string_lossy());
+        (format!("{stem}_{own_stem}"), format!(".{}", image_extension(image)))
+    }));
+
+    output.add(path, |out| write_geometry(model, &library, &materials, out))?;
+    if !materials.is_empty() {
+        output.add(&path.with_file_name(&library), |out| {
+            let mut named = model.materials.iter().zip(&materials);
+            named.try_for_each(|(material, name)| {
+                write_material(model, material, name, &images, out)
+            })
+        })?;
+    }
+    for (image, name) in model.images.iter().zip(&images) {
+        output.add(&path.with_file_name(name), |out| write_image(image, out))?;
+    }
+    Ok(())
+}
+
+/// A name that reads back as itself: no line end, no comment, no continuation.
+fn name(text: &str) -> String {
+    let mut text = text.trim().replace(char::is_control, "_");
+    if text.ends_with('\\') {
+        text.push('_');
+    }
+    let words = text.split(' ').map(|word| if word == "#" { "_" } else { word });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn file_name(text: &str) -> String {
+    let safe = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.' | '-');
+    text.replace(|letter| !safe(letter), "_")
+}
+
+/// Joins each start and ending, with a number between them where the result is taken.
+fn distinct(names: impl Iterator<Item = (String, String)>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let unique = |(number, (start, ending)): (usize, (String, String))| {
+        let numbered = (number..).map(|number| format!("{start}.{number}{ending}"));
+        let mut candidates = std::iter::once(format!("{start}{ending}")).chain(numbered);
+        candidates.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
+    };
+    names.enumerate().map(unique).collect()
+}
+
+fn write_geometry(
+    model: &Model,
+    library: &str,
+    materials: &[String],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let layout = &model.layout;
+    if model.offset != [0.0; 3] {
+        let [x, y, z] = model.offset;
+        writeln!(out, "# Add {x} {y} {z} to a position to undo the recentring.")?;
+    }
+    if !materials.is_empty() {
+        writeln!(out, "mtllib {library}")?;
+    }
+    let channels = layout.attribute(AttributeId::COLOR).map_or(0, |color| color.components.into());
+    for vertex in model.each_vertex() {
+        let [x, y, z] = layout.position(vertex).into();
+        write!(out, "v {x} {y} {z}")?;
+        let color = layout.decode(AttributeId::COLOR, vertex);
+        color[..channels].iter().try_for_each(|value| write!(out, " {value}"))?;
+        writeln!(out)?;
+    }
+    for [u, v, ..] in model.decode(AttributeId::TEXCOORD).into_iter().flatten() {
+        writeln!(out, "vt {u} {}", if model.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v })?;
+    }
+    for [x, y, z, _] in model.decode(AttributeId::NORMAL).into_iter().flatten() {
+        writeln!(out, "vn {x} {y} {z}")?;
+    }
+
+    let has = [AttributeId::TEXCOORD, AttributeId::NORMAL].map(|id| layout.provides(id));
+    let (mut object, mut group, mut material) = ("", "", None);
+    for mesh in &model.meshes {
+        if mesh.object != object {
+            (object, group) = (&mesh.object, &mesh.object);
+            writeln!(out, "o {}", name(object))?;
+        }
+        if mesh.name != group {
+            group = &mesh.name;
+            writeln!(out, "g {}", name(group))?;
+        }
+        if mesh.material != material {
+            material = mesh.material;
+            writeln!(out, "usemtl {}", material.map_or("(null)", |index| &materials[index]))?;
+        }
+        let corners = mesh.primitive.corners();
+        for (at, n) in model.corners(mesh.range()).map(|index| u64::from(index) + 1).enumerate() {
+            if at % corners == 0 {
+                out.write_all(&b"flp"[mesh.primitive as usize..][..1])?;
+            }
+            match (mesh.primitive, has) {
+                (Primitive::Triangles, [true, true]) => write!(out, " {n}/{n}/{n}"),
+                (Primitive::Triangles, [false, true]) => write!(out, " {n}//{n}"),
+                (Primitive::Triangles | Primitive::Lines, [true, _]) => write!(out, " {n}/{n}"),
+                _ => write!(out, " {n}"),
+            }?;
+            if at % corners == corners - 1 {
+                writeln!(out)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_material(
+    model: &Model,
+    material: &Material,
+    name: &str,
+    images: &[String],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let colors = |it: &Material| {
+        [("Ka", it.ambient), ("Ks", it.specular), ("Ke", it.emissive), ("Tf", it.transmission)]
+    };
+    let scalars = |it: &Material| {
+        [
+            ("d", Some(it.opacity)),
+            ("Ns", Some(it.shininess)),
+            ("Ni", Some(it.refractive_index)),
+            ("illum", it.illumination.map(f32::from)),
+            ("sharpness", Some(it.sharpness)),
+            ("Pr", it.roughness),
+            ("Pm", it.metallic),
+            ("Ps", Some(it.sheen)),
+            ("Pc", Some(it.clearcoat)),
+            ("Pcr", Some(it.clearcoat_roughness)),
+            ("aniso", Some(it.anisotropy)),
+            ("anisor", Some(it.anisotropy_rotation)),
+        ]
+    };
+    let default = Material::named(String::new());
+    writeln!(out, "newmtl {name}")?;
+    let changed = colors(material).into_iter().filter(|it| !colors(&default).contains(it));
+    for (keyword, [red, green, blue]) in [("Kd", material.diffuse)].into_iter().chain(changed) {
+        writeln!(out, "{keyword} {red} {green} {blue}")?;
+    }
+    for (keyword, value) in
+        scalars(material).into_iter().filter(|it| !scalars(&default).contains(it))
+    {
+        value.map_or(Ok(()), |value| writeln!(out, "{keyword} {value}"))?;
+    }
+    for texture in &material.textures {
+        let mut texture = texture.clone();
+        if model.uv_origin == UvOrigin::TopLeft {
+            texture.flip_v();
+        }
+        write_map(&texture, images, out)?;
+    }
+    writeln!(out)
+}
+
+fn write_map(texture: &Texture, images: &[String], out: &mut impl Write) -> io::Result<()> {
+    let Some((keyword, _)) = MAP_KEYWORDS.iter().find(|it| it.1 == texture.slot) else {
+        return Ok(());
+    };
+    write!(out, "{keyword}")?;
+    for (option, [first, second], default, ending) in [
+        ("-s", texture.scale, [1.0, 1.0], " 1"),
+        ("-o", texture.offset, [0.0, 0.0], " 0"),
+        ("-mm", [texture.base, texture.gain], [0.0, 1.0], ""),
+    ] {
+        if [first, second] != default {
+            write!(out, " {option} {first} {second}{ending}")?;
+        }
+    }
+    if texture.strength != 1.0 {
+        write!(out, " -bm {}", texture.strength)?;
+    }
+    if texture.clamp {
+        write!(out, " -clamp on")?;
+    }
+    let chosen = |it: &&(&str, Channel)| it.1 == texture.channel && it.1 != Channel::Unspecified;
+    if let Some((letter, _)) = CHANNEL_LETTERS.iter().find(chosen) {
+        write!(out, " -imfchan {letter}")?;
+    }
+    writeln!(out, " {}", texture.image.map_or_else(|| name(&texture.path), |it| images[it].clone()))
+}
+
+/// Never the file's own ending, which could be that of the model or of a program.
+fn image_extension(image: &Image) -> &'static str {
+    match image.encoded() {
+        None | Some([0x89, b'P', ..]) => "png",
+        Some([0xFF, 0xD8, ..]) => "jpg",
+        Some([b'B', b'M', ..]) => "bmp",
+        Some(_) if image.file().to_lowercase().ends_with(".tga") => "tga",
+        Some(_) => "image",
+    }
+}
+
+fn write_image(image: &Image, out: &mut impl Write) -> io::Result<()> {
+    match image.encoded() {
+        Some(bytes) => out.write_all(bytes),
+        None => image.write_png(out),
+    }
+}

@@ -1,0 +1,129 @@
+//! Recovers the files in which the tool's `-s` option went wrong.
+//!
+//! When the bitangent's sign belongs in the tangent, the tool leaves it out. When it belongs in an
+//! attribute of its own, the tool writes the whole bitangent there. Either may put the vertices
+//! off their declared stride. A correct writer declares the same layouts, so only the data tells.
+
+use crate::error::Result;
+use crate::model::{Attribute, AttributeId, Buffer, Layout, Model, Pack, Primitive};
+use byteorder::NativeEndian;
+use glam::{Vec2, Vec3};
+use std::ops::Range;
+
+/// The attribute that the tool writes wrongly in this layout, if there is one.
+pub(super) fn at_risk(layout: &Layout) -> Option<&Attribute> {
+    let (holder, _) = layout.sign_place()?;
+    matches!(holder.id, AttributeId::TANGENT | AttributeId::BITANGENT).then_some(holder)
+}
+
+/// Whether every vertex has a sign of magnitude 1 with zero padding after it.
+pub(super) fn are_sound(layout: &Layout, vertices: &[u8]) -> bool {
+    let Some((holder, component)) = layout.sign_place() else { return true };
+    let padding = holder.span().end..holder.span().end.next_multiple_of(4);
+    vertices.chunks_exact(layout.stride).all(|vertex| {
+        let sign = holder.fetch(vertex)[component];
+        // Unsigned storage holds -1 as 0.
+        let whole = sign.abs() == 1.0 || sign == 0.0 && !holder.kind.is_signed();
+        whole && vertex[padding.clone()].iter().all(|&byte| byte == 0)
+    })
+}
+
+/// The attributes as the tool really writes them, each at its declared offset.
+pub(super) fn as_written(layout: &Layout) -> Vec<Attribute> {
+    let faulty = at_risk(layout).map(|holder| holder.id);
+    let components = |declared: &Attribute| match declared.id {
+        id if Some(id) != faulty => declared.components,
+        AttributeId::TANGENT => declared.components - 1,
+        _ => 3,
+    };
+    let written = |it: &Attribute| Attribute { components: components(it), ..it.clone() };
+    layout.attributes.iter().map(written).collect()
+}
+
+/// Where each attribute of each vertex lies in the tool's stream, without end.
+pub(super) fn stream(layout: &Layout) -> impl Iterator<Item = (Attribute, Range<usize>, usize)> {
+    let pads: Vec<_> = layout.attributes.iter().map(|it| !it.bytes().is_multiple_of(4)).collect();
+    as_written(layout).into_iter().zip(pads).cycle().scan(0usize, |at, (attribute, pads)| {
+        let range = *at..*at + attribute.bytes();
+        *at = if pads { range.end.next_multiple_of(4) } else { range.end };
+        Some((attribute, range, *at))
+    })
+}
+
+/// The number of vertices in a stream of this size, if it ends where a vertex does.
+pub(super) fn count_in_stream(layout: &Layout, bytes: usize) -> Option<usize> {
+    let attributes = layout.attributes.len();
+    let ends = stream(layout).skip(attributes - 1).step_by(attributes).map(|(_, _, next)| next);
+    let (last, end) = ends.enumerate().find(|&(_, end)| end >= bytes)?;
+    (end == bytes).then_some(last + 1)
+}
+
+/// Lays a stream of `count` vertices out as declared. A sign that has its own attribute is
+/// derived from the bitangent that was written in its place.
+pub(super) fn restride(layout: &Layout, data: &[u8], count: usize, swap: bool) -> Result<Buffer> {
+    Buffer::filled(count * layout.stride, |vertices| {
+        let mut stream = stream(layout);
+        for vertex in vertices.chunks_exact_mut(layout.stride) {
+            for (attribute, range, _) in stream.by_ref().take(layout.attributes.len()) {
+                let mut bytes = [0; 16];
+                let bytes = &mut bytes[..range.len()];
+                bytes.copy_from_slice(&data[range]);
+                if swap {
+                    bytes.chunks_exact_mut(attribute.kind.bytes()).for_each(<[u8]>::reverse);
+                }
+                if attribute.id == AttributeId::BITANGENT {
+                    let size = attribute.kind.bytes();
+                    let axes = [0, 1, 2]
+                        .map(|at| attribute.kind.read::<NativeEndian>(&bytes[at * size..]));
+                    let side = layout.normal_cross_tangent(vertex).as_dvec3().dot(axes.into());
+                    write_sign(layout, vertex, side < 0.0);
+                } else {
+                    vertex[attribute.span()].copy_from_slice(bytes);
+                }
+            }
+        }
+    })
+}
+
+/// Whether the stream holds enough to derive the signs.
+pub(super) fn can_derive(layout: &Layout) -> bool {
+    layout.sign_pack == Pack::None && layout.provides(AttributeId::NORMAL)
+}
+
+/// Puts back lost signs by the rule that made them: negative where the texture is mirrored.
+pub(super) fn estimate(model: &mut Model, inverted_green: bool) {
+    let mut areas = vec![0.0f32; model.vertex_count()];
+    let layout = model.layout.clone();
+    for triangle in 0..model.count(Primitive::Triangles) {
+        let corners = || model.corners(3 * triangle..3 * triangle + 3);
+        let mut uv = [Vec2::ZERO; 3];
+        for (uv, vertex) in uv.iter_mut().zip(corners()) {
+            *uv = Vec2::from_slice(&layout.decode(AttributeId::TEXCOORD, model.vertex(vertex)));
+        }
+        let area = (uv[1] - uv[0]).perp_dot(uv[2] - uv[0]);
+        corners()
+            .for_each(|vertex| areas[vertex as usize] += if inverted_green { -area } else { area });
+    }
+    for (vertex, area) in model.vertices.bytes_mut().chunks_exact_mut(layout.stride).zip(areas) {
+        write_sign(&layout, vertex, area <= 0.0);
+    }
+    model.layout.sign_unknown = true;
+}
+
+fn write_sign(layout: &Layout, vertex: &mut [u8], negative: bool) {
+    let Some((holder, component)) = layout.sign_place() else { return };
+    let one =
+        if holder.normalized && !holder.kind.is_float() { holder.kind.full_scale() } else { 1.0 };
+    let at = usize::from(holder.offset) + component * holder.kind.bytes();
+    holder.kind.write(if negative { -one } else { one }, &mut vertex[at..]);
+}
+
+/// Whether the bitangents lie across the normals, as they do in all but misread data.
+pub(super) fn bitangents_are_plausible(layout: &Layout, vertices: &[u8]) -> bool {
+    let along_normal = |vertex: &[u8]| {
+        let direction = |id| Vec3::from_slice(&layout.decode(id, vertex));
+        direction(AttributeId::NORMAL).dot(direction(AttributeId::BITANGENT)).abs() > 0.25
+    };
+    let vertices = vertices.chunks_exact(layout.stride);
+    vertices.len() >= 4 * vertices.filter(|vertex| along_normal(vertex)).count()
+}

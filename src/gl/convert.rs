@@ -1,0 +1,136 @@
+//! Rewrites a model's buffers where a context cannot take them as they are.
+
+use super::capabilities::Capabilities;
+use crate::error::Result;
+use crate::memory;
+use crate::model::{Attribute, Buffer, IndexWidth, Indices, Layout, Model, Primitive};
+
+/// What one draw call covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DrawRange {
+    /// The model's mesh that it is, or is part of.
+    pub mesh: usize,
+    /// What it is made of.
+    pub primitive: Primitive,
+    /// Its first index, or its first vertex if there are no indices.
+    pub first: usize,
+    /// The number of its indices or vertices.
+    pub count: usize,
+    /// The vertex that index 0 means. It is 0 unless the model was split.
+    pub base_vertex: usize,
+}
+
+/// A model's geometry in a form that one context takes.
+pub(super) struct Geometry {
+    pub(super) layout: Layout,
+    pub(super) vertices: Buffer,
+    pub(super) indices: Option<Indices>,
+    pub(super) ranges: Vec<DrawRange>,
+    /// After a split: the model's vertex that each vertex copies.
+    pub(super) origins: Option<Vec<u32>>,
+}
+
+impl Geometry {
+    pub(super) fn new(model: &Model, can: &Capabilities) -> Result<Self> {
+        let ranges = model.meshes.iter().enumerate().map(|(mesh, it)| DrawRange {
+            mesh,
+            primitive: it.primitive,
+            first: it.first,
+            count: it.count,
+            base_vertex: 0,
+        });
+        let mut geometry = Self {
+            layout: model.layout.clone(),
+            vertices: model.vertices.clone(),
+            indices: model.indices.clone(),
+            ranges: ranges.collect(),
+            origins: None,
+        };
+        if model.index_width() == Some(IndexWidth::U32) && !can.wide_indices {
+            geometry.narrow_indices(model)?;
+        }
+        let lacking = |attribute: &Attribute| can.attribute_type(attribute.kind).is_none();
+        if geometry.origins.is_some() || model.layout.attributes.iter().any(lacking) {
+            geometry.copy_vertices(model, lacking)?;
+        }
+        Ok(geometry)
+    }
+
+    pub(super) fn vertex_count(&self, model: &Model) -> usize {
+        self.origins.as_ref().map_or(model.vertex_count(), Vec::len)
+    }
+
+    /// The model's vertex behind each of ours.
+    pub(super) fn each_origin(&self, model: &Model) -> impl Iterator<Item = u32> {
+        (0..self.vertex_count(model))
+            .map(|at| self.origins.as_ref().map_or(at as u32, |all| all[at]))
+    }
+
+    /// Cuts the model in parts that 16-bit indices reach. Vertices on a cut are in both parts.
+    fn narrow_indices(&mut self, model: &Model) -> Result<()> {
+        const PART: usize = 65_535;
+        let mut indices: Vec<u32> = model.indices().collect();
+        if model.vertex_count() > PART {
+            let mut origins = Vec::new();
+            // By the model's vertex: one more than the number of its latest copy.
+            let mut copies: Vec<usize> = memory::zeroed(model.vertex_count())?;
+            let mut base_vertex = 0;
+            for whole in std::mem::take(&mut self.ranges) {
+                let (corners, end) = (whole.primitive.corners(), whole.first + whole.count);
+                let mut first = whole.first;
+                for at in (whole.first..end).step_by(corners) {
+                    if origins.len() + corners > base_vertex + PART {
+                        self.ranges.push(DrawRange {
+                            first,
+                            count: at - first,
+                            base_vertex,
+                            ..whole
+                        });
+                        (first, base_vertex) = (at, origins.len());
+                    }
+                    for index in &mut indices[at..at + corners] {
+                        let copy = &mut copies[*index as usize];
+                        if *copy <= base_vertex {
+                            origins.push(*index);
+                            *copy = origins.len();
+                        }
+                        *index = (*copy - 1 - base_vertex) as u32;
+                    }
+                }
+                self.ranges.push(DrawRange { first, count: end - first, base_vertex, ..whole });
+            }
+            self.ranges.retain(|range| range.count > 0);
+            self.origins = Some(origins);
+        }
+        self.indices = Some(Indices::new(indices, IndexWidth::U16)?);
+        Ok(())
+    }
+
+    /// Attributes that the context lacks become floats with the values that GL would have read.
+    fn copy_vertices(&mut self, model: &Model, lacking: impl Fn(&Attribute) -> bool) -> Result<()> {
+        let widened = model.layout.attributes.iter().map(|old| match lacking(old) {
+            true => {
+                Attribute { name: old.name.clone(), ..Attribute::floats(old.id, old.components) }
+            }
+            false => old.clone(),
+        });
+        let layout = model.layout.with_attributes(widened.collect())?;
+        self.vertices = Buffer::filled(self.vertex_count(model) * layout.stride, |bytes| {
+            for (to, origin) in bytes.chunks_exact_mut(layout.stride).zip(self.each_origin(model)) {
+                let from = model.vertex(origin);
+                for (old, new) in model.layout.attributes.iter().zip(&layout.attributes) {
+                    let to = &mut to[new.span()];
+                    match old.kind == new.kind {
+                        true => to.copy_from_slice(&from[old.span()]),
+                        false => {
+                            to.copy_from_slice(&bytemuck::bytes_of(&old.fetch(from))[..new.bytes()])
+                        }
+                    }
+                }
+            }
+        })?;
+        self.layout = layout;
+        Ok(())
+    }
+}

@@ -1,0 +1,376 @@
+//! Draws a model's meshes with their materials.
+
+use super::camera::Camera;
+use super::context::Context;
+use super::model::{Arrays, GpuModel};
+use super::program::{Program, Uniform, Variant};
+use super::state::State;
+use crate::error::{Error, Result};
+use crate::model::{AlphaMode, Bounds, Primitive, UvOrigin};
+use ::gl::types::GLuint;
+use glam::{Mat3, Mat4};
+use std::ops::Range;
+
+/// How to draw a model. Start from `default()`. Matrices are column-major.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct DrawOptions<'a> {
+    /// World space to clip space. Without it the preview program frames the model in the viewport,
+    /// and a host's program keeps its own `uViewProjection`.
+    pub view_projection: Option<&'a [f32; 16]>,
+    /// Model space to world space; the identity by default.
+    pub model: Option<&'a [f32; 16]>,
+    /// The host's own linked program, instead of the preview program.
+    pub program: Option<u32>,
+    /// Draw one copy for each of these matrices, which apply after `model`.
+    pub instances: Option<&'a [[f32; 16]]>,
+    /// Without `instances`: this many copies, for a program that reads `gl_InstanceID`.
+    pub instance_count: Option<u32>,
+    /// The first of the texture units that are used.
+    pub first_texture_unit: u32,
+    /// Leave out the meshes that are opaque or cut out.
+    pub skip_opaque: bool,
+    /// Leave out the meshes that are blended.
+    pub skip_blended: bool,
+    /// Do not touch blending, the depth test or depth writes.
+    pub keep_raster_state: bool,
+    /// Leave the state as the draw leaves it, which saves the queries that restoring needs.
+    pub skip_restore: bool,
+    /// The preview program shows colours without lighting them.
+    pub unlit: bool,
+    /// The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not.
+    pub srgb_framebuffer: bool,
+}
+
+impl Primitive {
+    /// The GL draw mode.
+    pub fn gl_enum(self) -> u32 {
+        match self {
+            Self::Triangles => ::gl::TRIANGLES,
+            Self::Lines => ::gl::LINES,
+            Self::Points => ::gl::POINTS,
+        }
+    }
+}
+
+/// How the copies of a model get to their places.
+#[derive(Clone, Copy)]
+enum Copies<'a> {
+    One,
+    /// One draw call makes this many.
+    Instanced(i32),
+    /// A draw call for each, with `uModel` set anew.
+    Looped(&'a [[f32; 16]]),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    Opaque,
+    /// The parts of a blended mesh that hide what is behind them, and so need no sorting.
+    SolidParts,
+    Blended,
+}
+
+struct Frame<'a> {
+    gpu: &'a GpuModel,
+    options: &'a DrawOptions<'a>,
+    state: State<'a>,
+    program: &'a Program,
+    arrays: &'a Arrays,
+    camera: Option<Camera>,
+    model: Mat4,
+    copies: Copies<'a>,
+    applied: Option<(usize, Pass)>,
+}
+
+impl GpuModel {
+    /// Draws every mesh with its material: the opaque ones, then the blended ones from far to near.
+    pub fn draw(&self, options: &DrawOptions) -> Result<()> {
+        self.draw_meshes(0..self.meshes.len(), options)
+    }
+
+    /// Draws one mesh, as [`GpuModel::draw`] would.
+    pub fn draw_mesh(&self, mesh: usize, options: &DrawOptions) -> Result<()> {
+        if mesh >= self.meshes.len() {
+            return Err(Error::out_of_range("mesh", mesh, self.meshes.len()));
+        }
+        self.draw_meshes(mesh..mesh + 1, options)
+    }
+
+    fn draw_meshes(&self, meshes: Range<usize>, options: &DrawOptions) -> Result<()> {
+        let context = &*self.context;
+        context.enter()?;
+        let program = &self.program(options)?;
+        let copies = plan_copies(context, program, options)?;
+        let units =
+            program.samplers.iter().rposition(|it| it.0 >= 0).map_or(0, |last| last as u32 + 1);
+        let (first, limit) = (options.first_texture_unit, context.can.max_texture_units);
+        if first.saturating_add(units) > limit {
+            let cause = format!(
+                "{units} texture units from unit {first} on are more than the context's {limit}"
+            );
+            return Err(Error::argument(cause));
+        }
+        let model = options.model.map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+        let mut frame = Frame {
+            gpu: self,
+            options,
+            state: State::new(context, !options.skip_restore),
+            program,
+            arrays: if options.program.is_some() {
+                &self.host_arrays
+            } else {
+                &self.preview_arrays
+            },
+            camera: self.camera(options, model),
+            model,
+            copies,
+            applied: None,
+        };
+        frame.begin(self.ranges[self.meshes[meshes.start].ranges.start].base_vertex);
+        if !options.skip_opaque {
+            frame.draw_opaque(meshes.clone());
+        }
+        if !options.skip_blended {
+            frame.draw_blended(meshes);
+        }
+        frame.end();
+        Ok(())
+    }
+
+    fn program(&self, options: &DrawOptions) -> Result<Program> {
+        let context = &*self.context;
+        if let Some(name) = options.program {
+            return Program::of_host(context, name);
+        }
+        let instanced = options.instances.is_some()
+            && context.can.instancing
+            && context.can.max_attributes >= 16;
+        let mut cached = self.previews[usize::from(instanced)].borrow_mut();
+        let program = match &mut *cached {
+            Some(program) => program,
+            None => {
+                let variant = Variant { instanced, srgb: self.srgb, textured: self.textured };
+                cached.insert(Program::preview(context, &self.layout, variant)?)
+            }
+        };
+        Ok(Program::clone(program))
+    }
+
+    fn camera(&self, options: &DrawOptions, model: Mat4) -> Option<Camera> {
+        let framing = || {
+            let [_, _, width, height] =
+                self.context.api.integers(::gl::VIEWPORT).map(|it| it.max(1) as f32);
+            let [yaw, pitch] = Bounds::DEFAULT_VIEW;
+            let placed = Bounds::around(self.bounds.corners().map(|it| model.transform_point3(it)));
+            placed.framing(self.up_axis, width / height, yaw, pitch)
+        };
+        let matrix =
+            options.view_projection.copied().or_else(|| options.program.is_none().then(framing));
+        matrix.map(|matrix| Camera::new(Mat4::from_cols_array(&matrix)))
+    }
+}
+
+fn plan_copies<'a>(
+    context: &Context,
+    program: &Program,
+    options: &DrawOptions<'a>,
+) -> Result<Copies<'a>> {
+    let instanced = |count: usize| {
+        i32::try_from(count)
+            .map(Copies::Instanced)
+            .map_err(|_| Error::too_large(format!("{count} instances are too many")))
+    };
+    match (options.instances, options.instance_count) {
+        (Some(all), _) if context.can.instancing && program.instance_input.is_some() => {
+            instanced(all.len())
+        }
+        (Some(all), _) => Ok(Copies::Looped(all)),
+        (None, None | Some(1)) => Ok(Copies::One),
+        (None, Some(count)) if context.can.instancing => instanced(count as usize),
+        (None, Some(_)) => Err(Error::unsupported(
+            "this context has no instancing; pass a matrix for each instance and they are drawn in turn",
+        )),
+    }
+}
+
+impl Frame<'_> {
+    fn set(&self, uniform: Uniform, values: &[f32]) {
+        self.state.context.api.set_uniform(self.program.location(uniform), values);
+    }
+
+    fn set_model(&self, model: Mat4) {
+        self.set(Uniform::Model, model.as_ref());
+        if self.program.location(Uniform::NormalMatrix) >= 0 {
+            self.set(
+                Uniform::NormalMatrix,
+                &Mat3::from_mat4(model).inverse().transpose().to_cols_array(),
+            );
+        }
+    }
+
+    fn begin(&mut self, base_vertex: usize) {
+        let Context { api, can, .. } = self.state.context;
+        self.state.use_program(self.program.name);
+        self.set(Uniform::Scale, &self.gpu.layout.scale);
+        self.set(Uniform::Bias, &self.gpu.layout.bias);
+        self.set_model(self.model);
+        if let Some(camera) = &self.camera {
+            self.set(Uniform::ViewProjection, camera.view_projection.as_ref());
+            self.set(Uniform::Eye, camera.eye.as_ref());
+            let v_direction = if self.gpu.uv_origin == UvOrigin::BottomLeft { 1.0 } else { -1.0 };
+            self.set(Uniform::PreviewLight, camera.key_light().extend(v_direction).as_ref());
+        }
+        for (&(sampler, _), unit) in
+            self.program.samplers.iter().zip(self.options.first_texture_unit as i32..)
+        {
+            if sampler >= 0 {
+                api.uniform_int(sampler, unit);
+            }
+        }
+        let has_points =
+            self.gpu.ranges.last().is_some_and(|range| range.primitive == Primitive::Points);
+        if has_points && !can.es && self.options.program.is_none() {
+            self.state.set_feature(::gl::PROGRAM_POINT_SIZE, true);
+        }
+        if !self.options.keep_raster_state {
+            self.state.set_feature(::gl::DEPTH_TEST, true);
+        }
+        self.gpu.select(&mut self.state, self.arrays, base_vertex, true);
+        self.point_instances();
+    }
+
+    fn instance_columns(&self) -> impl Iterator<Item = (usize, GLuint)> + use<> {
+        self.program.instance_input.into_iter().flat_map(|first| (first..first + 4).enumerate())
+    }
+
+    fn point_instances(&mut self) {
+        let context = self.state.context;
+        let matrices =
+            self.options.instances.filter(|_| matches!(self.copies, Copies::Instanced(_)));
+        if let Some(matrices) = matrices {
+            self.state.bind_array_buffer(context.instance_buffer());
+            context.api.fill_buffer(
+                ::gl::ARRAY_BUFFER,
+                bytemuck::cast_slice(matrices),
+                ::gl::STREAM_DRAW,
+            );
+        }
+        for (column, location) in self.instance_columns() {
+            self.state.enable_array(location, matrices.is_some());
+            if matrices.is_some() {
+                context.api.attribute_pointer(
+                    location,
+                    4,
+                    ::gl::FLOAT,
+                    ::gl::FALSE,
+                    64,
+                    16 * column,
+                );
+                context.api.attribute_divisor(location, 1);
+            } else {
+                context.api.attribute_constant(location, Mat4::IDENTITY.col(column).as_ref());
+            }
+        }
+    }
+
+    fn end(&mut self) {
+        for (_, location) in self.instance_columns() {
+            self.state.enable_array(location, false);
+            if self.state.context.can.instancing {
+                self.state.context.api.attribute_divisor(location, 0);
+            }
+            // The columns may have taken the place of an attribute that another program reads.
+            self.arrays.pointed_at.set(None);
+        }
+    }
+
+    fn draw_opaque(&mut self, meshes: Range<usize>) {
+        let gpu = self.gpu;
+        if !self.options.keep_raster_state {
+            self.state.set_feature(::gl::BLEND, false);
+            self.state.write_depth(true);
+        }
+        for mesh in meshes {
+            let material = &gpu.materials[gpu.meshes[mesh].material];
+            if material.alpha_mode() != AlphaMode::Blend {
+                self.draw_mesh(mesh, Pass::Opaque);
+            } else if material.has_solid_parts() && self.options.program.is_none() {
+                self.draw_mesh(mesh, Pass::SolidParts);
+            }
+        }
+    }
+
+    fn draw_blended(&mut self, meshes: Range<usize>) {
+        let gpu = self.gpu;
+        let mut sorted = gpu.sorted.borrow_mut();
+        sorted.clear();
+        let blended = meshes.filter(|&mesh| {
+            gpu.materials[gpu.meshes[mesh].material].alpha_mode() == AlphaMode::Blend
+        });
+        sorted.extend(blended.map(|mesh| {
+            let centre = self.model.transform_point3(gpu.meshes[mesh].centre);
+            (self.camera.as_ref().map_or(0.0, |camera| camera.depth(centre)), mesh)
+        }));
+        sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        if !sorted.is_empty() && !self.options.keep_raster_state {
+            self.state.blend_over();
+            self.state.write_depth(false);
+        }
+        sorted.iter().for_each(|&(_, mesh)| self.draw_mesh(mesh, Pass::Blended));
+        // Even without restoring: the host's next glClear would leave the depth buffer alone.
+        if !sorted.is_empty() && !self.options.keep_raster_state {
+            self.state.write_depth(true);
+        }
+    }
+
+    fn draw_mesh(&mut self, mesh: usize, pass: Pass) {
+        let (gpu, options) = (self.gpu, self.options);
+        let mesh = &gpu.meshes[mesh];
+        if self.applied.replace((mesh.material, pass)) != Some((mesh.material, pass)) {
+            gpu.materials[mesh.material].apply(
+                &mut self.state,
+                self.program,
+                options.first_texture_unit,
+            );
+            if pass == Pass::SolidParts {
+                self.set(Uniform::AlphaCutoff, &[0.99]);
+            }
+        }
+        for range in &gpu.ranges[mesh.ranges.clone()] {
+            let lit = !options.unlit && range.primitive == Primitive::Triangles;
+            let switches = [lit, pass == Pass::Blended, !options.srgb_framebuffer];
+            self.set(Uniform::PreviewMode, &switches.map(f32::from));
+            gpu.select(&mut self.state, self.arrays, range.base_vertex, false);
+
+            let api = &self.state.context.api;
+            let (mode, first, count) = (range.primitive.gl_enum(), range.first, range.count as i32);
+            let draw = |instances: Option<i32>| match (gpu.index_width(), instances) {
+                (Some(width), None) => {
+                    api.draw_elements(mode, count, width.gl_enum(), first * width.bytes())
+                }
+                (Some(width), Some(copies)) => {
+                    api.draw_elements_instanced(
+                        mode,
+                        count,
+                        width.gl_enum(),
+                        first * width.bytes(),
+                        copies,
+                    );
+                }
+                (None, None) => api.draw_arrays(mode, first as i32, count),
+                (None, Some(copies)) => {
+                    api.draw_arrays_instanced(mode, first as i32, count, copies)
+                }
+            };
+            match self.copies {
+                Copies::One => draw(None),
+                Copies::Instanced(copies) => draw(Some(copies)),
+                Copies::Looped(matrices) => matrices.iter().for_each(|matrix| {
+                    self.set_model(Mat4::from_cols_array(matrix) * self.model);
+                    draw(None);
+                }),
+            }
+        }
+    }
+}

@@ -1,0 +1,317 @@
+//! One context's GL functions. The `gl` crate's own pointers are global, and calling one that is
+//! not loaded can abort the host, so only its types and constants are used.
+
+use crate::error::{Error, ErrorKind, Result};
+use ::gl::types::*;
+use std::ffi::{CStr, c_void};
+
+/// Functions that come and go together.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Group {
+    /// Enough to learn the version.
+    Queries,
+    Core,
+    ExtensionList,
+    VertexArrays,
+    Instancing,
+    Mipmaps,
+    Samplers,
+}
+
+pub(super) type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
+
+macro_rules! table {
+    (
+        safe { $($group:ident $safe:ident $name:literal ($($arg:ident: $type:ty),*) $(-> $result:ty)?;)* }
+        raw { $($raw_group:ident $raw:ident $raw_name:literal ($($raw_type:ty),*) $(-> $raw_result:ty)?;)* }
+    ) => {
+        /// Whoever loads it promises that its context is current whenever it is used.
+        #[derive(Default)]
+        pub(super) struct Functions {
+            $($safe: Option<unsafe extern "system" fn($($type),*) $(-> $result)?>,)*
+            $($raw: Option<unsafe extern "system" fn($($raw_type),*) $(-> $raw_result)?>,)*
+        }
+
+        impl Functions {
+            /// Loads a group that the context's version or extensions promise. Loaders return an
+            /// address for any name, so an address alone proves nothing.
+            ///
+            /// # Safety
+            /// `loader` returns null or the GL function of the name it is given.
+            #[allow(clippy::missing_transmute_annotations)]
+            pub(super) unsafe fn load(&mut self, group: Group, suffix: &str, loader: Loader) -> Result<()> {
+                $(if group == Group::$group {
+                    let address = address(loader, $name, suffix)?;
+                    // SAFETY: the caller vouches for the address, and the type is the GL one.
+                    self.$safe = Some(unsafe { std::mem::transmute(address) });
+                })*
+                $(if group == Group::$raw_group {
+                    let address = address(loader, $raw_name, suffix)?;
+                    // SAFETY: the caller vouches for the address, and the type is the GL one.
+                    self.$raw = Some(unsafe { std::mem::transmute(address) });
+                })*
+                Ok(())
+            }
+
+            $(pub(super) fn $safe(&self, $($arg: $type),*) $(-> $result)? {
+                // SAFETY: the arguments are numbers, or references to all that the call touches.
+                unsafe { loaded(self.$safe)($($arg),*) }
+            })*
+        }
+    };
+}
+
+// An offset into a bound buffer is declared as `usize`, which is passed as a pointer is.
+table! {
+    safe {
+        Core active_texture "glActiveTexture" (unit: GLenum);
+        Core attach_shader "glAttachShader" (program: GLuint, shader: GLuint);
+        Core bind_buffer "glBindBuffer" (target: GLenum, buffer: GLuint);
+        Core bind_texture "glBindTexture" (target: GLenum, texture: GLuint);
+        Core blend_equation "glBlendEquationSeparate" (color: GLenum, alpha: GLenum);
+        Core blend_func "glBlendFuncSeparate" (from: GLenum, to: GLenum, from_alpha: GLenum, to_alpha: GLenum);
+        Core compile_shader "glCompileShader" (shader: GLuint);
+        Core create_program "glCreateProgram" () -> GLuint;
+        Core create_shader "glCreateShader" (stage: GLenum) -> GLuint;
+        Core delete_program "glDeleteProgram" (program: GLuint);
+        Core delete_shader "glDeleteShader" (shader: GLuint);
+        Core depth_mask "glDepthMask" (writes: GLboolean);
+        Core disable "glDisable" (feature: GLenum);
+        Core disable_attribute "glDisableVertexAttribArray" (location: GLuint);
+        Core draw_arrays "glDrawArrays" (mode: GLenum, first: GLint, count: GLsizei);
+        Core draw_elements "glDrawElements" (mode: GLenum, count: GLsizei, kind: GLenum, offset: usize);
+        Core enable "glEnable" (feature: GLenum);
+        Core enable_attribute "glEnableVertexAttribArray" (location: GLuint);
+        Core get_attribute_pointer "glGetVertexAttribPointerv" (location: GLuint, name: GLenum, out: &mut usize);
+        Core is_enabled "glIsEnabled" (feature: GLenum) -> GLboolean;
+        Core is_program "glIsProgram" (program: GLuint) -> GLboolean;
+        Core link_program "glLinkProgram" (program: GLuint);
+        Core pixel_store "glPixelStorei" (name: GLenum, value: GLint);
+        Core texture_parameter "glTexParameteri" (target: GLenum, name: GLenum, value: GLint);
+        Core uniform_float "glUniform1f" (location: GLint, value: GLfloat);
+        Core uniform_int "glUniform1i" (location: GLint, value: GLint);
+        Core use_program "glUseProgram" (program: GLuint);
+        Core attribute_constant "glVertexAttrib4fv" (location: GLuint, value: &[GLfloat; 4]);
+        Core attribute_pointer "glVertexAttribPointer" (location: GLuint, size: GLint, kind: GLenum, normalized: GLboolean, stride: GLsizei, offset: usize);
+        VertexArrays bind_vertex_array "glBindVertexArray" (array: GLuint);
+        Instancing draw_arrays_instanced "glDrawArraysInstanced" (mode: GLenum, first: GLint, count: GLsizei, instances: GLsizei);
+        Instancing draw_elements_instanced "glDrawElementsInstanced" (mode: GLenum, count: GLsizei, kind: GLenum, offset: usize, instances: GLsizei);
+        Instancing attribute_divisor "glVertexAttribDivisor" (location: GLuint, divisor: GLuint);
+        Mipmaps generate_mipmap "glGenerateMipmap" (target: GLenum);
+        Samplers bind_sampler "glBindSampler" (unit: GLuint, sampler: GLuint);
+    }
+    raw {
+        Queries get_string "glGetString" (GLenum) -> *const GLchar;
+        Queries get_integers "glGetIntegerv" (GLenum, *mut GLint);
+        ExtensionList get_string_at "glGetStringi" (GLenum, GLuint) -> *const GLchar;
+        Core bind_attribute_location "glBindAttribLocation" (GLuint, GLuint, *const GLchar);
+        Core buffer_data "glBufferData" (GLenum, GLsizeiptr, *const u8, GLenum);
+        Core delete_buffers "glDeleteBuffers" (GLsizei, *const GLuint);
+        Core delete_textures "glDeleteTextures" (GLsizei, *const GLuint);
+        Core gen_buffers "glGenBuffers" (GLsizei, *mut GLuint);
+        Core gen_textures "glGenTextures" (GLsizei, *mut GLuint);
+        Core get_attribute "glGetVertexAttribiv" (GLuint, GLenum, *mut GLint);
+        Core get_attribute_location "glGetAttribLocation" (GLuint, *const GLchar) -> GLint;
+        Core get_buffer_parameter "glGetBufferParameteriv" (GLenum, GLenum, *mut GLint);
+        Core get_program "glGetProgramiv" (GLuint, GLenum, *mut GLint);
+        Core get_program_log "glGetProgramInfoLog" (GLuint, GLsizei, *mut GLsizei, *mut u8);
+        Core get_shader_log "glGetShaderInfoLog" (GLuint, GLsizei, *mut GLsizei, *mut u8);
+        Core get_uniform_location "glGetUniformLocation" (GLuint, *const GLchar) -> GLint;
+        Core shader_source "glShaderSource" (GLuint, GLsizei, *const *const u8, *const GLint);
+        Core texture_image "glTexImage2D" (GLenum, GLint, GLint, GLsizei, GLsizei, GLint, GLenum, GLenum, *const u8);
+        Core uniform_vec3 "glUniform3fv" (GLint, GLsizei, *const GLfloat);
+        Core uniform_vec4 "glUniform4fv" (GLint, GLsizei, *const GLfloat);
+        Core uniform_mat3 "glUniformMatrix3fv" (GLint, GLsizei, GLboolean, *const GLfloat);
+        Core uniform_mat4 "glUniformMatrix4fv" (GLint, GLsizei, GLboolean, *const GLfloat);
+        VertexArrays delete_vertex_arrays "glDeleteVertexArrays" (GLsizei, *const GLuint);
+        VertexArrays gen_vertex_arrays "glGenVertexArrays" (GLsizei, *mut GLuint);
+    }
+}
+
+fn address(loader: Loader, name: &str, suffix: &str) -> Result<*const c_void> {
+    let name = format!("{name}{suffix}");
+    let address =
+        std::ffi::CString::new(name.as_str()).map_or(std::ptr::null(), |name| loader(&name));
+    // Some Windows drivers report failure as 1, 2, 3 or -1.
+    if matches!(address.addr(), 0..=3 | usize::MAX) {
+        return Err(Error::new(ErrorKind::Gl, format!("the GL loader has no {name}")));
+    }
+    Ok(address)
+}
+
+fn loaded<F>(function: Option<F>) -> F {
+    function.expect("a GL function was used without checking the capabilities")
+}
+
+/// The kinds of object that have `glGen*` and `glDelete*` functions.
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Buffer,
+    Texture,
+    VertexArray,
+}
+
+/// Safe forms of the functions that take pointers.
+impl Functions {
+    pub(super) fn has_context(&self) -> bool {
+        // SAFETY: it takes no pointer, and without a context it returns null.
+        !unsafe { loaded(self.get_string)(::gl::VERSION) }.is_null()
+    }
+
+    pub(super) fn string(&self, name: GLenum, index: Option<GLuint>) -> String {
+        // SAFETY: both return null or a C string that lasts as long as the context.
+        unsafe {
+            let text = match index {
+                Some(index) => loaded(self.get_string_at)(name, index),
+                None => loaded(self.get_string)(name),
+            };
+            if text.is_null() {
+                String::new()
+            } else {
+                CStr::from_ptr(text).to_string_lossy().into()
+            }
+        }
+    }
+
+    /// `name` is one of our own constants, none of which has more than four values.
+    pub(super) fn integers(&self, name: GLenum) -> [GLint; 4] {
+        let mut values = [0; 4];
+        // SAFETY: there is room for the values.
+        unsafe { loaded(self.get_integers)(name, values.as_mut_ptr()) };
+        values
+    }
+
+    pub(super) fn integer(&self, name: GLenum) -> GLuint {
+        self.integers(name)[0] as GLuint
+    }
+
+    pub(super) fn attribute_state(&self, location: GLuint, name: GLenum) -> GLuint {
+        let mut values = [0; 4];
+        // SAFETY: no property of an attribute has more than four values.
+        unsafe { loaded(self.get_attribute)(location, name, values.as_mut_ptr()) };
+        values[0] as GLuint
+    }
+
+    pub(super) fn create(&self, kind: Kind) -> GLuint {
+        let generate = match kind {
+            Kind::Buffer => self.gen_buffers,
+            Kind::Texture => self.gen_textures,
+            Kind::VertexArray => self.gen_vertex_arrays,
+        };
+        let mut name = 0;
+        // SAFETY: there is room for the one name.
+        unsafe { loaded(generate)(1, &mut name) };
+        name
+    }
+
+    pub(super) fn delete(&self, kind: Kind, name: GLuint) {
+        let delete = match kind {
+            Kind::Buffer => self.delete_buffers,
+            Kind::Texture => self.delete_textures,
+            Kind::VertexArray => self.delete_vertex_arrays,
+        };
+        // SAFETY: it reads the one name.
+        unsafe { loaded(delete)(1, &name) };
+    }
+
+    /// Fills the bound buffer.
+    pub(super) fn fill_buffer(&self, target: GLenum, bytes: &[u8], usage: GLenum) {
+        // SAFETY: it reads exactly the slice.
+        unsafe {
+            loaded(self.buffer_data)(target, bytes.len() as GLsizeiptr, bytes.as_ptr(), usage)
+        };
+    }
+
+    /// The size of the bound buffer, which saturates or wraps past 2 GiB.
+    pub(super) fn buffer_size(&self, target: GLenum) -> GLint {
+        let mut size = 0;
+        // SAFETY: the size is one value.
+        unsafe { loaded(self.get_buffer_parameter)(target, ::gl::BUFFER_SIZE, &mut size) };
+        size
+    }
+
+    /// Fills level 0 of the bound texture.
+    ///
+    /// # Safety
+    /// The unpack state is tight, and `pixels` holds `size` pixels of the given format and type.
+    pub(super) unsafe fn fill_texture(
+        &self,
+        [internal, format, kind]: [GLenum; 3],
+        size: [u32; 2],
+        pixels: &[u8],
+    ) {
+        let [width, height] = size.map(|side| side as GLsizei);
+        let fill = loaded(self.texture_image);
+        // SAFETY: the caller promises that GL reads no more than the slice.
+        unsafe {
+            fill(
+                ::gl::TEXTURE_2D,
+                0,
+                internal as GLint,
+                width,
+                height,
+                0,
+                format,
+                kind,
+                pixels.as_ptr(),
+            )
+        };
+    }
+
+    pub(super) fn set_source(&self, shader: GLuint, source: &str) {
+        // SAFETY: it reads one string of the given length.
+        unsafe {
+            loaded(self.shader_source)(shader, 1, &source.as_ptr(), &(source.len() as GLint))
+        };
+    }
+
+    pub(super) fn program_state(&self, program: GLuint, name: GLenum) -> GLint {
+        let mut values = [0; 4];
+        // SAFETY: no property of a program has more than four values.
+        unsafe { loaded(self.get_program)(program, name, values.as_mut_ptr()) };
+        values[0]
+    }
+
+    pub(super) fn is_linked(&self, program: GLuint) -> bool {
+        self.program_state(program, ::gl::LINK_STATUS) != 0
+    }
+
+    pub(super) fn log(&self, object: GLuint, is_program: bool) -> String {
+        let get = loaded(if is_program { self.get_program_log } else { self.get_shader_log });
+        let (mut text, mut length) = ([0; 1024], 0);
+        // SAFETY: it writes no more than the size that it is given.
+        unsafe { get(object, text.len() as GLsizei, &mut length, text.as_mut_ptr()) };
+        String::from_utf8_lossy(text.get(..length as usize).unwrap_or_default()).trim().into()
+    }
+
+    pub(super) fn place_attribute(&self, program: GLuint, location: GLuint, name: &CStr) {
+        // SAFETY: the name is a C string.
+        unsafe { loaded(self.bind_attribute_location)(program, location, name.as_ptr()) };
+    }
+
+    pub(super) fn attribute_location(&self, program: GLuint, name: &CStr) -> Option<GLuint> {
+        // SAFETY: the name is a C string.
+        unsafe { loaded(self.get_attribute_location)(program, name.as_ptr()) }.try_into().ok()
+    }
+
+    pub(super) fn uniform_location(&self, program: GLuint, name: &CStr) -> GLint {
+        // SAFETY: the name is a C string.
+        unsafe { loaded(self.get_uniform_location)(program, name.as_ptr()) }
+    }
+
+    /// Sets a float, vec3, vec4, mat3 or mat4, going by the number of values.
+    pub(super) fn set_uniform(&self, location: GLint, values: &[f32]) {
+        let start = values.as_ptr();
+        // SAFETY: each function reads the number of floats that its arm matches.
+        unsafe {
+            match values.len() {
+                _ if location < 0 => {}
+                3 => loaded(self.uniform_vec3)(location, 1, start),
+                4 => loaded(self.uniform_vec4)(location, 1, start),
+                9 => loaded(self.uniform_mat3)(location, 1, ::gl::FALSE, start),
+                16 => loaded(self.uniform_mat4)(location, 1, ::gl::FALSE, start),
+                _ => self.uniform_float(location, values[0]),
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Uploading and drawing, on OpenGL 2.1 and ES 2.0 and everything since. No GL is linked: each
+//! context's functions come from the host's loader.
+
+mod attributes;
+mod camera;
+mod capabilities;
+mod context;
+mod convert;
+mod draw;
+mod functions;
+mod glsl;
+mod material;
+mod model;
+mod program;
+mod state;
+mod texture;
+
+pub use context::{Gl, GlOptions};
+pub use convert::DrawRange;
+pub use draw::DrawOptions;
+pub use model::{GpuModel, UploadOptions};

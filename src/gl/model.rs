@@ -1,0 +1,341 @@
+//! A model's GL objects: uploading them, binding them and telling the host their names.
+
+use super::attributes::{self, Locations};
+use super::context::{Context, Gl, Object};
+use super::convert::{DrawRange, Geometry};
+use super::functions::Kind;
+use super::material::GpuMaterial;
+use super::program::Program;
+use super::state::State;
+use super::texture;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{
+    AlphaMode, Attribute, AttributeId, Axis, Bounds, IndexWidth, Layout, Material, Mesh, Model,
+    TextureSlot, UvOrigin,
+};
+use ::gl::types::GLenum;
+use glam::Vec3;
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// How to upload a model. Start from `default()`.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct UploadOptions<'a> {
+    /// By attribute id: its location in the host's programs. `None`, or an id past the end, leaves
+    /// that attribute out. If this is empty, each id is its own location.
+    pub locations: &'a [Option<u32>],
+    /// Colour maps are sRGB, and the preview program lights in linear space.
+    pub srgb: bool,
+    /// Upload no images.
+    pub skip_textures: bool,
+}
+
+pub(super) struct GpuMesh {
+    pub(super) ranges: Range<usize>,
+    /// The last of the GPU materials stands in for none.
+    pub(super) material: usize,
+    pub(super) centre: Vec3,
+}
+
+/// A set of attribute pointers, in a VAO where the context has them.
+pub(super) struct Arrays {
+    vertex_array: Option<Object>,
+    pub(super) locations: Locations,
+    /// Whether it feeds the preview program.
+    for_preview: bool,
+    /// The base vertex that the VAO is known to point at.
+    pub(super) pointed_at: Cell<Option<usize>>,
+}
+
+/// A model on the GPU. It keeps no CPU copy of vertices or pixels.
+pub struct GpuModel {
+    pub(super) context: Rc<Context>,
+    pub(super) layout: Layout,
+    vertex_count: usize,
+    vertex_buffer: Object,
+    pub(super) index_buffer: Option<(Object, IndexWidth)>,
+    /// For the preview program, where the model has no normals and GLSL has no derivatives.
+    smooth_normals: Option<(Object, Layout)>,
+    /// Drawing has its own arrays, so that nothing the host does after a bind call can harm it.
+    pub(super) preview_arrays: Arrays,
+    pub(super) host_arrays: Arrays,
+    bind_array: Option<Object>,
+    pub(super) ranges: Vec<DrawRange>,
+    pub(super) meshes: Vec<GpuMesh>,
+    pub(super) materials: Vec<GpuMaterial>,
+    pub(super) bounds: Bounds,
+    pub(super) up_axis: Axis,
+    pub(super) uv_origin: UvOrigin,
+    pub(super) srgb: bool,
+    pub(super) textured: bool,
+    /// By whether they are instanced.
+    pub(super) previews: [RefCell<Option<Rc<Program>>>; 2],
+    /// Room to sort the blended meshes in, so that a frame allocates nothing.
+    pub(super) sorted: RefCell<Vec<(f32, usize)>>,
+}
+
+impl Gl {
+    /// Uploads a model, converting what the context lacks. All GL state is restored.
+    pub fn upload(&self, model: &Model, options: &UploadOptions) -> Result<GpuModel> {
+        let context = &self.context;
+        context.enter()?;
+        let can = &context.can;
+        let arrays = |locations, for_preview| Arrays {
+            vertex_array: can.vertex_arrays.then(|| Object::new(context, Kind::VertexArray)),
+            locations,
+            for_preview,
+            pointed_at: Cell::new(None),
+        };
+        let host_arrays = arrays(Locations::new(options.locations, can)?, false);
+        let geometry = Geometry::new(model, can)?;
+
+        let mut state = State::restoring(context);
+        host_arrays.vertex_array.as_ref().inspect(|array| state.bind_vertex_array(array.name));
+        let mut upload = |target, bytes: &[u8]| upload_buffer(context, &mut state, target, bytes);
+        let vertex_buffer = upload(::gl::ARRAY_BUFFER, geometry.vertices.bytes())?;
+        let mut index_buffer = None;
+        if let Some(indices) = &geometry.indices {
+            index_buffer =
+                Some((upload(::gl::ELEMENT_ARRAY_BUFFER, indices.data.bytes())?, indices.width));
+        }
+        let mut smooth_normals = None;
+        if !can.derivatives && !model.layout.provides(AttributeId::NORMAL) {
+            let of_model = model.smooth_normals();
+            let normals: Vec<_> =
+                geometry.each_origin(model).map(|it| of_model[it as usize].to_array()).collect();
+            let layout = Layout::packed(vec![Attribute::floats(AttributeId::NORMAL, 3)])?;
+            smooth_normals =
+                Some((upload(::gl::ARRAY_BUFFER, bytemuck::cast_slice(&normals))?, layout));
+        }
+        texture::create_stand_ins(&mut state);
+
+        Ok(GpuModel {
+            context: context.clone(),
+            vertex_count: geometry.vertex_count(model),
+            vertex_buffer,
+            index_buffer,
+            smooth_normals,
+            preview_arrays: arrays(Locations::standard(can), true),
+            host_arrays,
+            bind_array: can.is_modern().then(|| Object::new(context, Kind::VertexArray)),
+            meshes: describe_meshes(model, &geometry.ranges),
+            materials: upload_materials(context, &mut state, model, options)?,
+            layout: geometry.layout,
+            ranges: geometry.ranges,
+            bounds: model.bounds(),
+            up_axis: model.up_axis,
+            uv_origin: model.uv_origin,
+            srgb: options.srgb,
+            textured: !options.skip_textures && !model.images.is_empty(),
+            previews: Default::default(),
+            sorted: RefCell::new(Vec::with_capacity(model.meshes.len())),
+        })
+    }
+}
+
+fn upload_buffer(
+    context: &Rc<Context>,
+    state: &mut State,
+    target: GLenum,
+    bytes: &[u8],
+) -> Result<Object> {
+    let buffer = Object::new(context, Kind::Buffer);
+    match target {
+        ::gl::ARRAY_BUFFER => state.bind_array_buffer(buffer.name),
+        _ => state.bind_index_buffer(buffer.name),
+    }
+    context.api.fill_buffer(target, bytes, ::gl::STATIC_DRAW);
+    // The error flag belongs to the host, so the size has to tell whether this worked.
+    if i32::try_from(bytes.len()).is_ok_and(|size| size != context.api.buffer_size(target)) {
+        let cause = format!("GL did not take a buffer of {} bytes", bytes.len());
+        return Err(Error::new(ErrorKind::OutOfMemory, cause));
+    }
+    Ok(buffer)
+}
+
+fn upload_materials(
+    context: &Rc<Context>,
+    state: &mut State,
+    model: &Model,
+    options: &UploadOptions,
+) -> Result<Vec<GpuMaterial>> {
+    let ignore_opacity = model.opacity_is_meaningless();
+    let upload = |material: &Material| {
+        let opacity = if ignore_opacity { 1.0 } else { material.opacity };
+        GpuMaterial::upload(
+            context,
+            state,
+            model,
+            Material { opacity, ..material.clone() },
+            options,
+        )
+    };
+    let mut materials = model.materials.iter().map(upload).collect::<Result<Vec<_>>>()?;
+    let colors = model.layout.attribute(AttributeId::COLOR);
+    materials.push(GpuMaterial::plain(colors.is_some()));
+    // An alpha channel that is zero throughout is unused, not invisible.
+    if let Some(colors) = colors.filter(|it| it.components == 4)
+        && model.each_vertex().any(|vertex| colors.fetch(vertex)[3] > 0.0)
+    {
+        for mesh in &model.meshes {
+            let material = &mut materials[mesh.material.unwrap_or(model.materials.len())];
+            let translucent = |index| colors.fetch(model.vertex(index))[3] < 1.0;
+            if material.alpha_mode() == AlphaMode::Opaque
+                && model.corners(mesh.range()).any(translucent)
+            {
+                material.blend();
+            }
+        }
+    }
+    Ok(materials)
+}
+
+fn describe_meshes(model: &Model, ranges: &[DrawRange]) -> Vec<GpuMesh> {
+    let mut next = 0;
+    let describe = |(mesh, own): (&Mesh, &[DrawRange])| {
+        next += own.len();
+        let material = mesh.material.unwrap_or(model.materials.len());
+        GpuMesh { ranges: next - own.len()..next, material, centre: mesh.bounds.centre() }
+    };
+    model.meshes.iter().zip(ranges.chunk_by(|a, b| a.mesh == b.mesh)).map(describe).collect()
+}
+
+impl GpuModel {
+    /// Binds the buffers and points and enables the attribute arrays, for the host's own draw
+    /// calls. On OpenGL 3 and ES 3 that is in a VAO of the model's; before, it is in none.
+    pub fn bind(&self) -> Result<()> {
+        self.bind_range(0)
+    }
+
+    /// Binds for one of [`GpuModel::ranges`], which only matters when the model was split.
+    pub fn bind_range(&self, range: usize) -> Result<()> {
+        let context = &*self.context;
+        context.enter()?;
+        let range = self
+            .ranges
+            .get(range)
+            .ok_or_else(|| Error::out_of_range("range", range, self.ranges.len()))?;
+        let mut state = State::new(context, false);
+        if context.can.vertex_arrays {
+            state.bind_vertex_array(self.vertex_array());
+        }
+        self.point(&mut state, &self.host_arrays, range.base_vertex);
+        if self.bind_array.is_none() {
+            let stale =
+                context.bound_arrays.replace(state.enabled_arrays()) & !state.enabled_arrays();
+            (0..32)
+                .filter(|bit| stale >> bit & 1 != 0)
+                .for_each(|bit| state.enable_array(bit, false));
+        }
+        Ok(())
+    }
+
+    /// Makes `arrays` current for a draw at a base vertex.
+    pub(super) fn select(
+        &self,
+        state: &mut State,
+        arrays: &Arrays,
+        base_vertex: usize,
+        first_use: bool,
+    ) {
+        match &arrays.vertex_array {
+            Some(array) if first_use => state.bind_vertex_array(array.name),
+            None if first_use => arrays.pointed_at.set(None),
+            _ => {}
+        }
+        if arrays.pointed_at.replace(Some(base_vertex)) != Some(base_vertex) {
+            self.point(state, arrays, base_vertex);
+        }
+    }
+
+    fn point(&self, state: &mut State, arrays: &Arrays, base_vertex: usize) {
+        if let Some((buffer, layout)) = self.smooth_normals.as_ref().filter(|_| arrays.for_preview)
+        {
+            attributes::point(state, buffer.name, layout, &arrays.locations, base_vertex);
+        }
+        attributes::point(
+            state,
+            self.vertex_buffer.name,
+            &self.layout,
+            &arrays.locations,
+            base_vertex,
+        );
+        state.bind_index_buffer(self.index_buffer());
+    }
+
+    /// The layout of the vertex buffer, which differs from the model's after a conversion.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The number of vertices in the buffer, which is more than the model's after a split.
+    pub fn vertex_count(&self) -> usize {
+        self.vertex_count
+    }
+
+    /// The size of an index in the index buffer, if there is one.
+    pub fn index_width(&self) -> Option<IndexWidth> {
+        self.index_buffer.as_ref().map(|(_, width)| *width)
+    }
+
+    /// One range for each mesh; more where 32-bit indices had to be split.
+    pub fn ranges(&self) -> &[DrawRange] {
+        &self.ranges
+    }
+
+    /// The GL name of the vertex buffer.
+    pub fn vertex_buffer(&self) -> u32 {
+        self.vertex_buffer.name
+    }
+
+    /// The GL name of the index buffer, or 0.
+    pub fn index_buffer(&self) -> u32 {
+        self.index_buffer.as_ref().map_or(0, |(buffer, _)| buffer.name)
+    }
+
+    /// The GL name of the VAO that [`GpuModel::bind`] binds, or 0.
+    pub fn vertex_array(&self) -> u32 {
+        self.bind_array.as_ref().map_or(0, |array| array.name)
+    }
+
+    /// Whether colour maps have sRGB formats, as asked for and where the context has them.
+    pub fn has_srgb_textures(&self) -> bool {
+        self.srgb && self.context.can.srgb
+    }
+
+    /// How this context names the type of an attribute of [`GpuModel::layout`].
+    pub(crate) fn gl_type(&self, attribute: &Attribute) -> u32 {
+        self.context.can.attribute_type(attribute.kind).unwrap_or(::gl::FLOAT)
+    }
+
+    /// The GL name of the texture in a slot. `None` for `material` means the meshes without one.
+    pub fn texture(&self, material: Option<usize>, slot: TextureSlot) -> Option<u32> {
+        self.materials[self.material_number(material).ok()?].texture(slot)
+    }
+
+    /// Draws a slot with a texture of the host's, which stays the host's to delete, or with none.
+    /// `None` for `material` means the meshes without one.
+    pub fn set_texture(
+        &mut self,
+        material: Option<usize>,
+        slot: TextureSlot,
+        name: Option<u32>,
+    ) -> Result<()> {
+        let number = self.material_number(material)?;
+        self.materials[number].set_texture(slot, name, material.is_none());
+        if !std::mem::replace(&mut self.textured, true) {
+            self.previews = Default::default();
+        }
+        Ok(())
+    }
+
+    fn material_number(&self, material: Option<usize>) -> Result<usize> {
+        let count = self.materials.len() - 1;
+        match material {
+            Some(index) if index >= count => Err(Error::out_of_range("material", index, count)),
+            _ => Ok(material.unwrap_or(count)),
+        }
+    }
+}

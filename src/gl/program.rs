@@ -1,0 +1,178 @@
+//! The uniforms that drawing sets, in the host's programs and in the preview program.
+
+use super::attributes::{INSTANCE_NAME, Locations};
+use super::context::Context;
+use super::glsl;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{AttributeId, Layout, TextureSlot};
+use ::gl::types::{GLint, GLuint};
+use std::ffi::CStr;
+use std::rc::Rc;
+
+#[derive(Clone, Copy)]
+pub(super) enum Uniform {
+    ViewProjection,
+    Model,
+    NormalMatrix,
+    Eye,
+    Scale,
+    Bias,
+    Diffuse,
+    Specular,
+    Emissive,
+    Ambient,
+    Shininess,
+    Roughness,
+    Metallic,
+    Opacity,
+    AlphaCutoff,
+    NormalStrength,
+    OpacityChannel,
+    PreviewLight,
+    PreviewMode,
+}
+
+/// In the order of [`Uniform`].
+const UNIFORM_NAMES: [&CStr; 19] = [
+    c"uViewProjection",
+    c"uModel",
+    c"uNormalMatrix",
+    c"uEye",
+    c"uScale",
+    c"uBias",
+    c"uDiffuse",
+    c"uSpecular",
+    c"uEmissive",
+    c"uAmbient",
+    c"uShininess",
+    c"uRoughness",
+    c"uMetallic",
+    c"uOpacity",
+    c"uAlphaCutoff",
+    c"uNormalStrength",
+    c"uOpacityChannel",
+    c"meshbufLight",
+    c"meshbufMode",
+];
+
+/// In the order of their texture units: the slot, its sampler and its transform.
+pub(super) const SAMPLERS: [(TextureSlot, &CStr, &CStr); 8] = [
+    (TextureSlot::Diffuse, c"uDiffuseMap", c"uDiffuseTransform"),
+    (TextureSlot::Specular, c"uSpecularMap", c"uSpecularTransform"),
+    (TextureSlot::Normal, c"uNormalMap", c"uNormalTransform"),
+    (TextureSlot::Opacity, c"uOpacityMap", c"uOpacityTransform"),
+    (TextureSlot::Emissive, c"uEmissiveMap", c"uEmissiveTransform"),
+    (TextureSlot::Roughness, c"uRoughnessMap", c"uRoughnessTransform"),
+    (TextureSlot::Metallic, c"uMetallicMap", c"uMetallicTransform"),
+    (TextureSlot::Ambient, c"uAmbientMap", c"uAmbientTransform"),
+];
+
+/// A linked program and where its uniforms are; -1 for those that it lacks.
+#[derive(Clone)]
+pub(super) struct Program {
+    pub(super) name: GLuint,
+    uniforms: [GLint; UNIFORM_NAMES.len()],
+    /// By [`SAMPLERS`]: the sampler and its transform.
+    pub(super) samplers: [(GLint, GLint); SAMPLERS.len()],
+    pub(super) instance_input: Option<GLuint>,
+}
+
+/// What sets one preview program apart from another of the same layout.
+#[derive(Clone, Copy)]
+pub(super) struct Variant {
+    pub(super) instanced: bool,
+    pub(super) srgb: bool,
+    pub(super) textured: bool,
+}
+
+impl Program {
+    /// Asked anew for each draw: the host may have linked the program again since the last.
+    pub(super) fn of_host(context: &Context, name: GLuint) -> Result<Self> {
+        context.check_program(name)?;
+        if !context.api.is_linked(name) {
+            return Err(Error::argument(format!("program {name} is not linked")));
+        }
+        Ok(Self::inspect(context, name))
+    }
+
+    fn inspect(context: &Context, name: GLuint) -> Self {
+        let find = |uniform| context.api.uniform_location(name, uniform);
+        Self {
+            name,
+            uniforms: UNIFORM_NAMES.map(find),
+            samplers: SAMPLERS.map(|(_, sampler, transform)| match find(sampler) {
+                ..0 => (-1, -1),
+                found => (found, find(transform)),
+            }),
+            instance_input: context.api.attribute_location(name, INSTANCE_NAME),
+        }
+    }
+
+    pub(super) fn location(&self, uniform: Uniform) -> GLint {
+        self.uniforms[uniform as usize]
+    }
+
+    /// Compiled once for all models of a context that have the same layout.
+    pub(super) fn preview(
+        context: &Context,
+        layout: &Layout,
+        variant: Variant,
+    ) -> Result<Rc<Self>> {
+        if !layout.provides(AttributeId::POSITION) {
+            return Err(Error::unsupported(
+                "the model has no positions for the preview program to draw",
+            ));
+        }
+        let can = &context.can;
+        let mut head = format!("#version {}\n#define MESHBUF_SCALE_UNIFORMS\n", can.glsl_version());
+        let has_normals = layout.provides(AttributeId::NORMAL);
+        for (name, wanted) in [
+            ("INSTANCED", variant.instanced),
+            ("SRGB", variant.srgb),
+            ("DECODE_MAPS", variant.srgb && !can.srgb),
+            ("TEXTURED", variant.textured),
+            ("DERIVATIVES", can.derivatives),
+            ("NORMALS", has_normals),
+            ("SMOOTH_NORMALS", !has_normals && !can.derivatives),
+            ("TANGENTS", has_normals && layout.provides(AttributeId::TANGENT)),
+        ] {
+            if wanted {
+                head += &format!("#define {name}\n");
+            }
+        }
+        let decoding =
+            glsl::decoding(&Layout { scale: [1.0; 3], bias: [0.0; 3], ..layout.clone() });
+        let vertex = [&head, &decoding, include_str!("shaders/preview.vert")].concat();
+        if let Some(program) = context.programs.borrow().get(&vertex) {
+            return Ok(program.clone());
+        }
+        let name = link(context, &vertex, &[&head, include_str!("shaders/preview.frag")].concat())?;
+        let program = Rc::new(Self::inspect(context, name));
+        context.programs.borrow_mut().insert(vertex, program.clone());
+        Ok(program)
+    }
+}
+
+fn link(context: &Context, vertex: &str, fragment: &str) -> Result<GLuint> {
+    let api = &context.api;
+    let program = api.create_program();
+    let logs = [(::gl::VERTEX_SHADER, vertex), (::gl::FRAGMENT_SHADER, fragment)].map(
+        |(stage, source)| {
+            let shader = api.create_shader(stage);
+            api.set_source(shader, source);
+            api.compile_shader(shader);
+            api.attach_shader(program, shader);
+            let log = api.log(shader, false);
+            api.delete_shader(shader);
+            log
+        },
+    );
+    context.place_attributes(program, &Locations::standard(&context.can));
+    api.link_program(program);
+    if api.is_linked(program) {
+        return Ok(program);
+    }
+    let log = [logs.join(" "), api.log(program, true)].join(" ").replace('\n', " ");
+    api.delete_program(program);
+    Err(Error::new(ErrorKind::Gl, format!("the preview program does not build: {}", log.trim())))
+}

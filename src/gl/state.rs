@@ -1,0 +1,284 @@
+//! Changes GL state and puts the host's back.
+//!
+//! Each value is read just before its first change, so only what a call really touches is queried.
+//! The error flag cannot be put back, so nothing here or elsewhere reads it.
+
+use super::context::Context;
+use ::gl::types::{GLenum, GLuint};
+
+/// The most texture units that one call uses.
+pub(super) const UNITS: usize = 10;
+
+const FEATURES: [GLenum; 3] = [::gl::BLEND, ::gl::DEPTH_TEST, ::gl::PROGRAM_POINT_SIZE];
+const BLEND_STATE: [GLenum; 6] = [
+    ::gl::BLEND_SRC_RGB,
+    ::gl::BLEND_DST_RGB,
+    ::gl::BLEND_SRC_ALPHA,
+    ::gl::BLEND_DST_ALPHA,
+    ::gl::BLEND_EQUATION_RGB,
+    ::gl::BLEND_EQUATION_ALPHA,
+];
+/// With the values under which rows are tightly packed.
+const UNPACK_STATE: [(GLenum, GLuint); 4] = [
+    (::gl::UNPACK_ALIGNMENT, 1),
+    (::gl::UNPACK_ROW_LENGTH, 0),
+    (::gl::UNPACK_SKIP_ROWS, 0),
+    (::gl::UNPACK_SKIP_PIXELS, 0),
+];
+
+#[derive(Clone, Copy)]
+struct Unit {
+    number: GLuint,
+    texture: GLuint,
+    sampler: GLuint,
+    /// What we have bound there.
+    ours: GLuint,
+}
+
+/// An attribute array of a context without VAOs.
+#[derive(Clone, Copy)]
+struct Array {
+    enabled: bool,
+    buffer: GLuint,
+    format: [GLuint; 4],
+    pointer: usize,
+    divisor: GLuint,
+}
+
+/// The host's values; `None` where they are untouched.
+#[derive(Default)]
+struct Saved {
+    program: Option<GLuint>,
+    vertex_array: Option<GLuint>,
+    array_buffer: Option<GLuint>,
+    index_buffer: Option<GLuint>,
+    arrays: [Option<Array>; 32],
+    active_unit: Option<GLuint>,
+    units: [Option<Unit>; UNITS],
+    features: [Option<bool>; 3],
+    depth_mask: Option<GLuint>,
+    blending: Option<[GLuint; 6]>,
+    unpack: [Option<GLuint>; 4],
+    unpack_buffer: Option<GLuint>,
+}
+
+/// All changes of state go through one of these, and are undone when it is dropped.
+pub(super) struct State<'a> {
+    pub(super) context: &'a Context,
+    restores: bool,
+    saved: Saved,
+    /// Arrays that we enabled outside any VAO of ours.
+    loose_arrays: u32,
+}
+
+impl<'a> State<'a> {
+    pub(super) fn restoring(context: &'a Context) -> Self {
+        Self::new(context, true)
+    }
+
+    pub(super) fn new(context: &'a Context, restores: bool) -> Self {
+        Self { context, restores, saved: Saved::default(), loose_arrays: 0 }
+    }
+
+    fn save(&mut self, slot: impl FnOnce(&mut Saved) -> &mut Option<GLuint>, query: GLenum) {
+        if self.restores {
+            slot(&mut self.saved).get_or_insert_with(|| self.context.api.integer(query));
+        }
+    }
+
+    pub(super) fn use_program(&mut self, program: GLuint) {
+        self.save(|saved| &mut saved.program, ::gl::CURRENT_PROGRAM);
+        self.context.api.use_program(program);
+    }
+
+    pub(super) fn bind_vertex_array(&mut self, array: GLuint) {
+        self.save(|saved| &mut saved.vertex_array, ::gl::VERTEX_ARRAY_BINDING);
+        self.context.api.bind_vertex_array(array);
+    }
+
+    pub(super) fn bind_array_buffer(&mut self, buffer: GLuint) {
+        self.save(|saved| &mut saved.array_buffer, ::gl::ARRAY_BUFFER_BINDING);
+        self.context.api.bind_buffer(::gl::ARRAY_BUFFER, buffer);
+    }
+
+    /// Where VAOs exist, one of ours must be bound: this binding is part of it.
+    pub(super) fn bind_index_buffer(&mut self, buffer: GLuint) {
+        if !self.context.can.vertex_arrays {
+            self.save(|saved| &mut saved.index_buffer, ::gl::ELEMENT_ARRAY_BUFFER_BINDING);
+        }
+        self.context.api.bind_buffer(::gl::ELEMENT_ARRAY_BUFFER, buffer);
+    }
+
+    /// Call it before changing anything else about the array.
+    pub(super) fn enable_array(&mut self, location: GLuint, enabled: bool) {
+        let Context { api, can, .. } = self.context;
+        if self.restores && !can.vertex_arrays {
+            self.saved.arrays[location as usize].get_or_insert_with(|| {
+                let get = |name| api.attribute_state(location, name);
+                let mut pointer = 0;
+                api.get_attribute_pointer(
+                    location,
+                    ::gl::VERTEX_ATTRIB_ARRAY_POINTER,
+                    &mut pointer,
+                );
+                Array {
+                    enabled: get(::gl::VERTEX_ATTRIB_ARRAY_ENABLED) != 0,
+                    buffer: get(::gl::VERTEX_ATTRIB_ARRAY_BUFFER_BINDING),
+                    format: [
+                        get(::gl::VERTEX_ATTRIB_ARRAY_SIZE),
+                        get(::gl::VERTEX_ATTRIB_ARRAY_TYPE),
+                        get(::gl::VERTEX_ATTRIB_ARRAY_NORMALIZED),
+                        get(::gl::VERTEX_ATTRIB_ARRAY_STRIDE),
+                    ],
+                    pointer,
+                    divisor: if can.instancing {
+                        get(::gl::VERTEX_ATTRIB_ARRAY_DIVISOR)
+                    } else {
+                        0
+                    },
+                }
+            });
+        }
+        self.loose_arrays = self.loose_arrays & !(1 << location) | u32::from(enabled) << location;
+        if enabled { api.enable_attribute(location) } else { api.disable_attribute(location) }
+    }
+
+    /// A bit for each array that is enabled through this value.
+    pub(super) fn enabled_arrays(&self) -> u32 {
+        self.loose_arrays
+    }
+
+    /// Binds to unit `number` with no sampler object in the way. `slot` tells our units apart.
+    pub(super) fn bind_texture(&mut self, slot: usize, number: GLuint, texture: GLuint) {
+        if self.saved.units[slot].is_some_and(|unit| unit.ours == texture) {
+            return;
+        }
+        self.save(|saved| &mut saved.active_unit, ::gl::ACTIVE_TEXTURE);
+        let Context { api, can, .. } = self.context;
+        api.active_texture(::gl::TEXTURE0 + number);
+        let unit = self.saved.units[slot].get_or_insert_with(|| {
+            let get = |name| if self.restores { api.integer(name) } else { 0 };
+            let sampler = if can.samplers { get(::gl::SAMPLER_BINDING) } else { 0 };
+            if can.samplers && (sampler != 0 || !self.restores) {
+                api.bind_sampler(number, 0);
+            }
+            Unit { number, texture: get(::gl::TEXTURE_BINDING_2D), sampler, ours: 0 }
+        });
+        unit.ours = texture;
+        api.bind_texture(::gl::TEXTURE_2D, texture);
+    }
+
+    pub(super) fn set_feature(&mut self, feature: GLenum, enabled: bool) {
+        let api = &self.context.api;
+        if let Some(slot) = FEATURES.iter().position(|&it| it == feature).filter(|_| self.restores)
+        {
+            self.saved.features[slot].get_or_insert_with(|| api.is_enabled(feature) != 0);
+        }
+        if enabled { api.enable(feature) } else { api.disable(feature) }
+    }
+
+    pub(super) fn write_depth(&mut self, writes: bool) {
+        self.save(|saved| &mut saved.depth_mask, ::gl::DEPTH_WRITEMASK);
+        self.context.api.depth_mask(writes.into());
+    }
+
+    pub(super) fn blend_over(&mut self) {
+        let api = &self.context.api;
+        if self.restores {
+            self.saved.blending.get_or_insert_with(|| BLEND_STATE.map(|name| api.integer(name)));
+        }
+        api.blend_func(
+            ::gl::SRC_ALPHA,
+            ::gl::ONE_MINUS_SRC_ALPHA,
+            ::gl::ONE,
+            ::gl::ONE_MINUS_SRC_ALPHA,
+        );
+        api.blend_equation(::gl::FUNC_ADD, ::gl::FUNC_ADD);
+        self.set_feature(::gl::BLEND, true);
+    }
+
+    /// Makes texture uploads read tightly packed rows from memory.
+    pub(super) fn unpack_tightly(&mut self) {
+        let Context { api, can, .. } = self.context;
+        let count = if can.unpack_rows { UNPACK_STATE.len() } else { 1 };
+        for (slot, &(name, value)) in UNPACK_STATE[..count].iter().enumerate() {
+            self.save(|saved| &mut saved.unpack[slot], name);
+            api.pixel_store(name, value as i32);
+        }
+        if can.unpack_buffer {
+            self.save(|saved| &mut saved.unpack_buffer, ::gl::PIXEL_UNPACK_BUFFER_BINDING);
+            api.bind_buffer(::gl::PIXEL_UNPACK_BUFFER, 0);
+        }
+    }
+
+    fn restore_geometry(&self) {
+        let (Context { api, can, .. }, saved) = (self.context, &self.saved);
+        saved.vertex_array.inspect(|&array| api.bind_vertex_array(array));
+        for (array, location) in saved.arrays.iter().zip(0..) {
+            let Some(Array { enabled, buffer, format, pointer, divisor }) = *array else {
+                continue;
+            };
+            let [size, kind, normalized, stride] = format;
+            api.bind_buffer(::gl::ARRAY_BUFFER, buffer);
+            api.attribute_pointer(
+                location,
+                size as i32,
+                kind,
+                normalized as u8,
+                stride as i32,
+                pointer,
+            );
+            if can.instancing {
+                api.attribute_divisor(location, divisor);
+            }
+            if enabled { api.enable_attribute(location) } else { api.disable_attribute(location) }
+        }
+        saved.array_buffer.inspect(|&buffer| api.bind_buffer(::gl::ARRAY_BUFFER, buffer));
+        saved.index_buffer.inspect(|&buffer| api.bind_buffer(::gl::ELEMENT_ARRAY_BUFFER, buffer));
+    }
+
+    fn restore_textures(&self) {
+        let (api, saved) = (&self.context.api, &self.saved);
+        for unit in saved.units.iter().flatten() {
+            api.active_texture(::gl::TEXTURE0 + unit.number);
+            api.bind_texture(::gl::TEXTURE_2D, unit.texture);
+            if unit.sampler != 0 {
+                api.bind_sampler(unit.number, unit.sampler);
+            }
+        }
+        saved.active_unit.inspect(|&unit| api.active_texture(unit));
+        for (value, (name, _)) in saved.unpack.iter().zip(UNPACK_STATE) {
+            value.inspect(|&value| api.pixel_store(name, value as i32));
+        }
+        saved.unpack_buffer.inspect(|&buffer| api.bind_buffer(::gl::PIXEL_UNPACK_BUFFER, buffer));
+    }
+
+    fn restore_rendering(&self) {
+        let (api, saved) = (&self.context.api, &self.saved);
+        if let Some(program) = saved.program {
+            // A program that the host deleted while it was current died when we switched away.
+            let exists = program == 0 || api.is_program(program) != 0;
+            api.use_program(if exists { program } else { 0 });
+        }
+        for (enabled, feature) in saved.features.iter().zip(FEATURES) {
+            enabled.inspect(
+                |&enabled| if enabled { api.enable(feature) } else { api.disable(feature) },
+            );
+        }
+        saved.depth_mask.inspect(|&writes| api.depth_mask(writes as u8));
+        if let Some([from, to, from_alpha, to_alpha, color, alpha]) = saved.blending {
+            api.blend_func(from, to, from_alpha, to_alpha);
+            api.blend_equation(color, alpha);
+        }
+    }
+}
+
+impl Drop for State<'_> {
+    fn drop(&mut self) {
+        if self.restores {
+            self.restore_geometry();
+            self.restore_textures();
+            self.restore_rendering();
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Uploads images, once for each context however many models use them.
+
+use super::capabilities::{Capabilities, Grey};
+use super::context::{Context, Object};
+use super::functions::Kind;
+use super::state::State;
+use crate::error::Result;
+use crate::model::{Image, ImageKey};
+use crate::{memory, texture};
+use ::gl::types::{GLenum, GLuint};
+use std::borrow::Cow;
+use std::rc::Rc;
+
+// Not in the core profile, so not in the `gl` crate.
+const LUMINANCE: GLenum = 0x1909;
+const LUMINANCE_ALPHA: GLenum = 0x190A;
+const GENERATE_MIPMAP: GLenum = 0x8191;
+
+/// Everything that makes two uses of an image differ on the GPU.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Usage {
+    pub(super) clamp: bool,
+    pub(super) srgb: bool,
+    /// For a model whose V runs upwards.
+    pub(super) bottom_row_first: bool,
+}
+
+pub(super) type TextureKey = (ImageKey, Usage);
+
+pub(super) struct GlTexture {
+    pub(super) object: Object,
+    key: TextureKey,
+}
+
+impl Drop for GlTexture {
+    fn drop(&mut self) {
+        self.object.context.textures.borrow_mut().remove(&self.key);
+    }
+}
+
+/// `None` for an image that is not decoded.
+pub(super) fn shared(
+    context: &Rc<Context>,
+    state: &mut State,
+    image: &Image,
+    usage: Usage,
+) -> Result<Option<Rc<GlTexture>>> {
+    let Some(pixels) = image.pixels() else { return Ok(None) };
+    let key = (image.key.clone(), usage);
+    if let Some(texture) = context.textures.borrow().get(&key).and_then(|it| it.upgrade()) {
+        return Ok(Some(texture));
+    }
+    let size = [image.width(), image.height()];
+    let pixels = Pixels { data: pixels.into(), size }.fit(&context.can, usage)?;
+    let texture =
+        Rc::new(GlTexture { object: Object::new(context, Kind::Texture), key: key.clone() });
+    pixels.upload(state, texture.object.name, usage);
+    context.textures.borrow_mut().insert(key, Rc::downgrade(&texture));
+    Ok(Some(texture))
+}
+
+pub(super) fn create_stand_ins(state: &mut State) {
+    let context = state.context;
+    if context.stand_ins.get() == [0; 2] {
+        context.stand_ins.set([[255; 4], [128, 128, 255, 255]].map(|color: [u8; 4]| {
+            let name = context.api.create(Kind::Texture);
+            Pixels { data: color[..].into(), size: [1, 1] }.upload(state, name, Usage::default());
+            name
+        }));
+    }
+}
+
+struct Pixels<'a> {
+    data: Cow<'a, [u8]>,
+    size: [u32; 2],
+}
+
+impl Pixels<'_> {
+    fn channels(&self) -> usize {
+        self.data.len() / (self.size[0] as usize * self.size[1] as usize)
+    }
+
+    fn is_power_of_two(&self) -> bool {
+        self.size.iter().all(|side| side.is_power_of_two())
+    }
+
+    fn resize(&mut self, size: [u32; 2]) -> Result<()> {
+        self.data = texture::resize(&self.data, self.size, size)?.into();
+        self.size = size;
+        Ok(())
+    }
+
+    fn fit(mut self, can: &Capabilities, usage: Usage) -> Result<Self> {
+        let limit = can.max_texture_size;
+        while self.size.iter().any(|&side| side > limit) {
+            self.resize(self.size.map(|side| if side > limit { side.div_ceil(2) } else { side }))?;
+        }
+        let may_stay = can.any_size_repeats || usage.clamp && can.any_size_exists;
+        if !may_stay && !self.is_power_of_two() {
+            self.resize(self.size.map(|side| side.next_power_of_two().min(1 << limit.ilog2())))?;
+        }
+        let channels = self.channels();
+        // ES only generates mipmaps for sRGB with alpha, and no profile has sRGB grey for sure.
+        if usage.srgb && channels < 4 || channels < 3 && can.grey == Grey::Expand {
+            let mut wide: Vec<[u8; 4]> = memory::zeroed(self.data.len() / channels)?;
+            for (to, from) in wide.iter_mut().zip(self.data.chunks_exact(channels)) {
+                *to = match *from {
+                    [grey, alpha] => [grey, grey, grey, alpha],
+                    [red, green, blue] => [red, green, blue, 255],
+                    _ => [from[0], from[0], from[0], 255],
+                };
+            }
+            self.data = wide.into_flattened().into();
+        }
+        if usage.bottom_row_first {
+            let rows = self.data.chunks_exact(self.data.len() / self.size[1] as usize);
+            self.data = rows.rev().collect::<Vec<_>>().concat().into();
+        }
+        Ok(self)
+    }
+
+    fn upload(&self, state: &mut State, name: GLuint, usage: Usage) {
+        let Context { api, can, .. } = state.context;
+        state.unpack_tightly();
+        state.bind_texture(0, 0, name);
+        let set = |name, value: GLenum| api.texture_parameter(::gl::TEXTURE_2D, name, value as i32);
+
+        let swizzles = self.channels() < 3 && can.grey == Grey::Swizzle;
+        let format = match (self.channels(), swizzles) {
+            (1, true) => ::gl::RED,
+            (2, true) => ::gl::RG,
+            (1, false) => LUMINANCE,
+            (2, false) => LUMINANCE_ALPHA,
+            (3, _) => ::gl::RGB,
+            _ => ::gl::RGBA,
+        };
+        if swizzles {
+            set(::gl::TEXTURE_SWIZZLE_G, ::gl::RED);
+            set(::gl::TEXTURE_SWIZZLE_B, ::gl::RED);
+            set(::gl::TEXTURE_SWIZZLE_A, if format == ::gl::RG { ::gl::GREEN } else { ::gl::ONE });
+        }
+        let mipmaps = can.any_size_repeats || self.is_power_of_two();
+        set(
+            ::gl::TEXTURE_MIN_FILTER,
+            if mipmaps { ::gl::LINEAR_MIPMAP_LINEAR } else { ::gl::LINEAR },
+        );
+        for axis in [::gl::TEXTURE_WRAP_S, ::gl::TEXTURE_WRAP_T] {
+            set(axis, if usage.clamp { ::gl::CLAMP_TO_EDGE } else { ::gl::REPEAT });
+        }
+        if !can.generates_mipmaps {
+            set(GENERATE_MIPMAP, ::gl::TRUE.into());
+        }
+        let internal = if usage.srgb { ::gl::SRGB8_ALPHA8 } else { format };
+        // SAFETY: the unpack state was just made tight, and the format follows from the size of
+        // the data.
+        unsafe { api.fill_texture([internal, format, ::gl::UNSIGNED_BYTE], self.size, &self.data) };
+        if mipmaps && can.generates_mipmaps {
+            api.generate_mipmap(::gl::TEXTURE_2D);
+        }
+    }
+}

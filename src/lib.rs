@@ -1,0 +1,36 @@
+//! meshbuf takes a model file to a drawn OpenGL frame.
+//!
+//! Every format loads into one [`Model`]: an interleaved vertex buffer, an index buffer, and the
+//! meshes and materials that describe them. C and C++ reach the same through `include/meshbuf.h`.
+//!
+//! ```
+//! use meshbuf::{LoadOptions, Model, Primitive};
+//!
+//! let text = b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n";
+//! let model = Model::from_bytes(text, &LoadOptions::default())?;
+//! assert_eq!(model.count(Primitive::Triangles), 2);
+//! assert_eq!(model.vertex_bytes().len(), 4 * model.layout().stride);
+//! # Ok::<(), meshbuf::Error>(())
+//! ```
+
+mod error;
+#[allow(unsafe_code)]
+mod ffi;
+mod formats;
+#[allow(unsafe_code)]
+mod gl;
+mod memory;
+mod model;
+mod parallel;
+mod process;
+mod source;
+mod texture;
+
+pub use error::{Error, ErrorKind, Place, Result, Warning};
+pub use formats::{LoadOptions, TextureMode};
+pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, UploadOptions};
+pub use model::{
+    AlphaMode, Attribute, AttributeId, Axis, Bounds, Channel, ComponentType, Format, Image,
+    IndexWidth, Layout, Material, Mesh, Model, Pack, Primitive, Texture, TextureSlot, UvOrigin,
+};
+pub use source::{FileSystem, Source};

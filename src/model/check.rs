@@ -1,0 +1,140 @@
+//! The invariants of a model, stated once.
+
+use super::{AttributeId, Bounds, Layout, Model, Pack};
+use crate::error::{Error, ErrorKind, Result};
+use glam::Vec3;
+
+fn require(holds: bool, broken: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(broken()) }
+}
+
+impl Model {
+    /// Verifies everything that a loaded model promises. Debug builds do so on every load; a
+    /// failure is a fault in meshbuf.
+    pub fn check(&self) -> Result<()> {
+        self.layout
+            .check()
+            .and_then(|()| self.check_vertices())
+            .and_then(|()| self.check_meshes())
+            .and_then(|()| self.check_materials())
+            .map_err(|cause| Error::new(ErrorKind::Internal, format!("invalid model: {cause}")))
+    }
+
+    fn check_vertices(&self) -> Result<(), String> {
+        let bytes = self.vertex_bytes().len();
+        require(bytes.is_multiple_of(self.layout.stride), || "a vertex is cut short".into())?;
+        match self.first_non_finite() {
+            Some((vertex, name)) => Err(format!("the {name} of vertex {vertex} is not finite")),
+            None => Ok(()),
+        }
+    }
+
+    /// The first vertex with a value that is not finite, and the name of the attribute.
+    pub(crate) fn first_non_finite(&self) -> Option<(usize, &str)> {
+        let layout = &self.layout;
+        let floats = || {
+            let standard = layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM);
+            standard.filter(|it| it.kind.is_float())
+        };
+        self.each_vertex().enumerate().find_map(|(number, vertex)| {
+            if layout.is_rescaled() && !layout.position(vertex).is_finite() {
+                return Some((number, "position"));
+            }
+            let broken = floats().find(|it| !it.fetch(vertex).iter().all(|x| x.is_finite()));
+            broken.map(|attribute| (number, &*attribute.name))
+        })
+    }
+
+    fn check_meshes(&self) -> Result<(), String> {
+        let mut next = 0;
+        for (number, mesh) in self.meshes.iter().enumerate() {
+            let whole = mesh.count > 0 && mesh.count.is_multiple_of(mesh.primitive.corners());
+            let inside = mesh.first == next && mesh.range().end <= self.corner_count();
+            require(whole && inside, || format!("mesh {number} has the range {:?}", mesh.range()))?;
+            next += mesh.count;
+            let known = mesh.material.is_none_or(|index| index < self.materials.len());
+            require(known, || format!("mesh {number} has an unknown material"))?;
+            let vertex_count = self.vertex_count();
+            let valid = self.corners(mesh.range()).all(|index| (index as usize) < vertex_count);
+            require(valid, || format!("mesh {number} has an index out of range"))?;
+            let points = self.corners(mesh.range()).map(|index| self.position(index));
+            let tight = Bounds::around(points) == mesh.bounds;
+            require(tight, || format!("mesh {number} has the wrong bounds"))?;
+        }
+        require(next == self.corner_count(), || "some indices belong to no mesh".into())?;
+        let ordered = self.meshes.is_sorted_by_key(|mesh| mesh.primitive);
+        require(ordered, || "triangles do not come first".into())
+    }
+
+    fn check_materials(&self) -> Result<(), String> {
+        self.materials.iter().enumerate().try_for_each(|(number, material)| {
+            let mut images = material.textures.iter().filter_map(|texture| texture.image);
+            let sound = images.all(|index| index < self.images.len())
+                && material.textures.is_sorted_by(|a, b| a.slot < b.slot)
+                && (0.0..=1.0).contains(&material.opacity)
+                && Vec3::from(material.diffuse).is_finite();
+            require(sound, || format!("material {number} is inconsistent"))
+        })
+    }
+}
+
+impl Layout {
+    /// Says what is wrong with a layout, in words fit for a file that declared it.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let stride = self.stride;
+        require((4..=Self::MAX_STRIDE).contains(&stride) && stride.is_multiple_of(4), || {
+            format!("the stride is {stride}; it must be a multiple of 4 from 4 to 252")
+        })?;
+        require(Vec3::from(self.scale).is_finite() && Vec3::from(self.bias).is_finite(), || {
+            format!("the scale {:?} or the bias {:?} is not finite", self.scale, self.bias)
+        })?;
+        require(!self.attributes.is_empty(), || "there are no attributes".into())?;
+        require(self.attributes.is_sorted_by(|a, b| a.id < b.id), || {
+            "attribute ids repeat or are out of order".into()
+        })?;
+        let mut free = 0;
+        for attribute in &self.attributes {
+            let (name, span, found) = (&attribute.name, attribute.span(), attribute.components);
+            let placed = span.start >= free && span.end <= stride && span.start.is_multiple_of(4);
+            require(placed, || {
+                format!(
+                    "the {name} takes bytes {} to {} of a {stride}-byte vertex, which is \
+                     unaligned, outside it or shared with another attribute",
+                    span.start, span.end
+                )
+            })?;
+            free = span.end;
+            let expected = self.expected_components(attribute.id);
+            require(expected.contains(&found), || {
+                format!("the {name} has {found} components; expected one of {expected:?}")
+            })?;
+        }
+        let stored = |id| self.attribute(id).is_some();
+        let tangent_fits = self.tangent_pack == Pack::None
+            || self.tangent_pack == Pack::NormalZ
+                && self.octahedral
+                && stored(AttributeId::NORMAL)
+                && !stored(AttributeId::TANGENT);
+        require(tangent_fits, || "the packed tangent has no octahedral normal to sit in".into())?;
+        let sign_fits = self.sign_pack == Pack::None
+            || self
+                .sign_place()
+                .is_some_and(|(holder, at)| usize::from(holder.components) == at + 1)
+                && self.provides(AttributeId::TANGENT);
+        require(sign_fits, || "the packed sign has no component to sit in".into())
+    }
+
+    fn expected_components(&self, id: AttributeId) -> Vec<u8> {
+        let vector = if self.octahedral { 2 } else { 3 };
+        let sign = u8::from(self.sign_pack.place().is_some_and(|(holder, _)| holder == id));
+        match id {
+            AttributeId::POSITION => vec![3 + sign],
+            AttributeId::TEXCOORD => vec![2 + sign],
+            AttributeId::NORMAL if self.tangent_pack != Pack::None => vec![4],
+            AttributeId::NORMAL | AttributeId::TANGENT => vec![vector + sign],
+            AttributeId::BITANGENT => vec![1, vector],
+            AttributeId::COLOR => vec![3, 4],
+            _ => vec![1, 2, 3, 4],
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Turns stored vertices back into floats. `gl/glsl.rs` does the same on the GPU.
+
+use super::{Attribute, AttributeId, ComponentType, Layout, Pack};
+use byteorder::{ByteOrder, NativeEndian};
+use glam::Vec3;
+
+impl ComponentType {
+    /// The number at the start of `bytes`, not normalised.
+    pub(crate) fn read<Order: ByteOrder>(self, bytes: &[u8]) -> f64 {
+        match self {
+            Self::I8 => (bytes[0] as i8).into(),
+            Self::U8 => bytes[0].into(),
+            Self::I16 => Order::read_i16(bytes).into(),
+            Self::U16 => Order::read_u16(bytes).into(),
+            Self::I32 => Order::read_i32(bytes).into(),
+            Self::U32 => Order::read_u32(bytes).into(),
+            Self::F16 => half::f16::from_bits(Order::read_u16(bytes)).into(),
+            Self::F32 => Order::read_f32(bytes).into(),
+        }
+    }
+
+    /// Stores a number at the start of `bytes`, clamped to the type's range.
+    pub(crate) fn write(self, value: f64, bytes: &mut [u8]) {
+        match self {
+            Self::I8 => bytes[0] = value as i8 as u8,
+            Self::U8 => bytes[0] = value as u8,
+            Self::I16 => NativeEndian::write_i16(bytes, value as i16),
+            Self::U16 => NativeEndian::write_u16(bytes, value as u16),
+            Self::I32 => NativeEndian::write_i32(bytes, value as i32),
+            Self::U32 => NativeEndian::write_u32(bytes, value as u32),
+            Self::F16 => NativeEndian::write_u16(bytes, half::f16::from_f64(value).to_bits()),
+            Self::F32 => NativeEndian::write_f32(bytes, value as f32),
+        }
+    }
+}
+
+impl Attribute {
+    /// The components as current GL feeds them to a shader: missing ones are 0, 0, 0, 1.
+    pub(crate) fn fetch(&self, vertex: &[u8]) -> [f32; 4] {
+        let mut out = [0.0, 0.0, 0.0, 1.0];
+        let stored = vertex[self.span()].chunks_exact(self.kind.bytes());
+        for (out, bytes) in out.iter_mut().zip(stored) {
+            let value = self.kind.read::<NativeEndian>(bytes);
+            *out = match self.normalized && !self.kind.is_float() {
+                true => (value / self.kind.full_scale()).max(-1.0) as f32,
+                false => value as f32,
+            };
+        }
+        out
+    }
+}
+
+impl Layout {
+    /// The components with the legacy rule applied, and nothing else undone.
+    pub(crate) fn components(&self, attribute: &Attribute, vertex: &[u8]) -> [f32; 4] {
+        let mut out = attribute.fetch(vertex);
+        if self.is_legacy(attribute) {
+            let steps = 2.0 * attribute.kind.full_scale() + 1.0;
+            let stored = vertex[attribute.span()].chunks_exact(attribute.kind.bytes());
+            for (out, bytes) in out.iter_mut().zip(stored) {
+                *out = ((2.0 * attribute.kind.read::<NativeEndian>(bytes) + 1.0) / steps) as f32;
+            }
+        }
+        out
+    }
+
+    /// The meaning of an attribute in one vertex, or 0, 0, 0, 1 if the layout lacks it.
+    /// A tangent's w is the bitangent's sign.
+    pub(crate) fn decode(&self, id: AttributeId, vertex: &[u8]) -> [f32; 4] {
+        match id {
+            AttributeId::POSITION => self.position(vertex).extend(1.0).into(),
+            AttributeId::TEXCOORD => {
+                let [u, v, ..] = self.stored(id, vertex);
+                [u, v, 0.0, 1.0]
+            }
+            AttributeId::NORMAL => self.direction(id, vertex).extend(1.0).into(),
+            AttributeId::TANGENT => self.tangent(vertex).extend(self.sign(vertex)).into(),
+            AttributeId::BITANGENT => match self.bitangent_vector() {
+                Some(_) => self.direction(id, vertex),
+                None => self.normal_cross_tangent(vertex) * self.sign(vertex),
+            }
+            .extend(1.0)
+            .into(),
+            _ => self.stored(id, vertex),
+        }
+    }
+
+    pub(crate) fn position(&self, vertex: &[u8]) -> Vec3 {
+        let stored = Vec3::from_slice(&self.stored(AttributeId::POSITION, vertex));
+        match self.is_rescaled() {
+            true => stored * Vec3::from(self.scale) + Vec3::from(self.bias),
+            false => stored,
+        }
+    }
+
+    pub(crate) fn normal_cross_tangent(&self, vertex: &[u8]) -> Vec3 {
+        self.direction(AttributeId::NORMAL, vertex).cross(self.tangent(vertex))
+    }
+
+    fn stored(&self, id: AttributeId, vertex: &[u8]) -> [f32; 4] {
+        self.attribute(id).map_or([0.0, 0.0, 0.0, 1.0], |found| self.components(found, vertex))
+    }
+
+    fn direction(&self, id: AttributeId, vertex: &[u8]) -> Vec3 {
+        let [x, y, z, _] = self.stored(id, vertex);
+        match self.octahedral && self.attribute(id).is_some() {
+            true => from_octahedral(x, y),
+            false => Vec3::new(x, y, z),
+        }
+    }
+
+    fn tangent(&self, vertex: &[u8]) -> Vec3 {
+        if self.tangent_pack == Pack::None {
+            return self.direction(AttributeId::TANGENT, vertex);
+        }
+        let [_, _, x, y] = self.stored(AttributeId::NORMAL, vertex);
+        from_octahedral(x, y)
+    }
+
+    fn sign(&self, vertex: &[u8]) -> f32 {
+        let witness = match self.sign_place() {
+            Some((holder, component)) => holder.fetch(vertex)[component],
+            None => self
+                .normal_cross_tangent(vertex)
+                .dot(self.direction(AttributeId::BITANGENT, vertex)),
+        };
+        if witness < 0.0 { -1.0 } else { 1.0 }
+    }
+}
+
+fn from_octahedral(x: f32, y: f32) -> Vec3 {
+    let z = 1.0 - x.abs() - y.abs();
+    let folded = |own: f32, other: f32| (1.0 - other.abs()) * if own < 0.0 { -1.0 } else { 1.0 };
+    match z < 0.0 {
+        true => Vec3::new(folded(x, y), folded(y, x), z),
+        false => Vec3::new(x, y, z),
+    }
+    .normalize_or(Vec3::Z)
+}

@@ -1,0 +1,247 @@
+//! Materials and their texture slots.
+
+use super::{Coverage, Image};
+use std::sync::Arc;
+
+/// What a texture is used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum TextureSlot {
+    Diffuse,
+    Specular,
+    Normal,
+    /// A height map by name, though many exporters put a normal map here.
+    Bump,
+    Opacity,
+    Emissive,
+    Ambient,
+    Roughness,
+    Metallic,
+    Shininess,
+    Sheen,
+    Displacement,
+    Decal,
+    Reflection,
+}
+
+impl TextureSlot {
+    const NAMED: [(Self, &str); 14] = [
+        (Self::Diffuse, "diffuse"),
+        (Self::Specular, "specular"),
+        (Self::Normal, "normal"),
+        (Self::Bump, "bump"),
+        (Self::Opacity, "opacity"),
+        (Self::Emissive, "emissive"),
+        (Self::Ambient, "ambient"),
+        (Self::Roughness, "roughness"),
+        (Self::Metallic, "metallic"),
+        (Self::Shininess, "shininess"),
+        (Self::Sheen, "sheen"),
+        (Self::Displacement, "displacement"),
+        (Self::Decal, "decal"),
+        (Self::Reflection, "reflection"),
+    ];
+
+    /// Every slot, in the order of their numbers in the C API.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::NAMED.into_iter().map(|(slot, _)| slot)
+    }
+
+    /// The slot's name in lower case.
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].1
+    }
+}
+
+/// The channel that a one-value map is read from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Channel {
+    /// The file does not say.
+    #[default]
+    Unspecified,
+    Red,
+    Green,
+    Blue,
+    Alpha,
+    Luminance,
+}
+
+/// An image in a material's slot.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Texture {
+    /// What it is used for.
+    pub slot: TextureSlot,
+    /// The path as the file writes it.
+    pub path: String,
+    /// An index into the model's images; `None` if the image is missing, broken or skipped.
+    pub image: Option<usize>,
+    /// The lookup is `uv * scale + offset`, with the model's own texture coordinates.
+    pub scale: [f32; 2],
+    /// See `scale`.
+    pub offset: [f32; 2],
+    /// Whether lookups stop at the edge instead of repeating.
+    pub clamp: bool,
+    /// The strength of a bump or normal map.
+    pub strength: f32,
+    /// A sample stands for `base + gain * value`.
+    pub base: f32,
+    /// See `base`.
+    pub gain: f32,
+    /// The channel of a one-value map.
+    pub channel: Channel,
+}
+
+impl Texture {
+    pub(crate) fn new(slot: TextureSlot, path: String) -> Self {
+        Self {
+            slot,
+            path,
+            image: None,
+            scale: [1.0; 2],
+            offset: [0.0; 2],
+            clamp: false,
+            strength: 1.0,
+            base: 0.0,
+            gain: 1.0,
+            channel: Channel::Unspecified,
+        }
+    }
+
+    /// Keeps the lookup on the same pixels when the model's V becomes 1 - V.
+    pub(crate) fn flip_v(&mut self) {
+        self.offset[1] = 1.0 - self.scale[1] - self.offset[1];
+    }
+
+    /// As an opacity map: the channel to read, given the image.
+    pub(crate) fn opacity_channel(&self, image: &Image) -> Channel {
+        match self.channel {
+            Channel::Unspecified if image.alpha != Coverage::Full => Channel::Alpha,
+            Channel::Unspecified => Channel::Luminance,
+            chosen => chosen,
+        }
+    }
+}
+
+/// How a material's transparency is best drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum AlphaMode {
+    /// Alpha plays no part.
+    #[default]
+    Opaque,
+    /// A cut-out: drop what is less than half opaque.
+    Mask,
+    /// Blend, after everything opaque.
+    Blend,
+}
+
+/// The look of a surface. Colours are red, green and blue as the file gives them.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// Its name in the file.
+    pub name: String,
+    /// Multiplies the diffuse map and the vertex colours.
+    pub diffuse: [f32; 3],
+    /// Multiplies the specular map.
+    pub specular: [f32; 3],
+    /// The colour under ambient light.
+    pub ambient: [f32; 3],
+    /// The light that it gives off.
+    pub emissive: [f32; 3],
+    /// The filter on light that passes through.
+    pub transmission: [f32; 3],
+    /// From 0 to 1, which is opaque.
+    pub opacity: f32,
+    /// Follows from the opacity and from the pixels of the diffuse and opacity maps.
+    pub alpha_mode: AlphaMode,
+    /// The specular exponent.
+    pub shininess: f32,
+    /// The index of refraction.
+    pub refractive_index: f32,
+    /// MTL's lighting model.
+    pub illumination: Option<u8>,
+    /// The sharpness of reflections.
+    pub sharpness: f32,
+    /// PBR roughness.
+    pub roughness: Option<f32>,
+    /// PBR metalness.
+    pub metallic: Option<f32>,
+    /// PBR sheen.
+    pub sheen: f32,
+    /// The thickness of the clear coat.
+    pub clearcoat: f32,
+    /// The roughness of the clear coat.
+    pub clearcoat_roughness: f32,
+    /// PBR anisotropy.
+    pub anisotropy: f32,
+    /// The rotation of the anisotropy.
+    pub anisotropy_rotation: f32,
+    /// At most one for a slot, in the order of the slots.
+    pub textures: Vec<Texture>,
+}
+
+impl Material {
+    pub(crate) fn named(name: String) -> Self {
+        Self {
+            name,
+            diffuse: [0.8; 3],
+            specular: [0.0; 3],
+            ambient: [0.0; 3],
+            emissive: [0.0; 3],
+            transmission: [0.0; 3],
+            opacity: 1.0,
+            alpha_mode: AlphaMode::Opaque,
+            shininess: 0.0,
+            refractive_index: 1.0,
+            illumination: None,
+            sharpness: 60.0,
+            roughness: None,
+            metallic: None,
+            sheen: 0.0,
+            clearcoat: 0.0,
+            clearcoat_roughness: 0.0,
+            anisotropy: 0.0,
+            anisotropy_rotation: 0.0,
+            textures: Vec::new(),
+        }
+    }
+
+    /// The texture in a slot.
+    pub fn texture(&self, slot: TextureSlot) -> Option<&Texture> {
+        self.textures.iter().find(|texture| texture.slot == slot)
+    }
+
+    pub(crate) fn set_texture(&mut self, texture: Texture) {
+        match self.textures.binary_search_by_key(&texture.slot, |held| held.slot) {
+            Ok(at) => self.textures[at] = texture,
+            Err(at) => self.textures.insert(at, texture),
+        }
+    }
+
+    /// The opacity map, unless it only repeats the diffuse map, whose alpha counts anyway.
+    pub(crate) fn separate_opacity_map(&self) -> Option<&Texture> {
+        let diffuse = self.texture(TextureSlot::Diffuse).and_then(|map| map.image);
+        self.texture(TextureSlot::Opacity).filter(|map| {
+            map.image != diffuse || !matches!(map.channel, Channel::Unspecified | Channel::Alpha)
+        })
+    }
+
+    /// The mode that the material's maps call for.
+    pub(crate) fn alpha_mode_of_maps(&self, images: &[Arc<Image>]) -> AlphaMode {
+        let image = |map: &Texture| map.image.map(|index| &*images[index]);
+        let diffuse = self.texture(TextureSlot::Diffuse).and_then(image).map(|image| image.alpha);
+        let opacity = self
+            .separate_opacity_map()
+            .and_then(|map| image(map).map(|image| image.coverage(map.opacity_channel(image))));
+        match diffuse.max(opacity) {
+            None | Some(Coverage::Full) => AlphaMode::Opaque,
+            Some(Coverage::CutOut) => AlphaMode::Mask,
+            Some(Coverage::Partial) => AlphaMode::Blend,
+        }
+    }
+}

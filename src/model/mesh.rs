@@ -1,0 +1,100 @@
+//! Meshes: named ranges of a model's indices.
+
+use glam::Vec3;
+use std::ops::Range;
+
+/// What a mesh is made of. Meshes are stored in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Primitive {
+    /// Three indices each; the front is counter-clockwise.
+    Triangles,
+    /// Two indices each.
+    Lines,
+    /// One index each.
+    Points,
+}
+
+impl Primitive {
+    pub(crate) const ALL: [Self; 3] = [Self::Triangles, Self::Lines, Self::Points];
+
+    /// How many indices one element takes.
+    pub fn corners(self) -> usize {
+        3 - self as usize
+    }
+}
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bounds {
+    /// The least x, y and z.
+    pub min: [f32; 3],
+    /// The greatest x, y and z.
+    pub max: [f32; 3],
+}
+
+impl Bounds {
+    /// The box around some points; all zero if there are none.
+    pub(crate) fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
+        let boxes = points.into_iter().map(|point| (point, point));
+        let (min, max) = boxes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        Self { min: min.into(), max: max.into() }
+    }
+
+    pub(crate) fn union(boxes: impl IntoIterator<Item = Self>) -> Self {
+        Self::around(boxes.into_iter().flat_map(|one| [one.min.into(), one.max.into()]))
+    }
+
+    pub(crate) fn corners(&self) -> impl Iterator<Item = Vec3> {
+        let side = |corner: usize, axis: usize| [self.min, self.max][corner >> axis & 1][axis];
+        (0..8).map(move |corner| Vec3::new(side(corner, 0), side(corner, 1), side(corner, 2)))
+    }
+
+    pub(crate) fn centre(&self) -> Vec3 {
+        Vec3::from(self.min) * 0.5 + Vec3::from(self.max) * 0.5
+    }
+}
+
+/// A range of elements that share a material.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// Its name, which may be empty or repeat. In OBJ: the group, or else the object.
+    pub name: String,
+    /// The object that it is part of, or an empty string.
+    pub object: String,
+    /// What it is made of.
+    pub primitive: Primitive,
+    /// Its first index, or its first vertex in a model without indices.
+    pub first: usize,
+    /// The number of its indices, or of its vertices in a model without indices.
+    pub count: usize,
+    /// An index into the model's materials.
+    pub material: Option<usize>,
+    /// The box around its vertices.
+    pub bounds: Bounds,
+}
+
+impl Mesh {
+    pub(crate) fn new(primitive: Primitive, range: Range<usize>) -> Self {
+        Self {
+            name: String::new(),
+            object: String::new(),
+            primitive,
+            first: range.start,
+            count: range.len(),
+            material: None,
+            bounds: Bounds::default(),
+        }
+    }
+
+    /// The number of its triangles, segments or points.
+    pub fn elements(&self) -> usize {
+        self.count / self.primitive.corners()
+    }
+
+    /// `first..first + count`.
+    pub fn range(&self) -> Range<usize> {
+        self.first..self.first + self.count
+    }
+}

@@ -1,0 +1,301 @@
+//! The plain data that every format loads into.
+
+mod buffer;
+mod check;
+mod decode;
+pub(crate) mod header;
+mod image;
+mod layout;
+mod material;
+mod mesh;
+mod shortcode;
+
+pub use buffer::IndexWidth;
+pub(crate) use buffer::{Buffer, Indices};
+pub use image::Image;
+pub(crate) use image::{Coverage, ImageKey};
+pub use layout::{Attribute, AttributeId, ComponentType, Layout, Pack};
+pub use material::{AlphaMode, Channel, Material, Texture, TextureSlot};
+pub use mesh::{Bounds, Mesh, Primitive};
+pub(crate) use shortcode::Shortcode;
+
+use crate::error::{Error, ErrorKind, Result, Warning};
+use glam::Vec3;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The format that a model was read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A buffer written by the obj2buf tool.
+    Obj2buf,
+    /// Wavefront OBJ.
+    Obj,
+}
+
+impl Format {
+    /// The format's name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Obj2buf => "obj2buf",
+            Self::Obj => "obj",
+        }
+    }
+}
+
+/// The axis that points up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// The corner of an image that has the texture coordinate (0, 0).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UvOrigin {
+    /// V runs downwards, in the order in which rows are stored.
+    TopLeft,
+    /// V runs upwards, as in OBJ files.
+    BottomLeft,
+}
+
+/// A loaded model: one interleaved vertex buffer, one index buffer, and what describes them.
+///
+/// It never changes, and a clone shares its vertices, indices and pixels.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) format: Format,
+    pub(crate) layout: Layout,
+    /// The file's own shortcode, while the data is as the file has it.
+    pub(crate) shortcode: Option<Shortcode>,
+    pub(crate) vertices: Buffer,
+    pub(crate) indices: Option<Indices>,
+    pub(crate) meshes: Vec<Mesh>,
+    pub(crate) materials: Vec<Material>,
+    pub(crate) images: Vec<Arc<Image>>,
+    pub(crate) up_axis: Axis,
+    pub(crate) uv_origin: UvOrigin,
+    pub(crate) offset: [f64; 3],
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl Model {
+    pub(crate) fn new(format: Format, layout: Layout, vertices: Buffer) -> Self {
+        Self {
+            format,
+            layout,
+            shortcode: None,
+            vertices,
+            indices: None,
+            meshes: Vec::new(),
+            materials: Vec::new(),
+            images: Vec::new(),
+            up_axis: Axis::Y,
+            uv_origin: UvOrigin::TopLeft,
+            offset: [0.0; 3],
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The format that it was read from.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// How its vertices are laid out.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The interleaved vertices, in native byte order and aligned to 4.
+    pub fn vertex_bytes(&self) -> &[u8] {
+        self.vertices.bytes()
+    }
+
+    /// The number of vertices.
+    pub fn vertex_count(&self) -> usize {
+        self.vertex_bytes().len() / self.layout.stride
+    }
+
+    /// The indices of all meshes, in native byte order and aligned to 4. Empty without indices.
+    pub fn index_bytes(&self) -> &[u8] {
+        self.indices.as_ref().map_or(&[], |indices| indices.data.bytes())
+    }
+
+    /// The size of an index, or `None` if the vertices are drawn in order.
+    pub fn index_width(&self) -> Option<IndexWidth> {
+        self.indices.as_ref().map(|indices| indices.width)
+    }
+
+    /// The vertex of every corner of every mesh, whether or not the model has indices.
+    pub fn indices(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.corners(0..self.corner_count())
+    }
+
+    /// An attribute of every vertex as floats, with all packing undone. Missing components are
+    /// 0, 0, 0, 1, and a tangent's w is the bitangent's sign.
+    pub fn decode(&self, id: AttributeId) -> Result<impl ExactSizeIterator<Item = [f32; 4]>> {
+        if !self.layout.provides(id) {
+            let name = id.name().unwrap_or("custom");
+            let cause = format!("the model has no attribute {} ({name})", id.0);
+            return Err(Error::new(ErrorKind::NotFound, cause));
+        }
+        Ok(self.each_vertex().map(move |vertex| self.layout.decode(id, vertex)))
+    }
+
+    /// Triangle meshes, then line meshes, then point meshes. They cover the indices in order.
+    pub fn meshes(&self) -> &[Mesh] {
+        &self.meshes
+    }
+
+    /// The number of triangles, segments or points in all meshes.
+    pub fn count(&self, primitive: Primitive) -> usize {
+        self.meshes.iter().filter(|mesh| mesh.primitive == primitive).map(Mesh::elements).sum()
+    }
+
+    /// The box around all meshes.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::union(self.meshes.iter().map(|mesh| mesh.bounds))
+    }
+
+    /// The materials that meshes use.
+    pub fn materials(&self) -> &[Material] {
+        &self.materials
+    }
+
+    /// The images that materials use, each once.
+    pub fn images(&self) -> &[Arc<Image>] {
+        &self.images
+    }
+
+    /// The axis that points up.
+    pub fn up_axis(&self) -> Axis {
+        self.up_axis
+    }
+
+    /// The corner of an image that has the texture coordinate (0, 0).
+    pub fn uv_origin(&self) -> UvOrigin {
+        self.uv_origin
+    }
+
+    /// What recentring took off every position, in the model's final axes and units.
+    pub fn offset(&self) -> [f64; 3] {
+        self.offset
+    }
+
+    /// What loading repaired or left out.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// A model that shares this one's data and has `image` in a slot of one material.
+    ///
+    /// With `None` for `material`, the meshes that have no material get a new, white one.
+    pub fn with_texture(
+        &self,
+        material: Option<usize>,
+        slot: TextureSlot,
+        image: impl Into<Arc<Image>>,
+    ) -> Result<Self> {
+        let mut model = self.clone();
+        let count = model.materials.len();
+        let index = match material {
+            Some(index) if index < count => index,
+            Some(index) => return Err(Error::out_of_range("material", index, count)),
+            None if model.meshes.iter().all(|mesh| mesh.material.is_some()) => {
+                return Err(Error::argument("every mesh has a material; name one"));
+            }
+            None => {
+                model
+                    .materials
+                    .push(Material { diffuse: [1.0; 3], ..Material::named(String::new()) });
+                model.meshes.iter_mut().for_each(|mesh| _ = mesh.material.get_or_insert(count));
+                count
+            }
+        };
+        let image = image.into();
+        let material = &mut model.materials[index];
+        let old = material.texture(slot).cloned();
+        material.set_texture(Texture {
+            image: Some(model.images.len()),
+            ..old.unwrap_or_else(|| Texture::new(slot, image.file.clone()))
+        });
+        model.images.push(image);
+        model.drop_unused_images();
+        model.choose_alpha_modes();
+        Ok(model)
+    }
+
+    /// Also merges images of one file.
+    fn drop_unused_images(&mut self) {
+        let old = std::mem::take(&mut self.images);
+        let mut numbers = std::collections::HashMap::new();
+        let textures = self.materials.iter_mut().flat_map(|material| &mut material.textures);
+        for index in textures.filter_map(|texture| texture.image.as_mut()) {
+            let image = &old[*index];
+            *index = *numbers.entry(&image.key).or_insert_with(|| {
+                self.images.push(image.clone());
+                self.images.len() - 1
+            });
+        }
+    }
+
+    /// An exporter that writes opacity 0 for every material does not mean an invisible model.
+    pub(crate) fn opacity_is_meaningless(&self) -> bool {
+        !self.materials.is_empty() && self.materials.iter().all(|material| material.opacity == 0.0)
+    }
+
+    pub(crate) fn choose_alpha_modes(&mut self) {
+        let ignore_opacity = self.opacity_is_meaningless();
+        for material in &mut self.materials {
+            material.alpha_mode = match material.opacity < 1.0 && !ignore_opacity {
+                true => AlphaMode::Blend,
+                false => material.alpha_mode_of_maps(&self.images),
+            };
+        }
+    }
+
+    /// Recomputes the bounds of every mesh.
+    pub(crate) fn measure(&mut self) {
+        for number in 0..self.meshes.len() {
+            let corners = self.corners(self.meshes[number].range());
+            self.meshes[number].bounds = Bounds::around(corners.map(|index| self.position(index)));
+        }
+    }
+
+    pub(crate) fn corner_count(&self) -> usize {
+        self.indices.as_ref().map_or(self.vertex_count(), Indices::len)
+    }
+
+    pub(crate) fn corners(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = u32> {
+        range.map(|at| self.indices.as_ref().map_or(at as u32, |indices| indices.get(at)))
+    }
+
+    pub(crate) fn vertex(&self, index: u32) -> &[u8] {
+        &self.vertex_bytes()[index as usize * self.layout.stride..][..self.layout.stride]
+    }
+
+    pub(crate) fn each_vertex(&self) -> std::slice::ChunksExact<'_, u8> {
+        self.vertex_bytes().chunks_exact(self.layout.stride)
+    }
+
+    pub(crate) fn position(&self, index: u32) -> Vec3 {
+        self.layout.position(self.vertex(index))
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Model")
+            .field("format", &self.format)
+            .field("vertices", &self.vertex_count())
+            .field("meshes", &self.meshes.len())
+            .field("materials", &self.materials.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,52 @@
+//! Normals for a model whose format has no smoothing rules of its own.
+
+use super::rebuild::{Stream, rebuild, unpack};
+use crate::error::Result;
+use crate::model::{Attribute, AttributeId, Model, Primitive};
+use foldhash::HashMap;
+use glam::{DVec3, Vec3};
+
+/// The normal of a polygon's mean plane; its length is twice the area projected on that plane.
+pub(crate) fn polygon_normal(mut corners: impl Iterator<Item = DVec3>) -> DVec3 {
+    // Relative to a corner, so that a small face far from the origin keeps its precision.
+    let first = corners.next().unwrap_or_default();
+    let sum_and_edge = corners.fold((DVec3::ZERO, DVec3::ZERO), |(sum, previous), corner| {
+        (sum + previous.cross(corner - first), corner - first)
+    });
+    sum_and_edge.0
+}
+
+impl Model {
+    /// For each vertex, the mean direction of the triangles that meet at its position.
+    pub(crate) fn smooth_normals(&self) -> Vec<Vec3> {
+        let mut places = HashMap::default();
+        let place_of: Vec<usize> = (0..self.vertex_count() as u32)
+            .map(|vertex| {
+                let next = places.len();
+                // Adding zero makes -0 and 0 the same place.
+                *places
+                    .entry((self.position(vertex) + 0.0).to_array().map(f32::to_bits))
+                    .or_insert(next)
+            })
+            .collect();
+        let mut sums = vec![DVec3::ZERO; places.len()];
+        for triangle in 0..self.count(Primitive::Triangles) {
+            let corners = || self.corners(3 * triangle..3 * triangle + 3);
+            let normal = polygon_normal(corners().map(|vertex| self.position(vertex).as_dvec3()));
+            corners().for_each(|vertex| sums[place_of[vertex as usize]] += normal);
+        }
+        place_of.into_iter().map(|place| sums[place].normalize_or(DVec3::Z).as_vec3()).collect()
+    }
+}
+
+/// Adds smooth normals to a model that has triangles and no normals.
+pub(crate) fn generate_normals(model: &mut Model) -> Result<()> {
+    if model.layout.provides(AttributeId::NORMAL) || model.count(Primitive::Triangles) == 0 {
+        return Ok(());
+    }
+    unpack(model)?;
+    let attribute = Attribute { generated: true, ..Attribute::floats(AttributeId::NORMAL, 3) };
+    let values =
+        model.smooth_normals().into_iter().map(|normal| normal.extend(0.0).into()).collect();
+    rebuild(model, 0..model.vertex_count() as u32, &[Stream { attribute, values }])
+}

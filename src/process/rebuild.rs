@@ -1,0 +1,95 @@
+//! Rewrites a model's vertices with other attributes or in another order.
+
+use crate::error::{Error, Result};
+use crate::model::{Attribute, AttributeId, Buffer, Layout, Model, Pack};
+
+/// Float values of one attribute, one entry for each vertex of the rebuilt model.
+pub(super) struct Stream {
+    pub(super) attribute: Attribute,
+    pub(super) values: Vec<[f32; 4]>,
+}
+
+/// Replaces the vertices. New vertex n copies old vertex `origins[n]`, apart from the `streams`,
+/// which add or replace attributes. The caller renumbers the indices.
+pub(super) fn rebuild(
+    model: &mut Model,
+    origins: impl ExactSizeIterator<Item = u32>,
+    streams: &[Stream],
+) -> Result<()> {
+    let replaced = |id| streams.iter().any(|stream| stream.attribute.id == id);
+    let kept: Vec<_> = model.layout.attributes.iter().filter(|it| !replaced(it.id)).collect();
+    let added = streams.iter().map(|stream| &stream.attribute);
+    let layout =
+        model.layout.with_attributes(kept.iter().copied().chain(added).cloned().collect())?;
+    let span = |id| layout.attribute(id).map_or(0..0, Attribute::span);
+    let copies: Vec<_> = kept.iter().map(|old| (old.span(), span(old.id))).collect();
+    let fills: Vec<_> = streams.iter().map(|it| (&it.values, span(it.attribute.id))).collect();
+
+    let bytes = origins.len().checked_mul(layout.stride).ok_or_else(Error::out_of_memory)?;
+    model.vertices = Buffer::filled(bytes, |bytes| {
+        for (number, (new, origin)) in
+            bytes.chunks_exact_mut(layout.stride).zip(origins).enumerate()
+        {
+            let old = model.vertex(origin);
+            for (from, to) in &copies {
+                new[to.clone()].copy_from_slice(&old[from.clone()]);
+            }
+            for (values, to) in &fills {
+                new[to.clone()].copy_from_slice(&bytemuck::bytes_of(&values[number])[..to.len()]);
+            }
+        }
+    })?;
+    model.layout = layout;
+    model.shortcode = None;
+    Ok(())
+}
+
+/// Makes positions, texture coordinates and the tangent space plain floats that can be edited in
+/// place. A bitangent's sign moves to the tangent's w.
+pub(super) fn unpack(model: &mut Model) -> Result<()> {
+    let old = &model.layout;
+    let has_sign = old.sign_place().is_some();
+    let wanted = [
+        (AttributeId::POSITION, 3),
+        (AttributeId::TEXCOORD, 2),
+        (AttributeId::NORMAL, 3),
+        (AttributeId::TANGENT, if has_sign { 4 } else { 3 }),
+        (AttributeId::BITANGENT, 3),
+    ];
+    let wanted = wanted.into_iter().filter(|&(id, _)| match id {
+        AttributeId::BITANGENT => old.bitangent_vector().is_some(),
+        _ => old.provides(id),
+    });
+    let stored_so = |(id, components)| {
+        let plain = Attribute::floats(id, components);
+        old.attribute(id).is_some_and(|it| (it.kind, it.components) == (plain.kind, components))
+    };
+    if wanted.clone().all(stored_so) && !old.is_rescaled() && !old.octahedral {
+        return Ok(());
+    }
+
+    let mut streams = Vec::new();
+    for (id, components) in wanted {
+        let generated = old.attribute(id).is_some_and(|attribute| attribute.generated);
+        let attribute = Attribute { generated, ..Attribute::floats(id, components) };
+        streams.push(Stream { attribute, values: model.decode(id)?.collect() });
+    }
+    let count = model.vertex_count() as u32;
+    model.layout.attributes.retain(|attribute| attribute.id != AttributeId::BITANGENT);
+    rebuild(model, 0..count, &streams)?;
+    model.layout = Layout {
+        sign_pack: if has_sign { Pack::TangentW } else { Pack::None },
+        sign_unknown: model.layout.sign_unknown,
+        ..Layout::packed(model.layout.attributes.clone())?
+    };
+    Ok(())
+}
+
+/// Edits the floats of one attribute in every vertex, after [`unpack`].
+pub(super) fn edit(model: &mut Model, id: AttributeId, change: impl Fn(&mut [f32])) {
+    let Some(span) = model.layout.attribute(id).map(Attribute::span) else { return };
+    for vertex in model.vertices.bytes_mut().chunks_exact_mut(model.layout.stride) {
+        change(bytemuck::cast_slice_mut(&mut vertex[span.clone()]));
+    }
+    model.shortcode = None;
+}

@@ -1,0 +1,106 @@
+//! Changes of convention: axes, units, origin, the direction of V and the width of indices.
+
+use super::rebuild::{edit, unpack};
+use crate::error::{Error, Result};
+use crate::model::{AttributeId, Axis, Bounds, IndexWidth, Indices, Model, UvOrigin};
+use glam::{Mat3, Vec3};
+
+/// A quarter turn that takes one up axis to another, and a uniform scale.
+#[derive(Clone, Copy)]
+pub(crate) struct Conversion {
+    up_axis: Axis,
+    rotation: Mat3,
+    scale: f32,
+}
+
+impl Conversion {
+    pub(crate) fn new(from: Axis, to: Axis, scale: f32) -> Self {
+        let mut columns = Vec3::AXES;
+        if from != to {
+            columns[from as usize] = Vec3::AXES[to as usize];
+            columns[to as usize] = -Vec3::AXES[from as usize];
+        }
+        let [x, y, z] = columns;
+        Self { up_axis: to, rotation: Mat3::from_cols(x, y, z), scale }
+    }
+
+    fn changes_nothing(&self) -> bool {
+        self.rotation == Mat3::IDENTITY && self.scale == 1.0
+    }
+
+    fn point(&self, point: Vec3) -> Vec3 {
+        self.rotation * point * self.scale
+    }
+}
+
+fn edit_vectors(model: &mut Model, id: AttributeId, change: impl Fn(Vec3) -> Vec3) {
+    edit(model, id, |values| change(Vec3::from_slice(values)).write_to_slice(values));
+}
+
+/// `change` must map boxes to boxes, as quarter turns, scales and shifts do.
+fn edit_positions(model: &mut Model, change: impl Fn(Vec3) -> Vec3) -> Result<()> {
+    unpack(model)?;
+    edit_vectors(model, AttributeId::POSITION, &change);
+    if let Some((vertex, _)) = model.first_non_finite() {
+        let cause = format!("the options move vertex {vertex} beyond the range of a float");
+        return Err(Error::too_large(cause));
+    }
+    for Bounds { min, max } in model.meshes.iter_mut().map(|mesh| &mut mesh.bounds) {
+        let moved = Bounds::around([*min, *max].map(|corner| change(corner.into())));
+        (*min, *max) = (moved.min, moved.max);
+    }
+    Ok(())
+}
+
+pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
+    model.up_axis = conversion.up_axis;
+    if conversion.changes_nothing() {
+        return Ok(());
+    }
+    edit_positions(model, |point| conversion.point(point))?;
+    for id in [AttributeId::NORMAL, AttributeId::TANGENT, AttributeId::BITANGENT] {
+        edit_vectors(model, id, |direction| conversion.rotation * direction);
+    }
+    let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.offset);
+    model.offset = (turned * f64::from(conversion.scale)).into();
+    Ok(())
+}
+
+/// Moves the centre of the bounds to the origin.
+pub(crate) fn recentre(model: &mut Model) -> Result<()> {
+    let centre = model.bounds().centre();
+    model.offset = centre.as_dvec3().into();
+    edit_positions(model, |point| point - centre)
+}
+
+/// Swaps the model's UV origin, keeping every lookup on the same pixel.
+pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
+    if model.layout.provides(AttributeId::TEXCOORD) {
+        unpack(model)?;
+        edit(model, AttributeId::TEXCOORD, |values| values[1] = 1.0 - values[1]);
+    }
+    let textures = model.materials.iter_mut().flat_map(|material| &mut material.textures);
+    textures.for_each(|texture| texture.flip_v());
+    model.uv_origin = match model.uv_origin {
+        UvOrigin::TopLeft => UvOrigin::BottomLeft,
+        UvOrigin::BottomLeft => UvOrigin::TopLeft,
+    };
+    Ok(())
+}
+
+/// Also gives indices to a model that has none.
+pub(crate) fn set_index_width(model: &mut Model, width: IndexWidth) -> Result<()> {
+    if model.index_width() == Some(width) {
+        return Ok(());
+    }
+    let (vertices, bits) = (model.vertex_count(), 8 * width.bytes());
+    if vertices as u64 > width.reach() {
+        return Err(Error::too_large(format!(
+            "{vertices} vertices do not fit {bits}-bit indices, which reach {}",
+            width.reach()
+        )));
+    }
+    model.indices = Some(Indices::new(model.indices().collect(), width)?);
+    model.shortcode = None;
+    Ok(())
+}

@@ -1,0 +1,233 @@
+//! Finds the file that a path in a model means. Every source goes through here.
+
+use super::{Contents, Entry, EntryKind, Probe, Source, path};
+use crate::error::{Error, ErrorKind, Result};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::fmt;
+
+/// A search of the whole root stops after this many entries, or this deep.
+const SEARCH_ENTRIES: usize = 100_000;
+const SEARCH_FOLDERS: usize = 4_000;
+const SEARCH_DEPTH: usize = 16;
+
+/// A file that exists in the source.
+#[derive(Clone)]
+pub(crate) struct Located {
+    pub(crate) path: Vec<u8>,
+    /// It is not where the path says, which deserves a warning.
+    pub(crate) moved: bool,
+}
+
+/// Why a path led nowhere.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Miss {
+    NoSource,
+    NotFound,
+    Outside,
+    Ambiguous,
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::NoSource => "was not found: a model in memory has only the files of its source",
+            Self::NotFound => "was not found",
+            Self::Outside => "lies outside the root; set a wider root to reach it",
+            Self::Ambiguous => "is not at that path, and several files have its name",
+        })
+    }
+}
+
+/// Entries by their folded name.
+type Listing = HashMap<Vec<u8>, Vec<Entry>>;
+
+/// One load's view of a source. It remembers what it has listed.
+pub(crate) struct Resolver {
+    source: Option<Source>,
+    anywhere: bool,
+    listings: HashMap<Vec<u8>, Listing>,
+    /// Every file that a search finds, by its folded name.
+    by_name: Option<HashMap<Vec<u8>, Vec<Vec<u8>>>>,
+    probed: HashSet<Vec<u8>>,
+    read_early: HashMap<Vec<u8>, Result<Vec<u8>>>,
+    met_outside: bool,
+}
+
+impl Resolver {
+    pub(crate) fn new(source: Option<Source>, anywhere: bool) -> Self {
+        Self {
+            source,
+            anywhere,
+            listings: HashMap::new(),
+            by_name: None,
+            probed: HashSet::new(),
+            read_early: HashMap::new(),
+            met_outside: false,
+        }
+    }
+
+    /// Looks for a path, given in one or more spellings, from each of `folders` in turn: as
+    /// written, then by ever shorter tails, then by its name anywhere in the root.
+    pub(crate) fn locate(
+        &mut self,
+        spellings: &[&[u8]],
+        folders: &[&[u8]],
+    ) -> Result<Located, Miss> {
+        const LONGEST_TAIL: usize = 32;
+        if self.source.is_none() {
+            return Err(Miss::NoSource);
+        }
+        self.met_outside = false;
+        let mut paths: Vec<_> = spellings.iter().map(|path| path::normalize(path)).collect();
+        paths.dedup();
+        let mut folders = folders.to_vec();
+        folders.dedup();
+
+        let mut from_folders = |tail: &[u8]| folders.iter().find_map(|from| self.at(from, tail));
+        if let Some(path) = paths.iter().find_map(|path| from_folders(path)) {
+            return Ok(Located { path, moved: false });
+        }
+        for path in &paths {
+            let slashes: Vec<_> = memchr::memrchr_iter(b'/', path).take(LONGEST_TAIL).collect();
+            let mut tails = slashes.iter().rev().map(|slash| &path[slash + 1..]);
+            if let Some(path) = tails.find_map(&mut from_folders) {
+                return Ok(Located { path, moved: true });
+            }
+        }
+        let mut miss = Miss::NotFound;
+        for path in &paths {
+            match self.named(path::split(path).1).as_slice() {
+                [only] if self.exists(only) => {
+                    return Ok(Located { path: only.clone(), moved: true });
+                }
+                [_, _, ..] => miss = Miss::Ambiguous,
+                _ => {}
+            }
+        }
+        Err(if self.met_outside && miss == Miss::NotFound { Miss::Outside } else { miss })
+    }
+
+    /// The file at `path` from `folder`: exactly, or else the only one that differs in no more
+    /// than letter case and Unicode composition.
+    pub(crate) fn at(&mut self, folder: &[u8], path: &[u8]) -> Option<Vec<u8>> {
+        let absolute = path::is_absolute(path);
+        let joined =
+            if absolute { path.to_vec() } else { path::normalize(&path::join(folder, path)) };
+        let Some(anchored) = self.source.as_ref()?.store.anchor(joined, self.anywhere) else {
+            // An absolute path is usually from the artist's computer, and no root would help.
+            self.met_outside |= !absolute;
+            return None;
+        };
+        if self.exists(&anchored) {
+            return Some(anchored);
+        }
+        let [only] = <[_; 1]>::try_from(self.alike(&anchored)).ok()?;
+        self.exists(&only).then_some(only)
+    }
+
+    pub(crate) fn open(&mut self, path: &[u8]) -> Result<Contents> {
+        match (self.read_early.remove(path), &self.source) {
+            (Some(read), _) => read.map(Contents::Bytes),
+            (None, Some(source)) => source.store.open(path),
+            (None, None) => Err(Error::new(ErrorKind::NotFound, "no such file")),
+        }
+    }
+
+    /// The same text for every spelling of one file.
+    pub(crate) fn origin(&self, path: &[u8]) -> String {
+        self.source.as_ref().map(|source| source.store.origin(path)).unwrap_or_default()
+    }
+
+    /// How messages name a file.
+    pub(crate) fn label(&self, path: &[u8]) -> String {
+        let source = self.source.as_ref().map_or("", Source::label);
+        let source = if path::is_absolute(path) { "" } else { source };
+        let source = source.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(source);
+        path::display(&path::join(source.as_bytes(), path))
+    }
+
+    /// Breadth first, so that a search which hits its bound has seen the nearest files.
+    pub(super) fn all_files(&self) -> Vec<Vec<u8>> {
+        let Some(source) = &self.source else { return Vec::new() };
+        let mut files = Vec::new();
+        let mut folders = VecDeque::from([(Vec::new(), 0)]);
+        for _ in 0..SEARCH_FOLDERS {
+            let Some((folder, depth)) = folders.pop_front() else { break };
+            for entry in source.store.list(&folder, false) {
+                let path = path::join(&folder, &entry.name);
+                match entry.kind {
+                    EntryKind::File => files.push(path),
+                    EntryKind::Folder if depth < SEARCH_DEPTH => {
+                        folders.push_back((path, depth + 1))
+                    }
+                    _ => {}
+                }
+            }
+            if files.len() >= SEARCH_ENTRIES {
+                break;
+            }
+        }
+        files
+    }
+
+    fn exists(&mut self, path: &[u8]) -> bool {
+        let Some(source) = self.source.as_ref().filter(|_| !path.is_empty()) else { return false };
+        if self.probed.contains(path) {
+            return true;
+        }
+        match source.store.probe(path, self.anywhere) {
+            Probe::Missing => return false,
+            Probe::Outside => {
+                self.met_outside = true;
+                return false;
+            }
+            Probe::Present => {}
+            Probe::Read(outcome) => _ = self.read_early.insert(path.to_vec(), outcome),
+        }
+        self.probed.insert(path.to_vec());
+        true
+    }
+
+    /// The files whose folded path equals that of `path`.
+    fn alike(&mut self, path: &[u8]) -> Vec<Vec<u8>> {
+        const MOST_BRANCHES: usize = 64;
+        let (start, rest) = path.split_at(usize::from(path.starts_with(b"/")));
+        let mut reached = vec![start.to_vec()];
+        let mut parts = rest.split(|&byte| byte == b'/').peekable();
+        while let Some(part) = parts.next() {
+            let (folded, wants_file) = (path::fold(part), parts.peek().is_none());
+            for folder in std::mem::take(&mut reached).into_iter().take(MOST_BRANCHES) {
+                let entries = self.listing(&folder).get(&folded).into_iter().flatten();
+                let fitting = entries.filter(|entry| (entry.kind == EntryKind::File) == wants_file);
+                reached.extend(fitting.map(|entry| path::join(&folder, &entry.name)));
+            }
+        }
+        reached
+    }
+
+    fn listing(&mut self, folder: &[u8]) -> &Listing {
+        self.listings.entry(folder.to_vec()).or_insert_with(|| {
+            let mut listing = Listing::new();
+            for entry in self.source.iter().flat_map(|it| it.store.list(folder, self.anywhere)) {
+                listing.entry(path::fold(&entry.name)).or_default().push(entry);
+            }
+            listing
+        })
+    }
+
+    /// The files of exactly this name, or if there are none, those of the same folded name.
+    fn named(&mut self, name: &[u8]) -> Vec<Vec<u8>> {
+        if self.by_name.is_none() {
+            let mut by_name = HashMap::<_, Vec<_>>::new();
+            for file in self.all_files() {
+                by_name.entry(path::fold(path::split(&file).1)).or_default().push(file);
+            }
+            self.by_name = Some(by_name);
+        }
+        let alike = self.by_name.as_ref().and_then(|files| files.get(&path::fold(name)));
+        let alike = || alike.into_iter().flatten();
+        let exact: Vec<_> =
+            alike().filter(|file| path::split(file).1 == name).take(2).cloned().collect();
+        if exact.is_empty() { alike().take(2).cloned().collect() } else { exact }
+    }
+}
