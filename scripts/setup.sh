@@ -9,7 +9,7 @@ gl="libegl-dev libegl-mesa0 libgl1-mesa-dri libgl-dev libopengl-dev"
 case $1 in
     build) packages="build-essential" ;;
     demo) packages="build-essential $gl" ;;
-    test) packages="build-essential $gl python3 python3-venv" ;;
+    test) packages="build-essential $gl libgles-dev python3 python3-venv" ;;
     bench) packages="build-essential python3 libtinyobjloader-dev libassimp-dev" ;;
     *) echo "usage: $0 build | demo | test | bench" >&2 && exit 2 ;;
 esac

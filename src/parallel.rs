@@ -7,6 +7,9 @@ use std::thread;
 /// The name of every thread that the library starts.
 pub(crate) const WORKER_NAME: &str = "meshbuf-worker";
 
+/// Enough for the others to work on while one thread waits for the kernel to clear a huge page.
+const JOBS_PER_THREAD: usize = 24;
+
 /// How many threads a caller allows, its own included. 0 leaves the choice to us.
 #[derive(Clone, Copy)]
 pub(crate) struct Threads(pub(crate) u32);
@@ -33,9 +36,11 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// The locks here are held for microseconds, less than it costs to sleep and be woken.
 fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    for _ in 0..20_000 {
+    for attempt in 1..20_000 {
         match mutex.try_lock() {
             Ok(guard) => return guard,
+            // The holder may be waiting for this very core.
+            Err(_) if attempt % 256 == 0 => thread::yield_now(),
             Err(_) => std::hint::spin_loop(),
         }
     }
@@ -92,7 +97,7 @@ pub(crate) fn pipeline<J: Default + Send>(
         commit: Mutex::new(commit),
         queue: Mutex::new(Queue {
             spare: Vec::new(),
-            unmade: threads * 4,
+            unmade: threads * JOBS_PER_THREAD,
             ready: Vec::new(),
             committed: 0,
             committing: false,

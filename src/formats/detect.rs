@@ -48,6 +48,6 @@ pub(super) fn format(data: &[u8]) -> Result<Format> {
 fn is_text(start: &[u8]) -> bool {
     let padding = start.iter().rev().take_while(|byte| matches!(byte, 0 | 0x1A)).count();
     let text = &start[..start.len() - padding];
-    let controls = text.iter().filter(|byte| matches!(byte, 0..=8 | 14..=31)).count();
-    !text.is_empty() && controls <= 1 + text.len() / 50
+    // Some exporters end a name with a NUL, so a few prove nothing.
+    !text.is_empty() && memchr::memchr_iter(0, text).count() <= 1 + text.len() / 50
 }

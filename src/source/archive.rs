@@ -8,8 +8,8 @@ use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::Mutex;
-use zip::ZipArchive;
 use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
 
 /// Whether a file that starts with these bytes is a zip archive.
 pub(crate) fn is_archive(start: &[u8]) -> bool {
@@ -65,7 +65,10 @@ impl Store for Archive {
         let number = self.tree.number(path).ok_or(ZipError::FileNotFound).map_err(describe)?;
         let mut zip = parallel::lock(&self.zip);
         let entry = zip.by_index(number).map_err(describe)?;
-        let size = entry.size();
+        let (size, method) = (entry.size(), entry.compression());
+        if ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&method) {
+            return Err(describe(ZipError::UnsupportedArchive("another compression method")));
+        }
         let mut bytes = Vec::new();
         memory::read_to_end(entry.take(size.saturating_add(1)), size, &mut bytes).map_err(
             |error| match error.kind() {

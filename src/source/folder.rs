@@ -23,7 +23,16 @@ impl Folder {
     }
 
     fn resolve(&self, path: &[u8]) -> Option<PathBuf> {
-        self.root.join(to_path(path)).canonicalize().ok()
+        // Resolving costs a system call for each part of the path, and most paths have no link.
+        let is_plain = |part: &Path| {
+            part.as_os_str().is_empty()
+                || self.root.join(part).symlink_metadata().is_ok_and(|it| !it.is_symlink())
+        };
+        let path = to_path(path);
+        match cfg!(target_os = "linux") && path.is_relative() && path.ancestors().all(is_plain) {
+            true => Some(self.root.join(path)),
+            false => self.root.join(path).canonicalize().ok(),
+        }
     }
 }
 
@@ -44,12 +53,12 @@ impl Store for Folder {
     }
 
     fn probe(&self, path: &[u8], anywhere: bool) -> Probe {
-        match self.resolve(path) {
-            Some(real) if !anywhere && !real.starts_with(&self.root) => Probe::Outside,
-            // Opening a pipe or a device could wait for ever.
-            Some(real) if real.is_file() => Probe::Present,
-            _ => Probe::Missing,
+        // Opening a pipe or a device could wait for ever.
+        if !self.root.join(to_path(path)).is_file() {
+            return Probe::Missing;
         }
+        let is_inside = || self.resolve(path).is_some_and(|real| real.starts_with(&self.root));
+        if anywhere || is_inside() { Probe::Present } else { Probe::Outside }
     }
 
     fn open(&self, path: &[u8]) -> Result<Contents> {

@@ -24,7 +24,7 @@ pub(super) fn assemble(
 ) -> Result<Model> {
     let layout = choose_layout(&geometry)?;
     let vertices = match geometry.keys.take() {
-        Some(keys) => interleave(&geometry, &keys, &layout, uv_origin, threads)?,
+        Some(keys) => interleave(&geometry, keys, &layout, uv_origin, threads)?,
         None => std::mem::take(&mut geometry.positions).into_flattened(),
     };
     let Geometry { indices: mut lists, fans, segments, offset, .. } = geometry;
@@ -70,43 +70,71 @@ fn choose_layout(geometry: &Geometry) -> Result<Layout> {
     Layout::packed(attributes)
 }
 
+/// Builds the vertices over their keys, since clearing new pages costs more than the copying.
+///
+/// A vertex is larger than its key, so it goes from the back, in waves: each takes the keys whose
+/// vertices lie wholly beyond all keys that are left.
 fn interleave(
     geometry: &Geometry,
-    keys: &[Key],
+    keys: Vec<Key>,
     layout: &Layout,
     uv_origin: UvOrigin,
     threads: usize,
 ) -> Result<Vec<f32>> {
-    let stride = layout.stride / 4;
+    const KEY_FLOATS: usize = size_of::<Key>() / 4;
+    const LAST_WAVE: usize = 1024;
+    let (count, stride) = (keys.len(), layout.stride / 4);
+    let mut floats: Vec<f32> = bytemuck::cast_vec(keys);
+    let growth = count * stride.saturating_sub(KEY_FLOATS);
+    memory::reserve(&mut floats, growth, 0)?;
+    floats.resize(floats.len() + growth, 0.0);
+
+    let mut left = count;
+    while left > LAST_WAVE && stride > KEY_FLOATS {
+        let first = (left * KEY_FLOATS).div_ceil(stride);
+        let (keys, vertices) = floats[..left * stride].split_at_mut(first * stride);
+        let keys: &[Key] = bytemuck::cast_slice(&keys[first * KEY_FLOATS..left * KEY_FLOATS]);
+        let shares = vertices.chunks_mut(SHARE / 4 * stride).zip(keys.chunks(SHARE / 4));
+        parallel::for_each(threads.min(keys.len() / SHARE), shares, |(vertices, keys)| {
+            write_vertices(geometry, keys, layout, uv_origin, vertices);
+        });
+        left = first;
+    }
+    let keys: Vec<Key> = bytemuck::cast_slice(&floats[..left * KEY_FLOATS]).to_vec();
+    write_vertices(geometry, &keys, layout, uv_origin, &mut floats);
+    floats.truncate(count * stride);
+    Ok(floats)
+}
+
+fn write_vertices(
+    geometry: &Geometry,
+    keys: &[Key],
+    layout: &Layout,
+    uv_origin: UvOrigin,
+    out: &mut [f32],
+) {
     let start = |id| layout.attribute(id).map(|it| usize::from(it.offset) / 4);
     let [texcoord, normal, color] =
         [AttributeId::TEXCOORD, AttributeId::NORMAL, AttributeId::COLOR].map(start);
-    let mut vertices: Vec<f32> = memory::zeroed(keys.len() * stride)?;
-    // A share covers huge pages of its own, or two threads would each clear the same one.
-    let share = SHARE * (keys.len() / (SHARE * 4 * threads)).max(1);
-    let shares = vertices.chunks_mut(share * stride).zip(keys.chunks(share));
-    parallel::for_each(threads.min(shares.len()), shares, |(vertices, keys)| {
-        let Geometry { positions, texcoords, normals, colors, .. } = geometry;
-        for (vertex, key) in vertices.chunks_exact_mut(stride).zip(keys) {
-            vertex[..3].copy_from_slice(&positions[key.place()]);
-            if let Some(at) = texcoord {
-                let [u, v] = texcoords[key.texcoord as usize];
-                let v = if uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
-                vertex[at..at + 2].copy_from_slice(&[u, v]);
-            }
-            if let Some(at) = normal {
-                vertex[at..at + 3].copy_from_slice(&normals[key.normal as usize]);
-            }
-            if let Some(at) = color {
-                for (to, from) in
-                    vertex[at..].iter_mut().zip(colors.get(key.place()).unwrap_or(&NO_COLOR))
-                {
-                    *to = if from.is_nan() { 1.0 } else { *from };
-                }
+    let Geometry { positions, texcoords, normals, colors, .. } = geometry;
+    for (vertex, key) in out.chunks_exact_mut(layout.stride / 4).zip(keys) {
+        vertex[..3].copy_from_slice(&positions[key.place()]);
+        if let Some(at) = texcoord {
+            let [u, v] = texcoords[key.texcoord as usize];
+            let v = if uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
+            vertex[at..at + 2].copy_from_slice(&[u, v]);
+        }
+        if let Some(at) = normal {
+            vertex[at..at + 3].copy_from_slice(&normals[key.normal as usize]);
+        }
+        if let Some(at) = color {
+            for (to, from) in
+                vertex[at..].iter_mut().zip(colors.get(key.place()).unwrap_or(&NO_COLOR))
+            {
+                *to = if from.is_nan() { 1.0 } else { *from };
             }
         }
-    });
-    Ok(vertices)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -35,7 +35,7 @@ use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Less text than this does not repay the start of a thread.
-const BYTES_PER_THREAD: usize = 256 << 10;
+const BYTES_PER_THREAD: usize = 1 << 20;
 
 /// `size` is the length of the stream, or 0 if that is unknown.
 pub(super) fn read(stream: &mut (dyn Read + Send), size: u64, job: &mut Job) -> Result<Model> {

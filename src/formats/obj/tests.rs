@@ -12,7 +12,8 @@ struct Random(u64);
 
 impl Random {
     fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 ^ self.0 >> 29).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 16
     }
 
@@ -35,7 +36,9 @@ impl Random {
         let boundary = f64::from(float).midpoint(float.next_up().into());
         let text = match self.below(8) {
             0 | 1 => format!("{}.{:06}", self.below(2000), self.below(1_000_000)),
-            2 => format!("{}.{}e{:+03}", self.below(10), self.digits(14), self.below(90) as i32 - 55),
+            2 => {
+                format!("{}.{}e{:+03}", self.below(10), self.digits(14), self.below(90) as i32 - 55)
+            }
             3 => format!("{}.{}", self.digits(9), self.digits(9)),
             4 => format!("{}{}", self.digits(18), self.pick(&["0", "1E5", "2e-003", "3."])),
             5 => format!("{boundary:.*}", self.below(30)),
@@ -84,10 +87,22 @@ fn assert_all_paths_agree(text: &[u8], seed: u64) -> bool {
 /// A valid file, in which about one line in `tidiness` has some irregularity.
 fn random_file(random: &mut Random, lines: usize, tidiness: usize) -> String {
     const ODD_LINES: [&str; 13] = [
-        "g a", "g b", "o x y", "usemtl m", "usemtl n", "s 1", "s off", "", "# note \\", "what 1",
-        "l 1 2 -1", "p 2", "f 3 1",
+        "g a",
+        "g b",
+        "o x y",
+        "usemtl m",
+        "usemtl n",
+        "s 1",
+        "s off",
+        "",
+        "# note \\",
+        "what 1",
+        "l 1 2 -1",
+        "p 2",
+        "f 3 1",
     ];
-    let (line_end, forms) = (random.pick(&["\n", "\r\n", "\r", " \r\n", " \n"]), 1 + random.below(5));
+    let (line_end, forms) =
+        (random.pick(&["\n", "\r\n", "\r", " \r\n", " \n"]), 1 + random.below(5));
     let mut text = String::from("v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvn 0 0 1\nf 1 2 3\n");
     let mut counts = [3, 1, 1];
     for _ in 0..lines {

@@ -5,7 +5,8 @@ use crate::memory;
 use foldhash::HashMap;
 
 /// What a vertex is made of. Indices count from 1, and 0 means absent.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(super) struct Key {
     pub(super) position: u32,
     pub(super) texcoord: u32,

@@ -84,6 +84,28 @@ impl Avx2 {
             cast::<_, [f32; 4]>(below).first_chunk().copied()
         }
     }
+
+    /// For two right-aligned fields: their groups of four digits, their minus signs, and bytes
+    /// whose high bit marks a fault.
+    #[inline(always)]
+    fn two_integers(self, words: __m128i, masks: __m128i) -> [__m128i; 3] {
+        // SAFETY: `self` proves AVX2, and these instructions touch no memory.
+        unsafe {
+            let first_bytes = _mm_andnot_si128(_mm_slli_epi64::<8>(masks), masks);
+            let minus =
+                _mm_and_si128(_mm_cmpeq_epi8(words, _mm_set1_epi8(b'-' as i8)), first_bytes);
+            let digits = _mm_sub_epi8(words, _mm_set1_epi8(b'0' as i8));
+            let digits = _mm_and_si128(digits, _mm_xor_si128(masks, minus));
+            let not_digits = _mm_adds_epu8(digits, _mm_set1_epi8(0x76));
+            let only_zeros = _mm_and_si128(_mm_cmpeq_epi64(digits, _mm_setzero_si128()), masks);
+            let twos = _mm_maddubs_epi16(digits, _mm_set1_epi16(0x010A));
+            [
+                _mm_madd_epi16(twos, _mm_set1_epi32(0x0001_0064)),
+                minus,
+                _mm_or_si128(not_digits, only_zeros),
+            ]
+        }
+    }
 }
 
 impl Kernel for Avx2 {
@@ -137,33 +159,17 @@ impl Kernel for Avx2 {
             masks[field] = *LAST_BYTES.get(usize::from(lengths[field]))?;
             words[field] = u64::from_le_bytes(load(text, ends[field].wrapping_sub(8)));
         }
-        let (words, masks): (__m256i, __m256i) = (cast(words), cast(masks));
+        let (words, masks): ([__m128i; 2], [__m128i; 2]) = (cast(words), cast(masks));
+        let low = self.two_integers(words[0], masks[0]);
+        let high = if N > 2 { self.two_integers(words[1], masks[1]) } else { [cast([0u8; 16]); 3] };
         // SAFETY: `self` proves AVX2, and these instructions touch no memory.
         unsafe {
-            let zero = _mm256_setzero_si256();
-            let first_bytes = _mm256_andnot_si256(_mm256_slli_epi64::<8>(masks), masks);
-            let minus = _mm256_and_si256(
-                _mm256_cmpeq_epi8(words, _mm256_set1_epi8(b'-' as i8)),
-                first_bytes,
-            );
-            let digits = _mm256_sub_epi8(words, _mm256_set1_epi8(b'0' as i8));
-            let digits = _mm256_and_si256(digits, _mm256_xor_si256(masks, minus));
-            let not_digits = _mm256_adds_epu8(digits, _mm256_set1_epi8(0x76));
-            let only_zeros = _mm256_and_si256(_mm256_cmpeq_epi64(digits, zero), masks);
-            if _mm256_movemask_epi8(_mm256_or_si256(not_digits, only_zeros)) != 0 {
+            if _mm_movemask_epi8(_mm_or_si128(low[2], high[2])) != 0 {
                 return None;
             }
-            let twos = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x010A));
-            let fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(0x0001_0064));
-            let packed = _mm_packus_epi32(
-                _mm256_castsi256_si128(fours),
-                _mm256_extracti128_si256::<1>(fours),
-            );
-            let values = _mm_madd_epi16(packed, _mm_set1_epi32(0x0001_2710));
-            let signs = _mm_packs_epi16(
-                _mm256_castsi256_si128(minus),
-                _mm256_extracti128_si256::<1>(minus),
-            );
+            let values =
+                _mm_madd_epi16(_mm_packus_epi32(low[0], high[0]), _mm_set1_epi32(0x0001_2710));
+            let signs = _mm_packs_epi16(low[1], high[1]);
             let positive = _mm_cmpeq_epi32(signs, _mm_setzero_si128());
             Some(cast(_mm_sub_epi32(positive, _mm_xor_si128(values, positive))))
         }

@@ -9,7 +9,7 @@ mod avx2;
 mod portable;
 
 use super::block::Block;
-use super::parsed::{NO_COLOR, Parsed};
+use super::parsed::{Corner, NO_COLOR, Parsed};
 use super::statement;
 use crate::model::Primitive;
 
@@ -265,25 +265,27 @@ impl Scanner<'_> {
         let length = |word: usize| ends[word].wrapping_sub(blanks[word]).wrapping_sub(1);
         let has_slashes = kernel.slashes(self.text, blanks[0].wrapping_add(1), length(0)) != 0;
         let before = if has_slashes { self.out.corners.len() } else { self.out.plain.len() };
-        let mut mark = mark;
-        if !has_slashes {
+        if has_slashes {
+            let a = self.corner(kernel, blanks[0], ends[0])?;
+            let b = self.corner(kernel, blanks[1], ends[1])?;
+            let c = self.corner(kernel, blanks[2], ends[2])?;
+            self.out.corners.extend_from_slice(&[a, b, c]);
+        } else {
             let lengths = [length(0), length(1), length(2)];
             let [a, b, c, _] = kernel.integers(self.text, ends, lengths)?;
             if lengths[0] == 0 || lengths[1] == 0 || lengths[2] == 0 {
                 return None;
             }
             self.out.plain.extend_from_slice(&[a, b, c]);
-            mark += 3;
-            if let Some(next) = self.line_end(mark) {
-                return Some((next, false, 3));
-            }
         }
-        let mut corners = if has_slashes { 0 } else { 3 };
-        while self.corner(kernel, mark, has_slashes).is_some() {
+        let mut mark = mark + 3;
+        if let Some(next) = self.line_end(mark) {
+            return Some((next, has_slashes, 3));
+        }
+        let mut corners = 3;
+        while self.more(kernel, mark, has_slashes).is_some() {
             (mark, corners) = (mark + 1, corners + 1);
-            if corners >= 3
-                && let Some(next) = self.line_end(mark)
-            {
+            if let Some(next) = self.line_end(mark) {
                 return Some((next, has_slashes, corners));
             }
         }
@@ -295,17 +297,26 @@ impl Scanner<'_> {
         None
     }
 
+    /// Pushes the corner after mark `mark`.
     #[inline(always)]
-    fn corner<K: Kernel>(&mut self, kernel: K, mark: u16, has_slashes: bool) -> Option<()> {
-        let ([blank], [end]) = self.words(mark)?;
+    fn more<K: Kernel>(&mut self, kernel: K, mark: u16, has_slashes: bool) -> Option<()> {
+        let ([blank], [end]) = self.words(mark).filter(|([blank], _)| self.is_space(*blank))?;
+        if has_slashes {
+            let corner = self.corner(kernel, blank, end)?;
+            self.out.corners.push(corner);
+        } else {
+            let length = Some(end.wrapping_sub(blank).wrapping_sub(1)).filter(|&it| it > 0)?;
+            self.out.plain.push(kernel.integers(self.text, [end], [length])?[0]);
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn corner<K: Kernel>(&self, kernel: K, blank: u16, end: u16) -> Option<Corner> {
         let start = blank.wrapping_add(1);
         let length = end.wrapping_sub(start);
-        if !self.is_space(blank) || !(1..32).contains(&length) {
+        if length >= 32 {
             return None;
-        }
-        if !has_slashes {
-            self.out.plain.push(kernel.integers(self.text, [end], [length])?[0]);
-            return Some(());
         }
         // With the word's end as two more slashes, every form of corner has three fields.
         let slashes = u64::from(kernel.slashes(self.text, start, length)) | 3 << length;
@@ -316,8 +327,13 @@ impl Scanner<'_> {
         }
         let lengths = [first, second - first - 1, length.saturating_sub(second + 1)];
         let ends = [start.wrapping_add(first), start.wrapping_add(second), end];
-        self.out.corners.push(kernel.integers(self.text, ends, lengths)?);
-        Some(())
+        if lengths[1] == 0 {
+            // Two fields fit one register.
+            let [position, normal, ..] =
+                kernel.integers(self.text, [ends[0], end], [first, lengths[2]])?;
+            return Some([position, 0, normal, 0]);
+        }
+        kernel.integers(self.text, ends, lengths)
     }
 }
 

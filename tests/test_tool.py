@@ -1,0 +1,113 @@
+"""The command-line tool."""
+
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.api import ASSETS, BUILD, MB, info, load, text, tool
+from support.samples import TRIANGLE, quad, solid, triangle_buffer, write_tree
+
+LIGHTHOUSE = ASSETS / "lighthouse.obj"
+
+
+def test_info_as_json():
+    found = info(LIGHTHOUSE, "--generate-tangents")
+    assert (found["format"], found["triangles"], found["lines"]) == ("obj", 680, 0)
+    assert found["bounds"] == [[-2.3, 0, -2.3], [2.3, 6.3, 2.3]]
+    assert found["attributes"] == ["position", "texcoord", "normal", "tangent"]
+    assert found["generated"] == ["tangent"]
+    assert (
+        found["meshes"][1].items()
+        >= {"name": "tower", "material": "brick", "triangles": 40}.items()
+    )
+    image = {"file": "lighthouse_brick.png", "width": 96, "height": 120}
+    assert found["materials"][1]["textures"] == {"diffuse": image}
+    assert found["materials"][2]["triangles"] == 240
+    assert found["joints"] == found["attachments"] == found["animations"] == found["warnings"] == []
+
+
+def test_info_reads_a_pipe_and_escapes_names():
+    output = tool("info", "/dev/stdin", input=TRIANGLE + "usemtl a\x1b[31m\nf 1 2 3\n" * 3).stdout
+    assert "triangles   3" in output and "is not defined" in output and "\x1b" not in output
+
+
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [BUILD / "meshbuf", "info", LIGHTHOUSE], stdout=writer, stderr=subprocess.PIPE
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_bad_file_exits_with_1_and_leaves_no_output(tmp_path):
+    write_tree(tmp_path, {"bad.obj": TRIANGLE + "f 1 2 7"})
+    for call in ["info bad.obj", "render bad.obj -o a.png", "convert bad.obj a.obj"]:
+        done = tool(*call.split(), status=1, cwd=tmp_path)
+        assert done.stderr.startswith("bad.obj:4: position index 7") and not done.stdout
+    assert os.listdir(tmp_path) == ["bad.obj"]
+
+
+def test_a_failed_write_leaves_nothing_behind(tmp_path):
+    (tmp_path / "out.mtl").mkdir()
+    assert "out.mtl" in tool("convert", LIGHTHOUSE, tmp_path / "out.obj", status=1).stderr
+    assert os.listdir(tmp_path) == ["out.mtl"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "",
+        "info",
+        "info a --scale 0",
+        "render a",
+        "render a -o a.gif",
+        "render a -o a.png --size 0",
+        "convert a a.stl",
+    ],
+)
+def test_a_wrong_call_exits_with_2(call):
+    assert tool(*call.split(), status=2).stderr
+
+
+def test_render_frames_the_model_the_right_way_up(tmp_path):
+    tool("render", LIGHTHOUSE, "-o", tmp_path / "a.png", "--size", "200x300", "--transparent")
+    covered = np.array(Image.open(tmp_path / "a.png"))[..., 3] > 0
+    assert covered.shape == (300, 200)
+    rows = np.flatnonzero(covered.any(axis=1))
+    assert 0 < rows[0] and rows[-1] < 299 and len(rows) > 150 and not covered[:, [0, -1]].any()
+    assert covered[rows[10]].sum() * 3 < covered[rows[-10]].sum()
+
+
+def test_render_takes_a_texture_from_the_command_line(tmp_path):
+    write_tree(tmp_path, {"m.obj": quad(), "t.png": solid(10, 200, 30)})
+    tool(*"render m.obj -o a.png --unlit --texture m=t.png".split(), cwd=tmp_path)
+    assert Image.open(tmp_path / "a.png").getpixel((400, 300)) == pytest.approx((8, 160, 24), abs=1)
+
+
+def test_render_without_a_driver_says_what_to_install(tmp_path):
+    environment = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
+    done = tool("render", LIGHTHOUSE, "-o", tmp_path / "a.png", status=1, env=environment)
+    assert "no OpenGL context" in done.stderr and not os.listdir(tmp_path)
+
+
+def test_convert_keeps_geometry_names_and_materials(tmp_path):
+    tool("convert", LIGHTHOUSE, tmp_path / "a b.obj")
+    before, after = load(LIGHTHOUSE), load(tmp_path / "a b.obj")
+    assert np.array_equal(before.corners(), after.corners()) and not after.warnings
+    assert np.array_equal(before.corners(MB.VERT_TEX0_ID), after.corners(MB.VERT_TEX0_ID))
+    assert [text(it.name) for it in before.meshes] == [text(it.name) for it in after.meshes]
+    for old, new in zip(before.materials, after.materials, strict=True):
+        assert (old.alphaMode, old.opacity, list(old.emissive)) == (
+            new.alphaMode,
+            new.opacity,
+            list(new.emissive),
+        )
+
+
+def test_convert_reads_a_headerless_buffer(tmp_path):
+    write_tree(tmp_path, {"raw": triangle_buffer()[58:]})
+    tool(*"convert raw a.obj --shortcode 0x8000C000 --index-count 3".split(), cwd=tmp_path)
+    assert (tmp_path / "a.obj").read_text() == TRIANGLE + "f 1 2 3\n"
