@@ -5,7 +5,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 LIBRARIES := $(abspath $(TARGET)/release)
 PYTHON := $(TARGET)/venv/bin/python
 WARNINGS := -Wall -Wextra -Werror -pedantic
-MODEL ?= c-examples/assets/lighthouse.obj
+MODEL ?= c-examples/assets/robot.iqm
 GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict es30
 
 .PHONY: build demo test lint bench header clean
@@ -17,9 +17,9 @@ build:
 demo:
 	@scripts/setup.sh demo
 	cargo build --release --locked
-	$(CC) -std=c99 $(WARNINGS) -Iinclude c-examples/draw_model.c -o $(TARGET)/draw_model \
+	$(CC) -std=c99 $(WARNINGS) -Iinclude c-examples/animate_model.c -o $(TARGET)/animate_model \
 		-L$(LIBRARIES) -Wl,-rpath,$(LIBRARIES) -lmeshbuf -lEGL -lOpenGL
-	$(TARGET)/draw_model "$(MODEL)" demo.png
+	$(TARGET)/animate_model "$(MODEL)" demo.png
 
 # Mesa fixes its GL version for the life of a process, so each profile gets its own.
 test:

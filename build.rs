@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The structs that a C program fills in, each of which gets an `_INIT` macro.
-const INPUT_STRUCTS: [&str; 6] = [
+const INPUT_STRUCTS: [&str; 8] = [
     "MeshbufLoadOptions",
     "MeshbufFileCallbacks",
     "MeshbufImage",
+    "MeshbufLayer",
+    "MeshbufSkinTargets",
     "MeshbufGlOptions",
     "MeshbufUploadOptions",
     "MeshbufDrawOptions",

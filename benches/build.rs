@@ -1,10 +1,11 @@
-//! Compiles the shim for the peers that are C++ libraries.
+//! Compiles the shim for the peers that are C++ libraries, and the scalar skinning loop.
 
 fn main() {
     println!("cargo::rerun-if-changed=src/peers.cpp");
+    println!("cargo::rerun-if-changed=src/skin_baseline.cpp");
     cc::Build::new()
         .cpp(true)
-        .file("src/peers.cpp")
+        .files(["src/peers.cpp", "src/skin_baseline.cpp"])
         .warnings(true)
         .extra_warnings(true)
         .warnings_into_errors(true)

@@ -15,7 +15,7 @@
  * Handles. They keep alive what they need, so free them in any order. Freeing NULL does nothing.
  *
  * Threads. Models and sources may be used from any number of threads. A MeshbufGl and its GPU
- * models belong to the thread on which their context is current.
+ * models belong to the thread on which their context is current. A pose is for one thread at a time.
  *
  * Strings are UTF-8. Matrices are 16 column-major floats.
  */
@@ -35,6 +35,7 @@
 /** The format that a model was read from. */
 #define MESHBUF_FORMAT_OBJ2BUF 1
 #define MESHBUF_FORMAT_OBJ 2
+#define MESHBUF_FORMAT_IQM 3
 
 /** The axis that points up. */
 #define MESHBUF_AXIS_X 1
@@ -207,11 +208,39 @@
 /** The file lost the bitangent's sign, and the stored one is an estimate. */
 #define MESHBUF_LAYOUT_SIGN_UNKNOWN (1 << 2)
 
+/** Types of animation, and masks that choose the halves of one that has both. */
+#define MESHBUF_ANIM_SKELETAL 1
+#define MESHBUF_ANIM_FRAME 2
+#define MESHBUF_ANIM_BOTH 3
+
+/** What time does past the ends of a clip. */
+#define MESHBUF_PLAY_AS_FILE 0
+#define MESHBUF_PLAY_LOOP 1
+#define MESHBUF_PLAY_CLAMP 2
+
+/** The layer covers those before it, fully at weight 1, instead of averaging with them. */
+#define MESHBUF_LAYER_COVERS (1 << 0)
+
+/** The smallest box, at about the cost of skinning the positions. */
+#define MESHBUF_BOUNDS_EXACT 0
+
+/** A box that holds that one, for culling, at the cost of one box transform for each joint. */
+#define MESHBUF_BOUNDS_LOOSE 1
+
 /** Colour maps are sRGB, and the preview program lights in linear space. */
 #define MESHBUF_UPLOAD_SRGB (1 << 0)
 
 /** Upload no images. */
 #define MESHBUF_UPLOAD_SKIP_TEXTURES (1 << 1)
+
+/** Skinning in the vertex shader, with the palette in an array of uniforms. */
+#define MESHBUF_SKINNING_UNIFORMS 1
+
+/** In the vertex shader, with the palette in a texture. It needs OpenGL 3 or ES 3. */
+#define MESHBUF_SKINNING_TEXTURE 2
+
+/** On the CPU, into a buffer that is refilled for each pose. */
+#define MESHBUF_SKINNING_CPU 3
 
 /** Leave out the meshes that are opaque or cut out. */
 #define MESHBUF_DRAW_SKIP_OPAQUE (1 << 0)
@@ -242,6 +271,12 @@ typedef struct MeshbufGpuModel MeshbufGpuModel;
 
 /** A loaded model. It never changes, so any number of threads may read it. */
 typedef struct MeshbufModel MeshbufModel;
+
+/**
+ * One instance of a model in motion; for one thread at a time. Each call that changes it brings
+ * its matrices up to date, and none allocates. A call that fails leaves it unchanged.
+ */
+typedef struct MeshbufPose MeshbufPose;
 
 /**
  * A set of files to load models from. Open it once and load as many as you like; the models do
@@ -349,6 +384,8 @@ typedef struct MeshbufInfo {
   uint32_t meshCount;
   uint32_t materialCount;
   uint32_t imageCount;
+  uint32_t jointCount;
+  uint32_t animationCount;
   uint32_t warningCount;
   /** MESHBUF_AXIS_*. */
   uint32_t upAxis;
@@ -487,6 +524,87 @@ typedef struct MeshbufImage {
 #define MESHBUF_IMAGE_INIT \
   {sizeof(MeshbufImage), 0, 0, 0, NULL, 0, NULL}
 
+/** A joint's place relative to its parent: scale first, then rotation, then translation. */
+typedef struct MeshbufTransform {
+  float translation[3];
+  /** A unit quaternion: x, y, z, w. */
+  float rotation[4];
+  float scale[3];
+} MeshbufTransform;
+
+/** One joint of the skeleton. */
+typedef struct MeshbufJoint {
+  uint32_t structSize;
+  /** -1 for a root. It may come before or after the joint. */
+  int32_t parent;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** In the bind pose. */
+  struct MeshbufTransform rest;
+  /** From model space in the bind pose to the joint's space. */
+  float inverseBind[16];
+} MeshbufJoint;
+
+/** One clip. */
+typedef struct MeshbufAnimation {
+  uint32_t structSize;
+  /** MESHBUF_ANIM_*. */
+  uint32_t animationType;
+  /** Its length as the file plays it. A loop takes one frame longer, to return to its start. */
+  double seconds;
+  /** It may be empty or repeat. */
+  const char *name;
+  uint32_t frameCount;
+  /** Frames a second; 24 if the file gives no rate. */
+  float fps;
+  /** 1 if the file says that it repeats. */
+  uint32_t loops;
+} MeshbufAnimation;
+
+/** One clip's part in a blend. */
+typedef struct MeshbufLayer {
+  uint32_t structSize;
+  /** MESHBUF_LAYER_*. */
+  uint32_t flags;
+  /** The clip, or -1 for the bind pose. */
+  int32_t animation;
+  /** MESHBUF_PLAY_*. */
+  uint32_t playback;
+  double seconds;
+  /** As in meshbufSetCurrentAnimation(). */
+  uint32_t mask;
+  /** 0 or more; a layer of weight 0 has no effect. */
+  float weight;
+  /** Optional: a factor on `weight` for each joint. */
+  const float *jointWeights;
+  size_t jointWeightCount;
+} MeshbufLayer;
+
+#define MESHBUF_LAYER_INIT \
+  {sizeof(MeshbufLayer), 0, 0, 0, 0, 0, 0, NULL, 0}
+
+/**
+ * Where meshbufSkin() writes. Each pointer may be NULL, and they may interleave in one buffer.
+ * A stride is in bytes and a multiple of 4; 0 means tightly packed.
+ */
+typedef struct MeshbufSkinTargets {
+  uint32_t structSize;
+  /** The vertices that each target has room for: at least the model's. */
+  uint32_t vertexCapacity;
+  /** 3 floats a vertex. */
+  float *positions;
+  size_t positionStride;
+  /** 3 floats a vertex, of unit length. */
+  float *normals;
+  size_t normalStride;
+  /** 4 floats a vertex: a unit vector, and the bitangent's sign. */
+  float *tangents;
+  size_t tangentStride;
+} MeshbufSkinTargets;
+
+#define MESHBUF_SKIN_TARGETS_INIT \
+  {sizeof(MeshbufSkinTargets), 0, NULL, 0, NULL, 0, NULL, 0}
+
 /** Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do. */
 typedef void *(*MeshbufGetProcAddress)(const char *name);
 
@@ -510,11 +628,13 @@ typedef struct MeshbufUploadOptions {
    * that attribute out. By default each id is its own location.
    */
   const int32_t *locations;
-  size_t locationCount;
+  uint32_t locationCount;
+  /** MESHBUF_SKINNING_*: skin by this route or fail. By default, by the first that fits. */
+  uint32_t skinning;
 } MeshbufUploadOptions;
 
 #define MESHBUF_UPLOAD_OPTIONS_INIT \
-  {sizeof(MeshbufUploadOptions), 0, NULL, 0}
+  {sizeof(MeshbufUploadOptions), 0, NULL, 0, 0}
 
 /** A model's GL names, and what its buffers hold after any conversion. */
 typedef struct MeshbufGpuInfo {
@@ -531,6 +651,8 @@ typedef struct MeshbufGpuInfo {
   uint32_t rangeCount;
   /** 1 if colour maps have sRGB formats. ES 2.0 has none, so there a shader must decode them. */
   uint32_t srgbTextures;
+  /** MESHBUF_SKINNING_*, or 0 for a model without a skin. */
+  uint32_t skinning;
 } MeshbufGpuInfo;
 
 /** What one draw call covers. */
@@ -559,6 +681,8 @@ typedef struct MeshbufDrawOptions {
   const float *viewProjection;
   /** Model space to world space; the identity by default. */
   const float *model;
+  /** A pose of this model; the bind pose by default. All instances share it. */
+  const struct MeshbufPose *pose;
   /** `instanceCount` matrices, which apply after `model`: a copy is drawn for each. */
   const float *instances;
   /** Without `instances`: this many copies, for a program that reads gl_InstanceID. */
@@ -570,7 +694,7 @@ typedef struct MeshbufDrawOptions {
 } MeshbufDrawOptions;
 
 #define MESHBUF_DRAW_OPTIONS_INIT \
-  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, 0, 0, 0}
+  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0}
 
 /** The call worked. */
 #define MESHBUF_OK 0
@@ -764,13 +888,159 @@ MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
  * Returns vertex shader text that declares the model's inputs and undoes all their packing. Put
  * it after the `#version` line, in any version of GLSL or GLSL ES. It defines:
  *
- *     vec3 meshbufPosition()   vec2 meshbufTexCoord()    vec3 meshbufNormal()
- *     vec4 meshbufTangent()    vec3 meshbufBitangent()   vec4 meshbufColor()
+ * - vec3 meshbufPosition(), vec2 meshbufTexCoord(), vec4 meshbufColor()
+ * - vec3 meshbufNormal(), vec4 meshbufTangent(), vec3 meshbufBitangent()
  *
  * Scale and bias are constants in it. Define MESHBUF_SCALE_UNIFORMS first to make them the
  * uniforms uScale and uBias, so that one program serves every model of the same layout.
  */
 const char *meshbufGetGlsl(const struct MeshbufModel *model);
+
+/** Returns a joint, or NULL for -1 and past the last. */
+const struct MeshbufJoint *meshbufGetJoint(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
+ * then those with both.
+ */
+const struct MeshbufAnimation *meshbufGetAnimation(const struct MeshbufModel *model, int32_t index);
+
+/** Returns the index of the first joint of a name, or -1. */
+int32_t meshbufFindJoint(const struct MeshbufModel *model, const char *name);
+
+/** Returns the index of the first clip of a name, or -1. */
+int32_t meshbufFindAnimation(const struct MeshbufModel *model, const char *name);
+
+/** Returns the number of clips of exactly one MESHBUF_ANIM_* type, or with 0 of all. */
+uint32_t meshbufGetAnimationCount(const struct MeshbufModel *model, uint32_t type);
+
+/** Returns the index at which the clips of a type start, even if there are none. */
+uint32_t meshbufGetAnimationIndex(const struct MeshbufModel *model, uint32_t type);
+
+/** Returns the index of a type's clip number `subindex`, or -1. */
+int32_t meshbufGetAnim(const struct MeshbufModel *model, uint32_t type, uint32_t subindex);
+
+/** Returns a clip's MESHBUF_ANIM_* type, or 0 out of range. */
+uint32_t meshbufGetAnimType(const struct MeshbufModel *model, uint32_t animation);
+
+/**
+ * Makes a model that shares this one's data and also has the clips of `clips`, after its own.
+ *
+ * Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
+ * and GPU models work across the two, and a pose plays the clips of the model it was created for.
+ */
+MeshbufStatus meshbufAddClips(const struct MeshbufModel *model,
+                              const struct MeshbufModel *clips,
+                              struct MeshbufModel **out);
+
+/**
+ * Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a
+ * layer to one limb. `capacity` counts the floats that `out` holds.
+ */
+MeshbufStatus meshbufGetBranchWeights(const struct MeshbufModel *model,
+                                      int32_t joint,
+                                      float *out,
+                                      size_t capacity);
+
+/**
+ * Writes how a joint's origin moves and how it turns, in model space, between two times of a
+ * clip. A looping clip carries on from where its last frame ends, so whole loops add up.
+ */
+MeshbufStatus meshbufGetRootMotion(const struct MeshbufModel *model,
+                                   int32_t animation,
+                                   int32_t joint,
+                                   double fromSeconds,
+                                   double toSeconds,
+                                   uint32_t playback,
+                                   struct MeshbufTransform *out);
+
+/** Creates a pose of any model, in its bind pose. Free it with meshbufFreePose(). */
+MeshbufStatus meshbufCreatePose(const struct MeshbufModel *model, struct MeshbufPose **out);
+
+/** Frees a pose. */
+void meshbufFreePose(struct MeshbufPose *pose);
+
+/**
+ * Starts a clip, or with -1 the bind pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
+ * chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
+ */
+MeshbufStatus meshbufSetCurrentAnimation(struct MeshbufPose *pose,
+                                         int32_t animation,
+                                         uint32_t mask);
+
+/**
+ * Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
+ * meanwhile; a blend, an override or an unfinished fade is held as it stands.
+ */
+MeshbufStatus meshbufCrossFade(struct MeshbufPose *pose,
+                               int32_t animation,
+                               uint32_t mask,
+                               double seconds);
+
+/** Chooses a MESHBUF_PLAY_* value, from the next time that is set. */
+MeshbufStatus meshbufSetPlayback(struct MeshbufPose *pose, uint32_t playback);
+
+/** Poses the joints at a finite time of the current clip, which replaces any blend or override. */
+MeshbufStatus meshbufSetAnimationTime(struct MeshbufPose *pose, double seconds);
+
+/** Returns the time that was last set, neither wrapped nor clamped. */
+double meshbufGetAnimationTime(const struct MeshbufPose *pose);
+
+/**
+ * Poses each joint by the weighted mean of `count` layers, or at rest if none has weight on it.
+ * The current clip takes over again when the time is next set.
+ */
+MeshbufStatus meshbufBlend(struct MeshbufPose *pose,
+                           const struct MeshbufLayer *layers,
+                           size_t count);
+
+/** Writes the transforms of `count` joints, from joint `first` on. */
+MeshbufStatus meshbufGetLocalTransforms(const struct MeshbufPose *pose,
+                                        int32_t first,
+                                        uint32_t count,
+                                        struct MeshbufTransform *out);
+
+/** Overrides them, until the next time or blend. Children follow. */
+MeshbufStatus meshbufSetLocalTransforms(struct MeshbufPose *pose,
+                                        int32_t first,
+                                        uint32_t count,
+                                        const struct MeshbufTransform *transforms);
+
+/**
+ * Returns the matrix from a joint's space to model space, or NULL out of range. Put an attachment
+ * there. Those of later joints follow it, and all change with the pose.
+ */
+const float *meshbufGetJointMatrix(const struct MeshbufPose *pose, int32_t joint);
+
+/** Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow. */
+MeshbufStatus meshbufSetJointMatrices(struct MeshbufPose *pose,
+                                      int32_t first,
+                                      uint32_t count,
+                                      const float *matrices);
+
+/**
+ * Returns, for each joint, the matrix that takes its vertices from the bind pose to this one; or
+ * NULL without joints. They change with the pose.
+ */
+const float *meshbufGetPalette(const struct MeshbufPose *pose);
+
+/** Overrides the palette of `count` joints, for skinning and bounds alone. */
+MeshbufStatus meshbufSetPalette(struct MeshbufPose *pose,
+                                int32_t first,
+                                uint32_t count,
+                                const float *matrices);
+
+/** Writes the box around the posed vertices, 3 floats a corner. `kind` is a MESHBUF_BOUNDS_* value. */
+MeshbufStatus meshbufGetPoseBounds(const struct MeshbufPose *pose,
+                                   uint32_t kind,
+                                   float *boundsMin,
+                                   float *boundsMax);
+
+/**
+ * Writes the posed vertices, in model space. Gives MESHBUF_ERROR_NOT_FOUND for a target whose
+ * attribute the model lacks.
+ */
+MeshbufStatus meshbufSkin(const struct MeshbufPose *pose, const struct MeshbufSkinTargets *targets);
 
 /**
  * Takes on the context that is current on this thread: OpenGL 2.1, ES 2.0, or later. It changes
@@ -874,6 +1144,26 @@ MeshbufStatus meshbufDraw(const struct MeshbufGpuModel *gpu,
 MeshbufStatus meshbufDrawMesh(const struct MeshbufGpuModel *gpu,
                               uint32_t mesh,
                               const struct MeshbufDrawOptions *options);
+
+/**
+ * Returns vertex shader text, to follow meshbufGetGlsl(), that poses a vertex:
+ *
+ * - vec3 meshbufSkinPosition(vec3), vec3 meshbufSkinNormal(vec3), vec4 meshbufSkinTangent(vec4)
+ *
+ * They work on every skinning route, and for a model without a skin. GPU models that return the
+ * same text can share a program.
+ */
+const char *meshbufGetSkinningGlsl(const struct MeshbufGpuModel *gpu);
+
+/**
+ * Readies a pose, or with NULL the bind pose, for the host's own draw calls. It binds as
+ * meshbufBind() does, makes `program` current and uploads the palette to it. A palette texture
+ * is left bound and active, 8 units after `firstTextureUnit`.
+ */
+MeshbufStatus meshbufBindPose(const struct MeshbufGpuModel *gpu,
+                              const struct MeshbufPose *pose,
+                              uint32_t program,
+                              uint32_t firstTextureUnit);
 
 /**
  * Writes to `out` a view-projection matrix that fills a picture with a box (3 floats a corner).

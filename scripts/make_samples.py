@@ -5,8 +5,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from samples import lighthouse
+from samples import lighthouse, robot
 
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent.parent / "c-examples" / "assets"
     lighthouse.write(folder)
+    robot.write(folder)

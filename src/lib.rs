@@ -1,7 +1,8 @@
 //! meshbuf takes a model file to a drawn OpenGL frame.
 //!
 //! Every format loads into one [`Model`]: an interleaved vertex buffer, an index buffer, and the
-//! meshes and materials that describe them. C and C++ reach the same through `include/meshbuf.h`.
+//! meshes, materials, joints and clips that describe them. A [`Pose`] animates one instance of it,
+//! and a [`GpuModel`] draws it. C and C++ reach the same through `include/meshbuf.h`.
 //!
 //! ```
 //! use meshbuf::{LoadOptions, Model, Primitive};
@@ -13,6 +14,7 @@
 //! # Ok::<(), meshbuf::Error>(())
 //! ```
 
+mod animate;
 mod error;
 #[allow(unsafe_code)]
 mod ffi;
@@ -26,11 +28,13 @@ mod process;
 mod source;
 mod texture;
 
+pub use animate::{Layer, Playback, Pose, SkinTargets, Strided};
 pub use error::{Error, ErrorKind, Place, Result, Warning};
 pub use formats::{LoadOptions, TextureMode};
-pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, UploadOptions};
+pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 pub use model::{
-    AlphaMode, Attribute, AttributeId, Axis, Bounds, Channel, ComponentType, Format, Image,
-    IndexWidth, Layout, Material, Mesh, Model, Pack, Primitive, Texture, TextureSlot, UvOrigin,
+    AlphaMode, Animation, AnimationType, Attribute, AttributeId, Axis, Bounds, Channel,
+    ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh, Model, Pack,
+    Primitive, Texture, TextureSlot, Transform, UvOrigin,
 };
 pub use source::{FileSystem, Source};

@@ -84,7 +84,7 @@ def test_render_frames_the_model_the_right_way_up(tmp_path):
 def test_render_takes_a_texture_from_the_command_line(tmp_path):
     write_tree(tmp_path, {"m.obj": quad(), "t.png": solid(10, 200, 30)})
     tool(*"render m.obj -o a.png --unlit --texture m=t.png".split(), cwd=tmp_path)
-    assert Image.open(tmp_path / "a.png").getpixel((400, 300)) == pytest.approx((8, 160, 24), abs=1)
+    assert Image.open(tmp_path / "a.png").getpixel((400, 300)) == pytest.approx((10, 200, 30), abs=1)
 
 
 def test_render_without_a_driver_says_what_to_install(tmp_path):

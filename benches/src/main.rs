@@ -1,5 +1,7 @@
 //! meshbuf's benchmark. `docs/performance.md` has the method and the current figures.
 
+mod animation;
+mod counting;
 mod loaders;
 mod loading;
 mod weld;
@@ -14,14 +16,18 @@ fn main() -> ExitCode {
             loading::large(true);
             loading::small();
             loading::hard();
+            animation::run();
         }
         ["large"] => loading::large(true),
         ["quick"] => loading::large(false),
         ["small"] => loading::small(),
         ["hard"] => loading::hard(),
+        ["animation"] => animation::run(),
         ["once", loader, file] => loading::run_once(loader, file),
         _ => {
-            eprintln!("usage: meshbuf-bench [large | quick | small | hard | once LOADER FILE]");
+            eprintln!(
+                "usage: meshbuf-bench [large | quick | small | hard | animation | once LOADER FILE]"
+            );
             return ExitCode::from(2);
         }
     }

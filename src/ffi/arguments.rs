@@ -164,10 +164,13 @@ pub(super) fn constant<T: PartialEq>(meaning: T, table: &[(u32, T)]) -> u32 {
     table.iter().find(|entry| entry.1 == meaning).map_or(0, |entry| entry.0)
 }
 
-/// A material number, where -1 stands for the meshes that have none.
-pub(super) fn material(number: i32) -> Result<Option<usize>> {
-    let index = (number != -1).then(|| usize::try_from(number)).transpose();
-    index.map_err(|_| Error::argument(format!("material {number} is out of range")))
+pub(super) fn index(number: i32, what: &str) -> Result<usize> {
+    usize::try_from(number).map_err(|_| Error::argument(format!("{what} {number} is out of range")))
+}
+
+/// The same, where -1 stands for none.
+pub(super) fn optional_index(number: i32, what: &str) -> Result<Option<usize>> {
+    (number != -1).then(|| index(number, what)).transpose()
 }
 
 pub(super) fn nonzero(value: u32) -> Option<u32> {

@@ -11,9 +11,13 @@ use crate::model::{
 /// The format that a model was read from.
 pub const MESHBUF_FORMAT_OBJ2BUF: u32 = 1;
 pub const MESHBUF_FORMAT_OBJ: u32 = 2;
+pub const MESHBUF_FORMAT_IQM: u32 = 3;
 
-pub(super) const FORMATS: [(u32, Format); 2] =
-    [(MESHBUF_FORMAT_OBJ2BUF, Format::Obj2buf), (MESHBUF_FORMAT_OBJ, Format::Obj)];
+pub(super) const FORMATS: [(u32, Format); 3] = [
+    (MESHBUF_FORMAT_OBJ2BUF, Format::Obj2buf),
+    (MESHBUF_FORMAT_OBJ, Format::Obj),
+    (MESHBUF_FORMAT_IQM, Format::Iqm),
+];
 
 /// The axis that points up.
 pub const MESHBUF_AXIS_X: u32 = 1;

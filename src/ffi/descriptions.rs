@@ -1,5 +1,6 @@
 //! The structs that describe a model to C. Later versions may append fields to any of them.
 
+use super::animation::{MeshbufAnimation, MeshbufJoint, describe_animation, describe_joint};
 use super::arguments::{c_string, constant};
 use super::constants::{ALPHA_MODES, AXES, CHANNELS, FORMATS, SLOTS, UV_ORIGINS};
 use crate::model::{
@@ -25,6 +26,8 @@ pub struct MeshbufInfo {
     pub mesh_count: u32,
     pub material_count: u32,
     pub image_count: u32,
+    pub joint_count: u32,
+    pub animation_count: u32,
     pub warning_count: u32,
     /// MESHBUF_AXIS_*.
     pub up_axis: u32,
@@ -176,10 +179,10 @@ pub struct MeshbufImage {
 
 /// Owns the strings that descriptions point at.
 #[derive(Default)]
-struct Strings(Vec<CString>);
+pub(super) struct Strings(Vec<CString>);
 
 impl Strings {
-    fn keep(&mut self, text: &str) -> *const c_char {
+    pub(super) fn keep(&mut self, text: &str) -> *const c_char {
         if text.is_empty() {
             return c"".as_ptr();
         }
@@ -233,6 +236,8 @@ pub(super) struct Descriptions {
     pub(super) meshes: Vec<MeshbufMesh>,
     pub(super) materials: Vec<(MeshbufMaterial, Vec<MeshbufTexture>)>,
     pub(super) images: Vec<MeshbufImage>,
+    pub(super) joints: Vec<MeshbufJoint>,
+    pub(super) animations: Vec<MeshbufAnimation>,
     pub(super) warnings: Vec<CString>,
     _strings: Strings,
 }
@@ -252,6 +257,8 @@ impl Descriptions {
             meshes: model.meshes().iter().map(|mesh| describe_mesh(mesh, text)).collect(),
             materials: model.materials().iter().map(|it| describe_material(it, text)).collect(),
             images: model.images().iter().map(|image| describe_image(image, text)).collect(),
+            joints: model.joints().iter().map(|joint| describe_joint(joint, text)).collect(),
+            animations: model.animations().iter().map(|it| describe_animation(it, text)).collect(),
             warnings: model
                 .warnings()
                 .iter()
@@ -284,6 +291,8 @@ fn describe_model(model: &Model) -> MeshbufInfo {
         mesh_count: model.meshes().len() as u32,
         material_count: model.materials().len() as u32,
         image_count: model.images().len() as u32,
+        joint_count: model.joints().len() as u32,
+        animation_count: model.animations().len() as u32,
         warning_count: model.warnings().len() as u32,
         up_axis: constant(model.up_axis(), &AXES),
         uv_origin: constant(model.uv_origin(), &UV_ORIGINS),

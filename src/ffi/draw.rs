@@ -3,10 +3,12 @@
 use super::arguments::{self, array, choice, nonzero, output, required, sized};
 use super::constants::AXES;
 use super::gl::MeshbufGpuModel;
+use super::pose::MeshbufPose;
 use super::status::{MeshbufStatus, status};
 use crate::error::{Error, Result};
 use crate::gl::DrawOptions;
 use crate::model::Bounds;
+use libc::c_char;
 
 /// Leave out the meshes that are opaque or cut out.
 pub const MESHBUF_DRAW_SKIP_OPAQUE: u32 = 1 << 0;
@@ -33,6 +35,8 @@ pub struct MeshbufDrawOptions {
     pub view_projection: *const f32,
     /// Model space to world space; the identity by default.
     pub model: *const f32,
+    /// A pose of this model; the bind pose by default. All instances share it.
+    pub pose: *const MeshbufPose,
     /// `instanceCount` matrices, which apply after `model`: a copy is drawn for each.
     pub instances: *const f32,
     /// Without `instances`: this many copies, for a program that reads gl_InstanceID.
@@ -60,6 +64,8 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
         view_projection: matrices(given.view_projection, 1, "viewProjection")?
             .and_then(<[_]>::first),
         model: matrices(given.model, 1, "model")?.and_then(<[_]>::first),
+        // SAFETY: the caller's promise.
+        pose: unsafe { given.pose.as_ref() }.map(|pose| &pose.0),
         program: nonzero(given.program),
         instances: matrices(given.instances, given.instance_count, "instances")?,
         instance_count: nonzero(given.instance_count.try_into().unwrap_or(u32::MAX)),
@@ -98,6 +104,38 @@ pub unsafe extern "C" fn meshbufDrawMesh(
     // SAFETY: the contract of this module.
     status(|| unsafe {
         required(gpu, "gpu")?.gpu.draw_mesh(mesh as usize, &read_options(options)?)
+    })
+}
+
+/// Returns vertex shader text, to follow meshbufGetGlsl(), that poses a vertex:
+///
+/// - vec3 meshbufSkinPosition(vec3), vec3 meshbufSkinNormal(vec3), vec4 meshbufSkinTangent(vec4)
+///
+/// They work on every skinning route, and for a model without a skin. GPU models that return the
+/// same text can share a program.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetSkinningGlsl(gpu: *const MeshbufGpuModel) -> *const c_char {
+    // SAFETY: the contract of this module.
+    unsafe { arguments::get(gpu, |gpu| Some(gpu.skinning_glsl.as_ptr())) }
+}
+
+/// Readies a pose, or with NULL the bind pose, for the host's own draw calls. It binds as
+/// meshbufBind() does, makes `program` current and uploads the palette to it. A palette texture
+/// is left bound and active, 8 units after `firstTextureUnit`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufBindPose(
+    gpu: *const MeshbufGpuModel,
+    pose: *const MeshbufPose,
+    program: u32,
+    first_texture_unit: u32,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    status(|| unsafe {
+        required(gpu, "gpu")?.gpu.bind_pose(
+            pose.as_ref().map(|it| &it.0),
+            program,
+            first_texture_unit,
+        )
     })
 }
 

@@ -8,9 +8,10 @@ use super::descriptions::{LayoutDescription, MeshbufAttribute, MeshbufLayout, si
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
 use crate::error::Result;
-use crate::gl::{DrawRange, Gl, GlOptions, GpuModel, UploadOptions};
+use crate::gl::{DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 use crate::model::IndexWidth;
 use libc::{c_char, c_void};
+use std::ffi::CString;
 
 /// One GL context: its functions and capabilities, and the programs and textures that its models
 /// share. meshbuf never reads or clears the context's error flag.
@@ -22,6 +23,7 @@ pub struct MeshbufGpuModel {
     info: MeshbufGpuInfo,
     layout: LayoutDescription,
     ranges: Vec<MeshbufDrawRange>,
+    pub(super) skinning_glsl: CString,
 }
 
 /// Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do.
@@ -41,6 +43,19 @@ pub const MESHBUF_UPLOAD_SRGB: u32 = 1 << 0;
 /// Upload no images.
 pub const MESHBUF_UPLOAD_SKIP_TEXTURES: u32 = 1 << 1;
 
+/// Skinning in the vertex shader, with the palette in an array of uniforms.
+pub const MESHBUF_SKINNING_UNIFORMS: u32 = 1;
+/// In the vertex shader, with the palette in a texture. It needs OpenGL 3 or ES 3.
+pub const MESHBUF_SKINNING_TEXTURE: u32 = 2;
+/// On the CPU, into a buffer that is refilled for each pose.
+pub const MESHBUF_SKINNING_CPU: u32 = 3;
+
+const SKINNING: [(u32, Skinning); 3] = [
+    (MESHBUF_SKINNING_UNIFORMS, Skinning::Uniforms),
+    (MESHBUF_SKINNING_TEXTURE, Skinning::Texture),
+    (MESHBUF_SKINNING_CPU, Skinning::Cpu),
+];
+
 /// How to upload a model.
 #[repr(C)]
 #[derive(Default)]
@@ -51,7 +66,9 @@ pub struct MeshbufUploadOptions {
     /// By attribute id: its location in the host's programs. -1, or an id past the end, leaves
     /// that attribute out. By default each id is its own location.
     pub locations: *const i32,
-    pub location_count: usize,
+    pub location_count: u32,
+    /// MESHBUF_SKINNING_*: skin by this route or fail. By default, by the first that fits.
+    pub skinning: u32,
 }
 
 /// A model's GL names, and what its buffers hold after any conversion.
@@ -70,6 +87,8 @@ pub struct MeshbufGpuInfo {
     pub range_count: u32,
     /// 1 if colour maps have sRGB formats. ES 2.0 has none, so there a shader must decode them.
     pub srgb_textures: u32,
+    /// MESHBUF_SKINNING_*, or 0 for a model without a skin.
+    pub skinning: u32,
 }
 
 /// What one draw call covers.
@@ -107,9 +126,11 @@ impl MeshbufGpuModel {
                 vertex_count: gpu.vertex_count() as u32,
                 range_count: gpu.ranges().len() as u32,
                 srgb_textures: gpu.has_srgb_textures().into(),
+                skinning: gpu.skinning().map_or(0, |route| arguments::constant(route, &SKINNING)),
             },
             layout: LayoutDescription::new(gpu.layout(), |attribute| gpu.gl_type(attribute)),
             ranges: gpu.ranges().iter().map(describe).collect(),
+            skinning_glsl: arguments::c_string(&gpu.skinning_glsl()),
             gpu,
         }
     }
@@ -124,7 +145,7 @@ unsafe fn with_upload_options<T>(
     // SAFETY: the caller's promise; every field is a number or a pointer.
     let given = unsafe { sized(options, "MeshbufUploadOptions") }?;
     // SAFETY: the caller's promise.
-    let locations = unsafe { array(given.locations, given.location_count, "locations") }?;
+    let locations = unsafe { array(given.locations, given.location_count as usize, "locations") }?;
     let locations: Vec<_> = locations.iter().map(|&it| (it != -1).then_some(it as u32)).collect();
     let has = arguments::flags(
         given.flags,
@@ -133,6 +154,7 @@ unsafe fn with_upload_options<T>(
     )?;
     body(&UploadOptions {
         locations: &locations,
+        skinning: arguments::optional_choice(given.skinning, &SKINNING, "skinning")?,
         srgb: has(MESHBUF_UPLOAD_SRGB),
         skip_textures: has(MESHBUF_UPLOAD_SKIP_TEXTURES),
     })
@@ -305,7 +327,10 @@ pub unsafe extern "C" fn meshbufGetGlTexture(
     slot: u32,
 ) -> u32 {
     let name = |handle: &MeshbufGpuModel| {
-        handle.gpu.texture(arguments::material(material).ok()?, choice(slot, &SLOTS, "slot").ok()?)
+        handle.gpu.texture(
+            arguments::optional_index(material, "material").ok()?,
+            choice(slot, &SLOTS, "slot").ok()?,
+        )
     };
     // SAFETY: the contract of this module.
     unsafe { get(gpu, name) }
@@ -324,7 +349,7 @@ pub unsafe extern "C" fn meshbufSetGlTexture(
         // SAFETY: the contract of this module.
         let gpu = &mut unsafe { required_mut(gpu, "gpu") }?.gpu;
         gpu.set_texture(
-            arguments::material(material)?,
+            arguments::optional_index(material, "material")?,
             choice(slot, &SLOTS, "slot")?,
             nonzero(texture),
         )

@@ -16,6 +16,10 @@ mod buffers;
 mod descriptions;
 mod model;
 
+mod animation;
+
+mod pose;
+
 mod gl;
 
 mod draw;

@@ -152,7 +152,8 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
                 channels => Image::from_pixels(given.width, given.height, channels, data.to_vec())?,
             };
             image.file = file.to_owned();
-            let (material, slot) = (arguments::material(material)?, choice(slot, &SLOTS, "slot")?);
+            let (material, slot) =
+                (arguments::optional_index(material, "material")?, choice(slot, &SLOTS, "slot")?);
             model.with_texture(material, slot, image).map(MeshbufModel::new)
         })
     }

@@ -1,6 +1,6 @@
 //! Tells formats apart by their first bytes.
 
-use super::{obj2buf, text};
+use super::{iqm, obj2buf, text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Format;
 
@@ -8,8 +8,7 @@ use crate::model::Format;
 pub(super) const PREFIX_BYTES: usize = 1024;
 
 /// Formats that people will try, so that the refusal can name them.
-const FOREIGN: [(&[u8], &str); 13] = [
-    (b"INTERQUAKEMODEL\0", "an IQM model"),
+const FOREIGN: [(&[u8], &str); 12] = [
     (b"MISFIT3D", "an MM3D model"),
     (b"MM3D2020", "an MM3D model"),
     (b"glTF\x02\0", "a glTF model"),
@@ -32,6 +31,9 @@ pub(super) fn format(data: &[u8]) -> Result<Format> {
     }
     if obj2buf::has_header(start) {
         return Ok(Format::Obj2buf);
+    }
+    if start.starts_with(iqm::MAGIC) {
+        return Ok(Format::Iqm);
     }
     if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
         return Err(Error::unsupported(format!("this is {what}, which meshbuf does not load")));

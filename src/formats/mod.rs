@@ -1,6 +1,7 @@
 //! Bytes to [`Model`] and back, one module a format.
 
 mod detect;
+mod iqm;
 mod job;
 mod obj;
 mod obj2buf;
@@ -13,10 +14,11 @@ mod textures;
 pub use options::{LoadOptions, TextureMode};
 
 use crate::error::{Error, Place, Result};
-use crate::memory;
 use crate::model::{AttributeId, Format, Model, Primitive};
 use crate::process::{self, Conversion};
 use crate::source::{Contents, Source, is_archive, path};
+use crate::{animate, memory};
+use glam::Affine3A;
 use job::Job;
 use std::io::Read;
 use std::path::Path;
@@ -94,6 +96,7 @@ fn read_bytes(bytes: &[u8], job: &mut Job) -> Result<Model> {
     }
     match detect::format(&bytes)? {
         Format::Obj2buf => obj2buf::read(&bytes, job),
+        Format::Iqm => iqm::read(&bytes, job),
         Format::Obj => {
             let text = text::without_utf16(&bytes)?;
             obj::read(&mut &*text, text.len() as u64, job)
@@ -105,8 +108,9 @@ fn read_bytes(bytes: &[u8], job: &mut Job) -> Result<Model> {
 fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
     let options = job.options;
     let has = |model: &Model, id| model.layout.provides(id);
+    let mut change = Affine3A::IDENTITY;
     if options.recentre && model.format != Format::Obj {
-        process::recentre(model)?;
+        change = process::recentre(model)?;
     }
     if options.wants_normals() && has(model, AttributeId::POSITION) {
         process::generate_normals(model)?;
@@ -122,7 +126,12 @@ fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
     }
     let from = options.file_up_axis.unwrap_or(model.up_axis);
     let to = options.up_axis.unwrap_or(from);
-    process::convert(model, Conversion::new(from, to, options.scale.unwrap_or(1.0)))?;
+    let conversion = Conversion::new(from, to, options.scale.unwrap_or(1.0));
+    process::convert(model, conversion)?;
+    change = conversion.matrix() * change;
+    if change != Affine3A::IDENTITY {
+        animate::change_space(model, &change);
+    }
     if options.uv_origin.is_some_and(|origin| origin != model.uv_origin) {
         process::flip_v(model)?;
     }

@@ -36,6 +36,8 @@ pub(super) struct Capabilities {
     pub(super) max_texture_size: u32,
     pub(super) max_attributes: u32,
     pub(super) max_texture_units: u32,
+    /// In vectors of four.
+    pub(super) max_vertex_uniforms: u32,
 }
 
 pub(super) fn no_context() -> Error {
@@ -134,6 +136,10 @@ impl Capabilities {
             unpack_buffer: full || has("GL_NV_pixel_buffer_object"),
             max_texture_size: api.integer(::gl::MAX_TEXTURE_SIZE).max(64),
             max_attributes: api.integer(::gl::MAX_VERTEX_ATTRIBS).min(32),
+            max_vertex_uniforms: match es {
+                true => api.integer(::gl::MAX_VERTEX_UNIFORM_VECTORS),
+                false => api.integer(::gl::MAX_VERTEX_UNIFORM_COMPONENTS) / 4,
+            },
             max_texture_units: api.integer(::gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS),
         };
         Ok((capabilities, api))

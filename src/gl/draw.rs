@@ -2,9 +2,11 @@
 
 use super::camera::Camera;
 use super::context::Context;
-use super::model::{Arrays, GpuModel};
+use super::model::{Arrays, GpuModel, Vertices};
 use super::program::{Program, Uniform, Variant};
+use super::skinning::Skinning;
 use super::state::State;
+use crate::animate::Pose;
 use crate::error::{Error, Result};
 use crate::model::{AlphaMode, Bounds, Primitive, UvOrigin};
 use ::gl::types::GLuint;
@@ -12,7 +14,7 @@ use glam::{Mat3, Mat4};
 use std::ops::Range;
 
 /// How to draw a model. Start from `default()`. Matrices are column-major.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct DrawOptions<'a> {
     /// World space to clip space. Without it the preview program frames the model in the viewport,
@@ -20,6 +22,8 @@ pub struct DrawOptions<'a> {
     pub view_projection: Option<&'a [f32; 16]>,
     /// Model space to world space; the identity by default.
     pub model: Option<&'a [f32; 16]>,
+    /// A pose of this model; the bind pose by default. All instances share it.
+    pub pose: Option<&'a Pose>,
     /// The host's own linked program, instead of the preview program.
     pub program: Option<u32>,
     /// Draw one copy for each of these matrices, which apply after `model`.
@@ -100,17 +104,10 @@ impl GpuModel {
     fn draw_meshes(&self, meshes: Range<usize>, options: &DrawOptions) -> Result<()> {
         let context = &*self.context;
         context.enter()?;
+        options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.skeleton))?;
         let program = &self.program(options)?;
         let copies = plan_copies(context, program, options)?;
-        let units =
-            program.samplers.iter().rposition(|it| it.0 >= 0).map_or(0, |last| last as u32 + 1);
-        let (first, limit) = (options.first_texture_unit, context.can.max_texture_units);
-        if first.saturating_add(units) > limit {
-            let cause = format!(
-                "{units} texture units from unit {first} on are more than the context's {limit}"
-            );
-            return Err(Error::argument(cause));
-        }
+        program.check_units(options.first_texture_unit, &context.can)?;
         let model = options.model.map_or(Mat4::IDENTITY, Mat4::from_cols_array);
         let mut frame = Frame {
             gpu: self,
@@ -127,7 +124,7 @@ impl GpuModel {
             copies,
             applied: None,
         };
-        frame.begin(self.ranges[self.meshes[meshes.start].ranges.start].base_vertex);
+        frame.begin(self.ranges[self.meshes[meshes.start].ranges.start].base_vertex)?;
         if !options.skip_opaque {
             frame.draw_opaque(meshes.clone());
         }
@@ -146,11 +143,18 @@ impl GpuModel {
         let instanced = options.instances.is_some()
             && context.can.instancing
             && context.can.max_attributes >= 16;
-        let mut cached = self.previews[usize::from(instanced)].borrow_mut();
+        let skins = options.pose.is_some() && self.skinning().is_some_and(|it| it != Skinning::Cpu);
+        let mut cached = self.previews[usize::from(instanced)][usize::from(skins)].borrow_mut();
         let program = match &mut *cached {
             Some(program) => program,
             None => {
-                let variant = Variant { instanced, srgb: self.srgb, textured: self.textured };
+                let skinning = skins.then(|| self.skinning_glsl());
+                let variant = Variant {
+                    skinning: skinning.as_deref(),
+                    instanced,
+                    srgb: self.srgb,
+                    textured: self.textured,
+                };
                 cached.insert(Program::preview(context, &self.layout, variant)?)
             }
         };
@@ -209,7 +213,12 @@ impl Frame<'_> {
         }
     }
 
-    fn begin(&mut self, base_vertex: usize) {
+    fn select(&mut self, base: usize, first_use: bool) {
+        let posed = self.options.pose.is_some() && self.gpu.skinning() == Some(Skinning::Cpu);
+        self.gpu.select(&mut self.state, self.arrays, Vertices { base, posed }, first_use);
+    }
+
+    fn begin(&mut self, base_vertex: usize) -> Result<()> {
         let Context { api, can, .. } = self.state.context;
         self.state.use_program(self.program.name);
         self.set(Uniform::Scale, &self.gpu.layout.scale);
@@ -236,8 +245,13 @@ impl Frame<'_> {
         if !self.options.keep_raster_state {
             self.state.set_feature(::gl::DEPTH_TEST, true);
         }
-        self.gpu.select(&mut self.state, self.arrays, base_vertex, true);
+        if let Some(skin) = &self.gpu.skin {
+            let DrawOptions { pose, first_texture_unit, .. } = *self.options;
+            skin.apply(&mut self.state, self.program, pose, first_texture_unit)?;
+        }
+        self.select(base_vertex, true);
         self.point_instances();
+        Ok(())
     }
 
     fn instance_columns(&self) -> impl Iterator<Item = (usize, GLuint)> + use<> {
@@ -341,7 +355,7 @@ impl Frame<'_> {
             let lit = !options.unlit && range.primitive == Primitive::Triangles;
             let switches = [lit, pass == Pass::Blended, !options.srgb_framebuffer];
             self.set(Uniform::PreviewMode, &switches.map(f32::from));
-            gpu.select(&mut self.state, self.arrays, range.base_vertex, false);
+            self.select(range.base_vertex, false);
 
             let api = &self.state.context.api;
             let (mode, first, count) = (range.primitive.gl_enum(), range.first, range.count as i32);

@@ -299,6 +299,13 @@ impl Functions {
         unsafe { loaded(self.get_uniform_location)(program, name.as_ptr()) }
     }
 
+    pub(super) fn set_vectors(&self, location: GLint, vectors: &[[f32; 4]]) {
+        // SAFETY: it reads as many vectors as there are.
+        unsafe {
+            loaded(self.uniform_vec4)(location, vectors.len() as GLsizei, vectors.as_ptr().cast())
+        };
+    }
+
     /// Sets a float, vec3, vec4, mat3 or mat4, going by the number of values.
     pub(super) fn set_uniform(&self, location: GLint, values: &[f32]) {
         let start = values.as_ptr();

@@ -107,12 +107,14 @@ impl GpuMaterial {
         self.map(slot).map(Map::name)
     }
 
-    pub(super) fn set_texture(&mut self, slot: TextureSlot, name: Option<GLuint>, is_plain: bool) {
+    pub(super) fn set_texture(&mut self, slot: TextureSlot, name: Option<GLuint>) {
         self.maps.retain(|map| map.slot != slot);
         let Some(name) = name else { return };
         self.maps.push(Map::new(slot, Name::Host(name), self.source.texture(slot)));
         match slot {
-            TextureSlot::Diffuse if is_plain => self.source.diffuse = [1.0; 3],
+            TextureSlot::Diffuse if self.source.texture(slot).is_none() => {
+                self.source.supply_texture(Texture::new(slot, String::new()));
+            }
             TextureSlot::Opacity => {
                 self.opacity_channel.get_or_insert(Channel::Red);
                 self.blend();

@@ -12,6 +12,7 @@ mod glsl;
 mod material;
 mod model;
 mod program;
+mod skinning;
 mod state;
 mod texture;
 
@@ -19,3 +20,4 @@ pub use context::{Gl, GlOptions};
 pub use convert::DrawRange;
 pub use draw::DrawOptions;
 pub use model::{GpuModel, UploadOptions};
+pub use skinning::Skinning;

@@ -6,18 +6,21 @@ use super::convert::{DrawRange, Geometry};
 use super::functions::Kind;
 use super::material::GpuMaterial;
 use super::program::Program;
+use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::texture;
+use crate::animate::Pose;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
     AlphaMode, Attribute, AttributeId, Axis, Bounds, IndexWidth, Layout, Material, Mesh, Model,
-    TextureSlot, UvOrigin,
+    Skeleton, TextureSlot, UvOrigin,
 };
 use ::gl::types::GLenum;
 use glam::Vec3;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// How to upload a model. Start from `default()`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +33,8 @@ pub struct UploadOptions<'a> {
     pub srgb: bool,
     /// Upload no images.
     pub skip_textures: bool,
+    /// Skin by this route or fail. By default, by the first that the context has room for.
+    pub skinning: Option<Skinning>,
 }
 
 pub(super) struct GpuMesh {
@@ -45,8 +50,16 @@ pub(super) struct Arrays {
     pub(super) locations: Locations,
     /// Whether it feeds the preview program.
     for_preview: bool,
-    /// The base vertex that the VAO is known to point at.
-    pub(super) pointed_at: Cell<Option<usize>>,
+    /// What the VAO is known to point at.
+    pub(super) pointed_at: Cell<Option<Vertices>>,
+}
+
+/// Which vertices a draw call reads.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Vertices {
+    pub(super) base: usize,
+    /// Those that the CPU has skinned, if the model takes that route.
+    pub(super) posed: bool,
 }
 
 /// A model on the GPU. It keeps no CPU copy of vertices or pixels.
@@ -70,8 +83,12 @@ pub struct GpuModel {
     pub(super) uv_origin: UvOrigin,
     pub(super) srgb: bool,
     pub(super) textured: bool,
-    /// By whether they are instanced.
-    pub(super) previews: [RefCell<Option<Rc<Program>>>; 2],
+    pub(super) skeleton: Arc<Skeleton>,
+    pub(super) skin: Option<GpuSkin>,
+    /// Whether the last bind call came with a pose.
+    bound_posed: Cell<bool>,
+    /// By whether they are instanced, then by whether they skin.
+    pub(super) previews: [[RefCell<Option<Rc<Program>>>; 2]; 2],
     /// Room to sort the blended meshes in, so that a frame allocates nothing.
     pub(super) sorted: RefCell<Vec<(f32, usize)>>,
 }
@@ -81,6 +98,11 @@ impl Gl {
     pub fn upload(&self, model: &Model, options: &UploadOptions) -> Result<GpuModel> {
         let context = &self.context;
         context.enter()?;
+        if model.meshes.is_empty() {
+            return Err(Error::unsupported(
+                "the model has no meshes; add its clips to one that has",
+            ));
+        }
         let can = &context.can;
         let arrays = |locations, for_preview| Arrays {
             vertex_array: can.vertex_arrays.then(|| Object::new(context, Kind::VertexArray)),
@@ -122,6 +144,9 @@ impl Gl {
             bind_array: can.is_modern().then(|| Object::new(context, Kind::VertexArray)),
             meshes: describe_meshes(model, &geometry.ranges),
             materials: upload_materials(context, &mut state, model, options)?,
+            skeleton: model.skeleton.clone(),
+            skin: GpuSkin::new(context, model, &geometry, options.skinning)?,
+            bound_posed: Cell::new(false),
             layout: geometry.layout,
             ranges: geometry.ranges,
             bounds: model.bounds(),
@@ -206,7 +231,41 @@ impl GpuModel {
     /// Binds the buffers and points and enables the attribute arrays, for the host's own draw
     /// calls. On OpenGL 3 and ES 3 that is in a VAO of the model's; before, it is in none.
     pub fn bind(&self) -> Result<()> {
+        self.bound_posed.set(false);
         self.bind_range(0)
+    }
+
+    /// Binds as [`GpuModel::bind`] does, makes `program` current, and gives it a pose, or with
+    /// `None` the bind pose. A palette texture is left bound, 8 units after `first_texture_unit`.
+    pub fn bind_pose(
+        &self,
+        pose: Option<&Pose>,
+        program: u32,
+        first_texture_unit: u32,
+    ) -> Result<()> {
+        let context = &*self.context;
+        context.enter()?;
+        pose.map_or(Ok(()), |pose| pose.check_owner(&self.skeleton))?;
+        let program = Program::of_host(context, program)?;
+        program.check_units(first_texture_unit, &context.can)?;
+        let mut state = State::new(context, false);
+        state.use_program(program.name);
+        if let Some(skin) = &self.skin {
+            skin.apply(&mut state, &program, pose, first_texture_unit)?;
+        }
+        self.bound_posed.set(pose.is_some());
+        self.bind_range(0)
+    }
+
+    /// Vertex shader text, to follow [`Model::glsl`], that defines `meshbufSkinPosition(vec3)`,
+    /// `meshbufSkinNormal(vec3)` and `meshbufSkinTangent(vec4)`. They work on every route.
+    pub fn skinning_glsl(&self) -> String {
+        GpuSkin::glsl(self.skin.as_ref())
+    }
+
+    /// How the model is skinned, if it has a skin.
+    pub fn skinning(&self) -> Option<Skinning> {
+        self.skin.as_ref().map(GpuSkin::route)
     }
 
     /// Binds for one of [`GpuModel::ranges`], which only matters when the model was split.
@@ -221,7 +280,11 @@ impl GpuModel {
         if context.can.vertex_arrays {
             state.bind_vertex_array(self.vertex_array());
         }
-        self.point(&mut state, &self.host_arrays, range.base_vertex);
+        self.point(
+            &mut state,
+            &self.host_arrays,
+            Vertices { base: range.base_vertex, posed: self.bound_posed.get() },
+        );
         if self.bind_array.is_none() {
             let stale =
                 context.bound_arrays.replace(state.enabled_arrays()) & !state.enabled_arrays();
@@ -232,12 +295,12 @@ impl GpuModel {
         Ok(())
     }
 
-    /// Makes `arrays` current for a draw at a base vertex.
+    /// Makes `arrays` current for a draw.
     pub(super) fn select(
         &self,
         state: &mut State,
         arrays: &Arrays,
-        base_vertex: usize,
+        vertices: Vertices,
         first_use: bool,
     ) {
         match &arrays.vertex_array {
@@ -245,23 +308,21 @@ impl GpuModel {
             None if first_use => arrays.pointed_at.set(None),
             _ => {}
         }
-        if arrays.pointed_at.replace(Some(base_vertex)) != Some(base_vertex) {
-            self.point(state, arrays, base_vertex);
+        if arrays.pointed_at.replace(Some(vertices)) != Some(vertices) {
+            self.point(state, arrays, vertices);
         }
     }
 
-    fn point(&self, state: &mut State, arrays: &Arrays, base_vertex: usize) {
-        if let Some((buffer, layout)) = self.smooth_normals.as_ref().filter(|_| arrays.for_preview)
-        {
-            attributes::point(state, buffer.name, layout, &arrays.locations, base_vertex);
+    fn point(&self, state: &mut State, arrays: &Arrays, vertices: Vertices) {
+        let smooth = self.smooth_normals.as_ref().filter(|_| arrays.for_preview);
+        let buffers = [
+            smooth.map(|(buffer, layout)| (buffer.name, layout)),
+            Some((self.vertex_buffer.name, &self.layout)),
+            self.skin.as_ref().and_then(GpuSkin::posed_vertices).filter(|_| vertices.posed),
+        ];
+        for (buffer, layout) in buffers.into_iter().flatten() {
+            attributes::point(state, buffer, layout, &arrays.locations, vertices.base);
         }
-        attributes::point(
-            state,
-            self.vertex_buffer.name,
-            &self.layout,
-            &arrays.locations,
-            base_vertex,
-        );
         state.bind_index_buffer(self.index_buffer());
     }
 
@@ -324,7 +385,7 @@ impl GpuModel {
         name: Option<u32>,
     ) -> Result<()> {
         let number = self.material_number(material)?;
-        self.materials[number].set_texture(slot, name, material.is_none());
+        self.materials[number].set_texture(slot, name);
         if !std::mem::replace(&mut self.textured, true) {
             self.previews = Default::default();
         }

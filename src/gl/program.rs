@@ -1,8 +1,10 @@
 //! The uniforms that drawing sets, in the host's programs and in the preview program.
 
 use super::attributes::{INSTANCE_NAME, Locations};
+use super::capabilities::Capabilities;
 use super::context::Context;
 use super::glsl;
+use super::skinning::PALETTE_UNIT;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{AttributeId, Layout, TextureSlot};
 use ::gl::types::{GLint, GLuint};
@@ -28,12 +30,14 @@ pub(super) enum Uniform {
     AlphaCutoff,
     NormalStrength,
     OpacityChannel,
+    JointRows,
+    JointMap,
     PreviewLight,
     PreviewMode,
 }
 
 /// In the order of [`Uniform`].
-const UNIFORM_NAMES: [&CStr; 19] = [
+const UNIFORM_NAMES: [&CStr; 21] = [
     c"uViewProjection",
     c"uModel",
     c"uNormalMatrix",
@@ -51,6 +55,8 @@ const UNIFORM_NAMES: [&CStr; 19] = [
     c"uAlphaCutoff",
     c"uNormalStrength",
     c"uOpacityChannel",
+    c"uJointRows",
+    c"uJointMap",
     c"meshbufLight",
     c"meshbufMode",
 ];
@@ -79,7 +85,9 @@ pub(super) struct Program {
 
 /// What sets one preview program apart from another of the same layout.
 #[derive(Clone, Copy)]
-pub(super) struct Variant {
+pub(super) struct Variant<'a> {
+    /// The skinning functions, for a model that is posed on the GPU.
+    pub(super) skinning: Option<&'a str>,
     pub(super) instanced: bool,
     pub(super) srgb: bool,
     pub(super) textured: bool,
@@ -112,6 +120,20 @@ impl Program {
         self.uniforms[uniform as usize]
     }
 
+    /// Fails if its samplers do not fit the texture units from `first` on.
+    pub(super) fn check_units(&self, first: u32, can: &Capabilities) -> Result<()> {
+        let last = self.samplers.iter().rposition(|it| it.0 >= 0);
+        let last = last.max((self.location(Uniform::JointMap) >= 0).then_some(PALETTE_UNIT));
+        let (units, limit) = (last.map_or(0, |last| last as u32 + 1), can.max_texture_units);
+        if first.saturating_add(units) > limit {
+            let cause = format!(
+                "{units} texture units from unit {first} on are more than the context's {limit}"
+            );
+            return Err(Error::argument(cause));
+        }
+        Ok(())
+    }
+
     /// Compiled once for all models of a context that have the same layout.
     pub(super) fn preview(
         context: &Context,
@@ -128,6 +150,7 @@ impl Program {
         let has_normals = layout.provides(AttributeId::NORMAL);
         for (name, wanted) in [
             ("INSTANCED", variant.instanced),
+            ("SKINNED", variant.skinning.is_some()),
             ("SRGB", variant.srgb),
             ("DECODE_MAPS", variant.srgb && !can.srgb),
             ("TEXTURED", variant.textured),
@@ -142,7 +165,13 @@ impl Program {
         }
         let decoding =
             glsl::decoding(&Layout { scale: [1.0; 3], bias: [0.0; 3], ..layout.clone() });
-        let vertex = [&head, &decoding, include_str!("shaders/preview.vert")].concat();
+        let vertex = [
+            &head,
+            &decoding,
+            variant.skinning.unwrap_or_default(),
+            include_str!("shaders/preview.vert"),
+        ]
+        .concat();
         if let Some(program) = context.programs.borrow().get(&vertex) {
             return Ok(program.clone());
         }

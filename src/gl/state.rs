@@ -7,7 +7,7 @@ use super::context::Context;
 use ::gl::types::{GLenum, GLuint};
 
 /// The most texture units that one call uses.
-pub(super) const UNITS: usize = 10;
+pub(super) const UNITS: usize = 9;
 
 const FEATURES: [GLenum; 3] = [::gl::BLEND, ::gl::DEPTH_TEST, ::gl::PROGRAM_POINT_SIZE];
 const BLEND_STATE: [GLenum; 6] = [

@@ -17,6 +17,7 @@ impl Model {
             .and_then(|()| self.check_vertices())
             .and_then(|()| self.check_meshes())
             .and_then(|()| self.check_materials())
+            .and_then(|()| self.check_animation())
             .map_err(|cause| Error::new(ErrorKind::Internal, format!("invalid model: {cause}")))
     }
 
@@ -64,6 +65,32 @@ impl Model {
         require(next == self.corner_count(), || "some indices belong to no mesh".into())?;
         let ordered = self.meshes.is_sorted_by_key(|mesh| mesh.primitive);
         require(ordered, || "triangles do not come first".into())
+    }
+
+    fn check_animation(&self) -> Result<(), String> {
+        let joints = self.joints().len();
+        let mut placed = vec![false; joints];
+        for bone in &self.skeleton.bones {
+            placed[bone.joint] = bone.parent.is_none_or(|parent| placed[parent]);
+        }
+        require(placed.iter().all(|&it| it), || "a joint is posed before its parent".into())?;
+        let known = |vertex| {
+            self.layout.decode(AttributeId::JOINTS, vertex).iter().all(|&it| (it as usize) < joints)
+        };
+        require(!self.is_skinned() || self.each_vertex().all(known), || {
+            "a vertex names an unknown joint".into()
+        })?;
+        require(self.animations.is_sorted_by_key(|it| it.kind), || {
+            "clips are not in order of type".into()
+        })?;
+        self.animations.iter().try_for_each(|clip| {
+            let keys = &clip.keys;
+            let sound = clip.frames > 0
+                && clip.fps > 0.0
+                && keys.tracks.len() == joints
+                && (clip.first_frame + clip.frames) * keys.row_length <= keys.rows.len();
+            require(sound, || format!("{clip:?} is inconsistent"))
+        })
     }
 
     fn check_materials(&self) -> Result<(), String> {

@@ -186,10 +186,12 @@ pub struct Material {
 }
 
 impl Material {
+    const DEFAULT_DIFFUSE: [f32; 3] = [0.8; 3];
+
     pub(crate) fn named(name: String) -> Self {
         Self {
             name,
-            diffuse: [0.8; 3],
+            diffuse: Self::DEFAULT_DIFFUSE,
             specular: [0.0; 3],
             ambient: [0.0; 3],
             emissive: [0.0; 3],
@@ -221,6 +223,16 @@ impl Material {
             Ok(at) => self.textures[at] = texture,
             Err(at) => self.textures.insert(at, texture),
         }
+    }
+
+    /// Also takes away the default grey when the first diffuse map arrives.
+    pub(crate) fn supply_texture(&mut self, texture: Texture) {
+        let is_first_diffuse =
+            texture.slot == TextureSlot::Diffuse && self.texture(texture.slot).is_none();
+        if is_first_diffuse && self.diffuse == Self::DEFAULT_DIFFUSE {
+            self.diffuse = [1.0; 3];
+        }
+        self.set_texture(texture);
     }
 
     /// The opacity map, unless it only repeats the diffuse map, whose alpha counts anyway.

@@ -41,7 +41,8 @@ impl Bounds {
         Self { min: min.into(), max: max.into() }
     }
 
-    pub(crate) fn union(boxes: impl IntoIterator<Item = Self>) -> Self {
+    /// The box around some boxes; all zero if there are none.
+    pub fn union(boxes: impl IntoIterator<Item = Self>) -> Self {
         Self::around(boxes.into_iter().flat_map(|one| [one.min.into(), one.max.into()]))
     }
 

@@ -1,5 +1,6 @@
 //! The plain data that every format loads into.
 
+mod animation;
 mod buffer;
 mod check;
 mod decode;
@@ -9,7 +10,11 @@ mod layout;
 mod material;
 mod mesh;
 mod shortcode;
+mod skeleton;
+mod skin;
 
+pub use animation::{Animation, AnimationType};
+pub(crate) use animation::{Keys, Track};
 pub use buffer::IndexWidth;
 pub(crate) use buffer::{Buffer, Indices};
 pub use image::Image;
@@ -18,12 +23,15 @@ pub use layout::{Attribute, AttributeId, ComponentType, Layout, Pack};
 pub use material::{AlphaMode, Channel, Material, Texture, TextureSlot};
 pub use mesh::{Bounds, Mesh, Primitive};
 pub(crate) use shortcode::Shortcode;
+pub use skeleton::{Joint, Transform};
+pub(crate) use skeleton::{Skeleton, Trs};
+pub(crate) use skin::{BATCH_MIXES, Mix, Skin};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
 use glam::Vec3;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The format that a model was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +41,8 @@ pub enum Format {
     Obj2buf,
     /// Wavefront OBJ.
     Obj,
+    /// Inter-Quake Model.
+    Iqm,
 }
 
 impl Format {
@@ -41,6 +51,7 @@ impl Format {
         match self {
             Self::Obj2buf => "obj2buf",
             Self::Obj => "obj",
+            Self::Iqm => "iqm",
         }
     }
 }
@@ -78,6 +89,9 @@ pub struct Model {
     pub(crate) meshes: Vec<Mesh>,
     pub(crate) materials: Vec<Material>,
     pub(crate) images: Vec<Arc<Image>>,
+    pub(crate) skeleton: Arc<Skeleton>,
+    pub(crate) animations: Arc<[Animation]>,
+    pub(crate) skin: Arc<OnceLock<Arc<Skin>>>,
     pub(crate) up_axis: Axis,
     pub(crate) uv_origin: UvOrigin,
     pub(crate) offset: [f64; 3],
@@ -95,6 +109,9 @@ impl Model {
             meshes: Vec::new(),
             materials: Vec::new(),
             images: Vec::new(),
+            skeleton: Arc::default(),
+            animations: Arc::default(),
+            skin: Arc::default(),
             up_axis: Axis::Y,
             uv_origin: UvOrigin::TopLeft,
             offset: [0.0; 3],
@@ -173,6 +190,26 @@ impl Model {
         &self.images
     }
 
+    /// The joints of its skeleton, numbered as in the file.
+    pub fn joints(&self) -> &[Joint] {
+        &self.skeleton.joints
+    }
+
+    /// Its clips, in the order of their types.
+    pub fn animations(&self) -> &[Animation] {
+        &self.animations
+    }
+
+    /// The first joint of a name.
+    pub fn find_joint(&self, name: &str) -> Option<usize> {
+        self.joints().iter().position(|joint| joint.name == name)
+    }
+
+    /// The first clip of a name.
+    pub fn find_animation(&self, name: &str) -> Option<usize> {
+        self.animations.iter().position(|animation| animation.name == name)
+    }
+
     /// The axis that points up.
     pub fn up_axis(&self) -> Axis {
         self.up_axis
@@ -221,7 +258,7 @@ impl Model {
         let image = image.into();
         let material = &mut model.materials[index];
         let old = material.texture(slot).cloned();
-        material.set_texture(Texture {
+        material.supply_texture(Texture {
             image: Some(model.images.len()),
             ..old.unwrap_or_else(|| Texture::new(slot, image.file.clone()))
         });

@@ -93,3 +93,26 @@ pub(super) fn edit(model: &mut Model, id: AttributeId, change: impl Fn(&mut [f32
     }
     model.shortcode = None;
 }
+
+/// A copy of a model without its skeleton and skin, in which these attributes have these values.
+pub(crate) fn freeze(model: &Model, posed: Vec<(AttributeId, Vec<[f32; 4]>)>) -> Result<Model> {
+    let (skeleton, animations, skin) = Default::default();
+    let mut model = Model { skeleton, animations, skin, ..model.clone() };
+    unpack(&mut model)?;
+    model
+        .layout
+        .attributes
+        .retain(|it| !matches!(it.id, AttributeId::JOINTS | AttributeId::WEIGHTS));
+    let stream =
+        |(id, values)| Some(Stream { attribute: model.layout.attribute(id)?.clone(), values });
+    let streams: Vec<_> = posed.into_iter().filter_map(stream).collect();
+    let count = model.vertex_count() as u32;
+    rebuild(&mut model, 0..count, &streams)?;
+    if let Some((vertex, name)) = model.first_non_finite() {
+        return Err(Error::too_large(format!(
+            "the pose takes the {name} of vertex {vertex} beyond the range of a float"
+        )));
+    }
+    model.measure();
+    Ok(model)
+}

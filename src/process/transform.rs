@@ -3,7 +3,7 @@
 use super::rebuild::{edit, unpack};
 use crate::error::{Error, Result};
 use crate::model::{AttributeId, Axis, Bounds, IndexWidth, Indices, Model, UvOrigin};
-use glam::{Mat3, Vec3};
+use glam::{Affine3A, Mat3, Vec3};
 
 /// A quarter turn that takes one up axis to another, and a uniform scale.
 #[derive(Clone, Copy)]
@@ -26,6 +26,10 @@ impl Conversion {
 
     fn changes_nothing(&self) -> bool {
         self.rotation == Mat3::IDENTITY && self.scale == 1.0
+    }
+
+    pub(crate) fn matrix(&self) -> Affine3A {
+        Affine3A::from_mat3(self.rotation * self.scale)
     }
 
     fn point(&self, point: Vec3) -> Vec3 {
@@ -66,11 +70,12 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
     Ok(())
 }
 
-/// Moves the centre of the bounds to the origin.
-pub(crate) fn recentre(model: &mut Model) -> Result<()> {
+/// Moves the centre of the bounds to the origin, and returns that shift.
+pub(crate) fn recentre(model: &mut Model) -> Result<Affine3A> {
     let centre = model.bounds().centre();
     model.offset = centre.as_dvec3().into();
-    edit_positions(model, |point| point - centre)
+    edit_positions(model, |point| point - centre)?;
+    Ok(Affine3A::from_translation(-centre))
 }
 
 /// Swaps the model's UV origin, keeping every lookup on the same pixel.

@@ -1,6 +1,7 @@
 //! `meshbuf convert`.
 
 use crate::input::Loading;
+use crate::posing::Posing;
 use crate::{Failure, print_warnings, require_extension};
 use meshbuf::TextureMode;
 use std::path::PathBuf;
@@ -12,13 +13,18 @@ pub struct Arguments {
     /// The file to write: .obj, with a .mtl file and the images beside it
     output: PathBuf,
     #[command(flatten)]
+    posing: Posing,
+    #[command(flatten)]
     loading: Loading,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     require_extension(&arguments.output, &["obj"])?;
-    let model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
+    let mut model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
     print_warnings(model.warnings());
+    if let Some(pose) = arguments.posing.poses(&model, None)?.first() {
+        model = model.posed(pose)?;
+    }
     print_warnings(&model.save(&arguments.output)?);
     Ok(())
 }

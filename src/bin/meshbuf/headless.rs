@@ -79,7 +79,8 @@ impl Canvas {
         }
     }
 
-    pub fn clear(&self, [red, green, blue, alpha]: [f32; 4]) {
+    pub fn clear(&self, color: [u8; 4]) {
+        let [red, green, blue, alpha] = color.map(|byte| f32::from(byte) / 255.0);
         // SAFETY: the context is current.
         unsafe {
             gl::ClearColor(red, green, blue, alpha);

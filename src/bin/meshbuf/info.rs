@@ -77,6 +77,19 @@ fn describe(model: &Model) -> Value {
             "points": count(mesh, Primitive::Points),
         })
     });
+    let joints = model.joints().iter().map(|joint| {
+        json!({"name": joint.name, "parent": joint.parent.map_or(-1, |parent| parent as i64)})
+    });
+    let animations = model.animations().iter().map(|clip| {
+        json!({
+            "name": clip.name,
+            "type": clip.kind as u8,
+            "frames": clip.frames,
+            "fps": number(clip.fps),
+            "seconds": clip.seconds(),
+            "loop": clip.loops,
+        })
+    });
     let materials = model.materials().iter().zip(triangles_by_material(model));
     json!({
         "format": model.format().name(),
@@ -94,9 +107,9 @@ fn describe(model: &Model) -> Value {
         "generated": generated.collect::<Vec<_>>(),
         "meshes": meshes.collect::<Value>(),
         "materials": materials.map(|(it, triangles)| describe_material(model, it, triangles)).collect::<Value>(),
-        "joints": [],
+        "joints": joints.collect::<Value>(),
         "attachments": [],
-        "animations": [],
+        "animations": animations.collect::<Value>(),
         "warnings": model.warnings().iter().map(ToString::to_string).collect::<Value>(),
     })
 }
@@ -165,6 +178,12 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         });
         let Material { name, diffuse, opacity, .. } = material;
         format!("{name:?}: diffuse {diffuse:?}, opacity {opacity}{}", maps.collect::<String>())
+    })?;
+    list(out, "joints", model.joints().iter(), |joint| format!("{:?}", joint.name))?;
+    list(out, "animations", model.animations().iter(), |clip| {
+        let (name, seconds, loops) =
+            (&clip.name, clip.seconds(), if clip.loops { ", loops" } else { "" });
+        format!("{name:?}: {} frames at {} a second, {seconds:.2} s{loops}", clip.frames, clip.fps)
     })?;
     model.warnings().iter().try_for_each(|warning| writeln!(out, "warning: {warning}"))
 }

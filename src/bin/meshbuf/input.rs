@@ -21,6 +21,9 @@ pub struct Loading {
     /// Use an image as the diffuse map of the material or mesh NAME, or of all; may be repeated
     #[arg(long, value_name = "[NAME=]IMAGE")]
     texture: Vec<String>,
+    /// Add the animations of another file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    clips: Vec<PathBuf>,
     /// Make normals if the file has none
     #[arg(long)]
     generate_normals: bool,
@@ -113,9 +116,14 @@ impl Loading {
         options.shortcode = self.shortcode;
         options.vertex_count = self.vertex_count;
         options.index_count = self.index_count;
-        self.texture
-            .iter()
-            .try_fold(Model::load(file, &options)?, |model, it| with_texture(model, it))
+        let mut model = Model::load(file, &options)?;
+        for file in &self.clips {
+            let mut options = LoadOptions::default();
+            options.textures = TextureMode::Skip;
+            let joined = model.with_clips(&Model::load(file, &options)?);
+            model = joined.map_err(|error| Failure::File(file.clone(), error.to_string()))?;
+        }
+        self.texture.iter().try_fold(model, |model, it| with_texture(model, it))
     }
 }
 
@@ -139,7 +147,7 @@ fn with_texture(mut model: Model, argument: &str) -> Result<Model, Failure> {
         )));
     }
     let bytes =
-        std::fs::read(file).map_err(|error| Failure::Environment(format!("{file}: {error}")))?;
+        std::fs::read(file).map_err(|error| Failure::File(file.into(), error.to_string()))?;
     let image = Arc::new(Image::decode(&bytes, file)?);
     for material in materials {
         model = model.with_texture(material, TextureSlot::Diffuse, image.clone())?;

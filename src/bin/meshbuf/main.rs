@@ -5,6 +5,7 @@ mod convert;
 mod headless;
 mod info;
 mod input;
+mod posing;
 mod render;
 
 use clap::{Parser, Subcommand};
@@ -23,6 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   meshbuf info house.obj
   meshbuf render assets.zip/models/house.obj -o house.png
+  meshbuf render hero.iqm --clips run.iqm --animation run --frames 8 -o run.png
   meshbuf convert mesh.bin mesh.obj
 
 Exit status: 0, 1 for a file that cannot be used, 2 for a wrong call.";
@@ -41,6 +43,8 @@ enum Command {
 enum Failure {
     #[error(transparent)]
     Library(#[from] meshbuf::Error),
+    #[error("{path}: {1}", path = .0.display())]
+    File(std::path::PathBuf, String),
     #[error("meshbuf: {0}")]
     Usage(String),
     #[error("meshbuf: {0}")]

@@ -2,11 +2,12 @@
 
 use crate::headless::Canvas;
 use crate::input::{Loading, finite};
+use crate::posing::Posing;
 use crate::{Failure, print_warnings, require_extension};
-use meshbuf::{DrawOptions, Image, TextureMode, UploadOptions};
+use meshbuf::{Bounds, DrawOptions, Image, Pose, TextureMode, UploadOptions};
 use std::path::PathBuf;
 
-const BACKGROUND: [f32; 4] = [0.30, 0.38, 0.49, 1.0];
+const BACKGROUND: [u8; 4] = [77, 97, 125, 255];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,9 +16,12 @@ pub struct Arguments {
     /// The PNG file to write
     #[arg(short, long, value_name = "PNG")]
     output: PathBuf,
-    /// The size of the picture in pixels
-    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "800x600", value_parser = size)]
-    size: [u32; 2],
+    /// The size of the picture, or of each frame [default: 800x600, or 300x300]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
+    size: Option<[u32; 2]>,
+    /// Make a contact sheet of this many moments, spread over the animation
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    frames: Option<u32>,
     /// Degrees around the model, from its front to the viewer's right
     #[arg(long, default_value_t = 35.0, value_parser = finite, allow_negative_numbers = true)]
     yaw: f32,
@@ -33,6 +37,8 @@ pub struct Arguments {
     /// Light in linear space, with sRGB colour maps
     #[arg(long)]
     srgb: bool,
+    #[command(flatten)]
+    posing: Posing,
     #[command(flatten)]
     loading: Loading,
 }
@@ -51,28 +57,52 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
     print_warnings(model.warnings());
 
-    let [width, height] = arguments.size;
-    let canvas = Canvas::new(arguments.size).map_err(Failure::Environment)?;
+    let poses = arguments.posing.poses(&model, arguments.frames)?;
+    let cells = poses.len().max(1) as u32;
+    let columns = (1..).find(|columns| columns * columns >= 2 * cells).unwrap_or(1).max(4).min(cells);
+    let default = if cells > 1 { [300, 300] } else { [800, 600] };
+    let [width, height] = arguments.size.unwrap_or(default);
+    let sheet = [columns * width, cells.div_ceil(columns) * height];
+    if sheet.iter().any(|&side| side > 16_384) {
+        return Err(Failure::Usage(format!(
+            "a sheet of {} by {} pixels is too large",
+            sheet[0], sheet[1]
+        )));
+    }
+
+    let canvas = Canvas::new([width, height]).map_err(Failure::Environment)?;
     let mut upload = UploadOptions::default();
     upload.srgb = arguments.srgb;
-    let gpu = canvas.gl()?.upload(&model, &upload)?;
+    let named = |error: meshbuf::Error| Failure::File(arguments.file.clone(), error.to_string());
+    let gpu = canvas.gl()?.upload(&model, &upload).map_err(named)?;
+    // One camera for all cells, so that travel shows.
+    let bounds = if poses.is_empty() {
+        model.bounds()
+    } else {
+        Bounds::union(poses.iter().map(Pose::bounds))
+    };
     let (yaw, pitch) = (arguments.yaw.to_radians(), arguments.pitch.to_radians());
-    let camera = model.bounds().framing(model.up_axis(), width as f32 / height as f32, yaw, pitch);
+    let camera = bounds.framing(model.up_axis(), width as f32 / height as f32, yaw, pitch);
     let mut draw = DrawOptions::default();
     draw.view_projection = Some(&camera);
     draw.unlit = arguments.unlit;
 
-    canvas.clear(if arguments.transparent { [0.0; 4] } else { BACKGROUND });
-    gpu.draw(&draw)?;
-    let pixels = canvas.read().map_err(Failure::Environment)?;
-    let image = match arguments.transparent {
-        true => Image::from_pixels(width, height, 4, pixels.into_flattened()),
-        false => Image::from_pixels(
-            width,
-            height,
-            3,
-            pixels.iter().flat_map(|it| &it[..3]).copied().collect(),
-        ),
-    };
-    Ok(image?.save_png(&arguments.output)?)
+    let background = if arguments.transparent { [0; 4] } else { BACKGROUND };
+    let mut pixels = vec![background; (sheet[0] * sheet[1]) as usize];
+    for cell in 0..cells {
+        draw.pose = poses.get(cell as usize);
+        canvas.clear(background);
+        gpu.draw(&draw).map_err(named)?;
+        let corner = cell / columns * height * sheet[0] + cell % columns * width;
+        let drawn = canvas.read().map_err(Failure::Environment)?;
+        for (to, from) in pixels[corner as usize..]
+            .chunks_mut(sheet[0] as usize)
+            .zip(drawn.chunks(width as usize))
+        {
+            to[..from.len()].copy_from_slice(from);
+        }
+    }
+    let channels = if arguments.transparent { 4 } else { 3 };
+    let bytes = pixels.iter().flat_map(|pixel| &pixel[..usize::from(channels)]).copied().collect();
+    Ok(Image::from_pixels(sheet[0], sheet[1], channels, bytes)?.save_png(&arguments.output)?)
 }

@@ -14,8 +14,12 @@ pub(in crate::formats) fn write(
     output: &mut Output,
     warnings: &mut Warnings,
 ) -> Result<()> {
-    if !model.layout.provides(AttributeId::POSITION) {
-        return Err(Error::unsupported("the model has no positions, which OBJ needs"));
+    if model.meshes.is_empty() || !model.layout.provides(AttributeId::POSITION) {
+        return Err(Error::unsupported("the model has no meshes or no positions, which OBJ needs"));
+    }
+    if !model.animations.is_empty() {
+        let cause = "OBJ cannot hold animations; the bind pose is written".to_owned();
+        warnings.add("animations", &path.to_string_lossy(), Place::Whole, cause);
     }
     for attribute in &model.layout.attributes {
         use AttributeId as Id;

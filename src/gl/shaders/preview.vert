@@ -31,6 +31,12 @@ void main() {
 #endif
     vec3 tangent = meshbufTangent().xyz;
     vec3 bitangent = meshbufBitangent();
+#ifdef SKINNED
+    position = meshbufSkinPosition(position);
+    normal = meshbufSkinNormal(normal);
+    tangent = meshbufSkinTangent(meshbufTangent()).xyz;
+    bitangent = cross(normal, tangent) * meshbufTangent().w;
+#endif
 
 #ifdef INSTANCED
     mat4 world = aInstance * uModel;

@@ -1,0 +1,15 @@
+//! Posing, in separate stages: sampling, blending, local to model space, and skinning. Once a pose
+//! exists, none of them allocates.
+
+mod blend;
+mod clips;
+mod pose;
+mod root_motion;
+mod sample;
+mod skinning;
+
+pub use blend::Layer;
+pub(crate) use clips::change_space;
+pub use pose::Pose;
+pub use sample::Playback;
+pub use skinning::{SkinTargets, Strided};

@@ -1,0 +1,259 @@
+//! One instance's animation state, and the third stage: from local transforms to matrices.
+
+use super::blend::Sum;
+use super::sample::{Playback, check_time};
+use crate::error::{Error, Result};
+use crate::model::{Animation, AnimationType, Model, Skeleton, Skin, Transform, Trs};
+use glam::{Affine3A, Mat4, Vec3A};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// What a cross-fade leaves behind.
+#[derive(Clone, Copy)]
+enum Outgoing {
+    /// It plays on; `start` is its time when the fade began.
+    Clip { animation: Option<usize>, start: f64, playback: Playback },
+    /// The pose as it stood, when that was no single clip's.
+    Frozen,
+}
+
+/// One instance of a model in motion. It shares the model's data and starts in the bind pose.
+///
+/// Each setter brings all later stages up to date, so reading never computes.
+#[derive(Clone)]
+pub struct Pose {
+    pub(crate) skeleton: Arc<Skeleton>,
+    pub(super) animations: Arc<[Animation]>,
+    pub(super) skin: Arc<Skin>,
+    animation: Option<usize>,
+    seconds: f64,
+    playback: Playback,
+    /// How the pose was last sampled, if it still is just that.
+    sampled_with: Option<Playback>,
+    /// With its length in seconds.
+    fade: Option<(Outgoing, f64)>,
+    pub(super) locals: Vec<Trs>,
+    frozen: Vec<Trs>,
+    pub(super) sums: Vec<Sum>,
+    matrices: Vec<Mat4>,
+    /// With one more at the end, the identity, for vertices without weights.
+    pub(super) palette: Vec<Mat4>,
+}
+
+impl Pose {
+    /// The first pose of a model also prepares its vertices for skinning, for all poses to share.
+    pub fn new(model: &Model) -> Self {
+        let joints = model.joints().len();
+        let mut pose = Self {
+            skeleton: model.skeleton.clone(),
+            animations: model.animations.clone(),
+            skin: model.skin.get_or_init(|| Arc::new(Skin::new(model))).clone(),
+            animation: None,
+            seconds: 0.0,
+            playback: Playback::AsFile,
+            sampled_with: None,
+            fade: None,
+            locals: model.skeleton.rest.clone(),
+            frozen: model.skeleton.rest.clone(),
+            sums: vec![Sum::ZERO; joints],
+            matrices: vec![Mat4::IDENTITY; joints],
+            palette: vec![Mat4::IDENTITY; joints + 1],
+        };
+        pose.sample();
+        pose
+    }
+
+    /// Starts a clip, or with `None` the bind pose, at time 0.
+    ///
+    /// `mask` chooses which halves of a clip of type [`AnimationType::Both`] apply, and `None`
+    /// means all. Any other clip plays as what it is.
+    pub fn set_animation(
+        &mut self,
+        animation: Option<usize>,
+        mask: Option<AnimationType>,
+    ) -> Result<()> {
+        self.cross_fade(animation, mask, 0.0)
+    }
+
+    /// Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays
+    /// on meanwhile; a blend, an override or an unfinished fade is held as it stands.
+    pub fn cross_fade(
+        &mut self,
+        animation: Option<usize>,
+        _mask: Option<AnimationType>,
+        seconds: f64,
+    ) -> Result<()> {
+        self.check_animation(animation)?;
+        if !(0.0..=f64::MAX).contains(&seconds) {
+            return Err(Error::argument(format!(
+                "the fade lasts {seconds} seconds; it must be 0 or more"
+            )));
+        }
+        let outgoing = match self.sampled_with {
+            Some(playback) => {
+                Outgoing::Clip { animation: self.animation, start: self.seconds, playback }
+            }
+            None => Outgoing::Frozen,
+        };
+        self.frozen.copy_from_slice(&self.locals);
+        self.fade = (seconds > 0.0).then_some((outgoing, seconds));
+        self.animation = animation;
+        self.set_time(0.0)
+    }
+
+    /// Chooses what time does past the ends of a clip, from the next time that is set.
+    pub fn set_playback(&mut self, playback: Playback) {
+        self.playback = playback;
+    }
+
+    /// Poses the joints at a time of the current clip, which replaces any blend or override.
+    pub fn set_time(&mut self, seconds: f64) -> Result<()> {
+        check_time(seconds)?;
+        self.seconds = seconds;
+        self.sample();
+        Ok(())
+    }
+
+    /// The time that was last set, neither wrapped nor clamped.
+    pub fn time(&self) -> f64 {
+        self.seconds
+    }
+
+    /// The current clip.
+    pub fn animation(&self) -> Option<usize> {
+        self.animation
+    }
+
+    fn sample(&mut self) {
+        let rest = &self.skeleton.rest;
+        match self.animation.map(|clip| self.animations[clip].at_time(self.seconds, self.playback))
+        {
+            Some(sample) => {
+                self.locals.iter_mut().enumerate().for_each(|(at, it)| *it = sample.joint(at))
+            }
+            None => self.locals.copy_from_slice(rest),
+        }
+        self.fade.take_if(|&mut (_, length)| self.seconds >= length);
+        if let Some((outgoing, length)) = self.fade {
+            let (sample, still) = match outgoing {
+                Outgoing::Clip { animation, start, playback } => (
+                    animation
+                        .map(|clip| self.animations[clip].at_time(start + self.seconds, playback)),
+                    rest,
+                ),
+                Outgoing::Frozen => (None, &self.frozen),
+            };
+            let share = (self.seconds / length).max(0.0) as f32;
+            for (joint, local) in self.locals.iter_mut().enumerate() {
+                *local =
+                    sample.map_or(still[joint], |sample| sample.joint(joint)).lerp(local, share);
+            }
+        }
+        self.compose();
+        self.sampled_with = self.fade.is_none().then_some(self.playback);
+    }
+
+    /// Composes matrices rather than transforms: a parent's uneven scale shears its children.
+    pub(super) fn compose(&mut self) {
+        self.sampled_with = None;
+        let (matrices, palette) = (self.matrices.as_mut_slice(), self.palette.as_mut_slice());
+        for bone in &self.skeleton.bones {
+            let parent = bone.parent.map_or(&Mat4::IDENTITY, |parent| &matrices[parent]);
+            let matrix = times(parent, &self.locals[bone.joint].matrix());
+            matrices[bone.joint] = matrix;
+            palette[bone.joint] = times(&matrix, &bone.inverse_bind);
+        }
+    }
+
+    /// Each joint's transform relative to its parent.
+    pub fn local_transforms(&self) -> impl ExactSizeIterator<Item = Transform> {
+        self.locals.iter().map(|&local| local.into())
+    }
+
+    /// Overrides the transforms of the joints from `first` on, until the next time or blend.
+    pub fn set_local_transforms(
+        &mut self,
+        first: usize,
+        transforms: impl ExactSizeIterator<Item = Transform> + Clone,
+    ) -> Result<()> {
+        let range = self.joint_range(first, transforms.len())?;
+        require_finite(transforms.clone().all(|transform| transform.is_finite()))?;
+        self.locals[range].iter_mut().zip(transforms).for_each(|(local, new)| *local = new.into());
+        self.compose();
+        Ok(())
+    }
+
+    /// From each joint's space to model space. Put an attachment there.
+    pub fn joint_matrices(&self) -> &[[f32; 16]] {
+        bytemuck::cast_slice(&self.matrices)
+    }
+
+    /// Overrides the matrices of the joints from `first` on, as a ragdoll does. Their children do
+    /// not follow.
+    pub fn set_joint_matrices(&mut self, first: usize, matrices: &[[f32; 16]]) -> Result<()> {
+        let range = self.joint_range(first, matrices.len())?;
+        require_finite(matrices.as_flattened().iter().all(|value| value.is_finite()))?;
+        bytemuck::cast_slice_mut(&mut self.matrices[range.clone()]).copy_from_slice(matrices);
+        for bone in self.skeleton.bones.iter().filter(|bone| range.contains(&bone.joint)) {
+            self.palette[bone.joint] = times(&self.matrices[bone.joint], &bone.inverse_bind);
+        }
+        Ok(())
+    }
+
+    /// For each joint, the matrix that takes its vertices from the bind pose to this one.
+    pub fn palette(&self) -> &[[f32; 16]] {
+        bytemuck::cast_slice(&self.palette[..self.locals.len()])
+    }
+
+    /// Overrides the palette from joint `first` on, for skinning and bounds alone.
+    pub fn set_palette(&mut self, first: usize, matrices: &[[f32; 16]]) -> Result<()> {
+        let range = self.joint_range(first, matrices.len())?;
+        require_finite(matrices.as_flattened().iter().all(|value| value.is_finite()))?;
+        bytemuck::cast_slice_mut(&mut self.palette[range]).copy_from_slice(matrices);
+        Ok(())
+    }
+
+    pub(super) fn check_animation(&self, animation: Option<usize>) -> Result<()> {
+        let count = self.animations.len();
+        animation
+            .filter(|&clip| clip >= count)
+            .map_or(Ok(()), |clip| Err(Error::out_of_range("animation", clip, count)))
+    }
+
+    pub(crate) fn joint_range(&self, first: usize, count: usize) -> Result<Range<usize>> {
+        let (end, joints) = (first.saturating_add(count), self.locals.len());
+        if end > joints {
+            Err(Error::out_of_range("joint", end - 1, joints))
+        } else {
+            Ok(first..end)
+        }
+    }
+
+    /// Fails unless the pose is of the model with this skeleton, or of one made from it.
+    pub(crate) fn check_owner(&self, skeleton: &Arc<Skeleton>) -> Result<()> {
+        match Arc::ptr_eq(&self.skeleton, skeleton) {
+            true => Ok(()),
+            false => Err(Error::argument("the pose was created for another model")),
+        }
+    }
+}
+
+fn require_finite(all_finite: bool) -> Result<()> {
+    if all_finite {
+        Ok(())
+    } else {
+        Err(Error::argument("a transform has a value that is not finite"))
+    }
+}
+
+#[inline(always)]
+fn times(left: &Mat4, right: &Affine3A) -> Mat4 {
+    let column = |it: Vec3A| left.x_axis * it.x + left.y_axis * it.y + left.z_axis * it.z;
+    let axes = &right.matrix3;
+    Mat4::from_cols(
+        column(axes.x_axis),
+        column(axes.y_axis),
+        column(axes.z_axis),
+        column(right.translation) + left.w_axis,
+    )
+}

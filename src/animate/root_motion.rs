@@ -1,0 +1,77 @@
+//! How far a joint travels between two times of a clip.
+
+use super::Playback;
+use super::sample::check_time;
+use crate::error::{Error, Result};
+use crate::model::{Animation, Model, Transform};
+use glam::{Affine3A, DQuat, DVec3, Quat};
+
+/// A rotation, then a translation.
+#[derive(Clone, Copy, Default)]
+struct Rigid(DQuat, DVec3);
+
+impl Rigid {
+    fn after(self, first: Self) -> Self {
+        Self((self.0 * first.0).normalize(), self.0 * first.1 + self.1)
+    }
+
+    fn inverse(self) -> Self {
+        Self(self.0.inverse(), self.0.inverse() * -self.1)
+    }
+
+    fn repeated(self, times: i64) -> Self {
+        let (mut result, mut square) =
+            (Self::default(), if times < 0 { self.inverse() } else { self });
+        for bit in 0..u64::BITS - times.unsigned_abs().leading_zeros() {
+            if times.unsigned_abs() >> bit & 1 != 0 {
+                result = result.after(square);
+            }
+            square = square.after(square);
+        }
+        result
+    }
+}
+
+impl Model {
+    /// How a joint's origin moves and how it turns, in model space, from one time to another.
+    ///
+    /// A looping clip carries on from where its last frame ends: the way back to the first frame
+    /// is not motion, and whole loops add up.
+    pub fn root_motion(
+        &self,
+        animation: usize,
+        joint: usize,
+        times: [f64; 2],
+        playback: Playback,
+    ) -> Result<Transform> {
+        let clip = self.animations.get(animation);
+        let clip =
+            clip.ok_or_else(|| Error::out_of_range("animation", animation, self.animations.len()))?;
+        if joint >= self.joints().len() {
+            return Err(Error::out_of_range("joint", joint, self.joints().len()));
+        }
+        times.into_iter().try_for_each(check_time)?;
+        let last = (clip.frames - 1) as f64;
+        let place = |frame: f64| self.joint_place(clip, joint, frame.min(last));
+        let [from, to] = times.map(|seconds| clip.position(seconds, playback));
+        let cycles = place(last).after(place(0.0).inverse()).repeated((to.0 - from.0) as i64);
+        let (start, end) = (place(from.1), cycles.after(place(to.1)));
+        let turn = end.0 * start.0.inverse();
+        Ok(Transform {
+            translation: (end.1 - start.1).as_vec3().into(),
+            rotation: if turn.w < 0.0 { -turn } else { turn }.as_quat().into(),
+            scale: [1.0; 3],
+        })
+    }
+
+    fn joint_place(&self, clip: &Animation, joint: usize, frame: f64) -> Rigid {
+        let sample = clip.at_frame(frame);
+        let chain = std::iter::successors(Some(joint), |&joint| self.joints()[joint].parent);
+        let (rotation, matrix) = chain
+            .map(|joint| sample.joint(joint))
+            .fold((Quat::IDENTITY, Affine3A::IDENTITY), |(rotation, matrix), local| {
+                (local.rotation * rotation, local.matrix() * matrix)
+            });
+        Rigid(rotation.as_dquat().normalize(), matrix.translation.as_dvec3())
+    }
+}

@@ -1,0 +1,273 @@
+//! The last stage: posed vertices and their bounds, on the CPU.
+//!
+//! The vectors are glam's, which are SSE2 or NEON registers, and plain floats on other processors.
+
+#[allow(unsafe_code)]
+mod avx2;
+
+use super::Pose;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{AttributeId, BATCH_MIXES, Bounds, Mix, Model};
+use crate::process;
+use glam::{Mat3A, Mat4, Vec3A, Vec4};
+use std::cell::Cell;
+use std::ops::Range;
+
+/// Somewhere to write one vector for each vertex. Cells let several interleave in one buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Strided<'a> {
+    floats: &'a [Cell<f32>],
+    stride: usize,
+}
+
+impl<'a> Strided<'a> {
+    /// Vertex n goes to `floats[n * stride..]`.
+    pub fn new(floats: &'a [Cell<f32>], stride: usize) -> Self {
+        Self { floats, stride }
+    }
+
+    fn check(&self, name: &str, components: usize, vertices: usize, stored: usize) -> Result<()> {
+        if stored < vertices {
+            return Err(Error::new(ErrorKind::NotFound, format!("the model has no {name}")));
+        }
+        let needed = vertices
+            .checked_sub(1)
+            .map_or(0, |last| last.saturating_mul(self.stride).saturating_add(components));
+        if self.stride < components || self.floats.len() < needed {
+            let (stride, room) = (self.stride, self.floats.len());
+            return Err(Error::argument(format!(
+                "{vertices} {name} of {components} floats do not fit {room} floats at a stride of {stride}"
+            )));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn set<const N: usize>(&self, vertex: usize, values: [f32; N]) {
+        let at = vertex * self.stride;
+        self.floats[at..at + N].iter().zip(values).for_each(|(cell, value)| cell.set(value));
+    }
+}
+
+impl<'a, const N: usize> From<&'a mut [[f32; N]]> for Strided<'a> {
+    fn from(vectors: &'a mut [[f32; N]]) -> Self {
+        Self::new(Cell::from_mut(vectors.as_flattened_mut()).as_slice_of_cells(), N)
+    }
+}
+
+/// What to skin, and where to put it. Start from `default()`.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SkinTargets<'a> {
+    /// Three floats a vertex.
+    pub positions: Option<Strided<'a>>,
+    /// Three floats a vertex, of unit length.
+    pub normals: Option<Strided<'a>>,
+    /// Four floats a vertex: a unit vector, and the bitangent's sign.
+    pub tangents: Option<Strided<'a>>,
+}
+
+/// The blended matrix of one mix, and its cofactors, which keep normals square to the surface
+/// under uneven scale.
+#[derive(Clone, Copy)]
+struct Blended {
+    axes: Mat3A,
+    origin: Vec3A,
+    cofactors: Mat3A,
+}
+
+type Table = [Blended; BATCH_MIXES];
+
+#[inline(always)]
+fn transform(matrix: &Mat3A, vector: &[f32; 3]) -> Vec3A {
+    matrix.x_axis * vector[0] + matrix.y_axis * vector[1] + matrix.z_axis * vector[2]
+}
+
+impl Pose {
+    /// The number of vertices that skinning writes.
+    pub fn vertex_count(&self) -> usize {
+        self.skin.positions.len()
+    }
+
+    /// Writes the posed vertices, in model space.
+    pub fn skin(&self, targets: &SkinTargets) -> Result<()> {
+        let (skin, count) = (&*self.skin, self.vertex_count());
+        targets.positions.map_or(Ok(()), |it| it.check("positions", 3, count, count))?;
+        targets.normals.map_or(Ok(()), |it| it.check("normals", 3, count, skin.normals.len()))?;
+        targets
+            .tangents
+            .map_or(Ok(()), |it| it.check("tangents", 4, count, skin.tangents.len()))?;
+        avx2::run(
+            #[inline(always)]
+            || self.write(*targets),
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn write(&self, targets: SkinTargets) {
+        let skin = &*self.skin;
+        self.each_batch(
+            targets.normals.is_some(),
+            #[inline(always)]
+            |table, range| {
+                let (first, numbers) = (range.start, &skin.mix_numbers[range.clone()]);
+                if let Some(out) = targets.positions {
+                    let positions = posed_positions(table, numbers, &skin.positions[range.clone()]);
+                    positions
+                        .zip(first..)
+                        .for_each(|(position, at)| out.set(at, position.to_array()));
+                }
+                if let Some(out) = targets.normals {
+                    unit_vectors(
+                        (table, numbers, &skin.normals[range.clone()]),
+                        |blended, normal| transform(&blended.cofactors, normal.as_ref()),
+                        |at, unit, _| out.set(first + at, unit.to_array()),
+                    );
+                }
+                if let Some(out) = targets.tangents {
+                    unit_vectors(
+                        (table, numbers, &skin.tangents[range]),
+                        |blended, tangent| transform(&blended.axes, &tangent.truncate().to_array()),
+                        |at, unit, tangent| out.set(first + at, unit.extend(tangent.w).to_array()),
+                    );
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn each_batch(&self, with_cofactors: bool, mut visit: impl FnMut(&Table, Range<usize>)) {
+        let mut table = [Blended { axes: Mat3A::ZERO, origin: Vec3A::ZERO, cofactors: Mat3A::ZERO };
+            BATCH_MIXES];
+        let palette = self.palette.as_slice();
+        for batch in &self.skin.batches {
+            for (blended, Mix { joints, weights }) in
+                table.iter_mut().zip(&self.skin.mixes[batch.mixes.clone()])
+            {
+                let part = |slot: usize| palette[usize::from(joints[slot])] * weights[slot];
+                let sum = (part(0) + part(1)) + (part(2) + part(3));
+                let Mat3A { x_axis: x, y_axis: y, z_axis: z } = Mat3A::from_mat4(sum);
+                (blended.axes, blended.origin) =
+                    (Mat3A::from_cols(x, y, z), Vec3A::from_vec4(sum.w_axis));
+                if with_cofactors {
+                    blended.cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+                }
+            }
+            visit(&table, batch.vertices.clone());
+        }
+    }
+
+    /// The box around the posed vertices. It costs about as much as skinning their positions.
+    pub fn bounds(&self) -> Bounds {
+        let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
+        self.each_batch(false, |table, range| {
+            for position in posed_positions(
+                table,
+                &self.skin.mix_numbers[range.clone()],
+                &self.skin.positions[range],
+            ) {
+                (min, max) = (min.min(position), max.max(position));
+            }
+        });
+        if self.vertex_count() == 0 {
+            Bounds::default()
+        } else {
+            Bounds { min: min.into(), max: max.into() }
+        }
+    }
+
+    /// A box that holds [`Pose::bounds`], for culling. It costs one box transform for each joint.
+    pub fn loose_bounds(&self) -> Bounds {
+        let corners = self.skin.reach.iter().flat_map(|&(joint, [min, max])| {
+            let matrix = &self.palette[joint];
+            let centre = matrix.transform_point3a(min.midpoint(max));
+            let extent = Mat3A::from_mat4(*matrix).abs() * ((max - min) * 0.5);
+            [centre - extent, centre + extent].map(Into::into)
+        });
+        // A vertex is a mean of points in those boxes, times its total weight.
+        let Bounds { min, max } = Bounds::around(corners);
+        Bounds::around(
+            self.skin
+                .totals
+                .into_iter()
+                .flat_map(|total| [min, max].map(|it| glam::Vec3::from(it) * total)),
+        )
+    }
+}
+
+#[inline(always)]
+fn posed_positions(
+    table: &Table,
+    numbers: &[u8],
+    positions: &[Vec3A],
+) -> impl Iterator<Item = Vec3A> {
+    numbers.iter().zip(positions).map(|(&number, position)| {
+        let blended = &table[usize::from(number) % BATCH_MIXES];
+        transform(&blended.axes, position.as_ref()) + blended.origin
+    })
+}
+
+/// Normalises four vectors with one square root. A vector of length 0 stays 0.
+#[inline(always)]
+fn unit_vectors<T>(
+    (table, numbers, inputs): (&Table, &[u8], &[T]),
+    pose: impl Fn(&Blended, &T) -> Vec3A,
+    write: impl Fn(usize, Vec3A, &T),
+) {
+    let posed = |number: u8, input: &T| pose(&table[usize::from(number) % BATCH_MIXES], input);
+    let ((fours, _), (four_inputs, _)) = (numbers.as_chunks::<4>(), inputs.as_chunks::<4>());
+    for (group, (numbers, inputs)) in fours.iter().zip(four_inputs).enumerate() {
+        let one = |lane: usize| posed(numbers[lane], &inputs[lane]);
+        let vectors = [one(0), one(1), one(2), one(3)];
+        let square = |lane: usize| (vectors[lane] * vectors[lane]).extend(0.0);
+        let squares = Mat4::from_cols(square(0), square(1), square(2), square(3)).transpose();
+        let lengths = (squares.x_axis + squares.y_axis + squares.z_axis).sqrt();
+        let factors = lengths.max(Vec4::splat(f32::MIN_POSITIVE)).recip();
+        for lane in 0..4 {
+            write(4 * group + lane, vectors[lane] * factors[lane], &inputs[lane]);
+        }
+    }
+    for at in 4 * fours.len()..numbers.len() {
+        write(at, posed(numbers[at], &inputs[at]).normalize_or_zero(), &inputs[at]);
+    }
+}
+
+impl Model {
+    /// A copy of the model frozen in a pose, without skeleton or clips.
+    pub fn posed(&self, pose: &Pose) -> Result<Self> {
+        pose.check_owner(&self.skeleton)?;
+        let ids = [AttributeId::POSITION, AttributeId::NORMAL, AttributeId::TANGENT];
+        let mut values =
+            ids.map(|id| self.layout.provides(id).then(|| vec![[0.0; 4]; pose.vertex_count()]));
+        let [positions, normals, tangents] =
+            values.each_mut().map(|it| it.as_deref_mut().map(Strided::from));
+        pose.skin(&SkinTargets { positions, normals, tangents })?;
+        let streams = ids.into_iter().zip(values).filter_map(|(id, values)| Some((id, values?)));
+        process::freeze(self, streams.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_baseline_instructions_give_the_same_vertices() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/c-examples/assets/robot.iqm");
+        let mut pose = Pose::new(&Model::load(path, &Default::default()).unwrap());
+        pose.set_animation(Some(0), None).and_then(|()| pose.set_time(0.31)).unwrap();
+        let outputs = [true, false].map(|dispatched| {
+            let mut values = [(); 2].map(|()| vec![[0.0; 3]; pose.vertex_count()]);
+            let [positions, normals] = values.each_mut().map(|it| Some(it.as_mut_slice().into()));
+            let targets = SkinTargets { positions, normals, tangents: None };
+            if dispatched {
+                pose.skin(&targets).unwrap()
+            } else {
+                pose.write(targets)
+            }
+            values
+        });
+        assert!(outputs[0] == outputs[1] && outputs[0][1].iter().all(|&normal| normal != [0.0; 3]));
+    }
+}

@@ -1,0 +1,70 @@
+//! The arguments that choose a pose, shared by `render` and `convert`.
+
+use crate::Failure;
+use clap::{Args, ValueEnum};
+use meshbuf::{AnimationType, Model, Pose};
+
+#[derive(Args)]
+#[command(next_help_heading = "Posing")]
+pub struct Posing {
+    /// The animation to pose the model by [default: the first, if a time or frames are asked for]
+    #[arg(long, value_name = "NAME|INDEX")]
+    animation: Option<String>,
+    /// Its time; it loops or stops as the file says [default: 0]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// Which halves of an animation with both skeletal and frame data apply [default: both]
+    #[arg(long)]
+    mode: Option<Mode>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mode {
+    Skeletal,
+    Frame,
+    Both,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("expected a number")
+}
+
+impl Posing {
+    /// `frames` poses from the time on, over the length of the animation; or one; or none if
+    /// nothing asks for a pose.
+    pub fn poses(&self, model: &Model, frames: Option<u32>) -> Result<Vec<Pose>, Failure> {
+        if self.animation.is_none() && self.time.is_none() && frames.is_none() {
+            return Ok(Vec::new());
+        }
+        let index = self.find(model)?;
+        let masks = [AnimationType::Skeletal, AnimationType::Frame, AnimationType::Both];
+        let mut pose = Pose::new(model);
+        pose.set_animation(Some(index), self.mode.map(|mode| masks[mode as usize]))?;
+        let (clip, frames) = (&model.animations()[index], frames.unwrap_or(1));
+        // The end of a loop is its start again, so it is left out.
+        let step = clip.seconds() / f64::from((frames - u32::from(!clip.loops)).max(1));
+        let at = |frame| {
+            pose.set_time(self.time.unwrap_or(0.0) + f64::from(frame) * step)?;
+            Ok(pose.clone())
+        };
+        (0..frames).map(at).collect()
+    }
+
+    fn find(&self, model: &Model) -> Result<usize, Failure> {
+        let clips = model.animations();
+        let found = match &self.animation {
+            Some(wanted) => model.find_animation(wanted).or(wanted.parse().ok()),
+            None => Some(0),
+        };
+        found.filter(|&index| index < clips.len()).ok_or_else(|| {
+            let names: Vec<_> =
+                clips.iter().enumerate().map(|(at, it)| format!("{at} {:?}", it.name)).collect();
+            Failure::Usage(match &self.animation {
+                Some(wanted) if !clips.is_empty() => {
+                    format!("there is no animation {wanted:?}; the model has {}", names.join(", "))
+                }
+                _ => "the model has no animations; --clips adds those of another file".into(),
+            })
+        })
+    }
+}

@@ -1,0 +1,260 @@
+//! A model's joints and clips.
+
+use super::arguments::{self, create, get, index, lend, output, required, required_mut, text};
+use super::descriptions::{Strings, index_or_none, size};
+use super::model::MeshbufModel;
+use super::status::{MeshbufStatus, getter, status};
+use crate::animate::Playback;
+use crate::error::Result;
+use crate::model::{Animation, Joint, Model, Transform};
+use libc::c_char;
+
+/// Types of animation, and masks that choose the halves of one that has both.
+pub const MESHBUF_ANIM_SKELETAL: u32 = 1;
+pub const MESHBUF_ANIM_FRAME: u32 = 2;
+pub const MESHBUF_ANIM_BOTH: u32 = 3;
+
+/// What time does past the ends of a clip.
+pub const MESHBUF_PLAY_AS_FILE: u32 = 0;
+pub const MESHBUF_PLAY_LOOP: u32 = 1;
+pub const MESHBUF_PLAY_CLAMP: u32 = 2;
+
+pub(super) fn playback(value: u32) -> Result<Playback> {
+    let table = [
+        (MESHBUF_PLAY_AS_FILE, Playback::AsFile),
+        (MESHBUF_PLAY_LOOP, Playback::Loop),
+        (MESHBUF_PLAY_CLAMP, Playback::Clamp),
+    ];
+    arguments::choice(value, &table, "playback")
+}
+
+/// A joint's place relative to its parent: scale first, then rotation, then translation.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct MeshbufTransform {
+    pub translation: [f32; 3],
+    /// A unit quaternion: x, y, z, w.
+    pub rotation: [f32; 4],
+    pub scale: [f32; 3],
+}
+
+impl From<Transform> for MeshbufTransform {
+    fn from(Transform { translation, rotation, scale }: Transform) -> Self {
+        Self { translation, rotation, scale }
+    }
+}
+
+impl From<MeshbufTransform> for Transform {
+    fn from(MeshbufTransform { translation, rotation, scale }: MeshbufTransform) -> Self {
+        Self { translation, rotation, scale }
+    }
+}
+
+/// One joint of the skeleton.
+#[repr(C)]
+pub struct MeshbufJoint {
+    pub struct_size: u32,
+    /// -1 for a root. It may come before or after the joint.
+    pub parent: i32,
+    /// It may be empty or repeat.
+    pub name: *const c_char,
+    /// In the bind pose.
+    pub rest: MeshbufTransform,
+    /// From model space in the bind pose to the joint's space.
+    pub inverse_bind: [f32; 16],
+}
+
+/// One clip.
+#[repr(C)]
+pub struct MeshbufAnimation {
+    pub struct_size: u32,
+    /// MESHBUF_ANIM_*.
+    pub animation_type: u32,
+    /// Its length as the file plays it. A loop takes one frame longer, to return to its start.
+    pub seconds: f64,
+    /// It may be empty or repeat.
+    pub name: *const c_char,
+    pub frame_count: u32,
+    /// Frames a second; 24 if the file gives no rate.
+    pub fps: f32,
+    /// 1 if the file says that it repeats.
+    pub loops: u32,
+}
+
+pub(super) fn describe_joint(joint: &Joint, strings: &mut Strings) -> MeshbufJoint {
+    MeshbufJoint {
+        struct_size: size::<MeshbufJoint>(),
+        parent: index_or_none(joint.parent),
+        name: strings.keep(&joint.name),
+        rest: joint.rest.into(),
+        inverse_bind: joint.inverse_bind,
+    }
+}
+
+pub(super) fn describe_animation(animation: &Animation, strings: &mut Strings) -> MeshbufAnimation {
+    MeshbufAnimation {
+        struct_size: size::<MeshbufAnimation>(),
+        animation_type: animation.kind as u32,
+        seconds: animation.seconds(),
+        name: strings.keep(&animation.name),
+        frame_count: animation.frames as u32,
+        fps: animation.fps,
+        loops: animation.loops.into(),
+    }
+}
+
+/// Returns a joint, or NULL for -1 and past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetJoint(
+    model: *const MeshbufModel,
+    index: i32,
+) -> *const MeshbufJoint {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().joints.get(index as usize)) }
+}
+
+/// Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
+/// then those with both.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAnimation(
+    model: *const MeshbufModel,
+    index: i32,
+) -> *const MeshbufAnimation {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().animations.get(index as usize)) }
+}
+
+/// # Safety
+/// The contract of this module.
+unsafe fn find(
+    model: *const MeshbufModel,
+    name: *const c_char,
+    find: fn(&Model, &str) -> Option<usize>,
+) -> i32 {
+    // SAFETY: the caller's promise.
+    index_or_none(getter(|| unsafe {
+        Some(find(&model.as_ref()?.model, text(name, "name").ok()??))
+    }))
+}
+
+/// Returns the index of the first joint of a name, or -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFindJoint(model: *const MeshbufModel, name: *const c_char) -> i32 {
+    // SAFETY: the contract of this module.
+    unsafe { find(model, name, Model::find_joint) }
+}
+
+/// Returns the index of the first clip of a name, or -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFindAnimation(
+    model: *const MeshbufModel,
+    name: *const c_char,
+) -> i32 {
+    // SAFETY: the contract of this module.
+    unsafe { find(model, name, Model::find_animation) }
+}
+
+/// # Safety
+/// The contract of this module.
+unsafe fn count_types(model: *const MeshbufModel, counts: impl Fn(u32) -> bool) -> u32 {
+    let count = |it: &MeshbufModel| {
+        Some(it.model.animations().iter().filter(|it| counts(it.kind as u32)).count() as u32)
+    };
+    // SAFETY: the caller's promise.
+    unsafe { get(model, count) }
+}
+
+/// Returns the number of clips of exactly one MESHBUF_ANIM_* type, or with 0 of all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAnimationCount(model: *const MeshbufModel, r#type: u32) -> u32 {
+    // SAFETY: the contract of this module.
+    unsafe { count_types(model, |own| r#type == 0 || own == r#type) }
+}
+
+/// Returns the index at which the clips of a type start, even if there are none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAnimationIndex(model: *const MeshbufModel, r#type: u32) -> u32 {
+    // SAFETY: the contract of this module.
+    unsafe { count_types(model, |own| own < r#type) }
+}
+
+/// Returns the index of a type's clip number `subindex`, or -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAnim(
+    model: *const MeshbufModel,
+    r#type: u32,
+    subindex: u32,
+) -> i32 {
+    // SAFETY: the contract of this module.
+    let (first, count) = unsafe {
+        (meshbufGetAnimationIndex(model, r#type), meshbufGetAnimationCount(model, r#type))
+    };
+    if subindex < count { (first + subindex) as i32 } else { -1 }
+}
+
+/// Returns a clip's MESHBUF_ANIM_* type, or 0 out of range.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAnimType(model: *const MeshbufModel, animation: u32) -> u32 {
+    // SAFETY: the contract of this module.
+    unsafe { get(model, |it| Some(it.model.animations().get(animation as usize)?.kind as u32)) }
+}
+
+/// Makes a model that shares this one's data and also has the clips of `clips`, after its own.
+///
+/// Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
+/// and GPU models work across the two, and a pose plays the clips of the model it was created for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufAddClips(
+    model: *const MeshbufModel,
+    clips: *const MeshbufModel,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        create(out, || {
+            required(model, "model")?
+                .model
+                .with_clips(&required(clips, "clips")?.model)
+                .map(MeshbufModel::new)
+        })
+    }
+}
+
+/// Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a
+/// layer to one limb. `capacity` counts the floats that `out` holds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetBranchWeights(
+    model: *const MeshbufModel,
+    joint: i32,
+    out: *mut f32,
+    capacity: usize,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    status(|| unsafe {
+        let model = &required(model, "model")?.model;
+        model.branch_weights(index(joint, "joint")?, output(out, capacity, model.joints().len())?)
+    })
+}
+
+/// Writes how a joint's origin moves and how it turns, in model space, between two times of a
+/// clip. A looping clip carries on from where its last frame ends, so whole loops add up.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetRootMotion(
+    model: *const MeshbufModel,
+    animation: i32,
+    joint: i32,
+    from_seconds: f64,
+    to_seconds: f64,
+    playback: u32,
+    out: *mut MeshbufTransform,
+) -> MeshbufStatus {
+    status(|| {
+        // SAFETY: the contract of this module.
+        let (model, out) = unsafe { (&required(model, "model")?.model, required_mut(out, "out")?) };
+        let (animation, joint) = (index(animation, "animation")?, index(joint, "joint")?);
+        *out = model
+            .root_motion(animation, joint, [from_seconds, to_seconds], self::playback(playback)?)?
+            .into();
+        Ok(())
+    })
+}

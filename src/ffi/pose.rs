@@ -1,0 +1,360 @@
+//! Poses: playing, blending, overriding and skinning.
+
+use super::animation::*;
+use super::arguments::{
+    self, array, create, free, get, index, optional_choice, optional_index, output, required,
+    required_mut, sized,
+};
+use super::model::MeshbufModel;
+use super::status::{MeshbufStatus, status};
+use crate::animate::{Layer, Pose, SkinTargets, Strided};
+use crate::error::{Error, Result};
+use crate::model::AnimationType;
+use std::cell::Cell;
+
+/// One instance of a model in motion; for one thread at a time. Each call that changes it brings
+/// its matrices up to date, and none allocates. A call that fails leaves it unchanged.
+pub struct MeshbufPose(pub(super) Pose);
+
+/// The layer covers those before it, fully at weight 1, instead of averaging with them.
+pub const MESHBUF_LAYER_COVERS: u32 = 1 << 0;
+
+/// One clip's part in a blend.
+#[repr(C)]
+#[derive(Default)]
+pub struct MeshbufLayer {
+    pub struct_size: u32,
+    /// MESHBUF_LAYER_*.
+    pub flags: u32,
+    /// The clip, or -1 for the bind pose.
+    pub animation: i32,
+    /// MESHBUF_PLAY_*.
+    pub playback: u32,
+    pub seconds: f64,
+    /// As in meshbufSetCurrentAnimation().
+    pub mask: u32,
+    /// 0 or more; a layer of weight 0 has no effect.
+    pub weight: f32,
+    /// Optional: a factor on `weight` for each joint.
+    pub joint_weights: *const f32,
+    pub joint_weight_count: usize,
+}
+
+/// Where meshbufSkin() writes. Each pointer may be NULL, and they may interleave in one buffer.
+/// A stride is in bytes and a multiple of 4; 0 means tightly packed.
+#[repr(C)]
+#[derive(Default)]
+pub struct MeshbufSkinTargets {
+    pub struct_size: u32,
+    /// The vertices that each target has room for: at least the model's.
+    pub vertex_capacity: u32,
+    /// 3 floats a vertex.
+    pub positions: *mut f32,
+    pub position_stride: usize,
+    /// 3 floats a vertex, of unit length.
+    pub normals: *mut f32,
+    pub normal_stride: usize,
+    /// 4 floats a vertex: a unit vector, and the bitangent's sign.
+    pub tangents: *mut f32,
+    pub tangent_stride: usize,
+}
+
+/// The smallest box, at about the cost of skinning the positions.
+pub const MESHBUF_BOUNDS_EXACT: u32 = 0;
+/// A box that holds that one, for culling, at the cost of one box transform for each joint.
+pub const MESHBUF_BOUNDS_LOOSE: u32 = 1;
+
+fn mask(value: u32) -> Result<Option<AnimationType>> {
+    let table = [
+        (MESHBUF_ANIM_SKELETAL, AnimationType::Skeletal),
+        (MESHBUF_ANIM_FRAME, AnimationType::Frame),
+        (MESHBUF_ANIM_BOTH, AnimationType::Both),
+    ];
+    optional_choice(value, &table, "mask")
+}
+
+/// # Safety
+/// `pose` is NULL or live, and no other thread uses it.
+unsafe fn change(
+    pose: *mut MeshbufPose,
+    body: impl FnOnce(&mut Pose) -> Result<()>,
+) -> MeshbufStatus {
+    // SAFETY: the caller's promise.
+    status(|| body(&mut unsafe { required_mut(pose, "pose") }?.0))
+}
+
+/// Creates a pose of any model, in its bind pose. Free it with meshbufFreePose().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufCreatePose(
+    model: *const MeshbufModel,
+    out: *mut *mut MeshbufPose,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe { create(out, || Ok(MeshbufPose(Pose::new(&required(model, "model")?.model)))) }
+}
+
+/// Frees a pose.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFreePose(pose: *mut MeshbufPose) {
+    // SAFETY: the contract of this module.
+    unsafe { free(pose) }
+}
+
+/// Starts a clip, or with -1 the bind pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
+/// chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetCurrentAnimation(
+    pose: *mut MeshbufPose,
+    animation: i32,
+    mask: u32,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe { meshbufCrossFade(pose, animation, mask, 0.0) }
+}
+
+/// Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
+/// meanwhile; a blend, an override or an unfinished fade is held as it stands.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufCrossFade(
+    pose: *mut MeshbufPose,
+    animation: i32,
+    mask: u32,
+    seconds: f64,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        change(pose, |pose| {
+            pose.cross_fade(optional_index(animation, "animation")?, self::mask(mask)?, seconds)
+        })
+    }
+}
+
+/// Chooses a MESHBUF_PLAY_* value, from the next time that is set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetPlayback(
+    pose: *mut MeshbufPose,
+    playback: u32,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        change(pose, |pose| super::animation::playback(playback).map(|it| pose.set_playback(it)))
+    }
+}
+
+/// Poses the joints at a finite time of the current clip, which replaces any blend or override.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetAnimationTime(
+    pose: *mut MeshbufPose,
+    seconds: f64,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe { change(pose, |pose| pose.set_time(seconds)) }
+}
+
+/// Returns the time that was last set, neither wrapped nor clamped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAnimationTime(pose: *const MeshbufPose) -> f64 {
+    // SAFETY: the contract of this module.
+    unsafe { get(pose, |pose| Some(pose.0.time())) }
+}
+
+/// Poses each joint by the weighted mean of `count` layers, or at rest if none has weight on it.
+/// The current clip takes over again when the time is next set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufBlend(
+    pose: *mut MeshbufPose,
+    layers: *const MeshbufLayer,
+    count: usize,
+) -> MeshbufStatus {
+    let mut next = layers;
+    let read = |_| {
+        arguments::present((!next.is_null()).then_some(()), "layers")?;
+        // SAFETY: the contract of this module; every field is a number or a pointer.
+        let given = unsafe { sized(next, "MeshbufLayer") }?;
+        arguments::present(arguments::nonzero(given.struct_size), "a layer's structSize")?;
+        // The caller's header, not ours, decides how far apart its layers are.
+        next = next.wrapping_byte_add(given.struct_size as usize);
+        let factors = (!given.joint_weights.is_null()).then_some(given.joint_weights);
+        mask(given.mask)?;
+        Ok(Layer {
+            playback: playback(given.playback)?,
+            // SAFETY: the contract of this module.
+            joint_weights: factors
+                .map(|it| unsafe { array(it, given.joint_weight_count, "jointWeights") })
+                .transpose()?,
+            covers: arguments::flags(given.flags, MESHBUF_LAYER_COVERS, "MeshbufLayer")?(
+                MESHBUF_LAYER_COVERS,
+            ),
+            ..Layer::new(optional_index(given.animation, "animation")?, given.seconds, given.weight)
+        })
+    };
+    // SAFETY: the contract of this module.
+    unsafe { change(pose, |pose| pose.blend_each((0..count).map(read))) }
+}
+
+/// Writes the transforms of `count` joints, from joint `first` on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetLocalTransforms(
+    pose: *const MeshbufPose,
+    first: i32,
+    count: u32,
+    out: *mut MeshbufTransform,
+) -> MeshbufStatus {
+    status(|| {
+        // SAFETY: the contract of this module.
+        let (pose, out) =
+            unsafe { (&required(pose, "pose")?.0, output(out, count as usize, count as usize)?) };
+        let range = pose.joint_range(index(first, "joint")?, out.len())?;
+        out.iter_mut()
+            .zip(pose.local_transforms().skip(range.start))
+            .for_each(|(to, from)| *to = from.into());
+        Ok(())
+    })
+}
+
+/// Overrides them, until the next time or blend. Children follow.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetLocalTransforms(
+    pose: *mut MeshbufPose,
+    first: i32,
+    count: u32,
+    transforms: *const MeshbufTransform,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        change(pose, |pose| {
+            let transforms = array(transforms, count as usize, "transforms")?;
+            pose.set_local_transforms(
+                index(first, "joint")?,
+                transforms.iter().map(|&it| it.into()),
+            )
+        })
+    }
+}
+
+/// Returns the matrix from a joint's space to model space, or NULL out of range. Put an attachment
+/// there. Those of later joints follow it, and all change with the pose.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetJointMatrix(pose: *const MeshbufPose, joint: i32) -> *const f32 {
+    let from = |it: &MeshbufPose| {
+        it.0.joint_matrices()
+            .get(joint as usize..)
+            .filter(|it| !it.is_empty())
+            .map(|it| it.as_ptr().cast())
+    };
+    // SAFETY: the contract of this module.
+    unsafe { get(pose, from) }
+}
+
+/// Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetJointMatrices(
+    pose: *mut MeshbufPose,
+    first: i32,
+    count: u32,
+    matrices: *const f32,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        change(pose, |pose| {
+            pose.set_joint_matrices(
+                index(first, "joint")?,
+                array(matrices.cast(), count as usize, "matrices")?,
+            )
+        })
+    }
+}
+
+/// Returns, for each joint, the matrix that takes its vertices from the bind pose to this one; or
+/// NULL without joints. They change with the pose.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetPalette(pose: *const MeshbufPose) -> *const f32 {
+    // SAFETY: the contract of this module.
+    unsafe {
+        get(pose, |it| {
+            Some(it.0.palette()).filter(|it| !it.is_empty()).map(|it| it.as_ptr().cast())
+        })
+    }
+}
+
+/// Overrides the palette of `count` joints, for skinning and bounds alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetPalette(
+    pose: *mut MeshbufPose,
+    first: i32,
+    count: u32,
+    matrices: *const f32,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        change(pose, |pose| {
+            pose.set_palette(
+                index(first, "joint")?,
+                array(matrices.cast(), count as usize, "matrices")?,
+            )
+        })
+    }
+}
+
+/// Writes the box around the posed vertices, 3 floats a corner. `kind` is a MESHBUF_BOUNDS_* value.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetPoseBounds(
+    pose: *const MeshbufPose,
+    kind: u32,
+    bounds_min: *mut f32,
+    bounds_max: *mut f32,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    status(|| unsafe {
+        let pose = &required(pose, "pose")?.0;
+        let loose = arguments::choice(
+            kind,
+            &[(MESHBUF_BOUNDS_EXACT, false), (MESHBUF_BOUNDS_LOOSE, true)],
+            "kind",
+        )?;
+        let bounds = if loose { pose.loose_bounds() } else { pose.bounds() };
+        *required_mut(bounds_min.cast(), "boundsMin")? = bounds.min;
+        *required_mut(bounds_max.cast(), "boundsMax")? = bounds.max;
+        Ok(())
+    })
+}
+
+/// Writes the posed vertices, in model space. Gives MESHBUF_ERROR_NOT_FOUND for a target whose
+/// attribute the model lacks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSkin(
+    pose: *const MeshbufPose,
+    targets: *const MeshbufSkinTargets,
+) -> MeshbufStatus {
+    status(|| {
+        // SAFETY: the contract of this module; every field is a number or a pointer.
+        let (pose, given) =
+            unsafe { (&required(pose, "pose")?.0, sized(targets, "MeshbufSkinTargets")?) };
+        let (count, capacity) = (pose.vertex_count(), given.vertex_capacity as usize);
+        if capacity < count {
+            return Err(Error::argument(format!(
+                "vertexCapacity is {capacity}; the model has {count} vertices"
+            )));
+        }
+        let target = |floats: *mut f32, bytes: usize, components: usize| {
+            if !bytes.is_multiple_of(4) {
+                return Err(Error::argument(format!(
+                    "a stride of {bytes} bytes is not a multiple of 4"
+                )));
+            }
+            let stride = if bytes == 0 { components } else { bytes / 4 };
+            let length = count
+                .checked_sub(1)
+                .map_or(0, |last| last.saturating_mul(stride).saturating_add(components));
+            // SAFETY: the caller has room for the vertices, and cells may overlap.
+            let cells = (!floats.is_null())
+                .then(|| unsafe { array(floats.cast::<Cell<f32>>(), length, "a target") });
+            Ok(cells.transpose()?.map(|cells| Strided::new(cells, stride)))
+        };
+        pose.skin(&SkinTargets {
+            positions: target(given.positions, given.position_stride, 3)?,
+            normals: target(given.normals, given.normal_stride, 3)?,
+            tangents: target(given.tangents, given.tangent_stride, 4)?,
+        })
+    })
+}

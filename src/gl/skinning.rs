@@ -1,0 +1,227 @@
+//! Gets a pose to the GPU, by whichever route the context has room for.
+
+use super::capabilities::Capabilities;
+use super::context::{Context, Object};
+use super::convert::Geometry;
+use super::functions::Kind;
+use super::program::{Program, SAMPLERS, Uniform};
+use super::state::State;
+use crate::animate::{Pose, SkinTargets, Strided};
+use crate::error::{Error, Result};
+use crate::model::{Attribute, AttributeId, Layout, Model};
+use ::gl::types::GLuint;
+use glam::Mat4;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// Vertex uniform vectors that the palette leaves to the rest of a program.
+const SPARE_UNIFORMS: usize = 24;
+/// The palette's texture unit, counted from the first: the one after the materials'.
+pub(super) const PALETTE_UNIT: usize = SAMPLERS.len();
+
+/// How a model is skinned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Skinning {
+    /// In the vertex shader, with the palette in an array of uniforms.
+    Uniforms,
+    /// In the vertex shader, with the palette in a texture. It needs OpenGL 3 or ES 3.
+    Texture,
+    /// On the CPU, into a buffer that is refilled for each pose.
+    Cpu,
+}
+
+impl Skinning {
+    fn fits(self, joints: usize, can: &Capabilities) -> bool {
+        match self {
+            Self::Uniforms => 3 * joints + SPARE_UNIFORMS <= can.max_vertex_uniforms as usize,
+            Self::Texture => can.is_modern() && joints <= can.max_texture_size as usize,
+            Self::Cpu => true,
+        }
+    }
+}
+
+enum Route {
+    Uniforms,
+    Texture(Object),
+    Cpu {
+        buffer: Object,
+        layout: Layout,
+        /// After a split: the model's vertex behind each of the buffer's.
+        origins: Option<Vec<u32>>,
+    },
+}
+
+pub(super) struct GpuSkin {
+    route: Route,
+    /// The length of the shader's palette, rounded up so that models can share a program.
+    slots: usize,
+    joints: usize,
+    /// Palette rows, or posed vertices and after them any split copy.
+    scratch: RefCell<Vec<f32>>,
+}
+
+impl GpuSkin {
+    pub(super) fn new(
+        context: &Rc<Context>,
+        model: &Model,
+        geometry: &Geometry,
+        wanted: Option<Skinning>,
+    ) -> Result<Option<Self>> {
+        let (joints, can) = (model.joints().len(), &context.can);
+        if !model.is_skinned() {
+            return Ok(None);
+        }
+        let routes = [Skinning::Uniforms, Skinning::Texture, Skinning::Cpu].into_iter();
+        let chosen = routes
+            .filter(|&it| wanted.is_none_or(|wanted| wanted == it))
+            .find(|it| it.fits(joints, can));
+        let mut floats = 12 * joints;
+        let route = match chosen {
+            Some(Skinning::Uniforms) => Route::Uniforms,
+            Some(Skinning::Texture) => Route::Texture(Object::new(context, Kind::Texture)),
+            Some(Skinning::Cpu) => {
+                let posed = [
+                    (AttributeId::POSITION, 3),
+                    (AttributeId::NORMAL, 3),
+                    (AttributeId::TANGENT, 4),
+                ];
+                let posed = posed.into_iter().filter(|it| model.layout.provides(it.0));
+                let layout =
+                    Layout::packed(posed.map(|(id, size)| Attribute::floats(id, size)).collect())?;
+                let origins = geometry.origins.clone();
+                floats = layout.stride / 4
+                    * (model.vertex_count() + origins.as_ref().map_or(0, Vec::len));
+                Route::Cpu { buffer: Object::new(context, Kind::Buffer), layout, origins }
+            }
+            None => {
+                let cause = format!(
+                    "this context cannot skin {joints} joints by the route that was asked for"
+                );
+                return Err(Error::unsupported(cause));
+            }
+        };
+        let slots = Some(joints.next_multiple_of(32))
+            .filter(|&it| Skinning::Uniforms.fits(it, can))
+            .unwrap_or(joints);
+        Ok(Some(Self {
+            route,
+            slots,
+            joints,
+            scratch: RefCell::new(crate::memory::zeroed(floats)?),
+        }))
+    }
+
+    pub(super) fn route(&self) -> Skinning {
+        match self.route {
+            Route::Uniforms => Skinning::Uniforms,
+            Route::Texture(_) => Skinning::Texture,
+            Route::Cpu { .. } => Skinning::Cpu,
+        }
+    }
+
+    /// The buffer whose attributes take the place of the model's while it is posed.
+    pub(super) fn posed_vertices(&self) -> Option<(GLuint, &Layout)> {
+        match &self.route {
+            Route::Cpu { buffer, layout, .. } => Some((buffer.name, layout)),
+            _ => None,
+        }
+    }
+
+    /// The same functions for every route, and for a model that has no skin.
+    pub(super) fn glsl(skin: Option<&Self>) -> String {
+        let rows = match skin.map(|skin| (&skin.route, skin.slots)) {
+            Some((Route::Uniforms, slots)) => format!(
+                "uniform vec4 uJointRows[{}];\n#define MESHBUF_JOINT_ROW(joint, row) uJointRows[3 * joint + row]\n",
+                3 * slots
+            ),
+            Some((Route::Texture(_), _)) => "uniform highp sampler2D uJointMap;\n\
+                #define MESHBUF_JOINT_ROW(joint, row) texelFetch(uJointMap, ivec2(row, joint), 0)\n"
+                .into(),
+            _ => String::new(),
+        };
+        rows + include_str!("shaders/skinning.glsl")
+    }
+
+    /// `program` is current. Without a pose, the palette is that of the bind pose.
+    pub(super) fn apply(
+        &self,
+        state: &mut State,
+        program: &Program,
+        pose: Option<&Pose>,
+        first_unit: GLuint,
+    ) -> Result<()> {
+        let api = &state.context.api;
+        let scratch = &mut *self.scratch.borrow_mut();
+        match &self.route {
+            Route::Uniforms if program.location(Uniform::JointRows) < 0 => {}
+            Route::Uniforms => {
+                api.set_vectors(program.location(Uniform::JointRows), fill_rows(scratch, pose))
+            }
+            Route::Texture(_) if program.location(Uniform::JointMap) < 0 => {}
+            Route::Texture(texture) => {
+                let unit = first_unit + PALETTE_UNIT as GLuint;
+                // Even a bind call gives the unpack state back.
+                let mut unpacking = State::restoring(state.context);
+                unpacking.unpack_tightly();
+                state.bind_texture(PALETTE_UNIT, unit, texture.name);
+                for filter in [::gl::TEXTURE_MIN_FILTER, ::gl::TEXTURE_MAG_FILTER] {
+                    api.texture_parameter(::gl::TEXTURE_2D, filter, ::gl::NEAREST as i32);
+                }
+                let rows = bytemuck::cast_slice(fill_rows(scratch, pose));
+                // SAFETY: the unpack state was just made tight, and there are three rows a joint.
+                unsafe {
+                    api.fill_texture(
+                        [::gl::RGBA32F, ::gl::RGBA, ::gl::FLOAT],
+                        [3, self.joints as u32],
+                        rows,
+                    )
+                };
+                api.uniform_int(program.location(Uniform::JointMap), unit as i32);
+            }
+            Route::Cpu { buffer, layout, origins } => {
+                let Some(pose) = pose else { return Ok(()) };
+                let vertices = fill_vertices(scratch, pose, layout, origins.as_deref())?;
+                state.bind_array_buffer(buffer.name);
+                api.fill_buffer(
+                    ::gl::ARRAY_BUFFER,
+                    bytemuck::cast_slice(vertices),
+                    ::gl::STREAM_DRAW,
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Three rows of each matrix: the fourth never changes, and ES 2.0 has no `mat3x4`.
+fn fill_rows<'a>(scratch: &'a mut [f32], pose: Option<&Pose>) -> &'a [[f32; 4]] {
+    for (joint, rows) in scratch.chunks_exact_mut(12).enumerate() {
+        let matrix =
+            pose.map_or(Mat4::IDENTITY, |pose| Mat4::from_cols_array(&pose.palette()[joint]));
+        rows.copy_from_slice(&matrix.transpose().as_ref()[..12]);
+    }
+    scratch.as_chunks().0
+}
+
+fn fill_vertices<'a>(
+    scratch: &'a mut [f32],
+    pose: &Pose,
+    layout: &Layout,
+    origins: Option<&[u32]>,
+) -> Result<&'a [f32]> {
+    let stride = layout.stride / 4;
+    let (posed, split) = scratch.split_at_mut(stride * pose.vertex_count());
+    let cells = Cell::from_mut(&mut *posed).as_slice_of_cells();
+    let target = |id| {
+        layout.attribute(id).map(|it| Strided::new(&cells[usize::from(it.offset) / 4..], stride))
+    };
+    let [positions, normals, tangents] =
+        [AttributeId::POSITION, AttributeId::NORMAL, AttributeId::TANGENT].map(target);
+    pose.skin(&SkinTargets { positions, normals, tangents })?;
+    let Some(origins) = origins else { return Ok(posed) };
+    for (copy, &origin) in split.chunks_exact_mut(stride).zip(origins) {
+        copy.copy_from_slice(&posed[origin as usize * stride..][..stride]);
+    }
+    Ok(split)
+}

@@ -1,0 +1,184 @@
+//! Joints and their transforms.
+
+use crate::error::{Error, Result};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+
+/// A joint's place relative to its parent: scale first, then rotation, then translation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    /// In the parent's space.
+    pub translation: [f32; 3],
+    /// A unit quaternion: x, y, z, w.
+    pub rotation: [f32; 4],
+    /// Along the joint's own axes.
+    pub scale: [f32; 3],
+}
+
+/// A [`Transform`] in SIMD registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Trs {
+    pub(crate) translation: Vec3A,
+    pub(crate) rotation: Quat,
+    pub(crate) scale: Vec3A,
+}
+
+impl From<Transform> for Trs {
+    /// Normalises the rotation; one of length 0 becomes no rotation.
+    fn from(transform: Transform) -> Self {
+        let rotation = glam::Vec4::from(transform.rotation).as_dvec4().try_normalize();
+        Self {
+            translation: transform.translation.into(),
+            rotation: rotation.map_or(Quat::IDENTITY, |unit| Quat::from_vec4(unit.as_vec4())),
+            scale: transform.scale.into(),
+        }
+    }
+}
+
+impl From<Trs> for Transform {
+    fn from(trs: Trs) -> Self {
+        Self {
+            translation: trs.translation.into(),
+            rotation: trs.rotation.into(),
+            scale: trs.scale.into(),
+        }
+    }
+}
+
+impl Transform {
+    pub(crate) fn is_finite(&self) -> bool {
+        self.translation.iter().chain(&self.rotation).chain(&self.scale).all(|it| it.is_finite())
+    }
+}
+
+impl Trs {
+    /// Takes the short way round, and stays a rotation on the way.
+    #[inline(always)]
+    pub(crate) fn lerp(&self, to: &Self, share: f32) -> Self {
+        Self {
+            translation: self.translation + (to.translation - self.translation) * share,
+            rotation: self.rotation.lerp(to.rotation, share),
+            scale: self.scale + (to.scale - self.scale) * share,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn matrix(&self) -> Affine3A {
+        let axes = Mat3A::from_quat(self.rotation);
+        let [x, y, z] = self.scale.to_array();
+        let matrix3 = Mat3A::from_cols(axes.x_axis * x, axes.y_axis * y, axes.z_axis * z);
+        Affine3A { matrix3, translation: self.translation }
+    }
+
+    /// The same transform after model space has had a quarter turn, a uniform scale and a shift.
+    /// Each joint's own axes turn too, so that an attachment converted alike still fits.
+    pub(crate) fn in_space(&self, change: &Affine3A, is_root: bool) -> Self {
+        let turn = change.matrix3 * change.matrix3.x_axis.length_recip();
+        let axis = turn * Vec3A::from(self.rotation.xyz());
+        Self {
+            translation: change.matrix3 * self.translation
+                + if is_root { change.translation } else { Vec3A::ZERO },
+            rotation: Quat::from_vec4(Vec3::from(axis).extend(self.rotation.w)),
+            scale: turn.abs() * self.scale,
+        }
+    }
+}
+
+/// One joint of a skeleton.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Joint {
+    /// Its name, which may be empty or repeat.
+    pub name: String,
+    /// Its parent, which may come before or after it.
+    pub parent: Option<usize>,
+    /// Its transform in the bind pose.
+    pub rest: Transform,
+    /// From model space in the bind pose to the joint's space; column-major.
+    pub inverse_bind: [f32; 16],
+}
+
+/// A joint as posing reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct Bone {
+    pub(crate) joint: usize,
+    pub(crate) parent: Option<usize>,
+    pub(crate) inverse_bind: Affine3A,
+}
+
+/// Every load makes its own, even if it is empty, so that its address tells models apart.
+#[derive(Default)]
+pub(crate) struct Skeleton {
+    pub(crate) joints: Vec<Joint>,
+    pub(crate) rest: Vec<Trs>,
+    /// Parents before children.
+    pub(crate) bones: Vec<Bone>,
+    /// From the file's space to the model's.
+    pub(crate) space: Affine3A,
+}
+
+impl Skeleton {
+    /// Joint numbers must fit 16-bit attributes.
+    pub(crate) const MOST_JOINTS: usize = 65_535;
+
+    /// The bind pose is the rest pose. Parents must be in range; the error is a joint on a cycle.
+    pub(crate) fn new(
+        parts: Vec<(String, Option<usize>, Trs)>,
+        space: Affine3A,
+    ) -> Result<Self, usize> {
+        let mut binds: Vec<Option<Affine3A>> = vec![None; parts.len()];
+        let mut bones = Vec::new();
+        for start in 0..parts.len() {
+            let unplaced = std::iter::successors(Some(start), |&joint| parts[joint].1);
+            let chain: Vec<_> = unplaced
+                .take_while(|&joint| binds[joint].is_none())
+                .take(parts.len() + 1)
+                .collect();
+            if let Some(&repeated) = chain.get(parts.len()) {
+                return Err(repeated);
+            }
+            for &joint in chain.iter().rev() {
+                let (_, parent, rest) = parts[joint];
+                let bind =
+                    parent.and_then(|parent| binds[parent]).unwrap_or_default() * rest.matrix();
+                binds[joint] = Some(bind);
+                // A joint of scale 0 has no inverse, and its vertices can only follow it as they are.
+                let inverse =
+                    Some(bind.as_daffine3().inverse().as_affine3a()).filter(Affine3A::is_finite);
+                bones.push(Bone { joint, parent, inverse_bind: inverse.unwrap_or_default() });
+            }
+        }
+        let rest = parts.iter().map(|part| part.2).collect();
+        let joint = |(name, parent, rest): (_, _, Trs)| Joint {
+            name,
+            parent,
+            rest: rest.into(),
+            inverse_bind: [0.0; 16],
+        };
+        let mut joints: Vec<_> = parts.into_iter().map(joint).collect();
+        for bone in &bones {
+            joints[bone.joint].inverse_bind = glam::Mat4::from(bone.inverse_bind).to_cols_array();
+        }
+        Ok(Self { joints, rest, bones, space })
+    }
+}
+
+impl super::Model {
+    /// Fills in a weight for each joint: 1 for `joint` and all below it, 0 for the rest.
+    pub fn branch_weights(&self, joint: usize, weights: &mut [f32]) -> Result<()> {
+        let count = self.joints().len();
+        if joint >= count {
+            return Err(Error::out_of_range("joint", joint, count));
+        }
+        if weights.len() != count {
+            return Err(Error::argument(format!(
+                "there is room for {} weights, and {count} joints",
+                weights.len()
+            )));
+        }
+        for bone in &self.skeleton.bones {
+            let inherited = bone.parent.map_or(0.0, |parent| weights[parent]);
+            weights[bone.joint] = if bone.joint == joint { 1.0 } else { inherited };
+        }
+        Ok(())
+    }
+}
