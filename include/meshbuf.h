@@ -559,6 +559,8 @@ typedef struct MeshbufAnimation {
   float fps;
   /** 1 if the file says that it repeats. */
   uint32_t loops;
+  /** Always 0. */
+  uint32_t reserved;
 } MeshbufAnimation;
 
 /** One clip's part in a blend. */

@@ -161,7 +161,15 @@ def test_the_example_draws_the_spider_textured_from_its_archive(tmp_path):
 
 def test_the_snippet_in_the_readme_compiles(tmp_path):
     snippet = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    start = "void use(const char *path, MeshbufGetProcAddress loader, float *viewProjection) {"
+    start = (
+        "void use(char *path, MeshbufGetProcAddress loader, float *viewProjection, int seconds){"
+    )
     lines = ["#include <meshbuf.h>", "#include <stdio.h>", start, snippet, "}", ""]
     (tmp_path / "use.c").write_text("\n".join(lines))
     run("cc", "-std=c99", *STRICT, "-fsyntax-only", tmp_path / "use.c")
+
+
+def test_the_demo_shows_our_character_moving(tmp_path):
+    run(build("c-examples/animate_model.c", tmp_path), ASSETS / "robot.iqm", tmp_path / "out.png")
+    cells = [Image.open(tmp_path / "out.png").crop((x, 0, x + 300, 400)) for x in (0, 300, 600)]
+    assert len({cell.tobytes() for cell in cells}) == 3 and colors(tmp_path / "out.png") > 1000

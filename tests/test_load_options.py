@@ -172,3 +172,10 @@ def test_every_progress_call_can_cancel(large):
         refused(MB.ERROR_CANCELLED, "cancelled", parse, *large, threads=1, progress=report)
     report = with_progress(lambda share: share > 0)
     refused(MB.ERROR_CANCELLED, "cancelled", parse, *large, threads=4, progress=report)
+
+
+@pytest.mark.parametrize("channels, bits", [(3, 8), (4, 1)])
+def test_a_tga_with_a_wrong_count_of_alpha_bits(channels, bits):
+    file = bytearray(encode(pattern(7, 5, channels), "tga"))
+    file[17] = file[17] & 0xF0 | bits
+    assert np.array_equal(pixels(textured(file).image()), pattern(7, 5, channels))

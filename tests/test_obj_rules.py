@@ -216,3 +216,19 @@ def test_a_list_of_libraries_is_not_mistaken_for_a_moved_one():
     files = {"a.mtl": "newmtl a", "sub/b.mtl": "newmtl b"}
     body = TRIANGLE + "mtllib a.mtl sub/b.mtl\nusemtl a\nf 1 2 3\nusemtl b\nf 1 2 3"
     assert parse(body, files).warnings == []
+
+
+@pytest.mark.parametrize("color", ["255 0 0 1", "1 0 0 255", "255 0 0 255"])
+def test_alpha_may_have_another_range_than_the_colour(color):
+    assert parse(f"v 0 0 0 {color}").decode(MB.VERT_COLOR_ID, 4).tolist() == [[1, 0, 0, 1]]
+
+
+def test_a_nul_after_a_name_is_not_part_of_it():
+    body = quad().replace("mtl\n", "mtl\0\n").replace(" m\n", " m\0\r\n")
+    assert parse(body, {"model.mtl": "newmtl m\0\nKd 1"}).warnings == []
+
+
+def test_a_model_far_from_the_origin_is_told_to_recentre():
+    body = "v 500000 4000000 0\nv 500001 4000000 0"
+    assert "recentre" in parse(body).warnings[0]
+    assert not parse(body, flags=MB.LOAD_RECENTRE).warnings

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.api import ASSETS, BUILD, MB, info, load, text, tool
+from support.poses import arm_file
 from support.samples import TRIANGLE, quad, solid, triangle_buffer, write_tree
 
-LIGHTHOUSE = ASSETS / "lighthouse.obj"
+LIGHTHOUSE, ROBOT = ASSETS / "lighthouse.obj", ASSETS / "robot.iqm"
 
 
 def test_info_as_json():
@@ -84,7 +85,9 @@ def test_render_frames_the_model_the_right_way_up(tmp_path):
 def test_render_takes_a_texture_from_the_command_line(tmp_path):
     write_tree(tmp_path, {"m.obj": quad(), "t.png": solid(10, 200, 30)})
     tool(*"render m.obj -o a.png --unlit --texture m=t.png".split(), cwd=tmp_path)
-    assert Image.open(tmp_path / "a.png").getpixel((400, 300)) == pytest.approx((10, 200, 30), abs=1)
+    assert Image.open(tmp_path / "a.png").getpixel((400, 300)) == pytest.approx(
+        (10, 200, 30), abs=1
+    )
 
 
 def test_render_without_a_driver_says_what_to_install(tmp_path):
@@ -111,3 +114,47 @@ def test_convert_reads_a_headerless_buffer(tmp_path):
     write_tree(tmp_path, {"raw": triangle_buffer()[58:]})
     tool(*"convert raw a.obj --shortcode 0x8000C000 --index-count 3".split(), cwd=tmp_path)
     assert (tmp_path / "a.obj").read_text() == TRIANGLE + "f 1 2 3\n"
+
+
+def test_info_lists_joints_and_the_clips_of_other_files():
+    found = info(ROBOT, "--clips", ROBOT)
+    assert found["joints"][:2] == [{"name": "hips", "parent": -1}, {"name": "chest", "parent": 0}]
+    walk = {"name": "walk", "type": 1, "frames": 24, "fps": 24, "seconds": 1, "loop": True}
+    assert found["animations"][::2] == [walk, walk] and found["format"] == "iqm"
+
+
+def test_clips_that_do_not_fit_and_unknown_animations_are_explained(tmp_path):
+    write_tree(tmp_path, {"arm.iqm": arm_file()})
+    done = tool("info", ROBOT, "--clips", "arm.iqm", status=1, cwd=tmp_path)
+    assert done.stderr.startswith("arm.iqm: the clips do not fit")
+    done = tool("render", ROBOT, "--animation", "fly", "-o", "a.png", status=2, cwd=tmp_path)
+    assert '0 "walk", 1 "wave"' in done.stderr
+
+
+def test_convert_writes_the_posed_mesh(tmp_path):
+    write_tree(tmp_path, {"arm.iqm": arm_file()})
+    tool(*"convert arm.iqm a.obj --animation slide --time 1.5".split(), cwd=tmp_path)
+    assert np.allclose(load(tmp_path / "a.obj").corners(), [[[1.5, 0, 0], [3.5, 0, 0], [0, 1, 0]]])
+
+
+def test_a_contact_sheet_has_a_different_moment_in_each_cell(tmp_path):
+    tool("render", ROBOT, "--frames", 8, "--size", "60x80", "-o", tmp_path / "a.png")
+    cells = np.array(Image.open(tmp_path / "a.png")).reshape(2, 80, 4, 60, 3).swapaxes(1, 2)
+    assert len({cell.tobytes() for row in cells for cell in row}) == 8
+
+
+def test_convert_replaces_its_own_library_and_no_other(tmp_path):
+    theirs = {"a_b.mtl": "newmtl kept", "scene.mtl": "newmtl kept\n" * 9}
+    write_tree(tmp_path, theirs)
+    for name in ["a b.obj", "scene.obj"] * 2:
+        tool("convert", LIGHTHOUSE, tmp_path / name)
+        assert not load(tmp_path / name).warnings
+    assert {name: (tmp_path / name).read_text() for name in theirs} == theirs
+    assert {path.name for path in tmp_path.glob("*.mtl")} == {*theirs, "a b.mtl", "scene.2.mtl"}
+
+
+def test_convert_says_what_the_output_loses(tmp_path):
+    write_tree(tmp_path, {"s.obj": TRIANGLE + "s 1\nf 1 2 3"})
+    assert "smoothing groups" in tool("convert", "s.obj", "a.obj", cwd=tmp_path).stderr
+    said = tool("convert", ROBOT, tmp_path / "b.obj").stderr
+    assert "Z is up" in said and "animations" in said

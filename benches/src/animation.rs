@@ -1,7 +1,8 @@
 //! Times posing and skinning beside a scalar loop, in turns, on one thread.
 
 use crate::{counting, median, workloads};
-use meshbuf::{AttributeId, LoadOptions, Model, Playback, Pose, SkinTargets};
+use meshbuf::{AttributeId, LoadOptions, Model, Playback, Pose, SkinTargets, Strided};
+use std::cell::Cell;
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -76,6 +77,14 @@ fn skin(pose: &Pose, [positions, normals]: &mut Outputs) {
     pose.skin(&targets).expect("skinning failed");
 }
 
+fn skin_interleaved(pose: &Pose, vertices: &mut [f32]) {
+    let cells = Cell::from_mut(vertices).as_slice_of_cells();
+    let mut targets = SkinTargets::default();
+    targets.positions = Some(Strided::new(cells, 6));
+    targets.normals = Some(Strided::new(&cells[3..], 6));
+    pose.skin(&targets).expect("skinning failed");
+}
+
 /// The file with four joints and a mix of its own on every vertex, which defeats all sharing.
 fn without_shared_weights(mut file: Vec<u8>) -> Vec<u8> {
     let word =
@@ -133,6 +142,7 @@ pub fn run() {
         .all(|(a, b)| (a - b).abs() < 1e-4);
     assert!(agree, "meshbuf and the baseline disagree");
 
+    let mut interleaved = vec![0.0; 6 * vertices];
     let mut seek = |seconds: f64| black_box(&mut moving).set_time(seconds).expect("no time");
     let mut round = |number: usize| {
         let time = |at: usize| (number + at) as f64 / 60.0;
@@ -143,6 +153,7 @@ pub fn run() {
         [
             nanoseconds(100, vertices, |_| baseline.skin(black_box(&mut out))),
             nanoseconds(100, vertices, |_| skin(&pose, black_box(&mut out))),
+            nanoseconds(100, vertices, |_| skin_interleaved(&pose, black_box(&mut interleaved))),
             nanoseconds(100, vertices, |_| skin(&worst_pose, black_box(&mut out))),
             nanoseconds(3000, joints, |at| seek(time(at))),
             nanoseconds(3000, joints, |at| seek((at * at * 7919 % 100_003) as f64 / 997.0)),
@@ -163,6 +174,7 @@ pub fn run() {
     let names = [
         "Scalar loop, a vertex",
         "Skin position and normal, a vertex",
+        "The same, into one interleaved buffer",
         "The same, no two vertices weighted alike",
         "Sample, compose and palette, a joint",
         "The same with random seeks",
@@ -170,7 +182,7 @@ pub fn run() {
     for (row, name) in names.into_iter().enumerate() {
         println!("| {name:40} | {:9.2} | {:26.2} |", figure(row), figure(0) / figure(row));
     }
-    let [posed, skinned] = [5, 6].map(|row| figure(row) * CROWD as f64 / 1e6);
+    let [posed, skinned] = [6, 7].map(|row| figure(row) * CROWD as f64 / 1e6);
     println!(
         "\n{CROWD} characters a frame: {posed:.2} ms to pose, {skinned:.1} ms with CPU skinning too."
     );

@@ -1,6 +1,9 @@
 //! Posing, in separate stages: sampling, blending, local to model space, and skinning. Once a pose
 //! exists, none of them allocates.
 
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx2;
 mod blend;
 mod clips;
 mod pose;

@@ -4,7 +4,7 @@ use super::blend::Sum;
 use super::sample::{Playback, check_time};
 use crate::error::{Error, Result};
 use crate::model::{Animation, AnimationType, Model, Skeleton, Skin, Transform, Trs};
-use glam::{Affine3A, Mat4, Vec3A};
+use glam::{Mat4, Vec4};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -125,11 +125,24 @@ impl Pose {
     }
 
     fn sample(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        super::avx2::run(
+            #[inline(always)]
+            || self.sample_inline(),
+        );
+        #[cfg(not(target_arch = "x86_64"))]
+        self.sample_inline();
+    }
+
+    #[inline(always)]
+    fn sample_inline(&mut self) {
         let rest = &self.skeleton.rest;
         match self.animation.map(|clip| self.animations[clip].at_time(self.seconds, self.playback))
         {
             Some(sample) => {
-                self.locals.iter_mut().enumerate().for_each(|(at, it)| *it = sample.joint(at))
+                for (joint, local) in self.locals.iter_mut().enumerate() {
+                    *local = sample.joint(joint);
+                }
             }
             None => self.locals.copy_from_slice(rest),
         }
@@ -154,14 +167,21 @@ impl Pose {
     }
 
     /// Composes matrices rather than transforms: a parent's uneven scale shears its children.
+    #[inline(always)]
     pub(super) fn compose(&mut self) {
         self.sampled_with = None;
         let (matrices, palette) = (self.matrices.as_mut_slice(), self.palette.as_mut_slice());
+        // Three short loops beat one long one, which would wait on its own results.
+        for (matrix, local) in matrices.iter_mut().zip(&self.locals) {
+            *matrix = local.matrix();
+        }
         for bone in &self.skeleton.bones {
-            let parent = bone.parent.map_or(&Mat4::IDENTITY, |parent| &matrices[parent]);
-            let matrix = times(parent, &self.locals[bone.joint].matrix());
-            matrices[bone.joint] = matrix;
-            palette[bone.joint] = times(&matrix, &bone.inverse_bind);
+            if let Some(parent) = bone.parent {
+                matrices[bone.joint] = times(&matrices[parent], &matrices[bone.joint]);
+            }
+        }
+        for bone in &self.skeleton.bones {
+            palette[bone.joint] = times(&matrices[bone.joint], &bone.inverse_bind);
         }
     }
 
@@ -246,14 +266,14 @@ fn require_finite(all_finite: bool) -> Result<()> {
     }
 }
 
+/// The product with a matrix whose last row is 0, 0, 0, 1.
 #[inline(always)]
-fn times(left: &Mat4, right: &Affine3A) -> Mat4 {
-    let column = |it: Vec3A| left.x_axis * it.x + left.y_axis * it.y + left.z_axis * it.z;
-    let axes = &right.matrix3;
+fn times(left: &Mat4, right: &Mat4) -> Mat4 {
+    let column = |it: &Vec4| left.x_axis * it.x + left.y_axis * it.y + left.z_axis * it.z;
     Mat4::from_cols(
-        column(axes.x_axis),
-        column(axes.y_axis),
-        column(axes.z_axis),
-        column(right.translation) + left.w_axis,
+        column(&right.x_axis),
+        column(&right.y_axis),
+        column(&right.z_axis),
+        column(&right.w_axis) + left.w_axis,
     )
 }

@@ -4,7 +4,7 @@ use super::Playback;
 use super::sample::check_time;
 use crate::error::{Error, Result};
 use crate::model::{Animation, Model, Transform};
-use glam::{Affine3A, DQuat, DVec3, Quat};
+use glam::{DQuat, DVec3, Mat4, Quat};
 
 /// A rotation, then a translation.
 #[derive(Clone, Copy, Default)]
@@ -69,9 +69,9 @@ impl Model {
         let chain = std::iter::successors(Some(joint), |&joint| self.joints()[joint].parent);
         let (rotation, matrix) = chain
             .map(|joint| sample.joint(joint))
-            .fold((Quat::IDENTITY, Affine3A::IDENTITY), |(rotation, matrix), local| {
+            .fold((Quat::IDENTITY, Mat4::IDENTITY), |(rotation, matrix), local| {
                 (local.rotation * rotation, local.matrix() * matrix)
             });
-        Rigid(rotation.as_dquat().normalize(), matrix.translation.as_dvec3())
+        Rigid(rotation.as_dquat().normalize(), matrix.w_axis.truncate().as_dvec3())
     }
 }

@@ -79,6 +79,8 @@ pub struct MeshbufAnimation {
     pub fps: f32,
     /// 1 if the file says that it repeats.
     pub loops: u32,
+    /// Always 0.
+    pub reserved: u32,
 }
 
 pub(super) fn describe_joint(joint: &Joint, strings: &mut Strings) -> MeshbufJoint {
@@ -100,6 +102,7 @@ pub(super) fn describe_animation(animation: &Animation, strings: &mut Strings) -
         frame_count: animation.frames as u32,
         fps: animation.fps,
         loops: animation.loops.into(),
+        reserved: 0,
     }
 }
 

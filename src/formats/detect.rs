@@ -8,10 +8,12 @@ use crate::model::Format;
 pub(super) const PREFIX_BYTES: usize = 1024;
 
 /// Formats that people will try, so that the refusal can name them.
-const FOREIGN: [(&[u8], &str); 12] = [
+const FOREIGN: [(&[u8], &str); 14] = [
     (b"MISFIT3D", "an MM3D model"),
     (b"MM3D2020", "an MM3D model"),
     (b"glTF\x02\0", "a glTF model"),
+    (b"{", "a JSON file such as glTF"),
+    (b"# Inter-Quake Export", "IQM's text form, IQE"),
     (b"Kaydara FBX Binary", "an FBX model"),
     (b"; FBX ", "an FBX model"),
     (b"ply\n", "a PLY model"),

@@ -18,7 +18,7 @@ use crate::model::{AttributeId, Format, Model, Primitive};
 use crate::process::{self, Conversion};
 use crate::source::{Contents, Source, is_archive, path};
 use crate::{animate, memory};
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use job::Job;
 use std::io::Read;
 use std::path::Path;
@@ -62,6 +62,7 @@ fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Mod
         job.report_progress(0.0)?;
         let mut model = read(job)?;
         apply_options(&mut model, job)?;
+        warn_of_lost_precision(&model, job);
         check_size(&model)?;
         if cfg!(debug_assertions) {
             model.check()?;
@@ -136,6 +137,19 @@ fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
         process::flip_v(model)?;
     }
     options.index_width.map_or(Ok(()), |width| process::set_index_width(model, width))
+}
+
+/// This far out, floats are over a thousandth of a unit apart and leave the model under 16 bits.
+fn warn_of_lost_precision(model: &Model, job: &mut Job) {
+    let bounds = model.bounds();
+    let size = (Vec3::from(bounds.max) - Vec3::from(bounds.min)).max_element();
+    let distance = bounds.centre().abs().max_element();
+    if model.format == Format::Obj && distance > (256.0 * size).max(16_384.0) {
+        let cause = format!(
+            "the model lies {distance:.0} from the origin, where floats lose its detail; the recentre option keeps it"
+        );
+        job.warn("far models", Place::Whole, cause);
+    }
 }
 
 /// The fields of an obj2buf header, which describes every model, have 32 bits.

@@ -95,6 +95,8 @@ pub struct Model {
     pub(crate) up_axis: Axis,
     pub(crate) uv_origin: UvOrigin,
     pub(crate) offset: [f64; 3],
+    /// The file has smoothing groups and the model no normals, so writing it out loses them.
+    pub(crate) has_unused_smoothing: bool,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -115,6 +117,7 @@ impl Model {
             up_axis: Axis::Y,
             uv_origin: UvOrigin::TopLeft,
             offset: [0.0; 3],
+            has_unused_smoothing: false,
             warnings: Vec::new(),
         }
     }

@@ -1,7 +1,7 @@
 //! Joints and their transforms.
 
 use crate::error::{Error, Result};
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 /// A joint's place relative to its parent: scale first, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +25,7 @@ pub(crate) struct Trs {
 impl From<Transform> for Trs {
     /// Normalises the rotation; one of length 0 becomes no rotation.
     fn from(transform: Transform) -> Self {
-        let rotation = glam::Vec4::from(transform.rotation).as_dvec4().try_normalize();
+        let rotation = Vec4::from(transform.rotation).as_dvec4().try_normalize();
         Self {
             translation: transform.translation.into(),
             rotation: rotation.map_or(Quat::IDENTITY, |unit| Quat::from_vec4(unit.as_vec4())),
@@ -62,11 +62,23 @@ impl Trs {
     }
 
     #[inline(always)]
-    pub(crate) fn matrix(&self) -> Affine3A {
-        let axes = Mat3A::from_quat(self.rotation);
-        let [x, y, z] = self.scale.to_array();
-        let matrix3 = Mat3A::from_cols(axes.x_axis * x, axes.y_axis * y, axes.z_axis * z);
-        Affine3A { matrix3, translation: self.translation }
+    pub(crate) fn matrix(&self) -> Mat4 {
+        // glam's own conversion works one float at a time.
+        let (q, signs) = (Vec4::from(self.rotation), Vec4::new);
+        let twice = q + q;
+        let x = q.yxxx() * twice.yyzz() * signs(-1.0, 1.0, 1.0, 0.0)
+            + q.zwww() * twice.zzyy() * signs(-1.0, 1.0, -1.0, 0.0);
+        let y = q.yxyy() * twice.xxzz() * signs(1.0, -1.0, 1.0, 0.0)
+            + q.wzww() * twice.zzxx() * signs(-1.0, -1.0, 1.0, 0.0);
+        let z = q.xyxx() * twice.zzxx() * signs(1.0, 1.0, -1.0, 0.0)
+            + q.wwyy() * twice.yxyy() * signs(1.0, -1.0, -1.0, 0.0);
+        let [width, height, depth] = self.scale.to_array();
+        Mat4::from_cols(
+            (x + Vec4::X) * width,
+            (y + Vec4::Y) * height,
+            (z + Vec4::Z) * depth,
+            self.translation.extend(1.0),
+        )
     }
 
     /// The same transform after model space has had a quarter turn, a uniform scale and a shift.
@@ -102,7 +114,7 @@ pub struct Joint {
 pub(crate) struct Bone {
     pub(crate) joint: usize,
     pub(crate) parent: Option<usize>,
-    pub(crate) inverse_bind: Affine3A,
+    pub(crate) inverse_bind: Mat4,
 }
 
 /// Every load makes its own, even if it is empty, so that its address tells models apart.
@@ -125,7 +137,7 @@ impl Skeleton {
         parts: Vec<(String, Option<usize>, Trs)>,
         space: Affine3A,
     ) -> Result<Self, usize> {
-        let mut binds: Vec<Option<Affine3A>> = vec![None; parts.len()];
+        let mut binds: Vec<Option<Mat4>> = vec![None; parts.len()];
         let mut bones = Vec::new();
         for start in 0..parts.len() {
             let unplaced = std::iter::successors(Some(start), |&joint| parts[joint].1);
@@ -142,8 +154,7 @@ impl Skeleton {
                     parent.and_then(|parent| binds[parent]).unwrap_or_default() * rest.matrix();
                 binds[joint] = Some(bind);
                 // A joint of scale 0 has no inverse, and its vertices can only follow it as they are.
-                let inverse =
-                    Some(bind.as_daffine3().inverse().as_affine3a()).filter(Affine3A::is_finite);
+                let inverse = Some(bind.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite);
                 bones.push(Bone { joint, parent, inverse_bind: inverse.unwrap_or_default() });
             }
         }
@@ -156,7 +167,7 @@ impl Skeleton {
         };
         let mut joints: Vec<_> = parts.into_iter().map(joint).collect();
         for bone in &bones {
-            joints[bone.joint].inverse_bind = glam::Mat4::from(bone.inverse_bind).to_cols_array();
+            joints[bone.joint].inverse_bind = bone.inverse_bind.to_cols_array();
         }
         Ok(Self { joints, rest, bones, space })
     }

@@ -6,9 +6,9 @@ use glam::{Vec3A, Vec4};
 use std::ops::Range;
 
 /// The most distinct mixes in one batch; their matrices fit in the first-level cache.
-pub(crate) const BATCH_MIXES: usize = 64;
+pub(crate) const BATCH_MIXES: usize = 128;
 
-/// A vertex's joints and weights. One without weights follows the joint past the last, which
+/// A vertex's joints and weights, strongest first. One without weights follows the joint past the last, which
 /// never moves.
 #[derive(Clone, Copy)]
 pub(crate) struct Mix {
@@ -48,10 +48,11 @@ impl Model {
         if self.is_skinned() {
             let weights = self.layout.decode(AttributeId::WEIGHTS, vertex);
             if weights != [0.0; 4] {
-                return Mix {
-                    joints: self.layout.decode(AttributeId::JOINTS, vertex).map(|it| it as u16),
-                    weights,
-                };
+                let joints = self.layout.decode(AttributeId::JOINTS, vertex);
+                let mut order = [0, 1, 2, 3];
+                order.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+                let joint = |slot: usize| if weights[slot] > 0.0 { joints[slot] as u16 } else { 0 };
+                return Mix { joints: order.map(joint), weights: order.map(|slot| weights[slot]) };
             }
         }
         Mix { joints: [self.skeleton.joints.len() as u16; 4], weights: [1.0, 0.0, 0.0, 0.0] }

@@ -15,6 +15,8 @@ use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 /// 16,384 by 16,384, the largest texture that common GPUs take.
 const MOST_PIXELS: u64 = 1 << 28;
 
+const TGA_HEADER_BYTES: usize = 18;
+
 struct Pixels {
     size: [u32; 2],
     channels: u8,
@@ -66,12 +68,8 @@ pub(crate) fn decode(bytes: &[u8], file: String, key: ImageKey) -> Result<Image>
             .map_err(damaged("BMP"))
             .and_then(|decoder| decode_raster(decoder, "BMP")),
         // TGA has no signature, so a header that makes sense has to stand in for one.
-        _ => match image::codecs::tga::TgaDecoder::new(Cursor::new(bytes)) {
-            Ok(decoder) if matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, ..]) => {
-                decode_raster(decoder, "TGA")
-            }
-            _ => Err(Error::new(ErrorKind::UnknownFormat, "not a PNG, JPEG, BMP or TGA image")),
-        },
+        [_, 0 | 1, 1..=3 | 9..=11, ..] if bytes.len() > TGA_HEADER_BYTES => decode_tga(bytes),
+        _ => Err(Error::new(ErrorKind::UnknownFormat, "not a PNG, JPEG, BMP or TGA image")),
     }?;
     Ok(Image::decoded(file, key, pixels.size, pixels.channels, pixels.data))
 }
@@ -115,6 +113,17 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Pixels> {
     let mut pixels = Pixels::blank([width as u32, height as u32], channels, 1)?;
     decoder.decode_into(&mut pixels.data).map_err(damaged("JPEG"))?;
     Ok(pixels)
+}
+
+fn decode_tga(bytes: &[u8]) -> Result<Pixels> {
+    // Writers get the count of alpha bits wrong; for true colour, the depth settles it.
+    let mut header = bytes[..TGA_HEADER_BYTES].to_vec();
+    if let (2 | 10, depth @ (24 | 32)) = (header[2], header[16]) {
+        let alpha_bits = if header[17] & 15 == 0 { 0 } else { depth - 24 };
+        header[17] = header[17] & !15 | alpha_bits;
+    }
+    let stream = io::Read::chain(header.as_slice(), &bytes[TGA_HEADER_BYTES..]);
+    decode_raster(image::codecs::tga::TgaDecoder::new(stream).map_err(damaged("TGA"))?, "TGA")
 }
 
 fn decode_raster(decoder: impl ImageDecoder, format: &'static str) -> Result<Pixels> {

@@ -22,7 +22,7 @@ def has_unpack_buffer(context):
 def snapshot(context):
     names = STATE + UNPACK + ["PIXEL_UNPACK_BUFFER_BINDING"] * has_unpack_buffer(context)
     state = {name: gl.integer(name) for name in names + ["PROGRAM_POINT_SIZE"] * (not context.es)}
-    for number in range(8):
+    for number in range(9):
         gl.ActiveTexture(gl.TEXTURE0 + number)
         pointer = ffi.new("void **")
         gl.GetVertexAttribPointerv(number, gl.VERTEX_ATTRIB_ARRAY_POINTER, pointer)
@@ -78,7 +78,8 @@ def test_the_hosts_state_neither_changes_nor_shows_in_the_picture(context, profi
         assert_alike(picture, expected[name], tolerance=0)
     assert snapshot(context) == before
     gl.DepthMask(0)
-    check(lib.meshbufDraw(context.models[0], NULL))
+    for gpu in context.models:
+        check(lib.meshbufDraw(gpu, NULL))
     while context.models:
         context.free(context.models[0])
     assert snapshot(context) == before | {"DEPTH_WRITEMASK": 0}

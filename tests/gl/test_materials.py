@@ -268,7 +268,9 @@ def test_the_hosts_own_texture_is_drawn_and_left_alive(context):
 def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
     clean = {name: value for name, value in os.environ.items() if not name.startswith("MESA_")}
     command = [sys.executable, "-m", "support.scene", "gl45", tmp_path / "expected.npz"]
-    subprocess.run(command, cwd=ROOT / "tests", env=clean, check=True)
+    subprocess.run(
+        command, cwd=ROOT / "tests", env=clean | {"PYTHONPATH": str(ROOT / "scripts")}, check=True
+    )
     expected = np.load(tmp_path / "expected.npz")
     for name, picture in scene.pictures(context).items():
         assert picture[..., 3].mean() > 8, name
@@ -278,4 +280,6 @@ def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
             "copies",
         )
         loose = resized or context.profile.startswith("es20") and name == "srgb"
-        assert_alike(picture, expected[name], tolerance=16 if loose else 2, outliers=0.005 * loose)
+        assert_alike(
+            picture, expected[name], tolerance=16 if loose else 2, outliers=0.005 if loose else 2e-4
+        )

@@ -6,6 +6,7 @@ import numpy as np
 
 from .api import ASSETS, MB, load, parse
 from .opengl import Context, translation
+from .poses import Pose
 from .samples import QUAD, encode, quad
 
 
@@ -28,7 +29,12 @@ def pictures(context):
     lighthouse, size = load(ASSETS / "lighthouse.obj"), (160, 160)
     copies = np.array([translation(x, 0, 0, 0.5) for x in (-1.5, 1.5)])
     sketch = parse(QUAD.format(z=0) + "v 0 2 1 1 0 0\nv 2 2 0 0 1 0\nl 1 5 3\np 6")
+    robot = load(ASSETS / "robot.iqm")
+    posed = dict(pose=Pose(robot, 0, 0.3))
+    route = MB.SKINNING_TEXTURE if context.modern else MB.SKINNING_CPU
     return {
+        "robot": context.picture(context.upload(robot), size, **posed),
+        "other route": context.picture(context.upload(robot, skinning=route), size, **posed),
         "lighthouse": context.picture(context.upload(lighthouse), size),
         "copies": context.picture(
             context.upload(lighthouse), size, instances=copies, instanceCount=2

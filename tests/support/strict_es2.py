@@ -153,5 +153,5 @@ class StrictLayer:
             )
         is_vertex = gl.get("GetShaderiv", shader, gl.SHADER_TYPE) == gl.VERTEX_SHADER
         self.require(rows <= (128 if is_vertex else 16), f"{rows} uniform vectors")
-        self.require(not (is_vertex and "uniform sampler2D" in source), "a vertex texture")
+        self.require(not (is_vertex and "sampler2D" in source), "a vertex texture")
         self.require(len(re.findall(r"^VARYING ", source, re.M)) <= 8, "too many varyings")

@@ -59,7 +59,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
     let poses = arguments.posing.poses(&model, arguments.frames)?;
     let cells = poses.len().max(1) as u32;
-    let columns = (1..).find(|columns| columns * columns >= 2 * cells).unwrap_or(1).max(4).min(cells);
+    let columns =
+        (1..).find(|columns| columns * columns >= 2 * cells).unwrap_or(1).max(4).min(cells);
     let default = if cells > 1 { [300, 300] } else { [800, 600] };
     let [width, height] = arguments.size.unwrap_or(default);
     let sheet = [columns * width, cells.div_ceil(columns) * height];

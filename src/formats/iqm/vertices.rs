@@ -141,6 +141,15 @@ pub(super) fn read(file: &File, joint_count: usize, job: &mut Job) -> Result<(La
             job.warn("broken values", Place::Byte(array.place(first) as u64), cause);
         }
     }
+    let is_off = |&vertex: &usize| {
+        let total = weights_of(vertex).element_sum();
+        total != 0.0 && (total - 1.0).abs() > 0.05
+    };
+    if let Some((array, first)) = weights.filter(|_| joint_count > 0).zip((0..count).find(is_off)) {
+        let cause =
+            format!("the weights of vertex {first} do not add up to 1; poses use them as they are");
+        job.warn("broken values", Place::Byte(array.place(first) as u64), cause);
+    }
     Ok((layout, vertices))
 }
 

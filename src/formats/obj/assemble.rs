@@ -47,7 +47,9 @@ pub(super) fn assemble(
 
     let model = Model::new(Format::Obj, layout, Buffer::from_words(bytemuck::cast_vec(vertices)));
     let indices = Some(Indices::new(indices, IndexWidth::usual_for(model.vertex_count()))?);
-    Ok(Model { indices, meshes, uv_origin, offset, ..model })
+    let has_unused_smoothing =
+        !model.layout.provides(AttributeId::NORMAL) && segments.iter().any(|it| it.smoothing != 0);
+    Ok(Model { indices, meshes, uv_origin, offset, has_unused_smoothing, ..model })
 }
 
 fn choose_layout(geometry: &Geometry) -> Result<Layout> {

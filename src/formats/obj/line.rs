@@ -101,7 +101,11 @@ impl<'a> Line<'a> {
 
 fn physical_line(text: &[u8]) -> (&[u8], usize) {
     match memchr::memchr2(b'\n', b'\r', text) {
-        Some(end) => (&text[..end], end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 }),
+        // Some exporters write the NUL that ends a name.
+        Some(end) => (
+            text[..end].strip_suffix(b"\0").unwrap_or(&text[..end]),
+            end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 },
+        ),
         None => (text, text.len()),
     }
 }

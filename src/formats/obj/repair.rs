@@ -10,6 +10,7 @@ use crate::model::Primitive;
 use crate::process::polygon_normal;
 use foldhash::HashMap;
 use glam::{DVec3, Vec2, Vec3};
+use std::ops::Range;
 
 pub(super) fn repair(geometry: &mut Geometry, job: &Job) -> Result<()> {
     if geometry.untidy {
@@ -160,15 +161,27 @@ pub(super) fn merge_colors(
     painted: &[[u8; 3]],
     mut warn: impl FnMut(String),
 ) {
-    let values = geometry.colors.as_flattened_mut();
     let is_byte =
-        |value: &f32| value.is_nan() || value.fract() == 0.0 && (0.0..=255.0).contains(value);
-    if values.iter().any(|&value| value > 1.0) && values.iter().all(is_byte) {
-        values.iter_mut().for_each(|value| *value /= 255.0);
-    } else if values.iter().any(|value| (value - 0.5).abs() > 0.501) {
+        |value: f32| value.is_nan() || value.fract() == 0.0 && (0.0..=255.0).contains(&value);
+    let values = |channels: Range<usize>| {
+        geometry.colors.iter().flat_map(move |it| it[channels.clone()].iter().copied())
+    };
+    // Files mix the two ranges, as in `255 0 0 1`, so alpha is judged apart.
+    let [rgb, alpha] = [0..3, 3..4].map(|channels| {
+        let in_bytes =
+            values(channels.clone()).any(|value| value > 1.0) && values(channels).all(is_byte);
+        if in_bytes { 255.0 } else { 1.0 }
+    });
+    let mut clamped = false;
+    for (value, range) in
+        geometry.colors.iter_mut().flat_map(|it| it.iter_mut().zip([rgb, rgb, rgb, alpha]))
+    {
+        clamped |= (*value / range - 0.5).abs() > 0.501;
+        *value = (*value / range).clamp(0.0, 1.0);
+    }
+    if clamped {
         warn("vertex colours outside 0 to 1 are clamped".into());
     }
-    values.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0));
 
     let (painted_count, positions) = (painted.len(), geometry.positions.len());
     if painted_count != 0 && painted_count != positions {

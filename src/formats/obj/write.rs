@@ -1,12 +1,17 @@
 //! Writes OBJ, with an MTL library and the images beside it.
 
 use super::mtl::{CHANNEL_LETTERS, MAP_KEYWORDS};
-use crate::error::{Error, Place, Result, Warnings};
+use crate::error::{Error, Place, Result, Warnings, quoted};
 use crate::formats::save::Output;
-use crate::model::{AttributeId, Channel, Image, Material, Model, Primitive, Texture, UvOrigin};
+use crate::model::{
+    AttributeId, Axis, Channel, Image, Material, Model, Primitive, Texture, UvOrigin,
+};
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
+
+const LIBRARY_MARK: &str = "# Written by meshbuf, which replaces it with the model.\n";
 
 pub(in crate::formats) fn write(
     model: &Model,
@@ -16,6 +21,18 @@ pub(in crate::formats) fn write(
 ) -> Result<()> {
     if model.meshes.is_empty() || !model.layout.provides(AttributeId::POSITION) {
         return Err(Error::unsupported("the model has no meshes or no positions, which OBJ needs"));
+    }
+    if model.up_axis != Axis::Y {
+        let cause = format!(
+            "{:?} is up, but most programs take Y for up in OBJ; set the up axis to turn it",
+            model.up_axis
+        );
+        warnings.add("axes", &path.to_string_lossy(), Place::Whole, cause);
+    }
+    if model.has_unused_smoothing {
+        let cause =
+            "smoothing groups are not written; generate normals to keep their effect".to_owned();
+        warnings.add("smoothing groups", &path.to_string_lossy(), Place::Whole, cause);
     }
     if !model.animations.is_empty() {
         let cause = "OBJ cannot hold animations; the bind pose is written".to_owned();
@@ -29,7 +46,7 @@ pub(in crate::formats) fn write(
         }
     }
     let stem = file_name(&path.file_stem().unwrap_or_default().to_string_lossy());
-    let library = format!("{stem}.mtl");
+    let library = library_name(path);
     let materials = distinct(model.materials.iter().map(|material| match name(&material.name) {
         name if matches!(name.as_str(), "" | "(null)") => ("material".to_owned(), String::new()),
         name => (name, String::new()),
@@ -43,6 +60,7 @@ pub(in crate::formats) fn write(
     output.add(path, |out| write_geometry(model, &library, &materials, out))?;
     if !materials.is_empty() {
         output.add(&path.with_file_name(&library), |out| {
+            out.write_all(LIBRARY_MARK.as_bytes())?;
             let mut named = model.materials.iter().zip(&materials);
             named.try_for_each(|(material, name)| {
                 write_material(model, material, name, &images, out)
@@ -50,9 +68,36 @@ pub(in crate::formats) fn write(
         })?;
     }
     for (image, name) in model.images.iter().zip(&images) {
+        if name.ends_with(".image") {
+            let cause = format!(
+                "{} is no known kind of image; it is copied as it is",
+                quoted(image.file())
+            );
+            warnings.add("unknown images", &path.to_string_lossy(), Place::Whole, cause);
+        }
         output.add(&path.with_file_name(name), |out| write_image(image, out))?;
     }
     Ok(())
+}
+
+/// The output's own name with `.mtl`, unless that is a library which this writer did not make:
+/// other models may use it.
+fn library_name(path: &Path) -> String {
+    let stem =
+        name(&path.file_stem().unwrap_or_default().to_string_lossy()).replace(['\\', '"'], "_");
+    let is_free = |name: &String| {
+        let mut start = [0; LIBRARY_MARK.len()];
+        match File::open(path.with_file_name(name)).and_then(|mut file| file.read_exact(&mut start))
+        {
+            Ok(()) => start == LIBRARY_MARK.as_bytes(),
+            Err(error) => !matches!(
+                error.kind(),
+                io::ErrorKind::UnexpectedEof | io::ErrorKind::PermissionDenied
+            ),
+        }
+    };
+    let numbered = (2..1000).map(|number| format!("{stem}.{number}.mtl"));
+    std::iter::once(format!("{stem}.mtl")).chain(numbered).find(is_free).unwrap_or_default()
 }
 
 /// A name that reads back as itself: no line end, no comment, no continuation.

@@ -1,23 +1,20 @@
 //! The last stage: posed vertices and their bounds, on the CPU.
 //!
-//! The vectors are glam's, which are SSE2 or NEON registers, and plain floats on other processors.
-
-#[allow(unsafe_code)]
-mod avx2;
+//! The loops here are the portable ones, on glam's vectors; `avx2` has faster ones.
 
 use super::Pose;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{AttributeId, BATCH_MIXES, Bounds, Mix, Model};
 use crate::process;
-use glam::{Mat3A, Mat4, Vec3A, Vec4};
+use glam::{Mat3A, Vec3A};
 use std::cell::Cell;
 use std::ops::Range;
 
 /// Somewhere to write one vector for each vertex. Cells let several interleave in one buffer.
 #[derive(Clone, Copy, Debug)]
 pub struct Strided<'a> {
-    floats: &'a [Cell<f32>],
-    stride: usize,
+    pub(super) floats: &'a [Cell<f32>],
+    pub(super) stride: usize,
 }
 
 impl<'a> Strided<'a> {
@@ -78,11 +75,6 @@ struct Blended {
 
 type Table = [Blended; BATCH_MIXES];
 
-#[inline(always)]
-fn transform(matrix: &Mat3A, vector: &[f32; 3]) -> Vec3A {
-    matrix.x_axis * vector[0] + matrix.y_axis * vector[1] + matrix.z_axis * vector[2]
-}
-
 impl Pose {
     /// The number of vertices that skinning writes.
     pub fn vertex_count(&self) -> usize {
@@ -97,43 +89,35 @@ impl Pose {
         targets
             .tangents
             .map_or(Ok(()), |it| it.check("tangents", 4, count, skin.tangents.len()))?;
-        avx2::run(
-            #[inline(always)]
-            || self.write(*targets),
-        );
+        #[cfg(target_arch = "x86_64")]
+        if super::avx2::skin(skin, &self.palette, targets) {
+            return Ok(());
+        }
+        self.skin_portably(targets);
         Ok(())
     }
 
-    #[inline(always)]
-    fn write(&self, targets: SkinTargets) {
+    fn skin_portably(&self, targets: &SkinTargets) {
         let skin = &*self.skin;
-        self.each_batch(
-            targets.normals.is_some(),
-            #[inline(always)]
-            |table, range| {
-                let (first, numbers) = (range.start, &skin.mix_numbers[range.clone()]);
+        self.each_batch(targets.normals.is_some(), |table, range| {
+            for at in range {
+                let blended = &table[usize::from(skin.mix_numbers[at]) % BATCH_MIXES];
                 if let Some(out) = targets.positions {
-                    let positions = posed_positions(table, numbers, &skin.positions[range.clone()]);
-                    positions
-                        .zip(first..)
-                        .for_each(|(position, at)| out.set(at, position.to_array()));
+                    out.set(at, (blended.axes * skin.positions[at] + blended.origin).to_array());
                 }
                 if let Some(out) = targets.normals {
-                    unit_vectors(
-                        (table, numbers, &skin.normals[range.clone()]),
-                        |blended, normal| transform(&blended.cofactors, normal.as_ref()),
-                        |at, unit, _| out.set(first + at, unit.to_array()),
+                    out.set(
+                        at,
+                        (blended.cofactors * skin.normals[at]).normalize_or_zero().to_array(),
                     );
                 }
                 if let Some(out) = targets.tangents {
-                    unit_vectors(
-                        (table, numbers, &skin.tangents[range]),
-                        |blended, tangent| transform(&blended.axes, &tangent.truncate().to_array()),
-                        |at, unit, tangent| out.set(first + at, unit.extend(tangent.w).to_array()),
-                    );
+                    let unit =
+                        (blended.axes * Vec3A::from_vec4(skin.tangents[at])).normalize_or_zero();
+                    out.set(at, unit.extend(skin.tangents[at].w).to_array());
                 }
-            },
-        );
+            }
+        });
     }
 
     #[inline(always)]
@@ -162,11 +146,11 @@ impl Pose {
     pub fn bounds(&self) -> Bounds {
         let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
         self.each_batch(false, |table, range| {
-            for position in posed_positions(
-                table,
-                &self.skin.mix_numbers[range.clone()],
-                &self.skin.positions[range],
-            ) {
+            for (&number, &stored) in
+                self.skin.mix_numbers[range.clone()].iter().zip(&self.skin.positions[range])
+            {
+                let blended = &table[usize::from(number) % BATCH_MIXES];
+                let position = blended.axes * stored + blended.origin;
                 (min, max) = (min.min(position), max.max(position));
             }
         });
@@ -196,43 +180,6 @@ impl Pose {
     }
 }
 
-#[inline(always)]
-fn posed_positions(
-    table: &Table,
-    numbers: &[u8],
-    positions: &[Vec3A],
-) -> impl Iterator<Item = Vec3A> {
-    numbers.iter().zip(positions).map(|(&number, position)| {
-        let blended = &table[usize::from(number) % BATCH_MIXES];
-        transform(&blended.axes, position.as_ref()) + blended.origin
-    })
-}
-
-/// Normalises four vectors with one square root. A vector of length 0 stays 0.
-#[inline(always)]
-fn unit_vectors<T>(
-    (table, numbers, inputs): (&Table, &[u8], &[T]),
-    pose: impl Fn(&Blended, &T) -> Vec3A,
-    write: impl Fn(usize, Vec3A, &T),
-) {
-    let posed = |number: u8, input: &T| pose(&table[usize::from(number) % BATCH_MIXES], input);
-    let ((fours, _), (four_inputs, _)) = (numbers.as_chunks::<4>(), inputs.as_chunks::<4>());
-    for (group, (numbers, inputs)) in fours.iter().zip(four_inputs).enumerate() {
-        let one = |lane: usize| posed(numbers[lane], &inputs[lane]);
-        let vectors = [one(0), one(1), one(2), one(3)];
-        let square = |lane: usize| (vectors[lane] * vectors[lane]).extend(0.0);
-        let squares = Mat4::from_cols(square(0), square(1), square(2), square(3)).transpose();
-        let lengths = (squares.x_axis + squares.y_axis + squares.z_axis).sqrt();
-        let factors = lengths.max(Vec4::splat(f32::MIN_POSITIVE)).recip();
-        for lane in 0..4 {
-            write(4 * group + lane, vectors[lane] * factors[lane], &inputs[lane]);
-        }
-    }
-    for at in 4 * fours.len()..numbers.len() {
-        write(at, posed(numbers[at], &inputs[at]).normalize_or_zero(), &inputs[at]);
-    }
-}
-
 impl Model {
     /// A copy of the model frozen in a pose, without skeleton or clips.
     pub fn posed(&self, pose: &Pose) -> Result<Self> {
@@ -253,21 +200,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_baseline_instructions_give_the_same_vertices() {
+    fn the_portable_loops_give_the_same_vertices() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/c-examples/assets/robot.iqm");
-        let mut pose = Pose::new(&Model::load(path, &Default::default()).unwrap());
+        let options = crate::LoadOptions { generate_tangents: true, ..Default::default() };
+        let mut pose = Pose::new(&Model::load(path, &options).unwrap());
         pose.set_animation(Some(0), None).and_then(|()| pose.set_time(0.31)).unwrap();
-        let outputs = [true, false].map(|dispatched| {
-            let mut values = [(); 2].map(|()| vec![[0.0; 3]; pose.vertex_count()]);
-            let [positions, normals] = values.each_mut().map(|it| Some(it.as_mut_slice().into()));
-            let targets = SkinTargets { positions, normals, tangents: None };
+        let [best, portable] = [true, false].map(|dispatched| {
+            let mut values = [(); 3].map(|()| vec![[9.0; 4]; pose.vertex_count()]);
+            let [positions, normals, tangents] =
+                values.each_mut().map(|it| Some(it.as_mut_slice().into()));
+            let targets = SkinTargets { positions, normals, tangents };
             if dispatched {
                 pose.skin(&targets).unwrap()
             } else {
-                pose.write(targets)
+                pose.skin_portably(&targets)
             }
-            values
+            values.concat().into_flattened()
         });
-        assert!(outputs[0] == outputs[1] && outputs[0][1].iter().all(|&normal| normal != [0.0; 3]));
+        assert!(best.iter().zip(&portable).all(|(a, b)| (a - b).abs() < 1e-5));
+        assert_eq!(portable.iter().filter(|&&it| it == 9.0).count(), 2 * pose.vertex_count());
     }
 }

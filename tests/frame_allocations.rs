@@ -1,0 +1,93 @@
+//! A frame allocates nothing: posing, skinning and drawing under a counting allocator.
+
+#![allow(unsafe_code)]
+#![cfg(feature = "cli")]
+
+#[path = "../src/bin/meshbuf/headless.rs"]
+mod headless;
+
+use meshbuf::{
+    DrawOptions, Layer, LoadOptions, Model, Playback, Pose, SkinTargets, Skinning, UploadOptions,
+};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+fn allocations_in(work: impl FnOnce() -> meshbuf::Result<()>) -> usize {
+    let before = ALLOCATIONS.get();
+    work().unwrap();
+    ALLOCATIONS.get() - before
+}
+
+fn sample(name: &str) -> Model {
+    let path = format!("{}/c-examples/assets/{name}", env!("CARGO_MANIFEST_DIR"));
+    Model::load(path, &LoadOptions::default()).unwrap()
+}
+
+#[test]
+fn posing_and_skinning_allocate_nothing_from_the_first_frame() {
+    let model = sample("robot.iqm");
+    let mut pose = Pose::new(&model);
+    let [mut positions, mut normals] = [(); 2].map(|()| vec![[0.0; 3]; model.vertex_count()]);
+    let mut mask = vec![0.0; model.joints().len()];
+    assert!(allocations_in(|| Pose::new(&model).set_time(0.0)) > 0, "the counter is deaf");
+    let count = allocations_in(|| {
+        pose.set_animation(model.find_animation("walk"), None)?;
+        pose.set_time(0.4)?;
+        pose.cross_fade(Some(1), None, 0.5)?;
+        pose.set_time(0.2)?;
+        model.branch_weights(5, &mut mask)?;
+        let mut arm = Layer::new(Some(1), 0.3, 1.0);
+        arm.joint_weights = Some(&mask);
+        pose.blend(&[Layer::new(Some(0), 0.1, 1.0), arm])?;
+        let motion = model.root_motion(0, 0, [0.1, 7.3], Playback::Loop)?;
+        pose.set_local_transforms(0, [motion].into_iter())?;
+        assert!(pose.loose_bounds().max[2] >= pose.bounds().max[2] - 1e-5);
+        let mut targets = SkinTargets::default();
+        targets.positions = Some(positions.as_mut_slice().into());
+        targets.normals = Some(normals.as_mut_slice().into());
+        pose.skin(&targets)
+    });
+    assert_eq!(count, 0);
+}
+
+#[test]
+fn drawing_allocates_nothing_once_its_program_is_built() {
+    let canvas = headless::Canvas::new([32, 32]).unwrap();
+    let gl = canvas.gl().unwrap();
+    let routes =
+        [Skinning::Uniforms, Skinning::Texture, Skinning::Cpu].map(|it| ("robot.iqm", Some(it)));
+    for (name, route) in routes.into_iter().chain([("lighthouse.obj", None)]) {
+        let (model, mut upload) = (sample(name), UploadOptions::default());
+        upload.skinning = route;
+        let (gpu, pose) = (gl.upload(&model, &upload).unwrap(), Pose::new(&model));
+        let mut draw = DrawOptions::default();
+        draw.pose = Some(&pose);
+        gpu.draw(&draw).unwrap();
+        canvas.clear([0; 4]);
+        assert_eq!(allocations_in(|| gpu.draw(&draw)), 0, "{name}, {route:?}");
+        assert!(canvas.read().unwrap().iter().any(|pixel| pixel[3] > 0));
+    }
+}

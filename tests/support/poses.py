@@ -1,0 +1,106 @@
+"""Poses through the C API, and small skinned models to try them on."""
+
+import json
+
+import numpy as np
+from samples.iqm import REST, Clip, Joint, Vertex, encode
+
+from .api import MB, Model, check, create, data, ffi, floats, lib, load, parse, struct
+
+
+class Pose:
+    def __init__(self, model, animation=-1, seconds=0):
+        self.joints, self.vertices = model.info.jointCount, model.info.vertexCount
+        self.handle = ffi.gc(
+            create("MeshbufPose", lib.meshbufCreatePose, model.handle), lib.meshbufFreePose
+        )
+        self.call("SetCurrentAnimation", animation, 0).at(seconds)
+
+    def call(self, name, *arguments):
+        check(getattr(lib, "meshbuf" + name)(self.handle, *arguments))
+        return self
+
+    def at(self, seconds):
+        return self.call("SetAnimationTime", seconds)
+
+    def blend(self, *layers):
+        """Each layer is a dict of fields."""
+        for layer in (layer for layer in layers if "jointWeights" in layer):
+            layer.setdefault("jointWeightCount", len(layer["jointWeights"]))
+        kept = [struct("MeshbufLayer", **layer) for layer in layers]
+        return self.call("Blend", ffi.new("MeshbufLayer[]", [it[0] for it in kept]), len(kept))
+
+    def matrices(self, palette=False):
+        first = (
+            lib.meshbufGetPalette(self.handle)
+            if palette
+            else lib.meshbufGetJointMatrix(self.handle, 0)
+        )
+        return np.array(ffi.unpack(first, 16 * self.joints)).reshape(-1, 4, 4).transpose(0, 2, 1)
+
+    def origins(self):
+        return self.matrices()[:, :3, 3]
+
+    def skin(self, target="positions"):
+        out = np.zeros((self.vertices, 4 if target == "tangents" else 3), "f4")
+        fields = {target: ffi.from_buffer("float[]", out), "vertexCapacity": self.vertices}
+        self.call("Skin", struct("MeshbufSkinTargets", **fields))
+        return out
+
+    def bounds(self, kind=MB.BOUNDS_EXACT):
+        corners = floats(np.zeros(6))
+        self.call("GetPoseBounds", kind, corners, corners + 3)
+        return np.array(list(corners)).reshape(2, 3)
+
+
+def with_clips(model, clips):
+    return Model(lib.meshbufAddClips, model.handle, clips.handle)
+
+
+def open_case(name):
+    """A file of the IQM test data, joined to its mesh if it has only clips, and what it expects."""
+    expected = json.loads(data(name).read_text())
+    model = load(data("iqm") / expected["file"])
+    if "mesh_file" not in expected:
+        return model, 0, expected
+    mesh = load(data("iqm") / expected["mesh_file"])
+    return with_clips(mesh, model), mesh.info.animationCount, expected
+
+
+def moved(x=0, y=0, z=0, degrees=0):
+    """Channels with a translation, and a turn about Z."""
+    half = np.radians(degrees) / 2
+    return (x, y, z, 0, 0, np.sin(half), np.cos(half), 1, 1, 1)
+
+
+ARM = [Joint("root", -1), Joint("hand", 0, moved(x=1))]
+ARM_CLIPS = [
+    Clip("slide", [[moved(x=n), moved(x=1)] for n in range(4)]),
+    Clip("lift", [[moved(z=8), moved(x=1, y=4)]] * 2, loops=True),
+    Clip("circle", [[moved(degrees=0), moved(x=1)], [moved(x=1, degrees=90), moved(x=1)]]),
+]
+
+
+def arm_file(joints=ARM, clips=ARM_CLIPS, material=""):
+    """A triangle with one corner on each joint and one on neither."""
+    vertices = [
+        Vertex((0, 0, 0), weights={0: 1}),
+        Vertex((2, 0, 0), weights={1: 1}),
+        Vertex((0, 1, 0)),
+    ]
+    return encode(vertices, [(0, 1, 2)], joints, clips, material)
+
+
+def arm(**options):
+    return parse(arm_file(), **options)
+
+
+def tiles(joints, side=16, triangles_each=1):
+    """One triangle for each joint, all at the origin; the clip takes each to its own cell."""
+    corners = [(-1, -1, 0), (-1 + 2.4 / side, -1, 0), (-1, -1 + 2.4 / side, 0)]
+    owners = np.repeat(range(joints), triangles_each).tolist()
+    vertices = [Vertex(corner, weights={joint: 1}) for joint in owners for corner in corners]
+    cells = [moved(n % side * 2 / side, n // side * 2 / side) for n in range(joints)]
+    skeleton = [Joint(f"j{n}", -1, REST) for n in range(joints)]
+    triangles = np.arange(len(vertices)).reshape(-1, 3).tolist()
+    return parse(encode(vertices, triangles, skeleton, [Clip("spread", [cells])]))
