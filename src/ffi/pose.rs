@@ -174,14 +174,13 @@ pub unsafe extern "C" fn meshbufBlend(
         arguments::present(arguments::nonzero(given.struct_size), "a layer's structSize")?;
         // The caller's header, not ours, decides how far apart its layers are.
         next = next.wrapping_byte_add(given.struct_size as usize);
-        let factors = (!given.joint_weights.is_null()).then_some(given.joint_weights);
+        let (start, length) = (given.joint_weights, given.joint_weight_count);
+        // SAFETY: the contract of this module.
+        let factors = (!start.is_null()).then(|| unsafe { array(start, length, "jointWeights") });
         mask(given.mask)?;
         Ok(Layer {
             playback: playback(given.playback)?,
-            // SAFETY: the contract of this module.
-            joint_weights: factors
-                .map(|it| unsafe { array(it, given.joint_weight_count, "jointWeights") })
-                .transpose()?,
+            joint_weights: factors.transpose()?,
             covers: arguments::flags(given.flags, MESHBUF_LAYER_COVERS, "MeshbufLayer")?(
                 MESHBUF_LAYER_COVERS,
             ),

@@ -44,7 +44,8 @@ def feed_back(context, model, gpu, pose):
         context,
         model,
         gpu,
-        "vec4(meshbufSkinNormal(meshbufNormal()), 0); tangent = meshbufSkinTangent(meshbufTangent())",
+        "vec4(meshbufSkinNormal(meshbufNormal()), 0);"
+        "tangent = meshbufSkinTangent(meshbufTangent())",
         "OUT vec4 tangent;",
         before_linking=lambda it: gl.TransformFeedbackVaryings(
             it, 3, names, gl.INTERLEAVED_ATTRIBS

@@ -70,7 +70,8 @@ vec3 surfaceNormal(vec3 toEye) {
     vec3 facet = unitOr(cross(unitOr(right, toEye), unitOr(up, toEye)), toEye);
     facet = dot(facet, toEye) < 0.0 ? -facet : facet;
 #else
-    vec3 facet = toEye;
+    // A smooth normal turns a little away at the outline of a front face, and must not flip there.
+    vec3 facet = toEye + 0.4 * unitOr(vNormal, toEye);
 #endif
 #if defined(NORMALS) || defined(SMOOTH_NORMALS)
     vec3 normal = unitOr(vNormal, facet);
