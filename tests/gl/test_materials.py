@@ -280,6 +280,6 @@ def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
             "copies",
         )
         loose = resized or context.profile.startswith("es20") and name == "srgb"
-        assert_alike(
-            picture, expected[name], tolerance=16 if loose else 2, outliers=0.005 if loose else 2e-4
-        )
+        # Without derivatives, which side of a face shows is a guess along its outline.
+        outliers = 0.005 if loose else 0.001 if context.layer else 0.0002
+        assert_alike(picture, expected[name], 16 if loose else 2, outliers)
