@@ -215,7 +215,12 @@ impl Frame<'_> {
 
     fn select(&mut self, base: usize, first_use: bool) {
         let posed = self.options.pose.is_some() && self.gpu.skinning() == Some(Skinning::Cpu);
-        self.gpu.select(&mut self.state, self.arrays, Vertices { base, posed }, first_use);
+        let vertices = Vertices { base, posed };
+        // The instance matrix goes last: it may share locations with attributes that go unused.
+        if first_use || self.arrays.pointed_at.get() != Some(vertices) {
+            self.gpu.select(&mut self.state, self.arrays, vertices, first_use);
+            self.point_instances();
+        }
     }
 
     fn begin(&mut self, base_vertex: usize) -> Result<()> {
@@ -250,7 +255,6 @@ impl Frame<'_> {
             skin.apply(&mut self.state, self.program, pose, first_texture_unit)?;
         }
         self.select(base_vertex, true);
-        self.point_instances();
         Ok(())
     }
 

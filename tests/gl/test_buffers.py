@@ -170,3 +170,15 @@ def test_a_model_without_normals_is_still_shaded(context):
 def test_a_model_without_positions_uploads_but_has_no_preview(context):
     gpu = context.upload(parse(obj2buf(0xC0040, [(1, 2, 8, 0)], 8, bytes(24))))
     refused(MB.ERROR_UNSUPPORTED, "no positions", lib.meshbufDraw, gpu, NULL)
+
+
+def test_the_instance_matrix_may_sit_on_unused_attributes_of_a_split_model(context):
+    model = parse(grid(260))
+    program = context.showing(
+        model,
+        "vec4(1)",
+        "aInstance * aPosn",
+        "MESHBUF_IN mat4 aInstance;",
+        before_linking=lambda it: gl.BindAttribLocation(it, MB.VERT_COLOR_ID - 1, b"aInstance"),
+    )
+    assert context.flat(context.upload(model), (300, 300), program=program).all()
