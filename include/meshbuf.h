@@ -5,7 +5,7 @@
  *
  * Errors. A call that can fail returns a MeshbufStatus. On failure it sets its out-pointer to
  * NULL, and meshbufGetErrorMessage() says why. A getter returns NULL or 0 for a NULL handle or an
- * index out of range. The library never prints, and never ends the process over a bad file.
+ * index out of range. The library never prints, and no panic leaves it.
  *
  * Pointers. Each is NULL, a live handle, or valid for the call. No call keeps a pointer that it is
  * given, unless it says so. A const pointer that a getter returns lives as long as its handle.
@@ -15,7 +15,8 @@
  * Handles. They keep alive what they need, so free them in any order. Freeing NULL does nothing.
  *
  * Threads. Models and sources may be used from any number of threads. A MeshbufGl and its GPU
- * models belong to the thread on which their context is current. A pose is for one thread at a time.
+ * models belong to the thread on which their context is current. A pose is for one thread at
+ * a time.
  *
  * Strings are UTF-8. Matrices are 16 column-major floats.
  */
