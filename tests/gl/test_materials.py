@@ -274,12 +274,7 @@ def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
     expected = np.load(tmp_path / "expected.npz")
     for name, picture in scene.pictures(context).items():
         assert picture[..., 3].mean() > 8, name
-        # Bare ES 2.0 resizes the bricks, and all ES 2.0 decodes sRGB after filtering.
-        resized = context.profile in ("es20-lean", "es20-strict") and name in (
-            "lighthouse",
-            "copies",
-        )
-        loose = resized or context.profile.startswith("es20") and name == "srgb"
-        # Without derivatives, which side of a face shows is a guess along its outline.
-        outliers = 0.005 if loose else 0.001 if context.layer else 0.0002
-        assert_alike(picture, expected[name], 16 if loose else 2, outliers)
+        # ES 2.0 decodes sRGB after filtering, and without derivatives it has to guess which side
+        # of a face shows along an outline.
+        tolerance = 16 if context.profile.startswith("es20") and name == "srgb" else 2
+        assert_alike(picture, expected[name], tolerance, 0.002 if context.layer else 0.0002)

@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+from PIL import Image
 
 from .api import ASSETS, MB, load, parse
 from .opengl import Context, translation
@@ -26,7 +27,10 @@ def mapped_quad(**options):
 
 
 def pictures(context):
-    lighthouse, size = load(ASSETS / "lighthouse.obj"), (160, 160)
+    # Bare ES 2.0 would resize the sample's own bricks, which has a test of its own.
+    bricks = np.array(Image.open(ASSETS / "lighthouse_brick.png"))[:64, :64]
+    lighthouse = load(ASSETS / "lighthouse.obj").with_texture(1, MB.SLOT_DIFFUSE, bricks)
+    size = 160, 160
     copies = np.array([translation(x, 0, 0, 0.5) for x in (-1.5, 1.5)])
     sketch = parse(QUAD.format(z=0) + "v 0 2 1 1 0 0\nv 2 2 0 0 1 0\nl 1 5 3\np 6")
     robot = load(ASSETS / "robot.iqm")
