@@ -175,7 +175,7 @@ def test_a_model_without_positions_uploads_but_has_no_preview(context):
 def test_the_instance_matrix_may_sit_on_unused_attributes_of_a_split_model(context):
     model = parse(grid(260))
     program = context.showing(
-        model,
+        parse("v 0 0 0"),  # Its GLSL declares no colour.
         "vec4(1)",
         "aInstance * aPosn",
         "MESHBUF_IN mat4 aInstance;",
