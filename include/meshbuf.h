@@ -37,6 +37,7 @@
 #define MESHBUF_FORMAT_OBJ2BUF 1
 #define MESHBUF_FORMAT_OBJ 2
 #define MESHBUF_FORMAT_IQM 3
+#define MESHBUF_FORMAT_MM3D 4
 
 /** The axis that points up. */
 #define MESHBUF_AXIS_X 1
@@ -73,6 +74,11 @@
 #define MESHBUF_CHANNEL_ALPHA 4
 #define MESHBUF_CHANNEL_LUMINANCE 5
 
+/** What a lookup finds beyond the edge of an image. */
+#define MESHBUF_WRAP_REPEAT 0
+#define MESHBUF_WRAP_CLAMP 1
+#define MESHBUF_WRAP_MIRROR 2
+
 /** Alpha plays no part. */
 #define MESHBUF_ALPHA_OPAQUE 0
 
@@ -81,6 +87,9 @@
 
 /** Blend, after everything opaque. */
 #define MESHBUF_ALPHA_BLEND 2
+
+/** Add to what is behind, after everything opaque. */
+#define MESHBUF_ALPHA_ADD 3
 
 /** What a mesh is made of. The values are GL's draw modes. */
 #define MESHBUF_POINTS 0
@@ -234,7 +243,10 @@
 /** Upload no images. */
 #define MESHBUF_UPLOAD_SKIP_TEXTURES (1 << 1)
 
-/** Skinning in the vertex shader, with the palette in an array of uniforms. */
+/**
+ * Posing in the vertex shader, with the palette in an array of uniforms. For a model with frame
+ * data, it needs OpenGL 3 or ES 3.
+ */
 #define MESHBUF_SKINNING_UNIFORMS 1
 
 /** In the vertex shader, with the palette in a texture. It needs OpenGL 3 or ES 3. */
@@ -386,7 +398,9 @@ typedef struct MeshbufInfo {
   uint32_t materialCount;
   uint32_t imageCount;
   uint32_t jointCount;
+  uint32_t attachmentCount;
   uint32_t animationCount;
+  uint32_t metadataCount;
   uint32_t warningCount;
   /** MESHBUF_AXIS_*. */
   uint32_t upAxis;
@@ -397,6 +411,16 @@ typedef struct MeshbufInfo {
   /** What recentring took off every position, in the model's final axes and units. */
   double offset[3];
 } MeshbufInfo;
+
+/** One of a file's notes about itself, such as its copyright. */
+typedef struct MeshbufMetadata {
+  uint32_t structSize;
+  /** Always 0. */
+  uint32_t reserved;
+  /** It may repeat. */
+  const char *key;
+  const char *value;
+} MeshbufMetadata;
 
 /** The interleaved vertex as a whole. */
 typedef struct MeshbufLayout {
@@ -498,8 +522,8 @@ typedef struct MeshbufTexture {
   float offset[2];
   /** MESHBUF_SLOT_*. */
   uint32_t slot;
-  /** 1 if lookups stop at the edge instead of repeating. */
-  uint32_t clamp;
+  /** MESHBUF_WRAP_*, along U and along V. */
+  uint32_t wrap[2];
   /** MESHBUF_CHANNEL_*. */
   uint32_t channel;
   /** Of a bump or normal map. */
@@ -507,6 +531,8 @@ typedef struct MeshbufTexture {
   /** A sample stands for base + gain * value. */
   float base;
   float gain;
+  /** Always 0. */
+  uint32_t reserved;
 } MeshbufTexture;
 
 /** 8-bit pixels, top row first and with no padding, or the bytes of an image file. */
@@ -546,15 +572,27 @@ typedef struct MeshbufJoint {
   float inverseBind[16];
 } MeshbufJoint;
 
+/** A named place that follows the animation, such as the grip of a hand. */
+typedef struct MeshbufAttachment {
+  uint32_t structSize;
+  /** The joint that has most weight on it, or -1. */
+  int32_t joint;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** In the bind pose, in model space. */
+  struct MeshbufTransform rest;
+} MeshbufAttachment;
+
 /** One clip. */
 typedef struct MeshbufAnimation {
   uint32_t structSize;
   /** MESHBUF_ANIM_*. */
   uint32_t animationType;
-  /** Its length as the file plays it. A loop takes one frame longer, to return to its start. */
+  /** Its length as the file plays it. A loop includes the way back to its start. */
   double seconds;
   /** It may be empty or repeat. */
   const char *name;
+  /** They need not be evenly spaced. */
   uint32_t frameCount;
   /** Frames a second; 24 if the file gives no rate. */
   float fps;
@@ -578,7 +616,7 @@ typedef struct MeshbufLayer {
   uint32_t mask;
   /** 0 or more; a layer of weight 0 has no effect. */
   float weight;
-  /** Optional: a factor on `weight` for each joint. */
+  /** Optional: a factor on `weight` for each joint. With them, the layer leaves frame data alone. */
   const float *jointWeights;
   size_t jointWeightCount;
 } MeshbufLayer;
@@ -654,7 +692,7 @@ typedef struct MeshbufGpuInfo {
   uint32_t rangeCount;
   /** 1 if colour maps have sRGB formats. ES 2.0 has none, so there a shader must decode them. */
   uint32_t srgbTextures;
-  /** MESHBUF_SKINNING_*, or 0 for a model without a skin. */
+  /** MESHBUF_SKINNING_*, or 0 for a model with neither a skin nor frame data. */
   uint32_t skinning;
 } MeshbufGpuInfo;
 
@@ -851,6 +889,9 @@ const struct MeshbufInfo *meshbufGetInfo(const struct MeshbufModel *model);
 /** Returns something that loading repaired or left out, as `file:line: cause`; NULL past the last. */
 const char *meshbufGetWarning(const struct MeshbufModel *model, uint32_t index);
 
+/** Returns one of the file's notes, or NULL past the last. */
+const struct MeshbufMetadata *meshbufGetMetadata(const struct MeshbufModel *model, uint32_t index);
+
 /** Returns the stride of the model's vertices and how they are packed. */
 const struct MeshbufLayout *meshbufGetLayout(const struct MeshbufModel *model);
 
@@ -902,6 +943,10 @@ const char *meshbufGetGlsl(const struct MeshbufModel *model);
 /** Returns a joint, or NULL for -1 and past the last. */
 const struct MeshbufJoint *meshbufGetJoint(const struct MeshbufModel *model, int32_t index);
 
+/** Returns an attachment, or NULL for -1 and past the last. */
+const struct MeshbufAttachment *meshbufGetAttachment(const struct MeshbufModel *model,
+                                                     int32_t index);
+
 /**
  * Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
  * then those with both.
@@ -910,6 +955,9 @@ const struct MeshbufAnimation *meshbufGetAnimation(const struct MeshbufModel *mo
 
 /** Returns the index of the first joint of a name, or -1. */
 int32_t meshbufFindJoint(const struct MeshbufModel *model, const char *name);
+
+/** Returns the index of the first attachment of a name, or -1. */
+int32_t meshbufFindAttachment(const struct MeshbufModel *model, const char *name);
 
 /** Returns the index of the first clip of a name, or -1. */
 int32_t meshbufFindAnimation(const struct MeshbufModel *model, const char *name);
@@ -927,7 +975,8 @@ int32_t meshbufGetAnim(const struct MeshbufModel *model, uint32_t type, uint32_t
 uint32_t meshbufGetAnimType(const struct MeshbufModel *model, uint32_t animation);
 
 /**
- * Makes a model that shares this one's data and also has the clips of `clips`, after its own.
+ * Makes a model that shares this one's data and also has the clips of `clips`, each after its
+ * own of the same type. Their frame data is left out, with a warning.
  *
  * Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
  * and GPU models work across the two, and a pose plays the clips of the model it was created for.
@@ -983,15 +1032,16 @@ MeshbufStatus meshbufCrossFade(struct MeshbufPose *pose,
 /** Chooses a MESHBUF_PLAY_* value, from the next time that is set. */
 MeshbufStatus meshbufSetPlayback(struct MeshbufPose *pose, uint32_t playback);
 
-/** Poses the joints at a finite time of the current clip, which replaces any blend or override. */
+/** Poses the model at a finite time of the current clip, which replaces any blend or override. */
 MeshbufStatus meshbufSetAnimationTime(struct MeshbufPose *pose, double seconds);
 
 /** Returns the time that was last set, neither wrapped nor clamped. */
 double meshbufGetAnimationTime(const struct MeshbufPose *pose);
 
 /**
- * Poses each joint by the weighted mean of `count` layers, or at rest if none has weight on it.
- * The current clip takes over again when the time is next set.
+ * Poses the model by the weighted mean of `count` layers. Each takes part in the halves that it
+ * plays, and what none has weight on is at rest. The current clip takes over again when the time
+ * is next set.
  */
 MeshbufStatus meshbufBlend(struct MeshbufPose *pose,
                            const struct MeshbufLayer *layers,
@@ -1010,10 +1060,13 @@ MeshbufStatus meshbufSetLocalTransforms(struct MeshbufPose *pose,
                                         const struct MeshbufTransform *transforms);
 
 /**
- * Returns the matrix from a joint's space to model space, or NULL out of range. Put an attachment
- * there. Those of later joints follow it, and all change with the pose.
+ * Returns the matrix from a joint's space to model space, or NULL out of range. Those of later
+ * joints follow it, and all change with the pose.
  */
 const float *meshbufGetJointMatrix(const struct MeshbufPose *pose, int32_t joint);
+
+/** The same for an attachment. */
+const float *meshbufGetAttachmentMatrix(const struct MeshbufPose *pose, int32_t attachment);
 
 /** Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow. */
 MeshbufStatus meshbufSetJointMatrices(struct MeshbufPose *pose,
@@ -1153,15 +1206,15 @@ MeshbufStatus meshbufDrawMesh(const struct MeshbufGpuModel *gpu,
  *
  * - vec3 meshbufSkinPosition(vec3), vec3 meshbufSkinNormal(vec3), vec4 meshbufSkinTangent(vec4)
  *
- * They work on every skinning route, and for a model without a skin. GPU models that return the
- * same text can share a program.
+ * They apply frame data and then the skeleton, on every route, and also work for a model with
+ * neither. GPU models that return the same text can share a program.
  */
 const char *meshbufGetSkinningGlsl(const struct MeshbufGpuModel *gpu);
 
 /**
  * Readies a pose, or with NULL the bind pose, for the host's own draw calls. It binds as
- * meshbufBind() does, makes `program` current and uploads the palette to it. A palette texture
- * is left bound and active, 8 units after `firstTextureUnit`.
+ * meshbufBind() does, makes `program` current and gives it the pose. Any textures for that
+ * are left bound, 8 to 10 units after `firstTextureUnit`, and one of them active.
  */
 MeshbufStatus meshbufBindPose(const struct MeshbufGpuModel *gpu,
                               const struct MeshbufPose *pose,

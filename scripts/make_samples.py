@@ -5,9 +5,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from samples import lighthouse, robot
+from samples import lighthouse, robot, walker
 
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent.parent / "c-examples" / "assets"
     lighthouse.write(folder)
     robot.write(folder)
+    walker.write(folder)

@@ -33,8 +33,8 @@ pub use error::{Error, ErrorKind, Place, Result, Warning};
 pub use formats::{LoadOptions, TextureMode};
 pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 pub use model::{
-    AlphaMode, Animation, AnimationType, Attribute, AttributeId, Axis, Bounds, Channel,
-    ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh, Model, Pack,
-    Primitive, Texture, TextureSlot, Transform, UvOrigin,
+    AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, Bounds, Channel,
+    ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh, Model, MorphTarget,
+    Pack, Primitive, Texture, TextureSlot, Transform, UvOrigin, Wrap,
 };
 pub use source::{FileSystem, Source};

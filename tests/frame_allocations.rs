@@ -7,7 +7,8 @@
 mod headless;
 
 use meshbuf::{
-    DrawOptions, Layer, LoadOptions, Model, Playback, Pose, SkinTargets, Skinning, UploadOptions,
+    AnimationType, DrawOptions, Layer, LoadOptions, Model, Playback, Pose, SkinTargets, Skinning,
+    UploadOptions,
 };
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -74,12 +75,31 @@ fn posing_and_skinning_allocate_nothing_from_the_first_frame() {
 }
 
 #[test]
+fn frame_data_allocates_nothing_either() {
+    let model = sample("walker.mm3d");
+    let mut pose = Pose::new(&model).clone();
+    let mut positions = vec![[0.0; 3]; model.vertex_count()];
+    let count = allocations_in(|| {
+        pose.set_animation(Some(0), Some(AnimationType::Frame))?;
+        pose.set_time(0.4)?;
+        pose.cross_fade(Some(0), None, 0.5)?;
+        pose.set_time(0.2)?;
+        pose.blend(&[Layer::new(Some(0), 0.1, 1.0), Layer::new(Some(0), 0.7, 2.0)])?;
+        let mut targets = SkinTargets::default();
+        targets.positions = Some(positions.as_mut_slice().into());
+        pose.skin(&targets)
+    });
+    assert_eq!(count, 0);
+    assert!(positions.iter().all(|position| position[0] > 0.5));
+}
+
+#[test]
 fn drawing_allocates_nothing_once_its_program_is_built() {
     let canvas = headless::Canvas::new([32, 32]).unwrap();
     let gl = canvas.gl().unwrap();
-    let routes =
-        [Skinning::Uniforms, Skinning::Texture, Skinning::Cpu].map(|it| ("robot.iqm", Some(it)));
-    for (name, route) in routes.into_iter().chain([("lighthouse.obj", None)]) {
+    let routes = [Skinning::Uniforms, Skinning::Texture, Skinning::Cpu]
+        .map(|it| ["robot.iqm", "walker.mm3d"].map(|name| (name, Some(it))));
+    for (name, route) in routes.into_iter().flatten().chain([("lighthouse.obj", None)]) {
         let (model, mut upload) = (sample(name), UploadOptions::default());
         upload.skinning = route;
         let (gpu, pose) = (gl.upload(&model, &upload).unwrap(), Pose::new(&model));

@@ -4,6 +4,7 @@ import re
 import subprocess
 import threading
 
+import numpy as np
 import pytest
 from PIL import Image
 from support.api import (
@@ -173,3 +174,14 @@ def test_the_demo_shows_our_character_moving(tmp_path):
     run(build("c-examples/animate_model.c", tmp_path), ASSETS / "robot.iqm", tmp_path / "out.png")
     cells = [Image.open(tmp_path / "out.png").crop((x, 0, x + 300, 400)) for x in (0, 300, 600)]
     assert len({cell.tobytes() for cell in cells}) == 3 and colors(tmp_path / "out.png") > 1000
+
+
+def test_the_walk_travels_marks_time_and_glides(tmp_path):
+    run(build("c-examples/play_masks.c", tmp_path), ASSETS / "walker.mm3d", tmp_path / "out.png")
+    sheet = np.array(Image.open(tmp_path / "out.png").convert("RGB")).astype(int)
+    cells = (sheet[..., 0] > sheet[..., 2]).reshape(3, 240, 6, 240).transpose(0, 2, 1, 3)
+    both, frame, skeletal = [[np.nonzero(cell)[1] for cell in row] for row in cells]
+    for row in both, skeletal:
+        assert (np.diff([columns.mean() for columns in row]) > 10).all()
+    assert np.ptp([columns.mean() for columns in frame]) < 4
+    assert (cells[1, 0] != cells[1, 1]).sum() > 50 < (cells[0, 1] != cells[2, 1]).sum()

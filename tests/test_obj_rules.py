@@ -183,7 +183,8 @@ def test_map_options_and_the_flip_of_v():
         "bump -s 2 4 -o .5 .25 0 -imfchan g 1  a.png -clamp on -bm 3 -mm .5", **{"1  a": solid(9)}
     )
     it = model.texture(slot=MB.SLOT_BUMP)
-    assert (text(it.path), it.image, it.clamp, it.channel) == ("1  a.png", 0, 1, MB.CHANNEL_GREEN)
+    assert (text(it.path), it.image, it.channel) == ("1  a.png", 0, MB.CHANNEL_GREEN)
+    assert list(it.wrap) == [MB.WRAP_CLAMP] * 2
     assert (it.strength, it.base, it.gain) == (3, 0.5, 1)
     file_uv = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [2, 4] + [0.5, 0.25]
     lookup = model.decode(MB.VERT_TEX0_ID, 2) * list(it.scale) + list(it.offset)

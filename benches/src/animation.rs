@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::hint::black_box;
 use std::time::Instant;
 
-const ROUNDS: usize = 41;
+pub const ROUNDS: usize = 41;
 const CROWD: usize = 1000;
 
 #[repr(C)]
@@ -27,7 +27,7 @@ unsafe extern "C" {
     );
 }
 
-type Outputs = [Vec<[f32; 3]>; 2];
+pub type Outputs = [Vec<[f32; 3]>; 2];
 
 struct Baseline {
     vertices: Vec<Vertex>,
@@ -70,7 +70,7 @@ impl Baseline {
     }
 }
 
-fn skin(pose: &Pose, [positions, normals]: &mut Outputs) {
+pub fn skin(pose: &Pose, [positions, normals]: &mut Outputs) {
     let mut targets = SkinTargets::default();
     targets.positions = Some(positions.as_mut_slice().into());
     targets.normals = Some(normals.as_mut_slice().into());
@@ -112,7 +112,7 @@ fn running(model: &Model) -> Pose {
     pose
 }
 
-fn nanoseconds(repeats: usize, items: usize, mut work: impl FnMut(usize)) -> f64 {
+pub fn nanoseconds(repeats: usize, items: usize, mut work: impl FnMut(usize)) -> f64 {
     let start = Instant::now();
     (0..repeats).for_each(|repeat| work(black_box(repeat)));
     start.elapsed().as_secs_f64() * 1e9 / (repeats * items) as f64

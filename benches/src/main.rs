@@ -2,6 +2,7 @@
 
 mod animation;
 mod counting;
+mod frames;
 mod loaders;
 mod loading;
 mod weld;
@@ -17,16 +18,18 @@ fn main() -> ExitCode {
             loading::small();
             loading::hard();
             animation::run();
+            frames::run();
         }
         ["large"] => loading::large(true),
         ["quick"] => loading::large(false),
         ["small"] => loading::small(),
         ["hard"] => loading::hard(),
         ["animation"] => animation::run(),
+        ["frames"] => frames::run(),
         ["once", loader, file] => loading::run_once(loader, file),
         _ => {
             eprintln!(
-                "usage: meshbuf-bench [large | quick | small | hard | animation | once LOADER FILE]"
+                "usage: meshbuf-bench [large | quick | small | hard | animation | frames | once LOADER FILE]"
             );
             return ExitCode::from(2);
         }

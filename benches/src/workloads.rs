@@ -53,6 +53,13 @@ pub fn generated(kind: &str, triangles: usize) -> PathBuf {
     file
 }
 
+pub fn frames() -> PathBuf {
+    let (file, mut command) = (folder("banner").join("banner.mm3d"), Command::new("python3"));
+    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/make_banner.py")).arg(&file);
+    assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
+    file
+}
+
 pub fn written(name: &str, writer: Writer) -> PathBuf {
     let file = folder(name).join("model.obj");
     let (model, library) = writer();

@@ -1,7 +1,9 @@
 //! Skinning with AVX2 and fused multiply-adds, for the processors that have them.
 
+use super::Pose;
+use super::morphing::GROUP;
 use super::skinning::{SkinTargets, Strided};
-use crate::model::{BATCH_MIXES, Mix, Skin};
+use crate::model::{BATCH_MIXES, Mix};
 use bytemuck::cast;
 use glam::Mat4;
 use std::arch::x86_64::*;
@@ -9,9 +11,6 @@ use std::ops::Range;
 
 /// The columns of a blended matrix, then those of its cofactors.
 type Table = [[__m128; 8]; BATCH_MIXES];
-
-/// The vertices that go through each loop together.
-const GROUP: usize = 128;
 
 fn is_present() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
@@ -30,35 +29,47 @@ pub(super) fn run(work: impl FnOnce()) {
 }
 
 /// Returns false, having done nothing, if the processor lacks the instructions.
-pub(super) fn skin(skin: &Skin, palette: &[Mat4], targets: &SkinTargets) -> bool {
+pub(super) fn skin(pose: &Pose, targets: &SkinTargets) -> bool {
     // SAFETY: the features have been detected.
-    is_present().then(|| unsafe { skin_batches(skin, palette, targets) }).is_some()
+    is_present().then(|| unsafe { skin_batches(pose, targets) }).is_some()
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn skin_batches(skin: &Skin, palette: &[Mat4], targets: &SkinTargets) {
+fn skin_batches(pose: &Pose, targets: &SkinTargets) {
+    let (skin, palette, mut morpher) = (&*pose.skin, &*pose.palette, pose.morpher(targets));
     let mut table: Table = bytemuck::Zeroable::zeroed();
     let mut vectors = [_mm_setzero_ps(); GROUP];
-    let splats = Splats::new();
+    let (splats, is_direct) = (Splats::new(), pose.skeleton.skins_normals_directly);
     let point = |columns: &[__m128], point| splats.transform(columns, point, Some(columns[3]));
     let direction = |columns: &[__m128], direction| splats.transform(columns, direction, None);
     for batch in &skin.batches {
         for (entry, mix) in table.iter_mut().zip(&skin.mixes[batch.mixes.clone()]) {
             entry[..4].copy_from_slice(&blend(mix, palette));
         }
+        for (number, more) in &batch.further {
+            let part: [__m128; 4] = cast(palette[usize::from(more.joint)] * more.weight);
+            for (sum, part) in table[usize::from(*number)].iter_mut().zip(part) {
+                *sum = _mm_add_ps(*sum, part);
+            }
+        }
         for entry in table[..batch.mixes.len()].iter_mut().filter(|_| targets.normals.is_some()) {
             let [x, y, z, ..] = *entry;
             let turn = |it| _mm_permute_ps::<0b11_00_10_01>(it);
             let cross = |a, b| turn(_mm_fmsub_ps(a, turn(b), _mm_mul_ps(turn(a), b)));
-            entry[4..7].copy_from_slice(&[cross(y, z), cross(z, x), cross(x, y)]);
+            entry[4..7].copy_from_slice(&if is_direct {
+                [x, y, z]
+            } else {
+                [cross(y, z), cross(z, x), cross(x, y)]
+            });
         }
         for first in batch.vertices.clone().step_by(GROUP) {
             let range = || first..batch.vertices.end.min(first + GROUP);
             let entries = || {
                 skin.mix_numbers[range()].iter().map(|&it| &table[usize::from(it) % BATCH_MIXES])
             };
-            let positions = || bytemuck::cast_slice::<_, __m128>(&skin.positions[range()]);
-            let normals = || &skin.normals[range()];
+            let group = morpher.group(range());
+            let positions = || bytemuck::cast_slice::<_, __m128>(group.positions);
+            let normals = || group.normals;
             match (targets.positions.map(|it| Output::<3>::new(it, range())), targets.normals) {
                 (Some(out), Some(_)) => {
                     let inputs = entries().zip(positions()).zip(normals()).zip(&mut vectors);
@@ -85,9 +96,7 @@ fn skin_batches(skin: &Skin, palette: &[Mat4], targets: &SkinTargets) {
                 write_units::<3>(&vectors, out, range());
             }
             if let Some(out) = targets.tangents {
-                for ((entry, tangent), vector) in
-                    entries().zip(&skin.tangents[range()]).zip(&mut vectors)
-                {
+                for ((entry, tangent), vector) in entries().zip(group.tangents).zip(&mut vectors) {
                     *vector = _mm_blend_ps::<8>(direction(entry, cast(*tangent)), cast(*tangent));
                 }
                 write_units::<4>(&vectors, out, range());

@@ -1,27 +1,73 @@
 //! Moves clips to another skeleton, or a skeleton and its clips to another space.
 
-use crate::error::{Error, Result, quoted};
-use crate::model::{Animation, Joint, Keys, Model, Skeleton, Track};
-use glam::Affine3A;
+use crate::error::{Error, Place, Result, Warnings, quoted};
+use crate::model::{
+    Animation, AnimationType, Attachment, Curve, Curves, Driver, Joint, Keys, Model, Motion,
+    Property, Skeleton, Track, Trs,
+};
+use glam::{Affine3A, Mat4};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 impl Model {
-    /// A model that shares this one's data and also has the clips of `other`, after its own.
+    /// A model that shares this one's data and also has the clips of `other`, each after its own
+    /// of the same type.
     ///
     /// Joints are matched by name, or else by index, and must have the same parents. Joints that
-    /// the clips do not name stay at rest. Poses and GPU models of this model fit the new one too.
+    /// the clips do not name stay at rest. Frame data belongs to the vertices of its own file, and
+    /// is left out with a warning. Poses and GPU models of this model fit the new one too.
     pub fn with_clips(&self, other: &Self) -> Result<Self> {
-        if other.animations.is_empty() {
-            return Err(Error::argument("the file of clips has no animations"));
+        let (mut clips, mut warnings) = (Vec::new(), Warnings::default());
+        for clip in other.animations.iter() {
+            if clip.kind.moves_vertices() {
+                let cause = format!(
+                    "the frame data of animation {} moves the vertices of another file, and is left out",
+                    quoted(&clip.name)
+                );
+                warnings.add("frame animations", "", Place::Whole, cause);
+            }
+            if clip.kind.moves_joints() {
+                clips.push(skeletal_half(clip, &other.skeleton, &self.skeleton));
+            }
+        }
+        if clips.is_empty() {
+            return Err(Error::argument("the file of clips has no animations of joints"));
         }
         let sources = match_joints(self.joints(), other.joints())
             .map_err(|how| Error::argument(format!("the clips do not fit the skeleton: {how}")))?;
         let change = self.skeleton.space * other.skeleton.space.inverse();
         let mut animations = self.animations.to_vec();
-        animations.extend(retarget(&other.animations, &self.skeleton, &sources, &change));
+        animations.extend(retarget(&clips, &self.skeleton, &sources, &change));
         animations.sort_by_key(|animation| animation.kind);
-        Ok(Self { animations: animations.into(), ..self.clone() })
+        let warnings = [self.warnings.clone(), warnings.into_list()].concat();
+        Ok(Self { animations: animations.into(), warnings, ..self.clone() })
+    }
+}
+
+/// What the clip leaves at rest must stay at its own file's rest, which may not be ours.
+fn skeletal_half(clip: &Animation, theirs: &Skeleton, ours: &Skeleton) -> Animation {
+    let Motion::Curves(old) = &clip.motion else { return clip.clone() };
+    let mut curves =
+        Curves { timetable: old.timetable.clone(), ..Curves::new(old.rate, old.length) };
+    for (target, rest) in theirs.rest.iter().enumerate() {
+        let drivers = old.drivers_of(target);
+        let own = ours
+            .rest
+            .get(target)
+            .filter(|_| ours.joints[target].name == theirs.joints[target].name);
+        for property in Property::ALL {
+            let value = property.of(rest);
+            let held = own.is_none_or(|own| property.of(own) != value);
+            let driver = drivers.iter().find(|it| it.property == property).cloned();
+            curves.joints.extend(driver.or_else(|| {
+                held.then(|| Driver { target, property, curve: Curve::constant(value) })
+            }));
+        }
+    }
+    Animation {
+        kind: AnimationType::Skeletal,
+        motion: Motion::Curves(Arc::new(curves)),
+        ..clip.clone()
     }
 }
 
@@ -89,24 +135,53 @@ fn retarget(
         }
         Arc::new(keys)
     };
+    let convert_curves = |old: &Curves| {
+        let mut curves = Curves { joints: Vec::new(), ..old.clone() };
+        for (target, (joint, source)) in skeleton.joints.iter().zip(sources).enumerate() {
+            for driver in source.iter().flat_map(|&source| old.drivers_of(source)) {
+                let mut driver = Driver { target, ..driver.clone() };
+                move_keys(&mut driver, change, joint.parent.is_none());
+                curves.joints.push(driver);
+            }
+        }
+        curves.attachments.iter_mut().for_each(|driver| move_keys(driver, change, true));
+        Arc::new(curves)
+    };
     let mut converted = HashMap::new();
-    let moved = |clip: &Animation| Animation {
-        keys: converted
-            .entry(Arc::as_ptr(&clip.keys))
-            .or_insert_with(|| convert(&clip.keys))
-            .clone(),
-        ..clip.clone()
+    let moved = |clip: &Animation| {
+        let motion = match &clip.motion {
+            Motion::Rows { keys, first_frame } => Motion::Rows {
+                keys: converted.entry(Arc::as_ptr(keys)).or_insert_with(|| convert(keys)).clone(),
+                first_frame: *first_frame,
+            },
+            Motion::Curves(curves) => Motion::Curves(convert_curves(curves)),
+        };
+        Animation { motion, ..clip.clone() }
     };
     clips.iter().map(moved).collect()
 }
 
+fn move_keys(Driver { property, curve, .. }: &mut Driver, change: &Affine3A, is_root: bool) {
+    let each = curve.values_per_key();
+    for (at, value) in curve.values.iter_mut().enumerate() {
+        let is_slope = at % each != each / 2;
+        *value = property.in_space(*value, change, is_root && !is_slope);
+    }
+}
+
 /// Follows the model's vertices into another space; see `Trs::in_space`.
 pub(crate) fn change_space(model: &mut Model, change: &Affine3A) {
-    let old = &model.skeleton;
-    let parts = old.joints.iter().zip(&old.rest);
-    let parts = parts
-        .map(|(it, rest)| (it.name.clone(), it.parent, rest.in_space(change, it.parent.is_none())));
-    let Ok(skeleton) = Skeleton::new(parts.collect(), *change * old.space) else { return };
+    let mut skeleton = Skeleton::clone(&model.skeleton);
+    for (joint, rest) in skeleton.joints.iter_mut().zip(&mut skeleton.rest) {
+        *rest = rest.in_space(change, joint.parent.is_none());
+        joint.rest = (*rest).into();
+    }
+    for Attachment { rest, .. } in &mut skeleton.attachments {
+        *rest = Trs::from(*rest).in_space(change, true).into();
+    }
+    let (axes, back) = (Mat4::from_mat3a(change.matrix3), Mat4::from(change.inverse()));
+    skeleton.set_inverse_binds(|_, old| axes * old * back);
+    skeleton.space = *change * skeleton.space;
     let sources: Vec<_> = (0..skeleton.joints.len()).map(Some).collect();
     model.animations = retarget(&model.animations, &skeleton, &sources, change).into();
     model.skeleton = Arc::new(skeleton);

@@ -1,11 +1,13 @@
 //! Posing, in separate stages: sampling, blending, local to model space, and skinning. Once a pose
 //! exists, none of them allocates.
 
+mod attachments;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2;
 mod blend;
 mod clips;
+mod morphing;
 mod pose;
 mod root_motion;
 mod sample;

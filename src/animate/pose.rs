@@ -1,20 +1,20 @@
 //! One instance's animation state, and the third stage: from local transforms to matrices.
 
-use super::blend::Sum;
-use super::sample::{Playback, check_time};
+use super::blend::Sums;
+use super::morphing::ActiveShapes;
+use super::sample::{Cue, Playback, Values, check_time};
 use crate::error::{Error, Result};
-use crate::model::{Animation, AnimationType, Model, Skeleton, Skin, Transform, Trs};
+use crate::model::{Animation, AnimationType, Model, Morphs, Skeleton, Skin, Transform};
 use glam::{Mat4, Vec4};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// What a cross-fade leaves behind.
+/// A cross-fade, and what it leaves behind.
 #[derive(Clone, Copy)]
-enum Outgoing {
-    /// It plays on; `start` is its time when the fade began.
-    Clip { animation: Option<usize>, start: f64, playback: Playback },
-    /// The pose as it stood, when that was no single clip's.
-    Frozen,
+struct Fade {
+    /// The clip that plays on, at its time when the fade began. Without one, the pose as it stood.
+    outgoing: Option<Cue>,
+    seconds: f64,
 }
 
 /// One instance of a model in motion. It shares the model's data and starts in the bind pose.
@@ -25,39 +25,45 @@ pub struct Pose {
     pub(crate) skeleton: Arc<Skeleton>,
     pub(super) animations: Arc<[Animation]>,
     pub(super) skin: Arc<Skin>,
-    animation: Option<usize>,
-    seconds: f64,
-    playback: Playback,
+    pub(super) morphs: Arc<Morphs>,
+    pub(super) rest: Arc<Values>,
+    cue: Cue,
     /// How the pose was last sampled, if it still is just that.
-    sampled_with: Option<Playback>,
-    /// With its length in seconds.
-    fade: Option<(Outgoing, f64)>,
-    pub(super) locals: Vec<Trs>,
-    frozen: Vec<Trs>,
-    pub(super) sums: Vec<Sum>,
+    sampled: Option<Cue>,
+    fade: Option<Fade>,
+    pub(super) values: Values,
+    frozen: Values,
+    pub(super) scratch: Values,
+    pub(super) sums: Sums,
     matrices: Vec<Mat4>,
     /// With one more at the end, the identity, for vertices without weights.
     pub(super) palette: Vec<Mat4>,
+    attachments: Vec<Mat4>,
+    pub(crate) shapes: ActiveShapes,
 }
 
 impl Pose {
     /// The first pose of a model also prepares its vertices for skinning, for all poses to share.
     pub fn new(model: &Model) -> Self {
-        let joints = model.joints().len();
+        let (joints, rest) =
+            (model.joints().len(), Values::at_rest(&model.skeleton, &model.morphs));
         let mut pose = Self {
             skeleton: model.skeleton.clone(),
             animations: model.animations.clone(),
             skin: model.skin.get_or_init(|| Arc::new(Skin::new(model))).clone(),
-            animation: None,
-            seconds: 0.0,
-            playback: Playback::AsFile,
-            sampled_with: None,
+            morphs: model.morphs.clone(),
+            cue: Cue::default(),
+            sampled: None,
             fade: None,
-            locals: model.skeleton.rest.clone(),
-            frozen: model.skeleton.rest.clone(),
-            sums: vec![Sum::ZERO; joints],
+            values: rest.clone(),
+            frozen: rest.clone(),
+            scratch: rest.clone(),
+            sums: Sums::new(&rest),
+            rest: Arc::new(rest),
             matrices: vec![Mat4::IDENTITY; joints],
             palette: vec![Mat4::IDENTITY; joints + 1],
+            attachments: vec![Mat4::IDENTITY; model.attachments().len()],
+            shapes: ActiveShapes::new(&model.morphs),
         };
         pose.sample();
         pose
@@ -80,7 +86,7 @@ impl Pose {
     pub fn cross_fade(
         &mut self,
         animation: Option<usize>,
-        _mask: Option<AnimationType>,
+        mask: Option<AnimationType>,
         seconds: f64,
     ) -> Result<()> {
         self.check_animation(animation)?;
@@ -89,39 +95,33 @@ impl Pose {
                 "the fade lasts {seconds} seconds; it must be 0 or more"
             )));
         }
-        let outgoing = match self.sampled_with {
-            Some(playback) => {
-                Outgoing::Clip { animation: self.animation, start: self.seconds, playback }
-            }
-            None => Outgoing::Frozen,
-        };
-        self.frozen.copy_from_slice(&self.locals);
-        self.fade = (seconds > 0.0).then_some((outgoing, seconds));
-        self.animation = animation;
+        self.frozen.copy_from(&self.values);
+        self.fade = (seconds > 0.0).then_some(Fade { outgoing: self.sampled, seconds });
+        (self.cue.animation, self.cue.mask) = (animation, mask);
         self.set_time(0.0)
     }
 
     /// Chooses what time does past the ends of a clip, from the next time that is set.
     pub fn set_playback(&mut self, playback: Playback) {
-        self.playback = playback;
+        self.cue.playback = playback;
     }
 
-    /// Poses the joints at a time of the current clip, which replaces any blend or override.
+    /// Poses the model at a time of the current clip, which replaces any blend or override.
     pub fn set_time(&mut self, seconds: f64) -> Result<()> {
         check_time(seconds)?;
-        self.seconds = seconds;
+        self.cue.seconds = seconds;
         self.sample();
         Ok(())
     }
 
     /// The time that was last set, neither wrapped nor clamped.
     pub fn time(&self) -> f64 {
-        self.seconds
+        self.cue.seconds
     }
 
     /// The current clip.
     pub fn animation(&self) -> Option<usize> {
-        self.animation
+        self.cue.animation
     }
 
     fn sample(&mut self) {
@@ -136,44 +136,32 @@ impl Pose {
 
     #[inline(always)]
     fn sample_inline(&mut self) {
-        let rest = &self.skeleton.rest;
-        match self.animation.map(|clip| self.animations[clip].at_time(self.seconds, self.playback))
-        {
-            Some(sample) => {
-                for (joint, local) in self.locals.iter_mut().enumerate() {
-                    *local = sample.joint(joint);
-                }
-            }
-            None => self.locals.copy_from_slice(rest),
-        }
-        self.fade.take_if(|&mut (_, length)| self.seconds >= length);
-        if let Some((outgoing, length)) = self.fade {
-            let (sample, still) = match outgoing {
-                Outgoing::Clip { animation, start, playback } => (
-                    animation
-                        .map(|clip| self.animations[clip].at_time(start + self.seconds, playback)),
-                    rest,
-                ),
-                Outgoing::Frozen => (None, &self.frozen),
-            };
-            let share = (self.seconds / length).max(0.0) as f32;
-            for (joint, local) in self.locals.iter_mut().enumerate() {
-                *local =
-                    sample.map_or(still[joint], |sample| sample.joint(joint)).lerp(local, share);
-            }
+        let now = self.cue.seconds;
+        self.values.sample(&self.animations, self.cue, &self.rest);
+        self.fade.take_if(|fade| now >= fade.seconds);
+        if let Some(Fade { outgoing, seconds }) = self.fade {
+            let from = outgoing.map_or(&self.frozen, |cue| {
+                let cue = Cue { seconds: cue.seconds + now, ..cue };
+                self.scratch.sample(&self.animations, cue, &self.rest);
+                &self.scratch
+            });
+            self.values.fade_from(from, (now / seconds).max(0.0) as f32);
         }
         self.compose();
-        self.sampled_with = self.fade.is_none().then_some(self.playback);
+        self.sampled = self.fade.is_none().then_some(self.cue);
     }
 
     /// Composes matrices rather than transforms: a parent's uneven scale shears its children.
     #[inline(always)]
     pub(super) fn compose(&mut self) {
-        self.sampled_with = None;
+        self.sampled = None;
         let (matrices, palette) = (self.matrices.as_mut_slice(), self.palette.as_mut_slice());
         // Three short loops beat one long one, which would wait on its own results.
-        for (matrix, local) in matrices.iter_mut().zip(&self.locals) {
+        for (matrix, local) in matrices.iter_mut().zip(&self.values.locals) {
             *matrix = local.matrix();
+        }
+        for &joint in &self.skeleton.stretched {
+            matrices[joint] = self.skeleton.stretched_matrix(joint, &self.values.locals[joint]);
         }
         for bone in &self.skeleton.bones {
             if let Some(parent) = bone.parent {
@@ -183,11 +171,25 @@ impl Pose {
         for bone in &self.skeleton.bones {
             palette[bone.joint] = times(&matrices[bone.joint], &bone.inverse_bind);
         }
+        self.place_attachments();
+        self.shapes.update(&self.morphs, &self.values.weights);
+    }
+
+    fn place_attachments(&mut self) {
+        let sources = self.skeleton.attachments.iter().zip(&self.values.attachments);
+        for (matrix, (attachment, transform)) in self.attachments.iter_mut().zip(sources) {
+            *matrix = attachment.posed(transform, &self.palette);
+        }
+    }
+
+    /// From each attachment's space to model space.
+    pub fn attachment_matrices(&self) -> &[[f32; 16]] {
+        bytemuck::cast_slice(&self.attachments)
     }
 
     /// Each joint's transform relative to its parent.
     pub fn local_transforms(&self) -> impl ExactSizeIterator<Item = Transform> {
-        self.locals.iter().map(|&local| local.into())
+        self.values.locals.iter().map(|&local| local.into())
     }
 
     /// Overrides the transforms of the joints from `first` on, until the next time or blend.
@@ -198,12 +200,15 @@ impl Pose {
     ) -> Result<()> {
         let range = self.joint_range(first, transforms.len())?;
         require_finite(transforms.clone().all(|transform| transform.is_finite()))?;
-        self.locals[range].iter_mut().zip(transforms).for_each(|(local, new)| *local = new.into());
+        self.values.locals[range]
+            .iter_mut()
+            .zip(transforms)
+            .for_each(|(local, new)| *local = new.into());
         self.compose();
         Ok(())
     }
 
-    /// From each joint's space to model space. Put an attachment there.
+    /// From each joint's space to model space.
     pub fn joint_matrices(&self) -> &[[f32; 16]] {
         bytemuck::cast_slice(&self.matrices)
     }
@@ -217,12 +222,13 @@ impl Pose {
         for bone in self.skeleton.bones.iter().filter(|bone| range.contains(&bone.joint)) {
             self.palette[bone.joint] = times(&self.matrices[bone.joint], &bone.inverse_bind);
         }
+        self.place_attachments();
         Ok(())
     }
 
     /// For each joint, the matrix that takes its vertices from the bind pose to this one.
     pub fn palette(&self) -> &[[f32; 16]] {
-        bytemuck::cast_slice(&self.palette[..self.locals.len()])
+        bytemuck::cast_slice(&self.palette[..self.values.locals.len()])
     }
 
     /// Overrides the palette from joint `first` on, for skinning and bounds alone.
@@ -241,7 +247,7 @@ impl Pose {
     }
 
     pub(crate) fn joint_range(&self, first: usize, count: usize) -> Result<Range<usize>> {
-        let (end, joints) = (first.saturating_add(count), self.locals.len());
+        let (end, joints) = (first.saturating_add(count), self.values.locals.len());
         if end > joints {
             Err(Error::out_of_range("joint", end - 1, joints))
         } else {

@@ -3,7 +3,7 @@
 use super::Playback;
 use super::sample::check_time;
 use crate::error::{Error, Result};
-use crate::model::{Animation, Model, Transform};
+use crate::model::{Animation, Model, Motion, Transform};
 use glam::{DQuat, DVec3, Mat4, Quat};
 
 /// A rotation, then a translation.
@@ -51,7 +51,7 @@ impl Model {
             return Err(Error::out_of_range("joint", joint, self.joints().len()));
         }
         times.into_iter().try_for_each(check_time)?;
-        let last = (clip.frames - 1) as f64;
+        let last = self.end_of_travel(clip, joint);
         let place = |frame: f64| self.joint_place(clip, joint, frame.min(last));
         let [from, to] = times.map(|seconds| clip.position(seconds, playback));
         let cycles = place(last).after(place(0.0).inverse()).repeated((to.0 - from.0) as i64);
@@ -64,14 +64,29 @@ impl Model {
         })
     }
 
-    fn joint_place(&self, clip: &Animation, joint: usize, frame: f64) -> Rigid {
-        let sample = clip.at_frame(frame);
-        let chain = std::iter::successors(Some(joint), |&joint| self.joints()[joint].parent);
-        let (rotation, matrix) = chain
-            .map(|joint| sample.joint(joint))
-            .fold((Quat::IDENTITY, Mat4::IDENTITY), |(rotation, matrix), local| {
-                (local.rotation * rotation, local.matrix() * matrix)
-            });
+    fn ancestry(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&joint| self.joints()[joint].parent)
+    }
+
+    /// The time of the last key before any way back to the start.
+    fn end_of_travel(&self, clip: &Animation, joint: usize) -> f64 {
+        let Motion::Curves(curves) = &clip.motion else { return (clip.frames - 1) as f64 };
+        let last_frame = curves.timetable.last().copied().unwrap_or(curves.length);
+        let drivers = self.ancestry(joint).flat_map(|joint| curves.drivers_of(joint));
+        let last_key = |times: &[f32]| times.iter().copied().rfind(|&time| time <= last_frame);
+        drivers.filter_map(|it| last_key(&it.curve.times)).fold(0.0, f32::max).into()
+    }
+
+    fn joint_place(&self, clip: &Animation, joint: usize, time: f64) -> Rigid {
+        let (skeleton, mut rotation, mut matrix) = (&self.skeleton, Quat::IDENTITY, Mat4::IDENTITY);
+        for joint in self.ancestry(joint) {
+            let local = clip.local_transform(joint, time, skeleton.rest[joint]);
+            rotation = local.rotation * rotation;
+            matrix = match skeleton.stretched.binary_search(&joint) {
+                Ok(_) => skeleton.stretched_matrix(joint, &local),
+                Err(_) => local.matrix(),
+            } * matrix;
+        }
         Rigid(rotation.as_dquat().normalize(), matrix.w_axis.truncate().as_dvec3())
     }
 }

@@ -3,12 +3,15 @@
 //! The loops here are the portable ones, on glam's vectors; `avx2` has faster ones.
 
 use super::Pose;
+use super::morphing::{GROUP, Group, Morpher};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{AttributeId, BATCH_MIXES, Bounds, Mix, Model};
+use crate::model::{
+    Attachment, AttributeId, BATCH_MIXES, Bounds, Mix, Model, Skeleton, Transform, Trs,
+};
 use crate::process;
-use glam::{Mat3A, Vec3A};
+use glam::{Mat3A, Mat4, Vec3A};
 use std::cell::Cell;
-use std::ops::Range;
+use std::sync::Arc;
 
 /// Somewhere to write one vector for each vertex. Cells let several interleave in one buffer.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +76,12 @@ struct Blended {
     cofactors: Mat3A,
 }
 
-type Table = [Blended; BATCH_MIXES];
+impl Blended {
+    #[inline(always)]
+    fn point(&self, point: Vec3A) -> Vec3A {
+        self.axes * point + self.origin
+    }
+}
 
 impl Pose {
     /// The number of vertices that skinning writes.
@@ -90,69 +98,80 @@ impl Pose {
             .tangents
             .map_or(Ok(()), |it| it.check("tangents", 4, count, skin.tangents.len()))?;
         #[cfg(target_arch = "x86_64")]
-        if super::avx2::skin(skin, &self.palette, targets) {
+        if super::avx2::skin(self, targets) {
             return Ok(());
         }
         self.skin_portably(targets);
         Ok(())
     }
 
+    #[inline(always)]
+    pub(super) fn morpher(&self, targets: &SkinTargets) -> Morpher<'_> {
+        Morpher::new(&self.skin, &self.morphs, &self.shapes, targets.tangents.is_some())
+    }
+
     fn skin_portably(&self, targets: &SkinTargets) {
-        let skin = &*self.skin;
-        self.each_batch(targets.normals.is_some(), |table, range| {
-            for at in range {
-                let blended = &table[usize::from(skin.mix_numbers[at]) % BATCH_MIXES];
-                if let Some(out) = targets.positions {
-                    out.set(at, (blended.axes * skin.positions[at] + blended.origin).to_array());
-                }
-                if let Some(out) = targets.normals {
-                    out.set(
-                        at,
-                        (blended.cofactors * skin.normals[at]).normalize_or_zero().to_array(),
-                    );
-                }
-                if let Some(out) = targets.tangents {
-                    let unit =
-                        (blended.axes * Vec3A::from_vec4(skin.tangents[at])).normalize_or_zero();
-                    out.set(at, unit.extend(skin.tangents[at].w).to_array());
-                }
+        self.each_vertex(targets, |vertex, blended, group, at| {
+            if let Some(out) = targets.positions {
+                out.set(vertex, blended.point(group.positions[at]).to_array());
+            }
+            if let Some(out) = targets.normals {
+                let unit = (blended.cofactors * group.normals[at]).normalize_or_zero();
+                out.set(vertex, unit.to_array());
+            }
+            if let Some(out) = targets.tangents {
+                let tangent = group.tangents[at];
+                let unit = (blended.axes * Vec3A::from_vec4(tangent)).normalize_or_zero();
+                out.set(vertex, unit.extend(tangent.w).to_array());
             }
         });
     }
 
+    /// `visit` gets a vertex's number, its matrix, its group and its place there.
     #[inline(always)]
-    fn each_batch(&self, with_cofactors: bool, mut visit: impl FnMut(&Table, Range<usize>)) {
+    fn each_vertex(
+        &self,
+        targets: &SkinTargets,
+        mut visit: impl FnMut(usize, &Blended, &Group, usize),
+    ) {
         let mut table = [Blended { axes: Mat3A::ZERO, origin: Vec3A::ZERO, cofactors: Mat3A::ZERO };
             BATCH_MIXES];
-        let palette = self.palette.as_slice();
+        let mut morpher = self.morpher(targets);
+        let part = |joint: u16, weight: f32| self.palette[usize::from(joint)] * weight;
         for batch in &self.skin.batches {
-            for (blended, Mix { joints, weights }) in
-                table.iter_mut().zip(&self.skin.mixes[batch.mixes.clone()])
+            let mut further = batch.further.iter().peekable();
+            let mixes = self.skin.mixes[batch.mixes.clone()].iter();
+            for ((blended, Mix { joints, weights }), number) in table.iter_mut().zip(mixes).zip(0..)
             {
-                let part = |slot: usize| palette[usize::from(joints[slot])] * weights[slot];
-                let sum = (part(0) + part(1)) + (part(2) + part(3));
+                let mut sum: Mat4 = (0..4).map(|slot| part(joints[slot], weights[slot])).sum();
+                while let Some((_, more)) = further.next_if(|it| it.0 == number) {
+                    sum += part(more.joint, more.weight);
+                }
                 let Mat3A { x_axis: x, y_axis: y, z_axis: z } = Mat3A::from_mat4(sum);
                 (blended.axes, blended.origin) =
                     (Mat3A::from_cols(x, y, z), Vec3A::from_vec4(sum.w_axis));
-                if with_cofactors {
+                if self.skeleton.skins_normals_directly {
+                    blended.cofactors = blended.axes;
+                } else if targets.normals.is_some() {
                     blended.cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
                 }
             }
-            visit(&table, batch.vertices.clone());
+            for first in batch.vertices.clone().step_by(GROUP) {
+                let range = first..batch.vertices.end.min(first + GROUP);
+                let group = morpher.group(range.clone());
+                for (at, &number) in self.skin.mix_numbers[range].iter().enumerate() {
+                    visit(first + at, &table[usize::from(number) % BATCH_MIXES], &group, at);
+                }
+            }
         }
     }
 
     /// The box around the posed vertices. It costs about as much as skinning their positions.
     pub fn bounds(&self) -> Bounds {
         let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
-        self.each_batch(false, |table, range| {
-            for (&number, &stored) in
-                self.skin.mix_numbers[range.clone()].iter().zip(&self.skin.positions[range])
-            {
-                let blended = &table[usize::from(number) % BATCH_MIXES];
-                let position = blended.axes * stored + blended.origin;
-                (min, max) = (min.min(position), max.max(position));
-            }
+        self.each_vertex(&SkinTargets::default(), |_, blended, group, at| {
+            let position = blended.point(group.positions[at]);
+            (min, max) = (min.min(position), max.max(position));
         });
         if self.vertex_count() == 0 {
             Bounds::default()
@@ -166,7 +185,7 @@ impl Pose {
         let corners = self.skin.reach.iter().flat_map(|&(joint, [min, max])| {
             let matrix = &self.palette[joint];
             let centre = matrix.transform_point3a(min.midpoint(max));
-            let extent = Mat3A::from_mat4(*matrix).abs() * ((max - min) * 0.5);
+            let extent = Mat3A::from_mat4(*matrix).abs() * ((max - min) * 0.5 + self.shapes.reach);
             [centre - extent, centre + extent].map(Into::into)
         });
         // A vertex is a mean of points in those boxes, times its total weight.
@@ -191,7 +210,18 @@ impl Model {
             values.each_mut().map(|it| it.as_deref_mut().map(Strided::from));
         pose.skin(&SkinTargets { positions, normals, tangents })?;
         let streams = ids.into_iter().zip(values).filter_map(|(id, values)| Some((id, values?)));
-        process::freeze(self, streams.collect())
+        let mut frozen = process::freeze(self, streams.collect())?;
+        let still = |(attachment, matrix): (&Attachment, _)| {
+            let matrix = Mat4::from_cols_array(matrix);
+            let moved =
+                Transform { translation: matrix.w_axis.truncate().into(), ..attachment.rest };
+            let rest = Trs::from_matrix(&matrix).map_or(moved, Into::into);
+            Attachment { rest, influences: Vec::new(), ..attachment.clone() }
+        };
+        let attachments =
+            self.attachments().iter().zip(pose.attachment_matrices()).map(still).collect();
+        frozen.skeleton = Arc::new(Skeleton { attachments, ..Skeleton::default() });
+        Ok(frozen)
     }
 }
 
@@ -201,7 +231,11 @@ mod tests {
 
     #[test]
     fn the_portable_loops_give_the_same_vertices() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/c-examples/assets/robot.iqm");
+        ["robot.iqm", "walker.mm3d"].into_iter().for_each(compare_loops);
+    }
+
+    fn compare_loops(sample: &str) {
+        let path = format!("{}/c-examples/assets/{sample}", env!("CARGO_MANIFEST_DIR"));
         let options = crate::LoadOptions { generate_tangents: true, ..Default::default() };
         let mut pose = Pose::new(&Model::load(path, &options).unwrap());
         pose.set_animation(Some(0), None).and_then(|()| pose.set_time(0.31)).unwrap();

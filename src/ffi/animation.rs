@@ -1,4 +1,4 @@
-//! A model's joints and clips.
+//! A model's joints, attachments and clips.
 
 use super::arguments::{self, create, get, index, lend, output, required, required_mut, text};
 use super::descriptions::{Strings, index_or_none, size};
@@ -6,7 +6,7 @@ use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, getter, status};
 use crate::animate::Playback;
 use crate::error::Result;
-use crate::model::{Animation, Joint, Model, Transform};
+use crate::model::{Animation, Attachment, Joint, Model, Transform};
 use libc::c_char;
 
 /// Types of animation, and masks that choose the halves of one that has both.
@@ -64,16 +64,29 @@ pub struct MeshbufJoint {
     pub inverse_bind: [f32; 16],
 }
 
+/// A named place that follows the animation, such as the grip of a hand.
+#[repr(C)]
+pub struct MeshbufAttachment {
+    pub struct_size: u32,
+    /// The joint that has most weight on it, or -1.
+    pub joint: i32,
+    /// It may be empty or repeat.
+    pub name: *const c_char,
+    /// In the bind pose, in model space.
+    pub rest: MeshbufTransform,
+}
+
 /// One clip.
 #[repr(C)]
 pub struct MeshbufAnimation {
     pub struct_size: u32,
     /// MESHBUF_ANIM_*.
     pub animation_type: u32,
-    /// Its length as the file plays it. A loop takes one frame longer, to return to its start.
+    /// Its length as the file plays it. A loop includes the way back to its start.
     pub seconds: f64,
     /// It may be empty or repeat.
     pub name: *const c_char,
+    /// They need not be evenly spaced.
     pub frame_count: u32,
     /// Frames a second; 24 if the file gives no rate.
     pub fps: f32,
@@ -90,6 +103,18 @@ pub(super) fn describe_joint(joint: &Joint, strings: &mut Strings) -> MeshbufJoi
         name: strings.keep(&joint.name),
         rest: joint.rest.into(),
         inverse_bind: joint.inverse_bind,
+    }
+}
+
+pub(super) fn describe_attachment(
+    attachment: &Attachment,
+    strings: &mut Strings,
+) -> MeshbufAttachment {
+    MeshbufAttachment {
+        struct_size: size::<MeshbufAttachment>(),
+        joint: index_or_none(attachment.joint()),
+        name: strings.keep(&attachment.name),
+        rest: attachment.rest.into(),
     }
 }
 
@@ -114,6 +139,16 @@ pub unsafe extern "C" fn meshbufGetJoint(
 ) -> *const MeshbufJoint {
     // SAFETY: the contract of this module.
     unsafe { lend(model, |model| model.described().joints.get(index as usize)) }
+}
+
+/// Returns an attachment, or NULL for -1 and past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAttachment(
+    model: *const MeshbufModel,
+    index: i32,
+) -> *const MeshbufAttachment {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().attachments.get(index as usize)) }
 }
 
 /// Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
@@ -145,6 +180,16 @@ unsafe fn find(
 pub unsafe extern "C" fn meshbufFindJoint(model: *const MeshbufModel, name: *const c_char) -> i32 {
     // SAFETY: the contract of this module.
     unsafe { find(model, name, Model::find_joint) }
+}
+
+/// Returns the index of the first attachment of a name, or -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFindAttachment(
+    model: *const MeshbufModel,
+    name: *const c_char,
+) -> i32 {
+    // SAFETY: the contract of this module.
+    unsafe { find(model, name, Model::find_attachment) }
 }
 
 /// Returns the index of the first clip of a name, or -1.
@@ -202,7 +247,8 @@ pub unsafe extern "C" fn meshbufGetAnimType(model: *const MeshbufModel, animatio
     unsafe { get(model, |it| Some(it.model.animations().get(animation as usize)?.kind as u32)) }
 }
 
-/// Makes a model that shares this one's data and also has the clips of `clips`, after its own.
+/// Makes a model that shares this one's data and also has the clips of `clips`, each after its
+/// own of the same type. Their frame data is left out, with a warning.
 ///
 /// Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
 /// and GPU models work across the two, and a pose plays the clips of the model it was created for.

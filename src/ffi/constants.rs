@@ -5,18 +5,20 @@
 
 use crate::model::header;
 use crate::model::{
-    AlphaMode, AttributeId, Axis, Channel, ComponentType, Format, Pack, TextureSlot, UvOrigin,
+    AlphaMode, AttributeId, Axis, Channel, ComponentType, Format, Pack, TextureSlot, UvOrigin, Wrap,
 };
 
 /// The format that a model was read from.
 pub const MESHBUF_FORMAT_OBJ2BUF: u32 = 1;
 pub const MESHBUF_FORMAT_OBJ: u32 = 2;
 pub const MESHBUF_FORMAT_IQM: u32 = 3;
+pub const MESHBUF_FORMAT_MM3D: u32 = 4;
 
-pub(super) const FORMATS: [(u32, Format); 3] = [
+pub(super) const FORMATS: [(u32, Format); 4] = [
     (MESHBUF_FORMAT_OBJ2BUF, Format::Obj2buf),
     (MESHBUF_FORMAT_OBJ, Format::Obj),
     (MESHBUF_FORMAT_IQM, Format::Iqm),
+    (MESHBUF_FORMAT_MM3D, Format::Mm3d),
 ];
 
 /// The axis that points up.
@@ -85,17 +87,31 @@ pub(super) const CHANNELS: [(u32, Channel); 6] = [
     (MESHBUF_CHANNEL_LUMINANCE, Channel::Luminance),
 ];
 
+/// What a lookup finds beyond the edge of an image.
+pub const MESHBUF_WRAP_REPEAT: u32 = 0;
+pub const MESHBUF_WRAP_CLAMP: u32 = 1;
+pub const MESHBUF_WRAP_MIRROR: u32 = 2;
+
+pub(super) const WRAPS: [(u32, Wrap); 3] = [
+    (MESHBUF_WRAP_REPEAT, Wrap::Repeat),
+    (MESHBUF_WRAP_CLAMP, Wrap::Clamp),
+    (MESHBUF_WRAP_MIRROR, Wrap::Mirror),
+];
+
 /// Alpha plays no part.
 pub const MESHBUF_ALPHA_OPAQUE: u32 = 0;
 /// A cut-out: drop what is less than half opaque.
 pub const MESHBUF_ALPHA_MASK: u32 = 1;
 /// Blend, after everything opaque.
 pub const MESHBUF_ALPHA_BLEND: u32 = 2;
+/// Add to what is behind, after everything opaque.
+pub const MESHBUF_ALPHA_ADD: u32 = 3;
 
-pub(super) const ALPHA_MODES: [(u32, AlphaMode); 3] = [
+pub(super) const ALPHA_MODES: [(u32, AlphaMode); 4] = [
     (MESHBUF_ALPHA_OPAQUE, AlphaMode::Opaque),
     (MESHBUF_ALPHA_MASK, AlphaMode::Mask),
     (MESHBUF_ALPHA_BLEND, AlphaMode::Blend),
+    (MESHBUF_ALPHA_ADD, AlphaMode::Add),
 ];
 
 /// What a mesh is made of. The values are GL's draw modes.

@@ -1,8 +1,8 @@
 //! The structs that describe a model to C. Later versions may append fields to any of them.
 
-use super::animation::{MeshbufAnimation, MeshbufJoint, describe_animation, describe_joint};
+use super::animation::*;
 use super::arguments::{c_string, constant};
-use super::constants::{ALPHA_MODES, AXES, CHANNELS, FORMATS, SLOTS, UV_ORIGINS};
+use super::constants::{ALPHA_MODES, AXES, CHANNELS, FORMATS, SLOTS, UV_ORIGINS, WRAPS};
 use crate::model::{
     Attribute, Image, IndexWidth, Layout, Material, Mesh, Model, Primitive, Texture,
 };
@@ -27,7 +27,9 @@ pub struct MeshbufInfo {
     pub material_count: u32,
     pub image_count: u32,
     pub joint_count: u32,
+    pub attachment_count: u32,
     pub animation_count: u32,
+    pub metadata_count: u32,
     pub warning_count: u32,
     /// MESHBUF_AXIS_*.
     pub up_axis: u32,
@@ -151,8 +153,8 @@ pub struct MeshbufTexture {
     pub offset: [f32; 2],
     /// MESHBUF_SLOT_*.
     pub slot: u32,
-    /// 1 if lookups stop at the edge instead of repeating.
-    pub clamp: u32,
+    /// MESHBUF_WRAP_*, along U and along V.
+    pub wrap: [u32; 2],
     /// MESHBUF_CHANNEL_*.
     pub channel: u32,
     /// Of a bump or normal map.
@@ -160,6 +162,8 @@ pub struct MeshbufTexture {
     /// A sample stands for base + gain * value.
     pub base: f32,
     pub gain: f32,
+    /// Always 0.
+    pub reserved: u32,
 }
 
 /// 8-bit pixels, top row first and with no padding, or the bytes of an image file.
@@ -175,6 +179,17 @@ pub struct MeshbufImage {
     pub size: usize,
     /// The file that was read, relative to the root.
     pub file: *const c_char,
+}
+
+/// One of a file's notes about itself, such as its copyright.
+#[repr(C)]
+pub struct MeshbufMetadata {
+    pub struct_size: u32,
+    /// Always 0.
+    pub reserved: u32,
+    /// It may repeat.
+    pub key: *const c_char,
+    pub value: *const c_char,
 }
 
 /// Owns the strings that descriptions point at.
@@ -237,6 +252,8 @@ pub(super) struct Descriptions {
     pub(super) materials: Vec<(MeshbufMaterial, Vec<MeshbufTexture>)>,
     pub(super) images: Vec<MeshbufImage>,
     pub(super) joints: Vec<MeshbufJoint>,
+    pub(super) attachments: Vec<MeshbufAttachment>,
+    pub(super) metadata: Vec<MeshbufMetadata>,
     pub(super) animations: Vec<MeshbufAnimation>,
     pub(super) warnings: Vec<CString>,
     _strings: Strings,
@@ -258,6 +275,21 @@ impl Descriptions {
             materials: model.materials().iter().map(|it| describe_material(it, text)).collect(),
             images: model.images().iter().map(|image| describe_image(image, text)).collect(),
             joints: model.joints().iter().map(|joint| describe_joint(joint, text)).collect(),
+            attachments: model
+                .attachments()
+                .iter()
+                .map(|it| describe_attachment(it, text))
+                .collect(),
+            metadata: model
+                .metadata()
+                .iter()
+                .map(|(key, value)| MeshbufMetadata {
+                    struct_size: size::<MeshbufMetadata>(),
+                    reserved: 0,
+                    key: text.keep(key),
+                    value: text.keep(value),
+                })
+                .collect(),
             animations: model.animations().iter().map(|it| describe_animation(it, text)).collect(),
             warnings: model
                 .warnings()
@@ -292,6 +324,8 @@ fn describe_model(model: &Model) -> MeshbufInfo {
         material_count: model.materials().len() as u32,
         image_count: model.images().len() as u32,
         joint_count: model.joints().len() as u32,
+        attachment_count: model.attachments().len() as u32,
+        metadata_count: model.metadata().len() as u32,
         animation_count: model.animations().len() as u32,
         warning_count: model.warnings().len() as u32,
         up_axis: constant(model.up_axis(), &AXES),
@@ -357,11 +391,12 @@ fn describe_texture(texture: &Texture, strings: &mut Strings) -> MeshbufTexture 
         scale: texture.scale,
         offset: texture.offset,
         slot: constant(texture.slot, &SLOTS),
-        clamp: texture.clamp.into(),
+        wrap: texture.wrap.map(|wrap| constant(wrap, &WRAPS)),
         channel: constant(texture.channel, &CHANNELS),
         strength: texture.strength,
         base: texture.base,
         gain: texture.gain,
+        reserved: 0,
     }
 }
 

@@ -111,8 +111,8 @@ pub unsafe extern "C" fn meshbufDrawMesh(
 ///
 /// - vec3 meshbufSkinPosition(vec3), vec3 meshbufSkinNormal(vec3), vec4 meshbufSkinTangent(vec4)
 ///
-/// They work on every skinning route, and for a model without a skin. GPU models that return the
-/// same text can share a program.
+/// They apply frame data and then the skeleton, on every route, and also work for a model with
+/// neither. GPU models that return the same text can share a program.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetSkinningGlsl(gpu: *const MeshbufGpuModel) -> *const c_char {
     // SAFETY: the contract of this module.
@@ -120,8 +120,8 @@ pub unsafe extern "C" fn meshbufGetSkinningGlsl(gpu: *const MeshbufGpuModel) -> 
 }
 
 /// Readies a pose, or with NULL the bind pose, for the host's own draw calls. It binds as
-/// meshbufBind() does, makes `program` current and uploads the palette to it. A palette texture
-/// is left bound and active, 8 units after `firstTextureUnit`.
+/// meshbufBind() does, makes `program` current and gives it the pose. Any textures for that
+/// are left bound, 8 to 10 units after `firstTextureUnit`, and one of them active.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufBindPose(
     gpu: *const MeshbufGpuModel,

@@ -43,7 +43,8 @@ pub const MESHBUF_UPLOAD_SRGB: u32 = 1 << 0;
 /// Upload no images.
 pub const MESHBUF_UPLOAD_SKIP_TEXTURES: u32 = 1 << 1;
 
-/// Skinning in the vertex shader, with the palette in an array of uniforms.
+/// Posing in the vertex shader, with the palette in an array of uniforms. For a model with frame
+/// data, it needs OpenGL 3 or ES 3.
 pub const MESHBUF_SKINNING_UNIFORMS: u32 = 1;
 /// In the vertex shader, with the palette in a texture. It needs OpenGL 3 or ES 3.
 pub const MESHBUF_SKINNING_TEXTURE: u32 = 2;
@@ -87,7 +88,7 @@ pub struct MeshbufGpuInfo {
     pub range_count: u32,
     /// 1 if colour maps have sRGB formats. ES 2.0 has none, so there a shader must decode them.
     pub srgb_textures: u32,
-    /// MESHBUF_SKINNING_*, or 0 for a model without a skin.
+    /// MESHBUF_SKINNING_*, or 0 for a model with neither a skin nor frame data.
     pub skinning: u32,
 }
 

@@ -53,6 +53,16 @@ pub unsafe extern "C" fn meshbufGetWarning(
     unsafe { get(model, |model| Some(model.described().warnings.get(index as usize)?.as_ptr())) }
 }
 
+/// Returns one of the file's notes, or NULL past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetMetadata(
+    model: *const MeshbufModel,
+    index: u32,
+) -> *const MeshbufMetadata {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().metadata.get(index as usize)) }
+}
+
 /// Returns the stride of the model's vertices and how they are packed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetLayout(model: *const MeshbufModel) -> *const MeshbufLayout {

@@ -35,7 +35,7 @@ pub struct MeshbufLayer {
     pub mask: u32,
     /// 0 or more; a layer of weight 0 has no effect.
     pub weight: f32,
-    /// Optional: a factor on `weight` for each joint.
+    /// Optional: a factor on `weight` for each joint. With them, the layer leaves frame data alone.
     pub joint_weights: *const f32,
     pub joint_weight_count: usize,
 }
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn meshbufSetPlayback(
     }
 }
 
-/// Poses the joints at a finite time of the current clip, which replaces any blend or override.
+/// Poses the model at a finite time of the current clip, which replaces any blend or override.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetAnimationTime(
     pose: *mut MeshbufPose,
@@ -158,8 +158,9 @@ pub unsafe extern "C" fn meshbufGetAnimationTime(pose: *const MeshbufPose) -> f6
     unsafe { get(pose, |pose| Some(pose.0.time())) }
 }
 
-/// Poses each joint by the weighted mean of `count` layers, or at rest if none has weight on it.
-/// The current clip takes over again when the time is next set.
+/// Poses the model by the weighted mean of `count` layers. Each takes part in the halves that it
+/// plays, and what none has weight on is at rest. The current clip takes over again when the time
+/// is next set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufBlend(
     pose: *mut MeshbufPose,
@@ -177,8 +178,8 @@ pub unsafe extern "C" fn meshbufBlend(
         let (start, length) = (given.joint_weights, given.joint_weight_count);
         // SAFETY: the contract of this module.
         let factors = (!start.is_null()).then(|| unsafe { array(start, length, "jointWeights") });
-        mask(given.mask)?;
         Ok(Layer {
+            mask: mask(given.mask)?,
             playback: playback(given.playback)?,
             joint_weights: factors.transpose()?,
             covers: arguments::flags(given.flags, MESHBUF_LAYER_COVERS, "MeshbufLayer")?(
@@ -231,18 +232,26 @@ pub unsafe extern "C" fn meshbufSetLocalTransforms(
     }
 }
 
-/// Returns the matrix from a joint's space to model space, or NULL out of range. Put an attachment
-/// there. Those of later joints follow it, and all change with the pose.
+fn matrices_from(all: &[[f32; 16]], first: i32) -> Option<*const f32> {
+    all.get(first as usize..).filter(|it| !it.is_empty()).map(|it| it.as_ptr().cast())
+}
+
+/// Returns the matrix from a joint's space to model space, or NULL out of range. Those of later
+/// joints follow it, and all change with the pose.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetJointMatrix(pose: *const MeshbufPose, joint: i32) -> *const f32 {
-    let from = |it: &MeshbufPose| {
-        it.0.joint_matrices()
-            .get(joint as usize..)
-            .filter(|it| !it.is_empty())
-            .map(|it| it.as_ptr().cast())
-    };
     // SAFETY: the contract of this module.
-    unsafe { get(pose, from) }
+    unsafe { get(pose, |it| matrices_from(it.0.joint_matrices(), joint)) }
+}
+
+/// The same for an attachment.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetAttachmentMatrix(
+    pose: *const MeshbufPose,
+    attachment: i32,
+) -> *const f32 {
+    // SAFETY: the contract of this module.
+    unsafe { get(pose, |it| matrices_from(it.0.attachment_matrices(), attachment)) }
 }
 
 /// Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow.
@@ -269,11 +278,7 @@ pub unsafe extern "C" fn meshbufSetJointMatrices(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetPalette(pose: *const MeshbufPose) -> *const f32 {
     // SAFETY: the contract of this module.
-    unsafe {
-        get(pose, |it| {
-            Some(it.0.palette()).filter(|it| !it.is_empty()).map(|it| it.as_ptr().cast())
-        })
-    }
+    unsafe { get(pose, |it| matrices_from(it.0.palette(), 0)) }
 }
 
 /// Overrides the palette of `count` joints, for skinning and bounds alone.

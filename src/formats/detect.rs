@@ -1,6 +1,6 @@
 //! Tells formats apart by their first bytes.
 
-use super::{iqm, obj2buf, text};
+use super::{iqm, mm3d, obj2buf, text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Format;
 
@@ -8,9 +8,7 @@ use crate::model::Format;
 pub(super) const PREFIX_BYTES: usize = 1024;
 
 /// Formats that people will try, so that the refusal can name them.
-const FOREIGN: [(&[u8], &str); 14] = [
-    (b"MISFIT3D", "an MM3D model"),
-    (b"MM3D2020", "an MM3D model"),
+const FOREIGN: [(&[u8], &str); 12] = [
     (b"glTF\x02\0", "a glTF model"),
     (b"{", "a JSON file such as glTF"),
     (b"# Inter-Quake Export", "IQM's text form, IQE"),
@@ -36,6 +34,9 @@ pub(super) fn format(data: &[u8]) -> Result<Format> {
     }
     if start.starts_with(iqm::MAGIC) {
         return Ok(Format::Iqm);
+    }
+    if mm3d::MAGICS.iter().any(|magic| start.starts_with(magic)) {
+        return Ok(Format::Mm3d);
     }
     if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
         return Err(Error::unsupported(format!("this is {what}, which meshbuf does not load")));

@@ -3,6 +3,7 @@
 mod detect;
 mod iqm;
 mod job;
+mod mm3d;
 mod obj;
 mod obj2buf;
 mod open;
@@ -63,7 +64,9 @@ fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Mod
         let mut model = read(job)?;
         apply_options(&mut model, job)?;
         warn_of_lost_precision(&model, job);
+        warn_of_long_influences(&model, job);
         check_size(&model)?;
+        model.check_range()?;
         if cfg!(debug_assertions) {
             model.check()?;
         }
@@ -98,6 +101,7 @@ fn read_bytes(bytes: &[u8], job: &mut Job) -> Result<Model> {
     match detect::format(&bytes)? {
         Format::Obj2buf => obj2buf::read(&bytes, job),
         Format::Iqm => iqm::read(&bytes, job),
+        Format::Mm3d => mm3d::read(&bytes, job),
         Format::Obj => {
             let text = text::without_utf16(&bytes)?;
             obj::read(&mut &*text, text.len() as u64, job)
@@ -149,6 +153,16 @@ fn warn_of_lost_precision(model: &Model, job: &mut Job) {
             "the model lies {distance:.0} from the origin, where floats lose its detail; the recentre option keeps it"
         );
         job.warn("far models", Place::Whole, cause);
+    }
+}
+
+fn warn_of_long_influences(model: &Model, job: &mut Job) {
+    if let Some(most) = model.long_influences.values().map(Vec::len).max() {
+        let cause = format!(
+            "{} vertices have more than four joints, up to {most}; skinning on the GPU keeps the strongest four",
+            model.long_influences.len()
+        );
+        job.warn("influences", Place::Whole, cause);
     }
 }
 

@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::Path;
 
 /// Endings that only models have, then those that obj2buf's output usually has.
-const MODEL_ENDINGS: [&[&str]; 2] = [&[".obj", ".iqm"], &[".bin", ".inc", ".zst"]];
+const MODEL_ENDINGS: [&[&str]; 2] = [&[".obj", ".iqm", ".mm3d"], &[".bin", ".inc", ".zst"]];
 
 impl Source {
     /// The paths of the files whose names mark them as models, sorted.

@@ -1,8 +1,9 @@
 //! Writing a model to disk, whole or not at all.
 
-use super::obj;
-use crate::error::{Error, Result, Warning, Warnings};
-use crate::model::{Image, Model};
+use super::{mm3d, obj};
+use crate::error::{Error, Place, Result, Warning, Warnings, quoted};
+use crate::model::{Axis, Image, Model};
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -10,39 +11,117 @@ use std::path::{Path, PathBuf};
 impl Model {
     /// Writes the format that the path's extension names, and returns what that could not hold.
     ///
-    /// `.obj` also writes a `.mtl` file and the images beside it. On failure no file is left
-    /// half-written.
+    /// `.obj` and `.mm3d` put the images beside the file, and `.obj` a `.mtl` file. On failure no
+    /// file is left half-written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<Warning>> {
         let path = path.as_ref();
-        let (mut output, mut warnings) = (Output::default(), Warnings::default());
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        match extension.as_str() {
-            "obj" => obj::write(self, path, &mut output, &mut warnings),
-            _ => Err(Error::argument("the name must end in .obj, the format that can be written")),
-        }
-        .and_then(|()| output.commit())
-        .map_err(|error| error.in_file(&path.to_string_lossy()))?;
-        Ok(warnings.into_list())
+        Output::write(path, |output| match extension.as_str() {
+            "obj" => obj::write(self, output),
+            "mm3d" => mm3d::write(self, output),
+            _ => Err(Error::argument(
+                "the name must end in .obj or .mm3d, the formats that can be written",
+            )),
+        })
     }
 }
 
 impl Image {
     /// Writes a decoded image as a PNG file, whole or not at all.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let mut output = Output::default();
-        output.add(path, |out| self.write_png(out))?;
-        output.commit().map_err(|error| error.in_file(&path.to_string_lossy()))
+        Output::write(path.as_ref(), |output| output.add_main(|out| self.write_png(out))).map(drop)
+    }
+
+    /// Never the file's own ending, which could be that of the model or of a program.
+    fn extension(&self) -> Option<&'static str> {
+        match self.encoded() {
+            None | Some([0x89, b'P', ..]) => Some("png"),
+            Some([0xFF, 0xD8, ..]) => Some("jpg"),
+            Some([b'B', b'M', ..]) => Some("bmp"),
+            Some(_) => self.file().to_lowercase().ends_with(".tga").then_some("tga"),
+        }
     }
 }
 
-/// Files that are written under temporary names and take their real ones together.
-#[derive(Default)]
-pub(super) struct Output {
-    staged: Vec<(PathBuf, PathBuf)>,
+/// Joins each start and ending, with a number between them where the result is taken.
+pub(super) fn distinct(names: impl Iterator<Item = (String, String)>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let unique = |(number, (start, ending)): (usize, (String, String))| {
+        let numbered = (number..).map(|number| format!("{start}.{number}{ending}"));
+        let mut candidates = std::iter::once(format!("{start}{ending}")).chain(numbered);
+        candidates.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
+    };
+    names.enumerate().map(unique).collect()
 }
 
-impl Output {
+fn safe_stem(path: &Path) -> String {
+    let safe = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.' | '-');
+    path.file_stem().unwrap_or_default().to_string_lossy().replace(|letter| !safe(letter), "_")
+}
+
+/// Files that are written under temporary names and take their real ones together.
+pub(super) struct Output<'a> {
+    /// Of the main file. The others go beside it.
+    pub(super) path: &'a Path,
+    staged: Vec<(PathBuf, PathBuf)>,
+    warnings: Warnings,
+}
+
+impl<'a> Output<'a> {
+    pub(super) fn write(
+        path: &'a Path,
+        fill: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Vec<Warning>> {
+        let mut output = Self { path, staged: Vec::new(), warnings: Warnings::default() };
+        fill(&mut output)
+            .and_then(|()| output.commit())
+            .map_err(|it| it.in_file(&path.to_string_lossy()))?;
+        Ok(std::mem::take(&mut output.warnings).into_list())
+    }
+
+    pub(super) fn warn(&mut self, topic: &'static str, cause: impl Into<String>) {
+        self.warnings.add(topic, &self.path.to_string_lossy(), Place::Whole, cause.into());
+    }
+
+    pub(super) fn warn_of_axis(&mut self, model: &Model, format: &str) {
+        if model.up_axis != Axis::Y {
+            let cause = format!(
+                "{:?} is up, but most programs take Y for up in {format}; set the up axis to turn it",
+                model.up_axis
+            );
+            self.warn("axes", cause);
+        }
+    }
+
+    /// A name of its own for each of the model's images.
+    pub(super) fn image_names(&self, model: &Model) -> Vec<String> {
+        distinct(model.images.iter().map(|image| {
+            let stems = [self.path, Path::new(image.file())].map(safe_stem);
+            (stems.join("_"), format!(".{}", image.extension().unwrap_or("image")))
+        }))
+    }
+
+    pub(super) fn add_image(&mut self, name: &str, image: &Image) -> Result<()> {
+        if image.extension().is_none() {
+            let cause = format!(
+                "{} is no known kind of image; it is copied as it is",
+                quoted(image.file())
+            );
+            self.warn("unknown images", cause);
+        }
+        self.add(&self.path.with_file_name(name), |out| match image.encoded() {
+            Some(bytes) => out.write_all(bytes),
+            None => image.write_png(out),
+        })
+    }
+
+    pub(super) fn add_main(
+        &mut self,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        self.add(self.path, write)
+    }
+
     pub(super) fn add(
         &mut self,
         path: &Path,
@@ -71,7 +150,7 @@ impl Output {
     }
 }
 
-impl Drop for Output {
+impl Drop for Output<'_> {
     fn drop(&mut self) {
         for (temporary, _) in &self.staged {
             let _ = fs::remove_file(temporary);

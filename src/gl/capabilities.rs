@@ -34,6 +34,8 @@ pub(super) struct Capabilities {
     pub(super) unpack_rows: bool,
     pub(super) unpack_buffer: bool,
     pub(super) max_texture_size: u32,
+    /// The host may set a lower limit for images.
+    pub(super) max_image_size: u32,
     pub(super) max_attributes: u32,
     pub(super) max_texture_units: u32,
     /// In vectors of four.
@@ -111,6 +113,7 @@ impl Capabilities {
 
         let full = !es || modern;
         let any_size_repeats = full || has("GL_OES_texture_npot");
+        let max_texture_size = api.integer(::gl::MAX_TEXTURE_SIZE).max(64);
         let capabilities = Self {
             es,
             version,
@@ -134,7 +137,8 @@ impl Capabilities {
             },
             unpack_rows: full || has("GL_EXT_unpack_subimage"),
             unpack_buffer: full || has("GL_NV_pixel_buffer_object"),
-            max_texture_size: api.integer(::gl::MAX_TEXTURE_SIZE).max(64),
+            max_texture_size,
+            max_image_size: max_texture_size,
             max_attributes: api.integer(::gl::MAX_VERTEX_ATTRIBS).min(32),
             max_vertex_uniforms: match es {
                 true => api.integer(::gl::MAX_VERTEX_UNIFORM_VECTORS),

@@ -55,7 +55,7 @@ impl Gl {
     ) -> Result<Self> {
         // SAFETY: the caller vouches for the loader.
         let (mut can, api) = unsafe { Capabilities::discover(&mut loader) }?;
-        can.max_texture_size =
+        can.max_image_size =
             can.max_texture_size.min(options.max_texture_size.unwrap_or(u32::MAX)).max(1);
         let context = Context {
             api,

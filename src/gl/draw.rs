@@ -311,7 +311,7 @@ impl Frame<'_> {
         }
         for mesh in meshes {
             let material = &gpu.materials[gpu.meshes[mesh].material];
-            if material.alpha_mode() != AlphaMode::Blend {
+            if !material.alpha_mode().blends() {
                 self.draw_mesh(mesh, Pass::Opaque);
             } else if material.has_solid_parts() && self.options.program.is_none() {
                 self.draw_mesh(mesh, Pass::SolidParts);
@@ -323,19 +323,20 @@ impl Frame<'_> {
         let gpu = self.gpu;
         let mut sorted = gpu.sorted.borrow_mut();
         sorted.clear();
-        let blended = meshes.filter(|&mesh| {
-            gpu.materials[gpu.meshes[mesh].material].alpha_mode() == AlphaMode::Blend
-        });
+        let mode = |mesh: usize| gpu.materials[gpu.meshes[mesh].material].alpha_mode();
+        let blended = meshes.filter(|&mesh| mode(mesh).blends());
         sorted.extend(blended.map(|mesh| {
             let centre = self.model.transform_point3(gpu.meshes[mesh].centre);
             (self.camera.as_ref().map_or(0.0, |camera| camera.depth(centre)), mesh)
         }));
         sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        if !sorted.is_empty() && !self.options.keep_raster_state {
-            self.state.blend_over();
-            self.state.write_depth(false);
+        for alike in sorted.chunk_by(|a, b| mode(a.1) == mode(b.1)) {
+            if !self.options.keep_raster_state {
+                self.state.blend(mode(alike[0].1) == AlphaMode::Add);
+                self.state.write_depth(false);
+            }
+            alike.iter().for_each(|&(_, mesh)| self.draw_mesh(mesh, Pass::Blended));
         }
-        sorted.iter().for_each(|&(_, mesh)| self.draw_mesh(mesh, Pass::Blended));
         // Even without restoring: the host's next glClear would leave the depth buffer alone.
         if !sorted.is_empty() && !self.options.keep_raster_state {
             self.state.write_depth(true);

@@ -69,7 +69,7 @@ impl GpuMaterial {
             use TextureSlot::{Ambient, Diffuse, Emissive, Specular};
             let is_color = matches!(texture.slot, Diffuse | Specular | Emissive | Ambient);
             let usage = Usage {
-                clamp: texture.clamp,
+                wrap: texture.wrap,
                 srgb: is_color && options.srgb && context.can.srgb,
                 bottom_row_first: model.uv_origin == UvOrigin::BottomLeft,
             };

@@ -11,6 +11,7 @@ mod functions;
 mod glsl;
 mod material;
 mod model;
+mod morphing;
 mod program;
 mod skinning;
 mod state;

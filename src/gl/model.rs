@@ -145,7 +145,7 @@ impl Gl {
             meshes: describe_meshes(model, &geometry.ranges),
             materials: upload_materials(context, &mut state, model, options)?,
             skeleton: model.skeleton.clone(),
-            skin: GpuSkin::new(context, model, &geometry, options.skinning)?,
+            skin: GpuSkin::new(context, &mut state, model, &geometry, options.skinning)?,
             bound_posed: Cell::new(false),
             layout: geometry.layout,
             ranges: geometry.ranges,
@@ -236,7 +236,7 @@ impl GpuModel {
     }
 
     /// Binds as [`GpuModel::bind`] does, makes `program` current, and gives it a pose, or with
-    /// `None` the bind pose. A palette texture is left bound, 8 units after `first_texture_unit`.
+    /// `None` the bind pose. Its textures are left bound, 8 to 10 units after `first_texture_unit`.
     pub fn bind_pose(
         &self,
         pose: Option<&Pose>,
@@ -260,10 +260,15 @@ impl GpuModel {
     /// Vertex shader text, to follow [`Model::glsl`], that defines `meshbufSkinPosition(vec3)`,
     /// `meshbufSkinNormal(vec3)` and `meshbufSkinTangent(vec4)`. They work on every route.
     pub fn skinning_glsl(&self) -> String {
-        GpuSkin::glsl(self.skin.as_ref())
+        let normals = if self.skeleton.skins_normals_directly {
+            "#define MESHBUF_DIRECT_NORMALS\n"
+        } else {
+            ""
+        };
+        normals.to_owned() + &GpuSkin::glsl(self.skin.as_ref())
     }
 
-    /// How the model is skinned, if it has a skin.
+    /// How the model is skinned, if it has a skin or frame data.
     pub fn skinning(&self) -> Option<Skinning> {
         self.skin.as_ref().map(GpuSkin::route)
     }

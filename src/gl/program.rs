@@ -4,14 +4,13 @@ use super::attributes::{INSTANCE_NAME, Locations};
 use super::capabilities::Capabilities;
 use super::context::Context;
 use super::glsl;
-use super::skinning::PALETTE_UNIT;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{AttributeId, Layout, TextureSlot};
 use ::gl::types::{GLint, GLuint};
 use std::ffi::CStr;
 use std::rc::Rc;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Uniform {
     ViewProjection,
     Model,
@@ -32,12 +31,14 @@ pub(super) enum Uniform {
     OpacityChannel,
     JointRows,
     JointMap,
+    ShapeMap,
+    ShapeWeightMap,
     PreviewLight,
     PreviewMode,
 }
 
 /// In the order of [`Uniform`].
-const UNIFORM_NAMES: [&CStr; 21] = [
+const UNIFORM_NAMES: [&CStr; 23] = [
     c"uViewProjection",
     c"uModel",
     c"uNormalMatrix",
@@ -57,6 +58,8 @@ const UNIFORM_NAMES: [&CStr; 21] = [
     c"uOpacityChannel",
     c"uJointRows",
     c"uJointMap",
+    c"uShapeMap",
+    c"uShapeWeightMap",
     c"meshbufLight",
     c"meshbufMode",
 ];
@@ -72,6 +75,10 @@ pub(super) const SAMPLERS: [(TextureSlot, &CStr, &CStr); 8] = [
     (TextureSlot::Metallic, c"uMetallicMap", c"uMetallicTransform"),
     (TextureSlot::Ambient, c"uAmbientMap", c"uAmbientTransform"),
 ];
+
+/// The samplers that carry a pose, with their texture units: those after the materials'.
+pub(super) const DATA_MAPS: [(Uniform, usize); 3] =
+    [(Uniform::JointMap, 8), (Uniform::ShapeMap, 9), (Uniform::ShapeWeightMap, 10)];
 
 /// A linked program and where its uniforms are; -1 for those that it lacks.
 #[derive(Clone)]
@@ -123,7 +130,8 @@ impl Program {
     /// Fails if its samplers do not fit the texture units from `first` on.
     pub(super) fn check_units(&self, first: u32, can: &Capabilities) -> Result<()> {
         let last = self.samplers.iter().rposition(|it| it.0 >= 0);
-        let last = last.max((self.location(Uniform::JointMap) >= 0).then_some(PALETTE_UNIT));
+        let last =
+            last.max(DATA_MAPS.into_iter().rfind(|it| self.location(it.0) >= 0).map(|it| it.1));
         let (units, limit) = (last.map_or(0, |last| last as u32 + 1), can.max_texture_units);
         if first.saturating_add(units) > limit {
             let cause = format!(

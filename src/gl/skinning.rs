@@ -4,7 +4,8 @@ use super::capabilities::Capabilities;
 use super::context::{Context, Object};
 use super::convert::Geometry;
 use super::functions::Kind;
-use super::program::{Program, SAMPLERS, Uniform};
+use super::morphing::{self, GpuMorphs, bind_data_texture, fill_data_texture};
+use super::program::{Program, Uniform};
 use super::state::State;
 use crate::animate::{Pose, SkinTargets, Strided};
 use crate::error::{Error, Result};
@@ -16,10 +17,8 @@ use std::rc::Rc;
 
 /// Vertex uniform vectors that the palette leaves to the rest of a program.
 const SPARE_UNIFORMS: usize = 24;
-/// The palette's texture unit, counted from the first: the one after the materials'.
-pub(super) const PALETTE_UNIT: usize = SAMPLERS.len();
 
-/// How a model is skinned.
+/// How a model is posed. In the vertex shader, frame data needs OpenGL 3 or ES 3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Skinning {
@@ -54,6 +53,7 @@ enum Route {
 
 pub(super) struct GpuSkin {
     route: Route,
+    morphs: Option<GpuMorphs>,
     /// The length of the shader's palette, rounded up so that models can share a program.
     slots: usize,
     joints: usize,
@@ -64,17 +64,21 @@ pub(super) struct GpuSkin {
 impl GpuSkin {
     pub(super) fn new(
         context: &Rc<Context>,
+        state: &mut State,
         model: &Model,
         geometry: &Geometry,
         wanted: Option<Skinning>,
     ) -> Result<Option<Self>> {
-        let (joints, can) = (model.joints().len(), &context.can);
-        if !model.is_skinned() {
+        let (joints, can) =
+            (if model.is_skinned() { model.joints().len() } else { 0 }, &context.can);
+        let has_frames = !model.morphs.is_empty();
+        if joints == 0 && !has_frames {
             return Ok(None);
         }
         let routes = [Skinning::Uniforms, Skinning::Texture, Skinning::Cpu].into_iter();
         let chosen = routes
             .filter(|&it| wanted.is_none_or(|wanted| wanted == it))
+            .filter(|&it| it == Skinning::Cpu || !has_frames || GpuMorphs::fit(model, can))
             .find(|it| it.fits(joints, can));
         let mut floats = 12 * joints;
         let route = match chosen {
@@ -95,8 +99,9 @@ impl GpuSkin {
                 Route::Cpu { buffer: Object::new(context, Kind::Buffer), layout, origins }
             }
             None => {
+                let frames = if has_frames { " and frame data" } else { "" };
                 let cause = format!(
-                    "this context cannot skin {joints} joints by the route that was asked for"
+                    "this context cannot skin {joints} joints{frames} by the route that was asked for"
                 );
                 return Err(Error::unsupported(cause));
             }
@@ -104,8 +109,10 @@ impl GpuSkin {
         let slots = Some(joints.next_multiple_of(32))
             .filter(|&it| Skinning::Uniforms.fits(it, can))
             .unwrap_or(joints);
+        let on_gpu = has_frames && chosen != Some(Skinning::Cpu);
         Ok(Some(Self {
             route,
+            morphs: on_gpu.then(|| GpuMorphs::new(context, state, model)).transpose()?,
             slots,
             joints,
             scratch: RefCell::new(crate::memory::zeroed(floats)?),
@@ -130,7 +137,7 @@ impl GpuSkin {
 
     /// The same functions for every route, and for a model that has no skin.
     pub(super) fn glsl(skin: Option<&Self>) -> String {
-        let rows = match skin.map(|skin| (&skin.route, skin.slots)) {
+        let rows = match skin.filter(|skin| skin.joints > 0).map(|skin| (&skin.route, skin.slots)) {
             Some((Route::Uniforms, slots)) => format!(
                 "uniform vec4 uJointRows[{}];\n#define MESHBUF_JOINT_ROW(joint, row) uJointRows[3 * joint + row]\n",
                 3 * slots
@@ -140,7 +147,11 @@ impl GpuSkin {
                 .into(),
             _ => String::new(),
         };
-        rows + include_str!("shaders/skinning.glsl")
+        let morphs = skin.and_then(|skin| skin.morphs.as_ref());
+        let width = morphs.map(|_| format!("#define MESHBUF_MORPH_ROW {}\n", morphing::ROW));
+        rows + &width.unwrap_or_default()
+            + include_str!("shaders/morphing.glsl")
+            + include_str!("shaders/skinning.glsl")
     }
 
     /// `program` is current. Without a pose, the palette is that of the bind pose.
@@ -153,31 +164,16 @@ impl GpuSkin {
     ) -> Result<()> {
         let api = &state.context.api;
         let scratch = &mut *self.scratch.borrow_mut();
+        self.morphs.as_ref().inspect(|it| it.apply(state, program, pose, first_unit));
         match &self.route {
             Route::Uniforms if program.location(Uniform::JointRows) < 0 => {}
             Route::Uniforms => {
                 api.set_vectors(program.location(Uniform::JointRows), fill_rows(scratch, pose))
             }
-            Route::Texture(_) if program.location(Uniform::JointMap) < 0 => {}
+            Route::Texture(_) if self.joints == 0 || program.location(Uniform::JointMap) < 0 => {}
             Route::Texture(texture) => {
-                let unit = first_unit + PALETTE_UNIT as GLuint;
-                // Even a bind call gives the unpack state back.
-                let mut unpacking = State::restoring(state.context);
-                unpacking.unpack_tightly();
-                state.bind_texture(PALETTE_UNIT, unit, texture.name);
-                for filter in [::gl::TEXTURE_MIN_FILTER, ::gl::TEXTURE_MAG_FILTER] {
-                    api.texture_parameter(::gl::TEXTURE_2D, filter, ::gl::NEAREST as i32);
-                }
-                let rows = bytemuck::cast_slice(fill_rows(scratch, pose));
-                // SAFETY: the unpack state was just made tight, and there are three rows a joint.
-                unsafe {
-                    api.fill_texture(
-                        [::gl::RGBA32F, ::gl::RGBA, ::gl::FLOAT],
-                        [3, self.joints as u32],
-                        rows,
-                    )
-                };
-                api.uniform_int(program.location(Uniform::JointMap), unit as i32);
+                bind_data_texture(state, program, Uniform::JointMap, first_unit, texture.name);
+                fill_data_texture(state.context, 3, fill_rows(scratch, pose));
             }
             Route::Cpu { buffer, layout, origins } => {
                 let Some(pose) = pose else { return Ok(()) };

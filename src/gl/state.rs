@@ -7,7 +7,7 @@ use super::context::Context;
 use ::gl::types::{GLenum, GLuint};
 
 /// The most texture units that one call uses.
-pub(super) const UNITS: usize = 9;
+pub(super) const UNITS: usize = 11;
 
 const FEATURES: [GLenum; 3] = [::gl::BLEND, ::gl::DEPTH_TEST, ::gl::PROGRAM_POINT_SIZE];
 const BLEND_STATE: [GLenum; 6] = [
@@ -182,14 +182,15 @@ impl<'a> State<'a> {
         self.context.api.depth_mask(writes.into());
     }
 
-    pub(super) fn blend_over(&mut self) {
+    /// Over what is there, or with `adds` on top of it.
+    pub(super) fn blend(&mut self, adds: bool) {
         let api = &self.context.api;
         if self.restores {
             self.saved.blending.get_or_insert_with(|| BLEND_STATE.map(|name| api.integer(name)));
         }
         api.blend_func(
             ::gl::SRC_ALPHA,
-            ::gl::ONE_MINUS_SRC_ALPHA,
+            if adds { ::gl::ONE } else { ::gl::ONE_MINUS_SRC_ALPHA },
             ::gl::ONE,
             ::gl::ONE_MINUS_SRC_ALPHA,
         );

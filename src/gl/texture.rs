@@ -5,7 +5,7 @@ use super::context::{Context, Object};
 use super::functions::Kind;
 use super::state::State;
 use crate::error::Result;
-use crate::model::{Image, ImageKey};
+use crate::model::{Image, ImageKey, Wrap};
 use crate::{memory, texture};
 use ::gl::types::{GLenum, GLuint};
 use std::borrow::Cow;
@@ -19,7 +19,7 @@ const GENERATE_MIPMAP: GLenum = 0x8191;
 /// Everything that makes two uses of an image differ on the GPU.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Usage {
-    pub(super) clamp: bool,
+    pub(super) wrap: [Wrap; 2],
     pub(super) srgb: bool,
     /// For a model whose V runs upwards.
     pub(super) bottom_row_first: bool,
@@ -91,11 +91,12 @@ impl Pixels<'_> {
     }
 
     fn fit(mut self, can: &Capabilities, usage: Usage) -> Result<Self> {
-        let limit = can.max_texture_size;
+        let limit = can.max_image_size;
         while self.size.iter().any(|&side| side > limit) {
             self.resize(self.size.map(|side| if side > limit { side.div_ceil(2) } else { side }))?;
         }
-        let may_stay = can.any_size_repeats || usage.clamp && can.any_size_exists;
+        let may_stay =
+            can.any_size_repeats || usage.wrap == [Wrap::Clamp; 2] && can.any_size_exists;
         if !may_stay && !self.is_power_of_two() {
             self.resize(self.size.map(|side| side.next_power_of_two().min(1 << limit.ilog2())))?;
         }
@@ -144,8 +145,16 @@ impl Pixels<'_> {
             ::gl::TEXTURE_MIN_FILTER,
             if mipmaps { ::gl::LINEAR_MIPMAP_LINEAR } else { ::gl::LINEAR },
         );
-        for axis in [::gl::TEXTURE_WRAP_S, ::gl::TEXTURE_WRAP_T] {
-            set(axis, if usage.clamp { ::gl::CLAMP_TO_EDGE } else { ::gl::REPEAT });
+        for (axis, wrap) in [::gl::TEXTURE_WRAP_S, ::gl::TEXTURE_WRAP_T].into_iter().zip(usage.wrap)
+        {
+            set(
+                axis,
+                match wrap {
+                    Wrap::Repeat => ::gl::REPEAT,
+                    Wrap::Clamp => ::gl::CLAMP_TO_EDGE,
+                    Wrap::Mirror => ::gl::MIRRORED_REPEAT,
+                },
+            );
         }
         if !can.generates_mipmaps {
             set(GENERATE_MIPMAP, ::gl::TRUE.into());

@@ -1,6 +1,7 @@
 //! Animation clips.
 
-use super::Trs;
+use super::{Curve, Interpolation, Skeleton, Trs};
+use glam::{Quat, Vec3A, Vec4};
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,6 +16,25 @@ pub enum AnimationType {
     Both = 3,
 }
 
+impl AnimationType {
+    pub(crate) fn from_code(code: u32) -> Option<Self> {
+        [Self::Skeletal, Self::Frame, Self::Both].into_iter().find(|&kind| kind as u32 == code)
+    }
+
+    pub(crate) fn moves_joints(self) -> bool {
+        self != Self::Frame
+    }
+
+    pub(crate) fn moves_vertices(self) -> bool {
+        self != Self::Skeletal
+    }
+
+    /// A mask only counts for a clip that has both halves.
+    pub(crate) fn masked(self, mask: Option<Self>) -> Self {
+        mask.filter(|_| self == Self::Both).unwrap_or(self)
+    }
+}
+
 /// One clip.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -23,23 +43,71 @@ pub struct Animation {
     pub name: String,
     /// What it moves.
     pub kind: AnimationType,
-    /// The number of its frames.
+    /// The number of its frames, which need not be evenly spaced.
     pub frames: usize,
     /// Frames a second; 24 if the file gives no rate.
     pub fps: f32,
     /// Whether the file says that it repeats.
     pub loops: bool,
-    /// Shared by the clips of one file, whose frames may overlap.
-    pub(crate) keys: Arc<Keys>,
-    pub(crate) first_frame: usize,
+    pub(crate) motion: Motion,
+}
+
+#[derive(Clone)]
+pub(crate) enum Motion {
+    /// The keys are shared by the clips of one file, whose frames may overlap.
+    Rows {
+        keys: Arc<Keys>,
+        first_frame: usize,
+    },
+    Curves(Arc<Curves>),
 }
 
 impl Animation {
     pub(crate) const DEFAULT_FPS: f32 = 24.0;
 
-    /// Its length as the file plays it. A loop takes one frame longer, to return to its start.
+    pub(crate) fn usable_fps(fps: f32) -> f32 {
+        if fps.is_normal() && fps > 0.0 { fps } else { Self::DEFAULT_FPS }
+    }
+
+    /// Its length as the file plays it. A loop includes the way back to its start.
     pub fn seconds(&self) -> f64 {
-        (self.frames - usize::from(!self.loops)) as f64 / f64::from(self.fps)
+        match &self.motion {
+            Motion::Rows { .. } => {
+                (self.frames - usize::from(!self.loops)) as f64 / f64::from(self.fps)
+            }
+            Motion::Curves(curves) => f64::from(curves.length) / f64::from(curves.rate),
+        }
+    }
+
+    /// The one form that writers need to know.
+    pub(crate) fn curves(&self, skeleton: &Skeleton) -> Arc<Curves> {
+        let (keys, first) = match &self.motion {
+            Motion::Rows { keys, first_frame } => (keys, first_frame),
+            Motion::Curves(curves) => return curves.clone(),
+        };
+        let count = self.frames + usize::from(self.loops);
+        let times: Arc<[f32]> = (0..count).map(|frame| frame as f32).collect();
+        let mut curves = Curves::new(self.fps, (count - 1) as f32);
+        curves.timetable = times[..self.frames].to_vec();
+        for (target, (&track, rest)) in keys.tracks.iter().zip(&skeleton.rest).enumerate() {
+            for property in Property::ALL {
+                let value = |frame| match track {
+                    Track::Still(still) => property.of(&still),
+                    Track::Moving(column) => property.of(&keys.row(first + frame)[column]),
+                };
+                let values: Vec<_> = (0..count).map(|frame| value(frame % self.frames)).collect();
+                let curve = match values.iter().all(|&it| it == values[0]) {
+                    true if values[0] == property.of(rest) => continue,
+                    true => Curve::constant(values[0]),
+                    false => {
+                        let interpolation = property.blend(Interpolation::Nlerp);
+                        Curve { interpolation, times: times.clone(), values }
+                    }
+                };
+                curves.joints.push(Driver { target, property, curve });
+            }
+        }
+        Arc::new(curves)
     }
 }
 
@@ -71,5 +139,83 @@ pub(crate) struct Keys {
 impl Keys {
     pub(crate) fn row(&self, frame: usize) -> &[Trs] {
         &self.rows[frame * self.row_length..][..self.row_length]
+    }
+}
+
+/// A part of a transform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Property {
+    Translation,
+    Rotation,
+    Scale,
+}
+
+impl Property {
+    pub(crate) const ALL: [Self; 3] = [Self::Translation, Self::Rotation, Self::Scale];
+
+    /// Linear, unless it is a rotation.
+    pub(crate) fn blend(self, for_rotation: Interpolation) -> Interpolation {
+        if self == Self::Rotation { for_rotation } else { Interpolation::Linear }
+    }
+
+    pub(crate) fn of(self, transform: &Trs) -> Vec4 {
+        match self {
+            Self::Translation => transform.translation.extend(0.0),
+            Self::Rotation => transform.rotation.into(),
+            Self::Scale => transform.scale.extend(0.0),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set(self, transform: &mut Trs, value: Vec4) {
+        match self {
+            Self::Translation => transform.translation = Vec3A::from_vec4(value),
+            Self::Rotation => transform.rotation = Quat::from_vec4(value.normalize_or(Vec4::W)),
+            Self::Scale => transform.scale = Vec3A::from_vec4(value),
+        }
+    }
+}
+
+/// A curve that replaces one property of a joint or an attachment.
+#[derive(Clone)]
+pub(crate) struct Driver {
+    pub(crate) target: usize,
+    pub(crate) property: Property,
+    pub(crate) curve: Curve,
+}
+
+/// Frame animation: the vertices go from one shape to the next. Its times are like a curve's.
+#[derive(Clone)]
+pub(crate) struct Sequence {
+    pub(crate) times: Vec<f32>,
+    /// For each time, the morph weight that is then 1; `None` for the bind pose.
+    pub(crate) weights: Vec<Option<u32>>,
+}
+
+/// Keys at any times. What no curve drives is at rest.
+#[derive(Clone)]
+pub(crate) struct Curves {
+    /// Units of time in a second. They are the file's own, so that keys lie where it puts them.
+    pub(crate) rate: f32,
+    pub(crate) length: f32,
+    /// The time of each frame, if the file has frames.
+    pub(crate) timetable: Vec<f32>,
+    /// Both are sorted by target.
+    pub(crate) joints: Vec<Driver>,
+    pub(crate) attachments: Vec<Driver>,
+    /// For morph targets. A weight is its curve's x.
+    pub(crate) weights: Vec<(usize, Curve)>,
+    pub(crate) sequences: Vec<Sequence>,
+}
+
+impl Curves {
+    pub(crate) fn new(rate: f32, length: f32) -> Self {
+        let (timetable, joints, attachments, weights, sequences) = Default::default();
+        Self { rate, length, timetable, joints, attachments, weights, sequences }
+    }
+
+    pub(crate) fn drivers_of(&self, joint: usize) -> &[Driver] {
+        let before = |joint| self.joints.partition_point(|driver| driver.target < joint);
+        &self.joints[before(joint)..before(joint + 1)]
     }
 }

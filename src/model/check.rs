@@ -1,6 +1,9 @@
 //! The invariants of a model, stated once.
 
-use super::{AttributeId, Bounds, Layout, Model, Pack};
+use super::curve::are_key_times;
+use super::{
+    Animation, AttributeId, Bounds, Driver, Influence, Layout, Model, Motion, Pack, Sequence,
+};
 use crate::error::{Error, ErrorKind, Result};
 use glam::Vec3;
 
@@ -19,6 +22,20 @@ impl Model {
             .and_then(|()| self.check_materials())
             .and_then(|()| self.check_animation())
             .map_err(|cause| Error::new(ErrorKind::Internal, format!("invalid model: {cause}")))
+    }
+
+    /// Numbers that are finite in a file can overflow when they are combined or converted.
+    pub(crate) fn check_range(&self) -> Result<()> {
+        let is_finite = |clip: &Animation| match &clip.motion {
+            Motion::Rows { .. } => true,
+            Motion::Curves(curves) => {
+                curves.joints.iter().chain(&curves.attachments).all(|it| it.curve.is_sound())
+            }
+        };
+        match self.morphs.is_finite() && self.animations.iter().all(is_finite) {
+            true => Ok(()),
+            false => Err(Error::too_large("an animation goes beyond the range of a float")),
+        }
     }
 
     fn check_vertices(&self) -> Result<(), String> {
@@ -83,14 +100,52 @@ impl Model {
         require(self.animations.is_sorted_by_key(|it| it.kind), || {
             "clips are not in order of type".into()
         })?;
-        self.animations.iter().try_for_each(|clip| {
-            let keys = &clip.keys;
-            let sound = clip.frames > 0
-                && clip.fps > 0.0
-                && keys.tracks.len() == joints
-                && (clip.first_frame + clip.frames) * keys.row_length <= keys.rows.len();
-            require(sound, || format!("{clip:?} is inconsistent"))
-        })
+        let mut lists =
+            self.long_influences.values().chain(self.attachments().iter().map(|it| &it.influences));
+        let sound =
+            |it: &Influence| usize::from(it.joint) < joints && it.weight > 0.0 && it.weight <= 1.0;
+        require(lists.all(|list| list.iter().all(sound)), || {
+            "an influence is out of range".into()
+        })?;
+        let weights = self.morphs.weight_count;
+        let sound = self.morphs.shapes.iter().all(|shape| (shape.weight as usize) < weights)
+            && self.morphs.targets.len() <= weights
+            && self.morphs.runs.last().is_none_or(|run| run.vertices.end <= self.vertex_count())
+            && self.morphs.is_finite();
+        require(sound, || "the vertex animation is inconsistent".into())?;
+        let sound = [0, self.vertex_count()].contains(&self.file_vertices.len());
+        require(sound, || "the file's vertex numbers are inconsistent".into())?;
+        let broken = self.animations.iter().find(|clip| !self.fits(clip));
+        broken.map_or(Ok(()), |clip| Err(format!("{clip:?} is inconsistent")))
+    }
+
+    fn fits(&self, clip: &Animation) -> bool {
+        let joints = self.joints().len();
+        let curves = match &clip.motion {
+            _ if clip.fps != Animation::usable_fps(clip.fps) => return false,
+            Motion::Rows { keys, first_frame } => {
+                return clip.frames > 0
+                    && keys.tracks.len() == joints
+                    && (first_frame + clip.frames) * keys.row_length <= keys.rows.len();
+            }
+            Motion::Curves(curves) => curves,
+        };
+        let drive = |drivers: &[Driver], count| {
+            drivers.is_sorted_by_key(|it| it.target)
+                && drivers.iter().all(|it| it.target < count && it.curve.is_sound())
+        };
+        let plays = |Sequence { times, weights }: &Sequence| {
+            are_key_times(times)
+                && times.len() == weights.len()
+                && weights.iter().flatten().all(|&it| (it as usize) < self.morphs.weight_count)
+        };
+        curves.rate == Animation::usable_fps(curves.rate)
+            && (0.0..=f32::MAX).contains(&curves.length)
+            && (curves.timetable.is_empty() || are_key_times(&curves.timetable))
+            && drive(&curves.joints, joints)
+            && drive(&curves.attachments, self.attachments().len())
+            && curves.weights.iter().all(|it| it.0 < self.morphs.targets.len() && it.1.is_sound())
+            && curves.sequences.iter().all(plays)
     }
 
     fn check_materials(&self) -> Result<(), String> {

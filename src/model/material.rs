@@ -69,6 +69,19 @@ pub enum Channel {
     Luminance,
 }
 
+/// What a lookup finds beyond the edge of an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Wrap {
+    /// The image again.
+    #[default]
+    Repeat,
+    /// The pixels at the edge.
+    Clamp,
+    /// The image again, mirrored each time.
+    Mirror,
+}
+
 /// An image in a material's slot.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -83,8 +96,8 @@ pub struct Texture {
     pub scale: [f32; 2],
     /// See `scale`.
     pub offset: [f32; 2],
-    /// Whether lookups stop at the edge instead of repeating.
-    pub clamp: bool,
+    /// Along U and along V.
+    pub wrap: [Wrap; 2],
     /// The strength of a bump or normal map.
     pub strength: f32,
     /// A sample stands for `base + gain * value`.
@@ -103,12 +116,16 @@ impl Texture {
             image: None,
             scale: [1.0; 2],
             offset: [0.0; 2],
-            clamp: false,
+            wrap: Default::default(),
             strength: 1.0,
             base: 0.0,
             gain: 1.0,
             channel: Channel::Unspecified,
         }
+    }
+
+    pub(crate) fn is_transformed(&self) -> bool {
+        self.scale != [1.0; 2] || self.offset != [0.0; 2]
     }
 
     /// Keeps the lookup on the same pixels when the model's V becomes 1 - V.
@@ -137,6 +154,14 @@ pub enum AlphaMode {
     Mask,
     /// Blend, after everything opaque.
     Blend,
+    /// Add to what is behind, after everything opaque.
+    Add,
+}
+
+impl AlphaMode {
+    pub(crate) fn blends(self) -> bool {
+        self >= Self::Blend
+    }
 }
 
 /// The look of a surface. Colours are red, green and blue as the file gives them.
@@ -157,8 +182,10 @@ pub struct Material {
     pub transmission: [f32; 3],
     /// From 0 to 1, which is opaque.
     pub opacity: f32,
-    /// Follows from the opacity and from the pixels of the diffuse and opacity maps.
+    /// Unless the file states it, it follows from the opacity and from the pixels of the diffuse and opacity maps.
     pub alpha_mode: AlphaMode,
+    /// The file's own choice of mode, which wins.
+    pub(crate) stated_alpha_mode: Option<AlphaMode>,
     /// The specular exponent.
     pub shininess: f32,
     /// The index of refraction.
@@ -198,6 +225,7 @@ impl Material {
             transmission: [0.0; 3],
             opacity: 1.0,
             alpha_mode: AlphaMode::Opaque,
+            stated_alpha_mode: None,
             shininess: 0.0,
             refractive_index: 1.0,
             illumination: None,

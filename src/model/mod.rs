@@ -3,32 +3,41 @@
 mod animation;
 mod buffer;
 mod check;
+mod curve;
 mod decode;
 pub(crate) mod header;
 mod image;
+mod influences;
 mod layout;
 mod material;
 mod mesh;
+mod morph;
 mod shortcode;
 mod skeleton;
 mod skin;
 
 pub use animation::{Animation, AnimationType};
-pub(crate) use animation::{Keys, Track};
+pub(crate) use animation::{Curves, Driver, Keys, Motion, Property, Sequence, Track};
 pub use buffer::IndexWidth;
 pub(crate) use buffer::{Buffer, Indices};
+pub(crate) use curve::{Curve, Interpolation, Moment};
 pub use image::Image;
 pub(crate) use image::{Coverage, ImageKey};
+pub(crate) use influences::Influence;
 pub use layout::{Attribute, AttributeId, ComponentType, Layout, Pack};
-pub use material::{AlphaMode, Channel, Material, Texture, TextureSlot};
+pub use material::{AlphaMode, Channel, Material, Texture, TextureSlot, Wrap};
+pub(crate) use mesh::Smoothing;
 pub use mesh::{Bounds, Mesh, Primitive};
+pub use morph::MorphTarget;
+pub(crate) use morph::{Morphs, Offset, Run};
 pub(crate) use shortcode::Shortcode;
-pub use skeleton::{Joint, Transform};
+pub use skeleton::{Attachment, Joint, Transform};
 pub(crate) use skeleton::{Skeleton, Trs};
 pub(crate) use skin::{BATCH_MIXES, Mix, Skin};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
 use glam::Vec3;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -43,6 +52,8 @@ pub enum Format {
     Obj,
     /// Inter-Quake Model.
     Iqm,
+    /// Misfit Model 3D.
+    Mm3d,
 }
 
 impl Format {
@@ -52,6 +63,7 @@ impl Format {
             Self::Obj2buf => "obj2buf",
             Self::Obj => "obj",
             Self::Iqm => "iqm",
+            Self::Mm3d => "mm3d",
         }
     }
 }
@@ -91,6 +103,12 @@ pub struct Model {
     pub(crate) images: Vec<Arc<Image>>,
     pub(crate) skeleton: Arc<Skeleton>,
     pub(crate) animations: Arc<[Animation]>,
+    pub(crate) morphs: Arc<Morphs>,
+    /// By vertex: all influences of those that have more than four, strongest first.
+    pub(crate) long_influences: Arc<BTreeMap<u32, Vec<Influence>>>,
+    /// By vertex: the file's vertex that it was split from. Empty if the format does not say.
+    pub(crate) file_vertices: Arc<[u32]>,
+    pub(crate) metadata: Vec<(String, String)>,
     pub(crate) skin: Arc<OnceLock<Arc<Skin>>>,
     pub(crate) up_axis: Axis,
     pub(crate) uv_origin: UvOrigin,
@@ -113,6 +131,10 @@ impl Model {
             images: Vec::new(),
             skeleton: Arc::default(),
             animations: Arc::default(),
+            morphs: Arc::default(),
+            long_influences: Arc::default(),
+            file_vertices: Arc::default(),
+            metadata: Vec::new(),
             skin: Arc::default(),
             up_axis: Axis::Y,
             uv_origin: UvOrigin::TopLeft,
@@ -196,6 +218,21 @@ impl Model {
     /// The joints of its skeleton, numbered as in the file.
     pub fn joints(&self) -> &[Joint] {
         &self.skeleton.joints
+    }
+
+    /// The named places that follow its animation.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.skeleton.attachments
+    }
+
+    /// The first attachment of a name.
+    pub fn find_attachment(&self, name: &str) -> Option<usize> {
+        self.attachments().iter().position(|attachment| attachment.name == name)
+    }
+
+    /// The file's notes about itself, as keys and values. Keys may repeat.
+    pub fn metadata(&self) -> &[(String, String)] {
+        &self.metadata
     }
 
     /// Its clips, in the order of their types.
@@ -293,9 +330,10 @@ impl Model {
     pub(crate) fn choose_alpha_modes(&mut self) {
         let ignore_opacity = self.opacity_is_meaningless();
         for material in &mut self.materials {
-            material.alpha_mode = match material.opacity < 1.0 && !ignore_opacity {
-                true => AlphaMode::Blend,
-                false => material.alpha_mode_of_maps(&self.images),
+            material.alpha_mode = match material.stated_alpha_mode {
+                Some(stated) => stated,
+                None if material.opacity < 1.0 && !ignore_opacity => AlphaMode::Blend,
+                None => material.alpha_mode_of_maps(&self.images),
             };
         }
     }

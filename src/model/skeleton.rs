@@ -1,7 +1,8 @@
 //! Joints and their transforms.
 
+use super::{Influence, Property};
 use crate::error::{Error, Result};
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec3A, Vec4, Vec4Swizzles};
+use glam::{Affine3A, Mat4, Quat, Vec3A, Vec4, Vec4Swizzles};
 
 /// A joint's place relative to its parent: scale first, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,6 +52,20 @@ impl Transform {
 }
 
 impl Trs {
+    pub(crate) const IDENTITY: Self =
+        Self { translation: Vec3A::ZERO, rotation: Quat::IDENTITY, scale: Vec3A::ONE };
+
+    /// `None` if the matrix flattens space. Any shear is lost.
+    pub(crate) fn from_matrix(matrix: &Mat4) -> Option<Self> {
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        let parts = Transform {
+            translation: translation.into(),
+            rotation: rotation.into(),
+            scale: scale.into(),
+        };
+        parts.is_finite().then(|| parts.into())
+    }
+
     /// Takes the short way round, and stays a rotation on the way.
     #[inline(always)]
     pub(crate) fn lerp(&self, to: &Self, share: f32) -> Self {
@@ -84,14 +99,28 @@ impl Trs {
     /// The same transform after model space has had a quarter turn, a uniform scale and a shift.
     /// Each joint's own axes turn too, so that an attachment converted alike still fits.
     pub(crate) fn in_space(&self, change: &Affine3A, is_root: bool) -> Self {
-        let turn = change.matrix3 * change.matrix3.x_axis.length_recip();
-        let axis = turn * Vec3A::from(self.rotation.xyz());
+        let [translation, rotation, scale] =
+            Property::ALL.map(|it| it.in_space(it.of(self), change, is_root));
         Self {
-            translation: change.matrix3 * self.translation
-                + if is_root { change.translation } else { Vec3A::ZERO },
-            rotation: Quat::from_vec4(Vec3::from(axis).extend(self.rotation.w)),
-            scale: turn.abs() * self.scale,
+            translation: Vec3A::from_vec4(translation),
+            rotation: Quat::from_vec4(rotation),
+            scale: Vec3A::from_vec4(scale),
         }
+    }
+}
+
+impl Property {
+    /// See [`Trs::in_space`].
+    pub(crate) fn in_space(self, value: Vec4, change: &Affine3A, shifts: bool) -> Vec4 {
+        let turn = change.matrix3 * change.matrix3.x_axis.length_recip();
+        let vector = Vec3A::from_vec4(value);
+        match self {
+            Self::Translation if shifts => change.transform_point3a(vector),
+            Self::Translation => change.matrix3 * vector,
+            Self::Rotation => turn * vector,
+            Self::Scale => turn.abs() * vector,
+        }
+        .extend(value.w)
     }
 }
 
@@ -109,6 +138,27 @@ pub struct Joint {
     pub inverse_bind: [f32; 16],
 }
 
+/// A named place that follows a model's animation, such as the grip of a hand.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Attachment {
+    /// Its name, which may be empty or repeat.
+    pub name: String,
+    /// Its transform in the bind pose, in model space.
+    pub rest: Transform,
+    /// Strongest first, adding up to 1.
+    pub(crate) influences: Vec<Influence>,
+    /// Skinning leaves its axes of length 1.
+    pub(crate) keeps_size: bool,
+}
+
+impl Attachment {
+    /// The joint that has most weight on it.
+    pub fn joint(&self) -> Option<usize> {
+        self.influences.first().map(|it| it.joint.into())
+    }
+}
+
 /// A joint as posing reads it.
 #[derive(Clone, Copy)]
 pub(crate) struct Bone {
@@ -118,7 +168,7 @@ pub(crate) struct Bone {
 }
 
 /// Every load makes its own, even if it is empty, so that its address tells models apart.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Skeleton {
     pub(crate) joints: Vec<Joint>,
     pub(crate) rest: Vec<Trs>,
@@ -126,6 +176,11 @@ pub(crate) struct Skeleton {
     pub(crate) bones: Vec<Bone>,
     /// From the file's space to the model's.
     pub(crate) space: Affine3A,
+    pub(crate) attachments: Vec<Attachment>,
+    /// Joints whose uneven rest scale keeps its axes while they turn, as in MM3D. Sorted.
+    pub(crate) stretched: Vec<usize>,
+    /// Normals go through the blended matrix and not its cofactors, as in classic MM3D.
+    pub(crate) skins_normals_directly: bool,
 }
 
 impl Skeleton {
@@ -169,7 +224,34 @@ impl Skeleton {
         for bone in &bones {
             joints[bone.joint].inverse_bind = bone.inverse_bind.to_cols_array();
         }
-        Ok(Self { joints, rest, bones, space })
+        Ok(Self { joints, rest, bones, space, ..Self::default() })
+    }
+
+    pub(crate) fn set_inverse_binds(&mut self, of_joint: impl Fn(usize, Mat4) -> Mat4) {
+        for bone in &mut self.bones {
+            bone.inverse_bind = of_joint(bone.joint, bone.inverse_bind);
+            self.joints[bone.joint].inverse_bind = bone.inverse_bind.to_cols_array();
+        }
+    }
+
+    /// The matrix of one of the `stretched` joints. It shears, so no transform can stand for it.
+    pub(crate) fn stretched_matrix(&self, joint: usize, local: &Trs) -> Mat4 {
+        let rest = &self.rest[joint];
+        let change = Trs {
+            translation: Vec3A::ZERO,
+            rotation: rest.rotation.conjugate() * local.rotation,
+            scale: local.scale / rest.scale,
+        };
+        Trs { translation: local.translation, ..*rest }.matrix() * change.matrix()
+    }
+}
+
+impl Error {
+    pub(crate) fn too_many_joints(count: usize) -> Self {
+        Self::too_large(format!(
+            "{count} joints are more than the limit of {}",
+            Skeleton::MOST_JOINTS
+        ))
     }
 }
 

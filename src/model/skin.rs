@@ -1,6 +1,6 @@
 //! A model's vertices as CPU skinning reads them. It is made with the first pose.
 
-use super::{AttributeId, Model};
+use super::{AttributeId, Influence, Model};
 use foldhash::HashMap;
 use glam::{Vec3A, Vec4};
 use std::ops::Range;
@@ -8,8 +8,8 @@ use std::ops::Range;
 /// The most distinct mixes in one batch; their matrices fit in the first-level cache.
 pub(crate) const BATCH_MIXES: usize = 128;
 
-/// A vertex's joints and weights, strongest first. One without weights follows the joint past the last, which
-/// never moves.
+/// A vertex's four strongest joints and weights, in order. One without weights follows the joint
+/// past the last, which never moves.
 #[derive(Clone, Copy)]
 pub(crate) struct Mix {
     pub(crate) joints: [u16; 4],
@@ -20,6 +20,8 @@ pub(crate) struct Mix {
 pub(crate) struct Batch {
     pub(crate) vertices: Range<usize>,
     pub(crate) mixes: Range<usize>,
+    /// Influences past the fourth, each with the number of its mix.
+    pub(crate) further: Vec<(u8, Influence)>,
 }
 
 #[derive(Default)]
@@ -38,27 +40,6 @@ pub(crate) struct Skin {
     pub(crate) totals: [f32; 2],
 }
 
-impl Model {
-    /// Whether joints move its vertices.
-    pub(crate) fn is_skinned(&self) -> bool {
-        !self.skeleton.joints.is_empty() && self.layout.provides(AttributeId::WEIGHTS)
-    }
-
-    fn mix(&self, vertex: &[u8]) -> Mix {
-        if self.is_skinned() {
-            let weights = self.layout.decode(AttributeId::WEIGHTS, vertex);
-            if weights != [0.0; 4] {
-                let joints = self.layout.decode(AttributeId::JOINTS, vertex);
-                let mut order = [0, 1, 2, 3];
-                order.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
-                let joint = |slot: usize| if weights[slot] > 0.0 { joints[slot] as u16 } else { 0 };
-                return Mix { joints: order.map(joint), weights: order.map(|slot| weights[slot]) };
-            }
-        }
-        Mix { joints: [self.skeleton.joints.len() as u16; 4], weights: [1.0, 0.0, 0.0, 0.0] }
-    }
-}
-
 impl Skin {
     pub(crate) fn new(model: &Model) -> Self {
         let values = |id| model.decode(id).into_iter().flatten().map(Vec4::from);
@@ -69,29 +50,41 @@ impl Skin {
             totals: [1.0; 2],
             ..Self::default()
         };
-        let mut boxes = vec![None; model.skeleton.joints.len() + 1];
-        let mut numbers = HashMap::default();
-        for (at, (vertex, &position)) in model.each_vertex().zip(&skin.positions).enumerate() {
-            let mix = model.mix(vertex);
-            let key = (mix.joints, mix.weights.map(f32::to_bits));
+        let still = model.skeleton.joints.len();
+        let mut boxes = vec![None; still + 1];
+        let (mut numbers, mut all) = (HashMap::default(), Vec::new());
+        for (at, &position) in skin.positions.iter().enumerate() {
+            model.influences(at as u32, &mut all);
+            if all.is_empty() {
+                all.push(Influence { joint: still as u16, weight: 1.0 });
+            }
+            let four = [0, 1, 2, 3].map(|slot| all.get(slot));
+            let mix = Mix {
+                joints: four.map(|it| it.map_or(0, |it| it.joint)),
+                weights: four.map(|it| it.map_or(0.0, |it| it.weight)),
+            };
+            let further = all.get(4..).unwrap_or_default();
+            let key = (mix.joints, mix.weights.map(f32::to_bits), further.first().map(|_| at));
             if at == 0 || numbers.len() == BATCH_MIXES && !numbers.contains_key(&key) {
                 numbers.clear();
-                skin.batches
-                    .push(Batch { vertices: at..at, mixes: skin.mixes.len()..skin.mixes.len() });
+                let mixes = skin.mixes.len()..skin.mixes.len();
+                skin.batches.push(Batch { vertices: at..at, mixes, further: Vec::new() });
             }
             let last = skin.batches.len() - 1;
             let batch = &mut skin.batches[last];
             batch.vertices.end += 1;
             skin.mix_numbers.push(*numbers.entry(key).or_insert_with(|| {
+                let number = batch.mixes.len() as u8;
                 skin.mixes.push(mix);
                 batch.mixes.end += 1;
-                batch.mixes.len() as u8 - 1
+                batch.further.extend(further.iter().map(|&it| (number, it)));
+                number
             }));
 
-            let total: f32 = mix.weights.iter().sum();
+            let total: f32 = all.iter().map(|it| it.weight).sum();
             skin.totals = [skin.totals[0].min(total), skin.totals[1].max(total)];
-            for (joint, _) in mix.joints.into_iter().zip(mix.weights).filter(|it| it.1 > 0.0) {
-                let [min, max] = boxes[usize::from(joint)].get_or_insert([position; 2]);
+            for influence in &all {
+                let [min, max] = boxes[usize::from(influence.joint)].get_or_insert([position; 2]);
                 (*min, *max) = (min.min(position), max.max(position));
             }
         }

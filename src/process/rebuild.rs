@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::model::{Attribute, AttributeId, Buffer, Layout, Model, Pack};
+use std::sync::Arc;
 
 /// Float values of one attribute, one entry for each vertex of the rebuilt model.
 pub(super) struct Stream {
@@ -13,7 +14,7 @@ pub(super) struct Stream {
 /// which add or replace attributes. The caller renumbers the indices.
 pub(super) fn rebuild(
     model: &mut Model,
-    origins: impl ExactSizeIterator<Item = u32>,
+    origins: impl ExactSizeIterator<Item = u32> + Clone,
     streams: &[Stream],
 ) -> Result<()> {
     let replaced = |id| streams.iter().any(|stream| stream.attribute.id == id);
@@ -25,6 +26,9 @@ pub(super) fn rebuild(
     let copies: Vec<_> = kept.iter().map(|old| (old.span(), span(old.id))).collect();
     let fills: Vec<_> = streams.iter().map(|it| (&it.values, span(it.attribute.id))).collect();
 
+    if origins.clone().ne(0..model.vertex_count() as u32) {
+        reorder_side_tables(model, &origins.clone().collect::<Vec<_>>())?;
+    }
     let bytes = origins.len().checked_mul(layout.stride).ok_or_else(Error::out_of_memory)?;
     model.vertices = Buffer::filled(bytes, |bytes| {
         for (number, (new, origin)) in
@@ -41,6 +45,18 @@ pub(super) fn rebuild(
     })?;
     model.layout = layout;
     model.shortcode = None;
+    Ok(())
+}
+
+/// Everything that is kept by vertex outside the vertex buffer.
+fn reorder_side_tables(model: &mut Model, origins: &[u32]) -> Result<()> {
+    if !model.morphs.is_empty() {
+        model.morphs = Arc::new(model.morphs.reordered(origins)?);
+    }
+    let long = |(new, old)| Some((new, model.long_influences.get(old)?.clone()));
+    model.long_influences = Arc::new((0..).zip(origins).filter_map(long).collect());
+    let known = origins.iter().filter_map(|&old| model.file_vertices.get(old as usize));
+    model.file_vertices = known.copied().collect();
     Ok(())
 }
 
@@ -96,8 +112,8 @@ pub(super) fn edit(model: &mut Model, id: AttributeId, change: impl Fn(&mut [f32
 
 /// A copy of a model without its skeleton and skin, in which these attributes have these values.
 pub(crate) fn freeze(model: &Model, posed: Vec<(AttributeId, Vec<[f32; 4]>)>) -> Result<Model> {
-    let (skeleton, animations, skin) = Default::default();
-    let mut model = Model { skeleton, animations, skin, ..model.clone() };
+    let (skeleton, animations, skin, morphs, long_influences) = Default::default();
+    let mut model = Model { skeleton, animations, skin, morphs, long_influences, ..model.clone() };
     unpack(&mut model)?;
     model
         .layout

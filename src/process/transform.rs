@@ -4,6 +4,7 @@ use super::rebuild::{edit, unpack};
 use crate::error::{Error, Result};
 use crate::model::{AttributeId, Axis, Bounds, IndexWidth, Indices, Model, UvOrigin};
 use glam::{Affine3A, Mat3, Vec3};
+use std::sync::Arc;
 
 /// A quarter turn that takes one up axis to another, and a uniform scale.
 #[derive(Clone, Copy)]
@@ -65,6 +66,7 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
     for id in [AttributeId::NORMAL, AttributeId::TANGENT, AttributeId::BITANGENT] {
         edit_vectors(model, id, |direction| conversion.rotation * direction);
     }
+    Arc::make_mut(&mut model.morphs).turn(conversion.rotation, conversion.scale);
     let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.offset);
     model.offset = (turned * f64::from(conversion.scale)).into();
     Ok(())

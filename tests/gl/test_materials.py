@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from samples import mm3d
 from support import scene
 from support.api import (
     MB,
@@ -278,3 +279,19 @@ def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
         # of a face shows along an outline.
         tolerance = 16 if context.profile.startswith("es20") and name == "srgb" else 2
         assert_alike(picture, expected[name], tolerance, 0.002 if context.layer else 0.0002)
+
+
+def test_an_additive_material_adds_and_each_axis_wraps_by_itself(context):
+    corners = [(x, y, z) for z in (0.5, 0) for x, y in [(-1, -1), (3, -1), (-1, 3)]]
+    groups = [
+        mm3d.Group("back", [0], flags=0x10),
+        mm3d.Group("glow", [1], (0, 0, 1, 1), flags=0x10F),
+    ]
+    groups[0].color = (1, 1, 1, 1)
+    more = {0x0142: [b"\0\0t.png\0"], 0x8121: [bytes(6) + mm3d.floats([0, 4, 0, 0, 0, 4])]}
+    file = mm3d.encode(corners, [(0, 1, 2), (3, 4, 5)], groups=groups, more=more)
+    image = encode([[(0, 0, 0), (255, 0, 0)], [(0, 255, 0), (255, 255, 0)]])
+    found = context.flat(context.upload(parse(file, {"t.png": image})), (4, 4))
+    assert_alike(found[0, :, :1], [[0], [255], [255], [255]])
+    assert_alike(found[:, 0, 1:2], [[0], [255], [0], [255]])
+    assert (found[..., 2] == 255).all()

@@ -2,22 +2,25 @@
 
 import numpy as np
 import pytest
+from samples import mm3d
 from support.api import (
     ASSETS,
     MB,
     NULL,
     Failure,
     check,
+    data,
     data_files,
     ffi,
     lib,
     load,
+    parse,
     refused,
     text,
     tool,
 )
 from support.opengl import assert_alike, gl
-from support.poses import Pose, arm, open_case, tiles, with_clips
+from support.poses import Pose, arm, moments, open_case, tiles, with_clips
 
 ROUTES = {"uniforms": MB.SKINNING_UNIFORMS, "texture": MB.SKINNING_TEXTURE, "cpu": MB.SKINNING_CPU}
 
@@ -37,10 +40,9 @@ def skinning_program(context, model, gpu, color="vec4(1)", more="", **options):
     return context.showing(model, color, position, glsl + more, **options)
 
 
-def feed_back(context, model, gpu, pose):
-    """Each vertex's position, normal and tangent, as the vertex shader computes them."""
+def feedback_program(context, model, gpu):
     names = [ffi.new("char[]", name) for name in (b"gl_Position", b"color", b"tangent")]
-    program = skinning_program(
+    return skinning_program(
         context,
         model,
         gpu,
@@ -51,6 +53,10 @@ def feed_back(context, model, gpu, pose):
             it, 3, names, gl.INTERLEAVED_ATTRIBS
         ),
     )
+
+
+def feed_back(model, gpu, program, pose):
+    """Each vertex's position, normal and tangent, as the vertex shader computes them."""
     check(lib.meshbufBindPose(gpu, pose.handle if pose else NULL, program, 0))
     size, target = 48 * model.info.vertexCount, gl.TRANSFORM_FEEDBACK_BUFFER
     gl.BindBufferBase(target, 0, gl.make("Buffer"))
@@ -70,9 +76,9 @@ def test_transform_feedback_equals_the_cpu(context, name):
     model = open_case(name)[0]
     pose = Pose(model, model.info.animationCount - 1, 0.17)
     for route in ROUTES:
-        positions, normals, tangents = feed_back(
-            context, model, upload(context, model, route), pose
-        )
+        gpu = upload(context, model, route)
+        program = feedback_program(context, model, gpu)
+        positions, normals, tangents = feed_back(model, gpu, program, pose)
         assert np.abs(positions[:, :3] - pose.skin()).max() < 1e-5 * np.abs(pose.bounds()).max()
         if "normal" in model.attributes:
             assert np.abs(normals[:, :3] - pose.skin("normals")).max() < 1e-4
@@ -136,3 +142,69 @@ def test_a_pose_must_be_of_the_model_or_of_one_made_from_it(context):
     refused(
         MB.ERROR_INVALID_ARGUMENT, "another model", lib.meshbufBindPose, gpu, stranger.handle, 0, 0
     )
+
+
+def upload_with_frames(context, model, route):
+    if route == "cpu" or context.modern:
+        return context.upload(model, skinning=ROUTES[route])
+    refused(MB.ERROR_UNSUPPORTED, "frame data", context.upload, model, skinning=ROUTES[route])
+    pytest.skip("this version blends frames on the CPU")
+
+
+@pytest.mark.parametrize("name", data_files("mm3d/*.mm3d"))
+def test_frames_and_combined_clips_on_the_gpu_equal_the_cpu(context, name):
+    if not context.modern:
+        pytest.skip("this version has no transform feedback; pictures are compared instead")
+    model = load(data(name), flags=MB.LOAD_GENERATE_TANGENTS)
+    is_cut = any("strongest four" in warning for warning in model.warnings)
+    poses = [Pose(model, *moment) for moment in moments(model, 3)]
+    poses += [
+        Pose(model, 0, 0.1).call("CrossFade", model.info.animationCount - 1, 0, 1).at(0.4)
+        for _ in poses[:1]
+    ]
+    for route in ROUTES:
+        gpu = context.upload(model, skinning=ROUTES[route])
+        exact = slice(None)
+        if is_cut and route != "cpu":
+            exact = model.decode(MB.VERT_WEIGHTS_ID, 4)[:, 3] == 0
+        program = feedback_program(context, model, gpu)
+        for pose in poses:
+            found = feed_back(model, gpu, program, pose)
+            for values, target in zip(found, ["positions", "normals", "tangents"], strict=True):
+                expected = pose.skin(target)[exact]
+                error = np.abs(values[exact, : expected.shape[1]] - expected).max()
+                assert error < 1e-4 * max(np.abs(expected).max(), 1), (route, target)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_poses_of_a_combined_clip_share_a_model_on_every_profile(context, route, tmp_path):
+    walker = load(ASSETS / "walker.mm3d")
+    gpu, seen = upload_with_frames(context, walker, route), []
+    camera = np.diag([0.4, 0.8, -0.5, 1])
+    camera[3, :2] = -0.5, -0.7
+    program = skinning_program(context, walker, gpu)
+    for mask, mode in enumerate(["skeletal", "frame", "both"], 1):
+        tool("convert", ASSETS / "walker.mm3d", tmp_path / "s.obj", "--time", 0.2, "--mode", mode)
+        still, pose = context.upload(load(tmp_path / "s.obj")), Pose(walker, 0, 0.2, mask)
+        seen.append(context.picture(still, (128, 128), viewProjection=camera))
+        found = context.picture(gpu, (128, 128), viewProjection=camera, pose=pose)
+        assert_alike(found, seen[-1], 3, 0.001)
+        assert all(np.abs(seen[-1] - other).mean() > 1 for other in seen[:-1])
+        outline = context.flat(gpu, (64, 64), pose=pose, program=program)[..., 3:]
+        assert_alike(outline, context.flat(still, (64, 64))[..., 3:], 0, 0.001)
+    unposed = context.flat(gpu, (64, 64), program=program)[..., 3:]
+    assert_alike(unposed, context.flat(gpu, (64, 64))[..., 3:], 0, 0.001)
+
+
+def test_frames_draw_without_a_skeleton_and_past_16_bit_indices(context):
+    count = 22_000
+    corners = [(-1, -1, 0), (0.1, -1, 0), (-1, 0.1, 0)] * count
+    lifted = {3 * count - 3 + n: (mm3d.LERP, np.add(corners[n], (2, 2, 0))) for n in range(3)}
+    clip = mm3d.Clip("lift", mm3d.FRAME, [2], 2, vertices=[lifted])
+    model = parse(mm3d.encode(corners, np.arange(3 * count).reshape(-1, 3), [clip]))
+    gpu = context.upload(model)
+    assert lib.meshbufGetGpuInfo(gpu).skinning == ROUTES["uniforms" if context.modern else "cpu"]
+    for seconds, expected in [(0, [[0, 0], [1, 0]]), (1, [[0, 1], [1, 0]])]:
+        assert (
+            context.flat(gpu, (2, 2), pose=Pose(model, 0, seconds))[..., 3] > 0
+        ).tolist() == expected

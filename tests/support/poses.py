@@ -5,16 +5,22 @@ import json
 import numpy as np
 from samples.iqm import REST, Clip, Joint, Vertex, encode
 
-from .api import MB, Model, check, create, data, ffi, floats, lib, load, parse, struct
+from .api import MB, Model, check, create, data, each, ffi, floats, lib, load, parse, struct
+
+
+def unpack_matrices(first, count):
+    values = ffi.unpack(first, 16 * count) if count else []
+    return np.array(values).reshape(-1, 4, 4).transpose(0, 2, 1)
 
 
 class Pose:
-    def __init__(self, model, animation=-1, seconds=0):
+    def __init__(self, model, animation=-1, seconds=0, mask=0):
+        self.attachment_count = model.info.attachmentCount
         self.joints, self.vertices = model.info.jointCount, model.info.vertexCount
         self.handle = ffi.gc(
             create("MeshbufPose", lib.meshbufCreatePose, model.handle), lib.meshbufFreePose
         )
-        self.call("SetCurrentAnimation", animation, 0).at(seconds)
+        self.call("SetCurrentAnimation", animation, mask).at(seconds)
 
     def call(self, name, *arguments):
         check(getattr(lib, "meshbuf" + name)(self.handle, *arguments))
@@ -36,7 +42,11 @@ class Pose:
             if palette
             else lib.meshbufGetJointMatrix(self.handle, 0)
         )
-        return np.array(ffi.unpack(first, 16 * self.joints)).reshape(-1, 4, 4).transpose(0, 2, 1)
+        return unpack_matrices(first, self.joints)
+
+    def attachments(self):
+        first = lib.meshbufGetAttachmentMatrix(self.handle, 0)
+        return unpack_matrices(first, self.attachment_count)
 
     def origins(self):
         return self.matrices()[:, :3, 3]
@@ -51,6 +61,31 @@ class Pose:
         corners = floats(np.zeros(6))
         self.call("GetPoseBounds", kind, corners, corners + 3)
         return np.array(list(corners)).reshape(2, 3)
+
+
+def moments(model, steps=7):
+    """Each clip under each mask that it has, at times that spread past its end."""
+    for number, clip in enumerate(each(lib.meshbufGetAnimation, model.handle)):
+        for mask in [1, 2, 3] if clip.animationType == MB.ANIM_BOTH else [0]:
+            for step in range(steps):
+                yield number, clip.seconds * 1.173 * step / (steps - 1), mask
+
+
+def posed_corners(model, *moment, target="positions"):
+    """By triangle and corner, so that models with differently numbered vertices compare."""
+    triangles = model.indices()[: 3 * model.info.triangleCount].reshape(-1, 3)
+    return Pose(model, *moment).skin(target)[triangles]
+
+
+def assert_same_poses(one, other, tolerance=1e-4, normals=None, times=moments):
+    """`tolerance` is a share of the model's size."""
+    size = max(np.ptp(one.bounds(), axis=0).max(), np.abs(one.bounds()).max())
+    for moment in [(-1,), *times(one)]:
+        ours, theirs = (posed_corners(it, *moment) for it in (one, other))
+        assert np.abs(ours - theirs).max() <= tolerance * size, moment
+        if normals:
+            ours, theirs = (posed_corners(it, *moment, target="normals") for it in (one, other))
+            assert np.abs(ours - theirs).max() <= normals, moment
 
 
 def with_clips(model, clips):

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// The model; it may be inside a zip archive
     input: PathBuf,
-    /// The file to write: .obj, with a .mtl file and the images beside it
+    /// The file to write: .obj or .mm3d, with the images beside it
     output: PathBuf,
     #[command(flatten)]
     posing: Posing,
@@ -19,7 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    require_extension(&arguments.output, &["obj"])?;
+    require_extension(&arguments.output, &["obj", "mm3d"])?;
     let mut model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
     print_warnings(model.warnings());
     if let Some(pose) = arguments.posing.poses(&model, None)?.first() {

@@ -108,8 +108,9 @@ fn describe(model: &Model) -> Value {
         "meshes": meshes.collect::<Value>(),
         "materials": materials.map(|(it, triangles)| describe_material(model, it, triangles)).collect::<Value>(),
         "joints": joints.collect::<Value>(),
-        "attachments": [],
+        "attachments": model.attachments().iter().map(|it| json!({"name": it.name})).collect::<Value>(),
         "animations": animations.collect::<Value>(),
+    "metadata": model.metadata(),
         "warnings": model.warnings().iter().map(ToString::to_string).collect::<Value>(),
     })
 }
@@ -180,11 +181,17 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         format!("{name:?}: diffuse {diffuse:?}, opacity {opacity}{}", maps.collect::<String>())
     })?;
     list(out, "joints", model.joints().iter(), |joint| format!("{:?}", joint.name))?;
+    list(out, "attachments", model.attachments().iter(), |it| format!("{:?}", it.name))?;
     list(out, "animations", model.animations().iter(), |clip| {
         let (name, seconds, loops) =
             (&clip.name, clip.seconds(), if clip.loops { ", loops" } else { "" });
-        format!("{name:?}: {} frames at {} a second, {seconds:.2} s{loops}", clip.frames, clip.fps)
+        let kind = ["skeletal", "frame", "both"][clip.kind as usize - 1];
+        format!(
+            "{name:?}: {kind}, {} frames at {} a second, {seconds:.2} s{loops}",
+            clip.frames, clip.fps
+        )
     })?;
+    list(out, "metadata", model.metadata().iter(), |(key, value)| format!("{key:?}: {value:?}"))?;
     model.warnings().iter().try_for_each(|warning| writeln!(out, "warning: {warning}"))
 }
 

@@ -4,7 +4,7 @@ use super::file::{File, Records, fault, field};
 use crate::error::{Error, Place, Result, quoted};
 use crate::formats::job::Job;
 use crate::memory;
-use crate::model::{Animation, AnimationType, Keys, Skeleton, Track, Transform, Trs};
+use crate::model::{Animation, AnimationType, Keys, Motion, Skeleton, Track, Transform, Trs};
 use byteorder::{ByteOrder, LittleEndian};
 use glam::Affine3A;
 use std::sync::Arc;
@@ -61,8 +61,7 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Skeleton, Vec<Animatio
     let poses = file.section("the poses", field::POSES, 8 + 8 * file.channels())?;
     let count = joints.len().max(poses.len());
     if count > Skeleton::MOST_JOINTS {
-        let cause = format!("{count} joints are more than the limit of {}", Skeleton::MOST_JOINTS);
-        return Err(Error::too_large(cause).at_byte(if joints.len() == count {
+        return Err(Error::too_many_joints(count).at_byte(if joints.len() == count {
             field::JOINTS
         } else {
             field::POSES
@@ -167,12 +166,9 @@ fn read_animations(file: &File, channels: &[Channels], job: &mut Job) -> Result<
         name,
         kind: AnimationType::Skeletal,
         frames,
-        fps: Some(file.float(at + 12))
-            .filter(|fps| fps.is_normal() && *fps > 0.0)
-            .unwrap_or(Animation::DEFAULT_FPS),
+        fps: Animation::usable_fps(file.float(at + 12)),
         loops: file.word(at + 16) & 1 != 0,
-        keys: keys.clone(),
-        first_frame,
+        motion: Motion::Rows { keys: keys.clone(), first_frame },
     };
     Ok(clips.into_iter().map(animation).collect())
 }

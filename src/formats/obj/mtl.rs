@@ -4,7 +4,7 @@ use super::line::{self, Keyword, Line};
 use super::number::{self, Commas};
 use crate::error::quoted;
 use crate::formats::text;
-use crate::model::{Channel, Material, Texture, TextureSlot};
+use crate::model::{Channel, Material, Texture, TextureSlot, Wrap};
 
 /// The first keyword of a slot is the one that is written.
 pub(super) const MAP_KEYWORDS: [(&str, TextureSlot); 17] = [
@@ -251,7 +251,7 @@ fn map_option<'a>(
             after
         }
         b"-clamp" => {
-            texture.clamp = switch()?;
+            texture.wrap = [if switch()? { Wrap::Clamp } else { Wrap::Repeat }; 2];
             after_word
         }
         b"-blendu" | b"-blendv" | b"-cc" => switch().map(|_| after_word)?,

@@ -1,63 +1,56 @@
 //! Writes OBJ, with an MTL library and the images beside it.
 
 use super::mtl::{CHANNEL_LETTERS, MAP_KEYWORDS};
-use crate::error::{Error, Place, Result, Warnings, quoted};
-use crate::formats::save::Output;
-use crate::model::{
-    AttributeId, Axis, Channel, Image, Material, Model, Primitive, Texture, UvOrigin,
-};
-use std::collections::HashSet;
+use crate::error::{Error, Result};
+use crate::formats::save::{Output, distinct};
+use crate::model::{AttributeId, Channel, Material, Model, Primitive, Texture, UvOrigin, Wrap};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 const LIBRARY_MARK: &str = "# Written by meshbuf, which replaces it with the model.\n";
 
-pub(in crate::formats) fn write(
-    model: &Model,
-    path: &Path,
-    output: &mut Output,
-    warnings: &mut Warnings,
-) -> Result<()> {
+pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
     if model.meshes.is_empty() || !model.layout.provides(AttributeId::POSITION) {
         return Err(Error::unsupported("the model has no meshes or no positions, which OBJ needs"));
     }
-    if model.up_axis != Axis::Y {
-        let cause = format!(
-            "{:?} is up, but most programs take Y for up in OBJ; set the up axis to turn it",
-            model.up_axis
-        );
-        warnings.add("axes", &path.to_string_lossy(), Place::Whole, cause);
-    }
+    output.warn_of_axis(model, "OBJ");
     if model.has_unused_smoothing {
-        let cause =
-            "smoothing groups are not written; generate normals to keep their effect".to_owned();
-        warnings.add("smoothing groups", &path.to_string_lossy(), Place::Whole, cause);
+        output.warn(
+            "smoothing groups",
+            "smoothing groups are not written; generate normals to keep their effect",
+        );
     }
     if !model.animations.is_empty() {
-        let cause = "OBJ cannot hold animations; the bind pose is written".to_owned();
-        warnings.add("animations", &path.to_string_lossy(), Place::Whole, cause);
+        output.warn("animations", "OBJ cannot hold animations; the bind pose is written");
+    }
+    if !model.attachments().is_empty() {
+        output.warn("attachments", "OBJ cannot hold attachments");
     }
     for attribute in &model.layout.attributes {
         use AttributeId as Id;
         if ![Id::POSITION, Id::TEXCOORD, Id::NORMAL, Id::COLOR].contains(&attribute.id) {
-            let cause = format!("OBJ cannot hold the {} attribute", attribute.name);
-            warnings.add("attributes", &path.to_string_lossy(), Place::Whole, cause);
+            output.warn("attributes", format!("OBJ cannot hold the {} attribute", attribute.name));
         }
     }
-    let stem = file_name(&path.file_stem().unwrap_or_default().to_string_lossy());
+    let mut maps = model.materials.iter().flat_map(|material| &material.textures);
+    if maps
+        .any(|map| !matches!(map.wrap, [Wrap::Repeat, Wrap::Repeat] | [Wrap::Clamp, Wrap::Clamp]))
+    {
+        output.warn(
+            "materials",
+            "in OBJ a texture repeats or clamps as a whole; others are made to repeat",
+        );
+    }
+    let path = output.path;
     let library = library_name(path);
     let materials = distinct(model.materials.iter().map(|material| match name(&material.name) {
         name if matches!(name.as_str(), "" | "(null)") => ("material".to_owned(), String::new()),
         name => (name, String::new()),
     }));
-    let images = distinct(model.images.iter().map(|image| {
-        let file = Path::new(image.file());
-        let own_stem = file_name(&file.file_stem().unwrap_or_default().to_string_lossy());
-        (format!("{stem}_{own_stem}"), format!(".{}", image_extension(image)))
-    }));
+    let images = output.image_names(model);
 
-    output.add(path, |out| write_geometry(model, &library, &materials, out))?;
+    output.add_main(|out| write_geometry(model, &library, &materials, out))?;
     if !materials.is_empty() {
         output.add(&path.with_file_name(&library), |out| {
             out.write_all(LIBRARY_MARK.as_bytes())?;
@@ -67,17 +60,7 @@ pub(in crate::formats) fn write(
             })
         })?;
     }
-    for (image, name) in model.images.iter().zip(&images) {
-        if name.ends_with(".image") {
-            let cause = format!(
-                "{} is no known kind of image; it is copied as it is",
-                quoted(image.file())
-            );
-            warnings.add("unknown images", &path.to_string_lossy(), Place::Whole, cause);
-        }
-        output.add(&path.with_file_name(name), |out| write_image(image, out))?;
-    }
-    Ok(())
+    model.images.iter().zip(&images).try_for_each(|(image, name)| output.add_image(name, image))
 }
 
 /// The output's own name with `.mtl`, unless that is a library which this writer did not make:
@@ -108,22 +91,6 @@ fn name(text: &str) -> String {
     }
     let words = text.split(' ').map(|word| if word == "#" { "_" } else { word });
     words.collect::<Vec<_>>().join(" ")
-}
-
-fn file_name(text: &str) -> String {
-    let safe = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.' | '-');
-    text.replace(|letter| !safe(letter), "_")
-}
-
-/// Joins each start and ending, with a number between them where the result is taken.
-fn distinct(names: impl Iterator<Item = (String, String)>) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let unique = |(number, (start, ending)): (usize, (String, String))| {
-        let numbered = (number..).map(|number| format!("{start}.{number}{ending}"));
-        let mut candidates = std::iter::once(format!("{start}{ending}")).chain(numbered);
-        candidates.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
-    };
-    names.enumerate().map(unique).collect()
 }
 
 fn write_geometry(
@@ -253,7 +220,7 @@ fn write_map(texture: &Texture, images: &[String], out: &mut impl Write) -> io::
     if texture.strength != 1.0 {
         write!(out, " -bm {}", texture.strength)?;
     }
-    if texture.clamp {
+    if texture.wrap == [Wrap::Clamp; 2] {
         write!(out, " -clamp on")?;
     }
     let chosen = |it: &&(&str, Channel)| it.1 == texture.channel && it.1 != Channel::Unspecified;
@@ -261,22 +228,4 @@ fn write_map(texture: &Texture, images: &[String], out: &mut impl Write) -> io::
         write!(out, " -imfchan {letter}")?;
     }
     writeln!(out, " {}", texture.image.map_or_else(|| name(&texture.path), |it| images[it].clone()))
-}
-
-/// Never the file's own ending, which could be that of the model or of a program.
-fn image_extension(image: &Image) -> &'static str {
-    match image.encoded() {
-        None | Some([0x89, b'P', ..]) => "png",
-        Some([0xFF, 0xD8, ..]) => "jpg",
-        Some([b'B', b'M', ..]) => "bmp",
-        Some(_) if image.file().to_lowercase().ends_with(".tga") => "tga",
-        Some(_) => "image",
-    }
-}
-
-fn write_image(image: &Image, out: &mut impl Write) -> io::Result<()> {
-    match image.encoded() {
-        Some(bytes) => out.write_all(bytes),
-        None => image.write_png(out),
-    }
 }

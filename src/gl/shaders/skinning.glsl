@@ -17,14 +17,22 @@ mat4 meshbufSkinRows() {
 
 vec3 meshbufUnit(vec3 vector) { return vector * inversesqrt(max(dot(vector, vector), 1e-36)); }
 
-vec3 meshbufSkinPosition(vec3 position) { return (vec4(position, 1.0) * meshbufSkinRows()).xyz; }
+vec3 meshbufSkinPosition(vec3 position) { return (vec4(position + meshbufMorph(0), 1.0) * meshbufSkinRows()).xyz; }
 
 vec3 meshbufSkinNormal(vec3 normal) {
     mat4 rows = meshbufSkinRows();
     vec3 x = rows[0].xyz, y = rows[1].xyz, z = rows[2].xyz;
-    return meshbufUnit(normal * mat3(cross(y, z), cross(z, x), cross(x, y)));
+#ifdef MESHBUF_DIRECT_NORMALS
+    return meshbufUnit((normal + meshbufMorph(1)) * mat3(x, y, z));
+#else
+    return meshbufUnit((normal + meshbufMorph(1)) * mat3(cross(y, z), cross(z, x), cross(x, y)));
+#endif
 }
 
 vec4 meshbufSkinTangent(vec4 tangent) {
+#if defined(MESHBUF_MORPH_ROW) && defined(MESHBUF_HAS_NORMAL)
+    vec3 change = meshbufMorph(1), normal = meshbufUnit(meshbufNormal() + change);
+    if (change != vec3(0.0)) tangent.xyz -= normal * dot(normal, tangent.xyz);
+#endif
     return vec4(meshbufUnit((vec4(tangent.xyz, 0.0) * meshbufSkinRows()).xyz), tangent.w);
 }

@@ -1,0 +1,148 @@
+//! Frame data moves the vertices before the skeleton skins them.
+
+use crate::model::{Morphs, Offset, Run, Skin};
+use glam::{Vec3A, Vec4, Vec4Swizzles};
+use std::ops::Range;
+
+/// The vertices that go through each loop together.
+pub(super) const GROUP: usize = 128;
+
+/// The shapes that have weight, by patch. Both the CPU and the GPU blend from this.
+#[derive(Clone)]
+pub(crate) struct ActiveShapes {
+    /// The first offset of each, and its weight. There is room for all shapes.
+    shapes: Vec<(u32, f32)>,
+    /// Where each patch's start, and where the last one's end.
+    starts: Vec<u32>,
+    /// No vertex moves farther along an axis.
+    pub(super) reach: f32,
+}
+
+impl ActiveShapes {
+    pub(super) fn new(morphs: &Morphs) -> Self {
+        let shapes = vec![(0, 0.0); morphs.shapes.len()];
+        Self { shapes, starts: vec![0; morphs.patches.len() + 1], reach: 0.0 }
+    }
+
+    pub(super) fn update(&mut self, morphs: &Morphs, weights: &[f32]) {
+        let mut count = 0;
+        self.reach = 0.0;
+        for (patch, end) in self.starts[1..].iter_mut().enumerate() {
+            let mut reach = 0.0;
+            for shape in morphs.shapes_of(patch) {
+                let weight = weights[shape.weight as usize];
+                if weight != 0.0 {
+                    self.shapes[count] = (shape.first_offset, weight);
+                    reach += shape.reach * weight.abs();
+                    count += 1;
+                }
+            }
+            (*end, self.reach) = (count as u32, self.reach.max(reach));
+        }
+    }
+
+    pub(crate) fn of(&self, patch: usize) -> &[(u32, f32)] {
+        &self.shapes[self.starts[patch] as usize..self.starts[patch + 1] as usize]
+    }
+}
+
+/// Vertices that are ready to be skinned. What was not asked for may be empty.
+pub(super) struct Group<'a> {
+    pub(super) positions: &'a [Vec3A],
+    pub(super) normals: &'a [Vec3A],
+    pub(super) tangents: &'a [Vec4],
+}
+
+/// Hands out a pose's vertices in ascending groups, so that no pose needs a buffer for all.
+pub(super) struct Morpher<'a> {
+    skin: &'a Skin,
+    offsets: &'a [Offset],
+    active: &'a ActiveShapes,
+    runs: &'a [Run],
+    wants_tangents: bool,
+    positions: [Vec3A; GROUP],
+    normals: [Vec3A; GROUP],
+    tangents: [Vec4; GROUP],
+}
+
+impl<'a> Morpher<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        skin: &'a Skin,
+        morphs: &'a Morphs,
+        active: &'a ActiveShapes,
+        wants_tangents: bool,
+    ) -> Self {
+        Self {
+            skin,
+            offsets: &morphs.offsets,
+            active,
+            runs: if active.starts.last() == Some(&0) { &[] } else { &morphs.runs },
+            wants_tangents,
+            positions: [Vec3A::ZERO; GROUP],
+            normals: [Vec3A::ZERO; GROUP],
+            tangents: [Vec4::ZERO; GROUP],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn group(&mut self, range: Range<usize>) -> Group<'_> {
+        let stored = Group {
+            positions: &self.skin.positions[range.clone()],
+            normals: self.skin.normals.get(range.clone()).unwrap_or_default(),
+            tangents: self.skin.tangents.get(range.clone()).unwrap_or_default(),
+        };
+        while self.runs.first().is_some_and(|run| run.vertices.end <= range.start) {
+            self.runs = &self.runs[1..];
+        }
+        let mut moved = false;
+        for run in self.runs.iter().take_while(|run| run.vertices.start < range.end) {
+            let shapes = self.active.of(run.patch);
+            if !shapes.is_empty() && !std::mem::replace(&mut moved, true) {
+                self.positions[..range.len()].copy_from_slice(stored.positions);
+                self.normals[..stored.normals.len()].copy_from_slice(stored.normals);
+            }
+            let (first, end) =
+                (run.vertices.start.max(range.start), run.vertices.end.min(range.end));
+            let (own, slot) =
+                (first - range.start..end - range.start, run.slot + first - run.vertices.start);
+            let offsets = |first: u32| &self.offsets[first as usize + slot..][..own.len()];
+            // Two at a time, since a frame is a blend of two.
+            for pair in shapes.chunks(2) {
+                let (one, other) = (pair[0], pair.get(1).copied().unwrap_or((pair[0].0, 0.0)));
+                let sums =
+                    self.positions[own.clone()].iter_mut().zip(&mut self.normals[own.clone()]);
+                for ((position, normal), (a, b)) in
+                    sums.zip(offsets(one.0).iter().zip(offsets(other.0)))
+                {
+                    let sum = |at| lanes(a, at) * one.1 + lanes(b, at) * other.1;
+                    *position += Vec3A::from_vec4(sum(0));
+                    *normal += Vec3A::from_vec4(sum(2).yzww());
+                }
+            }
+        }
+        if !moved {
+            return stored;
+        }
+        let tangents = if self.wants_tangents { stored.tangents } else { &[] };
+        let normals = stored.normals.iter().zip(&self.normals);
+        self.tangents[..tangents.len()].copy_from_slice(tangents);
+        for (tangent, (&old, &new)) in self.tangents[..tangents.len()].iter_mut().zip(normals) {
+            if old != new {
+                let (along, unit) = (Vec3A::from_vec4(*tangent), new.normalize_or_zero());
+                *tangent = (along - unit * unit.dot(along)).extend(tangent.w);
+            }
+        }
+        Group {
+            positions: &self.positions[..range.len()],
+            normals: &self.normals[..stored.normals.len()],
+            tangents: &self.tangents[..tangents.len()],
+        }
+    }
+}
+
+/// Four of an offset's six floats, in one load.
+#[inline(always)]
+fn lanes(offset: &Offset, first: usize) -> Vec4 {
+    Vec4::from_slice(&bytemuck::cast_ref::<_, [f32; 6]>(offset)[first..])
+}

@@ -1,0 +1,52 @@
+//! Misfit Model 3D: the classic versions 1.x, and 2.0 and 2.1.
+
+mod clips;
+mod container;
+mod geometry;
+mod materials;
+mod normals;
+mod rig;
+mod surface;
+mod tracks;
+mod write;
+
+pub(super) use container::MAGICS;
+pub(super) use write::write;
+
+use super::job::Job;
+use super::textures;
+use crate::error::{Place, Result};
+use crate::model::{Animation, Model, Motion};
+use container::{File, Section};
+use std::sync::Arc;
+
+pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
+    let file = File::new(bytes, job)?;
+    let (materials, requests) = materials::read(&file, job)?;
+    let geometry = geometry::read(&file, materials.len(), job)?;
+    let rig = rig::read(&file, geometry.positions.len(), job)?;
+    let mut clips = clips::read(&file, &geometry.positions, &rig.skeleton, job)?;
+    if geometry.triangles.is_empty() {
+        job.warn("empty models", Place::Whole, "the file has no triangles");
+    }
+    if let Some(at) = file.offset(Section::UV_ANIMATIONS) {
+        let cause = "the animation of texture coordinates is not played";
+        job.warn("skipped sections", Place::Byte(at as u64), cause);
+    }
+
+    let mut model = surface::build(&geometry, &rig, &mut clips, file.version, job)?;
+    let animation = |clip: clips::Clip| Animation {
+        name: clip.name,
+        kind: clip.kind,
+        frames: clip.frames,
+        fps: clip.curves.rate,
+        loops: clip.wraps,
+        motion: Motion::Curves(Arc::new(clip.curves)),
+    };
+    model.animations = clips.into_iter().map(animation).collect();
+    model.skeleton = Arc::new(rig.skeleton);
+    model.materials = materials;
+    model.metadata = file.records(Section::META, |it| Ok((it.text()?, it.text()?)))?;
+    textures::attach(&mut model, &requests, job)?;
+    Ok(model)
+}

@@ -1,0 +1,302 @@
+//! Splits the file's vertices where texture coordinates or normals differ, in the bind pose or in
+//! any frame, and turns frames into shapes.
+//!
+//! A vertex's normal changes when a neighbour moves, so it has a shape at each key of any of them.
+
+use super::clips::Clip;
+use super::container::Version;
+use super::geometry::Geometry;
+use super::normals::{Fan, Rule};
+use super::rig::Rig;
+use super::tracks::{VertexTrack, VertexTracks};
+use crate::error::{Error, Result};
+use crate::formats::job::Job;
+use crate::model::{
+    Attribute, AttributeId, Buffer, Format, IndexWidth, Indices, Influence, Layout, Mesh, Model,
+    Moment, Morphs, Offset, Primitive, Sequence,
+};
+use foldhash::HashMap;
+use glam::Vec3;
+use std::sync::Arc;
+
+/// The shapes that one clip gives to the vertices whose neighbours have the same patterns of keys.
+struct Plan {
+    clip: usize,
+    /// When each shape is reached, and its weight.
+    shapes: Vec<(Moment, u32)>,
+}
+
+struct Vertex {
+    /// One of the corners that it stands for.
+    corner: usize,
+    normal: Vec3,
+    patch: Option<usize>,
+    /// One for each shape of its patch.
+    offsets: Vec<Offset>,
+}
+
+struct Surface<'a> {
+    geometry: &'a Geometry,
+    version: Version,
+    /// Sorted by their vertices.
+    corners: Vec<u32>,
+    starts: Vec<usize>,
+    plans: Vec<Plan>,
+    weight_count: u32,
+}
+
+pub(super) fn build(
+    geometry: &Geometry,
+    rig: &Rig,
+    clips: &mut [Clip],
+    version: Version,
+    job: &mut Job,
+) -> Result<Model> {
+    let mut surface = Surface::new(geometry, version);
+    let mut plans_of = vec![Vec::new(); geometry.positions.len()];
+    for (number, clip) in clips.iter_mut().enumerate() {
+        surface.plan(number, clip, &mut plans_of);
+    }
+    // Vertices that move together lie together, which makes for long runs.
+    let mut order: Vec<_> =
+        (0..plans_of.len()).filter(|&it| !surface.corners_at(it).is_empty()).collect();
+    order.sort_by_key(|&vertex| &plans_of[vertex]);
+
+    let (mut vertices, mut patches) = (Vec::new(), Vec::new());
+    let (mut vertex_of_corner, mut fan) = (vec![0; surface.corners.len()], Fan::default());
+    let mut done = 0;
+    for together in order.chunk_by(|&a, &b| plans_of[a] == plans_of[b]) {
+        let plans: Vec<_> =
+            plans_of[together[0]].iter().map(|&plan| &surface.plans[plan]).collect();
+        let weights: Vec<_> = plans.iter().flat_map(|plan| &plan.shapes).map(|it| it.1).collect();
+        let patch = (!weights.is_empty()).then_some(patches.len());
+        patches.extend(patch.map(|_| weights));
+        for &vertex in together {
+            if done % 4096 == 0 {
+                job.report_progress(Job::GEOMETRY_SHARE * done as f32 / order.len() as f32)?;
+            }
+            done += 1;
+            let poses = surface.poses(vertex, &plans, clips, &mut fan);
+            surface.split(vertex, &poses, patch, &mut vertices, &mut vertex_of_corner)?;
+        }
+    }
+
+    let mut model = surface.model(&vertices, &vertex_of_corner, rig)?;
+    let patch_of_vertex = vertices.iter().map(|vertex| vertex.patch);
+    let offset = |_, shape: usize, vertex: usize| vertices[vertex].offsets[shape];
+    model.morphs =
+        Arc::new(Morphs::new(surface.weight_count as usize, &patches, patch_of_vertex, offset)?);
+    Ok(model)
+}
+
+/// One vertex in the bind pose, and then in each of its shapes.
+#[derive(Default)]
+struct Poses {
+    positions: Vec<Vec3>,
+    /// By pose, then by corner.
+    normals: Vec<Vec3>,
+}
+
+impl<'a> Surface<'a> {
+    fn new(geometry: &'a Geometry, version: Version) -> Self {
+        let vertex =
+            |corner: &u32| geometry.triangles[*corner as usize / 3].vertices[*corner as usize % 3];
+        let mut corners: Vec<_> = (0..3 * geometry.triangles.len() as u32).collect();
+        let mut starts = vec![0; geometry.positions.len() + 1];
+        corners.iter().for_each(|corner| starts[vertex(corner) as usize + 1] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        corners.sort_by_cached_key(vertex);
+        Self { geometry, version, corners, starts, plans: Vec::new(), weight_count: 0 }
+    }
+
+    fn corners_at(&self, vertex: usize) -> &[u32] {
+        &self.corners[self.starts[vertex]..self.starts[vertex + 1]]
+    }
+
+    /// The vertices of a corner's triangle, starting with its own.
+    fn around(&self, corner: u32) -> [u32; 3] {
+        let corner = corner as usize;
+        [0, 1, 2].map(|step| self.geometry.triangles[corner / 3].vertices[(corner + step) % 3])
+    }
+
+    fn plan(&mut self, number: usize, clip: &mut Clip, plans_of: &mut [Vec<usize>]) {
+        let mut touched = Vec::new();
+        for VertexTrack { vertex, pattern, .. } in &clip.vertices.tracks {
+            let near = self.corners_at(*vertex as usize).iter().flat_map(|&it| self.around(it));
+            touched.extend(near.map(|vertex| (vertex, *pattern as u32)));
+        }
+        touched.sort_unstable();
+        touched.dedup();
+        let mut known = HashMap::default();
+        for own in touched.chunk_by(|a, b| a.0 == b.0) {
+            let patterns: Vec<_> = own.iter().map(|it| it.1).collect();
+            let plan = *known.entry(patterns).or_insert_with_key(|patterns| {
+                let (sequence, shapes) = self.sequence(&clip.vertices, patterns);
+                clip.curves.sequences.push(sequence);
+                self.plans.push(Plan { clip: number, shapes });
+                self.plans.len() - 1
+            });
+            plans_of[own[0].0 as usize].push(plan);
+        }
+    }
+
+    fn sequence(
+        &mut self,
+        tracks: &VertexTracks,
+        patterns: &[u32],
+    ) -> (Sequence, Vec<(Moment, u32)>) {
+        let patterns = || patterns.iter().map(|&pattern| &tracks.patterns[pattern as usize]);
+        let mut times: Vec<_> = patterns().flat_map(|knots| &knots.times).copied().collect();
+        times.sort_by(f32::total_cmp);
+        times.dedup();
+        let (mut sequence, mut shapes) =
+            (Sequence { times: Vec::new(), weights: Vec::new() }, Vec::new());
+        let mut known = HashMap::default();
+        for time in times {
+            let [before, at] = [Moment::JustBefore(time), Moment::At(time)].map(|moment| {
+                let blends = patterns().map(|knots| knots.blend(moment));
+                let state: Vec<_> =
+                    blends.map(|(values, share)| (values, share.to_bits())).collect();
+                let moves = state.iter().any(|it| it.0 != [None; 2]);
+                moves.then(|| {
+                    *known.entry(state).or_insert_with(|| {
+                        shapes.push((moment, self.weight_count));
+                        self.weight_count += 1;
+                        self.weight_count - 1
+                    })
+                })
+            });
+            for weight in [before, at].into_iter().skip(usize::from(before == at)) {
+                sequence.times.push(time);
+                sequence.weights.push(weight);
+            }
+        }
+        (sequence, shapes)
+    }
+
+    fn poses(&self, vertex: usize, plans: &[&Plan], clips: &[Clip], fan: &mut Fan) -> Poses {
+        let Geometry { positions, triangles, groups, .. } = self.geometry;
+        let corners = self.corners_at(vertex);
+        fan.reset(corners.iter().map(|&it| groups[triangles[it as usize / 3].group].smoothing));
+        let mut ring: Vec<_> = corners.iter().flat_map(|&corner| self.around(corner)).collect();
+        ring.sort_unstable();
+        ring.dedup();
+        let slot = |vertex| ring.partition_point(|&it| it < vertex);
+        let faces: Vec<_> = corners.iter().map(|&corner| self.around(corner).map(slot)).collect();
+
+        let mut poses = Poses::default();
+        let mut add = |placed: &[Vec3], rule| {
+            poses.positions.push(placed[faces[0][0]]);
+            let edges =
+                faces.iter().map(|&[a, b, c]| [placed[b] - placed[a], placed[c] - placed[a]]);
+            fan.normals(edges, rule, &mut poses.normals);
+        };
+        let rest: Vec<_> = ring.iter().map(|&vertex| positions[vertex as usize]).collect();
+        add(&rest, Rule::at_rest(self.version));
+        let mut placed = Vec::new();
+        for plan in plans {
+            let all = &clips[plan.clip].vertices;
+            let tracks: Vec<_> = ring.iter().map(|&vertex| all.of(vertex)).collect();
+            for &(moment, _) in &plan.shapes {
+                let place = |(track, &rest): (&Option<_>, _)| {
+                    track.map_or(rest, |it| all.position(it, rest, moment))
+                };
+                placed.clear();
+                placed.extend(tracks.iter().zip(&rest).map(place));
+                add(&placed, Rule::in_frames(self.version));
+            }
+        }
+        poses
+    }
+
+    fn split(
+        &self,
+        vertex: usize,
+        poses: &Poses,
+        patch: Option<usize>,
+        vertices: &mut Vec<Vertex>,
+        vertex_of_corner: &mut [u32],
+    ) -> Result<()> {
+        let (corners, mut numbers) = (self.corners_at(vertex), HashMap::default());
+        for (at, corner) in corners.iter().map(|&corner| corner as usize).enumerate() {
+            let normals = || poses.normals[at..].iter().step_by(corners.len());
+            let texcoord = self.geometry.triangles[corner / 3].texcoords[corner % 3];
+            let color = self.geometry.colors.get(corner).map(|it| it.to_array().map(f32::to_bits));
+            let rounded: Vec<_> =
+                normals().map(|it| (it * 4096.0).round().to_array().map(|it| it as i16)).collect();
+            let next = vertices.len() as u32;
+            vertex_of_corner[corner] =
+                *numbers.entry((texcoord.map(f32::to_bits), color, rounded)).or_insert(next);
+            if vertex_of_corner[corner] == next {
+                let (rest, normal) = (poses.positions[0], poses.normals[at]);
+                let offset = |(position, own): (&Vec3, &Vec3)| Offset {
+                    position: position - rest,
+                    normal: own - normal,
+                };
+                let mut offsets = Vec::new();
+                offsets.try_reserve_exact(poses.positions.len() - 1)?;
+                offsets.extend(poses.positions.iter().zip(normals()).skip(1).map(offset));
+                vertices.push(Vertex { corner, normal, patch, offsets });
+            }
+        }
+        Ok(())
+    }
+
+    fn model(&self, vertices: &[Vertex], vertex_of_corner: &[u32], rig: &Rig) -> Result<Model> {
+        let Geometry { positions, triangles, colors, groups } = self.geometry;
+        let mut attributes = vec![
+            Attribute::floats(AttributeId::POSITION, 3),
+            Attribute::floats(AttributeId::TEXCOORD, 2),
+            Attribute { generated: true, ..Attribute::floats(AttributeId::NORMAL, 3) },
+        ];
+        attributes.extend(colors.first().map(|_| Attribute::floats(AttributeId::COLOR, 4)));
+        if rig.influences.iter().any(|list| !list.is_empty()) {
+            attributes.extend(Influence::attributes(rig.skeleton.joints.len()));
+        }
+        let layout = Layout::packed(attributes)?;
+        let origins: Arc<[u32]> =
+            vertices.iter().map(|it| self.around(it.corner as u32)[0]).collect();
+        let size = vertices.len().checked_mul(layout.stride).ok_or_else(Error::out_of_memory)?;
+        let buffer = Buffer::filled(size, |bytes| {
+            let sources = vertices.iter().zip(origins.iter().map(|&origin| origin as usize));
+            for (to, (&Vertex { corner, normal, .. }, origin)) in
+                bytes.chunks_exact_mut(layout.stride).zip(sources)
+            {
+                let [u, v] = triangles[corner / 3].texcoords[corner % 3];
+                let [joints, weights] = Influence::strongest(&rig.influences[origin]);
+                for attribute in &layout.attributes {
+                    let values = match attribute.id {
+                        AttributeId::POSITION => positions[origin].extend(1.0).into(),
+                        AttributeId::TEXCOORD => [u, v, 0.0, 1.0],
+                        AttributeId::NORMAL => normal.extend(1.0).into(),
+                        AttributeId::COLOR => colors[corner].into(),
+                        AttributeId::JOINTS => joints,
+                        _ => weights,
+                    };
+                    attribute.store(values, to);
+                }
+            }
+        })?;
+
+        let mut model = Model::new(Format::Mm3d, layout, buffer);
+        let (mut order, mut indices): (Vec<_>, _) = ((0..triangles.len()).collect(), Vec::new());
+        order.sort_by_key(|&triangle| triangles[triangle].group);
+        for own in order.chunk_by(|&a, &b| triangles[a].group == triangles[b].group) {
+            let (group, first) = (&groups[triangles[own[0]].group], indices.len());
+            indices.extend(own.iter().flat_map(|&triangle| &vertex_of_corner[3 * triangle..][..3]));
+            model.meshes.push(Mesh {
+                name: group.name.clone(),
+                material: group.material,
+                smoothing: Some(group.smoothing),
+                ..Mesh::new(Primitive::Triangles, first..indices.len())
+            });
+        }
+        model.indices = Some(Indices::new(indices, IndexWidth::usual_for(vertices.len()))?);
+        let lists = (0..).zip(origins.iter().map(|&origin| &rig.influences[origin as usize]));
+        model.long_influences =
+            Arc::new(lists.filter(|it| it.1.len() > 4).map(|it| (it.0, it.1.clone())).collect());
+        model.file_vertices = origins;
+        model.measure();
+        Ok(model)
+    }
+}

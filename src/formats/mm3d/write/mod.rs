@@ -1,0 +1,154 @@
+//! Writes the 2.1 layout, with the images beside it.
+
+mod clips;
+mod keys;
+mod rig;
+mod sections;
+mod vertices;
+
+use super::container::Section;
+use super::geometry::DEFAULT_SMOOTHING;
+use super::materials::{ADDITIVE, CLAMP, UNTEXTURED};
+use crate::error::{Result, quoted};
+use crate::formats::save::Output;
+use crate::model::{
+    AlphaMode, AttributeId, Model, Primitive, Smoothing, TextureSlot, UvOrigin, Wrap,
+};
+use sections::Sections;
+use std::io::Write;
+use vertices::Welded;
+
+pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
+    warn_of_losses(model, output);
+    let (mut sections, welded) = (Sections::default(), Welded::new(model));
+    sections.variable(Section::META, &model.metadata, |out, (key, value)| {
+        out.text(key).text(value);
+    });
+    write_geometry(model, &welded, &mut sections);
+    let images = write_materials(model, &mut sections, output);
+    let bind = rig::write(model, &welded, &mut sections, output)?;
+    clips::write(model, &welded, &bind, &mut sections, output)?;
+    let bytes = sections.finish()?;
+    output.add_main(|out| out.write_all(&bytes))?;
+    images.iter().try_for_each(|(name, image)| output.add_image(name, &model.images[*image]))
+}
+
+fn warn_of_losses(model: &Model, output: &mut Output) {
+    output.warn_of_axis(model, "MM3D");
+    for (primitive, name) in [(Primitive::Lines, "lines"), (Primitive::Points, "points")] {
+        if model.count(primitive) > 0 {
+            output.warn("primitives", format!("MM3D cannot hold the model's {name}"));
+        }
+    }
+    for attribute in &model.layout.attributes {
+        use AttributeId as Id;
+        let cause = match attribute.id {
+            Id::POSITION | Id::TEXCOORD | Id::COLOR | Id::JOINTS | Id::WEIGHTS => continue,
+            Id::NORMAL if attribute.generated => continue,
+            Id::NORMAL => "MM3D's readers compute normals from the faces; creases are kept".into(),
+            _ => format!("MM3D cannot hold the {} attribute", attribute.name),
+        };
+        output.warn("attributes", cause);
+    }
+    if !model.morphs.targets.is_empty() {
+        output.warn(
+            "morph targets",
+            "MM3D cannot hold morph targets, only the frames that they make",
+        );
+    }
+}
+
+fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) {
+    sections.uniform(Section::VERTICES, &welded.positions, |out, position| {
+        out.u16(0).floats(position.as_ref());
+    });
+    let triangles = || 0..model.count(Primitive::Triangles);
+    let corners = |triangle: usize| model.corners(3 * triangle..3 * triangle + 3);
+    let values =
+        |triangle, id| corners(triangle).map(move |it| model.layout.decode(id, model.vertex(it)));
+    let having = |id| triangles().filter(move |_| model.layout.provides(id));
+    sections.uniform(Section::TRIANGLES, triangles(), |out, triangle| {
+        out.u16(0);
+        corners(triangle).for_each(|vertex| _ = out.u32(welded.numbers[vertex as usize]));
+    });
+    sections.uniform(Section::NORMALS, having(AttributeId::NORMAL), |out, triangle| {
+        out.u16(0).u32(triangle);
+        values(triangle, AttributeId::NORMAL).for_each(|normal| _ = out.floats(&normal[..3]));
+    });
+    sections.uniform(Section::TEXCOORDS, having(AttributeId::TEXCOORD), |out, triangle| {
+        let upwards = |v: f32| if model.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
+        out.u16(0).u32(triangle);
+        values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[it[0]]));
+        values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[upwards(it[1])]));
+    });
+    sections.uniform(Section::COLORS, having(AttributeId::COLOR), |out, triangle| {
+        out.u32(triangle);
+        values(triangle, AttributeId::COLOR).for_each(|color| _ = out.floats(&color));
+    });
+
+    // Welding has left the creases open, so whatever is joined is smooth.
+    let usual = match model.layout.provides(AttributeId::NORMAL) {
+        true => Smoothing { degrees: 180, ..DEFAULT_SMOOTHING },
+        false => DEFAULT_SMOOTHING,
+    };
+    let groups = || model.meshes.iter().filter(|mesh| mesh.primitive == Primitive::Triangles);
+    sections.variable(Section::GROUPS, groups(), |out, mesh| {
+        out.u16(0).text(&mesh.name).u32(mesh.elements());
+        mesh.range().step_by(3).for_each(|corner| _ = out.u32(corner / 3));
+        out.bytes(&[mesh.smoothing.unwrap_or(usual).amount]).index(mesh.material);
+    });
+    sections.uniform(Section::ANGLES, groups().enumerate(), |out, (group, mesh)| {
+        out.u32(group).bytes(&[mesh.smoothing.unwrap_or(usual).degrees]);
+    });
+}
+
+/// Returns the images that it names, with their names.
+fn write_materials(
+    model: &Model,
+    sections: &mut Sections,
+    output: &mut Output,
+) -> Vec<(String, usize)> {
+    let (names, mut paths, mut images) = (output.image_names(model), Vec::new(), Vec::new());
+    sections.variable(Section::MATERIALS, &model.materials, |out, material| {
+        let mut lose = |what: &str| {
+            output.warn(
+                "materials",
+                format!("MM3D cannot hold the {what} of material {}", quoted(&material.name)),
+            );
+        };
+        for other in material.textures.iter().filter(|it| it.slot != TextureSlot::Diffuse) {
+            lose(&format!("{} map", other.slot.name()));
+        }
+        if material.roughness.or(material.metallic).is_some() {
+            lose("PBR values");
+        }
+        let mut flags = if material.alpha_mode == AlphaMode::Add { ADDITIVE } else { 0 };
+        let texture = material.texture(TextureSlot::Diffuse).map(|map| {
+            if map.is_transformed() || map.wrap.contains(&Wrap::Mirror) {
+                lose("texture transform");
+            }
+            flags |= (0..2)
+                .filter(|&axis| map.wrap[axis] == Wrap::Clamp)
+                .map(|axis| CLAMP[axis])
+                .sum::<u16>();
+            images.extend(map.image);
+            paths.push(map.image.map_or(&map.path, |image| &names[image]));
+            paths.len() - 1
+        });
+        out.u16(flags | texture.map_or(UNTEXTURED, |_| 0)).index(texture).text(&material.name);
+        out.floats(&material.ambient)
+            .floats(&[1.0])
+            .floats(&material.diffuse)
+            .floats(&[material.opacity]);
+        out.floats(&material.specular)
+            .floats(&[1.0])
+            .floats(&material.emissive)
+            .floats(&[1.0, material.shininess]);
+    });
+    sections.variable(Section::TEXTURES, paths, |out, path| {
+        out.u16(0).text(path);
+    });
+    images.sort_unstable();
+    images.dedup();
+    images.into_iter().map(|image| (names[image].clone(), image)).collect()
+}

@@ -1,0 +1,155 @@
+//! Joints, points and weights.
+
+use super::sections::Sections;
+use super::vertices::Welded;
+use crate::error::{Error, Result, quoted};
+use crate::formats::mm3d::container::{NAME_BYTES, Section};
+use crate::formats::mm3d::rig::target;
+use crate::formats::save::Output;
+use crate::model::{Influence, Model, Property, Skeleton, Trs};
+use glam::{EulerRot, Mat4, Quat, Vec3, Vec3A};
+
+pub(super) const MOST_INDICES: usize = 1 << 16;
+
+pub(super) fn angles(rotation: Quat) -> Vec3 {
+    let (z, y, x) = rotation.as_dquat().normalize().to_euler(EulerRot::ZYX);
+    Vec3::new(x as f32, y as f32, z as f32)
+}
+
+/// A joint of the file.
+pub(super) struct Bound {
+    name: String,
+    parent: Option<usize>,
+    pub(super) bind: Trs,
+    /// The model's joint that it follows, and in what.
+    pub(super) source: usize,
+    pub(super) properties: &'static [Property],
+}
+
+pub(super) fn write(
+    model: &Model,
+    welded: &Welded,
+    sections: &mut Sections,
+    output: &mut Output,
+) -> Result<Vec<Bound>> {
+    let (joints, points) = (bound_joints(&model.skeleton, output), model.attachments());
+    let most = joints.len().max(points.len());
+    if most >= MOST_INDICES {
+        return Err(Error::too_large(format!(
+            "{most} joints or attachments are more than MM3D holds"
+        )));
+    }
+    let names = joints.iter().map(|it| &it.name).chain(points.iter().map(|it| &it.name));
+    for name in names.filter(|name| name.len() >= NAME_BYTES) {
+        output.warn(
+            "long names",
+            format!("the name {} is cut to MM3D's {} bytes", quoted(name), NAME_BYTES - 1),
+        );
+    }
+    sections.uniform(Section::JOINTS, &joints, |out, Bound { name, parent, bind, .. }| {
+        out.u16(0).name(name).index(*parent);
+        out.floats(angles(bind.rotation).as_ref()).floats(bind.translation.as_ref());
+    });
+    sections.uniform(Section::POINTS, points, |out, point| {
+        out.u16(0).name(&point.name).u32(0).index(None);
+        out.floats(angles(Quat::from_array(point.rest.rotation)).as_ref())
+            .floats(&point.rest.translation);
+    });
+
+    let (mut records, mut influences, mut worst) = (Vec::new(), Vec::new(), 0.0);
+    let mut add = |kind: u8, index: usize, influences: &[Influence]| {
+        let (percents, error) = percents(influences);
+        records.extend(
+            influences.iter().zip(percents).map(|(it, percent)| (kind, index, it.joint, percent)),
+        );
+        worst = error.max(worst);
+    };
+    for (vertex, &origin) in welded.origins.iter().enumerate() {
+        model.influences(origin, &mut influences);
+        Influence::normalize(&mut influences);
+        add(target::VERTEX, vertex, &influences);
+    }
+    points.iter().enumerate().for_each(|(point, it)| add(target::POINT, point, &it.influences));
+    if worst > 1e-4 {
+        output.warn(
+            "weights",
+            format!("MM3D holds weights as whole percents, which changes them by up to {worst:.4}"),
+        );
+    }
+    sections.uniform(Section::INFLUENCES, records, |out, (kind, index, joint, percent)| {
+        out.bytes(&[kind]).u32(index).u32(joint.into()).bytes(&[0, percent]);
+    });
+
+    let of_joints = joints.iter().map(|it| (target::JOINT, it.bind.scale)).zip(0..=u16::MAX);
+    let of_points = points.iter().map(|it| (target::POINT, it.rest.scale.into())).zip(0..=u16::MAX);
+    let scales = of_joints.chain(of_points).filter(|((_, scale), _)| *scale != Vec3A::ONE);
+    sections.uniform(Section::SCALES, scales, |out, ((kind, scale), index)| {
+        out.u16(kind.into()).u16(index).floats(scale.as_ref());
+    });
+    Ok(joints)
+}
+
+/// MM3D would not turn an uneven bind scale with its joint, so a new parent does the turning.
+fn bound_joints(skeleton: &Skeleton, output: &mut Output) -> Vec<Bound> {
+    let (mut joints, mut pivots) = (Vec::new(), Vec::new());
+    for (source, (joint, bind)) in skeleton.joints.iter().zip(bind_pose(skeleton)).enumerate() {
+        let (name, parent) = (joint.name.clone(), joint.parent);
+        let mut own = Bound { name, parent, bind, source, properties: &Property::ALL };
+        let is_even = bind.scale.abs_diff_eq(Vec3A::splat(bind.scale.x), 1e-4 * bind.scale.x.abs());
+        if !is_even && skeleton.stretched.binary_search(&source).is_err() {
+            output.warn(
+                "joints",
+                format!(
+                    "joint {} gets a parent of its own, to turn its uneven scale",
+                    quoted(&own.name)
+                ),
+            );
+            let (name, bind) =
+                (format!("pivot of {}", own.name), Trs { scale: Vec3A::ONE, ..bind });
+            pivots.push(Bound { name, bind, properties: &Property::ALL[..2], ..own });
+            own.parent = Some(skeleton.joints.len() + pivots.len() - 1);
+            (own.bind, own.properties) =
+                (Trs { scale: own.bind.scale, ..Trs::IDENTITY }, &[Property::Scale]);
+        }
+        joints.push(own);
+    }
+    joints.append(&mut pivots);
+    joints
+}
+
+/// MM3D's joints stand where the vertices were bound, which need not be where they rest.
+fn bind_pose(skeleton: &Skeleton) -> Vec<Trs> {
+    let inverse =
+        |joint: usize| Mat4::from_cols_array(&skeleton.joints[joint].inverse_bind).as_dmat4();
+    let bind = |(joint, rest): (usize, &Trs)| {
+        let above = skeleton.joints[joint].parent.map(inverse).unwrap_or_default();
+        let local = (above * inverse(joint).inverse()).as_mat4();
+        let tolerance = 1e-4 * rest.translation.abs().max(rest.scale.abs()).max_element();
+        let differs =
+            !local.abs_diff_eq(rest.matrix(), tolerance) && rest.scale.recip().is_finite();
+        Trs::from_matrix(&local).filter(|_| differs).unwrap_or(*rest)
+    };
+    skeleton.rest.iter().enumerate().map(bind).collect()
+}
+
+/// Only the ratios count, so the total that fits them best is taken. Also returns the worst error.
+fn percents(influences: &[Influence]) -> (Vec<u8>, f32) {
+    let rounded =
+        |total: u8| influences.iter().map(move |it| (it.weight * f32::from(total)).round());
+    let error = |total| {
+        let sum = rounded(total).sum::<f32>().max(1.0);
+        rounded(total)
+            .zip(influences)
+            .map(|(part, it)| (part / sum - it.weight).abs())
+            .fold(0.0, f32::max)
+    };
+    let most = influences.first().map_or(100, |strongest| (100.0 / strongest.weight) as u8);
+    let mut best = (100, error(100));
+    for total in (50..=most).rev() {
+        if best.1 < 1e-6 {
+            break;
+        }
+        best = Some((total, error(total))).filter(|it| it.1 < best.1).unwrap_or(best);
+    }
+    (rounded(best.0).map(|percent| percent as u8).collect(), best.1)
+}

@@ -1,0 +1,56 @@
+//! Joins the vertices that only their texture coordinates keep apart, as MM3D has them.
+
+use crate::model::{AttributeId, Model, Primitive};
+use foldhash::HashMap;
+use glam::Vec3;
+
+pub(super) struct Welded {
+    /// By the model's vertex.
+    pub(super) numbers: Vec<usize>,
+    /// By welded vertex: one of the model's that it stands for.
+    pub(super) origins: Vec<u32>,
+    /// With morph targets at their usual weights.
+    pub(super) positions: Vec<Vec3>,
+}
+
+impl Welded {
+    pub(super) fn new(model: &Model) -> Self {
+        let mut used = vec![false; model.vertex_count()];
+        model
+            .corners(0..3 * model.count(Primitive::Triangles))
+            .for_each(|it| used[it as usize] = true);
+        let mut order: Vec<_> = (0..used.len() as u32).filter(|&it| used[it as usize]).collect();
+        order.sort_by_key(|&vertex| model.file_vertices.get(vertex as usize));
+
+        let mut welded =
+            Self { numbers: vec![0; used.len()], origins: Vec::new(), positions: Vec::new() };
+        let (mut known, mut influences) = (HashMap::default(), Vec::new());
+        for vertex in order {
+            let mut position = model.position(vertex);
+            let mut identity: Vec<u32> =
+                model.file_vertices.get(vertex as usize).into_iter().copied().collect();
+            if identity.is_empty() {
+                // Adding zero makes -0 and 0 the same.
+                let bits = |vector: Vec3| (vector + 0.0).to_array().map(f32::to_bits);
+                let normal = Vec3::from_slice(
+                    &model.layout.decode(AttributeId::NORMAL, model.vertex(vertex)),
+                );
+                identity.extend([position, (normal * 1024.0).round()].into_iter().flat_map(bits));
+                model.influences(vertex, &mut influences);
+                identity.extend(
+                    influences.iter().flat_map(|it| [it.joint.into(), it.weight.to_bits()]),
+                );
+                for (weight, offset) in model.morphs.offsets_of(vertex as usize) {
+                    identity.extend(bits(offset.position).into_iter().chain([weight as u32]));
+                    position += offset.position * model.morphs.rest_weight(weight);
+                }
+            }
+            welded.numbers[vertex as usize] = *known.entry(identity).or_insert_with(|| {
+                welded.origins.push(vertex);
+                welded.positions.push(position);
+                welded.origins.len() - 1
+            });
+        }
+        welded
+    }
+}

@@ -1,0 +1,99 @@
+//! Values that change over time, with keys at any times.
+
+use glam::Vec4;
+use std::sync::Arc;
+
+/// How a curve gets from one key to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interpolation {
+    Step,
+    Linear,
+    /// Quaternions, by a normalised blend the short way round.
+    Nlerp,
+    /// Quaternions, at a steady speed the short way round.
+    Slerp,
+    /// Hermite. A key has three values: the slope before it, its own, and the slope after it.
+    Cubic,
+}
+
+/// A time, and which side of a jump at that time is meant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Moment {
+    At(f32),
+    JustBefore(f32),
+}
+
+impl Moment {
+    /// The keys on either side, and how far it is from one to the other.
+    #[inline]
+    pub(crate) fn between(self, times: &[f32]) -> (usize, usize, f32) {
+        let (time, passed) = match self {
+            Self::At(time) => (time, times.partition_point(|&key| key <= time)),
+            Self::JustBefore(time) => (time, times.partition_point(|&key| key < time)),
+        };
+        match (passed.checked_sub(1), times.get(passed)) {
+            (Some(last), Some(next)) => (last, passed, (time - times[last]) / (next - times[last])),
+            (Some(last), None) => (last, last, 0.0),
+            (None, _) => (0, 0, 0.0),
+        }
+    }
+}
+
+/// It holds its first and last values beyond its ends. Two keys at one time make a jump.
+#[derive(Clone)]
+pub(crate) struct Curve {
+    pub(crate) interpolation: Interpolation,
+    /// Never empty, and never falling.
+    pub(crate) times: Arc<[f32]>,
+    pub(crate) values: Vec<Vec4>,
+}
+
+impl Curve {
+    pub(crate) fn constant(value: Vec4) -> Self {
+        Self { interpolation: Interpolation::Step, times: [0.0].into(), values: vec![value] }
+    }
+
+    pub(crate) fn values_per_key(&self) -> usize {
+        if self.interpolation == Interpolation::Cubic { 3 } else { 1 }
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        are_key_times(&self.times)
+            && self.values.len() == self.times.len() * self.values_per_key()
+            && self.values.iter().all(|value| value.is_finite())
+    }
+
+    #[inline]
+    pub(crate) fn sample(&self, moment: Moment) -> Vec4 {
+        let (last, next, share) = moment.between(&self.times);
+        let (from, to) = (self.values[last], self.values[next]);
+        match self.interpolation {
+            Interpolation::Cubic => {
+                let (from, to) = (&self.values[3 * last..], &self.values[3 * next..]);
+                let (span, rest) = (self.times[next] - self.times[last], 1.0 - share);
+                from[1].lerp(to[1], share * share * (3.0 - 2.0 * share))
+                    + (from[2] * rest - to[0] * share) * (span * share * rest)
+            }
+            Interpolation::Step => from,
+            _ if share >= 1.0 => to,
+            Interpolation::Linear => from + (to - from) * share,
+            Interpolation::Nlerp => from * (1.0 - share) + to * share.copysign(from.dot(to)),
+            Interpolation::Slerp => slerp(from, to, share),
+        }
+    }
+}
+
+pub(crate) fn are_key_times(times: &[f32]) -> bool {
+    !times.is_empty() && times.is_sorted() && times.iter().all(|time| time.is_finite())
+}
+
+/// Not normalised. glam's own trades accuracy for speed.
+fn slerp(from: Vec4, to: Vec4, share: f32) -> Vec4 {
+    let cosine = from.dot(to);
+    let mut shares = [1.0 - share, share];
+    if cosine.abs() < 0.9995 {
+        let angle = cosine.abs().acos();
+        shares = shares.map(|share| (share * angle).sin());
+    }
+    from * shares[0] + to * shares[1].copysign(cosine)
+}
