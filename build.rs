@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The structs that a C program fills in, each of which gets an `_INIT` macro.
-const INPUT_STRUCTS: [&str; 8] = [
+const INPUT_STRUCTS: [&str; 9] = [
     "MeshbufLoadOptions",
+    "MeshbufSaveOptions",
     "MeshbufFileCallbacks",
     "MeshbufImage",
     "MeshbufLayer",

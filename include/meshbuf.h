@@ -38,6 +38,9 @@
 #define MESHBUF_FORMAT_OBJ 2
 #define MESHBUF_FORMAT_IQM 3
 #define MESHBUF_FORMAT_MM3D 4
+#define MESHBUF_FORMAT_MBUF 5
+#define MESHBUF_FORMAT_GLTF 6
+#define MESHBUF_FORMAT_FBX 7
 
 /** The axis that points up. */
 #define MESHBUF_AXIS_X 1
@@ -65,6 +68,7 @@
 #define MESHBUF_SLOT_DISPLACEMENT 11
 #define MESHBUF_SLOT_DECAL 12
 #define MESHBUF_SLOT_REFLECTION 13
+#define MESHBUF_SLOT_OCCLUSION 14
 
 /** The channel that a one-value map is read from. */
 #define MESHBUF_CHANNEL_UNSPECIFIED 0
@@ -218,6 +222,18 @@
 /** The file lost the bitangent's sign, and the stored one is an estimate. */
 #define MESHBUF_LAYOUT_SIGN_UNKNOWN (1 << 2)
 
+/** The file says that back faces must not be culled. */
+#define MESHBUF_MATERIAL_DOUBLE_SIDED (1 << 0)
+
+/** Its colours are to be shown without lighting. */
+#define MESHBUF_MATERIAL_UNLIT (1 << 1)
+
+/**
+ * In a .mbuf file, name the images instead of holding them. Those that are not at their paths
+ * from the new file's folder are written there.
+ */
+#define MESHBUF_SAVE_TEXTURES_OUTSIDE (1 << 0)
+
 /** Types of animation, and masks that choose the halves of one that has both. */
 #define MESHBUF_ANIM_SKELETAL 1
 #define MESHBUF_ANIM_FRAME 2
@@ -344,6 +360,9 @@ typedef struct MeshbufLoadOptions {
 #define MESHBUF_LOAD_OPTIONS_INIT \
   {sizeof(MeshbufLoadOptions), 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
+/** Gives borrowed memory back. It is called once, on whichever thread lets go of it last. */
+typedef void (*MeshbufReleaseCallback)(void *user);
+
 /** A file in memory, for meshbufOpenFiles(). */
 typedef struct MeshbufFile {
   /** Relative, such as "textures/wall.png". */
@@ -399,6 +418,7 @@ typedef struct MeshbufInfo {
   uint32_t imageCount;
   uint32_t jointCount;
   uint32_t attachmentCount;
+  uint32_t morphTargetCount;
   uint32_t animationCount;
   uint32_t metadataCount;
   uint32_t warningCount;
@@ -406,6 +426,8 @@ typedef struct MeshbufInfo {
   uint32_t upAxis;
   /** MESHBUF_UV_*. */
   uint32_t uvOrigin;
+  /** 0 if the file does not say. */
+  float metresPerUnit;
   float boundsMin[3];
   float boundsMax[3];
   /** What recentring took off every position, in the model's final axes and units. */
@@ -456,6 +478,10 @@ typedef struct MeshbufAttribute {
   uint32_t offset;
   /** 1 if meshbuf made it because the file had none. */
   uint32_t generated;
+  /** The most that quantising changed a value: as a distance for positions and directions. */
+  float error;
+  /** Always 0. */
+  uint32_t reserved;
 } MeshbufAttribute;
 
 /** A range of elements that share a material. Triangle meshes come first, then lines, then points. */
@@ -508,6 +534,10 @@ typedef struct MeshbufMaterial {
   float anisotropyRotation;
   /** Bit n is set if meshbufGetTexture() has something in slot n. */
   uint32_t textureSlots;
+  /** A cut-out drops what is less opaque than this. */
+  float alphaCutoff;
+  /** MESHBUF_MATERIAL_*. */
+  uint32_t flags;
 } MeshbufMaterial;
 
 /** An image in a material's slot. */
@@ -531,14 +561,18 @@ typedef struct MeshbufTexture {
   /** A sample stands for base + gain * value. */
   float base;
   float gain;
+  /** Which texture coordinates it is looked up by: 0, or 1 for the second set. */
+  uint32_t texcoord;
+  /** 1 if it is magnified without smoothing, as pixel art is. */
+  uint32_t nearest;
   /** Always 0. */
   uint32_t reserved;
 } MeshbufTexture;
 
-/** 8-bit pixels, top row first and with no padding, or the bytes of an image file. */
+/** 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file. */
 typedef struct MeshbufImage {
   uint32_t structSize;
-  /** 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is a file. */
+  /** 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is blocks or a file. */
   uint32_t channels;
   uint32_t width;
   uint32_t height;
@@ -546,10 +580,34 @@ typedef struct MeshbufImage {
   size_t size;
   /** The file that was read, relative to the root. */
   const char *file;
+  /** For blocks: the format to give glCompressedTexImage2D(), in its linear form. Otherwise 0. */
+  uint32_t blockFormat;
+  /** For blocks: the mip levels that lie end to end in `data`. See meshbufGetImageLevel(). */
+  uint32_t levelCount;
+  /** 1 for blocks that are stored upside down. */
+  uint32_t bottomRowFirst;
+  /** Always 0. */
+  uint32_t reserved;
 } MeshbufImage;
 
 #define MESHBUF_IMAGE_INIT \
-  {sizeof(MeshbufImage), 0, 0, 0, NULL, 0, NULL}
+  {sizeof(MeshbufImage), 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0}
+
+/** Gets one warning. The text lasts until it returns. */
+typedef void (*MeshbufWarningCallback)(void *user, const char *text);
+
+/** How to save a model. */
+typedef struct MeshbufSaveOptions {
+  uint32_t structSize;
+  /** MESHBUF_SAVE_*. */
+  uint32_t flags;
+  /** Is told of each thing that the format could not hold. */
+  MeshbufWarningCallback warning;
+  void *warningUser;
+} MeshbufSaveOptions;
+
+#define MESHBUF_SAVE_OPTIONS_INIT \
+  {sizeof(MeshbufSaveOptions), 0, NULL, NULL}
 
 /** A joint's place relative to its parent: scale first, then rotation, then translation. */
 typedef struct MeshbufTransform {
@@ -582,6 +640,17 @@ typedef struct MeshbufAttachment {
   /** In the bind pose, in model space. */
   struct MeshbufTransform rest;
 } MeshbufAttachment;
+
+/** A shape that a pose blends in by a weight of its own. */
+typedef struct MeshbufMorphTarget {
+  uint32_t structSize;
+  /** Its weight where no clip drives it. */
+  float weight;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** The object whose meshes it moves. */
+  const char *object;
+} MeshbufMorphTarget;
 
 /** One clip. */
 typedef struct MeshbufAnimation {
@@ -810,6 +879,20 @@ MeshbufStatus meshbufLoadMemory(const void *data,
                                 const struct MeshbufLoadOptions *options,
                                 struct MeshbufModel **out);
 
+/**
+ * As meshbufLoadMemory(), but a .mbuf file is not copied: its vertices, indices and images stay in
+ * `data`, which should be aligned to 4 and must not change until `release` is called.
+ *
+ * That is when the last model that uses it is freed; for other formats, and on failure, it is
+ * before this returns. `release` may be NULL. Poses and GPU models do not hold the memory.
+ */
+MeshbufStatus meshbufLoadBorrowed(const void *data,
+                                  size_t size,
+                                  MeshbufReleaseCallback release,
+                                  void *user,
+                                  const struct MeshbufLoadOptions *options,
+                                  struct MeshbufModel **out);
+
 /** Opens a folder, or a zip archive on disk. Free it with meshbufFreeSource(). */
 MeshbufStatus meshbufOpenSource(const char *path, struct MeshbufSource **out);
 
@@ -917,9 +1000,18 @@ const struct MeshbufTexture *meshbufGetTexture(const struct MeshbufModel *model,
 const struct MeshbufImage *meshbufGetImage(const struct MeshbufModel *model, int32_t index);
 
 /**
+ * Returns the blocks of one mip level of a compressed image and stores their size in `*bytes`, or
+ * gives NULL and 0. Each level has half the width and height of the one before, rounded down.
+ */
+const void *meshbufGetImageLevel(const struct MeshbufModel *model,
+                                 int32_t image,
+                                 uint32_t level,
+                                 size_t *bytes);
+
+/**
  * Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
  *
- * With 0 channels, `image` is a PNG, JPEG, BMP or TGA file to decode. Material -1 gives a new,
+ * With 0 channels, `image` is a file of any image format that is read. Material -1 gives a new,
  * white material to the meshes that have none.
  */
 MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
@@ -940,12 +1032,45 @@ MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
  */
 const char *meshbufGetGlsl(const struct MeshbufModel *model);
 
+/**
+ * Makes a model with the same triangles in an order that draws faster, and with equal vertices
+ * merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
+ */
+MeshbufStatus meshbufOptimize(const struct MeshbufModel *model,
+                              uint32_t threads,
+                              struct MeshbufModel **out);
+
+/**
+ * Makes a model with smaller vertices, which needs its own poses. MeshbufAttribute.error says how
+ * much each attribute changed.
+ *
+ * An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
+ * space. With 0, each is made as small as cannot be seen, and so are colours and weights.
+ */
+MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
+                              uint32_t shortcode,
+                              uint32_t threads,
+                              struct MeshbufModel **out);
+
+/**
+ * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
+ * .obj.
+ * A .mbuf file holds the model exactly, with its images as they were loaded.
+ */
+MeshbufStatus meshbufSave(const struct MeshbufModel *model,
+                          const char *path,
+                          const struct MeshbufSaveOptions *options);
+
 /** Returns a joint, or NULL for -1 and past the last. */
 const struct MeshbufJoint *meshbufGetJoint(const struct MeshbufModel *model, int32_t index);
 
 /** Returns an attachment, or NULL for -1 and past the last. */
 const struct MeshbufAttachment *meshbufGetAttachment(const struct MeshbufModel *model,
                                                      int32_t index);
+
+/** Returns a morph target, or NULL for -1 and past the last. */
+const struct MeshbufMorphTarget *meshbufGetMorphTarget(const struct MeshbufModel *model,
+                                                       int32_t index);
 
 /**
  * Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
@@ -958,6 +1083,9 @@ int32_t meshbufFindJoint(const struct MeshbufModel *model, const char *name);
 
 /** Returns the index of the first attachment of a name, or -1. */
 int32_t meshbufFindAttachment(const struct MeshbufModel *model, const char *name);
+
+/** Returns the index of the first morph target of a name, or -1. */
+int32_t meshbufFindMorphTarget(const struct MeshbufModel *model, const char *name);
 
 /** Returns the index of the first clip of a name, or -1. */
 int32_t meshbufFindAnimation(const struct MeshbufModel *model, const char *name);
@@ -1059,6 +1187,15 @@ MeshbufStatus meshbufSetLocalTransforms(struct MeshbufPose *pose,
                                         uint32_t count,
                                         const struct MeshbufTransform *transforms);
 
+/** Returns the weight of each morph target, or NULL without any. They change with the pose. */
+const float *meshbufGetMorphWeights(const struct MeshbufPose *pose);
+
+/** Overrides the weights of `count` morph targets, until the next time or blend. */
+MeshbufStatus meshbufSetMorphWeights(struct MeshbufPose *pose,
+                                     int32_t first,
+                                     uint32_t count,
+                                     const float *weights);
+
 /**
  * Returns the matrix from a joint's space to model space, or NULL out of range. Those of later
  * joints follow it, and all change with the pose.
@@ -1134,6 +1271,9 @@ MeshbufStatus meshbufUpload(struct MeshbufGl *gl,
                             const struct MeshbufModel *model,
                             const struct MeshbufUploadOptions *options,
                             struct MeshbufGpuModel **out);
+
+/** Returns something that the upload had to leave out, or NULL past the last. */
+const char *meshbufGetGpuWarning(const struct MeshbufGpuModel *gpu, uint32_t index);
 
 /** meshbufUpload(), then meshbufBind(). */
 MeshbufStatus meshbufUploadAndBind(struct MeshbufGl *gl,

@@ -9,8 +9,8 @@ gl="libegl-dev libegl-mesa0 libgl1-mesa-dri libgl-dev libopengl-dev"
 case $1 in
     build) packages="build-essential" ;;
     demo) packages="build-essential $gl" ;;
-    test) packages="build-essential $gl libgles-dev python3 python3-venv" ;;
-    bench) packages="build-essential python3 libtinyobjloader-dev libassimp-dev" ;;
+    test) packages="build-essential $gl libgles-dev python3 python3-venv libassimp-dev assimp-testmodels" ;;
+    bench) packages="build-essential python3 libtinyobjloader-dev libassimp-dev assimp-testmodels" ;;
     *) echo "usage: $0 build | demo | test | bench" >&2 && exit 2 ;;
 esac
 
@@ -64,7 +64,20 @@ install_python_tools() {
     cp tests/requirements.txt "$venv/requirements.txt"
 }
 
+install_node_tools() {
+    folder=${CARGO_TARGET_DIR:-target}/node
+    cmp -s tests/node/package.json "$folder/package.json" && [ -d "$folder/node_modules" ] && return
+    has npm || install_packages nodejs npm
+    echo "Installing the glTF validator and three.js into $folder"
+    mkdir -p "$folder"
+    cp tests/node/package.json "$folder"
+    npm install --prefix "$folder" --no-audit --no-fund --silent
+}
+
 # shellcheck disable=SC2086
 install_packages $packages
 rust_is_recent || install_rust
-if [ "$1" = test ]; then install_python_tools; fi
+if [ "$1" = test ]; then
+    install_python_tools
+    install_node_tools
+fi

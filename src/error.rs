@@ -131,6 +131,18 @@ impl Error {
         self
     }
 
+    /// Says which part of a file the fault is in.
+    #[cfg(feature = "gltf")]
+    pub(crate) fn within(mut self, part: impl fmt::Display) -> Self {
+        self.message.cause = format!("{part}: {}", self.message.cause);
+        self
+    }
+
+    #[cfg(not(all(feature = "fbx", feature = "gltf", feature = "optimize")))]
+    pub(crate) fn lacks_feature(name: &str) -> Self {
+        Self::unsupported(format!("this build of meshbuf lacks the `{name}` feature"))
+    }
+
     /// Names the file, unless a step closer to the fault already has.
     pub(crate) fn in_file(mut self, file: &str) -> Self {
         if self.message.file.is_empty() {

@@ -14,6 +14,12 @@
 //! # Ok::<(), meshbuf::Error>(())
 //! ```
 
+// Some helpers serve only formats or commands that a build may leave out.
+#![cfg_attr(
+    not(all(feature = "cli", feature = "fbx", feature = "gltf")),
+    allow(dead_code, unused_imports)
+)]
+
 mod animate;
 mod error;
 #[allow(unsafe_code)]
@@ -27,14 +33,18 @@ mod parallel;
 mod process;
 mod source;
 mod texture;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod tool;
+mod zstandard;
 
 pub use animate::{Layer, Playback, Pose, SkinTargets, Strided};
 pub use error::{Error, ErrorKind, Place, Result, Warning};
-pub use formats::{LoadOptions, TextureMode};
+pub use formats::{LoadOptions, SaveOptions, TextureMode};
 pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 pub use model::{
-    AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, Bounds, Channel,
-    ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh, Model, MorphTarget,
-    Pack, Primitive, Texture, TextureSlot, Transform, UvOrigin, Wrap,
+    AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, BlockFormat,
+    Bounds, Channel, ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh,
+    Model, MorphTarget, Pack, Primitive, Texture, TextureSlot, Transform, UvOrigin, Wrap,
 };
 pub use source::{FileSystem, Source};

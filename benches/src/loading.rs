@@ -16,7 +16,7 @@ struct Sample {
 
 /// The child's side: does one job and prints what `measure` reads.
 pub fn run_once(loader: &str, file: &str) {
-    let (_, job) = loaders::ALL.iter().find(|it| it.0 == loader).expect("unknown loader");
+    let (_, job) = loaders::ALL.iter().chain(&loaders::OF_SCENES).find(|it| it.0 == loader).expect("unknown loader");
     let start = Instant::now();
     let (vertices, triangles) = job(file);
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
@@ -37,6 +37,13 @@ fn measure(loader: &str, file: &Path) -> Sample {
         peak_mebibytes: values[1] / 1024.0,
         triangles: values[2] as usize,
     }
+}
+
+/// Each job is a loader and its file.
+pub fn median_milliseconds<const N: usize>(jobs: [(&str, &Path); N], rounds: usize) -> [f64; N] {
+    let rounds: Vec<_> =
+        (0..rounds).map(|_| jobs.map(|it| measure(it.0, it.1).milliseconds)).collect();
+    std::array::from_fn(|job| median(rounds.iter().map(|round| round[job])))
 }
 
 /// One table. The slow peers, which decide no close call, run a third as often.
@@ -84,6 +91,30 @@ pub fn small() {
         for triangles in sizes {
             compare(kind, &workloads::generated(kind, triangles), &names[..3], 41);
         }
+    }
+}
+
+/// glTF and FBX. Neither loader decodes images here, since assimp never does.
+pub fn scenes() {
+    let large = workloads::generated("asset", 1_000_000);
+    let saved = meshbuf::Model::load(&large, &Default::default()).and_then(|it| it.save(large.with_extension("glb"), &Default::default()));
+    saved.expect("the asset cannot be converted");
+    let models = Path::new("/usr/share/assimp/models");
+    let files = [
+        workloads::test_data().join("gltf/robot.glb"),
+        models.join("glTF2/2CylinderEngine-glTF-Binary/2CylinderEngine.glb"),
+        large.with_extension("glb"),
+        models.join("FBX/huesitos.fbx"),
+        models.join("FBX/spider.fbx"),
+        models.join("FBX/animation_with_skeleton.fbx"),
+    ];
+    println!("\nglTF and FBX, in ms, by medians of 21 rounds\n");
+    println!("| File                        |    MB | meshbuf |  assimp | Speed over assimp |");
+    println!("|-----------------------------|------:|--------:|--------:|------------------:|");
+    for file in files {
+        let [ours, theirs] = median_milliseconds([(loaders::MESHBUF_SCENE, &file), (loaders::ASSIMP_SCENE, &file)], 21);
+        let (name, megabytes) = (file.file_name().unwrap_or_default().display().to_string(), file.metadata().map_or(0, |it| it.len()) as f64 / 1e6);
+        println!("| {name:27} | {megabytes:5.1} | {ours:7.1} | {theirs:7.1} | {:17.1} |", theirs / ours);
     }
 }
 

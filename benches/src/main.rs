@@ -1,6 +1,7 @@
 //! meshbuf's benchmark. `docs/performance.md` has the method and the current figures.
 
 mod animation;
+mod baking;
 mod counting;
 mod frames;
 mod loaders;
@@ -19,6 +20,8 @@ fn main() -> ExitCode {
             loading::hard();
             animation::run();
             frames::run();
+            loading::scenes();
+            baking::run();
         }
         ["large"] => loading::large(true),
         ["quick"] => loading::large(false),
@@ -26,10 +29,12 @@ fn main() -> ExitCode {
         ["hard"] => loading::hard(),
         ["animation"] => animation::run(),
         ["frames"] => frames::run(),
+        ["bake"] => baking::run(),
+        ["scenes"] => loading::scenes(),
         ["once", loader, file] => loading::run_once(loader, file),
         _ => {
             eprintln!(
-                "usage: meshbuf-bench [large | quick | small | hard | animation | frames | once LOADER FILE]"
+                "usage: meshbuf-bench [large | quick | small | hard | animation | frames | scenes | bake | once LOADER FILE]"
             );
             return ExitCode::from(2);
         }

@@ -162,11 +162,7 @@ fn retarget(
 }
 
 fn move_keys(Driver { property, curve, .. }: &mut Driver, change: &Affine3A, is_root: bool) {
-    let each = curve.values_per_key();
-    for (at, value) in curve.values.iter_mut().enumerate() {
-        let is_slope = at % each != each / 2;
-        *value = property.in_space(*value, change, is_root && !is_slope);
-    }
+    curve.change_values(|value, is_slope| property.in_space(value, change, is_root && !is_slope));
 }
 
 /// Follows the model's vertices into another space; see `Trs::in_space`.

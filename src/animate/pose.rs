@@ -208,6 +208,24 @@ impl Pose {
         Ok(())
     }
 
+    /// The weight of each morph target.
+    pub fn morph_weights(&self) -> &[f32] {
+        &self.values.weights[..self.morphs.targets.len()]
+    }
+
+    /// Overrides the weights of the morph targets from `first` on, until the next time or blend.
+    pub fn set_morph_weights(&mut self, first: usize, weights: &[f32]) -> Result<()> {
+        let (end, count) = (first.saturating_add(weights.len()), self.morphs.targets.len());
+        if end > count {
+            return Err(Error::out_of_range("morph target", end - 1, count));
+        }
+        require_finite(weights.iter().all(|weight| weight.is_finite()))?;
+        self.values.weights[first..end].copy_from_slice(weights);
+        self.shapes.update(&self.morphs, &self.values.weights);
+        self.sampled = None;
+        Ok(())
+    }
+
     /// From each joint's space to model space.
     pub fn joint_matrices(&self) -> &[[f32; 16]] {
         bytemuck::cast_slice(&self.matrices)
@@ -265,11 +283,7 @@ impl Pose {
 }
 
 fn require_finite(all_finite: bool) -> Result<()> {
-    if all_finite {
-        Ok(())
-    } else {
-        Err(Error::argument("a transform has a value that is not finite"))
-    }
+    if all_finite { Ok(()) } else { Err(Error::argument("a value is not finite")) }
 }
 
 /// The product with a matrix whose last row is 0, 0, 0, 1.

@@ -6,7 +6,7 @@ use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, getter, status};
 use crate::animate::Playback;
 use crate::error::Result;
-use crate::model::{Animation, Attachment, Joint, Model, Transform};
+use crate::model::{Animation, Attachment, Joint, Model, MorphTarget, Transform};
 use libc::c_char;
 
 /// Types of animation, and masks that choose the halves of one that has both.
@@ -76,6 +76,18 @@ pub struct MeshbufAttachment {
     pub rest: MeshbufTransform,
 }
 
+/// A shape that a pose blends in by a weight of its own.
+#[repr(C)]
+pub struct MeshbufMorphTarget {
+    pub struct_size: u32,
+    /// Its weight where no clip drives it.
+    pub weight: f32,
+    /// It may be empty or repeat.
+    pub name: *const c_char,
+    /// The object whose meshes it moves.
+    pub object: *const c_char,
+}
+
 /// One clip.
 #[repr(C)]
 pub struct MeshbufAnimation {
@@ -118,6 +130,18 @@ pub(super) fn describe_attachment(
     }
 }
 
+pub(super) fn describe_morph_target(
+    target: &MorphTarget,
+    strings: &mut Strings,
+) -> MeshbufMorphTarget {
+    MeshbufMorphTarget {
+        struct_size: size::<MeshbufMorphTarget>(),
+        weight: target.weight,
+        name: strings.keep(&target.name),
+        object: strings.keep(&target.object),
+    }
+}
+
 pub(super) fn describe_animation(animation: &Animation, strings: &mut Strings) -> MeshbufAnimation {
     MeshbufAnimation {
         struct_size: size::<MeshbufAnimation>(),
@@ -149,6 +173,16 @@ pub unsafe extern "C" fn meshbufGetAttachment(
 ) -> *const MeshbufAttachment {
     // SAFETY: the contract of this module.
     unsafe { lend(model, |model| model.described().attachments.get(index as usize)) }
+}
+
+/// Returns a morph target, or NULL for -1 and past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetMorphTarget(
+    model: *const MeshbufModel,
+    index: i32,
+) -> *const MeshbufMorphTarget {
+    // SAFETY: the contract of this module.
+    unsafe { lend(model, |model| model.described().morph_targets.get(index as usize)) }
 }
 
 /// Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
@@ -190,6 +224,16 @@ pub unsafe extern "C" fn meshbufFindAttachment(
 ) -> i32 {
     // SAFETY: the contract of this module.
     unsafe { find(model, name, Model::find_attachment) }
+}
+
+/// Returns the index of the first morph target of a name, or -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufFindMorphTarget(
+    model: *const MeshbufModel,
+    name: *const c_char,
+) -> i32 {
+    // SAFETY: the contract of this module.
+    unsafe { find(model, name, Model::find_morph_target) }
 }
 
 /// Returns the index of the first clip of a name, or -1.

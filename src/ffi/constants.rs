@@ -13,12 +13,18 @@ pub const MESHBUF_FORMAT_OBJ2BUF: u32 = 1;
 pub const MESHBUF_FORMAT_OBJ: u32 = 2;
 pub const MESHBUF_FORMAT_IQM: u32 = 3;
 pub const MESHBUF_FORMAT_MM3D: u32 = 4;
+pub const MESHBUF_FORMAT_MBUF: u32 = 5;
+pub const MESHBUF_FORMAT_GLTF: u32 = 6;
+pub const MESHBUF_FORMAT_FBX: u32 = 7;
 
-pub(super) const FORMATS: [(u32, Format); 4] = [
+pub(super) const FORMATS: [(u32, Format); 7] = [
     (MESHBUF_FORMAT_OBJ2BUF, Format::Obj2buf),
     (MESHBUF_FORMAT_OBJ, Format::Obj),
     (MESHBUF_FORMAT_IQM, Format::Iqm),
     (MESHBUF_FORMAT_MM3D, Format::Mm3d),
+    (MESHBUF_FORMAT_MBUF, Format::Mbuf),
+    (MESHBUF_FORMAT_GLTF, Format::Gltf),
+    (MESHBUF_FORMAT_FBX, Format::Fbx),
 ];
 
 /// The axis that points up.
@@ -52,8 +58,9 @@ pub const MESHBUF_SLOT_SHEEN: u32 = 10;
 pub const MESHBUF_SLOT_DISPLACEMENT: u32 = 11;
 pub const MESHBUF_SLOT_DECAL: u32 = 12;
 pub const MESHBUF_SLOT_REFLECTION: u32 = 13;
+pub const MESHBUF_SLOT_OCCLUSION: u32 = 14;
 
-pub(super) const SLOTS: [(u32, TextureSlot); 14] = [
+pub(super) const SLOTS: [(u32, TextureSlot); 15] = [
     (MESHBUF_SLOT_DIFFUSE, TextureSlot::Diffuse),
     (MESHBUF_SLOT_SPECULAR, TextureSlot::Specular),
     (MESHBUF_SLOT_NORMAL, TextureSlot::Normal),
@@ -68,6 +75,7 @@ pub(super) const SLOTS: [(u32, TextureSlot); 14] = [
     (MESHBUF_SLOT_DISPLACEMENT, TextureSlot::Displacement),
     (MESHBUF_SLOT_DECAL, TextureSlot::Decal),
     (MESHBUF_SLOT_REFLECTION, TextureSlot::Reflection),
+    (MESHBUF_SLOT_OCCLUSION, TextureSlot::Occlusion),
 ];
 
 /// The channel that a one-value map is read from.

@@ -4,7 +4,7 @@ use super::animation::*;
 use super::arguments::{c_string, constant};
 use super::constants::{ALPHA_MODES, AXES, CHANNELS, FORMATS, SLOTS, UV_ORIGINS, WRAPS};
 use crate::model::{
-    Attribute, Image, IndexWidth, Layout, Material, Mesh, Model, Primitive, Texture,
+    Attribute, BlockFormat, Image, IndexWidth, Layout, Material, Mesh, Model, Primitive, Texture,
 };
 use libc::{c_char, c_void};
 use std::ffi::CString;
@@ -28,6 +28,7 @@ pub struct MeshbufInfo {
     pub image_count: u32,
     pub joint_count: u32,
     pub attachment_count: u32,
+    pub morph_target_count: u32,
     pub animation_count: u32,
     pub metadata_count: u32,
     pub warning_count: u32,
@@ -35,6 +36,8 @@ pub struct MeshbufInfo {
     pub up_axis: u32,
     /// MESHBUF_UV_*.
     pub uv_origin: u32,
+    /// 0 if the file does not say.
+    pub metres_per_unit: f32,
     pub bounds_min: [f32; 3],
     pub bounds_max: [f32; 3],
     /// What recentring took off every position, in the model's final axes and units.
@@ -84,6 +87,10 @@ pub struct MeshbufAttribute {
     pub offset: u32,
     /// 1 if meshbuf made it because the file had none.
     pub generated: u32,
+    /// The most that quantising changed a value: as a distance for positions and directions.
+    pub error: f32,
+    /// Always 0.
+    pub reserved: u32,
 }
 
 /// A range of elements that share a material. Triangle meshes come first, then lines, then points.
@@ -106,6 +113,11 @@ pub struct MeshbufMesh {
     pub bounds_min: [f32; 3],
     pub bounds_max: [f32; 3],
 }
+
+/// The file says that back faces must not be culled.
+pub const MESHBUF_MATERIAL_DOUBLE_SIDED: u32 = 1 << 0;
+/// Its colours are to be shown without lighting.
+pub const MESHBUF_MATERIAL_UNLIT: u32 = 1 << 1;
 
 /// The look of a surface. Colours are red, green and blue as the file gives them.
 #[repr(C)]
@@ -138,6 +150,10 @@ pub struct MeshbufMaterial {
     pub anisotropy_rotation: f32,
     /// Bit n is set if meshbufGetTexture() has something in slot n.
     pub texture_slots: u32,
+    /// A cut-out drops what is less opaque than this.
+    pub alpha_cutoff: f32,
+    /// MESHBUF_MATERIAL_*.
+    pub flags: u32,
 }
 
 /// An image in a material's slot.
@@ -162,16 +178,20 @@ pub struct MeshbufTexture {
     /// A sample stands for base + gain * value.
     pub base: f32,
     pub gain: f32,
+    /// Which texture coordinates it is looked up by: 0, or 1 for the second set.
+    pub texcoord: u32,
+    /// 1 if it is magnified without smoothing, as pixel art is.
+    pub nearest: u32,
     /// Always 0.
     pub reserved: u32,
 }
 
-/// 8-bit pixels, top row first and with no padding, or the bytes of an image file.
+/// 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
 #[repr(C)]
 #[derive(Default)]
 pub struct MeshbufImage {
     pub struct_size: u32,
-    /// 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is a file.
+    /// 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is blocks or a file.
     pub channels: u32,
     pub width: u32,
     pub height: u32,
@@ -179,6 +199,14 @@ pub struct MeshbufImage {
     pub size: usize,
     /// The file that was read, relative to the root.
     pub file: *const c_char,
+    /// For blocks: the format to give glCompressedTexImage2D(), in its linear form. Otherwise 0.
+    pub block_format: u32,
+    /// For blocks: the mip levels that lie end to end in `data`. See meshbufGetImageLevel().
+    pub level_count: u32,
+    /// 1 for blocks that are stored upside down.
+    pub bottom_row_first: u32,
+    /// Always 0.
+    pub reserved: u32,
 }
 
 /// One of a file's notes about itself, such as its copyright.
@@ -225,6 +253,8 @@ impl LayoutDescription {
             normalized: attribute.normalized.into(),
             offset: attribute.offset.into(),
             generated: attribute.generated.into(),
+            error: attribute.error,
+            reserved: 0,
         };
         Self {
             layout: MeshbufLayout {
@@ -254,6 +284,7 @@ pub(super) struct Descriptions {
     pub(super) joints: Vec<MeshbufJoint>,
     pub(super) attachments: Vec<MeshbufAttachment>,
     pub(super) metadata: Vec<MeshbufMetadata>,
+    pub(super) morph_targets: Vec<MeshbufMorphTarget>,
     pub(super) animations: Vec<MeshbufAnimation>,
     pub(super) warnings: Vec<CString>,
     _strings: Strings,
@@ -289,6 +320,11 @@ impl Descriptions {
                     key: text.keep(key),
                     value: text.keep(value),
                 })
+                .collect(),
+            morph_targets: model
+                .morph_targets()
+                .iter()
+                .map(|it| describe_morph_target(it, text))
                 .collect(),
             animations: model.animations().iter().map(|it| describe_animation(it, text)).collect(),
             warnings: model
@@ -326,6 +362,8 @@ fn describe_model(model: &Model) -> MeshbufInfo {
         joint_count: model.joints().len() as u32,
         attachment_count: model.attachments().len() as u32,
         metadata_count: model.metadata().len() as u32,
+        morph_target_count: model.morph_targets().len() as u32,
+        metres_per_unit: model.metres_per_unit().unwrap_or(0.0) as f32,
         animation_count: model.animations().len() as u32,
         warning_count: model.warnings().len() as u32,
         up_axis: constant(model.up_axis(), &AXES),
@@ -378,6 +416,9 @@ fn describe_material(
         clearcoat_roughness: material.clearcoat_roughness,
         anisotropy: material.anisotropy,
         anisotropy_rotation: material.anisotropy_rotation,
+        alpha_cutoff: material.alpha_cutoff,
+        flags: (u32::from(material.double_sided) * MESHBUF_MATERIAL_DOUBLE_SIDED)
+            | (u32::from(material.unlit) * MESHBUF_MATERIAL_UNLIT),
         texture_slots: textures.iter().map(|texture| 1 << texture.slot).sum(),
     };
     (description, textures)
@@ -396,12 +437,14 @@ fn describe_texture(texture: &Texture, strings: &mut Strings) -> MeshbufTexture 
         strength: texture.strength,
         base: texture.base,
         gain: texture.gain,
+        texcoord: texture.texcoord.into(),
+        nearest: texture.nearest.into(),
         reserved: 0,
     }
 }
 
 fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufImage {
-    let data = image.pixels().or(image.encoded()).unwrap_or_default();
+    let data = &image.data;
     MeshbufImage {
         struct_size: size::<MeshbufImage>(),
         channels: image.channels().into(),
@@ -410,5 +453,9 @@ fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufImage {
         data: data.as_ptr().cast(),
         size: data.len(),
         file: strings.keep(image.file()),
+        block_format: image.block_format().map_or(0, BlockFormat::gl_enum),
+        level_count: image.levels().count() as u32,
+        bottom_row_first: image.is_bottom_row_first().into(),
+        reserved: 0,
     }
 }

@@ -24,6 +24,7 @@ pub struct MeshbufGpuModel {
     layout: LayoutDescription,
     ranges: Vec<MeshbufDrawRange>,
     pub(super) skinning_glsl: CString,
+    warnings: Vec<CString>,
 }
 
 /// Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do.
@@ -131,6 +132,11 @@ impl MeshbufGpuModel {
             },
             layout: LayoutDescription::new(gpu.layout(), |attribute| gpu.gl_type(attribute)),
             ranges: gpu.ranges().iter().map(describe).collect(),
+            warnings: gpu
+                .warnings()
+                .iter()
+                .map(|it| arguments::c_string(&it.to_string()))
+                .collect(),
             skinning_glsl: arguments::c_string(&gpu.skinning_glsl()),
             gpu,
         }
@@ -239,6 +245,16 @@ unsafe fn upload(
         let (gl, model) = (&required(gl, "gl")?.0, &required(model, "model")?.model);
         with_upload_options(options, |options| gl.upload(model, options)).map(MeshbufGpuModel::new)
     }
+}
+
+/// Returns something that the upload had to leave out, or NULL past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetGpuWarning(
+    gpu: *const MeshbufGpuModel,
+    index: u32,
+) -> *const libc::c_char {
+    // SAFETY: the contract of this module.
+    unsafe { arguments::get(gpu, |gpu| Some(gpu.warnings.get(index as usize)?.as_ptr())) }
 }
 
 /// meshbufUpload(), then meshbufBind().

@@ -117,6 +117,7 @@ unsafe fn load(
         vertex_count: nonzero(given.vertex_count),
         index_count: nonzero(given.index_count),
         progress: progress.as_ref().map(|progress| progress as _),
+        like_obj2buf: false,
     })?;
     Ok(MeshbufModel::new(model))
 }
@@ -160,6 +161,55 @@ pub unsafe extern "C" fn meshbufLoadMemory(
     unsafe {
         create(out, || {
             load(options, |options| Model::from_bytes(array(data.cast(), size, "data")?, options))
+        })
+    }
+}
+
+/// Gives borrowed memory back. It is called once, on whichever thread lets go of it last.
+pub type MeshbufReleaseCallback = Option<unsafe extern "C" fn(user: *mut c_void)>;
+
+struct Loan {
+    bytes: &'static [u8],
+    release: MeshbufReleaseCallback,
+    user: *mut c_void,
+}
+
+// SAFETY: the header says that the callback may run on any thread.
+unsafe impl Send for Loan {}
+
+impl AsRef<[u8]> for Loan {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        // SAFETY: the caller's own function gets the caller's own pointer.
+        self.release.inspect(|release| unsafe { release(self.user) });
+    }
+}
+
+/// As meshbufLoadMemory(), but a .mbuf file is not copied: its vertices, indices and images stay in
+/// `data`, which should be aligned to 4 and must not change until `release` is called.
+///
+/// That is when the last model that uses it is freed; for other formats, and on failure, it is
+/// before this returns. `release` may be NULL. Poses and GPU models do not hold the memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufLoadBorrowed(
+    data: *const c_void,
+    size: usize,
+    release: MeshbufReleaseCallback,
+    user: *mut c_void,
+    options: *const MeshbufLoadOptions,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    let mut loan = Loan { bytes: &[], release, user };
+    // SAFETY: the contract of this module, and the caller's promise to keep the memory.
+    unsafe {
+        create(out, || {
+            loan.bytes = array(data.cast(), size, "data")?;
+            load(options, |options| Model::from_borrowed(loan, options))
         })
     }
 }

@@ -16,6 +16,8 @@ mod buffers;
 mod descriptions;
 mod model;
 
+mod bake;
+
 mod animation;
 
 mod pose;

@@ -6,8 +6,9 @@ use super::arguments::{
 use super::constants::SLOTS;
 use super::descriptions::*;
 use super::status::MeshbufStatus;
+use crate::error::Error;
 use crate::model::{Image, Model};
-use libc::c_char;
+use libc::{c_char, c_void};
 use std::ffi::CString;
 use std::sync::OnceLock;
 
@@ -137,9 +138,33 @@ pub unsafe extern "C" fn meshbufGetImage(
     unsafe { lend(model, |model| model.described().images.get(index as usize)) }
 }
 
+/// Returns the blocks of one mip level of a compressed image and stores their size in `*bytes`, or
+/// gives NULL and 0. Each level has half the width and height of the one before, rounded down.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetImageLevel(
+    model: *const MeshbufModel,
+    image: i32,
+    level: u32,
+    bytes: *mut usize,
+) -> *const c_void {
+    let blocks = |it: &Model| {
+        it.images()
+            .get(image as usize)?
+            .levels()
+            .nth(level as usize)
+            .map(|it| std::ptr::from_ref(it.1))
+    };
+    // SAFETY: the contract of this module.
+    unsafe {
+        let found = get(model, |it| Some(blocks(&it.model)));
+        bytes.as_mut().into_iter().for_each(|bytes| *bytes = found.map_or(0, <*const [u8]>::len));
+        found.map_or(std::ptr::null(), <*const [u8]>::cast)
+    }
+}
+
 /// Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
 ///
-/// With 0 channels, `image` is a PNG, JPEG, BMP or TGA file to decode. Material -1 gives a new,
+/// With 0 channels, `image` is a file of any image format that is read. Material -1 gives a new,
 /// white material to the meshes that have none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufReplaceTexture(
@@ -155,6 +180,11 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
             let model = &required(model, "model")?.model;
             arguments::present((!image.is_null()).then_some(()), "image")?;
             let given = sized(image, "MeshbufImage")?;
+            if given.block_format != 0 {
+                return Err(Error::argument(
+                    "blocks cannot be given bare; give their KTX, DDS or PVR file",
+                ));
+            }
             let data = array(given.data.cast(), given.size, "image->data")?;
             let file = text(given.file, "image->file")?.unwrap_or_default();
             let mut image = match u8::try_from(given.channels).unwrap_or(u8::MAX) {

@@ -232,6 +232,32 @@ pub unsafe extern "C" fn meshbufSetLocalTransforms(
     }
 }
 
+/// Returns the weight of each morph target, or NULL without any. They change with the pose.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetMorphWeights(pose: *const MeshbufPose) -> *const f32 {
+    // SAFETY: the contract of this module.
+    unsafe { get(pose, |it| it.0.morph_weights().first().map(|_| it.0.morph_weights().as_ptr())) }
+}
+
+/// Overrides the weights of `count` morph targets, until the next time or blend.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetMorphWeights(
+    pose: *mut MeshbufPose,
+    first: i32,
+    count: u32,
+    weights: *const f32,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        change(pose, |pose| {
+            pose.set_morph_weights(
+                index(first, "morph target")?,
+                array(weights, count as usize, "weights")?,
+            )
+        })
+    }
+}
+
 fn matrices_from(all: &[[f32; 16]], first: i32) -> Option<*const f32> {
     all.get(first as usize..).filter(|it| !it.is_empty()).map(|it| it.as_ptr().cast())
 }

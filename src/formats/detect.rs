@@ -1,6 +1,6 @@
 //! Tells formats apart by their first bytes.
 
-use super::{iqm, mm3d, obj2buf, text};
+use super::{iqm, mbuf, mm3d, obj2buf, text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Format;
 
@@ -8,12 +8,8 @@ use crate::model::Format;
 pub(super) const PREFIX_BYTES: usize = 1024;
 
 /// Formats that people will try, so that the refusal can name them.
-const FOREIGN: [(&[u8], &str); 12] = [
-    (b"glTF\x02\0", "a glTF model"),
-    (b"{", "a JSON file such as glTF"),
+const FOREIGN: [(&[u8], &str); 8] = [
     (b"# Inter-Quake Export", "IQM's text form, IQE"),
-    (b"Kaydara FBX Binary", "an FBX model"),
-    (b"; FBX ", "an FBX model"),
     (b"ply\n", "a PLY model"),
     (b"ply\r", "a PLY model"),
     (b"solid ", "an STL model"),
@@ -29,6 +25,9 @@ pub(super) fn format(data: &[u8]) -> Result<Format> {
     if start.is_empty() {
         return Err(Error::malformed("the file is empty"));
     }
+    if mbuf::is_baked(start) {
+        return Ok(Format::Mbuf);
+    }
     if obj2buf::has_header(start) {
         return Ok(Format::Obj2buf);
     }
@@ -37,6 +36,17 @@ pub(super) fn format(data: &[u8]) -> Result<Format> {
     }
     if mm3d::MAGICS.iter().any(|magic| start.starts_with(magic)) {
         return Ok(Format::Mm3d);
+    }
+    let letters = start.strip_prefix(text::UTF8_MARK).unwrap_or(start).trim_ascii_start();
+    if start.starts_with(b"glTF") || letters.starts_with(b"{") {
+        return Ok(Format::Gltf);
+    }
+    if [&b"Kaydara FBX Binary"[..], b";", b"FBXHeaderExtension:"]
+        .iter()
+        .any(|it| letters.starts_with(it))
+        && memchr::memmem::find(start, b"FBX").is_some()
+    {
+        return Ok(Format::Fbx);
     }
     if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
         return Err(Error::unsupported(format!("this is {what}, which meshbuf does not load")));

@@ -1,26 +1,41 @@
 //! Bytes to [`Model`] and back, one module a format.
 
 mod detect;
+#[cfg(feature = "fbx")]
+mod fbx;
+#[cfg(feature = "gltf")]
+mod gltf;
 mod iqm;
 mod job;
+mod mbuf;
 mod mm3d;
 mod obj;
 mod obj2buf;
 mod open;
 mod options;
 mod save;
+mod scene;
 mod text;
 mod textures;
 
+#[cfg(feature = "cli")]
+pub use obj2buf::Obj2buf;
 pub use options::{LoadOptions, TextureMode};
+#[cfg(feature = "cli")]
+pub(crate) use save::Output;
+pub use save::SaveOptions;
 
 use crate::error::{Error, Place, Result};
-use crate::model::{AttributeId, Format, Model, Primitive};
+use crate::model::{AttributeId, Buffer, Format, Model, Primitive};
+use crate::parallel::Threads;
 use crate::process::{self, Conversion};
-use crate::source::{Contents, Source, is_archive, path};
+use crate::source::{self, Contents, Source, is_archive, path};
 use crate::{animate, memory};
+use bytes::Bytes;
 use glam::{Affine3A, Vec3};
 use job::Job;
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
@@ -41,6 +56,20 @@ impl Model {
     /// Loads a model, or a zip archive that holds one, from memory. Files that the model names
     /// come from [`LoadOptions::source`] or the archive, never from the disk.
     pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self> {
+        Self::from_memory(bytes, None, options)
+    }
+
+    /// As [`Model::from_bytes`], but a baked file is not copied: the model's vertices, indices and
+    /// images stay in `owner`, which is dropped with their last user. It should be aligned to 4.
+    pub fn from_borrowed(
+        owner: impl AsRef<[u8]> + Send + 'static,
+        options: &LoadOptions,
+    ) -> Result<Self> {
+        let shared = Bytes::from_owner(owner);
+        Self::from_memory(&shared, Some(&shared), options)
+    }
+
+    fn from_memory(bytes: &[u8], shared: Option<&Bytes>, options: &LoadOptions) -> Result<Self> {
         let name = options.name.unwrap_or("(memory)");
         options.validate()?;
         if options.root.is_some() {
@@ -54,7 +83,7 @@ impl Model {
         }
         let mut job = Job::new(options, options.source.cloned(), &path::normalize(name.as_bytes()));
         job.label = name.to_owned();
-        run(job, |job| read_bytes(bytes, job))
+        run(job, |job| read_bytes(bytes, shared, job))
     }
 }
 
@@ -74,12 +103,14 @@ fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Mod
         Ok(model)
     };
     let model = steps(&mut job).map_err(|error: Error| error.in_file(&job.label))?;
-    Ok(Model { warnings: job.warnings.into_list(), ..model })
+    let (mut source_files, mut seen) = (job.files.opened, HashSet::new());
+    source_files.retain(|file| seen.insert(file.clone()));
+    Ok(Model { warnings: job.warnings.into_list(), source_files, ..model })
 }
 
 fn read_contents(contents: Contents, job: &mut Job) -> Result<Model> {
     let (mut file, size) = match contents {
-        Contents::Bytes(bytes) => return read_bytes(&bytes, job),
+        Contents::Bytes(bytes) => return read_shared(bytes.into(), job),
         Contents::OnDisk(file, size) => (file, size),
     };
     let mut bytes = Vec::with_capacity(detect::PREFIX_BYTES);
@@ -89,17 +120,41 @@ fn read_contents(contents: Contents, job: &mut Job) -> Result<Model> {
     if is_plain && detect::format(&bytes)? == Format::Obj && !text::is_utf16(&bytes) {
         return obj::read(&mut bytes.as_slice().chain(file), size, job);
     }
+    if size > 0 && mbuf::is_baked(&bytes) {
+        return read_shared(source::read_whole(&file, size, Threads(job.options.threads))?, job);
+    }
     memory::read_to_end(file, size, &mut bytes)?;
-    read_bytes(&bytes, job)
+    read_shared(bytes.into(), job)
 }
 
-fn read_bytes(bytes: &[u8], job: &mut Job) -> Result<Model> {
+fn read_shared(bytes: Bytes, job: &mut Job) -> Result<Model> {
+    read_bytes(&bytes, Some(&bytes), job)
+}
+
+/// `shared` holds the same bytes, if the model may keep them.
+fn read_bytes(bytes: &[u8], shared: Option<&Bytes>, job: &mut Job) -> Result<Model> {
     let bytes = obj2buf::unwrap(bytes)?;
     if let Some(shortcode) = obj2buf::headerless_shortcode(&bytes, job.options) {
         return obj2buf::read_headerless(&bytes, shortcode, job);
     }
     match detect::format(&bytes)? {
         Format::Obj2buf => obj2buf::read(&bytes, job),
+        Format::Mbuf => match (bytes, shared) {
+            (Cow::Borrowed(_), Some(shared)) => mbuf::read(shared, job),
+            (Cow::Borrowed(bytes), None) => {
+                let copy = Buffer::filled(bytes.len(), |copy| copy.copy_from_slice(bytes))?;
+                mbuf::read(&Bytes::from_owner(copy), job)
+            }
+            (Cow::Owned(unpacked), _) => mbuf::read(&unpacked.into(), job),
+        },
+        #[cfg(feature = "gltf")]
+        Format::Gltf => gltf::read(&bytes, job),
+        #[cfg(feature = "fbx")]
+        Format::Fbx => fbx::read(&bytes, job),
+        #[cfg(not(feature = "gltf"))]
+        Format::Gltf => Err(Error::lacks_feature("gltf")),
+        #[cfg(not(feature = "fbx"))]
+        Format::Fbx => Err(Error::lacks_feature("fbx")),
         Format::Iqm => iqm::read(&bytes, job),
         Format::Mm3d => mm3d::read(&bytes, job),
         Format::Obj => {
@@ -123,7 +178,7 @@ fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
     if options.generate_tangents && !has(model, AttributeId::TANGENT) {
         let needs = [AttributeId::POSITION, AttributeId::TEXCOORD];
         if model.count(Primitive::Triangles) > 0 && needs.iter().all(|&id| has(model, id)) {
-            process::generate_tangents(model)?;
+            process::generate_tangents(model, Threads(options.threads))?;
         } else {
             let cause = "no tangents were generated: they need triangles with texture coordinates";
             job.warn("unmet options", Place::Whole, cause);

@@ -8,7 +8,8 @@ use std::io::Read;
 use std::path::Path;
 
 /// Endings that only models have, then those that obj2buf's output usually has.
-const MODEL_ENDINGS: [&[&str]; 2] = [&[".obj", ".iqm", ".mm3d"], &[".bin", ".inc", ".zst"]];
+const MODEL_ENDINGS: [&[&str]; 2] =
+    [&[".obj", ".iqm", ".mm3d", ".mbuf", ".gltf", ".glb", ".fbx"], &[".bin", ".inc", ".zst"]];
 
 impl Source {
     /// The paths of the files whose names mark them as models, sorted.
@@ -55,6 +56,7 @@ pub(super) fn file<'a>(file: &Path, options: &'a LoadOptions<'a>) -> Result<(Job
         }
     };
     let mut job = Job::new(options, source, &normalized(&inside));
+    job.files.opened.push(file.into());
     job.label = file.to_string_lossy().into_owned();
     Ok((job, contents))
 }

@@ -59,6 +59,8 @@ pub struct LoadOptions<'a> {
     pub index_count: Option<u32>,
     /// Gets a fraction that rises from 0 to 1, on the caller's thread. `false` cancels the load.
     pub progress: Option<&'a dyn Fn(f32) -> bool>,
+    /// Read OBJ and FBX as the obj2buf tool does.
+    pub(crate) like_obj2buf: bool,
 }
 
 impl LoadOptions<'_> {

@@ -1,33 +1,53 @@
 //! Writing a model to disk, whole or not at all.
 
-use super::{mm3d, obj};
+use super::{mbuf, mm3d, obj};
 use crate::error::{Error, Place, Result, Warning, Warnings, quoted};
-use crate::model::{Axis, Image, Model};
+use crate::model::{Axis, Image, ImageKey, Model};
+use crate::source::path;
+use crate::texture;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// How to save a model. Start from `default()`. Both settings are for `.mbuf` files.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct SaveOptions<'a> {
+    /// Name the images instead of holding them. Those that are not at their paths from the new
+    /// file's folder are written there.
+    pub leave_textures_outside: bool,
+    /// Gets the file's bytes, and returns them as Zstandard frames.
+    pub compress: Option<&'a Compressor<'a>>,
+}
+
+type Compressor<'a> = dyn Fn(&[u8]) -> io::Result<Vec<u8>> + 'a;
 
 impl Model {
     /// Writes the format that the path's extension names, and returns what that could not hold.
     ///
-    /// `.obj` and `.mm3d` put the images beside the file, and `.obj` a `.mtl` file. On failure no
-    /// file is left half-written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<Warning>> {
+    /// `.mbuf` holds the model exactly, with its images as they were loaded. `.glb` holds them as PNG or JPEG.
+    /// `.obj` and `.mm3d` put
+    /// the images beside the file, and `.obj` a `.mtl` file. On failure no file is changed.
+    pub fn save(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Warning>> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         Output::write(path, |output| match extension.as_str() {
-            "obj" => obj::write(self, output),
+            #[cfg(feature = "gltf")]
+            "glb" => super::gltf::write(self, output),
+            #[cfg(not(feature = "gltf"))]
+            "glb" => Err(Error::lacks_feature("gltf")),
+            "mbuf" => mbuf::write(self, options, output),
             "mm3d" => mm3d::write(self, output),
-            _ => Err(Error::argument(
-                "the name must end in .obj or .mm3d, the formats that can be written",
-            )),
+            "obj" => obj::write(self, output),
+            _ => Err(Error::argument("the name must end in .glb, .mbuf, .mm3d or .obj")),
         })
     }
 }
 
 impl Image {
-    /// Writes a decoded image as a PNG file, whole or not at all.
+    /// Writes the image as a PNG file, whole or not at all.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
         Output::write(path.as_ref(), |output| output.add_main(|out| self.write_png(out))).map(drop)
     }
@@ -38,7 +58,11 @@ impl Image {
             None | Some([0x89, b'P', ..]) => Some("png"),
             Some([0xFF, 0xD8, ..]) => Some("jpg"),
             Some([b'B', b'M', ..]) => Some("bmp"),
-            Some(_) => self.file().to_lowercase().ends_with(".tga").then_some("tga"),
+            Some(file) => texture::container_ending(file).or(self
+                .file()
+                .to_lowercase()
+                .ends_with(".tga")
+                .then_some("tga")),
         }
     }
 }
@@ -60,7 +84,7 @@ fn safe_stem(path: &Path) -> String {
 }
 
 /// Files that are written under temporary names and take their real ones together.
-pub(super) struct Output<'a> {
+pub(crate) struct Output<'a> {
     /// Of the main file. The others go beside it.
     pub(super) path: &'a Path,
     staged: Vec<(PathBuf, PathBuf)>,
@@ -68,7 +92,7 @@ pub(super) struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub(super) fn write(
+    pub(crate) fn write(
         path: &'a Path,
         fill: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Vec<Warning>> {
@@ -101,6 +125,36 @@ impl<'a> Output<'a> {
         }))
     }
 
+    /// Makes the materials name their images, and returns those that have yet to be written. An
+    /// image keeps its path unless another file is there.
+    pub(super) fn move_images_out(&self, model: &mut Model) -> Vec<(String, Arc<Image>)> {
+        let (mut names, mut missing) = (self.image_names(model), Vec::new());
+        for (name, image) in names.iter_mut().zip(std::mem::take(&mut model.images)) {
+            let (own, folder) =
+                (image.file().as_bytes(), self.path.parent().unwrap_or(Path::new("")));
+            let ending =
+                image.file().rsplit('.').next().map(|it| it.to_lowercase().replace("jpeg", "jpg"));
+            let is_safe = path::normalize(own) == own
+                && !path::leaves_root(own)
+                && !path::is_absolute(own)
+                && !own.contains(&b':');
+            let there =
+                is_safe.then(|| fs::read(folder.join(image.file())).map_err(|error| error.kind()));
+            let is_there = matches!(&there, Some(Ok(file)) if ImageKey::new(String::new(), file).content == image.key.content);
+            if is_there
+                || there == Some(Err(io::ErrorKind::NotFound))
+                    && ending.as_deref() == image.extension()
+            {
+                image.file().clone_into(name);
+            }
+            missing.extend((!is_there).then(|| (name.clone(), image)));
+        }
+        for texture in model.materials.iter_mut().flat_map(|material| &mut material.textures) {
+            texture.image.take().inspect(|&image| texture.path.clone_from(&names[image]));
+        }
+        missing
+    }
+
     pub(super) fn add_image(&mut self, name: &str, image: &Image) -> Result<()> {
         if image.extension().is_none() {
             let cause = format!(
@@ -109,13 +163,17 @@ impl<'a> Output<'a> {
             );
             self.warn("unknown images", cause);
         }
-        self.add(&self.path.with_file_name(name), |out| match image.encoded() {
+        let path = self.path.with_file_name(name);
+        if let Some(folder) = path.parent().filter(|_| name.contains('/')) {
+            fs::create_dir_all(folder)?;
+        }
+        self.add(&path, |out| match image.encoded() {
             Some(bytes) => out.write_all(bytes),
             None => image.write_png(out),
         })
     }
 
-    pub(super) fn add_main(
+    pub(crate) fn add_main(
         &mut self,
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
@@ -128,11 +186,16 @@ impl<'a> Output<'a> {
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
         let stage = || {
-            if path.is_dir() {
-                return Err(io::ErrorKind::IsADirectory.into());
-            }
-            let (temporary, file) = create_beside(path)?;
-            self.staged.push((temporary, path.to_owned()));
+            let file = match path.metadata() {
+                Ok(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+                // A device or a pipe must not be replaced.
+                Ok(found) if !found.is_file() => File::options().write(true).open(path)?,
+                _ => {
+                    let (temporary, file) = create_beside(path)?;
+                    self.staged.push((temporary, path.to_owned()));
+                    file
+                }
+            };
             let mut file = BufWriter::with_capacity(1 << 16, file);
             write(&mut file)?;
             file.flush()

@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::{TextureMode, text};
 use crate::error::{Error, ErrorKind, Place, Result, quoted};
-use crate::model::{Image, ImageKey, Model, TextureSlot};
+use crate::model::{Form, Image, ImageKey, Model, TextureSlot};
 use crate::source::path;
 use crate::{parallel, texture};
 use std::collections::HashMap;
@@ -17,12 +17,30 @@ pub(super) struct Referrer {
     pub(super) folder: Vec<u8>,
 }
 
+/// Where an image is.
+#[derive(Clone)]
+pub(super) enum Origin {
+    /// In a file of its own.
+    Path,
+    /// In the model's file. Requests for one image share this value.
+    Embedded(Rc<Image>),
+}
+
+impl Origin {
+    /// Equal images share a texture on the GPU, whichever models they are in.
+    pub(super) fn embedded(name: String, file: Vec<u8>) -> Self {
+        let key = ImageKey { origin: format!("embedded {}", file.len()), content: 0 };
+        Self::Embedded(Rc::new(Image::new(name, key, [0; 2], Form::File, file.into())))
+    }
+}
+
 /// A slot that waits for its image.
 pub(super) struct Request {
     pub(super) material: usize,
     pub(super) slot: TextureSlot,
     /// As written, in the file's own encoding.
     pub(super) path: Vec<u8>,
+    pub(super) origin: Origin,
     pub(super) referrer: Rc<Referrer>,
     pub(super) place: Place,
 }
@@ -34,11 +52,8 @@ impl Request {
     }
 }
 
-struct ImageFile {
-    name: String,
-    origin: String,
-    bytes: Result<Vec<u8>>,
-}
+/// While it is undecoded its key lacks the hash, which is taken in parallel.
+type ImageFile = Result<Image>;
 
 /// Fills the slots, warning of those that stay empty, and settles each material's alpha mode.
 pub(super) fn attach(model: &mut Model, requests: &[Request], job: &mut Job) -> Result<()> {
@@ -83,9 +98,16 @@ fn read_files(requests: &[Request], job: &mut Job) -> Result<(Vec<ImageFile>, Ve
     let model_folder = job.folder();
     let mut files = Vec::new();
     let mut by_origin = HashMap::new();
-    let mut by_spelling = HashMap::new();
+    let (mut by_spelling, mut embedded) = (HashMap::new(), HashMap::new());
     let mut file_of_request = Vec::new();
     for request in requests {
+        if let Origin::Embedded(image) = &request.origin {
+            file_of_request.push(Some(*embedded.entry(Rc::as_ptr(image)).or_insert_with(|| {
+                files.push(Ok(Image::clone(image)));
+                files.len() - 1
+            })));
+            continue;
+        }
         let folder = request.referrer.folder.as_slice();
         if let Some(&known) = by_spelling.get(&(folder, &request.path)) {
             file_of_request.push(known);
@@ -104,7 +126,10 @@ fn read_files(requests: &[Request], job: &mut Job) -> Result<(Vec<ImageFile>, Ve
                 }
                 *by_origin.entry(job.files.origin(&found.path)).or_insert_with_key(|origin| {
                     let bytes = job.files.open(&found.path).and_then(|file| file.into_bytes());
-                    files.push(ImageFile { name, origin: origin.clone(), bytes });
+                    let key = ImageKey { origin: origin.clone(), content: 0 };
+                    files.push(
+                        bytes.map(|bytes| Image::new(name, key, [0; 2], Form::File, bytes.into())),
+                    );
                     files.len() - 1
                 })
             });
@@ -119,19 +144,22 @@ fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Image>>> 
     struct Task(Option<ImageFile>, Option<Result<Image, Error>>);
 
     let keep_encoded = job.options.textures == TextureMode::Encoded;
-    let decode = |ImageFile { name, origin, bytes }| {
-        let bytes = bytes?;
-        let key = ImageKey::new(origin, &bytes);
-        match keep_encoded {
-            true => Ok(Image::undecoded(name, key, bytes)),
-            false => texture::decode(&bytes, name, key),
+    let decode = |file: ImageFile| match file? {
+        ready if ready.form != Form::File => Ok(ready),
+        Image { file, key, data, .. } => {
+            let key = ImageKey::new(key.origin, &data);
+            match keep_encoded {
+                true => Ok(Image::new(file, key, [0; 2], Form::File, data)),
+                false => texture::decode(data, file, key),
+            }
         }
     };
+    let undecoded = files.iter().flatten().filter(|image| image.form == Form::File).count();
     let (count, done) = (files.len(), AtomicUsize::new(0));
     let mut waiting = files.into_iter();
     let mut images = Vec::new();
     parallel::pipeline(
-        job.threads(if keep_encoded { 1 } else { count }),
+        job.threads(if keep_encoded { 1 } else { undecoded }),
         |task: &mut Task| {
             task.0 = waiting.next();
             Ok(task.0.is_some())

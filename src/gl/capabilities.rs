@@ -1,5 +1,6 @@
 //! What a context can do, going by its version and extensions alone.
 
+use super::blocks::BlockSupport;
 use super::functions::{Functions, Group, Loader};
 use crate::error::{Error, ErrorKind, Result};
 use ::gl::types::GLenum;
@@ -31,6 +32,8 @@ pub(super) struct Capabilities {
     pub(super) any_size_exists: bool,
     pub(super) srgb: bool,
     pub(super) grey: Grey,
+    pub(super) swizzles: bool,
+    pub(super) blocks: BlockSupport,
     pub(super) unpack_rows: bool,
     pub(super) unpack_buffer: bool,
     pub(super) max_texture_size: u32,
@@ -130,6 +133,9 @@ impl Capabilities {
             any_size_repeats,
             any_size_exists: any_size_repeats || !name.contains("Mesa"),
             srgb: full,
+            swizzles: since((3, 3), (3, 0))
+                || !es && (has("GL_ARB_texture_swizzle") || has("GL_EXT_texture_swizzle")),
+            blocks: BlockSupport::new(es, version, has),
             grey: match version {
                 _ if es || !modern => Grey::Luminance,
                 (3, ..3) => Grey::Expand,
@@ -152,6 +158,10 @@ impl Capabilities {
     /// OpenGL 3.0 or ES 3.0, or later.
     pub(super) fn is_modern(&self) -> bool {
         self.version >= (3, 0)
+    }
+
+    pub(super) fn has_mipmaps_at(&self, size: [u32; 2]) -> bool {
+        self.any_size_repeats || size.iter().all(|side| side.is_power_of_two())
     }
 
     pub(super) fn integer_attributes(&self) -> bool {

@@ -357,7 +357,9 @@ impl Frame<'_> {
             }
         }
         for range in &gpu.ranges[mesh.ranges.clone()] {
-            let lit = !options.unlit && range.primitive == Primitive::Triangles;
+            let lit = !options.unlit
+                && !gpu.materials[mesh.material].is_unlit()
+                && range.primitive == Primitive::Triangles;
             let switches = [lit, pass == Pass::Blended, !options.srgb_framebuffer];
             self.set(Uniform::PreviewMode, &switches.map(f32::from));
             self.select(range.base_vertex, false);

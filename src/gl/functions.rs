@@ -106,6 +106,7 @@ table! {
         ExtensionList get_string_at "glGetStringi" (GLenum, GLuint) -> *const GLchar;
         Core bind_attribute_location "glBindAttribLocation" (GLuint, GLuint, *const GLchar);
         Core buffer_data "glBufferData" (GLenum, GLsizeiptr, *const u8, GLenum);
+        Core compressed_texture_image "glCompressedTexImage2D" (GLenum, GLint, GLenum, GLsizei, GLsizei, GLint, GLsizei, *const u8);
         Core delete_buffers "glDeleteBuffers" (GLsizei, *const GLuint);
         Core delete_textures "glDeleteTextures" (GLsizei, *const GLuint);
         Core gen_buffers "glGenBuffers" (GLsizei, *mut GLuint);
@@ -297,6 +298,30 @@ impl Functions {
     pub(super) fn uniform_location(&self, program: GLuint, name: &CStr) -> GLint {
         // SAFETY: the name is a C string.
         unsafe { loaded(self.get_uniform_location)(program, name.as_ptr()) }
+    }
+
+    pub(super) fn fill_compressed_texture(
+        &self,
+        level: usize,
+        format: GLenum,
+        size: [u32; 2],
+        blocks: &[u8],
+    ) {
+        let ([width, height], fill) =
+            (size.map(|side| side as GLsizei), loaded(self.compressed_texture_image));
+        // SAFETY: it reads no more than the size that it is given.
+        unsafe {
+            fill(
+                ::gl::TEXTURE_2D,
+                level as GLint,
+                format,
+                width,
+                height,
+                0,
+                blocks.len() as GLsizei,
+                blocks.as_ptr(),
+            )
+        };
     }
 
     pub(super) fn set_vectors(&self, location: GLint, vectors: &[[f32; 4]]) {

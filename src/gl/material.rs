@@ -5,7 +5,7 @@ use super::context::Context;
 use super::program::{Program, SAMPLERS, Uniform};
 use super::state::State;
 use super::texture::{self, GlTexture, Usage};
-use crate::error::Result;
+use crate::error::{Place, Result, Warnings};
 use crate::model::{AlphaMode, Channel, Material, Model, Texture, TextureSlot, UvOrigin};
 use ::gl::types::GLuint;
 use std::rc::Rc;
@@ -26,7 +26,12 @@ struct Map {
 impl Map {
     fn new(slot: TextureSlot, name: Name, texture: Option<&Texture>) -> Self {
         let (scale, offset) = texture.map_or(([1.0; 2], [0.0; 2]), |it| (it.scale, it.offset));
-        let transform = [scale[0], scale[1], offset[0], offset[1]];
+        let transform = match &name {
+            Name::Shared(it) if it.is_upside_down => {
+                [scale[0], -scale[1], offset[0], 1.0 - offset[1]]
+            }
+            _ => [scale[0], scale[1], offset[0], offset[1]],
+        };
         Self { slot, name, transform, strength: texture.map_or(1.0, |it| it.strength) }
     }
 
@@ -61,6 +66,7 @@ impl GpuMaterial {
         model: &Model,
         material: Material,
         options: &UploadOptions,
+        warnings: &mut Warnings,
     ) -> Result<Self> {
         let image = |texture: &Texture| texture.image.map(|index| &*model.images[index]);
         let mut maps = Vec::new();
@@ -70,10 +76,15 @@ impl GpuMaterial {
             let is_color = matches!(texture.slot, Diffuse | Specular | Emissive | Ambient);
             let usage = Usage {
                 wrap: texture.wrap,
+                nearest: texture.nearest,
                 srgb: is_color && options.srgb && context.can.srgb,
                 bottom_row_first: model.uv_origin == UvOrigin::BottomLeft,
             };
             let shared = texture::shared(context, state, image, usage)?;
+            if shared.is_none() && image.block_format().is_some() {
+                let cause = "this context cannot take the ASTC texture, and the CPU cannot decode it; it is left out";
+                warnings.add("textures", image.file(), Place::Whole, cause.into());
+            }
             maps.extend(shared.map(|it| Map::new(texture.slot, Name::Shared(it), Some(texture))));
         }
         let bump = material.texture(TextureSlot::Bump).and_then(image);
@@ -93,6 +104,10 @@ impl GpuMaterial {
     /// Whether it is blended for its maps' sake alone, so that much of it may be solid.
     pub(super) fn has_solid_parts(&self) -> bool {
         self.alpha_mode() == AlphaMode::Blend && self.source.opacity == 1.0
+    }
+
+    pub(super) fn is_unlit(&self) -> bool {
+        self.source.unlit
     }
 
     pub(super) fn blend(&mut self) {
@@ -155,7 +170,7 @@ impl GpuMaterial {
         set(Uniform::Opacity, &[material.opacity]);
         set(
             Uniform::AlphaCutoff,
-            &[if material.alpha_mode == AlphaMode::Mask { 0.5 } else { 0.0 }],
+            &[if material.alpha_mode == AlphaMode::Mask { material.alpha_cutoff } else { 0.0 }],
         );
         set(
             Uniform::NormalStrength,

@@ -2,6 +2,7 @@
 //! context's functions come from the host's loader.
 
 mod attributes;
+mod blocks;
 mod camera;
 mod capabilities;
 mod context;

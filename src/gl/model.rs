@@ -10,7 +10,7 @@ use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::texture;
 use crate::animate::Pose;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Warning, Warnings};
 use crate::model::{
     AlphaMode, Attribute, AttributeId, Axis, Bounds, IndexWidth, Layout, Material, Mesh, Model,
     Skeleton, TextureSlot, UvOrigin,
@@ -78,6 +78,7 @@ pub struct GpuModel {
     pub(super) ranges: Vec<DrawRange>,
     pub(super) meshes: Vec<GpuMesh>,
     pub(super) materials: Vec<GpuMaterial>,
+    warnings: Vec<Warning>,
     pub(super) bounds: Bounds,
     pub(super) up_axis: Axis,
     pub(super) uv_origin: UvOrigin,
@@ -132,6 +133,7 @@ impl Gl {
                 Some((upload(::gl::ARRAY_BUFFER, bytemuck::cast_slice(&normals))?, layout));
         }
         texture::create_stand_ins(&mut state);
+        let mut warnings = Warnings::default();
 
         Ok(GpuModel {
             context: context.clone(),
@@ -143,7 +145,8 @@ impl Gl {
             host_arrays,
             bind_array: can.is_modern().then(|| Object::new(context, Kind::VertexArray)),
             meshes: describe_meshes(model, &geometry.ranges),
-            materials: upload_materials(context, &mut state, model, options)?,
+            materials: upload_materials(context, &mut state, model, options, &mut warnings)?,
+            warnings: warnings.into_list(),
             skeleton: model.skeleton.clone(),
             skin: GpuSkin::new(context, &mut state, model, &geometry, options.skinning)?,
             bound_posed: Cell::new(false),
@@ -185,6 +188,7 @@ fn upload_materials(
     state: &mut State,
     model: &Model,
     options: &UploadOptions,
+    warnings: &mut Warnings,
 ) -> Result<Vec<GpuMaterial>> {
     let ignore_opacity = model.opacity_is_meaningless();
     let upload = |material: &Material| {
@@ -195,6 +199,7 @@ fn upload_materials(
             model,
             Material { opacity, ..material.clone() },
             options,
+            warnings,
         )
     };
     let mut materials = model.materials.iter().map(upload).collect::<Result<Vec<_>>>()?;
@@ -329,6 +334,11 @@ impl GpuModel {
             attributes::point(state, buffer, layout, &arrays.locations, vertices.base);
         }
         state.bind_index_buffer(self.index_buffer());
+    }
+
+    /// What the upload had to leave out.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 
     /// The layout of the vertex buffer, which differs from the model's after a conversion.

@@ -1,11 +1,12 @@
 //! Uploads images, once for each context however many models use them.
 
+use super::blocks::Blocks;
 use super::capabilities::{Capabilities, Grey};
 use super::context::{Context, Object};
 use super::functions::Kind;
 use super::state::State;
 use crate::error::Result;
-use crate::model::{Image, ImageKey, Wrap};
+use crate::model::{BlockFormat, Image, ImageKey, Wrap};
 use crate::{memory, texture};
 use ::gl::types::{GLenum, GLuint};
 use std::borrow::Cow;
@@ -20,15 +21,24 @@ const GENERATE_MIPMAP: GLenum = 0x8191;
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Usage {
     pub(super) wrap: [Wrap; 2],
+    pub(super) nearest: bool,
     pub(super) srgb: bool,
     /// For a model whose V runs upwards.
     pub(super) bottom_row_first: bool,
+}
+
+impl Usage {
+    pub(super) fn allows(self, size: [u32; 2], can: &Capabilities) -> bool {
+        can.has_mipmaps_at(size) || self.wrap == [Wrap::Clamp; 2] && can.any_size_exists
+    }
 }
 
 pub(super) type TextureKey = (ImageKey, Usage);
 
 pub(super) struct GlTexture {
     pub(super) object: Object,
+    /// Its rows are not in the order that was asked for, since blocks cannot be turned over.
+    pub(super) is_upside_down: bool,
     key: TextureKey,
 }
 
@@ -38,23 +48,36 @@ impl Drop for GlTexture {
     }
 }
 
-/// `None` for an image that is not decoded.
+/// `None` for an image that is not decoded, or that neither the context nor the CPU can decode.
 pub(super) fn shared(
     context: &Rc<Context>,
     state: &mut State,
     image: &Image,
     usage: Usage,
 ) -> Result<Option<Rc<GlTexture>>> {
-    let Some(pixels) = image.pixels() else { return Ok(None) };
     let key = (image.key.clone(), usage);
     if let Some(texture) = context.textures.borrow().get(&key).and_then(|it| it.upgrade()) {
         return Ok(Some(texture));
     }
-    let size = [image.width(), image.height()];
-    let pixels = Pixels { data: pixels.into(), size }.fit(&context.can, usage)?;
-    let texture =
-        Rc::new(GlTexture { object: Object::new(context, Kind::Texture), key: key.clone() });
-    pixels.upload(state, texture.object.name, usage);
+    let blocks = Blocks::fit(image, &context.can, usage);
+    if image.encoded().is_some()
+        || blocks.is_none() && matches!(image.block_format(), Some(BlockFormat::Astc(..)))
+    {
+        return Ok(None);
+    }
+    let is_upside_down = blocks.is_some() && image.is_bottom_row_first() != usage.bottom_row_first;
+    let texture = Rc::new(GlTexture {
+        object: Object::new(context, Kind::Texture),
+        is_upside_down,
+        key: key.clone(),
+    });
+    if let Some(blocks) = blocks {
+        blocks.upload(state, texture.object.name, usage);
+    } else {
+        let decoded = image.to_pixels()?;
+        let pixels = Pixels { data: decoded.data[..].into(), size: decoded.size };
+        pixels.fit(&context.can, usage)?.upload(state, texture.object.name, usage);
+    }
     context.textures.borrow_mut().insert(key, Rc::downgrade(&texture));
     Ok(Some(texture))
 }
@@ -70,6 +93,25 @@ pub(super) fn create_stand_ins(state: &mut State) {
     }
 }
 
+/// Binds a new texture and sets how it is sampled. Returns a way to set more.
+pub(super) fn prepare<'a>(
+    state: &mut State<'a>,
+    name: GLuint,
+    usage: Usage,
+    mipmaps: bool,
+) -> impl Fn(GLenum, GLenum) + use<'a> {
+    state.unpack_tightly();
+    state.bind_texture(0, 0, name);
+    let api = &state.context.api;
+    let set = |name, value: GLenum| api.texture_parameter(::gl::TEXTURE_2D, name, value as i32);
+    set(::gl::TEXTURE_MIN_FILTER, if mipmaps { ::gl::LINEAR_MIPMAP_LINEAR } else { ::gl::LINEAR });
+    set(::gl::TEXTURE_MAG_FILTER, if usage.nearest { ::gl::NEAREST } else { ::gl::LINEAR });
+    for (axis, wrap) in [::gl::TEXTURE_WRAP_S, ::gl::TEXTURE_WRAP_T].into_iter().zip(usage.wrap) {
+        set(axis, wrap.gl_enum());
+    }
+    set
+}
+
 struct Pixels<'a> {
     data: Cow<'a, [u8]>,
     size: [u32; 2],
@@ -78,10 +120,6 @@ struct Pixels<'a> {
 impl Pixels<'_> {
     fn channels(&self) -> usize {
         self.data.len() / (self.size[0] as usize * self.size[1] as usize)
-    }
-
-    fn is_power_of_two(&self) -> bool {
-        self.size.iter().all(|side| side.is_power_of_two())
     }
 
     fn resize(&mut self, size: [u32; 2]) -> Result<()> {
@@ -95,9 +133,7 @@ impl Pixels<'_> {
         while self.size.iter().any(|&side| side > limit) {
             self.resize(self.size.map(|side| if side > limit { side.div_ceil(2) } else { side }))?;
         }
-        let may_stay =
-            can.any_size_repeats || usage.wrap == [Wrap::Clamp; 2] && can.any_size_exists;
-        if !may_stay && !self.is_power_of_two() {
+        if !usage.allows(self.size, can) {
             self.resize(self.size.map(|side| side.next_power_of_two().min(1 << limit.ilog2())))?;
         }
         let channels = self.channels();
@@ -122,9 +158,8 @@ impl Pixels<'_> {
 
     fn upload(&self, state: &mut State, name: GLuint, usage: Usage) {
         let Context { api, can, .. } = state.context;
-        state.unpack_tightly();
-        state.bind_texture(0, 0, name);
-        let set = |name, value: GLenum| api.texture_parameter(::gl::TEXTURE_2D, name, value as i32);
+        let mipmaps = can.has_mipmaps_at(self.size);
+        let set = prepare(state, name, usage, mipmaps);
 
         let swizzles = self.channels() < 3 && can.grey == Grey::Swizzle;
         let format = match (self.channels(), swizzles) {
@@ -139,22 +174,6 @@ impl Pixels<'_> {
             set(::gl::TEXTURE_SWIZZLE_G, ::gl::RED);
             set(::gl::TEXTURE_SWIZZLE_B, ::gl::RED);
             set(::gl::TEXTURE_SWIZZLE_A, if format == ::gl::RG { ::gl::GREEN } else { ::gl::ONE });
-        }
-        let mipmaps = can.any_size_repeats || self.is_power_of_two();
-        set(
-            ::gl::TEXTURE_MIN_FILTER,
-            if mipmaps { ::gl::LINEAR_MIPMAP_LINEAR } else { ::gl::LINEAR },
-        );
-        for (axis, wrap) in [::gl::TEXTURE_WRAP_S, ::gl::TEXTURE_WRAP_T].into_iter().zip(usage.wrap)
-        {
-            set(
-                axis,
-                match wrap {
-                    Wrap::Repeat => ::gl::REPEAT,
-                    Wrap::Clamp => ::gl::CLAMP_TO_EDGE,
-                    Wrap::Mirror => ::gl::MIRRORED_REPEAT,
-                },
-            );
         }
         if !can.generates_mipmaps {
             set(GENERATE_MIPMAP, ::gl::TRUE.into());

@@ -184,6 +184,21 @@ pub(crate) struct Driver {
     pub(crate) curve: Curve,
 }
 
+impl Driver {
+    /// Makes its keys those of `outer.around(key)`.
+    pub(crate) fn fold(&mut self, outer: &Trs) {
+        let property = self.property;
+        self.curve.change_values(|value, is_slope| match property {
+            Property::Translation => {
+                let shift = if is_slope { Vec3A::ZERO } else { outer.translation };
+                (outer.rotation * (outer.scale * Vec3A::from_vec4(value)) + shift).extend(0.0)
+            }
+            Property::Rotation => (outer.rotation * Quat::from_vec4(value)).into(),
+            Property::Scale => value * outer.scale.extend(0.0),
+        });
+    }
+}
+
 /// Frame animation: the vertices go from one shape to the next. Its times are like a curve's.
 #[derive(Clone)]
 pub(crate) struct Sequence {
@@ -212,6 +227,26 @@ impl Curves {
     pub(crate) fn new(rate: f32, length: f32) -> Self {
         let (timetable, joints, attachments, weights, sequences) = Default::default();
         Self { rate, length, timetable, joints, attachments, weights, sequences }
+    }
+
+    pub(crate) fn each_curve(&self) -> impl Iterator<Item = &Curve> {
+        let drivers = self.joints.iter().chain(&self.attachments);
+        drivers.map(|it| &it.curve).chain(self.weights.iter().map(|it| &it.1))
+    }
+
+    /// The times at which any weight may bend.
+    pub(crate) fn frame_bends(&self) -> Vec<f32> {
+        let of_curves = self.weights.iter().flat_map(|it| it.1.bends(self));
+        of_curves.chain(self.sequences.iter().flat_map(|it| it.times.clone())).collect()
+    }
+
+    /// Sorts times, drops repeats, and makes them run from the clip's start to its end.
+    pub(crate) fn span(&self, mut times: Vec<f32>) -> Vec<f32> {
+        times.retain(|&time| 0.0 < time && time < self.length);
+        times.extend([0.0, self.length]);
+        times.sort_by(f32::total_cmp);
+        times.dedup();
+        times
     }
 
     pub(crate) fn drivers_of(&self, joint: usize) -> &[Driver] {

@@ -1,37 +1,73 @@
-//! Vertex and index storage, shared between the models made from one load.
+//! Storage that the models made from one load share, and that may be the host's own memory.
 
 use crate::error::Result;
 use crate::memory;
+use bytes::Bytes;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// Immutable bytes, aligned to 4.
-#[derive(Clone, Default)]
-pub(crate) struct Buffer {
-    words: Arc<Vec<u32>>,
-    len: usize,
+#[derive(Clone)]
+pub(crate) enum Buffer {
+    /// With the number of bytes that count.
+    Own(Arc<Vec<u32>>, usize),
+    /// A part of a baked file.
+    Borrowed(Bytes),
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self::from_words(Vec::new())
+    }
 }
 
 impl Buffer {
     pub(crate) fn from_words(mut words: Vec<u32>) -> Self {
         words.shrink_to_fit();
-        Self { len: words.len() * 4, words: Arc::new(words) }
+        let len = words.len() * 4;
+        Self::Own(Arc::new(words), len)
+    }
+
+    /// Copies only bytes that are not aligned.
+    pub(crate) fn borrowing(bytes: Bytes) -> Result<Self> {
+        match bytes.as_ptr().cast::<u32>().is_aligned() {
+            true => Ok(Self::Borrowed(bytes)),
+            false => Self::filled(bytes.len(), |copy| copy.copy_from_slice(&bytes)),
+        }
     }
 
     /// A buffer of `len` bytes, which `fill` receives zeroed.
     pub(crate) fn filled(len: usize, fill: impl FnOnce(&mut [u8])) -> Result<Self> {
         let mut words: Vec<u32> = memory::zeroed(len.div_ceil(4))?;
         fill(&mut bytemuck::cast_slice_mut(&mut words)[..len]);
-        Ok(Self { words: Arc::new(words), len })
+        Ok(Self::Own(Arc::new(words), len))
     }
 
+    #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.len]
+        match self {
+            Self::Own(words, len) => &bytemuck::cast_slice(words)[..*len],
+            Self::Borrowed(bytes) => bytes,
+        }
     }
 
-    /// Copies the data first if another model shares it.
-    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..self.len]
+    /// Copies the data first if anything else shares it.
+    pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
+        if !matches!(self, Self::Own(words, _) if Arc::strong_count(words) == 1) {
+            *self = Self::filled(self.bytes().len(), |copy| copy.copy_from_slice(self.bytes()))?;
+        }
+        Ok(match self {
+            Self::Own(words, len) => {
+                &mut bytemuck::cast_slice_mut(Arc::make_mut(words).as_mut_slice())[..*len]
+            }
+            Self::Borrowed(_) => &mut [],
+        })
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
     }
 }
 
@@ -93,14 +129,16 @@ impl Indices {
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.data.len / self.width.bytes()
+        self.data.bytes().len() / self.width.bytes()
     }
 
+    #[inline]
     pub(crate) fn get(&self, at: usize) -> u32 {
+        let bytes = self.data.bytes();
         match self.width {
-            IndexWidth::U8 => self.data.bytes()[at].into(),
-            IndexWidth::U16 => bytemuck::cast_slice::<u32, u16>(&self.data.words)[at].into(),
-            IndexWidth::U32 => self.data.words[at],
+            IndexWidth::U8 => bytes[at].into(),
+            IndexWidth::U16 => u16::from_ne_bytes(bytes.as_chunks().0[at]).into(),
+            IndexWidth::U32 => u32::from_ne_bytes(bytes.as_chunks().0[at]),
         }
     }
 

@@ -1,10 +1,9 @@
 //! The invariants of a model, stated once.
 
 use super::curve::are_key_times;
-use super::{
-    Animation, AttributeId, Bounds, Driver, Influence, Layout, Model, Motion, Pack, Sequence,
-};
+use super::*;
 use crate::error::{Error, ErrorKind, Result};
+use crate::parallel::{self, Threads};
 use glam::Vec3;
 
 fn require(holds: bool, broken: impl FnOnce() -> String) -> Result<(), String> {
@@ -17,34 +16,104 @@ impl Model {
     pub fn check(&self) -> Result<()> {
         self.layout
             .check()
-            .and_then(|()| self.check_vertices())
-            .and_then(|()| self.check_meshes())
-            .and_then(|()| self.check_materials())
-            .and_then(|()| self.check_animation())
+            .and_then(|()| self.check_baked(Threads(1)))
+            .and_then(|()| self.check_bounds())
             .map_err(|cause| Error::new(ErrorKind::Internal, format!("invalid model: {cause}")))
+    }
+
+    /// All that a baked file is held to, given a sound layout. It takes one pass over the indices,
+    /// and one over the vertices if they have floats or joints.
+    pub(crate) fn check_baked(&self, threads: Threads) -> Result<(), String> {
+        self.check_meshes()?;
+        self.check_materials()?;
+        self.check_animation()?;
+        self.check_buffers(threads)
     }
 
     /// Numbers that are finite in a file can overflow when they are combined or converted.
     pub(crate) fn check_range(&self) -> Result<()> {
         let is_finite = |clip: &Animation| match &clip.motion {
             Motion::Rows { .. } => true,
-            Motion::Curves(curves) => {
-                curves.joints.iter().chain(&curves.attachments).all(|it| it.curve.is_sound())
-            }
+            Motion::Curves(curves) => curves.each_curve().all(Curve::is_sound),
         };
-        match self.morphs.is_finite() && self.animations.iter().all(is_finite) {
+        let is_placed = |joint: &Joint| {
+            joint.rest.is_finite() && joint.inverse_bind.iter().all(|it| it.is_finite())
+        };
+        let is_rig_finite = self.joints().iter().all(is_placed)
+            && self.attachments().iter().all(|it| it.rest.is_finite());
+        match is_rig_finite && self.morphs.is_finite() && self.animations.iter().all(is_finite) {
             true => Ok(()),
-            false => Err(Error::too_large("an animation goes beyond the range of a float")),
+            false => {
+                Err(Error::too_large("a joint or an animation goes beyond the range of a float"))
+            }
         }
     }
 
-    fn check_vertices(&self) -> Result<(), String> {
-        let bytes = self.vertex_bytes().len();
-        require(bytes.is_multiple_of(self.layout.stride), || "a vertex is cut short".into())?;
-        match self.first_non_finite() {
-            Some((vertex, name)) => Err(format!("the {name} of vertex {vertex} is not finite")),
+    fn check_buffers(&self, threads: Threads) -> Result<(), String> {
+        const SHARE: usize = 1 << 16;
+        let (vertices, stride) = (self.vertex_bytes(), self.layout.stride);
+        require(vertices.len().is_multiple_of(stride), || "a vertex is cut short".into())?;
+        let width = self.index_width().unwrap_or(IndexWidth::U32);
+        let indices = self.index_bytes().chunks(SHARE * width.bytes()).map(|it| (true, it));
+        let shares = indices.chain(vertices.chunks(SHARE / 4 * stride).map(|it| (false, it)));
+        let failure = OnceLock::new();
+        parallel::for_each(
+            threads.for_shares(self.index_bytes().len() >> 21),
+            shares,
+            |(are_indices, bytes)| {
+                let outcome = if are_indices {
+                    check_indices(bytes, width, self.vertex_count())
+                } else {
+                    self.check_vertices(bytes)
+                };
+                // The same fault must be named however the threads run.
+                _ = outcome.map_err(|_| failure.set(()));
+            },
+        );
+        match failure.get() {
+            Some(()) => check_indices(self.index_bytes(), width, self.vertex_count())
+                .and(self.check_vertices(vertices)),
             None => Ok(()),
         }
+    }
+
+    fn check_vertices(&self, vertices: &[u8]) -> Result<(), String> {
+        let (layout, joints) = (&self.layout, self.joints().len());
+        let each = || vertices.chunks_exact(layout.stride);
+        let words = || bytemuck::cast_slice::<_, u32>(vertices).chunks_exact(layout.stride / 4);
+        for attribute in layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM) {
+            let (first, count) = (usize::from(attribute.offset) / 4, attribute.components.into());
+            let is_sound = match attribute.kind {
+                _ if attribute.id == AttributeId::JOINTS && self.is_skinned() => each().all(|it| {
+                    attribute.fetch(it).iter().all(|joint| (0.0..joints as f32).contains(joint))
+                }),
+                _ if attribute.id == AttributeId::POSITION
+                    && layout.is_rescaled()
+                    && !attribute.normalized =>
+                {
+                    each().all(|it| layout.position(it).is_finite())
+                }
+                ComponentType::F32 => words()
+                    .flat_map(|it| &it[first..][..count])
+                    .fold(true, |all, &it| all & f32::from_bits(it).is_finite()),
+                ComponentType::F16 => {
+                    each().all(|it| attribute.fetch(it).iter().all(|value| value.is_finite()))
+                }
+                _ => true,
+            };
+            require(is_sound, || format!("the {} of a vertex is out of range", attribute.name))?;
+        }
+        Ok(())
+    }
+
+    /// A baked file's bounds are taken on trust, since checking them would cost more than its load.
+    fn check_bounds(&self) -> Result<(), String> {
+        let is_tight = |mesh: &Mesh| {
+            Bounds::around(self.corners(mesh.range()).map(|it| self.position(it))) == mesh.bounds
+        };
+        let wrong =
+            self.meshes.iter().position(|mesh| self.format != Format::Mbuf && !is_tight(mesh));
+        wrong.map_or(Ok(()), |number| Err(format!("mesh {number} has the wrong bounds")))
     }
 
     /// The first vertex with a value that is not finite, and the name of the attribute.
@@ -72,12 +141,8 @@ impl Model {
             next += mesh.count;
             let known = mesh.material.is_none_or(|index| index < self.materials.len());
             require(known, || format!("mesh {number} has an unknown material"))?;
-            let vertex_count = self.vertex_count();
-            let valid = self.corners(mesh.range()).all(|index| (index as usize) < vertex_count);
-            require(valid, || format!("mesh {number} has an index out of range"))?;
-            let points = self.corners(mesh.range()).map(|index| self.position(index));
-            let tight = Bounds::around(points) == mesh.bounds;
-            require(tight, || format!("mesh {number} has the wrong bounds"))?;
+            let is_box = Vec3::from(mesh.bounds.min).cmple(mesh.bounds.max.into()).all();
+            require(is_box, || format!("mesh {number} has the wrong bounds"))?;
         }
         require(next == self.corner_count(), || "some indices belong to no mesh".into())?;
         let ordered = self.meshes.is_sorted_by_key(|mesh| mesh.primitive);
@@ -91,12 +156,16 @@ impl Model {
             placed[bone.joint] = bone.parent.is_none_or(|parent| placed[parent]);
         }
         require(placed.iter().all(|&it| it), || "a joint is posed before its parent".into())?;
-        let known = |vertex| {
-            self.layout.decode(AttributeId::JOINTS, vertex).iter().all(|&it| (it as usize) < joints)
-        };
-        require(!self.is_skinned() || self.each_vertex().all(known), || {
-            "a vertex names an unknown joint".into()
+        let has_joints =
+            self.layout.attribute(AttributeId::JOINTS).is_some_and(|it| it.components == 4);
+        let has_weights =
+            self.layout.attribute(AttributeId::WEIGHTS).is_some_and(|it| it.components == 4);
+        require(!self.is_skinned() || has_joints && has_weights, || {
+            "a skin lacks four joints and weights".into()
         })?;
+        let is_inside =
+            self.long_influences.keys().all(|&vertex| (vertex as usize) < self.vertex_count());
+        require(is_inside, || "influences are for an unknown vertex".into())?;
         require(self.animations.is_sorted_by_key(|it| it.kind), || {
             "clips are not in order of type".into()
         })?;
@@ -125,8 +194,13 @@ impl Model {
             _ if clip.fps != Animation::usable_fps(clip.fps) => return false,
             Motion::Rows { keys, first_frame } => {
                 return clip.frames > 0
+                    && clip.kind == AnimationType::Skeletal
                     && keys.tracks.len() == joints
-                    && (first_frame + clip.frames) * keys.row_length <= keys.rows.len();
+                    && keys.tracks.iter().all(
+                        |it| !matches!(*it, Track::Moving(column) if column >= keys.row_length),
+                    )
+                    && (first_frame + clip.frames).saturating_mul(keys.row_length)
+                        <= keys.rows.len();
             }
             Motion::Curves(curves) => curves,
         };
@@ -160,6 +234,22 @@ impl Model {
     }
 }
 
+fn check_indices(bytes: &[u8], width: IndexWidth, vertices: usize) -> Result<(), String> {
+    fn reaches<T: bytemuck::Pod + PartialOrd + TryFrom<usize>>(bytes: &[u8], limit: usize) -> bool {
+        // Without an early end, this runs at the speed of memory.
+        let any = |limit: T| {
+            bytemuck::cast_slice::<_, T>(bytes).iter().fold(false, |any, it| any | (*it >= limit))
+        };
+        T::try_from(limit).is_ok_and(any)
+    }
+    let is_out = match width {
+        IndexWidth::U8 => reaches::<u8>(bytes, vertices),
+        IndexWidth::U16 => reaches::<u16>(bytes, vertices),
+        IndexWidth::U32 => reaches::<u32>(bytes, vertices),
+    };
+    require(!is_out, || format!("an index is out of range; there are {vertices} vertices"))
+}
+
 impl Layout {
     /// Says what is wrong with a layout, in words fit for a file that declared it.
     pub(crate) fn check(&self) -> Result<(), String> {
@@ -167,7 +257,7 @@ impl Layout {
         require((4..=Self::MAX_STRIDE).contains(&stride) && stride.is_multiple_of(4), || {
             format!("the stride is {stride}; it must be a multiple of 4 from 4 to 252")
         })?;
-        require(Vec3::from(self.scale).is_finite() && Vec3::from(self.bias).is_finite(), || {
+        require((Vec3::from(self.scale).abs() + Vec3::from(self.bias).abs()).is_finite(), || {
             format!("the scale {:?} or the bias {:?} is not finite", self.scale, self.bias)
         })?;
         require(!self.attributes.is_empty(), || "there are no attributes".into())?;

@@ -1,7 +1,11 @@
 //! Values that change over time, with keys at any times.
 
+use super::Curves;
 use glam::Vec4;
 use std::sync::Arc;
+
+/// The straight pieces that stand in for one cubic piece.
+const CUBIC_STEPS: usize = 8;
 
 /// How a curve gets from one key to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +28,10 @@ pub(crate) enum Moment {
 }
 
 impl Moment {
+    pub(crate) fn sides(time: f32) -> [Self; 2] {
+        [Self::JustBefore(time), Self::At(time)]
+    }
+
     /// The keys on either side, and how far it is from one to the other.
     #[inline]
     pub(crate) fn between(self, times: &[f32]) -> (usize, usize, f32) {
@@ -57,6 +65,43 @@ impl Curve {
         if self.interpolation == Interpolation::Cubic { 3 } else { 1 }
     }
 
+    /// `change` is also told whether a value is a slope.
+    pub(crate) fn change_values(&mut self, change: impl Fn(Vec4, bool) -> Vec4) {
+        let each = self.values_per_key();
+        for (at, value) in self.values.iter_mut().enumerate() {
+            *value = change(*value, at % each != each / 2);
+        }
+    }
+
+    /// The times between which straight pieces and steady turns come close to it.
+    pub(crate) fn bends(&self, clip: &Curves) -> Vec<f32> {
+        let mut times = self.times.to_vec();
+        match self.interpolation {
+            Interpolation::Nlerp => times.extend(&clip.timetable),
+            Interpolation::Cubic => times.extend(self.times.windows(2).flat_map(|span| {
+                (1..CUBIC_STEPS)
+                    .map(|step| span[0] + (span[1] - span[0]) * step as f32 / CUBIC_STEPS as f32)
+            })),
+            _ => {}
+        }
+        times
+    }
+
+    /// About how far steady turns between its bends are from a normalised blend, in radians.
+    pub(crate) fn steady_turn_error(&self, clip: &Curves) -> f32 {
+        let error = |span: &[f32]| {
+            let ends = [Moment::At(span[0]), Moment::JustBefore(span[1])];
+            let [from, to] = ends.map(|moment| self.sample(moment).normalize_or_zero());
+            0.036 * from.dot(to).abs().min(1.0).acos().powi(3)
+        };
+        match self.interpolation {
+            Interpolation::Nlerp => {
+                clip.span(self.bends(clip)).windows(2).map(error).fold(0.0, f32::max)
+            }
+            _ => 0.0,
+        }
+    }
+
     pub(crate) fn is_sound(&self) -> bool {
         are_key_times(&self.times)
             && self.values.len() == self.times.len() * self.values_per_key()
@@ -88,7 +133,7 @@ pub(crate) fn are_key_times(times: &[f32]) -> bool {
 }
 
 /// Not normalised. glam's own trades accuracy for speed.
-fn slerp(from: Vec4, to: Vec4, share: f32) -> Vec4 {
+pub(crate) fn slerp(from: Vec4, to: Vec4, share: f32) -> Vec4 {
     let cosine = from.dot(to);
     let mut shares = [1.0 - share, share];
     if cosine.abs() < 0.9995 {

@@ -38,6 +38,12 @@ impl Attribute {
     /// The components as current GL feeds them to a shader: missing ones are 0, 0, 0, 1.
     pub(crate) fn fetch(&self, vertex: &[u8]) -> [f32; 4] {
         let mut out = [0.0, 0.0, 0.0, 1.0];
+        if self.kind == ComponentType::F32 {
+            let stored = vertex[self.span()].as_chunks().0;
+            return std::array::from_fn(|at| {
+                stored.get(at).map_or(out[at], |&it| f32::from_ne_bytes(it))
+            });
+        }
         let stored = vertex[self.span()].chunks_exact(self.kind.bytes());
         for (out, bytes) in out.iter_mut().zip(stored) {
             let value = self.kind.read::<NativeEndian>(bytes);
@@ -99,6 +105,17 @@ impl Layout {
         }
     }
 
+    /// Changes the byte order of whole vertices.
+    pub(crate) fn swap_bytes(&self, vertices: &mut [u8]) {
+        for vertex in vertices.chunks_exact_mut(self.stride.max(1)) {
+            for attribute in &self.attributes {
+                vertex[attribute.span()]
+                    .chunks_exact_mut(attribute.kind.bytes())
+                    .for_each(<[u8]>::reverse);
+            }
+        }
+    }
+
     pub(crate) fn position(&self, vertex: &[u8]) -> Vec3 {
         let stored = Vec3::from_slice(&self.stored(AttributeId::POSITION, vertex));
         match self.is_rescaled() {
@@ -142,7 +159,7 @@ impl Layout {
     }
 }
 
-fn from_octahedral(x: f32, y: f32) -> Vec3 {
+pub(crate) fn from_octahedral(x: f32, y: f32) -> Vec3 {
     let z = 1.0 - x.abs() - y.abs();
     let folded = |own: f32, other: f32| (1.0 - other.abs()) * if own < 0.0 { -1.0 } else { 1.0 };
     match z < 0.0 {

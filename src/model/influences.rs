@@ -13,9 +13,16 @@ impl Influence {
     /// Leaves those that count, strongest first and adding up to 1.
     pub(crate) fn normalize(all: &mut Vec<Self>) {
         all.retain(|it| it.weight > 0.0);
+        all.sort_by_key(|it| it.joint);
+        all.dedup_by(|next, kept| {
+            (next.joint == kept.joint)
+                .then(|| kept.weight = (kept.weight + next.weight).min(f32::MAX))
+                .is_some()
+        });
         all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let total: f64 = all.iter().map(|it| f64::from(it.weight)).sum();
         all.iter_mut().for_each(|it| it.weight = (f64::from(it.weight) / total) as f32);
+        all.retain(|it| it.weight > 0.0);
     }
 
     /// The attributes that [`Influence::strongest`] fills.

@@ -91,7 +91,7 @@ impl ComponentType {
 }
 
 /// One attribute of the interleaved vertex.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Attribute {
     /// What it holds.
@@ -108,6 +108,8 @@ pub struct Attribute {
     pub offset: u8,
     /// Whether meshbuf made it because the file had none.
     pub generated: bool,
+    /// The most that quantising changed a value: as a distance for positions and directions.
+    pub error: f32,
 }
 
 impl Attribute {
@@ -120,7 +122,7 @@ impl Attribute {
         normalized: bool,
     ) -> Self {
         let name = Cow::Borrowed(id.name().unwrap_or_default());
-        Self { id, name, components, kind, normalized, offset: 0, generated: false }
+        Self { id, name, components, kind, normalized, offset: 0, generated: false, error: 0.0 }
     }
 
     pub(crate) fn floats(id: AttributeId, components: u8) -> Self {

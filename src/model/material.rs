@@ -23,10 +23,11 @@ pub enum TextureSlot {
     Displacement,
     Decal,
     Reflection,
+    Occlusion,
 }
 
 impl TextureSlot {
-    const NAMED: [(Self, &str); 14] = [
+    const NAMED: [(Self, &str); 15] = [
         (Self::Diffuse, "diffuse"),
         (Self::Specular, "specular"),
         (Self::Normal, "normal"),
@@ -41,6 +42,7 @@ impl TextureSlot {
         (Self::Displacement, "displacement"),
         (Self::Decal, "decal"),
         (Self::Reflection, "reflection"),
+        (Self::Occlusion, "occlusion"),
     ];
 
     /// Every slot, in the order of their numbers in the C API.
@@ -55,7 +57,7 @@ impl TextureSlot {
 }
 
 /// The channel that a one-value map is read from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Channel {
@@ -82,6 +84,17 @@ pub enum Wrap {
     Mirror,
 }
 
+impl Wrap {
+    /// The GL enum for this mode.
+    pub fn gl_enum(self) -> u32 {
+        match self {
+            Self::Repeat => gl::REPEAT,
+            Self::Clamp => gl::CLAMP_TO_EDGE,
+            Self::Mirror => gl::MIRRORED_REPEAT,
+        }
+    }
+}
+
 /// An image in a material's slot.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -98,6 +111,10 @@ pub struct Texture {
     pub offset: [f32; 2],
     /// Along U and along V.
     pub wrap: [Wrap; 2],
+    /// Which texture coordinates it is looked up by: 0, or 1 for the second set.
+    pub texcoord: u8,
+    /// Whether it is magnified without smoothing, as pixel art is.
+    pub nearest: bool,
     /// The strength of a bump or normal map.
     pub strength: f32,
     /// A sample stands for `base + gain * value`.
@@ -117,6 +134,8 @@ impl Texture {
             scale: [1.0; 2],
             offset: [0.0; 2],
             wrap: Default::default(),
+            texcoord: 0,
+            nearest: false,
             strength: 1.0,
             base: 0.0,
             gain: 1.0,
@@ -136,7 +155,7 @@ impl Texture {
     /// As an opacity map: the channel to read, given the image.
     pub(crate) fn opacity_channel(&self, image: &Image) -> Channel {
         match self.channel {
-            Channel::Unspecified if image.alpha != Coverage::Full => Channel::Alpha,
+            Channel::Unspecified if image.alpha() != Coverage::Full => Channel::Alpha,
             Channel::Unspecified => Channel::Luminance,
             chosen => chosen,
         }
@@ -150,7 +169,7 @@ pub enum AlphaMode {
     /// Alpha plays no part.
     #[default]
     Opaque,
-    /// A cut-out: drop what is less than half opaque.
+    /// A cut-out: drop what is less opaque than the cutoff.
     Mask,
     /// Blend, after everything opaque.
     Blend,
@@ -186,6 +205,12 @@ pub struct Material {
     pub alpha_mode: AlphaMode,
     /// The file's own choice of mode, which wins.
     pub(crate) stated_alpha_mode: Option<AlphaMode>,
+    /// A cut-out drops what is less opaque than this.
+    pub alpha_cutoff: f32,
+    /// The file says that back faces must not be culled.
+    pub double_sided: bool,
+    /// Its colours are to be shown without lighting.
+    pub unlit: bool,
     /// The specular exponent.
     pub shininess: f32,
     /// The index of refraction.
@@ -226,6 +251,9 @@ impl Material {
             opacity: 1.0,
             alpha_mode: AlphaMode::Opaque,
             stated_alpha_mode: None,
+            alpha_cutoff: 0.5,
+            double_sided: false,
+            unlit: false,
             shininess: 0.0,
             refractive_index: 1.0,
             illumination: None,
@@ -274,7 +302,7 @@ impl Material {
     /// The mode that the material's maps call for.
     pub(crate) fn alpha_mode_of_maps(&self, images: &[Arc<Image>]) -> AlphaMode {
         let image = |map: &Texture| map.image.map(|index| &*images[index]);
-        let diffuse = self.texture(TextureSlot::Diffuse).and_then(image).map(|image| image.alpha);
+        let diffuse = self.texture(TextureSlot::Diffuse).and_then(image).map(|image| image.alpha());
         let opacity = self
             .separate_opacity_map()
             .and_then(|map| image(map).map(|image| image.coverage(map.opacity_channel(image))));

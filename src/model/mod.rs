@@ -1,6 +1,7 @@
 //! The plain data that every format loads into.
 
 mod animation;
+mod blocks;
 mod buffer;
 mod check;
 mod curve;
@@ -18,11 +19,13 @@ mod skin;
 
 pub use animation::{Animation, AnimationType};
 pub(crate) use animation::{Curves, Driver, Keys, Motion, Property, Sequence, Track};
+pub use blocks::BlockFormat;
 pub use buffer::IndexWidth;
 pub(crate) use buffer::{Buffer, Indices};
-pub(crate) use curve::{Curve, Interpolation, Moment};
+pub(crate) use curve::{Curve, Interpolation, Moment, slerp};
+pub(crate) use decode::from_octahedral;
 pub use image::Image;
-pub(crate) use image::{Coverage, ImageKey};
+pub(crate) use image::{Coverage, Form, ImageKey, Traits};
 pub(crate) use influences::Influence;
 pub use layout::{Attribute, AttributeId, ComponentType, Layout, Pack};
 pub use material::{AlphaMode, Channel, Material, Texture, TextureSlot, Wrap};
@@ -40,6 +43,7 @@ use glam::Vec3;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 /// The format that a model was read from.
@@ -54,6 +58,12 @@ pub enum Format {
     Iqm,
     /// Misfit Model 3D.
     Mm3d,
+    /// A file that meshbuf has baked.
+    Mbuf,
+    /// glTF 2.0, as text or binary.
+    Gltf,
+    /// Autodesk FBX.
+    Fbx,
 }
 
 impl Format {
@@ -64,6 +74,9 @@ impl Format {
             Self::Obj => "obj",
             Self::Iqm => "iqm",
             Self::Mm3d => "mm3d",
+            Self::Mbuf => "mbuf",
+            Self::Gltf => "gltf",
+            Self::Fbx => "fbx",
         }
     }
 }
@@ -111,10 +124,14 @@ pub struct Model {
     pub(crate) metadata: Vec<(String, String)>,
     pub(crate) skin: Arc<OnceLock<Arc<Skin>>>,
     pub(crate) up_axis: Axis,
+    pub(crate) metres_per_unit: Option<f64>,
     pub(crate) uv_origin: UvOrigin,
     pub(crate) offset: [f64; 3],
     /// The file has smoothing groups and the model no normals, so writing it out loses them.
     pub(crate) has_unused_smoothing: bool,
+    /// A load option asked for the width of its indices.
+    pub(crate) has_chosen_index_width: bool,
+    pub(crate) source_files: Vec<PathBuf>,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -137,9 +154,12 @@ impl Model {
             metadata: Vec::new(),
             skin: Arc::default(),
             up_axis: Axis::Y,
+            metres_per_unit: None,
             uv_origin: UvOrigin::TopLeft,
             offset: [0.0; 3],
             has_unused_smoothing: false,
+            has_chosen_index_width: false,
+            source_files: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -215,7 +235,7 @@ impl Model {
         &self.images
     }
 
-    /// The joints of its skeleton, numbered as in the file.
+    /// The joints of its skeleton.
     pub fn joints(&self) -> &[Joint] {
         &self.skeleton.joints
     }
@@ -228,6 +248,16 @@ impl Model {
     /// The first attachment of a name.
     pub fn find_attachment(&self, name: &str) -> Option<usize> {
         self.attachments().iter().position(|attachment| attachment.name == name)
+    }
+
+    /// The shapes that a pose blends in by weights of their own.
+    pub fn morph_targets(&self) -> &[MorphTarget] {
+        &self.morphs.targets
+    }
+
+    /// The first morph target of a name.
+    pub fn find_morph_target(&self, name: &str) -> Option<usize> {
+        self.morph_targets().iter().position(|target| target.name == name)
     }
 
     /// The file's notes about itself, as keys and values. Keys may repeat.
@@ -255,6 +285,11 @@ impl Model {
         self.up_axis
     }
 
+    /// The length of one of its units, if the file says.
+    pub fn metres_per_unit(&self) -> Option<f64> {
+        self.metres_per_unit
+    }
+
     /// The corner of an image that has the texture coordinate (0, 0).
     pub fn uv_origin(&self) -> UvOrigin {
         self.uv_origin
@@ -263,6 +298,11 @@ impl Model {
     /// What recentring took off every position, in the model's final axes and units.
     pub fn offset(&self) -> [f64; 3] {
         self.offset
+    }
+
+    /// The files on disk that loading read. When one changes, the model is out of date.
+    pub fn source_files(&self) -> &[PathBuf] {
+        &self.source_files
     }
 
     /// What loading repaired or left out.

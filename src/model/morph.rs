@@ -133,14 +133,17 @@ impl Morphs {
         self.targets.get(weight).map_or(0.0, |target| target.weight)
     }
 
+    pub(crate) fn weights_by_patch(&self) -> Vec<Vec<u32>> {
+        let weights = |patch| self.shapes_of(patch).iter().map(|shape| shape.weight).collect();
+        (0..self.patches.len()).map(weights).collect()
+    }
+
     /// For new vertices, of which each copies an old one.
     pub(crate) fn reordered(&self, origins: &[u32]) -> Result<Self> {
         let places: Vec<_> = origins.iter().map(|&old| self.place(old as usize)).collect();
-        let weights = |patch| self.shapes_of(patch).iter().map(|shape| shape.weight).collect();
-        let patches: Vec<_> = (0..self.patches.len()).map(weights).collect();
         let morphs = Self::new(
             self.weight_count,
-            &patches,
+            &self.weights_by_patch(),
             places.iter().map(|place| place.map(|it| it.0)),
             |patch, shape, vertex| {
                 self.offset(&self.shapes_of(patch)[shape], places[vertex].map_or(0, |it| it.1))

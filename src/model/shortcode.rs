@@ -1,13 +1,14 @@
 //! obj2buf's shortcode: the tool's options in 32 bits, and the layout that follows from them.
 
-use super::{Attribute, AttributeId, ComponentType, IndexWidth, Layout, Pack};
+use super::{Attribute, AttributeId, Bounds, ComponentType, IndexWidth, Layout, Pack};
 use crate::error::{Error, Result};
+use glam::Vec3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shortcode(pub(crate) u32);
 
 /// A component type, and whether it is normalised.
-type Storage = (ComponentType, bool);
+pub(crate) type Storage = (ComponentType, bool);
 
 /// Storage numbers 1 to 12; 0 means absent.
 const STORAGES: [Storage; 12] = {
@@ -30,6 +31,8 @@ const STORAGES: [Storage; 12] = {
 
 impl Shortcode {
     pub(crate) const RESCALED: u32 = 1 << 0;
+    const UNIFORM: u32 = 1 << 1;
+    const NO_BIAS: u32 = 1 << 2;
     pub(crate) const OCTAHEDRAL: u32 = 1 << 3;
     pub(crate) const INVERTED_GREEN: u32 = 1 << 4;
     pub(crate) const SIGN_ONLY: u32 = 1 << 5;
@@ -46,6 +49,61 @@ impl Shortcode {
     fn field(self, field: u32) -> Option<Storage> {
         let number = (self.0 >> (12 + 4 * field) & 15).min(12) as usize;
         number.checked_sub(1).map(|index| STORAGES[index])
+    }
+
+    /// A normalised form that has no number is taken as the plain one.
+    pub(crate) fn with_storage(self, field: u32, storage: Option<Storage>) -> Self {
+        let find = |wanted| STORAGES.iter().position(|&known| known == wanted);
+        let index = storage.and_then(|it| find(it).or(find((it.0, false))));
+        let shift = 12 + 4 * field;
+        Self(self.0 & !(15 << shift) | index.map_or(0, |index| index as u32 + 1) << shift)
+    }
+
+    pub(crate) fn with_index_width(self, width: Option<IndexWidth>) -> Self {
+        let kind = |width| match width {
+            IndexWidth::U8 => ComponentType::U8,
+            IndexWidth::U16 => ComponentType::U16,
+            IndexWidth::U32 => ComponentType::U32,
+        };
+        self.with_storage(Self::INDEX_FIELD, width.map(|width| (kind(width), false)))
+    }
+
+    /// Clears what has no effect, and writes each storage in its one proper form.
+    pub(crate) fn adjusted(mut self) -> Self {
+        for field in 0..Self::INDEX_FIELD {
+            let may_scale = field != 0 || self.has(Self::RESCALED);
+            self = self.with_storage(
+                field,
+                self.field(field).map(|(kind, scaled)| (kind, scaled && may_scale)),
+            );
+        }
+        for (id, flag) in
+            [(AttributeId::POSITION, Self::RESCALED), (AttributeId::TANGENT, Self::SIGN_ONLY)]
+        {
+            self.0 &= if self.stores(id) { u32::MAX } else { !flag };
+        }
+        self.with_index_width(self.index_width().unwrap_or_default())
+    }
+
+    /// The scale and the bias for positions within these bounds.
+    pub(crate) fn rescaling(self, bounds: Bounds) -> ([f32; 3], [f32; 3]) {
+        if !self.has(Self::RESCALED) {
+            return ([1.0; 3], [0.0; 3]);
+        }
+        let (min, max) = (Vec3::from(bounds.min), Vec3::from(bounds.max));
+        let (scale, bias) = match self.has(Self::NO_BIAS) {
+            true => (max - min, Vec3::ZERO),
+            false => (max * 0.5 - min * 0.5, bounds.centre()),
+        };
+        let even = |scale: Vec3| {
+            if self.has(Self::UNIFORM) { Vec3::splat(scale.max_element()) } else { scale }
+        };
+        let mut scale = even(scale.clamp(Vec3::splat(1.0 / 127.0), Vec3::MAX));
+        // obj2buf would clamp a mesh that lies off the origin.
+        if self.has(Self::NO_BIAS) && self.field(0).is_some_and(|(_, normalized)| normalized) {
+            scale = even(scale.max(min.abs()).max(max.abs()));
+        }
+        (scale.into(), bias.into())
     }
 
     pub(crate) fn stores(self, id: AttributeId) -> bool {
@@ -104,34 +162,22 @@ impl Shortcode {
 
     /// The options that come closest to a layout, with a header and no wrapper.
     pub(crate) fn describing(layout: &Layout, indices: Option<IndexWidth>) -> Self {
-        let number = |storage: Storage| {
-            let exact = STORAGES.iter().position(|&known| known == storage);
-            let plain = STORAGES.iter().position(|&known| known == (storage.0, false));
-            exact.or(plain).map_or(0, |index| index as u32 + 1)
+        let tangent = if layout.tangent_pack == Pack::None {
+            AttributeId::TANGENT
+        } else {
+            AttributeId::NORMAL
         };
-        let field = |id| layout.attribute(id).map_or(0, |it| number((it.kind, it.normalized)));
-        let tangent = match layout.tangent_pack {
-            Pack::None => AttributeId::TANGENT,
-            _ => AttributeId::NORMAL,
-        };
-        let index = indices.map_or(0, |width| match width {
-            IndexWidth::U8 => number((ComponentType::U8, false)),
-            IndexWidth::U16 => number((ComponentType::U16, false)),
-            IndexWidth::U32 => number((ComponentType::U32, false)),
-        });
         let flag = |flag: u32, set: bool| if set { flag } else { 0 };
         let normalized = layout.attribute(AttributeId::POSITION).is_some_and(|it| it.normalized);
-        Self(
-            Self::HEADER
-                | flag(Self::RESCALED, layout.is_rescaled() || normalized)
-                | flag(Self::OCTAHEDRAL, layout.octahedral)
-                | flag(Self::SIGN_ONLY, layout.sign_place().is_some())
-                | flag(Self::LEGACY_SIGNED, layout.legacy_signed)
-                | field(AttributeId::POSITION) << 12
-                | field(AttributeId::TEXCOORD) << 16
-                | field(AttributeId::NORMAL) << 20
-                | field(tangent) << 24
-                | index << 28,
-        )
+        let flags = Self::HEADER
+            | flag(Self::RESCALED, layout.is_rescaled() || normalized)
+            | flag(Self::OCTAHEDRAL, layout.octahedral)
+            | flag(Self::SIGN_ONLY, layout.sign_place().is_some())
+            | flag(Self::LEGACY_SIGNED, layout.legacy_signed);
+        let fields =
+            (0..).zip([AttributeId::POSITION, AttributeId::TEXCOORD, AttributeId::NORMAL, tangent]);
+        fields.fold(Self(flags).with_index_width(indices), |code, (field, id)| {
+            code.with_storage(field, layout.attribute(id).map(|it| (it.kind, it.normalized)))
+        })
     }
 }

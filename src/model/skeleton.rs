@@ -66,6 +66,15 @@ impl Trs {
         parts.is_finite().then(|| parts.into())
     }
 
+    /// `inner`, and then this. It is exact if this scales evenly.
+    pub(crate) fn around(&self, inner: &Self) -> Self {
+        Self {
+            translation: self.translation + self.rotation * (self.scale * inner.translation),
+            rotation: self.rotation * inner.rotation,
+            scale: self.scale * inner.scale,
+        }
+    }
+
     /// Takes the short way round, and stays a rotation on the way.
     #[inline(always)]
     pub(crate) fn lerp(&self, to: &Self, share: f32) -> Self {

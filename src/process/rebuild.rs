@@ -71,6 +71,7 @@ pub(super) fn unpack(model: &mut Model) -> Result<()> {
         (AttributeId::NORMAL, 3),
         (AttributeId::TANGENT, if has_sign { 4 } else { 3 }),
         (AttributeId::BITANGENT, 3),
+        (AttributeId::TEXCOORD1, 2),
     ];
     let wanted = wanted.into_iter().filter(|&(id, _)| match id {
         AttributeId::BITANGENT => old.bitangent_vector().is_some(),
@@ -86,8 +87,9 @@ pub(super) fn unpack(model: &mut Model) -> Result<()> {
 
     let mut streams = Vec::new();
     for (id, components) in wanted {
-        let generated = old.attribute(id).is_some_and(|attribute| attribute.generated);
-        let attribute = Attribute { generated, ..Attribute::floats(id, components) };
+        let (generated, error) =
+            old.attribute(id).map_or((false, 0.0), |it| (it.generated, it.error));
+        let attribute = Attribute { generated, error, ..Attribute::floats(id, components) };
         streams.push(Stream { attribute, values: model.decode(id)?.collect() });
     }
     let count = model.vertex_count() as u32;
@@ -102,12 +104,13 @@ pub(super) fn unpack(model: &mut Model) -> Result<()> {
 }
 
 /// Edits the floats of one attribute in every vertex, after [`unpack`].
-pub(super) fn edit(model: &mut Model, id: AttributeId, change: impl Fn(&mut [f32])) {
-    let Some(span) = model.layout.attribute(id).map(Attribute::span) else { return };
-    for vertex in model.vertices.bytes_mut().chunks_exact_mut(model.layout.stride) {
+pub(super) fn edit(model: &mut Model, id: AttributeId, change: impl Fn(&mut [f32])) -> Result<()> {
+    let Some(span) = model.layout.attribute(id).map(Attribute::span) else { return Ok(()) };
+    for vertex in model.vertices.bytes_mut()?.chunks_exact_mut(model.layout.stride) {
         change(bytemuck::cast_slice_mut(&mut vertex[span.clone()]));
     }
     model.shortcode = None;
+    Ok(())
 }
 
 /// A copy of a model without its skeleton and skin, in which these attributes have these values.

@@ -1,42 +1,45 @@
 //! MikkTSpace tangents.
+//!
+//! A corner's tangent depends only on the triangles at its position. So space is cut into cells,
+//! each of which is given all triangles that reach into it, and the cells are worked in parallel.
 
 use super::rebuild::{Stream, rebuild, unpack};
 use crate::error::{Error, Result};
 use crate::model::{Attribute, AttributeId, IndexWidth, Indices, Model, Pack, Primitive, UvOrigin};
+use crate::parallel::{self, Threads, lock};
 use bevy_mikktspace::{Geometry, TangentSpace};
 use foldhash::HashMap;
-use glam::Vec3;
+use glam::{Vec2, Vec3};
+use std::sync::Mutex;
 
-struct Surface {
-    corners: Vec<u32>,
-    triangles: usize,
-    positions: Vec<[f32; 4]>,
-    normals: Vec<[f32; 4]>,
-    texcoords: Vec<[f32; 2]>,
-    /// One for each corner of a triangle.
-    tangents: Vec<Option<[f32; 4]>>,
+/// It is fixed, so that the result does not depend on the number of threads.
+const CELL_TRIANGLES: usize = 16_384;
+
+/// V runs upwards.
+pub(crate) type Point = (Vec3, Vec3, Vec2);
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Frame {
+    pub(crate) tangent: Vec3,
+    pub(crate) bitangent: Vec3,
+    /// 0 where MikkTSpace has no answer.
+    pub(crate) sign: f32,
 }
 
-impl Surface {
-    fn vertex(&self, face: usize, corner: usize) -> usize {
-        self.corners[3 * face + corner] as usize
-    }
+struct Cell {
+    triangles: Vec<u32>,
+    /// It holds its lower sides, and not its upper ones.
+    bounds: [Vec3; 2],
+}
 
-    /// Faces without area in the texture, lines and points still need a usable frame.
-    fn tangent_or_any(&self, corner: usize) -> [f32; 4] {
-        let normal = Vec3::from_slice(&self.normals[self.corners[corner] as usize]);
-        let usable = |tangent: &[f32; 4]| {
-            let direction = Vec3::from_slice(tangent);
-            direction.is_normalized() && direction.dot(normal).abs() < 0.5
-        };
-        let any = || normal.normalize_or(Vec3::Z).any_orthonormal_vector().extend(1.0).into();
-        self.tangents.get(corner).copied().flatten().filter(usable).unwrap_or_else(any)
-    }
+struct Surface {
+    points: Vec<Point>,
+    frames: Vec<Frame>,
 }
 
 impl Geometry for Surface {
     fn num_faces(&self) -> usize {
-        self.triangles
+        self.points.len() / 3
     }
 
     fn num_vertices_of_face(&self, _: usize) -> usize {
@@ -44,59 +47,151 @@ impl Geometry for Surface {
     }
 
     fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-        Vec3::from_slice(&self.positions[self.vertex(face, corner)]).into()
+        self.points[3 * face + corner].0.into()
     }
 
     fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
-        Vec3::from_slice(&self.normals[self.vertex(face, corner)]).normalize_or(Vec3::Z).into()
+        self.points[3 * face + corner].1.into()
     }
 
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-        self.texcoords[self.vertex(face, corner)]
+        self.points[3 * face + corner].2.into()
     }
 
     fn set_tangent(&mut self, space: Option<TangentSpace>, face: usize, corner: usize) {
-        self.tangents[3 * face + corner] = space.map(|space| space.tangent_encoded());
+        self.frames[3 * face + corner] = space.map_or(Frame::default(), |it| Frame {
+            tangent: it.tangent().into(),
+            bitangent: it.bi_tangent().into(),
+            sign: it.tangent_encoded()[3],
+        });
+    }
+}
+
+/// A frame for each corner. `point` gives a corner's position, normal and texture coordinate.
+pub(crate) fn frames(
+    triangles: usize,
+    point: impl Fn(usize) -> Point + Sync,
+    threads: Threads,
+) -> Result<Vec<Frame>> {
+    let corners = |triangle: &u32| 3 * *triangle as usize..3 * *triangle as usize + 3;
+    let whole = Cell {
+        triangles: (0..triangles as u32).collect(),
+        bounds: [Vec3::NEG_INFINITY, Vec3::INFINITY],
+    };
+    let (mut waiting, mut cells) = (vec![whole], Vec::new());
+    while let Some(cell) = waiting.pop() {
+        match cell.halves(|triangle| corners(triangle).map(|corner| point(corner).0)) {
+            Some(halves) => waiting.extend(halves),
+            None => cells.push(cell),
+        }
+    }
+    let all = Mutex::new(Ok(vec![Frame::default(); 3 * triangles]));
+    parallel::for_each(threads.for_shares(cells.len()), cells.into_iter(), |cell| {
+        let own = || cell.triangles.iter().flat_map(corners);
+        let mut surface = Surface {
+            points: own().map(&point).collect(),
+            frames: vec![Frame::default(); own().count()],
+        };
+        let outcome = bevy_mikktspace::generate_tangents(&mut surface);
+        let mut all = lock(&all);
+        match (outcome, &mut *all) {
+            (Ok(()), Ok(all)) => {
+                let is_inside = |it: &Point| {
+                    it.0.cmpge(cell.bounds[0]).all() && it.0.cmplt(cell.bounds[1]).all()
+                };
+                let results =
+                    own().zip(surface.frames).zip(&surface.points).filter(|it| is_inside(it.1));
+                results.for_each(|((corner, frame), _)| all[corner] = frame);
+            }
+            (Err(error), _) => {
+                *all = Err(Error::unsupported(format!("tangents cannot be generated: {error}")))
+            }
+            _ => {}
+        }
+    });
+    std::mem::replace(&mut *lock(&all), Ok(Vec::new()))
+}
+
+impl Cell {
+    /// `None` if it is small enough, or if too many triangles would be in both halves.
+    fn halves<I: Iterator<Item = Vec3>>(&self, positions: impl Fn(&u32) -> I) -> Option<[Self; 2]> {
+        let count = Some(self.triangles.len()).filter(|&count| count > CELL_TRIANGLES)?;
+        let mut samples: Vec<_> =
+            self.triangles.iter().step_by(count / 255).flat_map(&positions).collect();
+        let extent = samples.iter().fold(Vec3::MIN, |a, &b| a.max(b))
+            - samples.iter().fold(Vec3::MAX, |a, &b| a.min(b));
+        let axis = extent.max_position();
+        samples.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
+        let middle =
+            samples[samples.len() / 2][axis].clamp(self.bounds[0][axis], self.bounds[1][axis]);
+        let mut halves = [(); 2].map(|()| Self { triangles: Vec::new(), bounds: self.bounds });
+        (halves[0].bounds[1][axis], halves[1].bounds[0][axis]) = (middle, middle);
+        for triangle in &self.triangles {
+            let above = positions(triangle).filter(|position| position[axis] >= middle).count();
+            halves[0].triangles.extend((above < 3).then_some(triangle));
+            halves[1].triangles.extend((above > 0).then_some(triangle));
+        }
+        let sizes = halves.each_ref().map(|half| half.triangles.len());
+        (sizes[0] + sizes[1] < count + count / 8 && sizes[0].max(sizes[1]) < count - count / 8)
+            .then_some(halves)
     }
 }
 
 /// Adds tangents to a model that has normals and texture coordinates, splitting the vertices on
 /// mirror seams. The bitangent, `w * cross(normal, tangent)`, points to the top of the image.
-pub(crate) fn generate_tangents(model: &mut Model) -> Result<()> {
+pub(crate) fn generate_tangents(model: &mut Model, threads: Threads) -> Result<()> {
     unpack(model)?;
-    let triangles = model.count(Primitive::Triangles);
-    let upwards = |[u, v, ..]: [f32; 4]| match model.uv_origin {
-        UvOrigin::TopLeft => [u, 1.0 - v],
-        UvOrigin::BottomLeft => [u, v],
+    let point = |vertex| {
+        let [normal, [u, v, ..]] =
+            [AttributeId::NORMAL, AttributeId::TEXCOORD].map(|id| model.layout.decode(id, vertex));
+        let upwards = if model.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
+        (
+            model.layout.position(vertex),
+            Vec3::from_slice(&normal).normalize_or(Vec3::Z),
+            Vec2::new(u, upwards),
+        )
     };
-    let mut surface = Surface {
-        corners: model.indices().collect(),
-        triangles,
-        positions: model.decode(AttributeId::POSITION)?.collect(),
-        normals: model.decode(AttributeId::NORMAL)?.collect(),
-        texcoords: model.decode(AttributeId::TEXCOORD)?.map(upwards).collect(),
-        tangents: vec![None; 3 * triangles],
-    };
-    bevy_mikktspace::generate_tangents(&mut surface)
-        .map_err(|error| Error::unsupported(format!("tangents cannot be generated: {error}")))?;
+    let points: Vec<Point> = model.each_vertex().map(point).collect();
+    let mut indices: Vec<u32> = model.indices().collect();
+    let frames = frames(
+        model.count(Primitive::Triangles),
+        |corner| points[indices[corner] as usize],
+        threads,
+    )?;
 
-    let mut numbers = HashMap::default();
-    let (mut origins, mut values) = (Vec::new(), Vec::new());
-    let indices: Vec<u32> = (0..surface.corners.len())
-        .map(|corner| {
-            let (vertex, tangent) = (surface.corners[corner], surface.tangent_or_any(corner));
-            *numbers.entry((vertex, tangent.map(f32::to_bits))).or_insert_with(|| {
-                origins.push(vertex);
-                values.push(tangent);
-                origins.len() as u32 - 1
-            })
-        })
-        .collect();
+    // Most vertices have one tangent, and need no table.
+    let (mut first_copies, mut later_copies) = (vec![None; points.len()], HashMap::default());
+    let (mut origins, mut values) = (Vec::new(), Vec::<[f32; 4]>::new());
+    for (corner, index) in indices.iter_mut().enumerate() {
+        let (vertex, normal) = (*index, points[*index as usize].1);
+        let usable = frames
+            .get(corner)
+            .filter(|it| it.tangent.is_normalized() && it.tangent.dot(normal).abs() < 0.5);
+        // Faces without area in the texture, lines and points still need a usable frame.
+        let tangent = usable
+            .map_or_else(
+                || normal.any_orthonormal_vector().extend(1.0),
+                |it| it.tangent.extend(it.sign),
+            )
+            .into();
+        let next = origins.len() as u32;
+        *index = *first_copies[vertex as usize].get_or_insert(next);
+        if values.get(*index as usize).is_some_and(|first| *first != tangent) {
+            *index = *later_copies
+                .entry((vertex, <[f32; 4]>::map(tangent, f32::to_bits)))
+                .or_insert(next);
+        }
+        if *index == next {
+            origins.push(vertex);
+            values.push(tangent);
+        }
+    }
     let attribute = Attribute { generated: true, ..Attribute::floats(AttributeId::TANGENT, 4) };
     rebuild(model, origins.into_iter(), &[Stream { attribute, values }])?;
     model.layout.sign_pack = Pack::TangentW;
-    if model.indices.is_some() {
-        model.indices = Some(Indices::new(indices, IndexWidth::usual_for(model.vertex_count()))?);
-    }
+    model.indices = match model.indices {
+        None if model.vertex_count() == indices.len() => None,
+        _ => Some(Indices::new(indices, IndexWidth::usual_for(model.vertex_count()))?),
+    };
     Ok(())
 }

@@ -38,14 +38,14 @@ impl Conversion {
     }
 }
 
-fn edit_vectors(model: &mut Model, id: AttributeId, change: impl Fn(Vec3) -> Vec3) {
-    edit(model, id, |values| change(Vec3::from_slice(values)).write_to_slice(values));
+fn edit_vectors(model: &mut Model, id: AttributeId, change: impl Fn(Vec3) -> Vec3) -> Result<()> {
+    edit(model, id, |values| change(Vec3::from_slice(values)).write_to_slice(values))
 }
 
 /// `change` must map boxes to boxes, as quarter turns, scales and shifts do.
 fn edit_positions(model: &mut Model, change: impl Fn(Vec3) -> Vec3) -> Result<()> {
     unpack(model)?;
-    edit_vectors(model, AttributeId::POSITION, &change);
+    edit_vectors(model, AttributeId::POSITION, &change)?;
     if let Some((vertex, _)) = model.first_non_finite() {
         let cause = format!("the options move vertex {vertex} beyond the range of a float");
         return Err(Error::too_large(cause));
@@ -64,9 +64,10 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
     }
     edit_positions(model, |point| conversion.point(point))?;
     for id in [AttributeId::NORMAL, AttributeId::TANGENT, AttributeId::BITANGENT] {
-        edit_vectors(model, id, |direction| conversion.rotation * direction);
+        edit_vectors(model, id, |direction| conversion.rotation * direction)?;
     }
     Arc::make_mut(&mut model.morphs).turn(conversion.rotation, conversion.scale);
+    model.metres_per_unit = model.metres_per_unit.map(|it| it / f64::from(conversion.scale));
     let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.offset);
     model.offset = (turned * f64::from(conversion.scale)).into();
     Ok(())
@@ -82,9 +83,11 @@ pub(crate) fn recentre(model: &mut Model) -> Result<Affine3A> {
 
 /// Swaps the model's UV origin, keeping every lookup on the same pixel.
 pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
-    if model.layout.provides(AttributeId::TEXCOORD) {
-        unpack(model)?;
-        edit(model, AttributeId::TEXCOORD, |values| values[1] = 1.0 - values[1]);
+    for id in [AttributeId::TEXCOORD, AttributeId::TEXCOORD1] {
+        if model.layout.attribute(id).is_some_and(|it| it.components > 1) {
+            unpack(model)?;
+            edit(model, id, |values| values[1] = 1.0 - values[1])?;
+        }
     }
     let textures = model.materials.iter_mut().flat_map(|material| &mut material.textures);
     textures.for_each(|texture| texture.flip_v());
@@ -97,6 +100,7 @@ pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
 
 /// Also gives indices to a model that has none.
 pub(crate) fn set_index_width(model: &mut Model, width: IndexWidth) -> Result<()> {
+    model.has_chosen_index_width = true;
     if model.index_width() == Some(width) {
         return Ok(());
     }

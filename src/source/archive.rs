@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::{memory, parallel};
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
@@ -23,6 +23,7 @@ impl<T: Read + Seek + Send> Stream for T {}
 pub(super) struct Archive {
     zip: Mutex<ZipArchive<Box<dyn Stream>>>,
     tree: Tree,
+    file: Option<PathBuf>,
     origin: String,
     label: String,
 }
@@ -31,7 +32,7 @@ impl Archive {
     pub(super) fn on_disk(file: &Path) -> Result<Self> {
         let stream = Box::new(BufReader::new(File::open(file)?));
         let origin = file.canonicalize()?.to_string_lossy().into_owned();
-        Self::new(stream, origin, &file.to_string_lossy())
+        Ok(Self { file: Some(file.into()), ..Self::new(stream, origin, &file.to_string_lossy())? })
     }
 
     pub(super) fn in_memory(bytes: Vec<u8>, label: &str) -> Result<Self> {
@@ -52,7 +53,7 @@ impl Archive {
                 tree.add(entry.name_raw(), number);
             }
         }
-        Ok(Self { zip: Mutex::new(zip), tree, origin, label: label.to_owned() })
+        Ok(Self { zip: Mutex::new(zip), tree, file: None, origin, label: label.to_owned() })
     }
 }
 
@@ -90,6 +91,10 @@ impl Store for Archive {
 
     fn origin(&self, path: &[u8]) -> String {
         path::join(self.origin.as_bytes(), path).escape_ascii().to_string()
+    }
+
+    fn on_disk(&self, _: &[u8]) -> Option<PathBuf> {
+        self.file.clone()
     }
 
     fn label(&self) -> &str {

@@ -9,6 +9,7 @@ pub(super) struct Folder {
     root: PathBuf,
     /// As the caller spelt it, made absolute: files name absolute paths in this spelling too.
     spelt: PathBuf,
+    given: PathBuf,
     label: String,
 }
 
@@ -18,6 +19,7 @@ impl Folder {
         Ok(Self {
             root: named.canonicalize()?,
             spelt: std::path::absolute(named)?,
+            given: folder.into(),
             label: folder.to_string_lossy().into_owned(),
         })
     }
@@ -85,6 +87,10 @@ impl Store for Folder {
     fn origin(&self, path: &[u8]) -> String {
         let real = self.resolve(path).unwrap_or_else(|| self.root.join(to_path(path)));
         to_bytes(&real).escape_ascii().to_string()
+    }
+
+    fn on_disk(&self, path: &[u8]) -> Option<PathBuf> {
+        Some(self.given.join(to_path(path)))
     }
 
     fn label(&self) -> &str {

@@ -13,10 +13,14 @@ pub(crate) use resolver::{Located, Miss, Resolver};
 
 use crate::error::{Error, Result};
 use crate::memory;
+use crate::model::Buffer;
+use crate::parallel::{self, Threads};
+use bytes::Bytes;
 use std::fmt;
 use std::fs::File;
-use std::path::Path;
-use std::sync::Arc;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 /// A set of files to load models from. Open it once and load as many as you like, from any thread.
 #[derive(Clone)]
@@ -147,7 +151,44 @@ trait Store: Send + Sync {
         path.escape_ascii().to_string()
     }
 
+    /// The file on disk that holds a path.
+    fn on_disk(&self, _path: &[u8]) -> Option<PathBuf> {
+        None
+    }
+
     fn label(&self) -> &str {
         ""
     }
+}
+
+/// Reads a file into aligned memory. Most of the time goes to the kernel's clearing and copying of
+/// pages, which threads share.
+pub(crate) fn read_whole(file: &File, size: u64, threads: Threads) -> Result<Bytes> {
+    const SHARE: usize = 2 << 20;
+    let size = usize::try_from(size).map_err(|_| Error::out_of_memory())?;
+    let failure = OnceLock::new();
+    let buffer = Buffer::filled(size, |bytes| {
+        // Each share is one huge page, so that no two threads wait for the same.
+        let (head, rest) = bytes.split_at_mut(bytes.as_ptr().align_offset(SHARE).min(size));
+        let starts = std::iter::once(0).chain((head.len()..).step_by(SHARE));
+        let shares = std::iter::once(head).chain(rest.chunks_mut(SHARE)).zip(starts);
+        parallel::for_each(threads.for_shares(size / SHARE), shares, |(share, start)| {
+            _ = read_at(file, share, start as u64).map_err(|error| failure.set(error));
+        });
+    })?;
+    failure.into_inner().map_or(Ok(Bytes::from_owner(buffer)), |error| Err(error.into()))
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, into, start)
+}
+
+#[cfg(not(unix))]
+fn read_at(mut file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
+    use io::{Read, Seek};
+    static POSITION: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _held = parallel::lock(&POSITION);
+    file.seek(io::SeekFrom::Start(start))?;
+    file.read_exact(into)
 }

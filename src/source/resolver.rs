@@ -51,6 +51,8 @@ pub(crate) struct Resolver {
     probed: HashSet<Vec<u8>>,
     read_early: HashMap<Vec<u8>, Result<Vec<u8>>>,
     met_outside: bool,
+    /// The files on disk that have been read.
+    pub(crate) opened: Vec<std::path::PathBuf>,
 }
 
 impl Resolver {
@@ -63,6 +65,7 @@ impl Resolver {
             probed: HashSet::new(),
             read_early: HashMap::new(),
             met_outside: false,
+            opened: Vec::new(),
         }
     }
 
@@ -126,6 +129,7 @@ impl Resolver {
     }
 
     pub(crate) fn open(&mut self, path: &[u8]) -> Result<Contents> {
+        self.opened.extend(self.source.as_ref().and_then(|source| source.store.on_disk(path)));
         match (self.read_early.remove(path), &self.source) {
             (Some(read), _) => read.map(Contents::Bytes),
             (None, Some(source)) => source.store.open(path),

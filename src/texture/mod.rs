@@ -1,66 +1,81 @@
 //! Image decoding. The format comes from the content, never from the file's name.
 
+mod blocks;
+mod containers;
 mod resize;
 
 pub(crate) use resize::resize;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
-use crate::model::{Image, ImageKey};
+use crate::model::{Form, Image, ImageKey};
+use bytes::Bytes;
 use image::ImageDecoder;
 use std::fmt::Display;
 use std::io::{self, Cursor, Write};
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
-/// 16,384 by 16,384, the largest texture that common GPUs take.
-const MOST_PIXELS: u64 = 1 << 28;
-
 const TGA_HEADER_BYTES: usize = 18;
 
-struct Pixels {
+struct Decoded {
     size: [u32; 2],
-    channels: u8,
+    form: Form,
     data: Vec<u8>,
 }
 
-impl Pixels {
+impl Decoded {
     fn blank(size: [u32; 2], channels: u8, sample_bytes: usize) -> Result<Self> {
-        let [width, height] = size;
-        let count = u64::from(width) * u64::from(height);
-        if count == 0 {
-            return Err(Error::malformed("the image has no pixels"));
-        }
-        if count > MOST_PIXELS {
-            let cause =
-                format!("{width} by {height} is more than the limit of {MOST_PIXELS} pixels");
-            return Err(Error::too_large(cause));
-        }
-        let data = memory::zeroed(count as usize * usize::from(channels) * sample_bytes)?;
-        Ok(Self { size, channels, data })
+        let [width, height] = check_size(size)?;
+        let data = memory::zeroed(width * height * usize::from(channels) * sample_bytes)?;
+        Ok(Self { size, form: Form::Pixels { channels }, data })
     }
 }
 
+fn check_size([width, height]: [u32; 2]) -> Result<[usize; 2]> {
+    let most = Image::MOST_PIXELS;
+    match u64::from(width) * u64::from(height) {
+        0 => Err(Error::malformed("the image has no pixels")),
+        count if count > most => Err(Error::too_large(format!(
+            "{width} by {height} is more than the limit of {most} pixels"
+        ))),
+        _ => Ok([width as usize, height as usize]),
+    }
+}
+
+/// The usual ending of a KTX, KTX2, DDS or PVR file.
+pub(crate) fn container_ending(file: &[u8]) -> Option<&'static str> {
+    containers::KINDS.iter().find(|kind| file.starts_with(kind.0)).map(|kind| kind.1)
+}
+
 impl Image {
-    /// Decodes a PNG, JPEG, BMP or TGA file. `name` is for messages and for [`Image::file`].
+    /// Reads a PNG, JPEG, BMP, TGA, KTX, KTX2, DDS or PVR file. Compressed blocks stay as they are.
+    /// `name` is for messages and for [`Image::file`].
     pub fn decode(bytes: &[u8], name: &str) -> Result<Self> {
-        decode(bytes, name.to_owned(), ImageKey::new(name.to_owned(), bytes))
-            .map_err(|error| error.in_file(name))
+        decode(
+            Bytes::copy_from_slice(bytes),
+            name.to_owned(),
+            ImageKey::new(name.to_owned(), bytes),
+        )
+        .map_err(|error| error.in_file(name))
     }
 
-    /// Fails for an image that is not decoded.
     pub(crate) fn write_png(&self, out: impl Write) -> io::Result<()> {
         use png::ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
-        let pixels = self.pixels().ok_or_else(|| io::Error::other("the image is not decoded"))?;
-        let mut encoder = png::Encoder::new(out, self.width(), self.height());
-        encoder.set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][usize::from(self.channels() - 1)]);
+        let image = self.to_pixels().map_err(|error| io::Error::other(error.cause()))?;
+        let mut encoder = png::Encoder::new(out, image.width(), image.height());
+        encoder
+            .set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][usize::from(image.channels() - 1)]);
         let mut writer = encoder.write_header()?;
-        writer.write_image_data(pixels)?;
+        writer.write_image_data(&image.data)?;
         Ok(writer.finish()?)
     }
 }
 
-pub(crate) fn decode(bytes: &[u8], file: String, key: ImageKey) -> Result<Image> {
+pub(crate) fn decode(shared: Bytes, file: String, key: ImageKey) -> Result<Image> {
+    let (bytes, container) =
+        (&shared[..], containers::KINDS.iter().find(|kind| shared.starts_with(kind.0)));
     let pixels = match bytes {
+        _ if let Some((_, _, read)) = container => read(&shared),
         [] => Err(Error::malformed("the file is empty")),
         [0x89, b'P', b'N', b'G', ..] => decode_png(bytes),
         [0xFF, 0xD8, 0xFF, ..] => decode_jpeg(bytes),
@@ -69,16 +84,22 @@ pub(crate) fn decode(bytes: &[u8], file: String, key: ImageKey) -> Result<Image>
             .and_then(|decoder| decode_raster(decoder, "BMP")),
         // TGA has no signature, so a header that makes sense has to stand in for one.
         [_, 0 | 1, 1..=3 | 9..=11, ..] if bytes.len() > TGA_HEADER_BYTES => decode_tga(bytes),
-        _ => Err(Error::new(ErrorKind::UnknownFormat, "not a PNG, JPEG, BMP or TGA image")),
+        _ => Err(Error::new(
+            ErrorKind::UnknownFormat,
+            "not a PNG, JPEG, BMP, TGA, KTX, DDS or PVR image",
+        )),
     }?;
-    Ok(Image::decoded(file, key, pixels.size, pixels.channels, pixels.data))
+    let image = Image::new(file, key, pixels.size, pixels.form, pixels.data.into()).probed()?;
+    // Every model asks this, and here it is asked in parallel.
+    image.alpha();
+    Ok(image)
 }
 
 fn damaged<E: Display>(format: &'static str) -> impl Fn(E) -> Error {
     move |error| Error::malformed(format!("the {format} image is damaged: {error}").trim())
 }
 
-fn decode_png(bytes: &[u8]) -> Result<Pixels> {
+fn decode_png(bytes: &[u8]) -> Result<Decoded> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
@@ -87,7 +108,7 @@ fn decode_png(bytes: &[u8]) -> Result<Pixels> {
     let (color, depth) = reader.output_color_type();
     let wide = depth == png::BitDepth::Sixteen;
     let size = reader.info().size().into();
-    let mut pixels = Pixels::blank(size, color.samples() as u8, if wide { 2 } else { 1 })?;
+    let mut pixels = Decoded::blank(size, color.samples() as u8, if wide { 2 } else { 1 })?;
     reader.next_frame(&mut pixels.data).map_err(damaged("PNG"))?;
     if wide {
         let narrow = |&pair| ((u32::from(u16::from_be_bytes(pair)) + 128) / 257) as u8;
@@ -96,7 +117,7 @@ fn decode_png(bytes: &[u8]) -> Result<Pixels> {
     Ok(pixels)
 }
 
-fn decode_jpeg(bytes: &[u8]) -> Result<Pixels> {
+fn decode_jpeg(bytes: &[u8]) -> Result<Decoded> {
     let options = DecoderOptions::default().set_max_width(65_535).set_max_height(65_535);
     let mut decoder = zune_jpeg::JpegDecoder::new_with_options(Cursor::new(bytes), options);
     decoder.decode_headers().map_err(damaged("JPEG"))?;
@@ -110,12 +131,12 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Pixels> {
     };
     decoder.set_options(options.jpeg_set_out_colorspace(space));
     let (width, height) = decoder.dimensions().unwrap_or_default();
-    let mut pixels = Pixels::blank([width as u32, height as u32], channels, 1)?;
+    let mut pixels = Decoded::blank([width as u32, height as u32], channels, 1)?;
     decoder.decode_into(&mut pixels.data).map_err(damaged("JPEG"))?;
     Ok(pixels)
 }
 
-fn decode_tga(bytes: &[u8]) -> Result<Pixels> {
+fn decode_tga(bytes: &[u8]) -> Result<Decoded> {
     // Writers get the count of alpha bits wrong; for true colour, the depth settles it.
     let mut header = bytes[..TGA_HEADER_BYTES].to_vec();
     if let (2 | 10, depth @ (24 | 32)) = (header[2], header[16]) {
@@ -126,9 +147,9 @@ fn decode_tga(bytes: &[u8]) -> Result<Pixels> {
     decode_raster(image::codecs::tga::TgaDecoder::new(stream).map_err(damaged("TGA"))?, "TGA")
 }
 
-fn decode_raster(decoder: impl ImageDecoder, format: &'static str) -> Result<Pixels> {
+fn decode_raster(decoder: impl ImageDecoder, format: &'static str) -> Result<Decoded> {
     let channels = decoder.color_type().channel_count();
-    let mut pixels = Pixels::blank(decoder.dimensions().into(), channels, 1)?;
+    let mut pixels = Decoded::blank(decoder.dimensions().into(), channels, 1)?;
     if decoder.total_bytes() != pixels.data.len() as u64 {
         return Err(Error::unsupported(format!(
             "the {format} image has more than 8 bits a channel"

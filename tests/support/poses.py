@@ -5,7 +5,8 @@ import json
 import numpy as np
 from samples.iqm import REST, Clip, Joint, Vertex, encode
 
-from .api import MB, Model, check, create, data, each, ffi, floats, lib, load, parse, struct
+from .api import MB, Model, check, create, data, each, ffi, floats, lib, load, parse, struct, text
+from .peers import three_corners
 
 
 def unpack_matrices(first, count):
@@ -86,6 +87,22 @@ def assert_same_poses(one, other, tolerance=1e-4, normals=None, times=moments):
         if normals:
             ours, theirs = (posed_corners(it, *moment, target="normals") for it in (one, other))
             assert np.abs(ours - theirs).max() <= normals, moment
+
+
+def assert_like_three(model, path):
+    """three.js leaves mirrored triangles as they are, so the order of corners does not count."""
+    clips = each(lib.meshbufGetAnimation, model.handle)
+    cases = [(n, it.seconds * share) for n, it in enumerate(clips) for share in (0.173, 0.677)]
+    cases = [
+        it for it in cases if lib.meshbufFindAnimation(model.handle, clips[it[0]].name) == it[0]
+    ]
+    named = [(text(clips[clip].name), seconds) for clip, seconds in cases]
+    size = np.abs(model.bounds()).max()
+    for case, theirs in zip(
+        [(-1, 0), *cases], three_corners(path, [(None, 0), *named]), strict=True
+    ):
+        error = np.abs(np.sort(posed_corners(model, *case), 1) - np.sort(theirs, 1)).max()
+        assert error < 1e-4 * size, case
 
 
 def with_clips(model, clips):

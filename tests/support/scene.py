@@ -11,19 +11,22 @@ from .poses import Pose
 from .samples import QUAD, encode, quad
 
 
-def mapped_quad(**options):
+def mapped_files():
     y, x = np.mgrid[:16, :16]
     bumps = np.stack(
         [128 + 80 * np.sin(x * np.pi / 4), 128 + 80 * np.sin(y * np.pi / 4), 220 + 0 * x], 2
     )
     library = "newmtl m\nmap_Kd -s 2 2 1 grey.png\nKs 1\nNs 20\nmap_Ks grey.png\nbump n.png\n"
     library += "map_d -imfchan r n.png"
-    files = {
+    return {
         "model.mtl": library,
         "n.png": encode(bumps),
         "grey.png": encode((90 + 10 * x)[..., None]),
     }
-    return parse(quad(), files, flags=MB.LOAD_GENERATE_TANGENTS, **options)
+
+
+def mapped_quad(**options):
+    return parse(quad(), mapped_files(), flags=MB.LOAD_GENERATE_TANGENTS, **options)
 
 
 def pictures(context):

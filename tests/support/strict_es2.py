@@ -118,6 +118,9 @@ class StrictLayer:
                 end = offset(pointer[0]) + last_vertex * stride
                 self.require(end < len(self.buffers[name]), "a vertex past its buffer")
 
+    def glCompressedTexImage2D(self, *_):
+        self.require(False, "a compressed texture without an extension")
+
     def glTexImage2D(self, _, __, internal, width, height, ___, format, kind, ____):
         self.require(internal == format and kind == gl.UNSIGNED_BYTE, "a sized or float texture")
         self.require(max(width, height) <= LIMITS[gl.MAX_TEXTURE_SIZE], "a texture too large")

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// The model; it may be inside a zip archive
     input: PathBuf,
-    /// The file to write: .obj or .mm3d, with the images beside it
+    /// The file to write: .obj or .mm3d, with the images beside it, or .glb or .mbuf
     output: PathBuf,
     #[command(flatten)]
     posing: Posing,
@@ -19,12 +19,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    require_extension(&arguments.output, &["obj", "mm3d"])?;
+    require_extension(&arguments.output, &["glb", "mbuf", "mm3d", "obj"])?;
     let mut model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
     print_warnings(model.warnings());
     if let Some(pose) = arguments.posing.poses(&model, None)?.first() {
         model = model.posed(pose)?;
     }
-    print_warnings(&model.save(&arguments.output)?);
+    print_warnings(&model.save(&arguments.output, &Default::default())?);
     Ok(())
 }

@@ -100,6 +100,7 @@ fn describe(model: &Model) -> Value {
         "bounds": [bounds.min.map(number), bounds.max.map(number)],
         "offset": model.offset(),
         "up_axis": up_axis(model),
+        "metres_per_unit": model.metres_per_unit(),
         "uv_origin": uv_origin(model),
         "stride": layout.stride,
         "index_size": model.index_width().map_or(0, |width| width.bytes()),
@@ -109,6 +110,7 @@ fn describe(model: &Model) -> Value {
         "materials": materials.map(|(it, triangles)| describe_material(model, it, triangles)).collect::<Value>(),
         "joints": joints.collect::<Value>(),
         "attachments": model.attachments().iter().map(|it| json!({"name": it.name})).collect::<Value>(),
+        "morph_targets": model.morph_targets().iter().map(|it| json!({"name": it.name, "object": it.object})).collect::<Value>(),
         "animations": animations.collect::<Value>(),
     "metadata": model.metadata(),
         "warnings": model.warnings().iter().map(ToString::to_string).collect::<Value>(),
@@ -118,7 +120,12 @@ fn describe(model: &Model) -> Value {
 fn describe_material(model: &Model, material: &Material, triangles: usize) -> Value {
     let textures = material.textures.iter().filter_map(|texture| {
         let image = &model.images()[texture.image?];
-        let about = json!({"file": image.file(), "width": image.width(), "height": image.height()});
+        let mut about =
+            json!({"file": image.file(), "width": image.width(), "height": image.height()});
+        if let Some(format) = image.block_format() {
+            about["blocks"] = format!("{format:?}").to_lowercase().into();
+            about["levels"] = image.levels().count().into();
+        }
         Some((texture.slot.name(), about))
     });
     json!({
@@ -158,6 +165,9 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{name:11} {}", model.count(primitive))?;
     }
     writeln!(out, "bounds      {:?} to {:?}", bounds.min, bounds.max)?;
+    model
+        .metres_per_unit()
+        .map_or(Ok(()), |metres| writeln!(out, "unit        {} m", metres as f32))?;
     if model.offset() != [0.0; 3] {
         writeln!(out, "offset      {:?}", model.offset())?;
     }
@@ -182,6 +192,9 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
     })?;
     list(out, "joints", model.joints().iter(), |joint| format!("{:?}", joint.name))?;
     list(out, "attachments", model.attachments().iter(), |it| format!("{:?}", it.name))?;
+    list(out, "morphs", model.morph_targets().iter(), |it| {
+        format!("{:?} of {:?}", it.name, it.object)
+    })?;
     list(out, "animations", model.animations().iter(), |clip| {
         let (name, seconds, loops) =
             (&clip.name, clip.seconds(), if clip.loops { ", loops" } else { "" });

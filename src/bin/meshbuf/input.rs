@@ -6,7 +6,7 @@ use meshbuf::{Axis, Image, IndexWidth, LoadOptions, Model, TextureMode, TextureS
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Loading")]
 pub struct Loading {
     /// The folder that holds everything the model may name [default: the model's own]
@@ -26,10 +26,10 @@ pub struct Loading {
     clips: Vec<PathBuf>,
     /// Make normals if the file has none
     #[arg(long)]
-    generate_normals: bool,
+    pub generate_normals: bool,
     /// Make MikkTSpace tangents if the file has none
     #[arg(long)]
-    generate_tangents: bool,
+    pub generate_tangents: bool,
     /// Move the centre of the bounds to the origin, in double precision
     #[arg(long, alias = "recenter")]
     recentre: bool,
@@ -91,13 +91,27 @@ fn index_width(text: &str) -> Result<IndexWidth, &'static str> {
     widths.into_iter().find(|width| text.parse() == Ok(width.bytes())).ok_or("expected 1, 2 or 4")
 }
 
-fn hexadecimal(text: &str) -> Result<u32, &'static str> {
+pub fn hexadecimal(text: &str) -> Result<u32, &'static str> {
     u32::from_str_radix(text.to_lowercase().trim_start_matches("0x"), 16)
         .map_err(|_| "expected up to 8 hex digits")
 }
 
 impl Loading {
+    pub fn thread_count(&self) -> usize {
+        let of_machine = || std::thread::available_parallelism().map_or(1, Into::into);
+        self.threads.filter(|&count| count > 0).map_or_else(of_machine, |count| count as usize)
+    }
+
     pub fn load(&self, file: &Path, textures: TextureMode) -> Result<Model, Failure> {
+        Ok(self.load_with_sources(file, textures)?.0)
+    }
+
+    /// Also returns all files that were read.
+    pub fn load_with_sources(
+        &self,
+        file: &Path,
+        textures: TextureMode,
+    ) -> Result<(Model, Vec<PathBuf>), Failure> {
         let axis = |name: AxisName| [Axis::X, Axis::Y, Axis::Z][name as usize];
         let mut options = LoadOptions::default();
         options.root = self.root.as_deref();
@@ -117,17 +131,28 @@ impl Loading {
         options.vertex_count = self.vertex_count;
         options.index_count = self.index_count;
         let mut model = Model::load(file, &options)?;
+        let mut sources = model.source_files().to_vec();
         for file in &self.clips {
             let mut options = LoadOptions::default();
             options.textures = TextureMode::Skip;
-            let joined = model.with_clips(&Model::load(file, &options)?);
+            let clips = Model::load(file, &options)?;
+            sources.extend_from_slice(clips.source_files());
+            let joined = model.with_clips(&clips);
             model = joined.map_err(|error| Failure::File(file.clone(), error.to_string()))?;
         }
-        self.texture.iter().try_fold(model, |model, it| with_texture(model, it))
+        let model = self
+            .texture
+            .iter()
+            .try_fold(model, |model, it| with_texture(model, it, &mut sources))?;
+        Ok((model, sources))
     }
 }
 
-fn with_texture(mut model: Model, argument: &str) -> Result<Model, Failure> {
+fn with_texture(
+    mut model: Model,
+    argument: &str,
+    sources: &mut Vec<PathBuf>,
+) -> Result<Model, Failure> {
     let (name, file) = match argument.split_once('=').filter(|_| !Path::new(argument).exists()) {
         Some((name, file)) => (Some(name), file),
         None => (None, argument),
@@ -148,6 +173,7 @@ fn with_texture(mut model: Model, argument: &str) -> Result<Model, Failure> {
     }
     let bytes =
         std::fs::read(file).map_err(|error| Failure::File(file.into(), error.to_string()))?;
+    sources.push(file.into());
     let image = Arc::new(Image::decode(&bytes, file)?);
     for material in materials {
         model = model.with_texture(material, TextureSlot::Diffuse, image.clone())?;

@@ -1,10 +1,14 @@
 //! The `meshbuf` command-line tool.
 
+mod bake;
+mod batch;
+mod bcn;
 mod convert;
 #[allow(unsafe_code)]
 mod headless;
 mod info;
 mod input;
+mod obj2buf;
 mod posing;
 mod render;
 
@@ -26,6 +30,8 @@ Examples:
   meshbuf render assets.zip/models/house.obj -o house.png
   meshbuf render hero.iqm --clips run.iqm --animation run --frames 8 -o run.png
   meshbuf convert mesh.bin mesh.obj
+  meshbuf bake house.obj house.mbuf
+  meshbuf obj2buf -c 8115507B cube.obj cube.bin
 
 Exit status: 0, 1 for a file that cannot be used, 2 for a wrong call.";
 
@@ -37,6 +43,10 @@ enum Command {
     Render(render::Arguments),
     /// Write a model in the format that the output's extension names
     Convert(convert::Arguments),
+    /// Optimise and quantise models, and pack each into a .mbuf file that loads without a copy
+    Bake(bake::Arguments),
+    /// Take obj2buf's own flags and write its format
+    Obj2buf,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -54,10 +64,17 @@ enum Failure {
 }
 
 fn main() -> ExitCode {
+    // That tool's flags follow no rules but its own.
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if arguments.first().is_some_and(|command| command == "obj2buf") {
+        return obj2buf::run(&arguments[1..]);
+    }
     let outcome = match Call::parse().command {
         Command::Info(arguments) => info::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Bake(arguments) => bake::run(&arguments),
+        Command::Obj2buf => return obj2buf::run(&[]),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -34,7 +34,7 @@ pub struct Arguments {
     /// Show colours without lighting them
     #[arg(long)]
     unlit: bool,
-    /// Light in linear space, with sRGB colour maps
+    /// Light in linear space, with sRGB colour maps, as glTF always is
     #[arg(long)]
     srgb: bool,
     #[command(flatten)]
@@ -57,7 +57,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
     print_warnings(model.warnings());
 
-    let poses = arguments.posing.poses(&model, arguments.frames)?;
+    let mut poses = arguments.posing.poses(&model, arguments.frames)?;
+    // A file's joints and morph targets need not rest where its vertices were bound.
+    if poses.is_empty() && model.joints().len() + model.morph_targets().len() > 0 {
+        poses.push(Pose::new(&model));
+    }
     let cells = poses.len().max(1) as u32;
     let columns =
         (1..).find(|columns| columns * columns >= 2 * cells).unwrap_or(1).max(4).min(cells);
@@ -73,9 +77,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
     let canvas = Canvas::new([width, height]).map_err(Failure::Environment)?;
     let mut upload = UploadOptions::default();
-    upload.srgb = arguments.srgb;
+    upload.srgb = arguments.srgb || model.format() == meshbuf::Format::Gltf;
     let named = |error: meshbuf::Error| Failure::File(arguments.file.clone(), error.to_string());
     let gpu = canvas.gl()?.upload(&model, &upload).map_err(named)?;
+    print_warnings(gpu.warnings());
     // One camera for all cells, so that travel shows.
     let bounds = if poses.is_empty() {
         model.bounds()

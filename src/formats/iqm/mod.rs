@@ -9,7 +9,7 @@ pub(super) use file::MAGIC;
 use super::TextureMode;
 use super::job::Job;
 use super::text;
-use super::textures::{self, Referrer, Request};
+use super::textures::{self, Origin, Referrer, Request};
 use crate::error::{Error, Place, Result};
 use crate::memory;
 use crate::model::{
@@ -21,7 +21,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-const IMAGE_ENDINGS: [&[u8]; 5] = [b".png", b".tga", b".jpg", b".jpeg", b".bmp"];
+const IMAGE_ENDINGS: [&[u8]; 9] =
+    [b".png", b".tga", b".jpg", b".jpeg", b".bmp", b".dds", b".ktx", b".ktx2", b".pvr"];
 
 /// A mesh, with its material's name as written and the offset of its record.
 type Part<'a> = (Mesh, &'a [u8], usize);
@@ -117,7 +118,14 @@ fn bind_materials(model: &mut Model, parts: Vec<Part>, job: &mut Job) -> Vec<Req
             if let Some(path) = image_path(name, job) {
                 material.supply_texture(Texture::new(slot, text::decode(&path).into_owned()));
                 let (referrer, place) = (referrer.clone(), Place::Byte(at as u64 + 4));
-                requests.push(Request { material: number, slot, path, referrer, place });
+                requests.push(Request {
+                    material: number,
+                    slot,
+                    path,
+                    origin: Origin::Path,
+                    referrer,
+                    place,
+                });
             }
             model.materials.push(material);
             number

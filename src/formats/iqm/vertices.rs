@@ -104,7 +104,7 @@ pub(super) fn read(file: &File, joint_count: usize, job: &mut Job) -> Result<(La
     let mut vertices = Buffer::filled(count * layout.stride, |_| {})?;
     for attribute in &layout.attributes {
         let (array, mut repaired) = (find(attribute.id), Vec::new());
-        for (number, vertex) in vertices.bytes_mut().chunks_exact_mut(layout.stride).enumerate() {
+        for (number, vertex) in vertices.bytes_mut()?.chunks_exact_mut(layout.stride).enumerate() {
             let stored = array.map_or(Vec4::X, |array| array.values(number));
             let finite = Vec4::select(stored.is_finite_mask(), stored, Vec4::ZERO);
             let values = match attribute.id {

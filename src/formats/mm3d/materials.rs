@@ -4,7 +4,7 @@ use super::container::{File, Section, Version};
 use crate::error::Result;
 use crate::formats::job::Job;
 use crate::formats::text;
-use crate::formats::textures::{Referrer, Request};
+use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{AlphaMode, Material, Texture, TextureSlot, Wrap};
 use std::rc::Rc;
 
@@ -48,7 +48,14 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Vec<Material>, Vec<Req
                 ..Texture::new(slot, text::decode(path).replace('\\', "/"))
             });
             let (path, referrer) = (path.to_vec(), referrer.clone());
-            requests.push(Request { material: number, slot, path, referrer, place });
+            requests.push(Request {
+                material: number,
+                slot,
+                path,
+                origin: Origin::Path,
+                referrer,
+                place,
+            });
         }
         number += 1;
         Ok(material)

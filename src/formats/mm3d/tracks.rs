@@ -155,11 +155,7 @@ impl Timing<'_> {
             keys.iter().for_each(|key| track.push(key.frame, key.mode, key.value));
             let rest = rest(target);
             let base = if relative { rest } else { Trs::IDENTITY };
-            let curve = self.curve(property, &track, &rest, |key| Trs {
-                translation: base.translation + base.rotation * (base.scale * key.translation),
-                rotation: base.rotation * key.rotation,
-                scale: base.scale * key.scale,
-            });
+            let curve = self.curve(property, &track, &rest, |key| base.around(&key));
             Driver { target, property, curve }
         };
         keys.chunk_by(|a, b| (a.target, a.property) == (b.target, b.property)).map(driver).collect()

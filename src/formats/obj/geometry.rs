@@ -79,6 +79,14 @@ impl Geometry {
         self.keys.as_ref().map_or(Key::of_position(vertex), |keys| keys[vertex as usize])
     }
 
+    /// Leaves every polygon a fan, with its corners in the order in which obj2buf writes them.
+    pub(super) fn keep_fans(&mut self) {
+        let triangles = &mut self.indices[Primitive::Triangles as usize];
+        for fan in std::mem::take(&mut self.fans).polygons(0..triangles.len()) {
+            triangles[fan].chunks_exact_mut(3).skip(1).step_by(2).for_each(|it| it.rotate_left(1));
+        }
+    }
+
     /// Whether the key of any vertex passes a test.
     pub(super) fn any_key(&self, test: impl Fn(&Key) -> bool) -> bool {
         self.keys.iter().flatten().any(test)

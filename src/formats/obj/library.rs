@@ -5,7 +5,7 @@ use super::mtl::{self, Definition};
 use crate::error::{ErrorKind, Place, Result, quoted};
 use crate::formats::job::Job;
 use crate::formats::text;
-use crate::formats::textures::{self, Referrer, Request};
+use crate::formats::textures::{self, Origin, Referrer, Request};
 use crate::model::{Material, Model, UvOrigin};
 use crate::source::{Located, Miss, path};
 use std::collections::{HashMap, HashSet};
@@ -56,6 +56,7 @@ pub(super) fn bind(
                     material: next,
                     slot: *slot,
                     path: path.clone(),
+                    origin: Origin::Path,
                     referrer: referrer.clone(),
                     place: Place::Line(*line),
                 }));

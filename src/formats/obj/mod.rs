@@ -51,13 +51,16 @@ fn read_blocks(
     threads: usize,
     job: &mut Job,
 ) -> Result<Model> {
-    let precise = job.options.recentre;
+    let (precise, like_obj2buf) = (job.options.recentre, job.options.like_obj2buf);
     let mut builder = Builder::new(size, job.label.clone(), std::mem::take(&mut job.warnings));
     let done = AtomicUsize::new(0);
     parallel::pipeline(
         threads,
         |block: &mut Block| blocks.fill(block),
-        |block| scan::parse(block, engine, precise),
+        |block| {
+            block.parsed.divides_normals = like_obj2buf;
+            scan::parse(block, engine, precise);
+        },
         |block| {
             done.fetch_add(block.end - scan::START, Ordering::Relaxed);
             builder.commit(&mut block.parsed)
@@ -69,6 +72,9 @@ fn read_blocks(
     )?;
     let (mut geometry, parts) = builder.finish(&mut job.warnings)?;
     repair::repair(&mut geometry, job)?;
+    if like_obj2buf {
+        geometry.keep_fans();
+    }
     let origin = job.options.uv_origin.unwrap_or(UvOrigin::TopLeft);
     let mut model = assemble::assemble(geometry, parts.meshes, origin, threads)?;
     library::bind(&mut model, &parts.materials, &parts.libraries, job)?;

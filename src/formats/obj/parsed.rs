@@ -49,6 +49,8 @@ pub(super) enum Event {
 
 #[derive(Default)]
 pub(super) struct Parsed {
+    /// Normalise with the very arithmetic of obj2buf, whose welding goes by the last bit.
+    pub(super) divides_normals: bool,
     pub(super) positions: Vec<[f32; 3]>,
     /// The same positions, when the load wants them in double precision.
     pub(super) precise: Vec<[f64; 3]>,
@@ -156,6 +158,8 @@ impl Parsed {
             let squared = vector.length_squared();
             if !(1e-30..1e30).contains(&squared) {
                 *normal = vector.as_dvec3().normalize_or(DVec3::NAN).as_vec3().into();
+            } else if self.divides_normals {
+                *normal = (vector / squared.sqrt()).into();
             } else {
                 // A normal that is as near to unit length as floats get keeps its exact digits.
                 let factor =

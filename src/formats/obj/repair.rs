@@ -27,7 +27,10 @@ pub(super) fn repair(geometry: &mut Geometry, job: &Job) -> Result<()> {
         true => geometry.any_key(|key| key.normal == 0),
         false => job.options.wants_normals(),
     };
-    if needed && !geometry.indices[Primitive::Triangles as usize].is_empty() {
+    if needed
+        && !job.options.like_obj2buf
+        && !geometry.indices[Primitive::Triangles as usize].is_empty()
+    {
         geometry.normals_generated = !supplied;
         generate_normals(geometry)?;
     }

@@ -3,6 +3,11 @@
 mod header;
 mod signs;
 mod wrapper;
+#[cfg(feature = "cli")]
+mod write;
+
+#[cfg(feature = "cli")]
+pub use write::Obj2buf;
 
 pub(super) use header::has_header;
 pub(super) use wrapper::{is_wrapped, unwrap};
@@ -150,7 +155,7 @@ fn build(file: &[u8], description: &Description, job: &mut Job) -> Result<Model>
         job.warn("recovered signs", place, cause);
     } else if restrided {
         let inverted = description.shortcode.is_some_and(|it| it.has(Shortcode::INVERTED_GREEN));
-        signs::estimate(&mut model, inverted);
+        signs::estimate(&mut model, inverted)?;
         let cause = "obj2buf -s did not write the bitangent signs that it declared; they are \
                      unknown, and were estimated from the texture coordinates";
         job.warn("recovered signs", place, cause);
@@ -183,11 +188,8 @@ fn read_vertices(
     }
     let declared = Buffer::filled(bytes, |copy| {
         copy.copy_from_slice(data);
-        for vertex in copy.chunks_exact_mut(stride).filter(|_| description.needs_swap()) {
-            for attribute in &layout.attributes {
-                let components = vertex[attribute.span()].chunks_exact_mut(attribute.kind.bytes());
-                components.for_each(<[u8]>::reverse);
-            }
+        if description.needs_swap() {
+            layout.swap_bytes(copy);
         }
     })?;
     let suits = |count: usize| highest.map_or(count.is_multiple_of(3), |top| count > top as usize);
@@ -266,7 +268,8 @@ fn check_indices(model: &Model, description: &Description) -> Result<()> {
 fn clear_non_finite(model: &mut Model, description: &Description) -> Result<usize> {
     let layout = &description.layout;
     let mut cleared = 0;
-    for (number, vertex) in model.vertices.bytes_mut().chunks_exact_mut(layout.stride).enumerate() {
+    for (number, vertex) in model.vertices.bytes_mut()?.chunks_exact_mut(layout.stride).enumerate()
+    {
         if !layout.position(vertex).is_finite() {
             let cause = format!("the position of vertex {number} is not finite");
             return Err(Error::malformed(cause)

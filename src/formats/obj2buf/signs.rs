@@ -91,7 +91,7 @@ pub(super) fn can_derive(layout: &Layout) -> bool {
 }
 
 /// Puts back lost signs by the rule that made them: negative where the texture is mirrored.
-pub(super) fn estimate(model: &mut Model, inverted_green: bool) {
+pub(super) fn estimate(model: &mut Model, inverted_green: bool) -> Result<()> {
     let mut areas = vec![0.0f32; model.vertex_count()];
     let layout = model.layout.clone();
     for triangle in 0..model.count(Primitive::Triangles) {
@@ -104,10 +104,11 @@ pub(super) fn estimate(model: &mut Model, inverted_green: bool) {
         corners()
             .for_each(|vertex| areas[vertex as usize] += if inverted_green { -area } else { area });
     }
-    for (vertex, area) in model.vertices.bytes_mut().chunks_exact_mut(layout.stride).zip(areas) {
+    for (vertex, area) in model.vertices.bytes_mut()?.chunks_exact_mut(layout.stride).zip(areas) {
         write_sign(&layout, vertex, area <= 0.0);
     }
     model.layout.sign_unknown = true;
+    Ok(())
 }
 
 fn write_sign(layout: &Layout, vertex: &mut [u8], negative: bool) {

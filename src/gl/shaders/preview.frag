@@ -93,6 +93,8 @@ vec3 surfaceNormal(vec3 toEye) {
     bitangent = unitOr(bitangent - normal * dot(normal, bitangent), vec3(0.0));
 #endif
     vec3 bump = LOOK_UP(uNormalMap, uNormalTransform).xyz * 2.0 - 1.0;
+    // A map with two channels has no blue.
+    if (bump.z < -0.99) bump.z = sqrt(max(1.0 - dot(bump.xy, bump.xy), 0.0));
     normal = unitOr((tangent * bump.x + bitangent * bump.y) * uNormalStrength + normal * bump.z, normal);
 #endif
     return normal * side;

@@ -10,7 +10,7 @@ use crate::formats::mm3d::container::Section;
 use crate::formats::mm3d::rig::target;
 use crate::formats::mm3d::tracks::Mode;
 use crate::formats::save::Output;
-use crate::model::{Animation, Curve, Curves, Driver, Interpolation, Model, Property, Trs};
+use crate::model::{Animation, Curve, Curves, Driver, Interpolation, Model, Moment, Property, Trs};
 use foldhash::HashMap;
 use glam::{Quat, Vec3, Vec3A, Vec4, Vec4Swizzles};
 use std::sync::Arc;
@@ -70,18 +70,15 @@ pub(super) fn write(
             );
             return Err(Error::too_large(cause));
         }
-        let mut all =
-            curves.joints.iter().map(|it| &it.curve).chain(curves.weights.iter().map(|it| &it.1));
-        if all.any(|curve| curve.interpolation == Interpolation::Cubic) {
+        if curves.each_curve().any(|curve| curve.interpolation == Interpolation::Cubic) {
             output.warn(
                 "curves",
                 format!("the cubic curves of animation {name} become straight pieces"),
             );
         }
         let degrees = curves
-            .joints
-            .iter()
-            .map(|it| keys::slerp_error(&it.curve, &curves))
+            .each_curve()
+            .map(|it| it.steady_turn_error(&curves))
             .fold(0.0, f32::max)
             .to_degrees();
         if degrees > 0.1 {
@@ -110,8 +107,8 @@ fn object_track(
         property.set(&mut whole, curve.sample(moment));
         property.of(&whole)
     };
-    let times = keys::within(keys::bends(curve, clip), clip.length);
-    let knots = times.into_iter().map(|time| (time, keys::sides(time).map(value)));
+    let times = clip.span(curve.bends(clip));
+    let knots = times.into_iter().map(|time| (time, Moment::sides(time).map(value)));
     let mut keys = keys::fit(knots, rest, animation.loops);
     for Key { value, .. } in &mut keys {
         *value = stored(*value);
@@ -184,9 +181,7 @@ fn vertex_tracks(
             sequences: sequences.into_iter().map(|&at| clip.sequences[at].clone()).collect(),
             ..Curves::new(clip.rate, clip.length)
         };
-        let bends = own.weights.iter().flat_map(|it| keys::bends(&it.1, clip));
-        let times: Vec<_> =
-            bends.chain(own.sequences.iter().flat_map(|it| it.times.clone())).collect();
+        let times = own.frame_bends();
         if times.is_empty() {
             continue;
         }
@@ -202,8 +197,9 @@ fn vertex_tracks(
                 .filter(|it| it.1 != 0.0)
                 .collect()
         };
-        let times = keys::within(times, clip.length).into_iter();
-        let knots: Vec<_> = times.map(|time| (time, keys::sides(time).map(&mut active))).collect();
+        let times = clip.span(times).into_iter();
+        let knots: Vec<_> =
+            times.map(|time| (time, Moment::sides(time).map(&mut active))).collect();
         for &(vertex, slot) in members {
             let rest = welded.positions[vertex];
             let place = |active: &Vec<_>| {

@@ -1,0 +1,264 @@
+//! `meshbuf obj2buf`: that tool's command line, summary and exit codes.
+
+use crate::print_warnings;
+use meshbuf::tool::{Obj2buf, write_file};
+use meshbuf::{AttributeId, ComponentType, Layout, Pack};
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Instant;
+
+const USAGE: &str = "\
+Usage: meshbuf obj2buf [flags] IN [OUT]
+
+Writes the buffer that obj2buf would, from any model. OUT is out.bin, or out.inc with -a.
+
+  -p TYPE  positions      [default: float]
+  -u TYPE  texture UVs    [default: float]
+  -n TYPE  normals        [default: float]
+  -t TYPE  tangents       [default: none]
+  -i TYPE  indices        [default: short]; none writes three vertices a triangle
+  -r       rescale positions to -1..1; -ru uniformly, -rz without a bias, -ruz both
+  -o       octahedral normals and tangents
+  -g       tangents for a normal map with inverted green
+  -s       store the bitangent's sign instead of the bitangent
+  -m       write the header
+  -b       big endian
+  -l       the legacy rule for signed normalised values
+  -z       compress with Zstandard
+  -a       write hex text, to #include
+  -c HEX   replace the options so far with a shortcode
+
+TYPE is byte, ubyte, short, ushort, half, float, int, uint or none.
+
+Example:
+  meshbuf obj2buf -p short -u short -n byte -t byte -ru -o -s -m cube.obj cube.bin";
+
+const DEFAULT: u32 = 0x80CC_C000;
+/// The letter of each bit of a shortcode. `u` and `z` after `-r` are bits 1 and 2.
+const SWITCHES: &str = "r__ogsmblza";
+const FIELDS: &str = "punti";
+const TYPE_WORDS: [(&str, u32); 10] = [
+    ("n", 0),
+    ("x", 0),
+    ("b", 1),
+    ("ub", 3),
+    ("s", 5),
+    ("us", 7),
+    ("h", 9),
+    ("i", 10),
+    ("ui", 11),
+    ("f", 12),
+];
+const STORAGE_NAMES: [&str; 13] = [
+    "N/A",
+    "byte",
+    "byte",
+    "unsigned byte",
+    "unsigned byte",
+    "short",
+    "short",
+    "unsigned short",
+    "unsigned short",
+    "half float",
+    "int",
+    "unsigned int",
+    "float",
+];
+
+#[derive(Clone, Copy)]
+struct Code(u32);
+
+impl Code {
+    fn has(self, letter: char) -> bool {
+        SWITCHES.find(letter).is_some_and(|bit| self.0 >> bit & 1 != 0)
+    }
+
+    fn storage(self, field: usize) -> usize {
+        (self.0 >> (12 + 4 * field) & 15) as usize
+    }
+}
+
+/// The error is what to say before the usage, if anything.
+fn parse(mut arguments: &[OsString]) -> Result<(Code, &Path, Option<&Path>), Option<String>> {
+    let mut code = DEFAULT;
+    while let Some(flag) =
+        arguments.first().map(|it| it.to_string_lossy()).filter(|it| it.starts_with('-'))
+    {
+        arguments = &arguments[1..];
+        // A value needs the input's name after it.
+        let mut value = || {
+            arguments
+                .get(1)
+                .and_then(|_| arguments.split_off_first())
+                .map(|it| it.to_string_lossy())
+        };
+        let letter = flag[1..].chars().next().unwrap_or('_');
+        match (letter, FIELDS.find(letter), SWITCHES.find(letter).filter(|_| letter != '_')) {
+            ('h' | '?' | '-', ..) => return Err(None),
+            ('c', ..) => code = hexadecimal(&value().ok_or(Some("Missing shortcode".to_owned()))?),
+            ('r', ..) => {
+                code |= match &flag[2..] {
+                    "u" => 0b011,
+                    "z" => 0b101,
+                    "uz" | "zu" => 0b111,
+                    _ => 0b001,
+                }
+            }
+            (_, Some(field), _) => {
+                let word = value().unwrap_or_default();
+                let storage = TYPE_WORDS.iter().find(|it| word.starts_with(it.0)).map(|it| it.1);
+                if storage.is_none() {
+                    let _ = writeln!(
+                        io::stderr(),
+                        "Unknown data type for {flag}: {word:?} (treated as none)"
+                    );
+                }
+                let shift = 12 + 4 * field;
+                code = code & !(15 << shift) | storage.unwrap_or(0) << shift;
+            }
+            (_, _, Some(bit)) => code |= 1 << bit,
+            _ => return Err(Some(format!("Unknown argument: {flag}"))),
+        }
+    }
+    let code = Obj2buf::adjust(code).ok_or(Some("Indices cannot be floats".to_owned()))?;
+    Ok((Code(code), arguments.first().ok_or(None)?.as_ref(), arguments.get(1).map(Path::new)))
+}
+
+/// As C reads it: up to the first letter that is no digit.
+fn hexadecimal(text: &str) -> u32 {
+    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
+    digits.chars().map_while(|it| it.to_digit(16)).fold(0, |value, digit| value << 4 | digit)
+}
+
+pub fn run(arguments: &[OsString]) -> ExitCode {
+    // A closed pipe must not stop the file from being written.
+    let say = |text: &str| _ = writeln!(io::stdout(), "{text}");
+    let fail = |text: String| {
+        writeln!(io::stderr(), "{text}").map_or(ExitCode::FAILURE, |()| ExitCode::FAILURE)
+    };
+    let (code, input, output) = match parse(arguments) {
+        Ok(parsed) => parsed,
+        Err(cause) => {
+            cause.map(fail);
+            say(USAGE);
+            return ExitCode::FAILURE;
+        }
+    };
+    let output = output.unwrap_or(Path::new(if code.has('a') { "out.inc" } else { "out.bin" }));
+    say(&options(code));
+    let start = Instant::now();
+    let buffer = match Obj2buf::new(input, code.0) {
+        Ok(buffer) => buffer,
+        Err(error) if error.kind() == meshbuf::ErrorKind::TooLarge => {
+            return fail(error.to_string());
+        }
+        Err(error) => return fail(format!("Unable to read: {}\n{error}", input.display())),
+    };
+    print_warnings(&buffer.warnings);
+    let (vertices, indices, sizes) =
+        (buffer.vertex_count, buffer.index_count, buffer.parts.each_ref().map(Vec::len));
+    say(&format!("\nVertices:  {vertices}\nIndices:   {indices}\nTriangles: {}\n", indices / 3));
+    say(&format!(
+        "Header bytes: {}\nVertex bytes: {}\nIndex bytes:  {}",
+        sizes[0], sizes[1], sizes[2]
+    ));
+    say(&format!("Total bytes:  {}\n\n{}", sizes.iter().sum::<usize>(), pointers(&buffer.layout)));
+    if let Err(error) = write_file(output, || wrapped(buffer.parts.concat(), code)) {
+        return fail(format!("Unable to write: {}\n{error}", output.display()));
+    }
+    let [input, output] =
+        [input, output].map(|path| path.file_name().unwrap_or_default().display());
+    say(&format!(
+        "Source file: {input}\nDestination: {output}\nTotal time:  {}ms",
+        start.elapsed().as_millis()
+    ));
+    ExitCode::SUCCESS
+}
+
+fn wrapped(mut bytes: Vec<u8>, code: Code) -> io::Result<Vec<u8>> {
+    if code.has('z') {
+        bytes = zstd::bulk::compress(&bytes, 22)?;
+    }
+    if !code.has('a') {
+        return Ok(bytes);
+    }
+    let mut text = Vec::new();
+    for (byte, count) in bytes.iter().zip(1..) {
+        write!(
+            text,
+            "0x{byte:02X},{}",
+            if count % 12 == 0 || count == bytes.len() { '\n' } else { ' ' }
+        )?;
+    }
+    Ok(text)
+}
+
+fn options(code: Code) -> String {
+    let stored = |field: usize, notes: &[(bool, &str)]| {
+        let notes: Vec<_> =
+            notes.iter().filter(|it| it.0 && code.storage(field) != 0).map(|it| it.1).collect();
+        let name = STORAGE_NAMES[code.storage(field)];
+        if notes.is_empty() { name.to_owned() } else { format!("{name} ({})", notes.join(", ")) }
+    };
+    let choice = |letter, off, on| if code.has(letter) { on } else { off };
+    let (uniform, bias) = (
+        if code.0 & 2 != 0 { "uniform " } else { "" },
+        if code.0 & 4 != 0 { ", no bias" } else { " with bias" },
+    );
+    let is_packed = code.has('o') && code.storage(2) == code.storage(3) && code.storage(2) < 10;
+    format!(
+        "Positions:   {}\nTexture UVs: {}\nNormals:     {}\nTangents:    {}\nIndices:     {}\nMetadata:    {}\n\
+         Endianness:  {}\nSigned rule: {}\nCompression: {}\nFile format: {}\n(As -c code: {:08X})",
+        stored(0, &[(code.has('r'), &format!("apply {uniform}scale{bias}"))]),
+        stored(1, &[]),
+        stored(2, &[(code.has('o'), "octahedral encoded")]),
+        stored(
+            3,
+            &[
+                (code.has('g'), "g-flipped"),
+                (is_packed, "packed in normals"),
+                (code.has('s'), "bitangents as sign")
+            ]
+        ),
+        stored(4, &[]),
+        choice('m', "no (raw)", "yes"),
+        choice('b', "little", "big"),
+        choice('l', "modern", "legacy"),
+        choice('z', "none", "Zstd"),
+        choice('a', "binary", "ASCII"),
+        code.0,
+    )
+}
+
+fn pointers(layout: &Layout) -> String {
+    let mut text = String::new();
+    for attribute in &layout.attributes {
+        let name = ["POSN", "TEX0", "NORM", "TANS", "BTAN"][usize::from(attribute.id.0)];
+        let kind = match attribute.kind {
+            ComponentType::I8 => "BYTE",
+            ComponentType::U8 => "UNSIGNED_BYTE",
+            ComponentType::I16 => "SHORT",
+            ComponentType::U16 => "UNSIGNED_SHORT",
+            ComponentType::I32 => "INT",
+            ComponentType::U32 => "UNSIGNED_INT",
+            ComponentType::F16 => "HALF_FLOAT",
+            _ => "FLOAT",
+        };
+        let (count, stride, offset) = (attribute.components, layout.stride, attribute.offset);
+        let normalized = if attribute.normalized { "TRUE" } else { "FALSE" };
+        text += &format!(
+            "glVertexAttribPointer(VERT_{name}_ID, {count}, GL_{kind}, GL_{normalized}, {stride}, (void*) {offset});\n"
+        );
+        if attribute.id == AttributeId::NORMAL && layout.tangent_pack != Pack::None {
+            text += "// Encoded tangents packed in norm.zw (note the four components)\n";
+        }
+    }
+    let places = ["posn.w", "tex0.z", "norm.z", "norm.w", "tans.z", "tans.w"];
+    if let Some(place) = (layout.sign_pack as usize).checked_sub(1).map(|at| places[at]) {
+        let count = if place.ends_with('w') { "four" } else { "three" };
+        text += &format!("// Bitangents sign packed in {place} (note the {count} components)\n");
+    }
+    text
+}

@@ -1,0 +1,120 @@
+//! Takes, which ufbx bakes into linear keys.
+
+use super::{describe, quaternion, vector};
+use crate::error::{Error, Result, quoted};
+use crate::formats::scene::Clip;
+use crate::model::{Curve, Curves, Driver, Interpolation, Moment, Property};
+use glam::Vec4;
+
+/// The keys a second that stand in for curves which are not straight.
+const SAMPLE_RATE: f64 = 60.0;
+
+/// A blend channel, whose shapes are morph targets from `first_target` on.
+pub(super) struct Blend<'a> {
+    pub(super) channel: &'a ufbx::BlendChannel,
+    pub(super) first_target: usize,
+}
+
+pub(super) fn read(file: &ufbx::Scene, stack: &ufbx::AnimStack, blends: &[Blend]) -> Result<Clip> {
+    let options = ufbx::BakeOpts {
+        trim_start_time: true,
+        resample_rate: SAMPLE_RATE,
+        key_reduction_enabled: true,
+        ..Default::default()
+    };
+    let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|error| describe(&error))?;
+    let name = stack.element.name.to_string();
+    let curve = |interpolation, keys: Vec<(f64, Vec4)>| {
+        let (times, values): (Vec<_>, _) =
+            keys.into_iter().map(|(time, value)| (time as f32, value)).unzip();
+        let broken = || {
+            Error::malformed(format!("animation {} has a key that is not finite", quoted(&name)))
+        };
+        Some(Curve { interpolation, times: times.into(), values })
+            .filter(Curve::is_sound)
+            .ok_or_else(broken)
+    };
+    let linear = |keys: &[ufbx::BakedVec3]| {
+        curve(
+            Interpolation::Linear,
+            keys.iter().map(|it| (it.time, vector(it.value).extend(0.0))).collect(),
+        )
+    };
+
+    let mut curves = Curves::new(1.0, 0.0);
+    for node in &baked.nodes {
+        let turns =
+            node.rotation_keys.iter().map(|it| (it.time, quaternion(it.value).into())).collect();
+        let all = [
+            linear(&node.translation_keys)?,
+            curve(Interpolation::Slerp, turns)?,
+            linear(&node.scale_keys)?,
+        ];
+        let drivers = Property::ALL.into_iter().zip(all);
+        curves.joints.extend(drivers.map(|(property, curve)| Driver {
+            target: node.typed_id as usize,
+            property,
+            curve,
+        }));
+    }
+    for blend in blends {
+        let own = baked
+            .elements
+            .binary_search_by_key(&blend.channel.element.element_id, |it| it.element_id);
+        let keys = own
+            .ok()
+            .and_then(|at| baked.elements[at].props.iter().find(|it| it.name == "DeformPercent"));
+        if let Some(percent) = keys.map(|it| linear(&it.keys)).transpose()? {
+            curves.weights.extend(blend.weights(&percent));
+        }
+    }
+    let last_key = curves.each_curve().map(|it| it.times[it.times.len() - 1]).fold(0.0, f32::max);
+    curves.length = Some(baked.playback_duration as f32)
+        .filter(|it| it.is_normal() && *it > 0.0)
+        .unwrap_or(last_key);
+    Ok(Clip { name, curves, fps: file.settings.frames_per_second as f32, loops: false })
+}
+
+impl Blend<'_> {
+    /// A channel goes through its shapes in turn, each of which is whole at its own percentage.
+    fn weights(&self, percent: &Curve) -> impl Iterator<Item = (usize, Curve)> {
+        let mut stops: Vec<_> = self
+            .channel
+            .keyframes
+            .iter()
+            .map(|it| 100.0 * it.target_weight as f32)
+            .zip((0..).map(Some))
+            .collect();
+        stops.insert(stops.partition_point(|stop| stop.0 < 0.0), (0.0, None));
+        let mut times = percent.times.to_vec();
+        for (span, ends) in percent.times.windows(2).zip(percent.values.windows(2)) {
+            let shares = stops[1..stops.len() - 1]
+                .iter()
+                .map(|stop| (stop.0 - ends[0].x) / (ends[1].x - ends[0].x));
+            times.extend(
+                shares
+                    .filter(|it| *it > 0.0 && *it < 1.0)
+                    .map(|it| span[0] + (span[1] - span[0]) * it),
+            );
+        }
+        times.sort_by(f32::total_cmp);
+        let weight = move |shape, value: f32| {
+            let upper = stops.partition_point(|stop| stop.0 < value).clamp(1, stops.len() - 1);
+            let (from, to) = (stops[upper - 1], stops[upper]);
+            let share =
+                Some((value - from.0) / (to.0 - from.0)).filter(|it| it.is_finite()).unwrap_or(1.0);
+            [(from.1, 1.0 - share), (to.1, share)]
+                .into_iter()
+                .find(|it| it.0 == Some(shape))
+                .map_or(0.0, |it| it.1)
+        };
+        let curves = (0..self.channel.keyframes.len()).map(move |shape| {
+            let values = times
+                .iter()
+                .map(|&time| Vec4::X * weight(shape, percent.sample(Moment::At(time)).x))
+                .collect();
+            Curve { interpolation: Interpolation::Linear, times: times[..].into(), values }
+        });
+        (self.first_target..).zip(curves)
+    }
+}

@@ -1,0 +1,102 @@
+//! Animations.
+
+use super::data::Data;
+use super::document::{extra, item};
+use crate::error::{Error, Place, Result};
+use crate::formats::job::Job;
+use crate::formats::scene::Clip;
+use crate::model::{Curve, Curves, Driver, Interpolation, Property};
+use glam::{Vec3, Vec4};
+use gltf::json::Animation;
+use gltf::json::animation::{Interpolation as Stored, Property as Path};
+use gltf::json::validation::Checked;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// By the file's node, `numbers` has the scene's, and `targets` its morph targets.
+pub(super) fn read(
+    data: &Data,
+    animation: &Animation,
+    numbers: &[usize],
+    targets: &[Range<usize>],
+    job: &mut Job,
+) -> Result<Clip> {
+    let (mut curves, mut inputs) = (Curves::new(1.0, 0.0), HashMap::new());
+    for channel in &animation.channels {
+        let sampler = item(&animation.samplers, channel.sampler, "samplers")?;
+        item(&data.root.nodes, channel.target.node, "nodes")?;
+        let node = channel.target.node.value();
+        let (Checked::Valid(path), Checked::Valid(stored)) =
+            (channel.target.path, sampler.interpolation)
+        else {
+            job.warn(
+                "skipped channels",
+                Place::Whole,
+                "a channel of an unknown path or interpolation is skipped",
+            );
+            continue;
+        };
+        if !inputs.contains_key(&sampler.input) {
+            let times: Arc<[f32]> = data.finite::<1>(sampler.input)?.as_flattened().into();
+            if times.is_empty() || !times.is_sorted() {
+                return Err(Error::malformed(format!(
+                    "the times in accessors[{}] do not rise",
+                    sampler.input
+                )));
+            }
+            curves.length = curves.length.max(times[times.len() - 1]);
+            inputs.insert(sampler.input, times);
+        }
+        let interpolation = match (stored, path) {
+            (Stored::Step, _) => Interpolation::Step,
+            (Stored::CubicSpline, _) => Interpolation::Cubic,
+            (Stored::Linear, Path::Rotation) => Interpolation::Slerp,
+            (Stored::Linear, _) => Interpolation::Linear,
+        };
+        let curve = |values: Vec<Vec4>| {
+            let curve = Curve { interpolation, times: inputs[&sampler.input].clone(), values };
+            let (found, keys) = (curve.values.len(), curve.times.len());
+            let wrong = || {
+                Error::malformed(format!(
+                    "accessors[{}] has {found} values for {keys} keys",
+                    sampler.output
+                ))
+            };
+            Some(curve).filter(Curve::is_sound).ok_or_else(wrong)
+        };
+        let vectors = || {
+            data.finite(sampler.output)
+                .map(|all| all.into_iter().map(|it| Vec3::from(it).extend(0.0)).collect())
+        };
+        let (property, values) = match path {
+            Path::Translation => (Property::Translation, vectors()?),
+            Path::Scale => (Property::Scale, vectors()?),
+            Path::Rotation => {
+                let unit = |it: Vec4| {
+                    if stored == Stored::CubicSpline { it } else { it.normalize_or(Vec4::W) }
+                };
+                (
+                    Property::Rotation,
+                    data.finite(sampler.output)?.into_iter().map(Vec4::from).map(unit).collect(),
+                )
+            }
+            Path::MorphTargetWeights => {
+                let (all, own) = (data.finite::<1>(sampler.output)?, targets[node].clone());
+                for (column, target) in own.clone().enumerate() {
+                    let values =
+                        all.iter().skip(column).step_by(own.len()).map(|it| Vec4::X * it[0]);
+                    curves.weights.push((target, curve(values.collect())?));
+                }
+                continue;
+            }
+        };
+        curves.joints.push(Driver { target: numbers[node], property, curve: curve(values)? });
+    }
+    Ok(Clip {
+        name: animation.name.clone().unwrap_or_default(),
+        curves,
+        fps: extra(&animation.extras, "fps").as_f64().unwrap_or_default() as f32,
+        loops: extra(&animation.extras, "loop") == true,
+    })
+}

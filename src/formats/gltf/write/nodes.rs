@@ -1,0 +1,108 @@
+//! Joints and attachments as nodes, and the skin.
+
+use super::builder::{Builder, append};
+use crate::error::quoted;
+use crate::formats::gltf::ATTACHMENT_MARK;
+use crate::formats::save::Output;
+use crate::model::{Model, Transform, Trs};
+use glam::{Mat4, Vec3A};
+use serde_json::{Value, json};
+
+/// Where the keys of a joint or an attachment go, and what is done to them on the way.
+pub(super) struct Target {
+    pub(super) node: usize,
+    /// For its translation, if that is another.
+    pub(super) pivot: usize,
+    /// For its translation, then for its rotation and scale.
+    pub(super) folded: [Trs; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Tree {
+    pub(super) roots: Vec<usize>,
+    pub(super) joints: Vec<Target>,
+    pub(super) attachments: Vec<Target>,
+}
+
+fn node(name: &str, transform: Trs) -> Value {
+    let Transform { translation, rotation, scale } = Trs::from(Transform::from(transform)).into();
+    json!({"name": name, "translation": translation, "rotation": rotation, "scale": scale})
+}
+
+/// Joint n is node n. One more node, which never moves, is above them all and is the skin's last joint.
+pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> Tree {
+    let (skeleton, mut tree) = (&model.skeleton, Tree::default());
+    let root = skeleton.joints.len();
+    let mut nodes: Vec<_> = skeleton
+        .joints
+        .iter()
+        .zip(&skeleton.rest)
+        .map(|(it, rest)| node(&it.name, *rest))
+        .collect();
+    if root > 0 {
+        nodes.push(json!({"name": "skeleton"}));
+        tree.roots.push(root);
+    }
+    for (at, (joint, &rest)) in skeleton.joints.iter().zip(&skeleton.rest).enumerate() {
+        let mut target = Target { node: at, pivot: at, folded: [Trs::IDENTITY; 2] };
+        // A joint that turns within its scale needs a parent to hold that scale.
+        if skeleton.stretched.binary_search(&at).is_ok() {
+            target.pivot = nodes.len();
+            target.folded[1] = Trs {
+                translation: Vec3A::ZERO,
+                rotation: rest.rotation.conjugate(),
+                scale: rest.scale.recip(),
+            };
+            nodes[at] = json!({"name": joint.name});
+            nodes.push(node(&format!("pivot of {}", joint.name), rest));
+            nodes[target.pivot]["children"] = json!([at]);
+        }
+        append(&mut nodes[joint.parent.unwrap_or(root)]["children"], json!(target.pivot));
+        tree.joints.push(target);
+    }
+    for attachment in &skeleton.attachments {
+        let (at, joint) = (nodes.len(), attachment.joint());
+        let to_joint = joint.map_or(Mat4::IDENTITY, |joint| {
+            Mat4::from_cols_array(&skeleton.joints[joint].inverse_bind)
+        });
+        let rest = Trs::from(attachment.rest);
+        nodes.push(node(
+            &attachment.name,
+            Trs::from_matrix(&(to_joint * rest.matrix())).unwrap_or(rest),
+        ));
+        nodes[at]["extras"] = json!({ATTACHMENT_MARK: true});
+        match joint {
+            Some(joint) => _ = append(&mut nodes[joint]["children"], json!(at)),
+            None => tree.roots.push(at),
+        }
+        if attachment.influences.len() > 1 {
+            output.warn(
+                "attachments",
+                format!(
+                    "in glTF, attachment {} follows only its strongest joint",
+                    quoted(&attachment.name)
+                ),
+            );
+        }
+        tree.attachments.push(Target {
+            node: at,
+            pivot: at,
+            folded: [Trs::from_matrix(&to_joint).unwrap_or(Trs::IDENTITY); 2],
+        });
+    }
+    nodes.into_iter().for_each(|node| _ = file.push("nodes", node));
+    tree
+}
+
+/// `has_still_vertices` adds the last joint.
+pub(super) fn write_skin(model: &Model, has_still_vertices: bool, file: &mut Builder) {
+    let affine = |matrix: &[f32; 16]| {
+        Mat4::from(glam::Affine3A::from_mat4(Mat4::from_cols_array(matrix))).to_cols_array()
+    };
+    let mut matrices: Vec<_> =
+        model.joints().iter().map(|joint| affine(&joint.inverse_bind)).collect();
+    matrices.extend(has_still_vertices.then_some(Mat4::IDENTITY.to_cols_array()));
+    let (joints, accessor): (Vec<_>, _) =
+        ((0..matrices.len()).collect(), file.floats(&matrices, None));
+    file.push("skins", json!({"joints": joints, "inverseBindMatrices": accessor}));
+}

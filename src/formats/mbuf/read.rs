@@ -1,0 +1,290 @@
+//! Reads a baked file. Vertices, indices and images stay where they are, and are validated there.
+
+use super::records::*;
+use super::wire::Cursor;
+use super::{ALIGNMENT, MARKER, MARKER_BYTES, VERSION, tag};
+use crate::error::{Error, Place, Result};
+use crate::formats::job::Job;
+use crate::formats::textures::{self, Origin, Referrer, Request};
+use crate::model::header::{ENTRY_BYTES, FIXED_BYTES, MAGIC};
+use crate::model::*;
+use crate::parallel::Threads;
+use byteorder::{ByteOrder, LittleEndian};
+use bytes::Bytes;
+use glam::{Affine3A, Mat4};
+use std::rc::Rc;
+use std::sync::Arc;
+
+fn marker_offset(file: &[u8]) -> Option<usize> {
+    let at =
+        (FIXED_BYTES + ENTRY_BYTES * usize::from(*file.get(FIXED_BYTES - 1)?)).next_multiple_of(4);
+    (file.starts_with(&MAGIC.to_le_bytes()) && file.get(at..)?.starts_with(MARKER)).then_some(at)
+}
+
+pub(in crate::formats) fn is_baked(start: &[u8]) -> bool {
+    marker_offset(start).is_some()
+}
+
+fn check_version(what: &str, version: u32, at: usize) -> Result<()> {
+    match version {
+        VERSION => Ok(()),
+        0 => Err(Error::malformed(format!("{what} has version 0")).at_byte(at)),
+        _ => Err(Error::unsupported(format!(
+            "{what} has version {version}, from a newer meshbuf; this one reads up to version {VERSION}"
+        ))
+        .at_byte(at)),
+    }
+}
+
+/// Each known chunk, ready to be read, and where the first of all starts.
+fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
+    let cut = |needed| {
+        Error::malformed(format!("the file is cut: it has {} bytes of {needed}", file.len()))
+            .at_byte(file.len())
+    };
+    let long =
+        |at: usize| usize::try_from(LittleEndian::read_u64(&file[at..])).unwrap_or(usize::MAX);
+    if file.len() < marker + MARKER_BYTES {
+        return Err(cut(marker + MARKER_BYTES));
+    }
+    check_version("the baked file", LittleEndian::read_u32(&file[marker + 8..]), marker + 8)?;
+    let (first, size) = (long(marker + 12), long(marker + 20));
+    let file = file.get(..size).ok_or_else(|| cut(size))?;
+    let (mut at, mut chunks) = (first, Vec::new());
+    while at != size {
+        let head =
+            file.get(at..at.saturating_add(ALIGNMENT)).filter(|_| at.is_multiple_of(ALIGNMENT));
+        let bytes = head.and_then(|_| file.get(..(at + ALIGNMENT).checked_add(long(at + 8))?));
+        let bytes = bytes.ok_or_else(|| {
+            Error::malformed("a chunk does not lie within the file").at_byte(at.min(size))
+        })?;
+        let chunk = &bytes[at..at + 4];
+        if tag::ALL.iter().any(|known| *known == chunk) {
+            check_version(
+                &format!("the {} chunk", chunk.escape_ascii()),
+                LittleEndian::read_u32(&file[at + 4..]),
+                at + 4,
+            )?;
+            chunks.push(Cursor { bytes, at: at + ALIGNMENT, chunk });
+        }
+        at = bytes.len().next_multiple_of(ALIGNMENT);
+    }
+    Ok((chunks, first))
+}
+
+pub(in crate::formats) fn read(file: &Bytes, job: &mut Job) -> Result<Model> {
+    let marker = marker_offset(file).filter(|_| cfg!(target_endian = "little"));
+    let marker = marker.ok_or_else(|| {
+        Error::unsupported("baked files are little-endian, and this machine is not")
+    })?;
+    let (mut chunks, first) = chunks(file, marker)?;
+    let described = chunks.iter_mut().find(|it| it.chunk == tag::MODEL);
+    let described =
+        described.ok_or_else(|| Error::malformed("the file has no MODL chunk").at_byte(first))?;
+    let mut model = read_buffers(&file.slice(..first), marker, described.get()?)?;
+    let mut images = Vec::new();
+    for from in &mut chunks {
+        match from.chunk.first_chunk() {
+            Some(tag::MATERIALS) => model.materials = from.get()?,
+            Some(tag::IMAGE) => images.push((from.at, read_image(file, from)?)),
+            Some(tag::SKELETON) => read_skeleton(&mut model, from)?,
+            Some(tag::MORPHS) => model.morphs = Arc::new(read_morphs(model.vertex_count(), from)?),
+            Some(tag::ANIMATIONS) => model.animations = read_animations(from)?.into(),
+            Some(tag::SOURCE) => model.file_vertices = from.get()?,
+            _ => {}
+        }
+    }
+    let requests = request_images(&mut model, images, job)?;
+    model
+        .check_baked(Threads(job.options.threads))
+        .map_err(|it| Error::malformed(format!("the baked file is damaged: {it}")))?;
+    textures::attach(&mut model, &requests, job)?;
+    Ok(model)
+}
+
+/// `file` ends where the chunks start.
+fn read_buffers(file: &Bytes, marker: usize, chunk: ModelChunk) -> Result<Model> {
+    let fault = |at, cause: &str| Error::malformed(format!("in the header, {cause}")).at_byte(at);
+    let header =
+        file.get(..marker).ok_or_else(|| fault(marker + 12, "the chunks start too early"))?;
+    let entries = header[FIXED_BYTES..].as_chunks().0;
+    if entries.len() != chunk.attributes.len() {
+        return Err(fault(
+            FIXED_BYTES - 1,
+            "the number of attributes is not that of the MODL chunk",
+        ));
+    }
+    let attribute =
+        |(&[id, components, kind, offset], notes): (&[u8; ENTRY_BYTES], AttributeNotes)| {
+            let stored = ComponentType::from_code(kind & !Attribute::NORMALIZED_BIT);
+            let stored =
+                stored.ok_or_else(|| fault(FIXED_BYTES, "an attribute has an unknown type"))?;
+            let plain = Attribute::new(
+                AttributeId(id),
+                components,
+                stored,
+                kind & Attribute::NORMALIZED_BIT != 0,
+            );
+            Ok(Attribute {
+                offset,
+                name: notes.name.into(),
+                generated: notes.generated,
+                error: notes.error,
+                ..plain
+            })
+        };
+    let pack =
+        |at: usize| Pack::from_code(header[at]).ok_or_else(|| fault(at, "a pack value is unknown"));
+    let floats = |at: usize| [0, 4, 8].map(|step| LittleEndian::read_f32(&header[at + step..]));
+    let layout = Layout {
+        attributes: entries.iter().zip(chunk.attributes).map(attribute).collect::<Result<_>>()?,
+        stride: header[52].into(),
+        scale: floats(26),
+        bias: floats(38),
+        octahedral: chunk.octahedral,
+        legacy_signed: chunk.legacy_signed,
+        tangent_pack: pack(50)?,
+        sign_pack: pack(51)?,
+        sign_unknown: chunk.sign_unknown,
+    };
+    layout.check().map_err(|cause| fault(26, &cause))?;
+
+    let word = |at: usize| LittleEndian::read_u32(&header[at..]) as usize;
+    let buffer = |at: usize, size: usize| {
+        let range = word(at)..word(at).saturating_add(size);
+        match range.start >= marker && range.end <= file.len() {
+            true => Buffer::borrowing(file.slice(range)),
+            false => Err(fault(at, "a buffer does not lie between the header and the chunks")),
+        }
+    };
+    let mut model = Model {
+        shortcode: Some(Shortcode(word(2) as u32)),
+        up_axis: chunk.up_axis,
+        uv_origin: chunk.uv_origin,
+        offset: chunk.offset,
+        metres_per_unit: chunk.metres_per_unit,
+        meshes: chunk.meshes,
+        metadata: chunk.metadata,
+        ..Model::new(Format::Mbuf, layout, buffer(6, word(10))?)
+    };
+    if chunk.index_size != 0 {
+        let width = IndexWidth::from_bytes(chunk.index_size.into())
+            .ok_or_else(|| fault(18, "the size of an index is unknown"))?;
+        let count = model.meshes.last().map_or(0, |last| last.first.saturating_add(last.count));
+        model.indices =
+            Some(Indices { width, data: buffer(14, count.saturating_mul(width.bytes()))? });
+    }
+    match model.header()[18..26] == header[18..26] {
+        true => Ok(model),
+        false => Err(fault(18, "the count of indices is not that of the meshes")),
+    }
+}
+
+fn read_image(file: &Bytes, from: &mut Cursor) -> Result<Image> {
+    let ImageChunk { file: name, size, form, traits, content, bytes } = from.get()?;
+    from.bytes(from.at.next_multiple_of(ALIGNMENT) - from.at)?;
+    let data = file.slice_ref(from.bytes(usize::try_from(bytes).unwrap_or(usize::MAX))?);
+    // Equal images share a texture on the GPU, whichever baked files they are in.
+    let image = Image::new(
+        name,
+        ImageKey { origin: format!("baked {size:?} {form:?}"), content },
+        size,
+        form,
+        data,
+    );
+    from.require(image.is_sound(), "an image's size and format do not fit its bytes")?;
+    Ok(image.with_traits(traits))
+}
+
+/// Takes the images out of the materials, for `textures::attach` to put back as the options say.
+fn request_images(
+    model: &mut Model,
+    images: Vec<(usize, Image)>,
+    job: &Job,
+) -> Result<Vec<Request>> {
+    let referrer = Rc::new(Referrer { label: job.label.clone(), folder: job.folder() });
+    let images: Vec<_> = images.into_iter().map(|(at, image)| (at, Rc::new(image))).collect();
+    let mut requests = Vec::new();
+    for (material, Material { textures, .. }) in model.materials.iter_mut().enumerate() {
+        for texture in textures {
+            let (place, origin) = match texture.image.take().map(|index| images.get(index)) {
+                Some(Some((at, image))) => {
+                    (Place::Byte(*at as u64), Origin::Embedded(image.clone()))
+                }
+                Some(None) => {
+                    return Err(Error::malformed(format!(
+                        "material {material} names an image that the file lacks"
+                    )));
+                }
+                None => (Place::Whole, Origin::Path),
+            };
+            let (slot, path, referrer) =
+                (texture.slot, texture.path.clone().into(), referrer.clone());
+            requests.push(Request { material, slot, path, origin, referrer, place });
+        }
+    }
+    Ok(requests)
+}
+
+fn read_skeleton(model: &mut Model, from: &mut Cursor) -> Result<()> {
+    let chunk: SkeletonChunk = from.get()?;
+    let count = chunk.joints.len();
+    if count > Skeleton::MOST_JOINTS {
+        return Err(Error::too_many_joints(count).at_byte(from.at));
+    }
+    from.require(
+        chunk.joints.iter().all(|it| it.parent < Some(count)),
+        "a parent is out of range",
+    )?;
+    let parts = chunk.joints.iter().map(|it| (it.name.clone(), it.parent, it.rest)).collect();
+    let space = Affine3A::from_cols_array(&chunk.space);
+    from.require(space.inverse().is_finite(), "the skeleton's space has no inverse")?;
+    let mut skeleton = Skeleton::new(parts, space)
+        .map_err(|it| from.fault(format!("joint {it} is its own ancestor")))?;
+    skeleton.set_inverse_binds(|joint, _| Mat4::from_cols_array(&chunk.joints[joint].inverse_bind));
+    skeleton.stretched = (0..count).filter(|&joint| chunk.joints[joint].is_stretched).collect();
+    skeleton.attachments = chunk.attachments;
+    skeleton.skins_normals_directly = chunk.skins_normals_directly;
+    model.skeleton = Arc::new(skeleton);
+    model.long_influences = Arc::new(chunk.long_influences.into_iter().collect());
+    Ok(())
+}
+
+fn read_morphs(vertices: usize, from: &mut Cursor) -> Result<Morphs> {
+    let MorphChunk { targets, weight_count, patches, runs } = from.get()?;
+    let (mut patch_of_vertex, mut expected) = (Vec::new(), 0usize);
+    for [first, count, patch] in runs {
+        let is_in_order = first >= patch_of_vertex.len() && first.saturating_add(count) <= vertices;
+        from.require(is_in_order && patch < patches.len(), "a run of vertices is out of range")?;
+        patch_of_vertex.resize(first, None);
+        patch_of_vertex.resize(first + count, Some(patch));
+        expected = expected.saturating_add(count.saturating_mul(patches[patch].len()));
+    }
+    // Every pose has room for each weight.
+    from.require(weight_count <= from.bytes.len(), "there are more weights than bytes")?;
+    let mut offsets = from.get::<Vec<Offset>>()?.into_iter();
+    from.require(offsets.len() == expected, "the number of offsets is not that of the shapes")?;
+    let morphs = Morphs::new(weight_count, &patches, patch_of_vertex.into_iter(), |_, _, _| {
+        offsets.next().unwrap_or_default()
+    })?;
+    Ok(Morphs { targets, ..morphs })
+}
+
+fn read_animations(from: &mut Cursor) -> Result<Vec<Animation>> {
+    let tables: Vec<_> = from.get::<Vec<Keys>>()?.into_iter().map(Arc::new).collect();
+    let count: u32 = from.get()?;
+    let read = |_| {
+        let StoredClip { name, kind, frames, fps, loops, rows } = from.get()?;
+        let motion = match rows {
+            Some([table, first_frame]) => {
+                let keys = tables
+                    .get(table)
+                    .ok_or_else(|| from.fault("a table of keys is out of range"))?;
+                Motion::Rows { keys: keys.clone(), first_frame }
+            }
+            None => Motion::Curves(Arc::new(from.get()?)),
+        };
+        Ok(Animation { name, kind, frames, fps, loops, motion })
+    };
+    (0..count).map(read).collect()
+}

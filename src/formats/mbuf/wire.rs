@@ -1,0 +1,177 @@
+//! The encoding of plain values, stated once for both directions.
+
+use crate::error::{Error, Result};
+use byteorder::{ByteOrder, LittleEndian};
+use glam::{Vec3, Vec4};
+use std::sync::Arc;
+
+pub(super) trait Wire: Sized {
+    fn put(&self, out: &mut Vec<u8>);
+    fn take(from: &mut Cursor) -> Result<Self>;
+}
+
+pub(super) struct Cursor<'a> {
+    /// The file, up to the end of the chunk.
+    pub(super) bytes: &'a [u8],
+    pub(super) at: usize,
+    pub(super) chunk: &'a [u8],
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn fault(&self, cause: impl std::fmt::Display) -> Error {
+        Error::malformed(format!("in the {} chunk, {cause}", self.chunk.escape_ascii()))
+            .at_byte(self.at)
+    }
+
+    pub(super) fn require(&self, holds: bool, cause: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.fault(cause)) }
+    }
+
+    pub(super) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
+        let taken = self.bytes[self.at..].get(..count);
+        let taken = taken.ok_or_else(|| self.fault(format!("{count} more bytes are needed")))?;
+        self.at += count;
+        Ok(taken)
+    }
+
+    pub(super) fn get<T: Wire>(&mut self) -> Result<T> {
+        T::take(self)
+    }
+}
+
+macro_rules! numbers {
+    ($($type:ty: $read:expr),*) => {$(
+        impl Wire for $type {
+            fn put(&self, out: &mut Vec<u8>) {
+                out.extend(self.to_le_bytes());
+            }
+
+            fn take(from: &mut Cursor) -> Result<Self> {
+                from.bytes(size_of::<Self>()).map($read)
+            }
+        }
+    )*};
+}
+
+numbers!(u8: |it: &[u8]| it[0], u16: LittleEndian::read_u16, u32: LittleEndian::read_u32, u64: LittleEndian::read_u64);
+
+/// A type that is stored as another. Reading gives `None` for a value that has no meaning.
+macro_rules! stored_as {
+    ($type:ty: $stored:ty, $to:expr, $from:expr) => {
+        impl Wire for $type {
+            fn put(&self, out: &mut Vec<u8>) {
+                let to: fn(&Self) -> $stored = $to;
+                to(self).put(out);
+            }
+
+            fn take(from: &mut Cursor) -> Result<Self> {
+                let (at, back): (_, fn($stored) -> Option<Self>) = (from.at, $from);
+                back(from.get()?).ok_or_else(|| {
+                    from.fault(concat!("a value is no valid ", stringify!($type))).at_byte(at)
+                })
+            }
+        }
+    };
+}
+
+/// An enum that is stored as its place in this list, in one byte.
+macro_rules! listed {
+    ($type:ident: $($case:ident)*) => {
+        stored_as!($type: u8, |own| [$($type::$case),*].iter().take_while(|it| *it != own).count() as u8, |at| [$($type::$case),*].get(usize::from(at)).copied());
+    };
+}
+
+/// A struct that is stored as these fields. Any others are as in the value after the semicolon.
+macro_rules! record {
+    ($type:ident: $($field:ident)* $(; $rest:expr)?) => {
+        impl Wire for $type {
+            fn put(&self, out: &mut Vec<u8>) {
+                $(self.$field.put(out);)*
+            }
+
+            fn take(from: &mut Cursor) -> Result<Self> {
+                Ok(Self { $($field: from.get()?,)* $(..$rest)? })
+            }
+        }
+    };
+}
+
+pub(super) use {listed, record, stored_as};
+
+stored_as!(f32: u32, |it| it.to_bits(), |bits| Some(f32::from_bits(bits)).filter(|it| it.is_finite()));
+stored_as!(f64: u64, |it| it.to_bits(), |bits| Some(f64::from_bits(bits)).filter(|it| it.is_finite()));
+stored_as!(usize: u32, |it| *it as u32, |it| Some(it as usize));
+stored_as!(bool: u8, |it| (*it).into(), |it| (it < 2).then_some(it == 1));
+stored_as!(String: Vec<u8>, |it| it.clone().into(), |it| String::from_utf8(it).ok());
+stored_as!(Vec3: [f32; 3], |it| it.to_array(), |it| Some(it.into()));
+stored_as!(Vec4: [f32; 4], |it| it.to_array(), |it| Some(it.into()));
+
+pub(super) fn put_list<'a, T: Wire + 'a>(
+    items: impl IntoIterator<Item = &'a T, IntoIter: ExactSizeIterator>,
+    out: &mut Vec<u8>,
+) {
+    let items = items.into_iter();
+    items.len().put(out);
+    items.for_each(|item| item.put(out));
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        put_list(self, out);
+    }
+
+    /// It grows with the data, whatever the count claims.
+    fn take(from: &mut Cursor) -> Result<Self> {
+        let mut items = Self::new();
+        for _ in 0..from.get::<u32>()? {
+            items.try_reserve(1)?;
+            items.push(from.get()?);
+        }
+        items.shrink_to_fit();
+        Ok(items)
+    }
+}
+
+impl<T: Wire> Wire for Arc<[T]> {
+    fn put(&self, out: &mut Vec<u8>) {
+        put_list(&**self, out);
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        Vec::take(from).map(Into::into)
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.is_some().put(out);
+        self.as_ref().inspect(|value| value.put(out));
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        from.get::<bool>()?.then(|| from.get()).transpose()
+    }
+}
+
+impl<T: Wire + Copy, const N: usize> Wire for [T; N] {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|item| item.put(out));
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        let mut items = [from.get()?; N];
+        items[1..].iter_mut().try_for_each(|item| from.get().map(|value| *item = value))?;
+        Ok(items)
+    }
+}
+
+impl<A: Wire, B: Wire> Wire for (A, B) {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.0.put(out);
+        self.1.put(out);
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        Ok((from.get()?, from.get()?))
+    }
+}

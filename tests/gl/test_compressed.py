@@ -1,0 +1,82 @@
+"""Compressed textures on the GPU, and decoded on the CPU where it lacks them."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.api import ASSETS, MB, NULL, each, ffi, lib, load, parse, text, tool
+from support.containers import FORMATS, ktx, noise
+from support.opengl import assert_alike, gl
+from support.samples import as_rgba, quad, write_tree
+from support.scene import mapped_files
+
+LIBRARY = "newmtl m\nKd 1\nmap_Kd t"
+
+
+def textured(file, **options):
+    return parse(quad(), {"model.mtl": LIBRARY, "t": file}, **options)
+
+
+def shown(context, model, size):
+    """All four channels, whatever the material's alpha mode."""
+    fragment = "uniform sampler2D uDiffuseMap; uniform vec4 uDiffuseTransform; IN vec2 uv;"
+    fragment += "void main() { vec4 t = uDiffuseTransform;"
+    fragment += "pixel = SAMPLE(uDiffuseMap, uv * t.xy + t.zw); }"
+    vertex = "OUT vec2 uv; void main() { uv = meshbufTexCoord();"
+    vertex += "gl_Position = vec4(meshbufPosition(), 1); }"
+    program = context.program(text(lib.meshbufGetGlsl(model.handle)) + vertex, fragment)
+    return context.flat(context.upload(model), size, MB.DRAW_KEEP_RASTER_STATE, program=program)
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if "astc" not in name])
+@pytest.mark.parametrize("upwards, origin", [(False, 0), (True, 0), (False, MB.UV_BOTTOM_LEFT)])
+def test_the_gpu_shows_what_the_cpu_decodes(context, name, upwards, origin, tmp_path):
+    model = textured(ktx(name, 32, 16, noise(name, 32, 16), upwards), uvOrigin=origin)
+    assert lib.meshbufSave(model.handle, bytes(tmp_path / "out.obj"), NULL) == MB.OK
+    decoded = as_rgba(np.array(Image.open(tmp_path / "out_t.png")).reshape(16, 32, -1))
+    assert_alike(shown(context, model, (32, 16)), decoded, 3, 0.02 * name.startswith("eac"))
+
+
+def test_blocks_go_up_as_they_are(context):
+    if context.es:
+        pytest.skip("ES cannot read a texture back")
+    levels = noise("bc3", 16, 8)
+    gpu = context.upload(textured(ktx("bc3", 16, 8, levels)))
+    gl.BindTexture(gl.TEXTURE_2D, lib.meshbufGetGlTexture(gpu, 0, MB.SLOT_DIFFUSE))
+    for number, level in enumerate(levels):
+        found = np.zeros(len(level), "u1")
+        gl.GetCompressedTexImage(gl.TEXTURE_2D, number, ffi.from_buffer(found))
+        assert found.tobytes() == level
+
+
+def test_the_files_own_levels_are_used_even_if_some_are_missing(context):
+    red, blue = (bytes([*color, *color, 0, 0, 0, 0]) for color in ([0, 0xF8], [0x1F, 0]))
+    whole = textured(ktx("bc1", 8, 8, [red * 4, blue, blue, blue]))
+    assert_alike(
+        shown(context, whole, (4, 4)), [255, 0, 0, 255] if context.layer else [0, 0, 255, 255]
+    )
+    assert_alike(
+        shown(context, textured(ktx("bc1", 8, 8, [red * 4, red])), (2, 2)), [255, 0, 0, 255]
+    )
+    assert_alike(shown(context, textured(ktx("bc1", 12, 6, [red * 6])), (2, 2)), [255, 0, 0, 255])
+
+
+def test_astc_draws_or_warns(context):
+    green = bytes([0xFC, 0xFD, *[0xFF] * 6, 0, 0, 0xFF, 0xFF, 0, 0, 0xFF, 0xFF])
+    gpu = context.upload(textured(ktx("astc6x5", 6, 5, [green])))
+    warnings = [text(it) for it in each(lib.meshbufGetGpuWarning, gpu)]
+    if warnings:
+        assert "t: this context cannot take the ASTC texture" in warnings[0]
+    assert bool(warnings) == (context.profile in ("es20-strict", "es20-lean"))
+    assert_alike(context.flat(gpu), [255, 255, 255, 255] if warnings else [0, 255, 0, 255])
+
+
+@pytest.mark.parametrize("flags", [(), ("--textures", "bc"), ("--layout", "8115507B", "--zstd")])
+def test_baked_models_look_as_before(context, flags, tmp_path):
+    write_tree(tmp_path, mapped_files() | {"maps.obj": quad()})
+    for source in ASSETS / "lighthouse.obj", ASSETS / "robot.iqm", tmp_path / "maps.obj":
+        if "--layout" in flags and source.name == "lighthouse.obj":
+            continue
+        tool("bake", source, tmp_path / "out.mbuf", "--generate-tangents", *flags)
+        models = load(source, flags=MB.LOAD_GENERATE_TANGENTS), load(tmp_path / "out.mbuf")
+        before, after = (context.picture(context.upload(it), (160, 160)) for it in models)
+        assert_alike(after, before, 24 if "bc" in flags else 4, 0.02 if "bc" in flags else 0.003)

@@ -1,0 +1,90 @@
+"""Compressed textures in KTX, KTX2, DDS and PVR files."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.api import MB, NULL, ffi, lib, parse, pixels, tool
+from support.containers import FORMATS, WRITERS, ktx, ktx2, noise, pvr
+from support.samples import as_rgba, encode, pattern, quad, write_tree
+
+LIBRARY = {"model.mtl": "newmtl m\nmap_Kd t"}
+
+
+def textured(file):
+    return parse(quad(), LIBRARY | {"t": file})
+
+
+def levels_of(model):
+    found, size = [], ffi.new("size_t *")
+    while start := lib.meshbufGetImageLevel(model.handle, 0, len(found), size):
+        found.append(ffi.buffer(start, size[0])[:])
+    assert size[0] == 0 and lib.meshbufGetImageLevel(model.handle, 1, 0, NULL) == NULL
+    return found
+
+
+CASES = [
+    (kind, name)
+    for column, kind in enumerate(WRITERS)
+    for name, numbers in FORMATS.items()
+    if numbers[column] is not None
+]
+
+
+@pytest.mark.parametrize("kind, name", CASES)
+def test_blocks_load_as_they_are_with_their_levels(kind, name):
+    for width, height, count in (32, 8, None), (16, 16, 2) if "pvrtc" in name else (13, 22, 2):
+        levels = noise(name, width, height, count)
+        model = textured(WRITERS[kind](name, width, height, levels))
+        image = model.image()
+        assert model.warnings == [] and levels_of(model) == levels
+        assert (image.blockFormat, image.levelCount) == (FORMATS[name][0], len(levels))
+        assert (image.width, image.height, image.channels) == (width, height, 0)
+
+
+def test_byte_order_supercompression_and_orientation():
+    levels = noise("bc1", 16, 8)
+    files = [ktx("bc1", 16, 8, levels, True, ">"), ktx2("bc1", 16, 8, levels, True, packed=True)]
+    for model in map(textured, [*files, pvr("bc1", 16, 8, levels, True)]):
+        assert levels_of(model) == levels and model.image().bottomRowFirst
+
+
+def test_plain_pixels_load_as_pixels():
+    for channels in 1, 2, 3, 4:
+        expected = pattern(5, 3, channels)
+        assert (pixels(textured(encode(expected, "dds")).image()) == expected).all()
+    rows = np.pad(pattern(5, 3, 3)[::-1].reshape(3, 15), [(0, 0), (0, 1)])
+    found = textured(ktx("rgb", 5, 3, [rows.tobytes()], upwards=True))
+    assert (pixels(found.image()) == pattern(5, 3, 3)).all()
+
+
+@pytest.mark.parametrize("code, mode", [("DXT1", MB.ALPHA_OPAQUE), ("DXT5", MB.ALPHA_BLEND)])
+def test_a_dds_file_of_another_writer_decodes_as_there_and_sets_the_alpha_mode(
+    code, mode, tmp_path
+):
+    file = encode(pattern(12, 8, 3 + (code == "DXT5")), "dds", pixel_format=code)
+    model = textured(file)
+    assert model.materials[0].alphaMode == mode
+    assert lib.meshbufSave(model.handle, bytes(tmp_path / "out.obj"), NULL) == MB.OK
+    expected = as_rgba(np.array(Image.open(io.BytesIO(file)))).astype(int)
+    assert np.abs(as_rgba(np.array(Image.open(tmp_path / "out_t.png"))) - expected).max() <= 1
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_cut_or_changed_file_is_a_warning(kind):
+    file = WRITERS[kind]("bc3", 8, 8, noise("bc3", 8, 8))
+    for size in range(len(file)):
+        model = textured(file[:size])
+        assert not model.image() and 'texture "t" cannot be used' in model.warnings[0], size
+    for at in range(len(file) - 64):
+        model = textured(file[:at] + b"\xff" + file[at + 1 :])
+        assert bool(model.image()) != bool(model.warnings)
+
+
+def test_basis_is_named_and_convert_copies_a_container(tmp_path):
+    file = ktx2("bc1", 4, 4, noise("bc1", 4, 4))
+    assert "Basis Universal" in textured(file[:12] + bytes(4) + file[16:]).warnings[0]
+    write_tree(tmp_path, LIBRARY | {"t": file, "in.obj": quad()})
+    tool("convert", tmp_path / "in.obj", tmp_path / "out.obj")
+    assert (tmp_path / "out_t.ktx2").read_bytes() == file
