@@ -8,7 +8,9 @@ WARNINGS := -Wall -Wextra -Werror -pedantic
 MODEL ?= c-examples/assets/robot.iqm
 GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict es30
 
-.PHONY: build demo test lint bench header clean
+PREFIX ?= /usr/local
+
+.PHONY: build demo install dist test test-git cross lint bench header clean
 
 build:
 	@scripts/setup.sh build
@@ -21,15 +23,31 @@ demo:
 		-L$(LIBRARIES) -Wl,-rpath,$(LIBRARIES) -lmeshbuf -lEGL -lOpenGL
 	$(TARGET)/animate_model "$(MODEL)" demo.png
 
+# After `make`, `sudo make install` needs no Rust.
+install: $(if $(shell PATH="$(PATH)" command -v cargo),build)
+	scripts/install.sh "$(LIBRARIES)" "$(DESTDIR)$(PREFIX)"
+
+dist: build
+	scripts/dist.sh "$(LIBRARIES)" "$(TARGET)"
+
 # Mesa fixes its GL version for the life of a process, so each profile gets its own.
 test:
 	@scripts/setup.sh test
 	cargo build --release --locked
-	cargo test --locked
+	cargo test --release --locked
 	$(PYTHON) -m pytest tests --ignore tests/gl
 	@set -e; for profile in $(GL_PROFILES); do \
 		echo "GL profile $$profile"; $(PYTHON) -m pytest tests/gl --profile $$profile; \
 	done
+
+# The routes that build the last commit from a git URL. They take some minutes each.
+test-git: build
+	@scripts/setup.sh test
+	$(PYTHON) -m pytest tests/test_adoption.py -m git
+
+cross: build
+	@scripts/setup.sh cross
+	scripts/cross.sh "$(TARGET)"
 
 lint:
 	@scripts/setup.sh test && scripts/setup.sh bench
@@ -37,7 +55,7 @@ lint:
 	cargo fmt --check --manifest-path benches/Cargo.toml
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
-	cargo clippy --locked --manifest-path benches/Cargo.toml -- -D warnings
+	cargo clippy --locked --manifest-path benches/Cargo.toml --target-dir $(TARGET) -- -D warnings
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
@@ -47,7 +65,8 @@ bench:
 	cargo run --release --locked --manifest-path benches/Cargo.toml -- $(ONLY)
 
 header:
-	MESHBUF_UPDATE_HEADER=1 cargo test --test header
+	MESHBUF_UPDATE_HEADER=1 cargo test --release --test header
+	scripts/make_bindings.py
 
 clean:
 	cargo clean

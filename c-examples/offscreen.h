@@ -9,11 +9,14 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
+
+#include "example.h"
+
+static int offscreenWidth, offscreenHeight;
 
 /* Makes a context current, with a cleared framebuffer of this size. Ends the program on failure. */
-static inline void offscreenOpen(int width, int height) {
+static inline MeshbufGl *offscreenOpen(int width, int height) {
+    MeshbufGl *gl;
     EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
     EGLContext context = EGL_NO_CONTEXT;
     GLuint framebuffer, buffers[2];
@@ -36,6 +39,28 @@ static inline void offscreenOpen(int width, int height) {
     glViewport(0, 0, width, height);
     glClearColor(0.30f, 0.38f, 0.49f, 1.0f);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+    glEnable(GL_DEPTH_TEST);
+    offscreenWidth = width, offscreenHeight = height;
+    check(meshbufCreateGl((MeshbufGetProcAddress)eglGetProcAddress, NULL, &gl));
+    return gl;
+}
+
+/* A program, still to be linked, whose vertex shader is these pieces and sets `vec3 color`. */
+static inline GLuint offscreenProgram(const char *first, const char *second, const char *third) {
+    const char *vertex[] = {"#version 130\n", first, second, third};
+    const char *fragment = "#version 130\nin vec3 color; void main() { gl_FragColor = vec4(color, 1); }";
+    GLuint program = glCreateProgram();
+    for (int stage = 0; stage < 2; stage++) {
+        GLuint shader = glCreateShader(stage ? GL_FRAGMENT_SHADER : GL_VERTEX_SHADER);
+        char log[1024];
+        glShaderSource(shader, stage ? 1 : 4, stage ? &fragment : vertex, NULL);
+        glCompileShader(shader);
+        glGetShaderInfoLog(shader, sizeof log, NULL, log);
+        fputs(log, stderr);
+        glAttachShader(program, shader);
+        glDeleteShader(shader);
+    }
+    return program;
 }
 
 /* A PNG file being written, and the checksum of its current chunk. */
@@ -59,11 +84,13 @@ static inline void offscreenChunk(OffscreenPng *png, const char *name, uint32_t 
     while (*name) offscreenPut(png, (uint8_t)*name++, 1);
 }
 
-/* Writes the framebuffer as an uncompressed PNG, one deflate block a row. Returns 0 on success. */
-static inline int offscreenSave(const char *path, int width, int height) {
+/* Frees `gl`, and writes the framebuffer as a PNG of stored rows. Returns 0 on success. */
+static inline int offscreenSave(MeshbufGl *gl, const char *path) {
+    int width = offscreenWidth, height = offscreenHeight;
     uint32_t rowBytes = 1 + 3 * (uint32_t)width, sum = 1, sumOfSums = 0;
     uint8_t *row = (uint8_t *)calloc(rowBytes + 4, 1);
     OffscreenPng png = {row ? fopen(path, "wb") : NULL, 0};
+    meshbufFreeGl(gl);
     if (!png.file) {
         perror(path);
         free(row);

@@ -1,21 +1,15 @@
 """The C boundary: symbols, NULL, struct sizes, and the header in C and C++."""
 
 import re
-import subprocess
 import threading
 
-import numpy as np
 import pytest
-from PIL import Image
 from support.api import (
-    ASSETS,
     BUILD,
     HEADER,
     MB,
     NULL,
-    ROOT,
     Model,
-    data,
     ffi,
     lib,
     parse,
@@ -23,24 +17,10 @@ from support.api import (
     struct,
     text,
 )
+from support.programs import SHARED, STRICT, run
 from support.samples import TRIANGLE
 
 FUNCTIONS = sorted(set(re.findall(r"^\w[\w *]*?(meshbuf\w+)\(", HEADER, re.M)))
-STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", f"-I{ROOT / 'include'}"]
-SHARED = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmeshbuf"]
-STATIC = [BUILD / "libmeshbuf.a", "-lpthread", "-ldl", "-lm"]
-
-
-def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def build(source, folder, library=SHARED):
-    program = folder / "program"
-    run("cc", "-std=c99", *STRICT, ROOT / source, "-o", program, *library, "-lEGL", "-lOpenGL")
-    return program
 
 
 def test_the_shared_library_exports_the_header_and_nothing_else():
@@ -132,56 +112,3 @@ def test_each_thread_has_its_own_error():
     thread.start()
     thread.join()
     assert seen == [""] and "empty" in text(lib.meshbufGetErrorMessage())
-
-
-def test_the_loop_of_the_obj2buf_wiki_draws_the_same_pixels(tmp_path):
-    names = "default-m up-teapot wiki-tangents big-mixed idx-byte idx-none fault-tans-w-short"
-    files = [data(f"obj2buf/out/{name}.bin") for name in names.split()]
-    output = run(build("tests/c/wiki_loop.c", tmp_path), *files, ASSETS / "lighthouse.obj")
-    assert output.count("same") == len(files) + 1
-
-
-def colors(picture):
-    return len(Image.open(picture).getcolors(1 << 24))
-
-
-@pytest.mark.parametrize("library", [SHARED, STATIC], ids=["shared", "static"])
-def test_the_example_draws_our_sample(library, tmp_path):
-    program = build("c-examples/draw_model.c", tmp_path, library)
-    run(program, ASSETS / "lighthouse.obj", tmp_path / "out.png")
-    assert colors(tmp_path / "out.png") > 1000
-
-
-def test_the_example_draws_the_spider_textured_from_its_archive(tmp_path):
-    program = build("c-examples/draw_model.c", tmp_path)
-    run(program, data("obj/real/spider/assets.zip"), tmp_path / "out.png")
-    counted = Image.open(tmp_path / "out.png").getcolors(1 << 24)
-    # Its materials are grey; only the textures are brown.
-    assert sum(count for count, (red, _, blue) in counted if red > 1.5 * blue) > 8000
-
-
-def test_the_snippet_in_the_readme_compiles(tmp_path):
-    snippet = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    start = (
-        "void use(char *path, MeshbufGetProcAddress loader, float *viewProjection, int seconds){"
-    )
-    lines = ["#include <meshbuf.h>", "#include <stdio.h>", start, snippet, "}", ""]
-    (tmp_path / "use.c").write_text("\n".join(lines))
-    run("cc", "-std=c99", *STRICT, "-fsyntax-only", tmp_path / "use.c")
-
-
-def test_the_demo_shows_our_character_moving(tmp_path):
-    run(build("c-examples/animate_model.c", tmp_path), ASSETS / "robot.iqm", tmp_path / "out.png")
-    cells = [Image.open(tmp_path / "out.png").crop((x, 0, x + 300, 400)) for x in (0, 300, 600)]
-    assert len({cell.tobytes() for cell in cells}) == 3 and colors(tmp_path / "out.png") > 1000
-
-
-def test_the_walk_travels_marks_time_and_glides(tmp_path):
-    run(build("c-examples/play_masks.c", tmp_path), ASSETS / "walker.mm3d", tmp_path / "out.png")
-    sheet = np.array(Image.open(tmp_path / "out.png").convert("RGB")).astype(int)
-    cells = (sheet[..., 0] > sheet[..., 2]).reshape(3, 240, 6, 240).transpose(0, 2, 1, 3)
-    both, frame, skeletal = [[np.nonzero(cell)[1] for cell in row] for row in cells]
-    for row in both, skeletal:
-        assert (np.diff([columns.mean() for columns in row]) > 10).all()
-    assert np.ptp([columns.mean() for columns in frame]) < 4
-    assert (cells[1, 0] != cells[1, 1]).sum() > 50 < (cells[0, 1] != cells[2, 1]).sum()

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -158,3 +159,25 @@ def test_convert_says_what_the_output_loses(tmp_path):
     assert "smoothing groups" in tool("convert", "s.obj", "a.obj", cwd=tmp_path).stderr
     said = tool("convert", ROBOT, tmp_path / "b.obj").stderr
     assert "Z is up" in said and "animations" in said
+
+
+@pytest.mark.parametrize("command", ["", "info", "render", "convert", "bake"])
+def test_help_has_examples(command):
+    shown = tool(*command.split(), "--help").stdout
+    assert f"  meshbuf {command}" in shown.partition("Examples:")[2]
+
+
+def test_a_slow_load_shows_progress_on_a_terminal_alone(tmp_path):
+    def slow_load(stderr):
+        command = [BUILD / "meshbuf", "info", "/dev/stdin"]
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=stderr)
+        with subprocess.Popen(command, env={"TERM": "xterm"}, **pipes) as process:
+            # More than a pipe holds, so the load has begun before the wait does.
+            process.stdin.write(b"v 0 0 0\n" * 20_000)
+            time.sleep(0.4)
+            return process.communicate()[1]
+
+    screen, terminal = os.openpty()
+    slow_load(terminal)
+    os.close(terminal)
+    assert b"loading" in os.read(screen, 4096) and slow_load(subprocess.PIPE) == b""

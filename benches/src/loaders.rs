@@ -15,13 +15,22 @@ pub const FAST_OBJ: &str = "fast_obj";
 type Job = fn(&str) -> (usize, usize);
 
 pub const ALL: [(&str, Job); 7] = [
-    (MESHBUF, |path| meshbuf(path, 0)),
-    (MESHBUF_ALONE, |path| meshbuf(path, 1)),
+    (MESHBUF, |path| meshbuf(path, 0, meshbuf::TextureMode::Decode)),
+    (MESHBUF_ALONE, |path| meshbuf(path, 1, meshbuf::TextureMode::Decode)),
     (FAST_OBJ, fast_obj),
     ("ufbx", ufbx),
     ("tobj", tobj),
     ("tinyobjloader", tinyobjloader),
-    ("assimp", assimp),
+    ("assimp", |path| assimp(path, true)),
+];
+
+pub const MESHBUF_SCENE: &str = "meshbuf, no images";
+pub const ASSIMP_SCENE: &str = "assimp, joining only FBX";
+
+/// glTF is indexed already, so assimp is spared joining its vertices.
+pub const OF_SCENES: [(&str, Job); 2] = [
+    (MESHBUF_SCENE, |path| meshbuf(path, 0, meshbuf::TextureMode::Skip)),
+    (ASSIMP_SCENE, |path| assimp(path, path.ends_with(".fbx"))),
 ];
 
 fn keep<T>(value: T) -> ManuallyDrop<T> {
@@ -33,9 +42,9 @@ fn counts(buffers: Buffers) -> (usize, usize) {
     (buffers.vertex_count, buffers.indices.len() / 3)
 }
 
-fn meshbuf(path: &str, threads: u32) -> (usize, usize) {
+fn meshbuf(path: &str, threads: u32, textures: meshbuf::TextureMode) -> (usize, usize) {
     let mut options = meshbuf::LoadOptions::default();
-    options.threads = threads;
+    (options.threads, options.textures) = (threads, textures);
     let model = keep(meshbuf::Model::load(path, &options).expect("meshbuf failed"));
     (model.vertex_count(), model.count(meshbuf::Primitive::Triangles))
 }
@@ -72,7 +81,7 @@ struct TinyShape {
 unsafe extern "C" {
     fn fast_obj_read(path: *const c_char) -> Option<&'static FastObjMesh>;
     fn tinyobjLoad(path: *const c_char, count: &mut usize) -> *const TinyShape;
-    fn assimpLoad(path: *const c_char, vertex_count: &mut usize) -> usize;
+    fn assimpLoad(path: *const c_char, joins: bool, vertex_count: &mut usize) -> usize;
 }
 
 impl<T> CountLast<T> {
@@ -128,10 +137,10 @@ fn tinyobjloader(path: &str) -> (usize, usize) {
     counts(buffers)
 }
 
-fn assimp(path: &str) -> (usize, usize) {
+fn assimp(path: &str, joins: bool) -> (usize, usize) {
     let mut vertices = 0;
     // SAFETY: the path is a C string.
-    let triangles = unsafe { assimpLoad(c_path(path).as_ptr(), &mut vertices) };
+    let triangles = unsafe { assimpLoad(c_path(path).as_ptr(), joins, &mut vertices) };
     (vertices, triangles)
 }
 

@@ -16,7 +16,11 @@ struct Sample {
 
 /// The child's side: does one job and prints what `measure` reads.
 pub fn run_once(loader: &str, file: &str) {
-    let (_, job) = loaders::ALL.iter().chain(&loaders::OF_SCENES).find(|it| it.0 == loader).expect("unknown loader");
+    let (_, job) = loaders::ALL
+        .iter()
+        .chain(&loaders::OF_SCENES)
+        .find(|it| it.0 == loader)
+        .expect("unknown loader");
     let start = Instant::now();
     let (vertices, triangles) = job(file);
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
@@ -97,7 +101,8 @@ pub fn small() {
 /// glTF and FBX. Neither loader decodes images here, since assimp never does.
 pub fn scenes() {
     let large = workloads::generated("asset", 1_000_000);
-    let saved = meshbuf::Model::load(&large, &Default::default()).and_then(|it| it.save(large.with_extension("glb"), &Default::default()));
+    let saved = meshbuf::Model::load(&large, &Default::default())
+        .and_then(|it| it.save(large.with_extension("glb"), &Default::default()));
     saved.expect("the asset cannot be converted");
     let models = Path::new("/usr/share/assimp/models");
     let files = [
@@ -112,9 +117,18 @@ pub fn scenes() {
     println!("| File                        |    MB | meshbuf |  assimp | Speed over assimp |");
     println!("|-----------------------------|------:|--------:|--------:|------------------:|");
     for file in files {
-        let [ours, theirs] = median_milliseconds([(loaders::MESHBUF_SCENE, &file), (loaders::ASSIMP_SCENE, &file)], 21);
-        let (name, megabytes) = (file.file_name().unwrap_or_default().display().to_string(), file.metadata().map_or(0, |it| it.len()) as f64 / 1e6);
-        println!("| {name:27} | {megabytes:5.1} | {ours:7.1} | {theirs:7.1} | {:17.1} |", theirs / ours);
+        let [ours, theirs] = median_milliseconds(
+            [(loaders::MESHBUF_SCENE, &file), (loaders::ASSIMP_SCENE, &file)],
+            21,
+        );
+        let (name, megabytes) = (
+            file.file_name().unwrap_or_default().display().to_string(),
+            file.metadata().map_or(0, |it| it.len()) as f64 / 1e6,
+        );
+        println!(
+            "| {name:27} | {megabytes:5.1} | {ours:7.1} | {theirs:7.1} | {:17.1} |",
+            theirs / ours
+        );
     }
 }
 

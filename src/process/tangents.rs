@@ -27,7 +27,8 @@ pub(crate) struct Frame {
 }
 
 struct Cell {
-    triangles: Vec<u32>,
+    /// Each with the box around it.
+    triangles: Vec<(u32, [Vec3; 2])>,
     /// It holds its lower sides, and not its upper ones.
     bounds: [Vec3; 2],
 }
@@ -73,21 +74,26 @@ pub(crate) fn frames(
     point: impl Fn(usize) -> Point + Sync,
     threads: Threads,
 ) -> Result<Vec<Frame>> {
-    let corners = |triangle: &u32| 3 * *triangle as usize..3 * *triangle as usize + 3;
+    let corners = |triangle: u32| 3 * triangle as usize..3 * triangle as usize + 3;
+    let boxed = |triangle| {
+        let [a, b, c] = [0, 1, 2].map(|corner| point(3 * triangle as usize + corner).0);
+        (triangle, [a.min(b).min(c), a.max(b).max(c)])
+    };
     let whole = Cell {
-        triangles: (0..triangles as u32).collect(),
+        triangles: (0..triangles as u32).map(boxed).collect(),
         bounds: [Vec3::NEG_INFINITY, Vec3::INFINITY],
     };
     let (mut waiting, mut cells) = (vec![whole], Vec::new());
     while let Some(cell) = waiting.pop() {
-        match cell.halves(|triangle| corners(triangle).map(|corner| point(corner).0)) {
+        match cell.halves() {
             Some(halves) => waiting.extend(halves),
             None => cells.push(cell),
         }
     }
+    cells.sort_by_key(|cell| std::cmp::Reverse(cell.triangles.len()));
     let all = Mutex::new(Ok(vec![Frame::default(); 3 * triangles]));
     parallel::for_each(threads.for_shares(cells.len()), cells.into_iter(), |cell| {
-        let own = || cell.triangles.iter().flat_map(corners);
+        let own = || cell.triangles.iter().flat_map(|it| corners(it.0));
         let mut surface = Surface {
             points: own().map(&point).collect(),
             frames: vec![Frame::default(); own().count()],
@@ -114,22 +120,28 @@ pub(crate) fn frames(
 
 impl Cell {
     /// `None` if it is small enough, or if too many triangles would be in both halves.
-    fn halves<I: Iterator<Item = Vec3>>(&self, positions: impl Fn(&u32) -> I) -> Option<[Self; 2]> {
+    fn halves(&self) -> Option<[Self; 2]> {
         let count = Some(self.triangles.len()).filter(|&count| count > CELL_TRIANGLES)?;
-        let mut samples: Vec<_> =
-            self.triangles.iter().step_by(count / 255).flat_map(&positions).collect();
-        let extent = samples.iter().fold(Vec3::MIN, |a, &b| a.max(b))
-            - samples.iter().fold(Vec3::MAX, |a, &b| a.min(b));
-        let axis = extent.max_position();
-        samples.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
-        let middle =
-            samples[samples.len() / 2][axis].clamp(self.bounds[0][axis], self.bounds[1][axis]);
-        let mut halves = [(); 2].map(|()| Self { triangles: Vec::new(), bounds: self.bounds });
+        let samples = || self.triangles.iter().step_by(count / 509).map(|it| it.1);
+        let cut = |axis: usize| {
+            let mut starts: Vec<_> = samples().map(|it| it[0][axis]).collect();
+            starts.sort_by(f32::total_cmp);
+            let middle = starts[starts.len() / 2].clamp(self.bounds[0][axis], self.bounds[1][axis]);
+            let sizes = [
+                samples().filter(|it| it[0][axis] < middle).count(),
+                samples().filter(|it| it[1][axis] >= middle).count(),
+            ];
+            (sizes[0].max(sizes[1]), axis, middle)
+        };
+        let (_, axis, middle) = (0..3).map(cut).min_by_key(|it| it.0)?;
+        let mut halves = [(); 2].map(|()| Self {
+            triangles: Vec::with_capacity(count / 2 + count / 16),
+            bounds: self.bounds,
+        });
         (halves[0].bounds[1][axis], halves[1].bounds[0][axis]) = (middle, middle);
-        for triangle in &self.triangles {
-            let above = positions(triangle).filter(|position| position[axis] >= middle).count();
-            halves[0].triangles.extend((above < 3).then_some(triangle));
-            halves[1].triangles.extend((above > 0).then_some(triangle));
+        for &triangle @ (_, [min, max]) in &self.triangles {
+            halves[0].triangles.extend((min[axis] < middle).then_some(triangle));
+            halves[1].triangles.extend((max[axis] >= middle).then_some(triangle));
         }
         let sizes = halves.each_ref().map(|half| half.triangles.len());
         (sizes[0] + sizes[1] < count + count / 8 && sizes[0].max(sizes[1]) < count - count / 8)

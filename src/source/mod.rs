@@ -166,17 +166,19 @@ trait Store: Send + Sync {
 pub(crate) fn read_whole(file: &File, size: u64, threads: Threads) -> Result<Bytes> {
     const SHARE: usize = 2 << 20;
     let size = usize::try_from(size).map_err(|_| Error::out_of_memory())?;
-    let failure = OnceLock::new();
-    let buffer = Buffer::filled(size, |bytes| {
-        // Each share is one huge page, so that no two threads wait for the same.
-        let (head, rest) = bytes.split_at_mut(bytes.as_ptr().align_offset(SHARE).min(size));
-        let starts = std::iter::once(0).chain((head.len()..).step_by(SHARE));
-        let shares = std::iter::once(head).chain(rest.chunks_mut(SHARE)).zip(starts);
-        parallel::for_each(threads.for_shares(size / SHARE), shares, |(share, start)| {
-            _ = read_at(file, share, start as u64).map_err(|error| failure.set(error));
+    // With room to start and end on a huge page, each share is one, and no small pages are needed.
+    let (slack, failure, mut start) =
+        (if size > 2 * SHARE { SHARE } else { 0 }, OnceLock::new(), 0);
+    let buffer = Buffer::filled(size.saturating_add(2 * slack), |bytes| {
+        start = bytes.as_ptr().align_offset(slack.max(1)).min(slack);
+        let shares = bytes[start..start + size].chunks_mut(SHARE).zip((0..).step_by(SHARE));
+        parallel::for_each(threads.for_shares(size / SHARE), shares, |(share, at)| {
+            _ = read_at(file, share, at).map_err(|error| failure.set(error));
         });
     })?;
-    failure.into_inner().map_or(Ok(Bytes::from_owner(buffer)), |error| Err(error.into()))
+    failure
+        .into_inner()
+        .map_or(Ok(Bytes::from_owner(buffer).slice(start..start + size)), |error| Err(error.into()))
 }
 
 #[cfg(unix)]

@@ -87,10 +87,7 @@ static int draw(const MeshbufModel *model, uint8_t *pixels) {
 
 int main(int argc, char **argv) {
     static uint8_t byHand[SIDE * SIDE * 4], byMeshbuf[SIDE * SIDE * 4];
-    MeshbufGl *gl;
-    offscreenOpen(SIDE, SIDE);
-    glEnable(GL_DEPTH_TEST);
-    REQUIRE(!meshbufCreateGl((MeshbufGetProcAddress)eglGetProcAddress, NULL, &gl));
+    MeshbufGl *gl = offscreenOpen(SIDE, SIDE);
     for (int file = 1; file < argc; file++) {
         MeshbufModel *model;
         MeshbufGpuModel *gpu;

@@ -13,14 +13,12 @@ const STAGES: u64 = 5;
 const ZSTANDARD_LEVEL: i32 = 15;
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = "meshbuf bake [OPTIONS] <IN>... <OUT>")]
 pub struct Arguments {
-    /// Models, or folders or zip archives of them
-    #[arg(required = true, value_name = "IN")]
-    inputs: Vec<PathBuf>,
-    /// A .mbuf file for one model, or a folder
-    #[arg(value_name = "OUT")]
-    output: PathBuf,
+    // One list, since clap allows no flag between a list and a last argument of its own.
+    /// Models, or folders or zip archives of them; last, a .mbuf file for one model, or a folder
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Keep every value as it is
     #[arg(long, conflicts_with = "layout")]
     lossless: bool,
@@ -71,7 +69,7 @@ struct Baked {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let jobs = jobs(arguments)?;
+    let jobs = jobs(&arguments.paths)?;
     let threads = arguments.loading.thread_count();
     let bar = batch::progress_bar(STAGES * jobs.len() as u64);
     let outcomes = batch::map(jobs.len(), threads, |number| {
@@ -124,8 +122,11 @@ fn is_baked(path: &Path) -> bool {
 }
 
 /// Each model, with the file that it becomes.
-fn jobs(Arguments { inputs, output, .. }: &Arguments) -> Result<Vec<(PathBuf, PathBuf)>, Failure> {
-    match &inputs[..] {
+fn jobs(paths: &[PathBuf]) -> Result<Vec<(PathBuf, PathBuf)>, Failure> {
+    let Some((output, inputs @ [_, ..])) = paths.split_last() else {
+        return Err(Failure::Usage("name a .mbuf file or a folder after the models".into()));
+    };
+    match inputs {
         [only] if is_baked(output) && !only.is_dir() => {
             return Ok(vec![(only.clone(), output.clone())]);
         }
@@ -188,6 +189,7 @@ fn bake(
     let (source, sources) = loading.load_with_sources(
         input,
         if decodes { TextureMode::Decode } else { TextureMode::Encoded },
+        &|_| true,
     )?;
     stage("optimising");
     let mut model = if arguments.keep_order {
@@ -208,7 +210,9 @@ fn bake(
     let mut options = SaveOptions::default();
     options.leave_textures_outside = arguments.textures == Textures::Outside;
     options.compress = arguments.zstd.then_some(&compress);
-    if let Some(folder) = output.parent().filter(|_| !is_baked(&arguments.output)) {
+    if let Some(folder) =
+        output.parent().filter(|_| arguments.paths.last().is_some_and(|it| it != output))
+    {
         std::fs::create_dir_all(folder)
             .map_err(|error| Failure::File(folder.into(), error.to_string()))?;
     }

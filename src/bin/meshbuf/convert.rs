@@ -6,7 +6,13 @@ use crate::{Failure, print_warnings, require_extension};
 use meshbuf::TextureMode;
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "\
+Examples:
+  meshbuf convert walk.mm3d walk.glb
+  meshbuf convert hero.fbx --animation run --time 0.4 posed.obj";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The model; it may be inside a zip archive
     input: PathBuf,

@@ -7,7 +7,13 @@ use serde_json::{Value, json};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "\
+Examples:
+  meshbuf info house.obj
+  meshbuf info --json assets.zip/hero.glb";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The model; it may be inside a zip archive
     file: PathBuf,

@@ -1,10 +1,15 @@
 //! The arguments that say which model to load and how, shared by all commands.
 
-use crate::Failure;
+use crate::{Failure, batch};
 use clap::{Args, ValueEnum};
 use meshbuf::{Axis, Image, IndexWidth, LoadOptions, Model, TextureMode, TextureSlot, UvOrigin};
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A load that is over by then shows no progress.
+const PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Loading")]
@@ -103,7 +108,17 @@ impl Loading {
     }
 
     pub fn load(&self, file: &Path, textures: TextureMode) -> Result<Model, Failure> {
-        Ok(self.load_with_sources(file, textures)?.0)
+        let (start, bar) = (Instant::now(), OnceCell::new());
+        let progress = |fraction: f32| {
+            if start.elapsed() > PATIENCE {
+                let bar = bar.get_or_init(|| batch::progress_bar(100).with_message("loading"));
+                bar.set_position((100.0 * fraction) as u64);
+            }
+            true
+        };
+        let loaded = self.load_with_sources(file, textures, &progress);
+        bar.get().inspect(|bar| bar.finish_and_clear());
+        Ok(loaded?.0)
     }
 
     /// Also returns all files that were read.
@@ -111,9 +126,11 @@ impl Loading {
         &self,
         file: &Path,
         textures: TextureMode,
+        progress: &dyn Fn(f32) -> bool,
     ) -> Result<(Model, Vec<PathBuf>), Failure> {
         let axis = |name: AxisName| [Axis::X, Axis::Y, Axis::Z][name as usize];
         let mut options = LoadOptions::default();
+        options.progress = Some(progress);
         options.root = self.root.as_deref();
         options.allow_outside_root = self.allow_outside_root;
         options.textures = if self.skip_textures { TextureMode::Skip } else { textures };

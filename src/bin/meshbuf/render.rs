@@ -9,7 +9,13 @@ use std::path::PathBuf;
 
 const BACKGROUND: [u8; 4] = [77, 97, 125, 255];
 
+const EXAMPLES: &str = "\
+Examples:
+  meshbuf render house.obj -o house.png
+  meshbuf render walk.mm3d --animation walk --mode frame --frames 8 -o walk.png";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The model; it may be inside a zip archive
     file: PathBuf,

@@ -1,0 +1,47 @@
+"""Takes a model file to NumPy arrays, or to a drawn, animated OpenGL frame.
+
+Arrays of a model's or a pose's own data are read-only views, which keep their owner alive.
+Matrices are indexed by row and then column, and multiply column vectors.
+"""
+
+from ._descriptions import (
+    Animation,
+    Attachment,
+    Attribute,
+    Image,
+    Joint,
+    Material,
+    Mesh,
+    MorphTarget,
+    Texture,
+    Transform,
+)
+from ._gl import Gl, GpuModel, frame_bounds
+from ._header import constants as _constants
+from ._library import Error, NotFoundError, Status
+from ._model import Model, load
+from ._pose import Layer, Pose
+
+__version__ = f"{_constants.VERSION_MAJOR}.{_constants.VERSION_MINOR}.{_constants.VERSION_PATCH}"
+__all__ = [
+    "Animation",
+    "Attachment",
+    "Attribute",
+    "Error",
+    "Gl",
+    "GpuModel",
+    "Image",
+    "Joint",
+    "Layer",
+    "Material",
+    "Mesh",
+    "Model",
+    "MorphTarget",
+    "NotFoundError",
+    "Pose",
+    "Status",
+    "Texture",
+    "Transform",
+    "frame_bounds",
+    "load",
+]

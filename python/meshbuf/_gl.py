@@ -1,0 +1,193 @@
+"""Uploading and drawing, in whichever OpenGL context is current."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes as c
+import itertools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._header import constants
+from ._header import structs as s
+from ._library import (
+    Error,
+    Floats,
+    Handle,
+    Status,
+    check,
+    column_major,
+    constant,
+    float_pointer,
+    lib,
+    options,
+)
+from ._model import Model
+from ._pose import Pose
+
+Loader = Callable[[str], "int | None"]
+_CLoader = c.CFUNCTYPE(c.c_void_p, c.c_char_p)
+
+
+def function(library: c.CDLL, name: str, *arguments: Any) -> Callable[..., Any]:
+    """One that returns a pointer."""
+    found = library[name]
+    found.restype, found.argtypes = c.c_void_p, arguments
+    return found
+
+
+def _current_loader() -> Loader:
+    candidates = {
+        "win32": [("opengl32", "wglGetCurrentContext", "wglGetProcAddress")],
+        "darwin": [
+            ("/System/Library/Frameworks/OpenGL.framework/OpenGL", "CGLGetCurrentContext", "")
+        ],
+    }.get(
+        sys.platform,
+        [
+            ("libEGL.so.1", "eglGetCurrentContext", "eglGetProcAddress"),
+            ("libGL.so.1", "glXGetCurrentContext", "glXGetProcAddressARB"),
+        ],
+    )
+    for file, current, getter in candidates:
+        with contextlib.suppress(OSError):
+            if function(library := c.CDLL(file), current)():
+                return _loader(library, getter)
+    raise Error("no GL context is current on this thread", Status.NO_CONTEXT)
+
+
+def _loader(library: c.CDLL, getter: str) -> Loader:
+    def find(name: str) -> int | None:
+        address = function(library, getter, c.c_char_p)(name.encode()) if getter else None
+        # WGL leaves the oldest functions to its library, and macOS all.
+        return address or c.cast(getattr(library, name, 0), c.c_void_p).value
+
+    return find
+
+
+def frame_bounds(
+    bounds: ArrayLike,
+    up_axis: str = "y",
+    *,
+    aspect: float = 1,
+    yaw: float = 0.6,
+    pitch: float = 0.35,
+) -> Floats:
+    """A view-projection matrix that shows a box. The angles are in radians."""
+    corners, out = (
+        np.array(bounds, np.float32, order="C").reshape(2, 3),
+        np.empty((4, 4), np.float32),
+    )
+    view = constant("AXIS_", up_axis), aspect, yaw, pitch
+    check(lib.meshbufFrameBounds(*map(float_pointer, corners), *view, float_pointer(out)))
+    return out.T
+
+
+def _program(program: Any) -> int:
+    return int(getattr(program, "glo", program) or 0)
+
+
+class Gl:
+    """The context that is current on this thread, whether PyOpenGL's, moderngl's or a window's.
+
+    `loader` is only needed for a context that EGL, GLX, WGL and CGL do not know. The collector may
+    run with any context current, so a dropped GPU model is only deleted by the next upload or by
+    `close`. Without that, the objects go with their context.
+    """
+
+    def __init__(self, loader: Loader | None = None) -> None:
+        find = loader or _current_loader()
+        self._dropped: list[Any] = []
+        address = c.cast(_CLoader(lambda name: find(name.decode())), c.c_void_p)
+        self._handle = Handle(_abandon, lib.meshbufCreateGl, address, None)
+
+    def _collect(self) -> None:
+        while self._dropped:
+            lib.meshbufFreeGpuModel(self._dropped.pop())
+
+    def upload(self, model: Model, *, srgb: bool = False, skinning: str | None = None) -> GpuModel:
+        """`skinning` forces a route: "uniforms", "texture" or "cpu"."""
+        self._collect()
+        flags, route = srgb * constants.UPLOAD_SRGB, constant("SKINNING_", skinning)
+        return GpuModel(self, model, options(s.MeshbufUploadOptions, flags=flags, skinning=route))
+
+    def bind_attributes(self, program: Any) -> None:
+        """Gives aPosn and the other inputs of a GL name or a moderngl program their locations."""
+        check(lib.meshbufBindAttributes(self._handle, _program(program), None))
+
+    def close(self) -> None:
+        """Call it with the context current."""
+        self._collect()
+        self._handle._free = lib.meshbufFreeGl
+        self._handle.close()
+
+    def __enter__(self) -> Gl:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _abandon(
+    pointer: Any, abandon: Any = lib.meshbufAbandonGl, free: Any = lib.meshbufFreeGl
+) -> None:
+    abandon(pointer)
+    free(pointer)
+
+
+class GpuModel:
+    """A model's GL objects. `Gl.upload` makes one."""
+
+    def __init__(self, gl: Gl, model: Model, given: s.MeshbufUploadOptions) -> None:
+        self._gl = gl
+        self._handle = Handle(
+            gl._dropped.append, lib.meshbufUpload, gl._handle, model._handle, given
+        )
+        found = (lib.meshbufGetGpuWarning(self._handle, n) for n in itertools.count())
+        self.warnings: tuple[str, ...] = tuple(
+            it.decode() for it in itertools.takewhile(bool, found)
+        )
+        self.skinning_glsl: str = lib.meshbufGetSkinningGlsl(self._handle).decode()
+
+    def draw(
+        self,
+        view_projection: ArrayLike | None = None,
+        *,
+        pose: Pose | None = None,
+        model: ArrayLike | None = None,
+        instances: ArrayLike | None = None,
+        program: Any = None,
+        mesh: int | None = None,
+        unlit: bool = False,
+    ) -> None:
+        """Draws all meshes, or one. Without a camera it frames the model in the viewport, and
+        without a program, a GL name or moderngl's, it uses the preview program."""
+        given = options(
+            s.MeshbufDrawOptions, flags=unlit * constants.DRAW_UNLIT, program=_program(program)
+        )
+        given.pose = pose and pose._handle._as_parameter_
+        wanted = dict(viewProjection=view_projection, model=model, instances=instances)
+        matrices = {field: column_major(it) for field, it in wanted.items() if it is not None}
+        if any(values.size != 16 for field, values in matrices.items() if field != "instances"):
+            raise Error("`view_projection` and `model` are one matrix each")
+        for field, values in matrices.items():
+            setattr(given, field, values.ctypes.data)
+        given.instanceCount = matrices["instances"].size // 16 if "instances" in matrices else 0
+        check(
+            lib.meshbufDraw(self._handle, given)
+            if mesh is None
+            else lib.meshbufDrawMesh(self._handle, mesh, given)
+        )
+
+    def bind(self) -> None:
+        """Leaves the buffers bound and the arrays enabled, for your own draw calls."""
+        check(lib.meshbufBind(self._handle))
+
+    def close(self) -> None:
+        """Call it with the context current."""
+        self._handle.close()
+        self._gl._collect()

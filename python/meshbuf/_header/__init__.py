@@ -1,0 +1,1 @@
+"""What meshbuf.h declares."""

@@ -1,0 +1,123 @@
+"""Loads the C library, and turns its statuses, names and memory into Python's."""
+
+from __future__ import annotations
+
+import ctypes as c
+import enum
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._header import constants
+from ._header.functions import FUNCTIONS
+
+Floats = NDArray[np.float32]
+Struct = TypeVar("Struct", bound=c.Structure)
+
+_FILE = {"win32": "meshbuf.dll", "darwin": "libmeshbuf.dylib"}.get(sys.platform, "libmeshbuf.so")
+lib = c.CDLL(os.environ.get("MESHBUF_LIBRARY") or str(Path(__file__).with_name(_FILE)))
+for _name, (_result, *_arguments) in FUNCTIONS.items():
+    getattr(lib, _name).restype, getattr(lib, _name).argtypes = _result, _arguments
+
+
+class Status(enum.IntEnum):
+    """What kind of thing went wrong."""
+
+    INVALID_ARGUMENT = constants.ERROR_INVALID_ARGUMENT
+    NOT_FOUND = constants.ERROR_NOT_FOUND
+    IO = constants.ERROR_IO
+    UNKNOWN_FORMAT = constants.ERROR_UNKNOWN_FORMAT
+    MALFORMED = constants.ERROR_MALFORMED
+    UNSUPPORTED = constants.ERROR_UNSUPPORTED
+    TOO_LARGE = constants.ERROR_TOO_LARGE
+    OUT_OF_MEMORY = constants.ERROR_OUT_OF_MEMORY
+    CANCELLED = constants.ERROR_CANCELLED
+    NO_CONTEXT = constants.ERROR_NO_CONTEXT
+    GL = constants.ERROR_GL
+    INTERNAL = constants.ERROR_INTERNAL
+
+
+class Error(Exception):
+    """A failure. Its text names the file, the place and the cause."""
+
+    def __init__(self, message: str, status: Status = Status.INVALID_ARGUMENT) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class NotFoundError(Error, LookupError):
+    """A file, an attribute or a named item does not exist."""
+
+
+def check(status: int) -> None:
+    if status != constants.OK:
+        kind = NotFoundError if status == Status.NOT_FOUND else Error
+        raise kind(lib.meshbufGetErrorMessage().decode(), Status(status))
+
+
+class Handle:
+    """Owns what a C function creates. Views of its memory hold this."""
+
+    def __init__(
+        self, free: Callable[[Any], None], create: Callable[..., int], *arguments: Any
+    ) -> None:
+        self._free, self._as_parameter_ = free, c.c_void_p()
+        check(create(*arguments, c.byref(self._as_parameter_)))
+
+    def close(self) -> None:
+        pointer, self._as_parameter_ = self._as_parameter_, c.c_void_p()
+        self._free(pointer)
+
+    __del__ = close
+
+    def __reduce__(self) -> str:
+        raise TypeError("meshbuf's objects cannot be copied or pickled; save the model instead")
+
+
+def names(prefix: str) -> dict[str, int]:
+    """The header's constants with a prefix, by the rest of their names in lower case."""
+    found = vars(constants).items()
+    return {key[len(prefix) :].lower(): value for key, value in found if key.startswith(prefix)}
+
+
+def constant(prefix: str, name: str | None) -> int:
+    if name is not None and name not in names(prefix):
+        raise Error(f"{name!r} is none of {', '.join(names(prefix))}")
+    return 0 if name is None else names(prefix)[name]
+
+
+def name_of(prefix: str, value: int) -> str:
+    return next(name for name, own in names(prefix).items() if own == value)
+
+
+def options(kind: type[Struct], **fields: Any) -> Struct:
+    return kind(structSize=c.sizeof(kind), **fields)
+
+
+def c_path(path: str | os.PathLike[str]) -> bytes:
+    if b"\0" in (encoded := os.fsencode(path)):
+        raise Error(f"the path {path!r} has a NUL")
+    return encoded
+
+
+def view(owner: Handle, address: int | None, size: int, dtype: DTypeLike) -> NDArray[Any]:
+    memory: Any = (c.c_char * size).from_address(address) if address else (c.c_char * 0)()
+    memory.owner = owner
+    return np.frombuffer(memoryview(memory).toreadonly(), dtype)
+
+
+def column_major(matrices: ArrayLike) -> Floats:
+    values = np.asarray(matrices, np.float32)
+    if values.shape[-2:] != (4, 4):
+        raise Error(f"expected 4 by 4 matrices, not the shape {values.shape}")
+    return np.ascontiguousarray(values.swapaxes(-1, -2))
+
+
+def float_pointer(values: Floats) -> Any:
+    """It keeps the array alive, also inside a struct."""
+    return values.ctypes.data_as(c.c_void_p)

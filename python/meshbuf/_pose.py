@@ -1,0 +1,192 @@
+"""One instance of a model in motion."""
+
+from __future__ import annotations
+
+import ctypes as c
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ._descriptions import Transform, transform
+from ._header import constants
+from ._header import structs as s
+from ._library import (
+    Floats,
+    Handle,
+    NotFoundError,
+    Status,
+    check,
+    constant,
+    float_pointer,
+    lib,
+    options,
+    view,
+)
+from ._model import Model
+
+Mask = Literal["skeletal", "frame", "both"]
+
+
+def _find(items: Sequence[Any], wanted: int | str, what: str) -> int:
+    names = [item.name for item in items]
+    if wanted not in (names if isinstance(wanted, str) else range(len(names))):
+        raise NotFoundError(
+            f"there is no {what} {wanted!r}; the model has {names}", Status.NOT_FOUND
+        )
+    return names.index(wanted) if isinstance(wanted, str) else int(wanted)
+
+
+def _playback(loop: bool | None) -> int:
+    return {None: constants.PLAY_AS_FILE, True: constants.PLAY_LOOP, False: constants.PLAY_CLAMP}[
+        loop
+    ]
+
+
+@dataclass
+class Layer:
+    """One clip's part in a blend. `branch` keeps it to one joint and all below it. With `covers` it
+    replaces the layers before it, instead of averaging with them."""
+
+    animation: int | str | None
+    time: float = 0
+    weight: float = 1
+    branch: int | str | None = None
+    covers: bool = False
+    mask: Mask | None = None
+    loop: bool | None = None
+
+
+class Pose:
+    """Clips and joints are given by index or name. Its arrays change with it. It is for one thread
+    at a time."""
+
+    def __init__(self, model: Model, animation: int | str | None = None, time: float = 0) -> None:
+        self.model = model
+        self._handle = Handle(lib.meshbufFreePose, lib.meshbufCreatePose, model._handle)
+        self.play(animation)
+        self.time = time
+
+    def _clip(self, animation: int | str | None) -> int:
+        return -1 if animation is None else _find(self.model.animations, animation, "animation")
+
+    def play(
+        self,
+        animation: int | str | None,
+        *,
+        fade: float = 0,
+        mask: Mask | None = None,
+        loop: bool | None = None,
+    ) -> None:
+        """Starts a clip, or with None the bind pose. By default it loops as its file says."""
+        check(
+            lib.meshbufCrossFade(self._handle, self._clip(animation), constant("ANIM_", mask), fade)
+        )
+        check(lib.meshbufSetPlayback(self._handle, _playback(loop)))
+
+    @property
+    def time(self) -> float:
+        """In seconds. Setting it replaces any blend or override."""
+        return float(lib.meshbufGetAnimationTime(self._handle))
+
+    @time.setter
+    def time(self, seconds: float) -> None:
+        check(lib.meshbufSetAnimationTime(self._handle, seconds))
+
+    def blend(self, *layers: Layer) -> None:
+        given = (s.MeshbufLayer * len(layers))()
+        factors = np.empty((len(layers), len(self.model.joints)), np.float32)
+        for at, (it, own) in enumerate(zip(layers, factors, strict=True)):
+            given[at] = options(
+                s.MeshbufLayer,
+                flags=it.covers * constants.LAYER_COVERS,
+                animation=self._clip(it.animation),
+                playback=_playback(it.loop),
+                seconds=it.time,
+                mask=constant("ANIM_", it.mask),
+                weight=it.weight,
+            )
+            if it.branch is not None:
+                joint = _find(self.model.joints, it.branch, "joint")
+                check(
+                    lib.meshbufGetBranchWeights(
+                        self.model._handle, joint, own.ctypes.data, own.size
+                    )
+                )
+                given[at].jointWeights, given[at].jointWeightCount = own.ctypes.data, own.size
+        check(lib.meshbufBlend(self._handle, given, len(layers)))
+
+    def _matrices(self, address: int | None, count: int) -> Floats:
+        return view(self._handle, address, 64 * count, np.float32).reshape(-1, 4, 4).swapaxes(1, 2)
+
+    @property
+    def joint_matrices(self) -> Floats:
+        """From each joint's space to model space."""
+        return self._matrices(lib.meshbufGetJointMatrix(self._handle, 0), len(self.model.joints))
+
+    @property
+    def attachment_matrices(self) -> Floats:
+        return self._matrices(
+            lib.meshbufGetAttachmentMatrix(self._handle, 0), len(self.model.attachments)
+        )
+
+    @property
+    def palette(self) -> Floats:
+        """For each joint, the matrix that takes its vertices from the bind pose to this one."""
+        return self._matrices(lib.meshbufGetPalette(self._handle), len(self.model.joints))
+
+    @property
+    def morph_weights(self) -> Floats:
+        size = 4 * len(self.model.morph_targets)
+        return view(self._handle, lib.meshbufGetMorphWeights(self._handle), size, np.float32)
+
+    def joint_matrix(self, joint: int | str) -> Floats:
+        return np.asarray(self.joint_matrices[_find(self.model.joints, joint, "joint")])
+
+    def local_transform(self, joint: int | str) -> Transform:
+        out = s.MeshbufTransform()
+        check(
+            lib.meshbufGetLocalTransforms(
+                self._handle, _find(self.model.joints, joint, "joint"), 1, out
+            )
+        )
+        return transform(out)
+
+    def set_local_transform(self, joint: int | str, local: Transform) -> None:
+        """It lasts until the next time or blend, as a morph weight does."""
+        given = s.MeshbufTransform(*map(tuple, local))
+        check(
+            lib.meshbufSetLocalTransforms(
+                self._handle, _find(self.model.joints, joint, "joint"), 1, given
+            )
+        )
+
+    def set_morph_weight(self, target: int | str, weight: float) -> None:
+        index = _find(self.model.morph_targets, target, "morph target")
+        check(lib.meshbufSetMorphWeights(self._handle, index, 1, c.byref(c.c_float(weight))))
+
+    def skin(self, attribute: Literal["position", "normal", "tangent"] = "position") -> Floats:
+        """A new array with an attribute of every posed vertex."""
+        width = {"position": 3, "normal": 3, "tangent": 4}[attribute]
+        out = np.empty((len(self.model.vertices), width), np.float32)
+        target = {attribute + "s": float_pointer(out)}
+        check(
+            lib.meshbufSkin(
+                self._handle, options(s.MeshbufSkinTargets, vertexCapacity=len(out), **target)
+            )
+        )
+        return out
+
+    @property
+    def bounds(self) -> Floats:
+        out = np.empty((2, 3), np.float32)
+        check(
+            lib.meshbufGetPoseBounds(self._handle, constants.BOUNDS_EXACT, *map(float_pointer, out))
+        )
+        return out
+
+    def _repr_png_(self) -> bytes | None:
+        from ._picture import png
+
+        return png(self)
