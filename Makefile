@@ -10,7 +10,7 @@ GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict e
 
 PREFIX ?= /usr/local
 
-.PHONY: build demo install dist test test-git cross lint bench header clean
+.PHONY: build demo install dist test test-git cross lint fuzz bench header clean
 
 build:
 	@scripts/setup.sh build
@@ -53,12 +53,18 @@ lint:
 	@scripts/setup.sh test && scripts/setup.sh bench
 	cargo fmt --check
 	cargo fmt --check --manifest-path benches/Cargo.toml
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
 	cargo clippy --locked --manifest-path benches/Cargo.toml --target-dir $(TARGET) -- -D warnings
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir $(TARGET) -- -D warnings
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
+
+fuzz:
+	@scripts/setup.sh fuzz
+	scripts/fuzz.sh $(or $(FUZZ_SECONDS),600) $(ONLY)
 
 bench:
 	@scripts/setup.sh bench

@@ -355,10 +355,27 @@ typedef struct MeshbufLoadOptions {
   uint32_t vertexCount;
   /** With `shortcode`, instead of `vertexCount`: its number of indices. */
   uint32_t indexCount;
+  /**
+   * Bytes of arrays and file contents, added up over the load. 0 means 16 GiB. A load past this
+   * or a later limit fails with MESHBUF_ERROR_TOO_LARGE.
+   */
+  uint64_t maxMemory;
+  /** Bytes unpacked from zip and Zstandard, added up. 0 means 4 GiB. */
+  uint64_t maxUnpackedBytes;
+  /** Pixels of one image; a larger one is left out with a warning. 0 means the most, 2^28. */
+  uint64_t maxPixels;
+  /** 0 means the most, 65,535. */
+  uint32_t maxJoints;
+  /** Frames of one clip. 0 means 2^22. */
+  uint32_t maxFrames;
+  /** The longest line of descent among joints or nodes. 0 means 4,096. */
+  uint32_t maxNodeDepth;
+  /** Files read from the folder, archive or source. 0 means 65,536. */
+  uint32_t maxFiles;
 } MeshbufLoadOptions;
 
 #define MESHBUF_LOAD_OPTIONS_INIT \
-  {sizeof(MeshbufLoadOptions), 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(MeshbufLoadOptions), 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 /** Gives borrowed memory back. It is called once, on whichever thread lets go of it last. */
 typedef void (*MeshbufReleaseCallback)(void *user);

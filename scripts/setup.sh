@@ -1,20 +1,20 @@
 #!/bin/sh
 # Installs what a make target needs on Debian or Ubuntu. It says what first, and does nothing
-# about what is already there. Usage: scripts/setup.sh build | demo | test | cross | bench
+# about what is already there. Usage: scripts/setup.sh build | demo | test | cross | fuzz | bench
 set -eu
 cd "$(dirname "$0")/.."
 
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 gl="libegl-dev libegl-mesa0 libgl1-mesa-dri libgl-dev libopengl-dev"
 case $1 in
-    build) packages="build-essential" ;;
+    build | fuzz) packages="build-essential" ;;
     demo) packages="build-essential $gl" ;;
     test) packages="build-essential $gl libgles-dev python3 python3-venv libassimp-dev assimp-testmodels
-        cmake pkg-config git libglfw3-dev libx11-dev xvfb xdotool" ;;
+        cmake pkg-config git libglfw3-dev libx11-dev xvfb xdotool valgrind" ;;
     cross) packages="build-essential rustc-web cargo-web rust-web-src gcc-mingw-w64-x86-64-win32 wine
         wine64 gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
     bench) packages="build-essential python3 libtinyobjloader-dev libassimp-dev assimp-testmodels" ;;
-    *) echo "usage: $0 build | demo | test | cross | bench" >&2 && exit 2 ;;
+    *) echo "usage: $0 build | demo | test | cross | fuzz | bench" >&2 && exit 2 ;;
 esac
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -80,6 +80,10 @@ install_node_tools() {
 # shellcheck disable=SC2086
 install_packages $packages
 rust_is_recent || install_rust
+if [ "$1" = fuzz ] && ! has cargo-fuzz; then
+    echo "Installing cargo-fuzz with cargo"
+    cargo install --locked cargo-fuzz
+fi
 if [ "$1" = test ]; then
     install_python_tools
     install_node_tools

@@ -27,6 +27,7 @@ mod ffi;
 mod formats;
 #[allow(unsafe_code)]
 mod gl;
+mod limits;
 mod memory;
 mod model;
 mod parallel;
@@ -42,6 +43,7 @@ pub use animate::{Layer, Playback, Pose, SkinTargets, Strided};
 pub use error::{Error, ErrorKind, Place, Result, Warning};
 pub use formats::{LoadOptions, SaveOptions, TextureMode};
 pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
+pub use limits::Limits;
 pub use model::{
     AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, BlockFormat,
     Bounds, Channel, ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh,

@@ -1,35 +1,120 @@
-//! Allocation that can fail, for sizes that a file controls.
+//! Allocation that can fail, and counts against the load's limit, for sizes that a file controls.
 
 use crate::error::{Error, Result};
+use crate::limits::{self, Resource};
 use bytemuck::Zeroable;
 use std::io::Read;
 
+/// For many small things, such as copies of a name, whose sum a short file can make large.
+pub(crate) fn charge<T>(count: usize) -> Result<()> {
+    limits::spend(Resource::Memory, count.saturating_mul(size_of::<T>()) as u64)
+}
+
 /// Returns `len` zeroed values without touching their pages.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    charge::<T>(len)?;
     let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| Error::out_of_memory())?;
     advise_huge_pages(&mut values);
     Ok(values)
 }
 
+pub(crate) fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    let mut values = with_room(len)?;
+    values.resize(len, value);
+    Ok(values)
+}
+
+pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    reserve(&mut values, len, 0).map(|()| values)
+}
+
+pub(crate) fn copied<T: Clone>(from: &[T]) -> Result<Vec<T>> {
+    let mut values = with_room(from.len())?;
+    values.extend_from_slice(from);
+    Ok(values)
+}
+
 /// Makes room for `additional` values. The first call reserves `expected` if it can: untouched
 /// capacity costs only address space, whereas growing a large array copies it.
+#[inline]
 pub(crate) fn reserve<T>(values: &mut Vec<T>, additional: usize, expected: usize) -> Result<()> {
-    if values.capacity() - values.len() >= additional {
-        return Ok(());
+    match values.capacity() - values.len() >= additional {
+        true => Ok(()),
+        false => grow(values, additional, expected),
     }
-    if values.capacity() > 0 || values.try_reserve_exact(expected.max(additional)).is_err() {
-        values.try_reserve(additional)?;
+}
+
+#[cold]
+fn grow<T>(values: &mut Vec<T>, additional: usize, expected: usize) -> Result<()> {
+    let (before, needed) = (values.capacity(), values.len().saturating_add(additional));
+    // A guess must leave most of the budget to what is certain.
+    let spare = limits::left(Resource::Memory) / 8 / size_of::<T>().max(1) as u64;
+    let guess = expected.min(usize::try_from(spare).unwrap_or(usize::MAX));
+    if before == 0 && guess > needed && values.try_reserve_exact(guess).is_ok() {
+        charge::<T>(guess)?;
+    } else {
+        let room = needed.max(before.saturating_mul(2));
+        charge::<T>(room - before)?;
+        values.try_reserve_exact(room - values.len())?;
     }
     advise_huge_pages(values);
     Ok(())
 }
 
+#[inline]
+pub(crate) fn push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
+    reserve(values, 1, 4)?;
+    values.push(value);
+    Ok(())
+}
+
+#[inline]
+pub(crate) fn extend<T>(values: &mut Vec<T>, more: impl IntoIterator<Item = T>) -> Result<()> {
+    let mut more = more.into_iter();
+    let (least, most) = more.size_hint();
+    reserve(values, least, 0)?;
+    if most == Some(least) {
+        values.extend(more);
+        return Ok(());
+    }
+    more.try_for_each(|value| push(values, value))
+}
+
+/// `collect`, for lists that grow with the file.
+pub(crate) trait Gather: Iterator + Sized {
+    fn gather(self) -> Result<Vec<Self::Item>> {
+        let mut values = Vec::new();
+        extend(&mut values, self).map(|()| values)
+    }
+}
+
+impl<I: Iterator> Gather for I {}
+
+/// For code that cannot report a lack of memory: charges its estimate, and sees that it is there.
+pub(crate) fn claim(bytes: usize) -> Result<()> {
+    probe(bytes).and_then(|()| charge::<u8>(bytes))
+}
+
+/// As `claim`, for memory that is soon given back, and so is not added up.
+pub(crate) fn probe(bytes: usize) -> Result<()> {
+    if bytes as u64 > limits::left(Resource::Memory) {
+        return charge::<u8>(bytes);
+    }
+    let mut room = Vec::<u8>::new();
+    room.try_reserve_exact(bytes)?;
+    std::hint::black_box(room);
+    Ok(())
+}
+
 /// Appends the rest of a stream that is expected to hold `expected` bytes.
-pub(crate) fn read_to_end(mut from: impl Read, expected: u64, into: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn read_to_end(from: impl Read, expected: u64, into: &mut Vec<u8>) -> Result<()> {
+    charge::<u8>(usize::try_from(expected).unwrap_or(usize::MAX))?;
     // The size is only a claim, so a refusal is left to the read that really needs the room.
     let _ = into.try_reserve_exact(usize::try_from(expected).unwrap_or(0));
-    from.read_to_end(into)?;
-    Ok(())
+    let most = limits::left(Resource::Memory).saturating_add(expected);
+    let read = from.take(most.saturating_add(1)).read_to_end(into)?;
+    limits::spend(Resource::Memory, (read as u64).saturating_sub(expected))
 }
 
 /// Page faults take a third of the time of a large load; huge pages remove most of them.

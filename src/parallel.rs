@@ -1,6 +1,7 @@
 //! Work on scoped threads. No thread outlives a call, and no result depends on their number.
 
 use crate::error::{Error, Result};
+use crate::limits::Budget;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -52,10 +53,12 @@ fn with_helpers<R>(threads: usize, helper: impl Fn() + Sync, own: impl FnOnce() 
     if threads <= 1 {
         return own();
     }
+    let budget = Budget::current();
+    let helper = || budget.covering(&helper);
     thread::scope(|scope| {
         // A thread that cannot start is no failure: the others take its share.
         let start =
-            |_| thread::Builder::new().name(WORKER_NAME.into()).spawn_scoped(scope, &helper).ok();
+            |_| thread::Builder::new().name(WORKER_NAME.into()).spawn_scoped(scope, helper).ok();
         let helpers: Vec<_> = (1..threads).filter_map(start).collect();
         let result = own();
         // The scope alone would return while a thread still runs its exit code in this library.

@@ -1,51 +1,80 @@
 //! Unpacks Zstandard.
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{self, Resource};
 use crate::memory;
-use ruzstd::decoding::StreamingDecoder;
+use ruzstd::decoding::errors::FrameDecoderError;
+use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use std::io::Read;
 
 pub(crate) const MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
-/// No header can describe more.
-const MOST_UNPACKED_BYTES: u64 = u32::MAX as u64;
 
 fn damaged(cause: &str) -> Error {
     Error::malformed(format!("the Zstandard data is cut or damaged: {cause}"))
 }
 
+/// A failure to read is damage, unless it is one of room.
+fn unreadable(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::OutOfMemory | ErrorKind::TooLarge => error,
+        _ => damaged(error.cause()),
+    }
+}
+
 /// Up to `size` bytes of the first frame.
 pub(crate) fn start_of(packed: &[u8], size: usize) -> Result<Vec<u8>> {
-    let (frame, mut bytes) =
-        (StreamingDecoder::new(packed).map_err(|it| damaged(&it.to_string()))?, Vec::new());
-    memory::read_to_end(frame.take(size as u64), 0, &mut bytes)
-        .map_err(|it| damaged(it.cause()))?;
+    limits::spend(Resource::UnpackedBytes, size as u64)?;
+    probe_window(packed, size as u64)?;
+    let (frame, mut bytes) = (open(packed)?, Vec::new());
+    memory::read_to_end(frame.take(size as u64), size as u64, &mut bytes).map_err(unreadable)?;
     Ok(bytes)
+}
+
+/// The decoder cannot report a lack of room for its window, which grows by doubling.
+fn probe_window(frame: &[u8], declared: u64) -> Result<()> {
+    const SINGLE_SEGMENT: u8 = 0x20;
+    let window = match *frame {
+        [_, _, _, _, flags, size, ..] if flags & SINGLE_SEGMENT == 0 => 2048 << (size >> 3),
+        _ => declared,
+    };
+    let used = window.min(if declared > 0 { declared } else { 64 << 20 });
+    memory::probe(
+        usize::try_from(used.saturating_mul(4).saturating_add(declared)).unwrap_or(usize::MAX),
+    )
+}
+
+fn open<R: Read>(packed: R) -> Result<StreamingDecoder<R, FrameDecoder>> {
+    // The decoder holds back up to a window of output, out of sight of the limits.
+    let room = limits::left(Resource::Memory).min(limits::left(Resource::UnpackedBytes));
+    StreamingDecoder::new_with_max_window_size(packed, room.clamp(8 << 20, 1 << 31)).map_err(
+        |error| match error {
+            FrameDecoderError::WindowSizeTooBig { requested, .. } => {
+                let resources = [Resource::UnpackedBytes, Resource::Memory];
+                let refusal =
+                    resources.into_iter().find_map(|it| limits::spend(it, requested).err());
+                refusal.unwrap_or_else(|| damaged(&error.to_string()))
+            }
+            _ => damaged(&error.to_string()),
+        },
+    )
 }
 
 pub(crate) fn decompress(mut packed: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while packed.starts_with(MAGIC) {
-        let mut frame = StreamingDecoder::new_with_max_window_size(&mut packed, 1 << 31)
-            .map_err(|error| damaged(&error.to_string()))?;
+        let start = packed;
+        let mut frame = open(&mut packed)?;
         let (declared, before) = (frame.decoder.content_size(), bytes.len());
-        let room = MOST_UNPACKED_BYTES - before as u64;
-        if declared <= room {
-            memory::read_to_end(frame.by_ref().take(room + 1), declared, &mut bytes).map_err(
-                |error| {
-                    if error.kind() == ErrorKind::OutOfMemory {
-                        error
-                    } else {
-                        damaged(error.cause())
-                    }
-                },
-            )?;
-        }
+        limits::spend(Resource::UnpackedBytes, declared)?;
+        probe_window(start, declared)?;
+        let room = if declared > 0 { declared } else { limits::left(Resource::UnpackedBytes) };
+        memory::read_to_end(frame.by_ref().take(room.saturating_add(1)), declared, &mut bytes)
+            .map_err(unreadable)?;
         let unpacked = (bytes.len() - before) as u64;
-        if declared.max(unpacked) > room {
-            return Err(Error::too_large("the Zstandard data unpacks to more than 4 GiB"));
-        }
+        limits::spend(Resource::UnpackedBytes, unpacked.saturating_sub(declared))?;
         if declared != 0 && declared != unpacked {
-            return Err(damaged(&format!("it declares {declared} bytes and holds {unpacked}")));
+            let held = if unpacked > declared { "more".into() } else { unpacked.to_string() };
+            return Err(damaged(&format!("it declares {declared} bytes and holds {held}")));
         }
         let stored = frame.decoder.get_checksum_from_data();
         if stored.is_some() && stored != frame.decoder.get_calculated_checksum() {

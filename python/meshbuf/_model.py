@@ -60,6 +60,13 @@ def load(
     threads: int = 0,
     shortcode: int = 0,
     vertex_count: int = 0,
+    max_memory: int = 0,
+    max_unpacked_bytes: int = 0,
+    max_pixels: int = 0,
+    max_joints: int = 0,
+    max_frames: int = 0,
+    max_node_depth: int = 0,
+    max_files: int = 0,
     progress: Callable[[float], object] | None = None,
 ) -> Model:
     """Loads a path, which may lead into a zip archive, or the bytes of a model or of an archive.
@@ -95,6 +102,13 @@ def load(
         threads=threads,
         shortcode=shortcode,
         vertexCount=vertex_count,
+        maxMemory=max_memory,
+        maxUnpackedBytes=max_unpacked_bytes,
+        maxPixels=max_pixels,
+        maxJoints=max_joints,
+        maxFrames=max_frames,
+        maxNodeDepth=max_node_depth,
+        maxFiles=max_files,
     )
     try:
         if isinstance(source, (str, os.PathLike)):

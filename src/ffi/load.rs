@@ -9,6 +9,7 @@ use super::source::MeshbufSource;
 use super::status::MeshbufStatus;
 use crate::error::Result;
 use crate::formats::{LoadOptions, TextureMode};
+use crate::limits::Limits;
 use crate::model::{IndexWidth, Model};
 use libc::{c_char, c_void};
 use std::path::Path;
@@ -70,6 +71,39 @@ pub struct MeshbufLoadOptions {
     pub vertex_count: u32,
     /// With `shortcode`, instead of `vertexCount`: its number of indices.
     pub index_count: u32,
+    /// Bytes of arrays and file contents, added up over the load. 0 means 16 GiB. A load past this
+    /// or a later limit fails with MESHBUF_ERROR_TOO_LARGE.
+    pub max_memory: u64,
+    /// Bytes unpacked from zip and Zstandard, added up. 0 means 4 GiB.
+    pub max_unpacked_bytes: u64,
+    /// Pixels of one image; a larger one is left out with a warning. 0 means the most, 2^28.
+    pub max_pixels: u64,
+    /// 0 means the most, 65,535.
+    pub max_joints: u32,
+    /// Frames of one clip. 0 means 2^22.
+    pub max_frames: u32,
+    /// The longest line of descent among joints or nodes. 0 means 4,096.
+    pub max_node_depth: u32,
+    /// Files read from the folder, archive or source. 0 means 65,536.
+    pub max_files: u32,
+}
+
+impl MeshbufLoadOptions {
+    fn limits(&self) -> Limits {
+        fn or<T: Default + PartialEq>(given: T, usual: T) -> T {
+            if given == T::default() { usual } else { given }
+        }
+        let usual = Limits::default();
+        Limits {
+            memory: or(self.max_memory, usual.memory),
+            unpacked_bytes: or(self.max_unpacked_bytes, usual.unpacked_bytes),
+            pixels: or(self.max_pixels, usual.pixels),
+            joints: or(self.max_joints, usual.joints),
+            frames: or(self.max_frames, usual.frames),
+            node_depth: or(self.max_node_depth, usual.node_depth),
+            files: or(self.max_files, usual.files),
+        }
+    }
 }
 
 /// # Safety
@@ -117,6 +151,7 @@ unsafe fn load(
         vertex_count: nonzero(given.vertex_count),
         index_count: nonzero(given.index_count),
         progress: progress.as_ref().map(|progress| progress as _),
+        limits: given.limits(),
         like_obj2buf: false,
     })?;
     Ok(MeshbufModel::new(model))

@@ -2,6 +2,7 @@
 
 use super::LoadOptions;
 use crate::error::{Error, ErrorKind, Place, Result, Warnings};
+use crate::limits;
 use crate::parallel::Threads;
 use crate::source::{Resolver, Source, path};
 
@@ -40,6 +41,7 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn report_progress(&self, fraction: f32) -> Result<()> {
+        limits::check()?;
         match self.options.progress {
             Some(report) if !report(fraction) => {
                 Err(Error::new(ErrorKind::Cancelled, "the progress callback cancelled the load"))

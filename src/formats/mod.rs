@@ -25,7 +25,8 @@ pub use options::{LoadOptions, TextureMode};
 pub(crate) use save::Output;
 pub use save::SaveOptions;
 
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Place, Result, quoted};
+use crate::limits::{self, Budget};
 use crate::model::{AttributeId, Buffer, Format, Model, Primitive};
 use crate::parallel::Threads;
 use crate::process::{self, Conversion};
@@ -48,15 +49,17 @@ impl Model {
     pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let path = path.as_ref();
         options.validate()?;
-        let (job, contents) =
-            open::file(path, options).map_err(|error| error.in_file(&path.to_string_lossy()))?;
-        run(job, |job| read_contents(contents, job))
+        Budget::new(options.limits).covering(|| {
+            let (job, contents) = open::file(path, options)
+                .map_err(|error| error.in_file(&path.to_string_lossy()))?;
+            run(job, |job| read_contents(contents, job))
+        })
     }
 
     /// Loads a model, or a zip archive that holds one, from memory. Files that the model names
     /// come from [`LoadOptions::source`] or the archive, never from the disk.
     pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self> {
-        Self::from_memory(bytes, None, options)
+        Budget::new(options.limits).covering(|| Self::from_memory(bytes, None, options))
     }
 
     /// As [`Model::from_bytes`], but a baked file is not copied: the model's vertices, indices and
@@ -66,7 +69,7 @@ impl Model {
         options: &LoadOptions,
     ) -> Result<Self> {
         let shared = Bytes::from_owner(owner);
-        Self::from_memory(&shared, Some(&shared), options)
+        Budget::new(options.limits).covering(|| Self::from_memory(&shared, Some(&shared), options))
     }
 
     fn from_memory(bytes: &[u8], shared: Option<&Bytes>, options: &LoadOptions) -> Result<Self> {
@@ -76,8 +79,9 @@ impl Model {
             return Err(Error::argument("a model in memory has no root; give it a source"));
         }
         if is_archive(bytes) {
-            let source =
-                Source::from_named_archive(bytes.to_vec(), name).map_err(|it| it.in_file(name))?;
+            let source = memory::copied(bytes)
+                .and_then(|it| Source::from_named_archive(it, name))
+                .map_err(|it| it.in_file(name))?;
             let (job, contents) = open::entry(&source, Path::new(""), options)?;
             return run(job, |job| read_contents(contents, job));
         }
@@ -91,6 +95,7 @@ fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Mod
     let steps = |job: &mut Job| {
         job.report_progress(0.0)?;
         let mut model = read(job)?;
+        check_limits(&model)?;
         apply_options(&mut model, job)?;
         warn_of_lost_precision(&model, job);
         warn_of_long_influences(&model, job);
@@ -219,6 +224,24 @@ fn warn_of_long_influences(model: &Model, job: &mut Job) {
         );
         job.warn("influences", Place::Whole, cause);
     }
+}
+
+/// The limits on what costs little to load, but much to play or export.
+fn check_limits(model: &Model) -> Result<()> {
+    let most = limits::current();
+    if model.joints().len() > most.joints as usize {
+        return Err(Error::too_many_joints(model.joints().len()));
+    }
+    if let Some(clip) = model.animations().iter().find(|it| it.frames > most.frames as usize) {
+        let (name, frames, most) = (quoted(&clip.name), clip.frames, most.frames);
+        return Err(Error::too_large(format!(
+            "animation {name} has {frames} frames, more than the limit of {most} frames"
+        )));
+    }
+    limits::check_depth(
+        model.joints().len(),
+        model.skeleton.bones.iter().map(|it| (it.joint, it.parent)),
+    )
 }
 
 /// The fields of an obj2buf header, which describes every model, have 32 bits.

@@ -1,6 +1,7 @@
 //! What a caller can ask of a load.
 
 use crate::error::{Error, Result};
+use crate::limits::Limits;
 use crate::model::{Axis, IndexWidth, UvOrigin};
 use crate::source::Source;
 use std::path::Path;
@@ -59,6 +60,8 @@ pub struct LoadOptions<'a> {
     pub index_count: Option<u32>,
     /// Gets a fraction that rises from 0 to 1, on the caller's thread. `false` cancels the load.
     pub progress: Option<&'a dyn Fn(f32) -> bool>,
+    /// What the load may take.
+    pub limits: Limits,
     /// Read OBJ and FBX as the obj2buf tool does.
     pub(crate) like_obj2buf: bool,
 }

@@ -1,6 +1,7 @@
 //! Text from files: UTF-8, or failing that Windows-1252, and UTF-16 behind a byte order mark.
 
 use crate::error::Result;
+use crate::memory;
 use std::borrow::Cow;
 
 pub(super) const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -32,6 +33,7 @@ pub(super) fn without_utf16(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     let unit = if bytes[0] == 0xFF { u16::from_le_bytes } else { u16::from_be_bytes };
     let units = bytes[2..].as_chunks().0.iter().map(|&pair| unit(pair));
     let mut text = String::new();
+    memory::claim(2 * bytes.len())?;
     text.try_reserve(bytes.len() / 2)?;
     text.extend(char::decode_utf16(units).map(|it| it.unwrap_or(char::REPLACEMENT_CHARACTER)));
     Ok(Cow::Owned(text.into_bytes()))

@@ -125,7 +125,7 @@ impl Gl {
         }
         let mut smooth_normals = None;
         if !can.derivatives && !model.layout.provides(AttributeId::NORMAL) {
-            let of_model = model.smooth_normals();
+            let of_model = model.smooth_normals()?;
             let normals: Vec<_> =
                 geometry.each_origin(model).map(|it| of_model[it as usize].to_array()).collect();
             let layout = Layout::packed(vec![Attribute::floats(AttributeId::NORMAL, 3)])?;

@@ -120,7 +120,7 @@ pub struct Model {
     /// By vertex: all influences of those that have more than four, strongest first.
     pub(crate) long_influences: Arc<BTreeMap<u32, Vec<Influence>>>,
     /// By vertex: the file's vertex that it was split from. Empty if the format does not say.
-    pub(crate) file_vertices: Arc<[u32]>,
+    pub(crate) file_vertices: Arc<Vec<u32>>,
     pub(crate) metadata: Vec<(String, String)>,
     pub(crate) skin: Arc<OnceLock<Arc<Skin>>>,
     pub(crate) up_axis: Axis,

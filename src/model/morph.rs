@@ -1,7 +1,7 @@
 //! Vertex animation. Frames and morph targets are both shapes: offsets that a weight scales.
 
 use crate::error::{Error, Result};
-use crate::memory;
+use crate::memory::{self, Gather};
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
 use std::ops::Range;
@@ -76,10 +76,13 @@ impl Morphs {
                 }
                 _ => {
                     let slot = members[patch].len();
-                    morphs.runs.push(Run { vertices: vertex..vertex + 1, patch, slot });
+                    memory::push(
+                        &mut morphs.runs,
+                        Run { vertices: vertex..vertex + 1, patch, slot },
+                    )?;
                 }
             }
-            members[patch].push(vertex);
+            memory::push(&mut members[patch], vertex)?;
         }
         let total =
             patches.iter().zip(&members).map(|(weights, it)| weights.len() * it.len()).sum();
@@ -93,7 +96,10 @@ impl Morphs {
                 let start = morphs.offsets.len();
                 morphs.offsets.extend(members.iter().map(|&vertex| offset(patch, shape, vertex)));
                 let reach = reach(&morphs.offsets[start..]);
-                morphs.shapes.push(Shape { weight, first_offset: start as u32, reach });
+                memory::push(
+                    &mut morphs.shapes,
+                    Shape { weight, first_offset: start as u32, reach },
+                )?;
             }
             morphs.patches.push(first..morphs.shapes.len());
         }
@@ -140,7 +146,7 @@ impl Morphs {
 
     /// For new vertices, of which each copies an old one.
     pub(crate) fn reordered(&self, origins: &[u32]) -> Result<Self> {
-        let places: Vec<_> = origins.iter().map(|&old| self.place(old as usize)).collect();
+        let places: Vec<_> = origins.iter().map(|&old| self.place(old as usize)).gather()?;
         let morphs = Self::new(
             self.weight_count,
             &self.weights_by_patch(),

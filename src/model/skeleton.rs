@@ -259,7 +259,7 @@ impl Error {
     pub(crate) fn too_many_joints(count: usize) -> Self {
         Self::too_large(format!(
             "{count} joints are more than the limit of {}",
-            Skeleton::MOST_JOINTS
+            Skeleton::MOST_JOINTS.min(crate::limits::current().joints as usize)
         ))
     }
 }

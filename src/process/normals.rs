@@ -2,6 +2,7 @@
 
 use super::rebuild::{Stream, rebuild, unpack};
 use crate::error::Result;
+use crate::memory::{self, Gather};
 use crate::model::{Attribute, AttributeId, Model, Primitive};
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
@@ -18,9 +19,10 @@ pub(crate) fn polygon_normal(mut corners: impl Iterator<Item = DVec3>) -> DVec3 
 
 impl Model {
     /// For each vertex, the mean direction of the triangles that meet at its position.
-    pub(crate) fn smooth_normals(&self) -> Vec<Vec3> {
+    pub(crate) fn smooth_normals(&self) -> Result<Vec<Vec3>> {
         let mut places = HashMap::default();
-        let place_of: Vec<usize> = (0..self.vertex_count() as u32)
+        places.try_reserve(self.vertex_count())?;
+        let place_of = (0..self.vertex_count() as u32)
             .map(|vertex| {
                 let next = places.len();
                 // Adding zero makes -0 and 0 the same place.
@@ -28,14 +30,14 @@ impl Model {
                     .entry((self.position(vertex) + 0.0).to_array().map(f32::to_bits))
                     .or_insert(next)
             })
-            .collect();
-        let mut sums = vec![DVec3::ZERO; places.len()];
+            .gather()?;
+        let mut sums = memory::filled(DVec3::ZERO, places.len())?;
         for triangle in 0..self.count(Primitive::Triangles) {
             let corners = || self.corners(3 * triangle..3 * triangle + 3);
             let normal = polygon_normal(corners().map(|vertex| self.position(vertex).as_dvec3()));
             corners().for_each(|vertex| sums[place_of[vertex as usize]] += normal);
         }
-        place_of.into_iter().map(|place| sums[place].normalize_or(DVec3::Z).as_vec3()).collect()
+        place_of.into_iter().map(|place| sums[place].normalize_or(DVec3::Z).as_vec3()).gather()
     }
 }
 
@@ -47,6 +49,6 @@ pub(crate) fn generate_normals(model: &mut Model) -> Result<()> {
     unpack(model)?;
     let attribute = Attribute { generated: true, ..Attribute::floats(AttributeId::NORMAL, 3) };
     let values =
-        model.smooth_normals().into_iter().map(|normal| normal.extend(0.0).into()).collect();
+        model.smooth_normals()?.into_iter().map(|normal| normal.extend(0.0).into()).gather()?;
     rebuild(model, 0..model.vertex_count() as u32, &[Stream { attribute, values }])
 }

@@ -1,6 +1,7 @@
 //! Rewrites a model's vertices with other attributes or in another order.
 
 use crate::error::{Error, Result};
+use crate::memory::Gather;
 use crate::model::{Attribute, AttributeId, Buffer, Layout, Model, Pack};
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ pub(super) fn rebuild(
     let fills: Vec<_> = streams.iter().map(|it| (&it.values, span(it.attribute.id))).collect();
 
     if origins.clone().ne(0..model.vertex_count() as u32) {
-        reorder_side_tables(model, &origins.clone().collect::<Vec<_>>())?;
+        reorder_side_tables(model, &origins.clone().gather()?)?;
     }
     let bytes = origins.len().checked_mul(layout.stride).ok_or_else(Error::out_of_memory)?;
     model.vertices = Buffer::filled(bytes, |bytes| {
@@ -56,7 +57,7 @@ fn reorder_side_tables(model: &mut Model, origins: &[u32]) -> Result<()> {
     let long = |(new, old)| Some((new, model.long_influences.get(old)?.clone()));
     model.long_influences = Arc::new((0..).zip(origins).filter_map(long).collect());
     let known = origins.iter().filter_map(|&old| model.file_vertices.get(old as usize));
-    model.file_vertices = known.copied().collect();
+    model.file_vertices = Arc::new(known.copied().gather()?);
     Ok(())
 }
 
@@ -90,7 +91,7 @@ pub(super) fn unpack(model: &mut Model) -> Result<()> {
         let (generated, error) =
             old.attribute(id).map_or((false, 0.0), |it| (it.generated, it.error));
         let attribute = Attribute { generated, error, ..Attribute::floats(id, components) };
-        streams.push(Stream { attribute, values: model.decode(id)?.collect() });
+        streams.push(Stream { attribute, values: model.decode(id)?.gather()? });
     }
     let count = model.vertex_count() as u32;
     model.layout.attributes.retain(|attribute| attribute.id != AttributeId::BITANGENT);

@@ -5,6 +5,7 @@
 
 use super::rebuild::{Stream, rebuild, unpack};
 use crate::error::{Error, Result};
+use crate::memory::{self, Gather};
 use crate::model::{Attribute, AttributeId, IndexWidth, Indices, Model, Pack, Primitive, UvOrigin};
 use crate::parallel::{self, Threads, lock};
 use bevy_mikktspace::{Geometry, TangentSpace};
@@ -14,6 +15,9 @@ use std::sync::Mutex;
 
 /// It is fixed, so that the result does not depend on the number of threads.
 const CELL_TRIANGLES: usize = 16_384;
+
+/// What a cell takes while it is worked on, with the tables of the crate.
+const BYTES_PER_TRIANGLE: usize = 1000;
 
 /// V runs upwards.
 pub(crate) type Point = (Vec3, Vec3, Vec2);
@@ -74,6 +78,7 @@ pub(crate) fn frames(
     point: impl Fn(usize) -> Point + Sync,
     threads: Threads,
 ) -> Result<Vec<Frame>> {
+    memory::probe(triangles.saturating_mul(3 * size_of::<(u32, [Vec3; 2])>()))?;
     let corners = |triangle: u32| 3 * triangle as usize..3 * triangle as usize + 3;
     let boxed = |triangle| {
         let [a, b, c] = [0, 1, 2].map(|corner| point(3 * triangle as usize + corner).0);
@@ -91,8 +96,12 @@ pub(crate) fn frames(
         }
     }
     cells.sort_by_key(|cell| std::cmp::Reverse(cell.triangles.len()));
-    let all = Mutex::new(Ok(vec![Frame::default(); 3 * triangles]));
-    parallel::for_each(threads.for_shares(cells.len()), cells.into_iter(), |cell| {
+    let all = Mutex::new(Ok(memory::filled(Frame::default(), 3 * triangles)?));
+    let threads = threads.for_shares(cells.len());
+    memory::probe(
+        cells.iter().take(threads).map(|it| it.triangles.len() * BYTES_PER_TRIANGLE).sum(),
+    )?;
+    parallel::for_each(threads, cells.into_iter(), |cell| {
         let own = || cell.triangles.iter().flat_map(|it| corners(it.0));
         let mut surface = Surface {
             points: own().map(&point).collect(),
@@ -163,8 +172,8 @@ pub(crate) fn generate_tangents(model: &mut Model, threads: Threads) -> Result<(
             Vec2::new(u, upwards),
         )
     };
-    let points: Vec<Point> = model.each_vertex().map(point).collect();
-    let mut indices: Vec<u32> = model.indices().collect();
+    let points: Vec<Point> = model.each_vertex().map(point).gather()?;
+    let mut indices: Vec<u32> = model.indices().gather()?;
     let frames = frames(
         model.count(Primitive::Triangles),
         |corner| points[indices[corner] as usize],
@@ -172,7 +181,8 @@ pub(crate) fn generate_tangents(model: &mut Model, threads: Threads) -> Result<(
     )?;
 
     // Most vertices have one tangent, and need no table.
-    let (mut first_copies, mut later_copies) = (vec![None; points.len()], HashMap::default());
+    let (mut first_copies, mut later_copies) =
+        (memory::filled(None, points.len())?, HashMap::default());
     let (mut origins, mut values) = (Vec::new(), Vec::<[f32; 4]>::new());
     for (corner, index) in indices.iter_mut().enumerate() {
         let (vertex, normal) = (*index, points[*index as usize].1);
@@ -189,13 +199,14 @@ pub(crate) fn generate_tangents(model: &mut Model, threads: Threads) -> Result<(
         let next = origins.len() as u32;
         *index = *first_copies[vertex as usize].get_or_insert(next);
         if values.get(*index as usize).is_some_and(|first| *first != tangent) {
+            later_copies.try_reserve(1)?;
             *index = *later_copies
                 .entry((vertex, <[f32; 4]>::map(tangent, f32::to_bits)))
                 .or_insert(next);
         }
         if *index == next {
-            origins.push(vertex);
-            values.push(tangent);
+            memory::push(&mut origins, vertex)?;
+            memory::push(&mut values, tangent)?;
         }
     }
     let attribute = Attribute { generated: true, ..Attribute::floats(AttributeId::TANGENT, 4) };

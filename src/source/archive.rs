@@ -3,6 +3,7 @@
 use super::tree::Tree;
 use super::{Contents, Entry, Probe, Store, path};
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{self, Resource};
 use crate::{memory, parallel};
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
@@ -70,10 +71,11 @@ impl Store for Archive {
         if ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&method) {
             return Err(describe(ZipError::UnsupportedArchive("another compression method")));
         }
+        limits::spend(Resource::UnpackedBytes, size)?;
         let mut bytes = Vec::new();
         memory::read_to_end(entry.take(size.saturating_add(1)), size, &mut bytes).map_err(
             |error| match error.kind() {
-                ErrorKind::OutOfMemory => error,
+                ErrorKind::OutOfMemory | ErrorKind::TooLarge => error,
                 _ => Error::malformed(format!("the zip entry does not unpack: {}", error.cause())),
             },
         )?;

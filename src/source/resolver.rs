@@ -2,6 +2,7 @@
 
 use super::{Contents, Entry, EntryKind, Probe, Source, path};
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{self, Resource};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
 
@@ -129,6 +130,7 @@ impl Resolver {
     }
 
     pub(crate) fn open(&mut self, path: &[u8]) -> Result<Contents> {
+        limits::spend(Resource::Files, 1)?;
         self.opened.extend(self.source.as_ref().and_then(|source| source.store.on_disk(path)));
         match (self.read_early.remove(path), &self.source) {
             (Some(read), _) => read.map(Contents::Bytes),

@@ -7,7 +7,8 @@ mod resize;
 pub(crate) use resize::resize;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory;
+use crate::limits;
+use crate::memory::{self, Gather};
 use crate::model::{Form, Image, ImageKey};
 use bytes::Bytes;
 use image::ImageDecoder;
@@ -32,7 +33,7 @@ impl Decoded {
 }
 
 fn check_size([width, height]: [u32; 2]) -> Result<[usize; 2]> {
-    let most = Image::MOST_PIXELS;
+    let most = limits::current().pixels.min(Image::MOST_PIXELS);
     match u64::from(width) * u64::from(height) {
         0 => Err(Error::malformed("the image has no pixels")),
         count if count > most => Err(Error::too_large(format!(
@@ -109,10 +110,12 @@ fn decode_png(bytes: &[u8]) -> Result<Decoded> {
     let wide = depth == png::BitDepth::Sixteen;
     let size = reader.info().size().into();
     let mut pixels = Decoded::blank(size, color.samples() as u8, if wide { 2 } else { 1 })?;
+    // The decoder's own buffers hold some rows.
+    memory::probe((1 << 20) + 8 * pixels.data.len() / size[1] as usize)?;
     reader.next_frame(&mut pixels.data).map_err(damaged("PNG"))?;
     if wide {
         let narrow = |&pair| ((u32::from(u16::from_be_bytes(pair)) + 128) / 257) as u8;
-        pixels.data = pixels.data.as_chunks().0.iter().map(narrow).collect();
+        pixels.data = pixels.data.as_chunks().0.iter().map(narrow).gather()?;
     }
     Ok(pixels)
 }
@@ -132,6 +135,10 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Decoded> {
     decoder.set_options(options.jpeg_set_out_colorspace(space));
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let mut pixels = Decoded::blank([width as u32, height as u32], channels, 1)?;
+    // A progressive file is held whole, in two bytes for each of up to four samples a pixel.
+    let rows =
+        if decoder.info().is_some_and(|it| it.sof.is_progressive()) { height + 32 } else { 128 };
+    memory::probe(8 * (width + 32) * rows)?;
     decoder.decode_into(&mut pixels.data).map_err(damaged("JPEG"))?;
     Ok(pixels)
 }

@@ -16,6 +16,8 @@ EGL = ["-lEGL", "-lOpenGL"]
 
 
 def run(*command, cwd=None, **variables):
+    # The leak checker of AddressSanitizer can crash on Mesa's threads; Valgrind looks for leaks.
+    variables["ASAN_OPTIONS"] = "detect_leaks=0"
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -22,6 +22,13 @@ class MeshbufLoadOptions(c.Structure):
         ("shortcode", c.c_uint32),
         ("vertexCount", c.c_uint32),
         ("indexCount", c.c_uint32),
+        ("maxMemory", c.c_void_p),
+        ("maxUnpackedBytes", c.c_void_p),
+        ("maxPixels", c.c_void_p),
+        ("maxJoints", c.c_uint32),
+        ("maxFrames", c.c_uint32),
+        ("maxNodeDepth", c.c_uint32),
+        ("maxFiles", c.c_uint32),
     )
 
 

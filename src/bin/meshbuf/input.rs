@@ -2,7 +2,9 @@
 
 use crate::{Failure, batch};
 use clap::{Args, ValueEnum};
-use meshbuf::{Axis, Image, IndexWidth, LoadOptions, Model, TextureMode, TextureSlot, UvOrigin};
+use meshbuf::{
+    Axis, Image, IndexWidth, Limits, LoadOptions, Model, TextureMode, TextureSlot, UvOrigin,
+};
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -65,6 +67,33 @@ pub struct Loading {
     /// With --shortcode, instead of --vertex-count: its number of indices
     #[arg(long, value_name = "N", requires = "shortcode")]
     index_count: Option<u32>,
+    /// Change memory, unpacked-bytes, pixels, joints, frames, node-depth or files; may be repeated
+    #[arg(long, value_name = "NAME=N", value_parser = limit)]
+    limit: Vec<(SetLimit, u64)>,
+}
+
+type SetLimit = fn(&mut Limits, u64);
+
+fn limit(text: &str) -> Result<(SetLimit, u64), &'static str> {
+    fn small(value: u64) -> u32 {
+        value.try_into().unwrap_or(u32::MAX)
+    }
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
+    let set: SetLimit = match name {
+        "memory" => |all, value| all.memory = value,
+        "unpacked-bytes" => |all, value| all.unpacked_bytes = value,
+        "pixels" => |all, value| all.pixels = value,
+        "joints" => |all, value| all.joints = small(value),
+        "frames" => |all, value| all.frames = small(value),
+        "node-depth" => |all, value| all.node_depth = small(value),
+        "files" => |all, value| all.files = small(value),
+        _ => {
+            return Err(
+                "expected memory, unpacked-bytes, pixels, joints, frames, node-depth or files",
+            );
+        }
+    };
+    Ok((set, value.parse().map_err(|_| "expected a whole number after the =")?))
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -140,6 +169,7 @@ impl Loading {
         options.up_axis = self.up_axis.map(axis);
         options.file_up_axis = self.file_up_axis.map(axis);
         options.scale = self.scale;
+        self.limit.iter().for_each(|(set, value)| set(&mut options.limits, *value));
         options.uv_origin =
             self.uv_origin.map(|it| [UvOrigin::TopLeft, UvOrigin::BottomLeft][it as usize]);
         options.index_width = self.index_size;

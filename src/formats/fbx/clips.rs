@@ -1,6 +1,6 @@
 //! Takes, which ufbx bakes into linear keys.
 
-use super::{describe, quaternion, vector};
+use super::{allocator, describe, quaternion, vector};
 use crate::error::{Error, Result, quoted};
 use crate::formats::scene::Clip;
 use crate::model::{Curve, Curves, Driver, Interpolation, Moment, Property};
@@ -17,6 +17,8 @@ pub(super) struct Blend<'a> {
 
 pub(super) fn read(file: &ufbx::Scene, stack: &ufbx::AnimStack, blends: &[Blend]) -> Result<Clip> {
     let options = ufbx::BakeOpts {
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
         trim_start_time: true,
         resample_rate: SAMPLE_RATE,
         key_reduction_enabled: true,

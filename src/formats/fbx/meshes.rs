@@ -5,6 +5,7 @@ use super::{matrix, vector};
 use crate::error::{Error, Place, Result, quoted};
 use crate::formats::job::Job;
 use crate::formats::scene::{Node, Part, Role, Scene};
+use crate::memory;
 use crate::model::{Influence, MorphTarget, Offset, Primitive, Trs};
 use foldhash::HashMap;
 use glam::{Mat4, Vec2, Vec3, Vec4};
@@ -95,6 +96,15 @@ pub(super) fn read<'a>(
             format!("mesh {} is skinned linearly, by its first skin alone", quoted(&name)),
         );
     }
+    // The table of corners, the part's lists, and each shape's copy of the vertices.
+    let shape_count: usize =
+        mesh.blend_deformers.iter().flat_map(|it| &it.channels).map(|it| it.keyframes.len()).sum();
+    memory::claim(
+        (3 * mesh.num_triangles)
+            .max(mesh.num_indices)
+            .saturating_mul(160)
+            .saturating_add(shape_count.saturating_mul(96 * mesh.num_vertices)),
+    )?;
     let influences = skin.map(|skin| read_skin(skin, holder, scene)).transpose()?;
     let shapes = read_shapes(mesh, &name, scene, blends);
 

@@ -8,6 +8,7 @@ use super::job::Job;
 use super::scene::{Node, Role, Scene};
 use super::{TextureMode, textures};
 use crate::error::{Error, ErrorKind, Place, Result, quoted};
+use crate::limits::{self, Resource};
 use crate::model::{Axis, Format, Model, Transform, UvOrigin};
 use glam::{Mat4, Vec3};
 use std::cell::RefCell;
@@ -94,17 +95,30 @@ fn parse(bytes: &[u8], axes: Option<CoordinateAxes>, job: &Job) -> Result<ufbx::
         // With these, a node's matrix is its parent's times its own.
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         target_axes: axes.unwrap_or_default(),
+        node_depth_limit: job.options.limits.node_depth,
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
         progress_cb: ufbx::ProgressCb::Ref(&progress),
         ..Default::default()
     };
     let parsed = ufbx::load_memory(bytes, options);
-    parsed.map_err(|error| cancelled.take().unwrap_or_else(|| describe(&error)))
+    // ufbx does not heed the answer to its last call.
+    let file = cancelled.take().map_or(parsed.map_err(|error| describe(&error)), Err)?;
+    limits::spend(Resource::Memory, file.metadata.result_memory_used as u64).map(|()| file)
+}
+
+fn allocator() -> ufbx::AllocatorOpts {
+    let room = usize::try_from(limits::left(Resource::Memory)).unwrap_or(usize::MAX);
+    ufbx::AllocatorOpts { memory_limit: room.max(1), ..Default::default() }
 }
 
 fn describe(error: &ufbx::Error) -> Error {
     let kind = match error.type_ {
         ErrorType::OutOfMemory => ErrorKind::OutOfMemory,
-        ErrorType::MemoryLimit | ErrorType::NodeDepthLimit => ErrorKind::TooLarge,
+        ErrorType::MemoryLimit if let Err(refusal) = limits::spend(Resource::Memory, u64::MAX) => {
+            return refusal;
+        }
+        ErrorType::NodeDepthLimit => return limits::too_deep(),
         ErrorType::UnsupportedVersion => ErrorKind::Unsupported,
         _ => ErrorKind::Malformed,
     };

@@ -5,12 +5,13 @@ use super::document::{extra, item};
 use crate::error::{Error, Place, Result};
 use crate::formats::job::Job;
 use crate::formats::scene::Clip;
+use crate::memory::Gather;
 use crate::model::{Curve, Curves, Driver, Interpolation, Property};
 use glam::{Vec3, Vec4};
 use gltf::json::Animation;
 use gltf::json::animation::{Interpolation as Stored, Property as Path};
 use gltf::json::validation::Checked;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -37,7 +38,7 @@ pub(super) fn read(
             );
             continue;
         };
-        if !inputs.contains_key(&sampler.input) {
+        if let Entry::Vacant(entry) = inputs.entry(sampler.input) {
             let times: Arc<[f32]> = data.finite::<1>(sampler.input)?.as_flattened().into();
             if times.is_empty() || !times.is_sorted() {
                 return Err(Error::malformed(format!(
@@ -46,7 +47,7 @@ pub(super) fn read(
                 )));
             }
             curves.length = curves.length.max(times[times.len() - 1]);
-            inputs.insert(sampler.input, times);
+            entry.insert(times);
         }
         let interpolation = match (stored, path) {
             (Stored::Step, _) => Interpolation::Step,
@@ -67,7 +68,7 @@ pub(super) fn read(
         };
         let vectors = || {
             data.finite(sampler.output)
-                .map(|all| all.into_iter().map(|it| Vec3::from(it).extend(0.0)).collect())
+                .and_then(|all| all.into_iter().map(|it| Vec3::from(it).extend(0.0)).gather())
         };
         let (property, values) = match path {
             Path::Translation => (Property::Translation, vectors()?),
@@ -78,7 +79,7 @@ pub(super) fn read(
                 };
                 (
                     Property::Rotation,
-                    data.finite(sampler.output)?.into_iter().map(Vec4::from).map(unit).collect(),
+                    data.finite(sampler.output)?.into_iter().map(Vec4::from).map(unit).gather()?,
                 )
             }
             Path::MorphTargetWeights => {
@@ -86,7 +87,7 @@ pub(super) fn read(
                 for (column, target) in own.clone().enumerate() {
                     let values =
                         all.iter().skip(column).step_by(own.len()).map(|it| Vec4::X * it[0]);
-                    curves.weights.push((target, curve(values.collect())?));
+                    curves.weights.push((target, curve(values.gather()?)?));
                 }
                 continue;
             }

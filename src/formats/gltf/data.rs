@@ -3,7 +3,7 @@
 use super::document::item;
 use crate::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::formats::job::Job;
-use crate::memory;
+use crate::memory::{self, Gather};
 use crate::model::ComponentType;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -224,7 +224,7 @@ impl<'a> Data<'a> {
     pub(super) fn colors(&self, index: Index<Accessor>) -> Result<Vec<[f32; 4]>> {
         match item(&self.root.accessors, index, "accessors")?.type_ {
             Checked::Valid(Type::Vec3) => {
-                Ok(self.floats(index)?.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).collect())
+                self.floats(index)?.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).gather()
             }
             _ => self.floats(index),
         }

@@ -3,6 +3,7 @@
 use crate::error::{Error, Place, Result};
 use crate::formats::job::Job;
 use crate::formats::text::UTF8_MARK;
+use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
 use gltf::json::{Extras, Index, Root};
 use serde_json::Value;
@@ -27,6 +28,7 @@ pub(super) fn parse<'a>(bytes: &'a [u8], job: &mut Job) -> Result<(Root, Option<
         let fault = Error::malformed(format!("the glTF document is invalid: {error}"));
         if text.len() == bytes.len() { fault.at_line(error.line() as u64) } else { fault }
     };
+    memory::claim(parsed_size(text))?;
     let root =
         Root::from_slice(text).or_else(|error| reparse(text)?.ok_or_else(|| place(error)))?;
     check_version(&root.asset.version)?;
@@ -41,6 +43,14 @@ pub(super) fn parse<'a>(bytes: &'a [u8], job: &mut Job) -> Result<(Root, Option<
         job.warn("extensions", Place::Whole, format!("the extension {name} is ignored"));
     }
     Ok((root, binary))
+}
+
+/// Each JSON object becomes a struct of some hundred bytes, and each other value one of up to 72.
+fn parsed_size(text: &[u8]) -> usize {
+    let count = |byte| memchr::memchr_iter(byte, text).count();
+    (3 * text.len())
+        .saturating_add(count(b'{').saturating_mul(1024))
+        .saturating_add(count(b',').saturating_mul(144))
 }
 
 fn check_version(version: &str) -> Result<()> {

@@ -5,6 +5,7 @@ use super::materials::Mapping;
 use crate::error::{Error, Place, Result};
 use crate::formats::job::Job;
 use crate::formats::scene::Part;
+use crate::memory::{self, Gather};
 use crate::model::{Influence, Offset, Primitive};
 use glam::{Vec2, Vec3, Vec4};
 use gltf::json::mesh::{self, Mode, Semantic};
@@ -34,7 +35,7 @@ impl Vertices<'_> {
                 self.count
             )));
         }
-        Ok(values.into_iter().map(T::from).collect())
+        values.into_iter().map(T::from).gather()
     }
 
     fn accessor(&self, semantic: Semantic) -> Option<Index<Accessor>> {
@@ -55,6 +56,7 @@ impl Vertices<'_> {
             }
         }
         let (mut lists, mut all) = (Vec::<Arc<[_]>>::new(), Vec::new());
+        memory::claim(self.count * sets.len() * 96)?;
         for vertex in (0..self.count).filter(|_| !sets.is_empty()) {
             all.clear();
             for (joint, weight) in sets
@@ -89,10 +91,10 @@ impl Vertices<'_> {
                 [&positions, &normals].map(|all| all.get(at).copied().unwrap_or_default());
             (at as u32, Offset { position, normal })
         };
-        Ok((0..positions.len().max(normals.len()))
+        (0..positions.len().max(normals.len()))
             .map(offset)
             .filter(|it| it.1 != Offset::default())
-            .collect())
+            .gather()
     }
 }
 
@@ -111,7 +113,7 @@ pub(super) fn read(
     let positions: Vec<Vec3> = bytemuck::cast_vec(data.floats::<3>(positions)?);
     let (count, material) = (positions.len(), primitive.material.map(|it| it.value()));
     let indices =
-        primitive.indices.map_or_else(|| Ok((0..count as u32).collect()), |it| data.indices(it))?;
+        primitive.indices.map_or_else(|| (0..count as u32).gather(), |it| data.indices(it))?;
     if let Some(index) = indices.iter().find(|&&index| index as usize >= count) {
         return Err(Error::malformed(format!(
             "index {index} is out of range; there are {count} vertices"
@@ -120,7 +122,7 @@ pub(super) fn read(
     let Checked::Valid(mode) = primitive.mode else {
         return Err(Error::malformed("its mode is unknown"));
     };
-    let (kind, mut indices) = as_list(mode, indices);
+    let (kind, mut indices) = as_list(mode, indices)?;
     if let extra @ 1.. = indices.len() % kind.corners() {
         job.warn(
             "broken meshes",
@@ -159,25 +161,26 @@ pub(super) fn read(
     Ok(Some(part))
 }
 
-fn as_list(mode: Mode, mut all: Vec<u32>) -> (Primitive, Vec<u32>) {
+fn as_list(mode: Mode, mut all: Vec<u32>) -> Result<(Primitive, Vec<u32>)> {
     let triangles = 0..all.len().saturating_sub(2);
     // Strips repeat a vertex to start anew.
     let proper = |[a, b, c]: &[u32; 3]| a != b && b != c && a != c;
-    match mode {
+    Ok(match mode {
         Mode::Points => (Primitive::Points, all),
         Mode::Lines => (Primitive::Lines, all),
         Mode::Triangles => (Primitive::Triangles, all),
         Mode::LineLoop | Mode::LineStrip => {
-            all.extend(all.first().copied().filter(|_| mode == Mode::LineLoop && all.len() > 1));
-            (Primitive::Lines, all.windows(2).flatten().copied().collect())
+            let closing = all.first().copied().filter(|_| mode == Mode::LineLoop && all.len() > 1);
+            memory::extend(&mut all, closing)?;
+            (Primitive::Lines, all.windows(2).flatten().copied().gather()?)
         }
         Mode::TriangleStrip => {
             let corners = triangles.map(|at| [all[at], all[at + 1 + at % 2], all[at + 2 - at % 2]]);
-            (Primitive::Triangles, corners.filter(proper).flatten().collect())
+            (Primitive::Triangles, corners.filter(proper).flatten().gather()?)
         }
         Mode::TriangleFan => (
             Primitive::Triangles,
-            triangles.flat_map(|at| [all[at + 1], all[at + 2], all[0]]).collect(),
+            triangles.flat_map(|at| [all[at + 1], all[at + 2], all[0]]).gather()?,
         ),
-    }
+    })
 }

@@ -14,6 +14,7 @@ use super::job::Job;
 use super::scene::{Node, Role, Scene};
 use super::textures;
 use crate::error::{Error, Place, Result};
+use crate::memory;
 use crate::model::{Format, Model, MorphTarget, Transform, Trs};
 use data::Data;
 use document::{extra, item};
@@ -54,7 +55,10 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
         let skin =
             node.skin.map(|it| item(&root.skins, it, "skins").map(|_| it.value())).transpose()?;
         let first = scene.targets.len();
-        scene.targets.extend(morph_targets(node, mesh));
+        for target in morph_targets(node, mesh) {
+            memory::charge::<u8>(target.name.len() + target.object.len())?;
+            memory::push(&mut scene.targets, target)?;
+        }
         targets[source] = first..scene.targets.len();
         for (at, primitive) in mesh.primitives.iter().enumerate() {
             let place = format!("meshes[{index}].primitives[{at}]");

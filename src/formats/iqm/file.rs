@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::formats::text;
+use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
 
 pub(in crate::formats) const MAGIC: &[u8] = b"INTERQUAKEMODEL\0";
@@ -118,7 +119,7 @@ impl<'a> File<'a> {
         const LONGEST: usize = 4096;
         let rest = self.text.get(offset..).unwrap_or_default();
         match memchr::memchr(0, &rest[..rest.len().min(LONGEST)]) {
-            Some(end) => Ok(&rest[..end]),
+            Some(end) => memory::charge::<u8>(end).map(|()| &rest[..end]),
             None if offset == 0 && rest.is_empty() => Ok(rest),
             None => Err(fault(
                 at,

@@ -103,7 +103,7 @@ pub(super) fn read(file: &File, joint_count: usize, job: &mut Job) -> Result<(La
     let weights_of = |vertex| weights.map_or(Vec4::X, |array| array.values(vertex));
     let mut vertices = Buffer::filled(count * layout.stride, |_| {})?;
     for attribute in &layout.attributes {
-        let (array, mut repaired) = (find(attribute.id), Vec::new());
+        let (array, mut repaired) = (find(attribute.id), None);
         for (number, vertex) in vertices.bytes_mut()?.chunks_exact_mut(layout.stride).enumerate() {
             let stored = array.map_or(Vec4::X, |array| array.values(number));
             let finite = Vec4::select(stored.is_finite_mask(), stored, Vec4::ZERO);
@@ -128,16 +128,13 @@ pub(super) fn read(file: &File, joint_count: usize, job: &mut Job) -> Result<(La
                 _ => finite,
             };
             if values.truncate() != stored.truncate() && attribute.id != AttributeId::JOINTS {
-                repaired.push(number);
+                repaired.get_or_insert((number, 0)).1 += 1;
             }
             attribute.store(values.into(), vertex);
         }
-        if let Some((array, &first)) = array.zip(repaired.first()) {
-            let cause = format!(
-                "the {} of {} vertices is unusable and was replaced",
-                attribute.name,
-                repaired.len()
-            );
+        if let Some((array, (first, count))) = array.zip(repaired) {
+            let name = &attribute.name;
+            let cause = format!("the {name} of {count} vertices is unusable and was replaced");
             job.warn("broken values", Place::Byte(array.place(first) as u64), cause);
         }
     }

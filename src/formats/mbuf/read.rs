@@ -6,6 +6,7 @@ use super::{ALIGNMENT, MARKER, MARKER_BYTES, VERSION, tag};
 use crate::error::{Error, Place, Result};
 use crate::formats::job::Job;
 use crate::formats::textures::{self, Origin, Referrer, Request};
+use crate::memory;
 use crate::model::header::{ENTRY_BYTES, FIXED_BYTES, MAGIC};
 use crate::model::*;
 use crate::parallel::Threads;
@@ -90,7 +91,7 @@ pub(in crate::formats) fn read(file: &Bytes, job: &mut Job) -> Result<Model> {
             Some(tag::SKELETON) => read_skeleton(&mut model, from)?,
             Some(tag::MORPHS) => model.morphs = Arc::new(read_morphs(model.vertex_count(), from)?),
             Some(tag::ANIMATIONS) => model.animations = read_animations(from)?.into(),
-            Some(tag::SOURCE) => model.file_vertices = from.get()?,
+            Some(tag::SOURCE) => model.file_vertices = Arc::new(from.get()?),
             _ => {}
         }
     }
@@ -252,7 +253,7 @@ fn read_skeleton(model: &mut Model, from: &mut Cursor) -> Result<()> {
 
 fn read_morphs(vertices: usize, from: &mut Cursor) -> Result<Morphs> {
     let MorphChunk { targets, weight_count, patches, runs } = from.get()?;
-    let (mut patch_of_vertex, mut expected) = (Vec::new(), 0usize);
+    let (mut patch_of_vertex, mut expected) = (memory::with_room(vertices)?, 0usize);
     for [first, count, patch] in runs {
         let is_in_order = first >= patch_of_vertex.len() && first.saturating_add(count) <= vertices;
         from.require(is_in_order && patch < patches.len(), "a run of vertices is out of range")?;

@@ -1,6 +1,7 @@
 //! The encoding of plain values, stated once for both directions.
 
 use crate::error::{Error, Result};
+use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
 use glam::{Vec3, Vec4};
 use std::sync::Arc;
@@ -124,8 +125,7 @@ impl<T: Wire> Wire for Vec<T> {
     fn take(from: &mut Cursor) -> Result<Self> {
         let mut items = Self::new();
         for _ in 0..from.get::<u32>()? {
-            items.try_reserve(1)?;
-            items.push(from.get()?);
+            memory::push(&mut items, from.get()?)?;
         }
         items.shrink_to_fit();
         Ok(items)

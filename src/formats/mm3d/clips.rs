@@ -5,6 +5,7 @@ use super::rig::target;
 use super::tracks::{Mode, ObjectKey, Timing, Track, VertexTracks};
 use crate::error::{Error, Result, quoted};
 use crate::formats::job::Job;
+use crate::memory::{self, Gather};
 use crate::model::{Animation, AnimationType, Curves, Property, Skeleton};
 use glam::Vec3;
 use std::collections::BTreeMap;
@@ -63,12 +64,12 @@ pub(super) fn read(
         let timing = Timing { version: file.version, timetable, length, wraps: *wraps };
         let [joint_keys, point_keys] = [joint_keys, point_keys].map(std::mem::take);
         if kind.moves_joints() {
-            curves.joints = timing.drivers(joint_keys, |joint| skeleton.rest[joint], true);
+            curves.joints = timing.drivers(joint_keys, |joint| skeleton.rest[joint], true)?;
         }
         if kind.moves_vertices() {
             let rest = |point: usize| skeleton.attachments[point].rest.into();
-            curves.attachments = timing.drivers(point_keys, rest, false);
-            *vertices = timing.vertex_tracks(std::mem::take(vertex_keys));
+            curves.attachments = timing.drivers(point_keys, rest, false)?;
+            *vertices = timing.vertex_tracks(std::mem::take(vertex_keys))?;
         }
     }
     Ok(clips)
@@ -95,7 +96,7 @@ impl Reader<'_> {
                         format!("the timetable goes back from {last} to {time}"),
                     ));
                 }
-                curves.timetable.push(time);
+                memory::push(&mut curves.timetable, time)?;
                 last = time;
             }
             let (place, [length]) = (it.place(), it.floats()?);
@@ -146,11 +147,11 @@ impl Reader<'_> {
             clip.vertex_keys = self.runs(it, clip.frames)?;
         } else if clip.frames > 0 && !self.positions.is_empty() {
             clip.vertex_keys =
-                (0..self.positions.len() as u32).map(|it| (it, Track::default())).collect();
+                (0..self.positions.len() as u32).map(|it| (it, Track::default())).gather()?;
             for frame in 0..clip.frames {
                 self.note_frame(&mut clip, frame);
                 for (_, track) in &mut clip.vertex_keys {
-                    track.push(frame as u32, Mode::Step, it.vector()?);
+                    track.push(frame as u32, Mode::Step, it.vector()?)?;
                 }
             }
             for (_, Track { keys, values }) in &mut clip.vertex_keys {
@@ -181,13 +182,8 @@ impl Reader<'_> {
             for target in 0..points {
                 for property in [Property::Rotation, Property::Translation] {
                     let (frame, value) = (frame as u32, it.vector()?);
-                    clip.point_keys.push(ObjectKey {
-                        target,
-                        property,
-                        frame,
-                        mode: Mode::Step,
-                        value,
-                    });
+                    let key = ObjectKey { target, property, frame, mode: Mode::Step, value };
+                    memory::push(&mut clip.point_keys, key)?;
                 }
             }
         }
@@ -227,7 +223,10 @@ impl Reader<'_> {
             let value = key_value(it, mode)?;
             if let Some(mode) = mode {
                 let target = it.in_range(at, what, index as usize, count)?;
-                keys.push(ObjectKey { target, property, frame: frame as u32, mode, value });
+                memory::push(
+                    keys,
+                    ObjectKey { target, property, frame: frame as u32, mode, value },
+                )?;
             }
         }
         Ok(())
@@ -254,7 +253,7 @@ impl Reader<'_> {
             [(target::JOINT, &mut clip.joint_keys), (target::POINT, &mut clip.point_keys)]
         {
             for _ in 0..if blocks & 1 << kind != 0 { it.u32()? } else { 0 } {
-                keys.extend(self.object_key(it, kind, clip.frames)?);
+                memory::extend(keys, self.object_key(it, kind, clip.frames)?)?;
             }
         }
         Ok(clip)
@@ -304,13 +303,12 @@ impl Reader<'_> {
                     return Err(it.fault(it.at - 4, cause));
                 }
                 for vertex in (first..first + count).take_while(|_| has_value(mode)) {
-                    values.try_reserve(1)?;
-                    values.push(it.vector()?);
+                    memory::push(&mut values, it.vector()?)?;
                     if values.last() != Some(&self.positions[vertex]) {
                         tracks.entry(vertex).or_insert_with(Track::default);
                     }
                 }
-                runs.extend(mode.map(|mode| (frame, mode, first..first + count)));
+                memory::extend(&mut runs, mode.map(|mode| (frame, mode, first..first + count)))?;
                 first += count;
             }
         }
@@ -319,14 +317,14 @@ impl Reader<'_> {
             let own = values.split_off(..if mode == Mode::Copy { 0 } else { range.len() });
             for (vertex, track) in tracks.range_mut(range.clone()) {
                 let value = own.and_then(|own| own.get(vertex - range.start));
-                track.push(frame as u32, mode, value.copied().unwrap_or_default());
+                track.push(frame as u32, mode, value.copied().unwrap_or_default())?;
                 self.copy_keys_left = self.copy_keys_left.checked_sub(value.is_none().into()).ok_or_else(|| {
                     let cause = format!("the animations have more than {COPY_KEYS_PER_BYTE} copy keys for each byte of the file");
                     Error::too_large(cause).at_byte(it.at)
                 })?;
             }
         }
-        Ok(tracks.into_iter().map(|(vertex, track)| (vertex as u32, track)).collect())
+        tracks.into_iter().map(|(vertex, track)| (vertex as u32, track)).gather()
     }
 }
 

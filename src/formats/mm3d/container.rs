@@ -6,6 +6,7 @@
 use crate::error::{Error, Place, Result};
 use crate::formats::job::Job;
 use crate::formats::text;
+use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
 use glam::Vec3;
 
@@ -159,8 +160,7 @@ impl<'a> File<'a> {
                 break;
             }
             cursor.skip(if entry.is_uniform { 0 } else { 4 })?;
-            records.try_reserve(1)?;
-            records.push(read(&mut cursor)?);
+            memory::push(&mut records, read(&mut cursor)?)?;
         }
         Ok(records)
     }

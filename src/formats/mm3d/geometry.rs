@@ -3,6 +3,7 @@
 use super::container::{File, Section};
 use crate::error::Result;
 use crate::formats::job::Job;
+use crate::memory;
 use crate::model::Smoothing;
 use glam::{Vec3, Vec4};
 
@@ -61,7 +62,9 @@ pub(super) fn read(file: &File, materials: usize, job: &mut Job) -> Result<Geome
     let mut colors = Vec::new();
     file.records(Section::COLORS, |it| {
         let first = 3 * it.index("triangle", count)?;
-        colors.resize(3 * count, Vec4::ONE);
+        if colors.is_empty() {
+            colors = memory::filled(Vec4::ONE, 3 * count)?;
+        }
         colors[first..first + 3].iter_mut().try_for_each(|to| it.floats().map(|it| *to = it.into()))
     })?;
 

@@ -3,6 +3,7 @@
 use super::container::{Cursor, File, Section, Version};
 use crate::error::{Error, Result};
 use crate::formats::job::Job;
+use crate::memory::{self, Gather};
 use crate::model::{Attachment, Influence, Skeleton, Trs};
 use glam::{Affine3A, Quat, Vec3, Vec3A};
 
@@ -102,7 +103,8 @@ fn read_influences(
     joints: usize,
     job: &mut Job,
 ) -> Result<[Vec<Vec<Influence>>; 2]> {
-    let mut stored = counts.map(|count| vec![Vec::new(); count]);
+    let mut stored =
+        [memory::filled(Vec::new(), counts[0])?, memory::filled(Vec::new(), counts[1])?];
     let influence = |joint: usize, weight| Influence { joint: joint as u16, weight };
     file.records(Section::INFLUENCES, |it| {
         let lists = match it.u8()? {
@@ -120,17 +122,19 @@ fn read_influences(
             job.warn("repaired values", place, "a weight is negative; 0 is used");
         }
         let weight = f32::from(percent.max(0)) / 100.0;
-        lists.extend(joint.map(|joint| (influence(joint, weight), kind == REMAINDER)));
-        Ok(())
+        memory::extend(lists, joint.map(|joint| (influence(joint, weight), kind == REMAINDER)))
     })?;
     if file.offset(Section::INFLUENCES).is_none() {
         file.records(Section::JOINT_VERTICES, |it| {
             let list = &mut stored[0][it.index("vertex", counts[0])?];
-            list.extend(it.optional_index("joint", joints)?.map(|it| (influence(it, 1.0), false)));
-            Ok(())
+            memory::extend(
+                list,
+                it.optional_index("joint", joints)?.map(|it| (influence(it, 1.0), false)),
+            )
         })?;
     }
-    Ok(stored.map(|lists| lists.into_iter().map(resolve).collect()))
+    let [of_vertices, of_points] = stored.map(|lists| lists.into_iter().map(resolve).gather());
+    Ok([of_vertices?, of_points?])
 }
 
 /// Each comes with whether it is a remainder.

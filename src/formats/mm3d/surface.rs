@@ -11,6 +11,7 @@ use super::rig::Rig;
 use super::tracks::{VertexTrack, VertexTracks};
 use crate::error::{Error, Result};
 use crate::formats::job::Job;
+use crate::memory::{self, Gather};
 use crate::model::{
     Attribute, AttributeId, Buffer, Format, IndexWidth, Indices, Influence, Layout, Mesh, Model,
     Moment, Morphs, Offset, Primitive, Sequence,
@@ -52,18 +53,18 @@ pub(super) fn build(
     version: Version,
     job: &mut Job,
 ) -> Result<Model> {
-    let mut surface = Surface::new(geometry, version);
-    let mut plans_of = vec![Vec::new(); geometry.positions.len()];
+    let mut surface = Surface::new(geometry, version)?;
+    let mut plans_of = memory::filled(Vec::new(), geometry.positions.len())?;
     for (number, clip) in clips.iter_mut().enumerate() {
-        surface.plan(number, clip, &mut plans_of);
+        surface.plan(number, clip, &mut plans_of)?;
     }
     // Vertices that move together lie together, which makes for long runs.
     let mut order: Vec<_> =
-        (0..plans_of.len()).filter(|&it| !surface.corners_at(it).is_empty()).collect();
-    order.sort_by_key(|&vertex| &plans_of[vertex]);
+        (0..plans_of.len()).filter(|&it| !surface.corners_at(it).is_empty()).gather()?;
+    order.sort_unstable_by_key(|&vertex| (&plans_of[vertex], vertex));
 
     let (mut vertices, mut patches) = (Vec::new(), Vec::new());
-    let (mut vertex_of_corner, mut fan) = (vec![0; surface.corners.len()], Fan::default());
+    let (mut vertex_of_corner, mut fan) = (memory::zeroed(surface.corners.len())?, Fan::default());
     let mut done = 0;
     for together in order.chunk_by(|&a, &b| plans_of[a] == plans_of[b]) {
         let plans: Vec<_> =
@@ -76,7 +77,7 @@ pub(super) fn build(
                 job.report_progress(Job::GEOMETRY_SHARE * done as f32 / order.len() as f32)?;
             }
             done += 1;
-            let poses = surface.poses(vertex, &plans, clips, &mut fan);
+            let poses = surface.poses(vertex, &plans, clips, &mut fan)?;
             surface.split(vertex, &poses, patch, &mut vertices, &mut vertex_of_corner)?;
         }
     }
@@ -98,15 +99,19 @@ struct Poses {
 }
 
 impl<'a> Surface<'a> {
-    fn new(geometry: &'a Geometry, version: Version) -> Self {
-        let vertex =
-            |corner: &u32| geometry.triangles[*corner as usize / 3].vertices[*corner as usize % 3];
-        let mut corners: Vec<_> = (0..3 * geometry.triangles.len() as u32).collect();
-        let mut starts = vec![0; geometry.positions.len() + 1];
-        corners.iter().for_each(|corner| starts[vertex(corner) as usize + 1] += 1);
+    fn new(geometry: &'a Geometry, version: Version) -> Result<Self> {
+        let vertices = || geometry.triangles.iter().flat_map(|it| it.vertices);
+        let mut starts = memory::zeroed(geometry.positions.len() + 2)?;
+        vertices().for_each(|vertex| starts[vertex as usize + 2] += 1);
         (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        corners.sort_by_cached_key(vertex);
-        Self { geometry, version, corners, starts, plans: Vec::new(), weight_count: 0 }
+        // Filling a vertex's corners moves its entry from its own start to that of the next.
+        let mut corners = memory::zeroed(3 * geometry.triangles.len())?;
+        for (corner, vertex) in (0..).zip(vertices()) {
+            let next: &mut usize = &mut starts[vertex as usize + 1];
+            corners[*next] = corner;
+            *next += 1;
+        }
+        Ok(Self { geometry, version, corners, starts, plans: Vec::new(), weight_count: 0 })
     }
 
     fn corners_at(&self, vertex: usize) -> &[u32] {
@@ -119,11 +124,11 @@ impl<'a> Surface<'a> {
         [0, 1, 2].map(|step| self.geometry.triangles[corner / 3].vertices[(corner + step) % 3])
     }
 
-    fn plan(&mut self, number: usize, clip: &mut Clip, plans_of: &mut [Vec<usize>]) {
+    fn plan(&mut self, number: usize, clip: &mut Clip, plans_of: &mut [Vec<usize>]) -> Result<()> {
         let mut touched = Vec::new();
         for VertexTrack { vertex, pattern, .. } in &clip.vertices.tracks {
             let near = self.corners_at(*vertex as usize).iter().flat_map(|&it| self.around(it));
-            touched.extend(near.map(|vertex| (vertex, *pattern as u32)));
+            memory::extend(&mut touched, near.map(|vertex| (vertex, *pattern as u32)))?;
         }
         touched.sort_unstable();
         touched.dedup();
@@ -136,8 +141,9 @@ impl<'a> Surface<'a> {
                 self.plans.push(Plan { clip: number, shapes });
                 self.plans.len() - 1
             });
-            plans_of[own[0].0 as usize].push(plan);
+            memory::push(&mut plans_of[own[0].0 as usize], plan)?;
         }
+        Ok(())
     }
 
     fn sequence(
@@ -174,7 +180,13 @@ impl<'a> Surface<'a> {
         (sequence, shapes)
     }
 
-    fn poses(&self, vertex: usize, plans: &[&Plan], clips: &[Clip], fan: &mut Fan) -> Poses {
+    fn poses(
+        &self,
+        vertex: usize,
+        plans: &[&Plan],
+        clips: &[Clip],
+        fan: &mut Fan,
+    ) -> Result<Poses> {
         let Geometry { positions, triangles, groups, .. } = self.geometry;
         let corners = self.corners_at(vertex);
         fan.reset(corners.iter().map(|&it| groups[triangles[it as usize / 3].group].smoothing));
@@ -184,7 +196,9 @@ impl<'a> Surface<'a> {
         let slot = |vertex| ring.partition_point(|&it| it < vertex);
         let faces: Vec<_> = corners.iter().map(|&corner| self.around(corner).map(slot)).collect();
 
+        let count = 1 + plans.iter().map(|plan| plan.shapes.len()).sum::<usize>();
         let mut poses = Poses::default();
+        poses.normals.try_reserve_exact(count.saturating_mul(corners.len()))?;
         let mut add = |placed: &[Vec3], rule| {
             poses.positions.push(placed[faces[0][0]]);
             let edges =
@@ -206,7 +220,7 @@ impl<'a> Surface<'a> {
                 add(&placed, Rule::in_frames(self.version));
             }
         }
-        poses
+        Ok(poses)
     }
 
     fn split(
@@ -233,10 +247,8 @@ impl<'a> Surface<'a> {
                     position: position - rest,
                     normal: own - normal,
                 };
-                let mut offsets = Vec::new();
-                offsets.try_reserve_exact(poses.positions.len() - 1)?;
-                offsets.extend(poses.positions.iter().zip(normals()).skip(1).map(offset));
-                vertices.push(Vertex { corner, normal, patch, offsets });
+                let offsets = poses.positions.iter().zip(normals()).skip(1).map(offset).gather()?;
+                memory::push(vertices, Vertex { corner, normal, patch, offsets })?;
             }
         }
         Ok(())
@@ -254,8 +266,7 @@ impl<'a> Surface<'a> {
             attributes.extend(Influence::attributes(rig.skeleton.joints.len()));
         }
         let layout = Layout::packed(attributes)?;
-        let origins: Arc<[u32]> =
-            vertices.iter().map(|it| self.around(it.corner as u32)[0]).collect();
+        let origins = vertices.iter().map(|it| self.around(it.corner as u32)[0]).gather()?;
         let size = vertices.len().checked_mul(layout.stride).ok_or_else(Error::out_of_memory)?;
         let buffer = Buffer::filled(size, |bytes| {
             let sources = vertices.iter().zip(origins.iter().map(|&origin| origin as usize));
@@ -279,8 +290,9 @@ impl<'a> Surface<'a> {
         })?;
 
         let mut model = Model::new(Format::Mm3d, layout, buffer);
-        let (mut order, mut indices): (Vec<_>, _) = ((0..triangles.len()).collect(), Vec::new());
-        order.sort_by_key(|&triangle| triangles[triangle].group);
+        let mut order = (0..triangles.len()).gather()?;
+        let mut indices = memory::with_room(3 * triangles.len())?;
+        order.sort_unstable_by_key(|&triangle| (triangles[triangle].group, triangle));
         for own in order.chunk_by(|&a, &b| triangles[a].group == triangles[b].group) {
             let (group, first) = (&groups[triangles[own[0]].group], indices.len());
             indices.extend(own.iter().flat_map(|&triangle| &vertex_of_corner[3 * triangle..][..3]));
@@ -295,7 +307,7 @@ impl<'a> Surface<'a> {
         let lists = (0..).zip(origins.iter().map(|&origin| &rig.influences[origin as usize]));
         model.long_influences =
             Arc::new(lists.filter(|it| it.1.len() > 4).map(|it| (it.0, it.1.clone())).collect());
-        model.file_vertices = origins;
+        model.file_vertices = Arc::new(origins);
         model.measure();
         Ok(model)
     }

@@ -3,6 +3,8 @@
 
 use super::container::Version;
 use super::rig::rotation;
+use crate::error::Result;
+use crate::memory;
 use crate::model::{Curve, Driver, Interpolation, Moment, Property, Trs};
 use foldhash::HashMap;
 use glam::Vec3;
@@ -32,13 +34,13 @@ pub(super) struct Track {
 }
 
 impl Track {
-    pub(super) fn push(&mut self, frame: u32, mode: Mode, value: Vec3) {
+    pub(super) fn push(&mut self, frame: u32, mode: Mode, value: Vec3) -> Result<()> {
         // Of a row of copies, the last ends the pause. A track's first key also decides its start.
         if matches!((mode, &self.keys[..]), (Mode::Copy, [_, .., (_, Mode::Copy)])) {
             self.keys.pop();
         }
-        self.keys.push((frame, mode));
-        self.values.extend((mode != Mode::Copy).then_some(value));
+        memory::push(&mut self.keys, (frame, mode))?;
+        if mode == Mode::Copy { Ok(()) } else { memory::push(&mut self.values, value) }
     }
 }
 
@@ -145,32 +147,35 @@ impl Timing<'_> {
         mut keys: Vec<ObjectKey>,
         rest: impl Fn(usize) -> Trs,
         relative: bool,
-    ) -> Vec<Driver> {
+    ) -> Result<Vec<Driver>> {
+        // The sort and the curves together take less than twice the keys.
+        memory::claim(2 * size_of_val(&keys[..]))?;
         // The last key for a frame counts.
         keys.reverse();
         keys.sort_by_key(|key| (key.target, key.property, key.frame));
         keys.dedup_by_key(|key| (key.target, key.property, key.frame));
         let driver = |keys: &[ObjectKey]| {
             let (ObjectKey { target, property, .. }, mut track) = (keys[0], Track::default());
-            keys.iter().for_each(|key| track.push(key.frame, key.mode, key.value));
+            keys.iter().try_for_each(|key| track.push(key.frame, key.mode, key.value))?;
             let rest = rest(target);
             let base = if relative { rest } else { Trs::IDENTITY };
             let curve = self.curve(property, &track, &rest, |key| base.around(&key));
-            Driver { target, property, curve }
+            Ok(Driver { target, property, curve })
         };
         keys.chunk_by(|a, b| (a.target, a.property) == (b.target, b.property)).map(driver).collect()
     }
 
-    pub(super) fn vertex_tracks(&self, tracks: Vec<(u32, Track)>) -> VertexTracks {
+    pub(super) fn vertex_tracks(&self, tracks: Vec<(u32, Track)>) -> Result<VertexTracks> {
         let (mut all, mut numbers) = (VertexTracks::default(), HashMap::default());
         for (vertex, Track { keys, values }) in tracks {
+            numbers.try_reserve(1)?;
             let pattern = *numbers.entry(keys).or_insert_with_key(|keys| {
                 all.patterns.push(self.knots(keys));
                 all.patterns.len() - 1
             });
-            all.tracks.push(VertexTrack { vertex, pattern, values });
+            memory::push(&mut all.tracks, VertexTrack { vertex, pattern, values })?;
         }
-        all
+        Ok(all)
     }
 }
 

@@ -102,7 +102,7 @@ fn interleave(
         });
         left = first;
     }
-    let keys: Vec<Key> = bytemuck::cast_slice(&floats[..left * KEY_FLOATS]).to_vec();
+    let keys: Vec<Key> = memory::copied(bytemuck::cast_slice(&floats[..left * KEY_FLOATS]))?;
     write_vertices(geometry, &keys, layout, uv_origin, &mut floats);
     floats.truncate(count * stride);
     Ok(floats)

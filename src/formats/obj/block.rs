@@ -4,7 +4,10 @@ use super::line;
 use super::parsed::Parsed;
 use super::scan::{self, Marks};
 use crate::error::Result;
+use crate::memory;
 use std::io::{ErrorKind, Read};
+
+const BYTES_PER_CHARACTER: usize = 24;
 
 /// A piece of the file and what was made of it. It is reused, and small enough to stay in cache.
 #[derive(Default)]
@@ -42,7 +45,8 @@ impl<'a> BlockReader<'a> {
             }
             let size = scan::WINDOW_BYTES.max(scan::START + wanted + 2);
             if block.buffer.len() < size {
-                block.buffer.try_reserve(size - block.buffer.len())?;
+                let missing = size - block.buffer.len();
+                memory::reserve(&mut block.buffer, missing, 0)?;
                 block.buffer.resize(size, 0);
             }
             let text = &mut block.buffer[scan::START..];
@@ -65,6 +69,10 @@ impl<'a> BlockReader<'a> {
             // A last line that ends in CR must not seem to go on with a stale LF.
             text[end] = 0;
             block.end = scan::START + end;
+            if wanted > self.block_bytes {
+                // Parsing cannot fail, and one long face takes this much to hold and to split.
+                memory::probe(end.saturating_mul(BYTES_PER_CHARACTER))?;
+            }
             return Ok(true);
         }
     }

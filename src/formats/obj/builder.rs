@@ -156,7 +156,7 @@ impl Builder {
         }
         self.vertices = scratch;
         self.geometry.indices[list] = indices;
-        self.extend_segment(run.primitive, start..start + added);
+        self.extend_segment(run.primitive, start..start + added)?;
         Ok(())
     }
 
@@ -213,7 +213,7 @@ impl Builder {
                 false => index as u32,
             };
             if key[list] > self.forward[list].last().map_or(0, |last| last.0).max(count) {
-                self.forward[list].push((key[list], line));
+                memory::push(&mut self.forward[list], (key[list], line))?;
             }
         }
         Ok(Key::new(key))
@@ -254,14 +254,22 @@ impl Builder {
         }
     }
 
-    fn extend_segment(&mut self, primitive: Primitive, range: std::ops::Range<usize>) {
-        let (mesh, smoothing) = (self.parts.mesh(primitive), self.smoothing);
+    fn extend_segment(
+        &mut self,
+        primitive: Primitive,
+        range: std::ops::Range<usize>,
+    ) -> Result<()> {
+        let (mesh, smoothing) = (self.parts.mesh(primitive)?, self.smoothing);
         match self.geometry.segments.last_mut() {
             Some(last) if (last.mesh, last.smoothing) == (mesh, smoothing) => {
                 last.range.end = range.end
             }
-            _ => self.geometry.segments.push(Segment { primitive, mesh, smoothing, range }),
+            _ => memory::push(
+                &mut self.geometry.segments,
+                Segment { primitive, mesh, smoothing, range },
+            )?,
         }
+        Ok(())
     }
 
     /// Turns the position numbers of the elements so far into welded vertices.
@@ -304,7 +312,7 @@ impl Builder {
             let points = &mut self.geometry.indices[Primitive::Points as usize];
             memory::reserve(points, counts[0] as usize, 0)?;
             points.extend(0..counts[0]);
-            self.extend_segment(Primitive::Points, 0..counts[0] as usize);
+            self.extend_segment(Primitive::Points, 0..counts[0] as usize)?;
         }
         self.geometry.keys = self.welder.map(Welder::into_keys);
         super::repair::merge_colors(&mut self.geometry, &self.painted, |cause| {

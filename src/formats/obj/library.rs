@@ -6,6 +6,7 @@ use crate::error::{ErrorKind, Place, Result, quoted};
 use crate::formats::job::Job;
 use crate::formats::text;
 use crate::formats::textures::{self, Origin, Referrer, Request};
+use crate::memory;
 use crate::model::{Material, Model, UvOrigin};
 use crate::source::{Located, Miss, path};
 use std::collections::{HashMap, HashSet};
@@ -138,6 +139,8 @@ impl Libraries {
                 return Ok(());
             }
         };
+        // A definition of ten bytes becomes a material of some hundred.
+        memory::claim(512 * memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
         let definitions = mtl::read(&text::without_utf16(&bytes)?, &mut |topic, line, cause| {
             job.warnings.add(topic, &label, Place::Line(line), cause);
         });

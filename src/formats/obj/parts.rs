@@ -1,5 +1,7 @@
 //! Follows `o`, `g` and `usemtl`, and decides which mesh an element belongs to.
 
+use crate::error::Result;
+use crate::memory;
 use crate::model::{Mesh, Primitive};
 use foldhash::HashMap;
 
@@ -58,10 +60,14 @@ impl Parts {
     }
 
     /// A file that returns to a group and material adds to the mesh that they already have.
-    pub(super) fn mesh(&mut self, primitive: Primitive) -> usize {
+    pub(super) fn mesh(&mut self, primitive: Primitive) -> Result<usize> {
         if let Some(number) = self.current[primitive as usize] {
-            return number;
+            return Ok(number);
         }
+        let material_name = self.material.as_ref().map_or(0, |it| it.0.len());
+        memory::charge::<u8>(
+            size_of::<Mesh>() + 2 * self.object.len() + self.group.len() + material_name,
+        )?;
         let material = self.material.as_ref().map(|used| {
             let number = self.material_names.number(&used.0);
             if number == self.materials.len() {
@@ -82,6 +88,6 @@ impl Parts {
         });
         self.group_is_used = true;
         self.current[primitive as usize] = Some(number);
-        number
+        Ok(number)
     }
 }

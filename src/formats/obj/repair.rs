@@ -119,6 +119,7 @@ fn generate_normals(geometry: &mut Geometry) -> Result<()> {
                 sums.push(normal);
                 continue;
             }
+            shared.try_reserve(fan.len())?;
             for (slot, &vertex) in of_corner[range.clone()].iter_mut().zip(fan) {
                 let new = (sums.len() as u32, usize::MAX);
                 let (sum, last_face) =

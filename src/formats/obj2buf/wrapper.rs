@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, quoted};
 use crate::formats::text;
+use crate::memory;
 use crate::zstandard::{self, decompress};
 use std::borrow::Cow;
 
@@ -27,8 +28,7 @@ fn hex_byte(token: &[u8]) -> Option<u8> {
 
 fn read_hex(text: &[u8]) -> Result<Vec<u8>> {
     let text = text.strip_prefix(text::UTF8_MARK).unwrap_or(text);
-    let mut bytes = Vec::new();
-    bytes.try_reserve(text.len() / 5 + 1)?;
+    let mut bytes = memory::with_room(text.len() / 5 + 1)?;
     for (line, number) in text.split(|&byte| byte == b'\n').zip(1..) {
         let tokens = line.split(|&byte| byte == b',' || byte.is_ascii_whitespace());
         for token in tokens.filter(|token| !token.is_empty()) {

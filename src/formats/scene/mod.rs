@@ -11,6 +11,8 @@ pub(super) use part::Part;
 
 use super::job::Job;
 use crate::error::{Error, Place, Result, quoted};
+use crate::limits;
+use crate::memory;
 use crate::model::{
     Animation, AnimationType, Curves, Format, Material, Model, MorphTarget, Motion, Trs,
 };
@@ -64,6 +66,9 @@ pub(super) struct Scene {
 impl Scene {
     /// One mesh can be shown by any number of nodes, so a small file can ask for much.
     pub(super) fn add(&mut self, part: Part) -> Result<()> {
+        memory::charge::<u8>(
+            size_of::<Part>() + 2 * (part.mesh.name.len() + part.mesh.object.len()),
+        )?;
         self.corners += part.indices.len().max(part.positions.len());
         if self.corners > u32::MAX as usize / 4 {
             return Err(Error::too_large(
@@ -80,12 +85,18 @@ impl Scene {
         materials: Vec<Material>,
         job: &mut Job,
     ) -> Result<Model> {
+        limits::check_depth(
+            self.nodes.len(),
+            self.nodes.iter().map(|node| node.parent).enumerate(),
+        )?;
         let mut rig = Rig::new(&self);
         self.parts.sort_by_key(|part| part.primitive);
         let has_normals =
             job.options.wants_normals() || self.parts.iter().any(|it| !it.normals.is_empty());
         let is_generated = self.parts.iter().all(|it| it.normals.is_empty());
         for part in &mut self.parts {
+            let is_split = has_normals && part.normals.is_empty();
+            (if is_split { memory::claim } else { memory::probe })(part.working_bytes(is_split))?;
             part.repair(job);
             part.drop_unused_vertices();
             if has_normals && part.normals.is_empty() {
@@ -101,6 +112,9 @@ impl Scene {
             let (matrix, joints) =
                 rig.bind(part.node, part.skin.map(|skin| &self.skins[skin]), follows_node);
             rig.joint_count()?;
+            memory::claim(
+                joints.len() * 4 + part.positions.len() * if joints == [None] { 0 } else { 64 },
+            )?;
             part.place(matrix, &joints);
         }
         rig.bind_attachments();

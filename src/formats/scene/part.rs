@@ -47,6 +47,13 @@ impl Part {
         }
     }
 
+    /// At most what the steps before `place` take. `is_split` gives each corner its own vertex.
+    pub(super) fn working_bytes(&self, is_split: bool) -> usize {
+        let vertices = self.positions.len().max(if is_split { self.indices.len() } else { 0 });
+        let (own, of_shapes) = if is_split { (112, 56 * self.shapes.len()) } else { (48, 0) };
+        vertices.saturating_mul(own + of_shapes).saturating_add(8 * self.indices.len())
+    }
+
     pub(super) fn repair(&mut self, job: &mut Job) {
         fn clear<T: Copy + Default>(values: &mut [T], is_finite: impl Fn(T) -> bool) -> usize {
             values.iter_mut().filter(|it| !is_finite(**it)).map(|it| *it = T::default()).count()

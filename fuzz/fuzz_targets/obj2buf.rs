@@ -1,0 +1,7 @@
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+
+fuzz_target!(|bytes: &[u8]| -> Corpus {
+    meshbuf_fuzz::model(bytes, !bytes.is_ascii() || bytes.starts_with(b"0x"))
+});

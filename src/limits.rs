@@ -1,0 +1,147 @@
+//! How much one load may take, and the account that it is charged to.
+//!
+//! The account is found through the thread, since every layer allocates and few know of the load.
+
+use crate::error::{Error, Result};
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+/// What a load may take. The defaults are above what real files need; lower them for strangers'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Bytes of arrays and file contents, added up over the load.
+    pub memory: u64,
+    /// Bytes unpacked from zip and Zstandard, added up over the load.
+    pub unpacked_bytes: u64,
+    /// Pixels of one image, at most 2^28. A larger image is left out with a warning.
+    pub pixels: u64,
+    /// Joints, at most 65,535.
+    pub joints: u32,
+    /// Frames of one clip.
+    pub frames: u32,
+    /// The longest line of descent among joints or nodes.
+    pub node_depth: u32,
+    /// Files read from the folder, archive or source.
+    pub files: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            memory: 16 << 30,
+            unpacked_bytes: 4 << 30,
+            pixels: 1 << 28,
+            joints: 65_535,
+            frames: 1 << 22,
+            node_depth: 4096,
+            files: 65_536,
+        }
+    }
+}
+
+/// What is added up over a load.
+#[derive(Clone, Copy)]
+pub(crate) enum Resource {
+    Memory,
+    UnpackedBytes,
+    Files,
+}
+
+struct Account {
+    limits: Limits,
+    spent: [AtomicU64; 3],
+    /// It fails the load even where a reader only warns of a file that it could not have.
+    refusal: OnceLock<Error>,
+}
+
+impl Account {
+    fn limit(&self, resource: Resource) -> (u64, &'static str) {
+        match resource {
+            Resource::Memory => (self.limits.memory, "bytes of memory"),
+            Resource::UnpackedBytes => (self.limits.unpacked_bytes, "unpacked bytes"),
+            Resource::Files => (self.limits.files.into(), "files"),
+        }
+    }
+}
+
+thread_local! {
+    static CURRENT: RefCell<Option<Arc<Account>>> = const { RefCell::new(None) };
+}
+
+/// A load's account, or none, to which any thread can charge its work.
+pub(crate) struct Budget(Option<Arc<Account>>);
+
+impl Budget {
+    pub(crate) fn new(limits: Limits) -> Self {
+        let (spent, refusal) = Default::default();
+        Self(Some(Arc::new(Account { limits, spent, refusal })))
+    }
+
+    pub(crate) fn current() -> Self {
+        // A host may call from a destructor of its thread, after that of this variable.
+        Self(CURRENT.try_with(|it| it.borrow().clone()).unwrap_or_default())
+    }
+
+    pub(crate) fn covering<R>(&self, work: impl FnOnce() -> R) -> R {
+        let swap = |new| CURRENT.try_with(|it| it.replace(new)).unwrap_or_default();
+        struct Restore<F: FnMut()>(F);
+        impl<F: FnMut()> Drop for Restore<F> {
+            fn drop(&mut self) {
+                self.0();
+            }
+        }
+        let mut outer = swap(self.0.clone());
+        let _restore = Restore(|| drop(swap(outer.take())));
+        work()
+    }
+}
+
+pub(crate) fn current() -> Limits {
+    Budget::current().0.map_or_else(Limits::default, |account| account.limits)
+}
+
+pub(crate) fn left(resource: Resource) -> u64 {
+    Budget::current().0.map_or(u64::MAX, |account| {
+        let spent = account.spent[resource as usize].load(Ordering::Relaxed);
+        account.limit(resource).0.saturating_sub(spent)
+    })
+}
+
+pub(crate) fn spend(resource: Resource, amount: u64) -> Result<()> {
+    let Some(account) = Budget::current().0 else { return Ok(()) };
+    let (most, unit) = account.limit(resource);
+    let add = |spent: u64| spent.checked_add(amount).filter(|&sum| sum <= most);
+    let spent = &account.spent[resource as usize];
+    spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map(drop).map_err(|_| {
+        let cause = format!("the load needs more than the limit of {most} {unit}");
+        account.refusal.get_or_init(|| Error::too_large(cause)).clone()
+    })
+}
+
+/// Fails if anything was refused during this load.
+pub(crate) fn check() -> Result<()> {
+    let refusal = Budget::current().0.and_then(|account| account.refusal.get().cloned());
+    refusal.map_or(Ok(()), Err)
+}
+
+/// `links` has each of `count` nodes with its parent, parents first.
+pub(crate) fn check_depth(
+    count: usize,
+    links: impl Iterator<Item = (usize, Option<usize>)>,
+) -> Result<()> {
+    let (most, mut depths) = (current().node_depth, vec![0; count]);
+    for (node, parent) in links {
+        depths[node] = parent.map_or(0, |it| depths[it]) + 1;
+        if depths[node] > most {
+            return Err(too_deep());
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn too_deep() -> Error {
+    let most = current().node_depth;
+    Error::too_large(format!("its nodes are nested deeper than the limit of {most} levels"))
+}

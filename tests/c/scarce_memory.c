@@ -1,0 +1,75 @@
+/* Loads a model again and again while large allocations fail; glibc only.
+ * Usage: scarce_memory each|capped FLAGS MODEL
+ * "each" fails the first large allocation, then the second, and so on. "capped" fails those that
+ * would pass a cap, which rises until the model loads. It prints the refusals and the peak. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <malloc.h>
+#include <meshbuf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGE = 256 << 10 };
+
+void *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t), *__libc_memalign(size_t, size_t);
+void __libc_free(void *);
+
+static long long held, peak, cap = -1, countdown = -1;
+
+static int fails(size_t size, size_t freed) {
+    if (size <= LARGE || size <= freed) return 0;
+    return countdown-- == 0 || (cap >= 0 && held + (long long)(size - freed) > cap);
+}
+
+static void *counted(void *block, size_t freed) {
+    if (block) held += (long long)malloc_usable_size(block) - (long long)freed;
+    if (held > peak) peak = held;
+    return block;
+}
+
+void *realloc(void *old, size_t size) {
+    size_t before = malloc_usable_size(old);
+    return fails(size, before) ? NULL : counted(__libc_realloc(old, size), before);
+}
+
+void *malloc(size_t size) { return fails(size, 0) ? NULL : counted(__libc_realloc(NULL, size), 0); }
+
+void *calloc(size_t count, size_t size) {
+    return fails(count * size, 0) ? NULL : counted(__libc_calloc(count, size), 0);
+}
+
+int posix_memalign(void **out, size_t alignment, size_t size) {
+    *out = fails(size, 0) ? NULL : counted(__libc_memalign(alignment, size), 0);
+    return *out ? 0 : ENOMEM;
+}
+
+void free(void *block) {
+    held -= (long long)malloc_usable_size(block);
+    __libc_free(block);
+}
+
+int main(int argc, char **argv) {
+    MeshbufLoadOptions options = MESHBUF_LOAD_OPTIONS_INIT;
+    MeshbufModel *model;
+    int refusals = 0, isCapped = argc == 4 && strcmp(argv[1], "capped") == 0;
+    if (argc != 4) return 2;
+    options.threads = 1;
+    options.flags = (uint32_t)atoi(argv[2]);
+    for (long long step = 0, room = LARGE;; step++, room += room / 8) {
+        long long before = peak = held;
+        cap = isCapped ? held + room : -1;
+        countdown = isCapped ? -1 : step;
+        MeshbufStatus status = meshbufLoadFile(argv[3], &options, &model);
+        int isDone = isCapped ? status == MESHBUF_OK : countdown >= 0;
+        cap = countdown = -1;
+        if (status ? status != MESHBUF_ERROR_OUT_OF_MEMORY : meshbufGetWarning(model, 0) != NULL) {
+            puts(status ? meshbufGetErrorMessage() : meshbufGetWarning(model, 0));
+            return 1;
+        }
+        meshbufFreeModel(model);
+        refusals += status != MESHBUF_OK;
+        if (held - before > 4096) return puts("memory leaked"), 1;
+        if (isDone) return printf("%d %lld\n", refusals, peak - before), 0;
+    }
+}

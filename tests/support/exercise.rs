@@ -1,0 +1,68 @@
+//! Loads bytes that may be damaged, and uses whatever loads. The sweeps and the fuzzers share it.
+
+use meshbuf::{ErrorKind, LoadOptions, Model, Pose, SkinTargets, Source};
+use std::sync::LazyLock;
+
+const QUAD: &[u8] = include_bytes!("../golden/maps.obj");
+
+/// What the samples name.
+const COMPANIONS: [(&str, &[u8]); 4] = [
+    ("model.mtl", include_bytes!("../golden/model.mtl")),
+    ("grey.png", include_bytes!("../golden/grey.png")),
+    ("n.png", include_bytes!("../golden/n.png")),
+    ("everything.bin", include_bytes!("../seeds/everything.bin")),
+];
+
+/// The companions, with `changed` in place of the one of its name.
+fn companions(changed: (&str, &[u8])) -> Source {
+    let files = COMPANIONS.map(|it| if it.0 == changed.0 { changed } else { it });
+    Source::from_files(files.map(|(name, bytes)| (name.to_owned(), bytes.to_vec())))
+}
+
+pub fn as_model(bytes: &[u8]) -> Option<Model> {
+    static UNCHANGED: LazyLock<Source> = LazyLock::new(|| companions(("", &[])));
+    load(bytes, &UNCHANGED)
+}
+
+pub fn as_library(bytes: &[u8]) -> Option<Model> {
+    load(QUAD, &companions(("model.mtl", bytes)))
+}
+
+pub fn as_image(bytes: &[u8]) -> Option<Model> {
+    let model = load(QUAD, &companions(("n.png", bytes)))?;
+    model.images().iter().for_each(|image| drop(image.to_pixels()));
+    Some(model)
+}
+
+fn load(bytes: &[u8], source: &Source) -> Option<Model> {
+    let mut options = LoadOptions::default();
+    // The input chooses the options, so that one input always does the same.
+    let choice = bytes.iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte));
+    options.source = Some(source);
+    options.threads = 1;
+    options.generate_tangents = choice & 3 == 0;
+    options.recentre = choice & 12 == 0;
+    options.limits.memory = 1 << 26;
+    options.limits.pixels = 1 << 16;
+    let loaded = Model::from_bytes(bytes, &options).inspect_err(|error| {
+        assert_ne!(error.kind(), ErrorKind::Internal, "{error}");
+        assert!(error.to_string().contains("(memory)"), "this names no file: {error}");
+    });
+    let model = loaded.ok()?;
+    model.check().unwrap();
+    pose(&model);
+    Some(model)
+}
+
+fn pose(model: &Model) {
+    let (mut pose, mut positions) = (Pose::new(model), vec![[0.0; 3]; model.vertex_count()]);
+    let mut targets = SkinTargets::default();
+    targets.positions = Some(positions.as_mut_slice().into());
+    for (index, clip) in model.animations().iter().enumerate().take(4) {
+        pose.set_animation(Some(index), None).unwrap();
+        pose.set_time(0.37 * clip.seconds()).unwrap();
+        // A buffer may have no positions.
+        assert!(pose.skin(&targets).err().is_none_or(|it| it.kind() == ErrorKind::NotFound));
+        pose.loose_bounds();
+    }
+}

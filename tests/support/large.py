@@ -1,0 +1,66 @@
+"""A model of each format, large enough for its arrays to dwarf everything else."""
+
+import numpy as np
+from samples import iqm, mm3d
+
+from .api import tool
+from .gltf import Document
+from .samples import archive, encode, write_tree
+
+NAMES = "a.obj a.zip a.iqm a.mm3d a.mbuf zstd.mbuf a.bin a.glb a.fbx".split()
+
+
+def fbx(points, triangles):
+    def array(name, values):
+        return f"{name}: *{values.size} {{\na: {','.join(map(str, values.ravel()))}\n}}\n"
+
+    corners = np.array(triangles)
+    corners[:, 2] = ~corners[:, 2]
+    mesh = array("Vertices", np.array(points)) + array("PolygonVertexIndex", corners)
+    kinds = 'MappingInformationType: "ByVertice"\nReferenceInformationType: "Direct"'
+    mesh += f"LayerElementUV: 0 {{\n{kinds}\n{array('UV', np.array(points)[:, :2])}}}\n"
+    objects = (
+        f'Geometry: 1, "Geometry::a", "Mesh" {{\n{mesh}}}\nModel: 2, "Model::a", "Mesh" {{\n}}'
+    )
+    links = 'Connections: {\nC: "OO",2,0\nC: "OO",1,2\n}\n'
+    return f"; FBX 7.4.0 project file\nObjects: {{\n{objects}\n}}\n{links}"
+
+
+def write_all(folder, side):
+    points = [(x, y, (x * y) % 3) for x in range(side) for y in range(side)]
+    cells = [x * side + y for x in range(side - 1) for y in range(side - 1)]
+    triangles = [
+        it for n in cells for it in [(n, n + side, n + 1), (n + 1, n + side, n + side + 1)]
+    ]
+
+    lines = ["mtllib a.mtl", "usemtl m", "s 1"]
+    lines += [f"v {x} {y} {z}\nvt {x / side:.4f} {y / side:.4f}" for x, y, z in points]
+    lines += ["f " + " ".join(f"{n + 1}/{n + 1}" for n in it) for it in triangles]
+    image = encode(np.full((3 * side, 3 * side, 3), 7))
+    files = {"a.obj": "\n".join(lines), "a.mtl": "newmtl m\nmap_Kd a.png", "a.png": image}
+
+    vertices = [iqm.Vertex(it, weights={0: 1}) for it in points]
+    rest = iqm.Clip("rest", [[iqm.REST]] * 100)
+    lifted = {n: (mm3d.LERP, (x, y, 9)) for n, (x, y, _) in enumerate(points)}
+    rise = mm3d.Clip("rise", mm3d.BOTH, range(2), 2, 2, True, [{}, lifted], [])
+    document = Document()
+    skin = dict(JOINTS_0=np.zeros((len(points), 4)), WEIGHTS_0=np.full((len(points), 4), 0.25))
+    attributes = {name: document.accessor(it) for name, it in skin.items()}
+    attributes["TEXCOORD_0"] = document.accessor(np.array(points)[:, :2] / side)
+    shapes = [dict(POSITION=document.accessor(points))]
+    document.mesh(
+        points, attributes, indices=document.accessor(np.ravel(triangles), "uint32"), targets=shapes
+    )
+    document.update(nodes=[dict(mesh=0, skin=0), {}], skins=[dict(joints=[1])])
+    others = {
+        "a.zip": archive(files),
+        "a.iqm": iqm.encode(vertices, triangles, [iqm.Joint("j", -1, iqm.REST)], [rest]),
+        "a.mm3d": mm3d.encode(points, triangles, [rise], [mm3d.Place("j")], [{0: 1}] * len(points)),
+        "a.glb": document.glb(),
+        "a.fbx": fbx(points, triangles),
+    }
+    write_tree(folder, files | others)
+    tool("bake", "a.mm3d", "a.mbuf", cwd=folder)
+    tool("bake", "a.obj", "zstd.mbuf", "--zstd", cwd=folder)
+    tool("obj2buf", "-m", "-i", "int", "-a", "a.obj", "a.bin", cwd=folder)
+    return folder

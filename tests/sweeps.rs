@@ -1,0 +1,80 @@
+//! Our samples, cut at each length and with each byte changed. None may panic, and whatever loads
+//! must be sound, pose and upload.
+
+#![allow(unsafe_code)]
+#![cfg(feature = "cli")]
+
+#[path = "support/exercise.rs"]
+mod exercise;
+#[path = "../src/bin/meshbuf/headless.rs"]
+mod headless;
+
+use meshbuf::{ErrorKind, Model, UploadOptions};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+fn damaged_copies(whole: &[u8]) -> impl Iterator<Item = (String, Vec<u8>)> {
+    (0..whole.len()).flat_map(move |at| {
+        let scattered = ((at as u32).wrapping_mul(0x9E37_79B9) >> 24) as u8;
+        let values = [0, 0xFF, whole[at].wrapping_add(1), whole[at].wrapping_sub(1), scattered];
+        let changed = values.into_iter().filter(move |&it| it != whole[at]).map(move |value| {
+            (format!("byte {at} as {value}"), [&whole[..at], &[value], &whole[at + 1..]].concat())
+        });
+        changed.chain([(format!("cut at {at}"), whole[..at].to_vec())])
+    })
+}
+
+fn sweep(names: &str, load: fn(&[u8]) -> Option<Model>) {
+    let canvas = headless::Canvas::new([1, 1]).unwrap();
+    let gl = canvas.gl().unwrap();
+    let upload = |model: Model| {
+        let refusal = gl.upload(&model, &UploadOptions::default()).err();
+        assert!(
+            refusal.as_ref().is_none_or(|it| it.kind() == ErrorKind::Unsupported),
+            "{refusal:?}"
+        );
+    };
+    let mut failures = Vec::new();
+    for name in names.split_whitespace() {
+        let whole = std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name));
+        let (whole, mut tried, mut loaded) = (whole.unwrap(), 0, 0);
+        assert!(load(&whole).is_some(), "{name} does not load whole");
+        for (damage, bytes) in damaged_copies(&whole) {
+            tried += 1;
+            match catch_unwind(AssertUnwindSafe(|| load(&bytes).map(upload))) {
+                Ok(outcome) => loaded += usize::from(outcome.is_some()),
+                Err(_) => failures.push(format!("{name}, {damage}")),
+            }
+        }
+        canvas.clear([0; 4]);
+        canvas.read().unwrap();
+        println!("{name}: {tried} inputs, of which {loaded} loaded");
+    }
+    assert!(
+        failures.is_empty(),
+        "{} panics: {:#?}",
+        failures.len(),
+        &failures[..failures.len().min(20)]
+    );
+}
+
+#[test]
+fn our_own_parsers() {
+    let models = "seeds/statements.obj seeds/floats.bin seeds/big-endian.bin seeds/packed.inc
+        golden/arm.iqm golden/flap.mm3d golden/flap.mbuf golden/maps.mbuf golden/everything.mbuf
+        golden/maps-bc-zstd.mbuf";
+    sweep(models, exercise::as_model);
+    sweep("seeds/statements.mtl", exercise::as_library);
+}
+
+#[test]
+fn formats_read_through_crates() {
+    sweep("golden/everything.glb golden/shapes.fbx seeds/quad.zip", exercise::as_model);
+}
+
+#[test]
+fn images() {
+    let images = "golden/n.png seeds/pattern.jpg seeds/pattern.tga seeds/pattern.bmp seeds/bc1.dds
+        seeds/etc2.ktx seeds/astc.ktx2 seeds/bc7.ktx2 seeds/pvrtc.pvr";
+    sweep(images, exercise::as_image);
+}
