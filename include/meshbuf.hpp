@@ -7,8 +7,10 @@
 #ifndef MESHBUF_HPP
 #define MESHBUF_HPP
 
+#include <iterator>
 #include <memory>
 #include <stdexcept>
+#include <string>
 
 #include "meshbuf.h"
 
@@ -62,8 +64,16 @@ template <class T, class Index> class List {
 public:
     using Getter = const T *(*)(const MeshbufModel *, Index);
     struct Iterator {
+        using iterator_category = std::forward_iterator_tag;
+        using value_type = T;
+        using difference_type = std::ptrdiff_t;
+        using pointer = const T *;
+        using reference = const T &;
+        const T *operator->() const { return getter(model, index); }
         const T &operator*() const { return *getter(model, index); }
         Iterator &operator++() { return ++index, *this; }
+        Iterator operator++(int) { return {model, getter, index++}; }
+        bool operator==(const Iterator &other) const { return index == other.index; }
         bool operator!=(const Iterator &other) const { return index != other.index; }
         const MeshbufModel *model;
         Getter getter;
@@ -95,6 +105,9 @@ public:
     static Model loadFile(const char *path, const MeshbufLoadOptions *options = nullptr) {
         return Model(create(meshbufLoadFile, path, options));
     }
+    static Model loadFile(const std::string &path, const MeshbufLoadOptions *options = nullptr) {
+        return loadFile(path.c_str(), options);
+    }
     static Model loadMemory(const void *data, size_t size, const MeshbufLoadOptions *options = nullptr) {
         return Model(create(meshbufLoadMemory, data, size, options));
     }
@@ -109,19 +122,27 @@ public:
 
     // All zero for an empty handle.
     MeshbufInfo info() const { return get() ? *meshbufGetInfo(get()) : MeshbufInfo(); }
-    List<MeshbufMesh, uint32_t> meshes() const { return {get(), meshbufGetMesh, info().meshCount}; }
-    List<MeshbufMaterial, int32_t> materials() const { return {get(), meshbufGetMaterial, info().materialCount}; }
-    List<MeshbufImage, int32_t> images() const { return {get(), meshbufGetImage, info().imageCount}; }
-    List<MeshbufJoint, int32_t> joints() const { return {get(), meshbufGetJoint, info().jointCount}; }
-    List<MeshbufAttachment, int32_t> attachments() const {
+    List<MeshbufMesh, uint32_t> meshes() const & { return {get(), meshbufGetMesh, info().meshCount}; }
+    List<MeshbufMaterial, int32_t> materials() const & { return {get(), meshbufGetMaterial, info().materialCount}; }
+    List<MeshbufImage, int32_t> images() const & { return {get(), meshbufGetImage, info().imageCount}; }
+    List<MeshbufJoint, int32_t> joints() const & { return {get(), meshbufGetJoint, info().jointCount}; }
+    List<MeshbufAttachment, int32_t> attachments() const & {
         return {get(), meshbufGetAttachment, info().attachmentCount};
     }
-    List<MeshbufMorphTarget, int32_t> morphTargets() const {
+    List<MeshbufMorphTarget, int32_t> morphTargets() const & {
         return {get(), meshbufGetMorphTarget, info().morphTargetCount};
     }
-    List<MeshbufAnimation, int32_t> animations() const {
+    List<MeshbufAnimation, int32_t> animations() const & {
         return {get(), meshbufGetAnimation, info().animationCount};
     }
+    // A list would outlive a temporary model.
+    void meshes() const && = delete;
+    void materials() const && = delete;
+    void images() const && = delete;
+    void joints() const && = delete;
+    void attachments() const && = delete;
+    void morphTargets() const && = delete;
+    void animations() const && = delete;
     const char *warning(uint32_t index) const { return meshbufGetWarning(get(), index); }
     const char *glsl() const { return meshbufGetGlsl(get()); }
     int32_t findJoint(const char *name) const { return meshbufFindJoint(get(), name); }

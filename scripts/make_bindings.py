@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SCALARS = {"uint32_t": "c_uint32", "int32_t": "c_int32", "MeshbufStatus": "c_int32"}
-SCALARS |= {"size_t": "c_size_t", "float": "c_float", "double": "c_double"}
+SCALARS |= {"uint64_t": "c_uint64", "size_t": "c_size_t", "float": "c_float", "double": "c_double"}
 HEAD = '"""{}. Generated from meshbuf.h by `make header`; do not edit."""\n\n'
 
 

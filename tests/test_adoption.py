@@ -112,6 +112,12 @@ def test_the_wrapper_works_with_and_without_exceptions(flag, way, project):
     assert draws("./game").split()[:3] == [way, "walk", "wave"]
 
 
+def test_a_list_of_a_temporary_model_does_not_compile(project):
+    (project / "a.cpp").write_text("#include <meshbuf.hpp>\nauto a = meshbuf::Model().meshes();")
+    with pytest.raises(AssertionError, match="deleted function"):
+        run("c++", *STRICT, "-fsyntax-only", "a.cpp")
+
+
 def test_pip_installs_the_wheel(project):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", project]
     run(*build, ROOT, MESHBUF_LIBRARY=LIBRARY)

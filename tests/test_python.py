@@ -1,5 +1,6 @@
 """The Python package."""
 
+import copy
 import ctypes
 import gc
 import io
@@ -158,6 +159,25 @@ def test_failures_are_exceptions(robot):
         meshbuf.Gl()
 
 
+@pytest.mark.parametrize(
+    "slip, words",
+    [
+        (lambda pose: copy.copy(pose), "cannot be copied"),
+        (lambda pose: setattr(pose, "animation", "wave"), "no attribute"),
+        (lambda pose: pose.set_local_transform(0, meshbuf.Transform(rotation=(0, 1, 0))), "of 4"),
+        (lambda pose: pose.skin("normals"), "none of position"),
+        (lambda pose: pose.blend([meshbuf.Layer("walk")]), "each Layer"),
+        (lambda pose: pose.model.with_clips("run.iqm"), "expected a meshbuf.Model, not str"),
+        (lambda pose: pose.model.quantized(-1), "shortcode is -1"),
+        (lambda _: meshbuf.load(b"v 0 0 0", max_joints=2**32 + 1), "maxJoints is 4294967297"),
+        (lambda _: meshbuf.load(ASSETS / "robot.iqm", max_memory=1e3), "limit of 1000 bytes"),
+    ],
+)
+def test_a_slip_is_explained(slip, words, robot):
+    with pytest.raises((meshbuf.Error, TypeError, AttributeError), match=words):
+        slip(meshbuf.Pose(robot, robot.animations[0]))
+
+
 def test_a_model_is_baked_and_loads_back(robot, tmp_path):
     assert robot.optimized().quantized().save(tmp_path / "robot.mbuf") == []
     back = meshbuf.load(tmp_path / "robot.mbuf")
@@ -235,4 +255,7 @@ def test_pyopengl_draws_a_bound_model_and_dropped_ones_are_deleted(context):
         buffer = int(GL.glGetIntegerv(GL.GL_ELEMENT_ARRAY_BUFFER_BINDING))
         del gpu
         assert GL.glIsBuffer(buffer)
-    assert not GL.glIsBuffer(buffer)
+        kept = gl.upload(model)
+    assert not any(map(GL.glIsBuffer, range(1, 99)))
+    with pytest.raises(meshbuf.Error, match="GpuModel is closed"):
+        kept.draw()

@@ -1,6 +1,7 @@
 """The command-line tool."""
 
 import os
+import shutil
 import subprocess
 import time
 
@@ -181,3 +182,10 @@ def test_a_slow_load_shows_progress_on_a_terminal_alone(tmp_path):
     slow_load(terminal)
     os.close(terminal)
     assert b"loading" in os.read(screen, 4096) and slow_load(subprocess.PIPE) == b""
+
+
+def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
+    shutil.copytree(ASSETS, tmp_path, dirs_exist_ok=True)
+    done = tool("render", "robot.iqm", "-o", "./robot.png", cwd=tmp_path, status=2)
+    assert "is a texture of the model" in done.stderr
+    assert (tmp_path / "robot.png").read_bytes() == (ASSETS / "robot.png").read_bytes()

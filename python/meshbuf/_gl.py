@@ -6,6 +6,7 @@ import contextlib
 import ctypes as c
 import itertools
 import sys
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -18,11 +19,14 @@ from ._library import (
     Error,
     Floats,
     Handle,
+    Owner,
     Status,
     check,
     column_major,
     constant,
+    find,
     float_pointer,
+    handle,
     lib,
     options,
 )
@@ -61,12 +65,12 @@ def _current_loader() -> Loader:
 
 
 def _loader(library: c.CDLL, getter: str) -> Loader:
-    def find(name: str) -> int | None:
+    def address_of(name: str) -> int | None:
         address = function(library, getter, c.c_char_p)(name.encode()) if getter else None
         # WGL leaves the oldest functions to its library, and macOS all.
         return address or c.cast(getattr(library, name, 0), c.c_void_p).value
 
-    return find
+    return address_of
 
 
 def frame_bounds(
@@ -91,7 +95,7 @@ def _program(program: Any) -> int:
     return int(getattr(program, "glo", program) or 0)
 
 
-class Gl:
+class Gl(Owner):
     """The context that is current on this thread, whether PyOpenGL's, moderngl's or a window's.
 
     `loader` is only needed for a context that EGL, GLX, WGL and CGL do not know. The collector may
@@ -100,9 +104,10 @@ class Gl:
     """
 
     def __init__(self, loader: Loader | None = None) -> None:
-        find = loader or _current_loader()
+        address_of = loader or _current_loader()
         self._dropped: list[Any] = []
-        address = c.cast(_CLoader(lambda name: find(name.decode())), c.c_void_p)
+        self._uploaded: weakref.WeakSet[Handle] = weakref.WeakSet()
+        address = c.cast(_CLoader(lambda name: address_of(name.decode())), c.c_void_p)
         self._handle = Handle(_abandon, lib.meshbufCreateGl, address, None)
 
     def _collect(self) -> None:
@@ -117,10 +122,12 @@ class Gl:
 
     def bind_attributes(self, program: Any) -> None:
         """Gives aPosn and the other inputs of a GL name or a moderngl program their locations."""
-        check(lib.meshbufBindAttributes(self._handle, _program(program), None))
+        check(lib.meshbufBindAttributes(handle(self, Gl), _program(program), None))
 
     def close(self) -> None:
-        """Call it with the context current."""
+        """Also closes its models. Call it with the context current."""
+        for uploaded in list(self._uploaded):
+            uploaded.close()
         self._collect()
         self._handle._free = lib.meshbufFreeGl
         self._handle.close()
@@ -139,14 +146,14 @@ def _abandon(
     free(pointer)
 
 
-class GpuModel:
+class GpuModel(Owner):
     """A model's GL objects. `Gl.upload` makes one."""
 
     def __init__(self, gl: Gl, model: Model, given: s.MeshbufUploadOptions) -> None:
-        self._gl = gl
-        self._handle = Handle(
-            gl._dropped.append, lib.meshbufUpload, gl._handle, model._handle, given
-        )
+        owners = handle(gl, Gl), handle(model, Model)
+        self._gl, self._meshes = gl, model.meshes
+        self._handle = Handle(gl._dropped.append, lib.meshbufUpload, *owners, given)
+        gl._uploaded.add(self._handle)
         found = (lib.meshbufGetGpuWarning(self._handle, n) for n in itertools.count())
         self.warnings: tuple[str, ...] = tuple(
             it.decode() for it in itertools.takewhile(bool, found)
@@ -161,7 +168,7 @@ class GpuModel:
         model: ArrayLike | None = None,
         instances: ArrayLike | None = None,
         program: Any = None,
-        mesh: int | None = None,
+        mesh: int | str | None = None,
         unlit: bool = False,
     ) -> None:
         """Draws all meshes, or one. Without a camera it frames the model in the viewport, and
@@ -169,7 +176,7 @@ class GpuModel:
         given = options(
             s.MeshbufDrawOptions, flags=unlit * constants.DRAW_UNLIT, program=_program(program)
         )
-        given.pose = pose and pose._handle._as_parameter_
+        given.pose = None if pose is None else handle(pose, Pose)._as_parameter_
         wanted = dict(viewProjection=view_projection, model=model, instances=instances)
         matrices = {field: column_major(it) for field, it in wanted.items() if it is not None}
         if any(values.size != 16 for field, values in matrices.items() if field != "instances"):
@@ -178,14 +185,16 @@ class GpuModel:
             setattr(given, field, values.ctypes.data)
         given.instanceCount = matrices["instances"].size // 16 if "instances" in matrices else 0
         check(
-            lib.meshbufDraw(self._handle, given)
+            lib.meshbufDraw(handle(self, GpuModel), given)
             if mesh is None
-            else lib.meshbufDrawMesh(self._handle, mesh, given)
+            else lib.meshbufDrawMesh(
+                handle(self, GpuModel), find(self._meshes, mesh, "mesh"), given
+            )
         )
 
     def bind(self) -> None:
         """Leaves the buffers bound and the arrays enabled, for your own draw calls."""
-        check(lib.meshbufBind(self._handle))
+        check(lib.meshbufBind(handle(self, GpuModel)))
 
     def close(self) -> None:
         """Call it with the context current."""

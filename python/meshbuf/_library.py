@@ -6,7 +6,7 @@ import ctypes as c
 import enum
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -75,8 +75,40 @@ class Handle:
 
     __del__ = close
 
+
+class Owner:
+    """An object with a handle, which a copy would share."""
+
+    __slots__ = ("_handle",)
+    _handle: Handle
+
     def __reduce__(self) -> str:
-        raise TypeError("meshbuf's objects cannot be copied or pickled; save the model instead")
+        raise TypeError(f"a meshbuf.{type(self).__name__} cannot be copied or pickled")
+
+
+def handle(given: object, kind: type[Owner]) -> Handle:
+    if not isinstance(given, kind):
+        raise TypeError(f"expected a meshbuf.{kind.__name__}, not {type(given).__name__}")
+    if not given._handle._as_parameter_:
+        raise Error(f"this {kind.__name__} is closed")
+    return given._handle
+
+
+def unsigned(name: str, value: Any, bits: int = 32) -> int:
+    """ctypes would let it wrap around."""
+    if not (hasattr(value, "__float__") and 0 <= value < 2**bits and value == int(value)):
+        raise Error(f"{name} is {value!r}; expected a whole number from 0 to 2**{bits} - 1")
+    return int(value)
+
+
+def find(items: Sequence[Any], wanted: object, what: str) -> int:
+    """The index of an item that is given as itself, by index or by name."""
+    names = [item.name for item in items]
+    ways: list[Sequence[Any]] = [range(len(items)), names, items]
+    for choices in ways:
+        if wanted in choices:
+            return choices.index(wanted)
+    raise NotFoundError(f"there is no {what} {wanted!r}; the model has {names}", Status.NOT_FOUND)
 
 
 def names(prefix: str) -> dict[str, int]:
@@ -96,6 +128,9 @@ def name_of(prefix: str, value: int) -> str:
 
 
 def options(kind: type[Struct], **fields: Any) -> Struct:
+    for name, field_type, *_ in kind._fields_:
+        if name in fields and field_type in (c.c_uint32, c.c_uint64):
+            fields[name] = unsigned(name, fields[name], 8 * c.sizeof(field_type))
     return kind(structSize=c.sizeof(kind), **fields)
 
 

@@ -20,13 +20,16 @@ from ._library import (
     Floats,
     Handle,
     NotFoundError,
+    Owner,
     Status,
     c_path,
     check,
     constant,
+    handle,
     lib,
     name_of,
     options,
+    unsigned,
     view,
 )
 
@@ -126,7 +129,7 @@ def load(
         raise (raised[0] if raised else error) from None
 
 
-class Model:
+class Model(Owner):
     """A loaded model. It never changes, and any thread may use it. `load` makes one."""
 
     def __init__(self, create: Callable[..., int], *arguments: Any) -> None:
@@ -231,15 +234,20 @@ class Model:
 
     def with_clips(self, clips: Model) -> Model:
         """A model that shares this one's data and also has the clips of another file."""
-        return Model(lib.meshbufAddClips, self._handle, clips._handle)
+        return Model(lib.meshbufAddClips, self._handle, handle(clips, Model))
 
     def optimized(self, *, threads: int = 0) -> Model:
         """The same triangles in an order that draws faster."""
-        return Model(lib.meshbufOptimize, self._handle, threads)
+        return Model(lib.meshbufOptimize, self._handle, unsigned("threads", threads))
 
     def quantized(self, shortcode: int = 0, *, threads: int = 0) -> Model:
         """With vertices as small as cannot be seen, or as an obj2buf shortcode says."""
-        return Model(lib.meshbufQuantize, self._handle, shortcode, threads)
+        return Model(
+            lib.meshbufQuantize,
+            self._handle,
+            unsigned("shortcode", shortcode),
+            unsigned("threads", threads),
+        )
 
     def save(self, path: AnyPath, *, textures_outside: bool = False) -> list[str]:
         """Writes .glb, .mbuf, .mm3d or .obj, and returns what the format could not hold."""

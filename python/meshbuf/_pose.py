@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ctypes as c
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -13,13 +12,15 @@ from ._descriptions import Transform, transform
 from ._header import constants
 from ._header import structs as s
 from ._library import (
+    Error,
     Floats,
     Handle,
-    NotFoundError,
-    Status,
+    Owner,
     check,
     constant,
+    find,
     float_pointer,
+    handle,
     lib,
     options,
     view,
@@ -27,15 +28,6 @@ from ._library import (
 from ._model import Model
 
 Mask = Literal["skeletal", "frame", "both"]
-
-
-def _find(items: Sequence[Any], wanted: int | str, what: str) -> int:
-    names = [item.name for item in items]
-    if wanted not in (names if isinstance(wanted, str) else range(len(names))):
-        raise NotFoundError(
-            f"there is no {what} {wanted!r}; the model has {names}", Status.NOT_FOUND
-        )
-    return names.index(wanted) if isinstance(wanted, str) else int(wanted)
 
 
 def _playback(loop: bool | None) -> int:
@@ -58,18 +50,20 @@ class Layer:
     loop: bool | None = None
 
 
-class Pose:
+class Pose(Owner):
     """Clips and joints are given by index or name. Its arrays change with it. It is for one thread
     at a time."""
 
+    __slots__ = ("model",)
+
     def __init__(self, model: Model, animation: int | str | None = None, time: float = 0) -> None:
         self.model = model
-        self._handle = Handle(lib.meshbufFreePose, lib.meshbufCreatePose, model._handle)
+        self._handle = Handle(lib.meshbufFreePose, lib.meshbufCreatePose, handle(model, Model))
         self.play(animation)
         self.time = time
 
     def _clip(self, animation: int | str | None) -> int:
-        return -1 if animation is None else _find(self.model.animations, animation, "animation")
+        return -1 if animation is None else find(self.model.animations, animation, "animation")
 
     def play(
         self,
@@ -95,6 +89,8 @@ class Pose:
         check(lib.meshbufSetAnimationTime(self._handle, seconds))
 
     def blend(self, *layers: Layer) -> None:
+        if not all(isinstance(it, Layer) for it in layers):
+            raise TypeError("blend takes each Layer as an argument of its own")
         given = (s.MeshbufLayer * len(layers))()
         factors = np.empty((len(layers), len(self.model.joints)), np.float32)
         for at, (it, own) in enumerate(zip(layers, factors, strict=True)):
@@ -108,7 +104,7 @@ class Pose:
                 weight=it.weight,
             )
             if it.branch is not None:
-                joint = _find(self.model.joints, it.branch, "joint")
+                joint = find(self.model.joints, it.branch, "joint")
                 check(
                     lib.meshbufGetBranchWeights(
                         self.model._handle, joint, own.ctypes.data, own.size
@@ -142,33 +138,39 @@ class Pose:
         return view(self._handle, lib.meshbufGetMorphWeights(self._handle), size, np.float32)
 
     def joint_matrix(self, joint: int | str) -> Floats:
-        return np.asarray(self.joint_matrices[_find(self.model.joints, joint, "joint")])
+        """A copy of one of `joint_matrices`, which stays as it is."""
+        return np.array(self.joint_matrices[find(self.model.joints, joint, "joint")])
 
     def local_transform(self, joint: int | str) -> Transform:
         out = s.MeshbufTransform()
         check(
             lib.meshbufGetLocalTransforms(
-                self._handle, _find(self.model.joints, joint, "joint"), 1, out
+                self._handle, find(self.model.joints, joint, "joint"), 1, out
             )
         )
         return transform(out)
 
     def set_local_transform(self, joint: int | str, local: Transform) -> None:
         """It lasts until the next time or blend, as a morph weight does."""
+        if [np.size(it) for it in local] != [3, 4, 3]:
+            raise Error(
+                "a Transform is a translation of 3 numbers, a quaternion of 4 and a scale of 3"
+            )
         given = s.MeshbufTransform(*map(tuple, local))
         check(
             lib.meshbufSetLocalTransforms(
-                self._handle, _find(self.model.joints, joint, "joint"), 1, given
+                self._handle, find(self.model.joints, joint, "joint"), 1, given
             )
         )
 
     def set_morph_weight(self, target: int | str, weight: float) -> None:
-        index = _find(self.model.morph_targets, target, "morph target")
+        index = find(self.model.morph_targets, target, "morph target")
         check(lib.meshbufSetMorphWeights(self._handle, index, 1, c.byref(c.c_float(weight))))
 
     def skin(self, attribute: Literal["position", "normal", "tangent"] = "position") -> Floats:
         """A new array with an attribute of every posed vertex."""
-        width = {"position": 3, "normal": 3, "tangent": 4}[attribute]
+        if not (width := {"position": 3, "normal": 3, "tangent": 4}.get(attribute)):
+            raise Error(f"{attribute!r} is none of position, normal, tangent")
         out = np.empty((len(self.model.vertices), width), np.float32)
         target = {attribute + "s": float_pointer(out)}
         check(

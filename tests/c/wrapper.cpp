@@ -3,6 +3,7 @@
 #include <cstring>
 #include <meshbuf.hpp>
 #include <utility>
+#include <vector>
 
 #include "offscreen.h"
 
@@ -33,10 +34,13 @@ int main(int argc, char **argv) {
     MeshbufGl *host = offscreenOpen(400, 400);
     {
         meshbuf::Gl gl(eglGetProcAddress);
-        meshbuf::Model loaded = meshbuf::Model::loadFile(argv[1]);
+        meshbuf::Model loaded = meshbuf::Model::loadFile(std::string(argv[1]));
         meshbuf::Model model = std::move(loaded);
         REQUIRE(model && !loaded);
         for (const MeshbufAnimation &clip : model.animations()) puts(clip.name);
+
+        std::vector<MeshbufJoint> joints(model.joints().begin(), model.joints().end());
+        REQUIRE(joints.size() == model.info().jointCount);
 
         meshbuf::GpuModel gpu(gl, model.optimize());
         meshbuf::Pose pose(model);

@@ -17,7 +17,7 @@ FAR = 2**31 - 1
 # Where a large number is no fault, or where only the host can know it for one.
 ANY_NUMBER = "threads texture type shortcode vertexCapacity max[A-Z].*"
 TRUSTED = "size count capacity instanceCount jointWeightCount"
-NOT_READ = "levelCount bottomRowFirst"
+NOT_READ = "levelCount bottomRowFirst reserved"
 
 
 def with_material():

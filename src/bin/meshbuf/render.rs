@@ -62,6 +62,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     require_extension(&arguments.output, &["png"])?;
     let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
     print_warnings(model.warnings());
+    let output = arguments.output.canonicalize().ok();
+    if output.is_some() && model.source_files().iter().any(|it| it.canonicalize().ok() == output) {
+        let name = arguments.output.display();
+        return Err(Failure::Usage(format!(
+            "{name} is a texture of the model; choose another output"
+        )));
+    }
 
     let mut poses = arguments.posing.poses(&model, arguments.frames)?;
     // A file's joints and morph targets need not rest where its vertices were bound.
