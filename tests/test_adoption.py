@@ -129,7 +129,10 @@ def test_pip_installs_the_wheel(project):
 @pytest.mark.git
 def test_cmake_fetches_the_repository(project):
     declaring = f"FetchContent_Declare(meshbuf GIT_REPOSITORY {URL} GIT_TAG main)"
-    through_cmake(f"include(FetchContent)\n{declaring}\nFetchContent_MakeAvailable(meshbuf)")
+    cache = [f"-DMESHBUF_TARGET_DIR={BUILD.parent}"] * ("CARGO_TARGET_DIR" in os.environ)
+    through_cmake(
+        f"include(FetchContent)\n{declaring}\nFetchContent_MakeAvailable(meshbuf)", *cache
+    )
 
 
 @pytest.mark.git

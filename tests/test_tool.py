@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 from PIL import Image
-from support.api import ASSETS, BUILD, MB, info, load, text, tool
+from support.api import ASSETS, BUILD, MB, ROOT, info, load, text, tool
 from support.poses import arm_file
 from support.samples import TRIANGLE, quad, solid, triangle_buffer, write_tree
 
@@ -189,3 +189,8 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
     done = tool("render", "robot.iqm", "-o", "./robot.png", cwd=tmp_path, status=2)
     assert "is a texture of the model" in done.stderr
     assert (tmp_path / "robot.png").read_bytes() == (ASSETS / "robot.png").read_bytes()
+
+
+def test_a_key_that_overflows_in_another_format_is_not_written(tmp_path):
+    done = tool("convert", ROOT / "tests/seeds/far-key.iqm", tmp_path / "a.mm3d", status=1)
+    assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())

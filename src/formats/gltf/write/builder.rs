@@ -9,6 +9,7 @@ pub(super) const INDICES: Option<u32> = Some(gl::ELEMENT_ARRAY_BUFFER);
 pub(super) struct Builder {
     pub(super) document: Map<String, Value>,
     pub(super) binary: Vec<u8>,
+    pub(super) has_overflowed: bool,
 }
 
 impl Builder {
@@ -43,6 +44,7 @@ impl Builder {
         values: &[[f32; N]],
         target: Option<u32>,
     ) -> usize {
+        self.has_overflowed |= values.as_flattened().iter().any(|it| !it.is_finite());
         let mut accessor = describe(values);
         accessor["bufferView"] = json!(self.view(bytes_of(values.as_flattened()), target));
         self.push("accessors", accessor)
@@ -54,6 +56,7 @@ impl Builder {
         if 2 * places.len() > values.len() {
             return self.floats(values, VERTICES);
         }
+        self.has_overflowed |= values.as_flattened().iter().any(|it| !it.is_finite());
         let mut accessor = describe(values);
         // Some readers cannot take an accessor without any data.
         let places = if places.is_empty() { vec![(0, &values[0])] } else { places };

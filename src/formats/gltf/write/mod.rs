@@ -28,6 +28,9 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     let mut tree = nodes::write(model, &mut file, output);
     let objects = meshes::write(model, &mut tree, &mut file, output);
     clips::write(model, &tree, &objects, &mut file, output);
+    if file.has_overflowed {
+        return Err(Error::too_large("in glTF's terms, a value goes beyond the range of a float"));
+    }
     if !tree.roots.is_empty() {
         file.push("scenes", json!({"nodes": tree.roots}));
         file.document.insert("scene".into(), json!(0));

@@ -4,11 +4,14 @@ use crate::error::{Error, Result};
 use crate::formats::mm3d::container::{HEADER_BYTES, MAGICS, NAME_BYTES, Section, UNIFORM};
 
 #[derive(Default)]
-pub(super) struct Record(Vec<u8>);
+pub(super) struct Record {
+    bytes: Vec<u8>,
+    has_overflowed: bool,
+}
 
 impl Record {
     pub(super) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
-        self.0.extend_from_slice(bytes);
+        self.bytes.extend_from_slice(bytes);
         self
     }
 
@@ -26,7 +29,8 @@ impl Record {
     }
 
     pub(super) fn floats(&mut self, values: &[f32]) -> &mut Self {
-        self.0.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        self.has_overflowed |= values.iter().any(|value| !value.is_finite());
+        self.bytes.extend(values.iter().flat_map(|value| value.to_le_bytes()));
         self
     }
 
@@ -40,7 +44,7 @@ impl Record {
     }
 
     fn set(&mut self, at: usize, value: usize) {
-        self.0[at..at + 4].copy_from_slice(&(value as u32).to_le_bytes());
+        self.bytes[at..at + 4].copy_from_slice(&(value as u32).to_le_bytes());
     }
 }
 
@@ -77,7 +81,7 @@ impl Sections {
         items: impl IntoIterator<Item = T>,
         mut write: impl FnMut(&mut Record, T),
     ) {
-        let (start, body) = (self.body.0.len(), &mut self.body);
+        let (start, body) = (self.body.bytes.len(), &mut self.body);
         let mut size_at = start;
         for (number, item) in items.into_iter().enumerate() {
             if number == 0 {
@@ -85,25 +89,30 @@ impl Sections {
                 body.u16(0).u32(0);
             }
             if number == 0 || word & UNIFORM == 0 {
-                size_at = body.0.len();
+                size_at = body.bytes.len();
                 body.u32(0);
             }
-            let before = body.0.len();
+            let before = body.bytes.len();
             write(body, item);
-            body.set(size_at, body.0.len() - before);
+            body.set(size_at, body.bytes.len() - before);
             body.set(start + 2, number + 1);
         }
     }
 
     pub(super) fn finish(mut self) -> Result<Vec<u8>> {
-        self.table.push((Section::END.0, self.body.0.len()));
+        self.table.push((Section::END.0, self.body.bytes.len()));
         let (mut file, first) = (Record::default(), HEADER_BYTES + 6 * self.table.len());
-        if first + self.body.0.len() > u32::MAX as usize {
+        if first + self.body.bytes.len() > u32::MAX as usize {
             return Err(Error::too_large("the file would pass MM3D's limit of 4 GiB"));
+        }
+        if self.body.has_overflowed {
+            return Err(Error::too_large(
+                "in MM3D's terms, a value goes beyond the range of a float",
+            ));
         }
         file.bytes(MAGICS[1]).bytes(&[2, 1, 0, self.table.len() as u8]);
         self.table.iter().for_each(|&(word, start)| _ = file.u16(word).u32(first + start));
-        file.bytes(&self.body.0);
-        Ok(file.0)
+        file.bytes(&self.body.bytes);
+        Ok(file.bytes)
     }
 }
