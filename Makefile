@@ -30,15 +30,14 @@ install: $(if $(shell PATH="$(PATH)" command -v cargo),build)
 dist: build
 	scripts/dist.sh "$(LIBRARIES)" "$(TARGET)"
 
-# Mesa fixes its GL version for the life of a process, so each profile gets its own.
+# Mesa fixes its GL version for the life of a process, so each profile gets its own, two at a time.
 test:
 	@scripts/setup.sh test
 	cargo build --release --locked
 	cargo test --release --locked
-	$(PYTHON) -m pytest tests --ignore tests/gl
-	@set -e; for profile in $(GL_PROFILES); do \
-		echo "GL profile $$profile"; $(PYTHON) -m pytest tests/gl --profile $$profile; \
-	done
+	@printf '%s\n' 'tests --ignore tests/gl' $(GL_PROFILES:%='tests/gl --profile %') | \
+		xargs -P 2 -I {} sh -c 'log=$$($(PYTHON) -m pytest {} 2>&1); status=$$?; \
+			printf "pytest {}\n%s\n" "$$log"; exit $$status'
 
 # The routes that build the last commit from a git URL. They take some minutes each.
 test-git: build

@@ -75,7 +75,9 @@ def test_a_later_version_is_named():
 
 
 def test_billions_of_frames_without_channels_take_no_memory():
-    model = parse(patched({92: HUGE, 96: 0, POSES + 4: 0, POSES + 92: 0, CLIPS + 8: HUGE}))
+    file = patched({92: HUGE, 96: 0, POSES + 4: 0, POSES + 92: 0, CLIPS + 8: HUGE})
+    refused(MB.ERROR_TOO_LARGE, "limit of 4194304 frames", parse, file)
+    model = parse(file, maxFrames=HUGE, maxMemory=1 << 20)
     assert lib.meshbufGetAnimation(model.handle, 0).frameCount == HUGE
     assert Pose(model, 0, 1e9).origins().tolist() == [[0, 0, 0], [1, 0, 0]]
 

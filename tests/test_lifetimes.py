@@ -6,8 +6,10 @@ from support.programs import EGL, build, run
 from support.samples import grid
 
 MODEL = ROOT / "tests/golden/everything.glb"
+# Optimised safe Rust compares the unset payload of a None before its tag, which Valgrind reports.
 VALGRIND = [
     "valgrind",
+    "--undef-value-errors=no",
     "-q",
     "--error-exitcode=9",
     "--leak-check=full",

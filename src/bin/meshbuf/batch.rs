@@ -12,7 +12,10 @@ pub fn map<T: Send>(count: usize, threads: usize, work: impl Fn(usize) -> T + Sy
             .take_while(|&it| it < count)
         {
             let result = work(number);
-            results.lock().into_iter().next().map(|mut all| all.push((number, result)));
+            results
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner)
+                .push((number, result));
         }
     };
     std::thread::scope(|scope| {
