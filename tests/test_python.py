@@ -185,6 +185,13 @@ def test_a_model_is_baked_and_loads_back(robot, tmp_path):
     assert robot.save(tmp_path / "robot.obj")
 
 
+def test_a_vast_quantising_error_still_bakes(tmp_path):
+    meshbuf.load(ROOT / "tests/seeds/far-vertex.bin", recentre=True).quantized().save(
+        tmp_path / "a.mbuf"
+    )
+    assert max(it.error for it in meshbuf.load(tmp_path / "a.mbuf").attributes.values()) > 1e38
+
+
 def test_a_notebook_gets_a_picture(robot):
     shown = [
         np.array(Image.open(io.BytesIO(it._repr_png_())))

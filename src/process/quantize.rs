@@ -65,7 +65,10 @@ impl Model {
             skin: Arc::default(),
             ..self.clone()
         };
-        model.layout.attributes.iter_mut().zip(errors).for_each(|(it, error)| it.error += error);
+        for (attribute, error) in model.layout.attributes.iter_mut().zip(errors) {
+            // The length of a vast error overflows, and a baked file holds only finite numbers.
+            attribute.error = (attribute.error + error).min(f32::MAX);
+        }
         model.measure();
         Ok(model)
     }

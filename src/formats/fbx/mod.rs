@@ -79,6 +79,9 @@ fn up_axis(CoordinateAxes { right, up, front }: CoordinateAxes) -> Option<Axis> 
 fn parse(bytes: &[u8], axes: Option<CoordinateAxes>, job: &Job) -> Result<ufbx::SceneRoot> {
     let cancelled = RefCell::new(None);
     let progress = |done: &ufbx::Progress| {
+        if cancelled.borrow().is_some() {
+            return ufbx::ProgressResult::Cancel;
+        }
         let share = if axes.is_some() { 1.0 } else { done.bytes_read as f32 / bytes.len() as f32 };
         match job
             .report_progress(0.9 * Job::GEOMETRY_SHARE * share.min(1.0))
@@ -102,7 +105,7 @@ fn parse(bytes: &[u8], axes: Option<CoordinateAxes>, job: &Job) -> Result<ufbx::
         ..Default::default()
     };
     let parsed = ufbx::load_memory(bytes, options);
-    // ufbx does not heed the answer to its last call.
+    // Near its end, ufbx goes on whatever the answer.
     let file = cancelled.take().map_or(parsed.map_err(|error| describe(&error)), Err)?;
     limits::spend(Resource::Memory, file.metadata.result_memory_used as u64).map(|()| file)
 }
