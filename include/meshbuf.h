@@ -86,7 +86,7 @@
 /** Alpha plays no part. */
 #define MESHBUF_ALPHA_OPAQUE 0
 
-/** A cut-out: drop what is less than half opaque. */
+/** A cut-out: drop what is less opaque than the material's alphaCutoff. */
 #define MESHBUF_ALPHA_MASK 1
 
 /** Blend, after everything opaque. */
@@ -357,7 +357,7 @@ typedef struct MeshbufLoadOptions {
   uint32_t indexCount;
   /**
    * Bytes of arrays and file contents, added up over the load. 0 means 16 GiB. A load past this
-   * or a later limit fails with MESHBUF_ERROR_TOO_LARGE.
+   * or a later limit, except that on pixels, fails with MESHBUF_ERROR_TOO_LARGE.
    */
   uint64_t maxMemory;
   /** Bytes unpacked from zip and Zstandard, added up. 0 means 4 GiB. */

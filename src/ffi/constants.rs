@@ -108,7 +108,7 @@ pub(super) const WRAPS: [(u32, Wrap); 3] = [
 
 /// Alpha plays no part.
 pub const MESHBUF_ALPHA_OPAQUE: u32 = 0;
-/// A cut-out: drop what is less than half opaque.
+/// A cut-out: drop what is less opaque than the material's alphaCutoff.
 pub const MESHBUF_ALPHA_MASK: u32 = 1;
 /// Blend, after everything opaque.
 pub const MESHBUF_ALPHA_BLEND: u32 = 2;

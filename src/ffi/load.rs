@@ -72,7 +72,7 @@ pub struct MeshbufLoadOptions {
     /// With `shortcode`, instead of `vertexCount`: its number of indices.
     pub index_count: u32,
     /// Bytes of arrays and file contents, added up over the load. 0 means 16 GiB. A load past this
-    /// or a later limit fails with MESHBUF_ERROR_TOO_LARGE.
+    /// or a later limit, except that on pixels, fails with MESHBUF_ERROR_TOO_LARGE.
     pub max_memory: u64,
     /// Bytes unpacked from zip and Zstandard, added up. 0 means 4 GiB.
     pub max_unpacked_bytes: u64,

@@ -17,6 +17,13 @@ pub(super) struct Referrer {
     pub(super) folder: Vec<u8>,
 }
 
+impl Referrer {
+    /// The model's own file.
+    pub(super) fn model_of(job: &Job) -> Rc<Self> {
+        Rc::new(Self { label: job.label.clone(), folder: job.folder() })
+    }
+}
+
 /// Where an image is.
 #[derive(Clone)]
 pub(super) enum Origin {

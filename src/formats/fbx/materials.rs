@@ -5,7 +5,6 @@ use crate::formats::job::Job;
 use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{Material, Texture, TextureSlot, Wrap};
 use std::collections::HashMap;
-use std::rc::Rc;
 use ufbx::MaterialMap;
 
 fn scalar(map: &MaterialMap) -> Option<f32> {
@@ -46,7 +45,7 @@ fn opacity(source: &ufbx::Material) -> f32 {
 }
 
 pub(super) fn read(file: &ufbx::Scene, job: &Job) -> (Vec<Material>, Vec<Request>) {
-    let referrer = Rc::new(Referrer { label: job.label.clone(), folder: job.folder() });
+    let referrer = Referrer::model_of(job);
     let (mut materials, mut requests, mut origins) = (Vec::new(), Vec::new(), HashMap::new());
     for source @ ufbx::Material { fbx, pbr, features, .. } in &file.materials {
         let mut material = Material {

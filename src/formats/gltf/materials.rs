@@ -39,7 +39,7 @@ pub(super) fn read(
     data: &Data,
     job: &mut Job,
 ) -> Result<(Vec<Material>, Vec<Mapping>, Vec<Request>)> {
-    let referrer = Rc::new(Referrer { label: job.label.clone(), folder: job.folder() });
+    let referrer = Referrer::model_of(job);
     let mut reader = Reader { data, referrer, images: HashMap::new(), requests: Vec::new() };
     let read = |(number, source)| {
         reader

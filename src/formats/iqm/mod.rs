@@ -18,7 +18,6 @@ use crate::model::{
 use crate::source::path;
 use file::{File, fault, field};
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 const IMAGE_ENDINGS: [&[u8]; 9] =
@@ -109,7 +108,7 @@ fn read_meshes<'a>(file: &File<'a>, job: &mut Job) -> Result<(Vec<Part<'a>>, Vec
 
 /// Each mesh without a material name gets a material of its own, so it can be given a texture.
 fn bind_materials(model: &mut Model, parts: Vec<Part>, job: &mut Job) -> Vec<Request> {
-    let referrer = Rc::new(Referrer { label: job.label.clone(), folder: job.folder() });
+    let referrer = Referrer::model_of(job);
     let (mut numbers, mut requests) = (HashMap::new(), Vec::new());
     for (mesh, name, at) in parts {
         let material = *numbers.entry((name, name.is_empty().then_some(at))).or_insert_with(|| {

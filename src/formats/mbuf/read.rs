@@ -203,7 +203,7 @@ fn request_images(
     images: Vec<(usize, Image)>,
     job: &Job,
 ) -> Result<Vec<Request>> {
-    let referrer = Rc::new(Referrer { label: job.label.clone(), folder: job.folder() });
+    let referrer = Referrer::model_of(job);
     let images: Vec<_> = images.into_iter().map(|(at, image)| (at, Rc::new(image))).collect();
     let mut requests = Vec::new();
     for (material, Material { textures, .. }) in model.materials.iter_mut().enumerate() {

@@ -6,7 +6,6 @@ use crate::formats::job::Job;
 use crate::formats::text;
 use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{AlphaMode, Material, Texture, TextureSlot, Wrap};
-use std::rc::Rc;
 
 /// A material's flags. It has a texture if the low bits are 0.
 pub(super) const UNTEXTURED: u16 = 0xF;
@@ -23,7 +22,7 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Vec<Material>, Vec<Req
         }
         Ok((place, path))
     })?;
-    let referrer = Rc::new(Referrer { label: job.label.clone(), folder: job.folder() });
+    let referrer = Referrer::model_of(job);
     let (mut requests, mut number) = (Vec::new(), 0);
     let materials = file.records(Section::MATERIALS, |it| {
         let flags = it.u16()?;
