@@ -10,7 +10,7 @@ GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict e
 
 PREFIX ?= /usr/local
 
-.PHONY: build demo install dist test test-git cross lint fuzz bench header clean
+.PHONY: build demo install dist test test-git cross lint coverage memcheck fuzz bench header clean
 
 build:
 	@scripts/setup.sh build
@@ -60,6 +60,20 @@ lint:
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
+
+# These two build a library of their own, with light optimisation and with assertions.
+coverage memcheck: export CARGO_TARGET_DIR := $(abspath $(TARGET))/checked
+coverage memcheck: export CARGO_PROFILE_RELEASE_OPT_LEVEL := 1
+coverage memcheck: export CARGO_PROFILE_RELEASE_DEBUG_ASSERTIONS := true
+
+coverage:
+	@scripts/setup.sh test
+	scripts/coverage.sh $(CARGO_TARGET_DIR)/venv/bin/python
+
+memcheck:
+	@scripts/setup.sh test
+	cargo build --release --locked
+	MESHBUF_VALGRIND=1 $(CARGO_TARGET_DIR)/venv/bin/python -m pytest tests/test_examples.py tests/test_lifetimes.py
 
 fuzz:
 	@scripts/setup.sh fuzz

@@ -132,7 +132,6 @@ impl Error {
     }
 
     /// Says which part of a file the fault is in.
-    #[cfg(feature = "gltf")]
     pub(crate) fn within(mut self, part: impl fmt::Display) -> Self {
         self.message.cause = format!("{part}: {}", self.message.cause);
         self
@@ -175,6 +174,15 @@ impl Error {
 impl From<TryReserveError> for Error {
     fn from(_: TryReserveError) -> Self {
         Self::out_of_memory()
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        match error.kind() {
+            ErrorKind::OutOfMemory => io::ErrorKind::OutOfMemory.into(),
+            _ => Self::other(error),
+        }
     }
 }
 

@@ -101,6 +101,15 @@ pub(crate) fn probe(bytes: usize) -> Result<()> {
     if bytes as u64 > limits::left(Resource::Memory) {
         return charge::<u8>(bytes);
     }
+    require_room(bytes)
+}
+
+/// As `probe`, for a bounded scratch area, which no limit applies to.
+pub(crate) fn require_room(bytes: usize) -> Result<()> {
+    // Where so little is lacking, the next small allocation fails anyway.
+    if bytes < 1 << 16 {
+        return Ok(());
+    }
     let mut room = Vec::<u8>::new();
     room.try_reserve_exact(bytes)?;
     std::hint::black_box(room);

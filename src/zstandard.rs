@@ -7,7 +7,17 @@ use ruzstd::decoding::errors::FrameDecoderError;
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use std::io::Read;
 
-pub(crate) const MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
+const MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
+
+pub(crate) fn is_frame(start: &[u8]) -> bool {
+    start.starts_with(MAGIC) || skipped_size(start).is_some()
+}
+
+/// The size of a frame that is not for the decoder, such as pzstd's hints or a seek table.
+fn skipped_size(start: &[u8]) -> Option<usize> {
+    let &[0x50..=0x5F, 0x2A, 0x4D, 0x18, a, b, c, d, ..] = start else { return None };
+    Some((u32::from_le_bytes([a, b, c, d]) as usize).saturating_add(8))
+}
 
 fn damaged(cause: &str) -> Error {
     Error::malformed(format!("the Zstandard data is cut or damaged: {cause}"))
@@ -23,9 +33,13 @@ fn unreadable(error: Error) -> Error {
 
 /// Up to `size` bytes of the first frame.
 pub(crate) fn start_of(packed: &[u8], size: usize) -> Result<Vec<u8>> {
+    let (frame, mut bytes) = (open(packed)?, Vec::new());
+    let declared = frame.decoder.content_size();
+    if (1..size as u64).contains(&declared) {
+        return Err(damaged(&format!("it declares {declared} bytes of {size}")));
+    }
     limits::spend(Resource::UnpackedBytes, size as u64)?;
     probe_window(packed, size as u64)?;
-    let (frame, mut bytes) = (open(packed)?, Vec::new());
     memory::read_to_end(frame.take(size as u64), size as u64, &mut bytes).map_err(unreadable)?;
     Ok(bytes)
 }
@@ -61,7 +75,11 @@ fn open<R: Read>(packed: R) -> Result<StreamingDecoder<R, FrameDecoder>> {
 
 pub(crate) fn decompress(mut packed: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    while packed.starts_with(MAGIC) {
+    while is_frame(packed) {
+        if let Some(size) = skipped_size(packed) {
+            packed = packed.get(size..).ok_or_else(|| damaged("a skippable frame is cut"))?;
+            continue;
+        }
         let start = packed;
         let mut frame = open(&mut packed)?;
         let (declared, before) = (frame.decoder.content_size(), bytes.len());

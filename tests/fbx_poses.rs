@@ -34,7 +34,7 @@ fn compare(path: &str) {
     let bytes = std::fs::read(path).expect("`make test` installs assimp-testmodels");
     let scene = ufbx::load_memory(&bytes, Default::default()).unwrap();
     let model = Model::from_bytes(&bytes, &LoadOptions::default()).unwrap();
-    let mut pose = Pose::new(&model);
+    let mut pose = Pose::new(&model).unwrap();
     let mut seen = Vec::new();
     for stack in &scene.anim_stacks {
         pose.set_animation(model.find_animation(&stack.element.name), None).unwrap();

@@ -50,10 +50,10 @@ fn sample(name: &str) -> Model {
 #[test]
 fn posing_and_skinning_allocate_nothing_from_the_first_frame() {
     let model = sample("robot.iqm");
-    let mut pose = Pose::new(&model);
+    let mut pose = Pose::new(&model).unwrap();
     let [mut positions, mut normals] = [(); 2].map(|()| vec![[0.0; 3]; model.vertex_count()]);
     let mut mask = vec![0.0; model.joints().len()];
-    assert!(allocations_in(|| Pose::new(&model).set_time(0.0)) > 0, "the counter is deaf");
+    assert!(allocations_in(|| Pose::new(&model).unwrap().set_time(0.0)) > 0, "the counter is deaf");
     let count = allocations_in(|| {
         pose.set_animation(model.find_animation("walk"), None)?;
         pose.set_time(0.4)?;
@@ -77,7 +77,7 @@ fn posing_and_skinning_allocate_nothing_from_the_first_frame() {
 #[test]
 fn frame_data_allocates_nothing_either() {
     let model = sample("walker.mm3d");
-    let mut pose = Pose::new(&model).clone();
+    let mut pose = Pose::new(&model).unwrap().clone();
     let mut positions = vec![[0.0; 3]; model.vertex_count()];
     let count = allocations_in(|| {
         pose.set_animation(Some(0), Some(AnimationType::Frame))?;
@@ -102,7 +102,7 @@ fn drawing_allocates_nothing_once_its_program_is_built() {
     for (name, route) in routes.into_iter().flatten().chain([("lighthouse.obj", None)]) {
         let (model, mut upload) = (sample(name), UploadOptions::default());
         upload.skinning = route;
-        let (gpu, pose) = (gl.upload(&model, &upload).unwrap(), Pose::new(&model));
+        let (gpu, pose) = (gl.upload(&model, &upload).unwrap(), Pose::new(&model).unwrap());
         let mut draw = DrawOptions::default();
         draw.pose = Some(&pose);
         gpu.draw(&draw).unwrap();

@@ -50,6 +50,33 @@ def test_byte_order_supercompression_and_orientation():
         assert levels_of(model) == levels and model.image().bottomRowFirst
 
 
+def test_bc1_without_alpha_is_black_where_bc1_is_clear():
+    block = [bytes(4) + b"\xff" * 4]
+    assert textured(ktx("bc1", 4, 4, block)).materials[0].alphaMode == MB.ALPHA_MASK
+    assert textured(ktx2("bc1rgb", 4, 4, block)).materials[0].alphaMode == MB.ALPHA_OPAQUE
+
+
+@pytest.mark.parametrize(
+    "name, channel_type, expected",
+    [("eac_r", 1, 0), ("eac_r", 2, 0x9270), ("bc6h", 12, 0x8E8E), ("bc6h", 13, 0x8E8F)],
+)
+def test_signed_channels_are_never_read_as_unsigned(name, channel_type, expected):
+    image = textured(pvr(name, 4, 4, noise(name, 4, 4), channel_type=channel_type)).image()
+    assert (image.blockFormat if image else 0) == expected
+
+
+def test_a_dds_file_of_signed_pixels_is_named():
+    file = bytearray(encode(pattern(4, 4, 4), "dds"))
+    file[82] |= 8
+    assert "signed channels" in textured(file).warnings[0]
+
+
+def test_a_packed_level_that_is_smaller_than_its_image_costs_no_memory():
+    file = ktx2("bc1", 8192, 8192, [bytes(8)], packed=True)
+    model = parse(quad(), LIBRARY | {"t": file}, maxMemory=1 << 20)
+    assert "declares 8 bytes of 33554432" in model.warnings[0]
+
+
 def test_plain_pixels_load_as_pixels():
     for channels in 1, 2, 3, 4:
         expected = pattern(5, 3, channels)

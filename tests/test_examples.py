@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.api import ASSETS, ROOT, data, tool
-from support.programs import EGL, SHARED, STATIC, build, colors, covered, run
+from support.programs import SHARED, STATIC, build, colors, covered, run
 
 ROBOT = ASSETS / "robot.iqm"
 
 
 def drawn(name, folder, *arguments):
-    program = build(f"c-examples/{name}.c", folder, gl=[*EGL, "-fsanitize=address"])
+    program = build(f"c-examples/{name}.c", folder)
     run(program, *arguments, folder / "out.png")
     return np.array(Image.open(folder / "out.png").convert("RGB")).astype(int)
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from support.api import (
     MB,
-    Failure,
     data,
     data_files,
     each,
@@ -22,7 +21,7 @@ from support.api import (
 )
 from support.gltf import TRIANGLE, Document, everything
 from support.peers import validator_errors
-from support.poses import Pose, assert_like_three, posed_corners
+from support.poses import Pose, assert_like_three, count_sound_changes, posed_corners
 from support.samples import archive, solid
 
 
@@ -258,16 +257,27 @@ def test_a_fault_is_named(path, value, status, message):
 
 
 def test_no_changed_number_makes_an_internal_error():
-    file, loaded = everything().glb(), 0
-    for at in (
-        at for at, byte in enumerate(file) if chr(byte) in "0123456789" or at > len(file) - 900
-    ):
-        for value in b"09\xff":
-            try:
-                model = parse(file[:at] + bytes([value]) + file[at + 1 :])
-            except Failure as failure:
-                assert failure.status != MB.ERROR_INTERNAL, (at, value, str(failure))
-            else:
-                Pose(model, model.info.animationCount - 1, 0.7).skin()
-                loaded += 1
-    assert loaded > 500
+    file = everything().glb()
+    numbers = [at for at, it in enumerate(file) if it in b"0123456789" or at > len(file) - 900]
+    assert count_sound_changes(file, numbers, b"09\xff") > 500
+
+
+def test_only_the_first_buffer_is_the_binary_chunk():
+    file = single()
+    file.update(buffers=[dict(byteLength=36)] * 2)
+    file["bufferViews"][0]["buffer"] = 1
+    refused(MB.ERROR_MALFORMED, r"buffers\[1\]: it has no URI", parse, file.glb())
+
+
+def test_a_file_that_needs_a_later_version_is_refused():
+    file = single()
+    file["asset"] = dict(version="2.1", minVersion="2.0")
+    assert parse(file.glb()).info.triangleCount == 1
+    file["asset"]["minVersion"] = "2.1"
+    refused(MB.ERROR_UNSUPPORTED, "needs glTF 2.1", parse, file.glb())
+
+
+def test_tangents_without_normals_are_ignored():
+    file = Document(nodes=[{"mesh": 0}])
+    file.mesh(attributes={"TANGENT": file.accessor([(0, 0, 1, 1)] * 3)})
+    assert "tangent" not in parse(file.glb(), flags=MB.LOAD_GENERATE_NORMALS).attributes

@@ -1,5 +1,6 @@
 """Limits, and loads that are cancelled or run short of memory or files."""
 
+import mmap
 import resource
 import struct
 import subprocess
@@ -8,7 +9,8 @@ import zlib
 import numpy as np
 import pytest
 from support import large
-from support.api import BUILD, MB, ROOT, Failure, ffi, load, parse, refused, tool
+from support.api import BUILD, MB, ROOT, Failure, Model, ffi, lib, load, parse, refused, tool
+from support.api import struct as options
 from support.containers import zstandard
 from support.gltf import Document
 from support.host import Host
@@ -84,11 +86,25 @@ def crowd_of_meshes():
     return document.glb()
 
 
-def promised_vertices():
+def promised_vertices(count=300_000_000):
     document = Document(nodes=[dict(mesh=0)])
     document.mesh()
-    document["accessors"][0] = dict(componentType=5126, type="VEC3", count=300_000_000)
+    document["accessors"][0] = dict(componentType=5126, type="VEC3", count=count)
     return document.glb()
+
+
+def test_buffers_past_4_gib_are_refused_before_they_are_made():
+    refused(MB.ERROR_TOO_LARGE, "limit is 4 GiB", parse, promised_vertices(360_000_000))
+    blank = ffi.from_buffer(mmap.mmap(-1, 36 << 27, mmap.MAP_PRIVATE, mmap.PROT_READ))
+    positions = options("MeshbufLoadOptions", shortcode=0xC000)
+    call = Model, lib.meshbufLoadMemory, blank, len(blank), positions
+    refused(MB.ERROR_TOO_LARGE, "4831838208 bytes or more; the limit is 4 GiB", *call)
+
+
+def test_frames_that_are_not_for_the_decoder_are_skipped():
+    note = b"\x5e\x2a\x4d\x18\3\0\0\0abc"
+    assert parse(note + zstandard(OBJ) + note).info.triangleCount == 1
+    refused(MB.ERROR_MALFORMED, "skippable frame is cut", parse, zstandard(OBJ) + note[:-1])
 
 
 def archive_of_blanks():
@@ -124,7 +140,9 @@ def test_a_small_file_that_asks_for_much_is_refused_under_caps(kind, tmp_path):
 
 @pytest.fixture(scope="module")
 def scarce_memory(tmp_path_factory):
-    return build("tests/c/scarce_memory.c", tmp_path_factory.mktemp("program"), gl=[])
+    return build(
+        "tests/c/scarce_memory.c", tmp_path_factory.mktemp("program"), gl=[], watched=False
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,6 +151,16 @@ def scarce_memory(tmp_path_factory):
 def test_any_large_allocation_of_our_own_parsers_may_fail(name, models, scarce_memory):
     printed = run(scarce_memory, "each", str(MB.LOAD_GENERATE_NORMALS), models / name)
     assert int(printed.split()[0]) > 0
+
+
+@pytest.mark.parametrize("name", ["parts.obj", "parts.glb", "parts.mbuf", "parts.mm3d"])
+def test_many_meshes_and_materials_give_a_status_under_any_cap(name, models, scarce_memory):
+    assert int(run(scarce_memory, "capped", "0", models / name).split()[0]) > 0
+
+
+@pytest.mark.parametrize("name", ["a.obj", "a.mm3d", "a.glb", "parts.obj"])
+def test_what_follows_a_load_gives_a_status_under_any_cap(name, models, scarce_memory, tmp_path):
+    assert int(run(scarce_memory, "later", "0", models / name, cwd=tmp_path).split()[0]) > 10
 
 
 @pytest.mark.parametrize("flags", [0, MB.LOAD_GENERATE_TANGENTS], ids=["plain", "tangents"])

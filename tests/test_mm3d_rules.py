@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from samples import mm3d
 from samples.mm3d import BOTH, FRAME, LERP, SKELETAL, STEP, TRANSLATE, Clip, Place
-from support.api import ASSETS, MB, ROOT, Failure, ffi, info, lib, load, parse, refused, tool
-from support.poses import Pose, assert_same_poses, posed_corners, with_clips
+from support.api import ASSETS, MB, ROOT, ffi, info, lib, load, parse, refused, tool
+from support.poses import Pose, assert_same_poses, count_sound_changes, posed_corners, with_clips
 
 CORNERS = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 SLIDE = [(0, 0, LERP, TRANSLATE, (4, 0, 0))]
@@ -214,17 +214,8 @@ def test_a_newer_version_and_a_falling_timetable_are_refused():
 
 
 def test_no_changed_byte_makes_an_internal_error():
-    file, loaded = flap_file(), 0
-    for at in range(len(file)):
-        for value in 0, 1, 0x7F, 0xFF:
-            try:
-                model = parse(file[:at] + bytes([value]) + file[at + 1 :])
-            except Failure as failure:
-                assert failure.status != MB.ERROR_INTERNAL, (at, value, str(failure))
-            else:
-                Pose(model, model.info.animationCount - 1, 0.7).skin()
-                loaded += 1
-    assert loaded > len(file)
+    file = flap_file()
+    assert count_sound_changes(file, range(len(file)), b"\0\1\x7f\xff") > len(file)
 
 
 def test_corner_colours_load_and_are_written(tmp_path):

@@ -64,7 +64,7 @@ def test_the_viewer_answers_each_control(viewer, tmp_path):
         eventually(lambda: (screen() != before).any())
 
     def drop(path):
-        dropping = build("tests/c/drop_file.c", tmp_path, library=[], gl=["-lX11"])
+        dropping = build("tests/c/drop_file.c", tmp_path, library=[], gl=["-lX11"], watched=False)
         run("timeout", "30", dropping, window, path.as_uri())
 
     window = window_named(r"walk \(both\)")

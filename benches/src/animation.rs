@@ -106,7 +106,7 @@ fn without_shared_weights(mut file: Vec<u8>) -> Vec<u8> {
 }
 
 fn running(model: &Model) -> Pose {
-    let mut pose = Pose::new(model);
+    let mut pose = Pose::new(model).expect("no pose");
     pose.set_playback(Playback::Loop);
     pose.set_animation(Some(0), None).and_then(|()| pose.set_time(0.3)).expect("no clip");
     pose

@@ -11,7 +11,7 @@ pub fn run() {
     let model = Model::load(&path, &LoadOptions::default()).expect("no model");
     let (loading, vertices) = (start.elapsed().as_secs_f64() * 1e3, model.vertex_count());
     let mut out: Outputs = [(); 2].map(|()| vec![[0.0; 3]; vertices]);
-    let mut pose = Pose::new(&model);
+    let mut pose = Pose::new(&model).expect("no pose");
     skin(&pose, &mut out);
     let source = out.clone();
 

@@ -1,6 +1,7 @@
 //! Moves clips to another skeleton, or a skeleton and its clips to another space.
 
 use crate::error::{Error, Place, Result, Warnings, quoted};
+use crate::memory;
 use crate::model::{
     Animation, AnimationType, Attachment, Curve, Curves, Driver, Joint, Keys, Model, Motion,
     Property, Skeleton, Track, Trs,
@@ -17,6 +18,7 @@ impl Model {
     /// the clips do not name stay at rest. Frame data belongs to the vertices of its own file, and
     /// is left out with a warning. Poses and GPU models of this model fit the new one too.
     pub fn with_clips(&self, other: &Self) -> Result<Self> {
+        memory::probe(self.list_bytes() + 3 * other.motion_bytes())?;
         let (mut clips, mut warnings) = (Vec::new(), Warnings::default());
         for clip in other.animations.iter() {
             if clip.kind.moves_vertices() {

@@ -4,6 +4,7 @@ use super::blend::Sums;
 use super::morphing::ActiveShapes;
 use super::sample::{Cue, Playback, Values, check_time};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::model::{Animation, AnimationType, Model, Morphs, Skeleton, Skin, Transform};
 use glam::{Mat4, Vec4};
 use std::ops::Range;
@@ -44,13 +45,19 @@ pub struct Pose {
 
 impl Pose {
     /// The first pose of a model also prepares its vertices for skinning, for all poses to share.
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model) -> Result<Self> {
+        let skin = match model.skin.get() {
+            Some(skin) => skin,
+            None => Skin::new(model).map(|skin| model.skin.get_or_init(|| Arc::new(skin)))?,
+        };
+        let places = model.joints().len() + model.attachments().len();
+        memory::probe(512 * places + 32 * (model.morphs.weight_count + model.morphs.shapes.len()))?;
         let (joints, rest) =
             (model.joints().len(), Values::at_rest(&model.skeleton, &model.morphs));
         let mut pose = Self {
             skeleton: model.skeleton.clone(),
             animations: model.animations.clone(),
-            skin: model.skin.get_or_init(|| Arc::new(Skin::new(model))).clone(),
+            skin: skin.clone(),
             morphs: model.morphs.clone(),
             cue: Cue::default(),
             sampled: None,
@@ -66,7 +73,7 @@ impl Pose {
             shapes: ActiveShapes::new(&model.morphs),
         };
         pose.sample();
-        pose
+        Ok(pose)
     }
 
     /// Starts a clip, or with `None` the bind pose, at time 0.

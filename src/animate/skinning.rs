@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
     Attachment, AttributeId, BATCH_MIXES, Bounds, Mix, Model, Skeleton, Transform, Trs,
 };
-use crate::process;
+use crate::{memory, process};
 use glam::{Mat3A, Mat4, Vec3A};
 use std::cell::Cell;
 use std::sync::Arc;
@@ -203,6 +203,7 @@ impl Model {
     /// A copy of the model frozen in a pose, without skeleton or clips.
     pub fn posed(&self, pose: &Pose) -> Result<Self> {
         pose.check_owner(&self.skeleton)?;
+        memory::probe(self.list_bytes() + self.geometry_bytes())?;
         let ids = [AttributeId::POSITION, AttributeId::NORMAL, AttributeId::TANGENT];
         let mut values =
             ids.map(|id| self.layout.provides(id).then(|| vec![[0.0; 4]; pose.vertex_count()]));
@@ -237,7 +238,7 @@ mod tests {
     fn compare_loops(sample: &str) {
         let path = format!("{}/c-examples/assets/{sample}", env!("CARGO_MANIFEST_DIR"));
         let options = crate::LoadOptions { generate_tangents: true, ..Default::default() };
-        let mut pose = Pose::new(&Model::load(path, &options).unwrap());
+        let mut pose = Pose::new(&Model::load(path, &options).unwrap()).unwrap();
         pose.set_animation(Some(0), None).and_then(|()| pose.set_time(0.31)).unwrap();
         let [best, portable] = [true, false].map(|dispatched| {
             let mut values = [(); 3].map(|()| vec![[9.0; 4]; pose.vertex_count()]);

@@ -162,7 +162,7 @@ pub unsafe extern "C" fn meshbufGetJoint(
     index: i32,
 ) -> *const MeshbufJoint {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().joints.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.joints.get(index as usize)) }
 }
 
 /// Returns an attachment, or NULL for -1 and past the last.
@@ -172,7 +172,7 @@ pub unsafe extern "C" fn meshbufGetAttachment(
     index: i32,
 ) -> *const MeshbufAttachment {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().attachments.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.attachments.get(index as usize)) }
 }
 
 /// Returns a morph target, or NULL for -1 and past the last.
@@ -182,7 +182,7 @@ pub unsafe extern "C" fn meshbufGetMorphTarget(
     index: i32,
 ) -> *const MeshbufMorphTarget {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().morph_targets.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.morph_targets.get(index as usize)) }
 }
 
 /// Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
@@ -193,7 +193,7 @@ pub unsafe extern "C" fn meshbufGetAnimation(
     index: i32,
 ) -> *const MeshbufAnimation {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().animations.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.animations.get(index as usize)) }
 }
 
 /// # Safety
@@ -308,7 +308,7 @@ pub unsafe extern "C" fn meshbufAddClips(
             required(model, "model")?
                 .model
                 .with_clips(&required(clips, "clips")?.model)
-                .map(MeshbufModel::new)
+                .and_then(MeshbufModel::new)
         })
     }
 }

@@ -36,7 +36,9 @@ pub unsafe extern "C" fn meshbufOptimize(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     unsafe {
-        create(out, || required(model, "model")?.model.optimized(threads).map(MeshbufModel::new))
+        create(out, || {
+            required(model, "model")?.model.optimized(threads).and_then(MeshbufModel::new)
+        })
     }
 }
 
@@ -58,7 +60,7 @@ pub unsafe extern "C" fn meshbufQuantize(
             required(model, "model")?
                 .model
                 .quantized(nonzero(shortcode), threads)
-                .map(MeshbufModel::new)
+                .and_then(MeshbufModel::new)
         })
     }
 }

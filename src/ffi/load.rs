@@ -154,7 +154,7 @@ unsafe fn load(
         limits: given.limits(),
         like_obj2buf: false,
     })?;
-    Ok(MeshbufModel::new(model))
+    MeshbufModel::new(model)
 }
 
 /// Loads a model of any known format, which is told from its content. Free it with

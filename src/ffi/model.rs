@@ -6,7 +6,8 @@ use super::arguments::{
 use super::constants::SLOTS;
 use super::descriptions::*;
 use super::status::MeshbufStatus;
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::memory;
 use crate::model::{Image, Model};
 use libc::{c_char, c_void};
 use std::ffi::CString;
@@ -16,17 +17,15 @@ use std::sync::OnceLock;
 pub struct MeshbufModel {
     pub(super) model: Model,
     pub(super) header: Vec<u8>,
-    descriptions: OnceLock<Descriptions>,
+    pub(super) described: Descriptions,
     glsl: OnceLock<CString>,
 }
 
 impl MeshbufModel {
-    pub(super) fn new(model: Model) -> Self {
-        Self { header: model.header(), model, descriptions: OnceLock::new(), glsl: OnceLock::new() }
-    }
-
-    pub(super) fn described(&self) -> &Descriptions {
-        self.descriptions.get_or_init(|| Descriptions::new(&self.model))
+    pub(super) fn new(model: Model) -> Result<Self> {
+        memory::probe(model.list_bytes())?;
+        let (header, described) = (model.header(), Descriptions::new(&model));
+        Ok(Self { model, header, described, glsl: OnceLock::new() })
     }
 }
 
@@ -41,7 +40,7 @@ pub unsafe extern "C" fn meshbufFreeModel(model: *mut MeshbufModel) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetInfo(model: *const MeshbufModel) -> *const MeshbufInfo {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| Some(&model.described().info)) }
+    unsafe { lend(model, |model| Some(&model.described.info)) }
 }
 
 /// Returns something that loading repaired or left out, as `file:line: cause`; NULL past the last.
@@ -51,7 +50,7 @@ pub unsafe extern "C" fn meshbufGetWarning(
     index: u32,
 ) -> *const c_char {
     // SAFETY: the contract of this module.
-    unsafe { get(model, |model| Some(model.described().warnings.get(index as usize)?.as_ptr())) }
+    unsafe { get(model, |model| Some(model.described.warnings.get(index as usize)?.as_ptr())) }
 }
 
 /// Returns one of the file's notes, or NULL past the last.
@@ -61,14 +60,14 @@ pub unsafe extern "C" fn meshbufGetMetadata(
     index: u32,
 ) -> *const MeshbufMetadata {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().metadata.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.metadata.get(index as usize)) }
 }
 
 /// Returns the stride of the model's vertices and how they are packed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetLayout(model: *const MeshbufModel) -> *const MeshbufLayout {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| Some(&model.described().layout.layout)) }
+    unsafe { lend(model, |model| Some(&model.described.layout.layout)) }
 }
 
 /// Returns a stored attribute, in the order of their ids; NULL past the last.
@@ -78,7 +77,7 @@ pub unsafe extern "C" fn meshbufGetAttribute(
     index: u32,
 ) -> *const MeshbufAttribute {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().layout.attributes.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.layout.attributes.get(index as usize)) }
 }
 
 /// Returns the stored attribute with a MESHBUF_VERT_*_ID, or NULL.
@@ -88,9 +87,7 @@ pub unsafe extern "C" fn meshbufFindAttribute(
     id: u32,
 ) -> *const MeshbufAttribute {
     // SAFETY: the contract of this module.
-    unsafe {
-        lend(model, |model| model.described().layout.attributes.iter().find(|it| it.id == id))
-    }
+    unsafe { lend(model, |model| model.described.layout.attributes.iter().find(|it| it.id == id)) }
 }
 
 /// Returns a mesh, or NULL past the last.
@@ -100,7 +97,7 @@ pub unsafe extern "C" fn meshbufGetMesh(
     index: u32,
 ) -> *const MeshbufMesh {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().meshes.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.meshes.get(index as usize)) }
 }
 
 /// Returns a material, or NULL for -1 and past the last.
@@ -110,7 +107,7 @@ pub unsafe extern "C" fn meshbufGetMaterial(
     index: i32,
 ) -> *const MeshbufMaterial {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| Some(&model.described().materials.get(index as usize)?.0)) }
+    unsafe { lend(model, |model| Some(&model.described.materials.get(index as usize)?.0)) }
 }
 
 /// Returns what a material has in a MESHBUF_SLOT_*, or NULL.
@@ -123,7 +120,7 @@ pub unsafe extern "C" fn meshbufGetTexture(
     // SAFETY: the contract of this module.
     unsafe {
         lend(model, |model| {
-            model.described().materials.get(material as usize)?.1.iter().find(|it| it.slot == slot)
+            model.described.materials.get(material as usize)?.1.iter().find(|it| it.slot == slot)
         })
     }
 }
@@ -135,7 +132,7 @@ pub unsafe extern "C" fn meshbufGetImage(
     index: i32,
 ) -> *const MeshbufImage {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described().images.get(index as usize)) }
+    unsafe { lend(model, |model| model.described.images.get(index as usize)) }
 }
 
 /// Returns the blocks of one mip level of a compressed image and stores their size in `*bytes`, or
@@ -189,12 +186,14 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
             let file = text(given.file, "image->file")?.unwrap_or_default();
             let mut image = match u8::try_from(given.channels).unwrap_or(u8::MAX) {
                 0 => Image::decode(data, file)?,
-                channels => Image::from_pixels(given.width, given.height, channels, data.to_vec())?,
+                channels => {
+                    Image::from_pixels(given.width, given.height, channels, memory::copied(data)?)?
+                }
             };
             image.file = file.to_owned();
             let (material, slot) =
                 (arguments::optional_index(material, "material")?, choice(slot, &SLOTS, "slot")?);
-            model.with_texture(material, slot, image).map(MeshbufModel::new)
+            model.with_texture(material, slot, image).and_then(MeshbufModel::new)
         })
     }
 }

@@ -90,7 +90,7 @@ pub unsafe extern "C" fn meshbufCreatePose(
     out: *mut *mut MeshbufPose,
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
-    unsafe { create(out, || Ok(MeshbufPose(Pose::new(&required(model, "model")?.model)))) }
+    unsafe { create(out, || Pose::new(&required(model, "model")?.model).map(MeshbufPose)) }
 }
 
 /// Frees a pose.

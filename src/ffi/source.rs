@@ -2,7 +2,7 @@
 
 use super::arguments::{self, array, c_string, create, free, get, present, sized, text};
 use super::status::{MESHBUF_ERROR_NOT_FOUND, MESHBUF_OK, MeshbufStatus};
-use crate::error::Result;
+use crate::memory::copied;
 use crate::source::{FileSystem, Source};
 use libc::{c_char, c_void};
 use std::ffi::{CStr, CString};
@@ -81,12 +81,12 @@ impl FileSystem for Callbacks {
             status => return Err(io::Error::other(format!("the read callback returned {status}"))),
         }
         // SAFETY: after success, the host keeps `size` bytes at `data` until they are released.
-        let copied = unsafe { array(data.cast(), size, "data") }.and_then(copy);
+        let copy = unsafe { array(data.cast(), size, "data") }.and_then(copied);
         if let Some(release) = release {
             // SAFETY: this hands back what `read` lent.
             unsafe { release(user, data, size) };
         }
-        copied.map_err(|error| io::Error::other(format!("the read callback: {error}")))
+        copy.map_err(|error| error.within("the read callback").into())
     }
 
     fn list(&self) -> Option<Vec<String>> {
@@ -107,13 +107,6 @@ impl Drop for Callbacks {
             unsafe { close(self.0.user) };
         }
     }
-}
-
-fn copy(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut copy = Vec::new();
-    copy.try_reserve_exact(bytes.len())?;
-    copy.extend_from_slice(bytes);
-    Ok(copy)
 }
 
 /// Opens a folder, or a zip archive on disk. Free it with meshbufFreeSource().
@@ -137,7 +130,7 @@ pub unsafe extern "C" fn meshbufOpenArchive(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     unsafe {
-        create(out, || Ok(Source::from_archive(copy(array(data.cast(), size, "data")?)?)?.into()))
+        create(out, || Ok(Source::from_archive(copied(array(data.cast(), size, "data")?)?)?.into()))
     }
 }
 
@@ -154,7 +147,8 @@ pub unsafe extern "C" fn meshbufOpenFiles(
             let mut copies = Vec::new();
             for file in array(files, count, "files")? {
                 let path = present(text(file.path, "path")?, "path")?;
-                copies.push((path.to_owned(), copy(array(file.data.cast(), file.size, "data")?)?));
+                copies
+                    .push((path.to_owned(), copied(array(file.data.cast(), file.size, "data")?)?));
             }
             Ok(Source::from_files(copies).into())
         })

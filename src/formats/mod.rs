@@ -99,7 +99,7 @@ fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Mod
         apply_options(&mut model, job)?;
         warn_of_lost_precision(&model, job);
         warn_of_long_influences(&model, job);
-        check_size(&model)?;
+        model.check_size()?;
         model.check_range()?;
         if cfg!(debug_assertions) {
             model.check()?;
@@ -195,6 +195,7 @@ fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
     process::convert(model, conversion)?;
     change = conversion.matrix() * change;
     if change != Affine3A::IDENTITY {
+        memory::probe(model.list_bytes() + 2 * model.motion_bytes())?;
         animate::change_space(model, &change);
     }
     if options.uv_origin.is_some_and(|origin| origin != model.uv_origin) {
@@ -242,15 +243,4 @@ fn check_limits(model: &Model) -> Result<()> {
         model.joints().len(),
         model.skeleton.bones.iter().map(|it| (it.joint, it.parent)),
     )
-}
-
-/// The fields of an obj2buf header, which describes every model, have 32 bits.
-fn check_size(model: &Model) -> Result<()> {
-    let bytes = model.header().len() + model.vertex_bytes().len() + model.index_bytes().len();
-    match u32::try_from(bytes) {
-        Ok(_) => Ok(()),
-        Err(_) => Err(Error::too_large(format!(
-            "its vertices and indices take {bytes} bytes; the limit is 4 GiB"
-        ))),
-    }
 }

@@ -5,7 +5,7 @@ use super::{TextureMode, text};
 use crate::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::model::{Form, Image, ImageKey, Model, TextureSlot};
 use crate::source::path;
-use crate::{parallel, texture};
+use crate::{memory, parallel, texture};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -53,6 +53,12 @@ pub(super) struct Request {
 }
 
 impl Request {
+    /// For a material's one texture, in a file that the model itself names.
+    pub(super) fn diffuse(material: usize, path: Vec<u8>, place: Place, job: &Job) -> Self {
+        let (slot, referrer) = (TextureSlot::Diffuse, Referrer::model_of(job));
+        Self { material, slot, path, origin: Origin::Path, referrer, place }
+    }
+
     fn warn(&self, job: &mut Job, topic: &'static str, rest: impl std::fmt::Display) {
         let cause = format!("texture {} {rest}", quoted(&text::decode(&self.path)));
         job.warnings.add(topic, &self.referrer.label, self.place, cause);
@@ -65,6 +71,7 @@ type ImageFile = Result<Image>;
 /// Fills the slots, warning of those that stay empty, and settles each material's alpha mode.
 pub(super) fn attach(model: &mut Model, requests: &[Request], job: &mut Job) -> Result<()> {
     if job.options.textures != TextureMode::Skip {
+        memory::probe(512 * requests.len())?;
         let (files, file_of_request) = read_files(requests, job)?;
         let mut outcomes = Vec::new();
         for image in decode_files(files, job)? {

@@ -42,7 +42,7 @@ impl BlockSupport {
     fn gl_enum(&self, format: BlockFormat, srgb: bool) -> Option<GLenum> {
         use BlockFormat::*;
         let is_there = match format {
-            Bc1 | Bc2 | Bc3 => self.s3tc[0] && self.s3tc[usize::from(srgb)],
+            Bc1 | Bc1Rgb | Bc2 | Bc3 => self.s3tc[0] && self.s3tc[usize::from(srgb)],
             Bc4 | Bc5 => self.rgtc,
             Bc6h | Bc6hSigned | Bc7 => self.bptc,
             // ETC2 contains ETC1.

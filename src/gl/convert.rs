@@ -2,7 +2,7 @@
 
 use super::capabilities::Capabilities;
 use crate::error::Result;
-use crate::memory;
+use crate::memory::{self, Gather};
 use crate::model::{Attribute, Buffer, IndexWidth, Indices, Layout, Model, Primitive};
 
 /// What one draw call covers.
@@ -70,7 +70,7 @@ impl Geometry {
     /// Cuts the model in parts that 16-bit indices reach. Vertices on a cut are in both parts.
     fn narrow_indices(&mut self, model: &Model) -> Result<()> {
         const PART: usize = 65_535;
-        let mut indices: Vec<u32> = model.indices().collect();
+        let mut indices = model.indices().gather()?;
         if model.vertex_count() > PART {
             let mut origins = Vec::new();
             // By the model's vertex: one more than the number of its latest copy.
@@ -92,7 +92,7 @@ impl Geometry {
                     for index in &mut indices[at..at + corners] {
                         let copy = &mut copies[*index as usize];
                         if *copy <= base_vertex {
-                            origins.push(*index);
+                            memory::push(&mut origins, *index)?;
                             *copy = origins.len();
                         }
                         *index = (*copy - 1 - base_vertex) as u32;
@@ -116,7 +116,7 @@ impl Geometry {
             false => old.clone(),
         });
         let layout = model.layout.with_attributes(widened.collect())?;
-        self.vertices = Buffer::filled(self.vertex_count(model) * layout.stride, |bytes| {
+        self.vertices = Buffer::of_vertices(self.vertex_count(model), layout.stride, |bytes| {
             for (to, origin) in bytes.chunks_exact_mut(layout.stride).zip(self.each_origin(model)) {
                 let from = model.vertex(origin);
                 for (old, new) in model.layout.attributes.iter().zip(&layout.attributes) {

@@ -155,7 +155,8 @@ impl GpuMaterial {
         let material = &self.source;
         // Exporters leave a colour at zero when a map takes its place.
         let tint = |color: [f32; 3], slot| {
-            if color == [0.0; 3] && self.map(slot).is_some() { [1.0; 3] } else { color }
+            let is_unset = color == [0.0; 3] && !material.is_literal();
+            if is_unset && self.map(slot).is_some() { [1.0; 3] } else { color }
         };
         let scalar = |value: Option<f32>, slot, default| {
             value.unwrap_or(self.map(slot).map_or(default, |_| 1.0))

@@ -11,6 +11,7 @@ use super::state::State;
 use super::texture;
 use crate::animate::Pose;
 use crate::error::{Error, ErrorKind, Result, Warning, Warnings};
+use crate::memory::{self, Gather};
 use crate::model::{
     AlphaMode, Attribute, AttributeId, Axis, Bounds, IndexWidth, Layout, Material, Mesh, Model,
     Skeleton, TextureSlot, UvOrigin,
@@ -104,6 +105,7 @@ impl Gl {
                 "the model has no meshes; add its clips to one that has",
             ));
         }
+        memory::probe(2 * model.list_bytes())?;
         let can = &context.can;
         let arrays = |locations, for_preview| Arrays {
             vertex_array: can.vertex_arrays.then(|| Object::new(context, Kind::VertexArray)),
@@ -126,8 +128,8 @@ impl Gl {
         let mut smooth_normals = None;
         if !can.derivatives && !model.layout.provides(AttributeId::NORMAL) {
             let of_model = model.smooth_normals()?;
-            let normals: Vec<_> =
-                geometry.each_origin(model).map(|it| of_model[it as usize].to_array()).collect();
+            let normals =
+                geometry.each_origin(model).map(|it| of_model[it as usize].to_array()).gather()?;
             let layout = Layout::packed(vec![Attribute::floats(AttributeId::NORMAL, 3)])?;
             smooth_normals =
                 Some((upload(::gl::ARRAY_BUFFER, bytemuck::cast_slice(&normals))?, layout));
@@ -213,6 +215,7 @@ fn upload_materials(
             let material = &mut materials[mesh.material.unwrap_or(model.materials.len())];
             let translucent = |index| colors.fetch(model.vertex(index))[3] < 1.0;
             if material.alpha_mode() == AlphaMode::Opaque
+                && !mesh.material.is_some_and(|it| model.materials[it].is_literal())
                 && model.corners(mesh.range()).any(translucent)
             {
                 material.blend();

@@ -9,6 +9,7 @@ use super::program::{Program, Uniform};
 use super::state::State;
 use crate::animate::{Pose, SkinTargets, Strided};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::model::{Attribute, AttributeId, Layout, Model};
 use ::gl::types::GLuint;
 use glam::Mat4;
@@ -93,7 +94,7 @@ impl GpuSkin {
                 let posed = posed.into_iter().filter(|it| model.layout.provides(it.0));
                 let layout =
                     Layout::packed(posed.map(|(id, size)| Attribute::floats(id, size)).collect())?;
-                let origins = geometry.origins.clone();
+                let origins = geometry.origins.as_deref().map(memory::copied).transpose()?;
                 floats = layout.stride / 4
                     * (model.vertex_count() + origins.as_ref().map_or(0, Vec::len));
                 Route::Cpu { buffer: Object::new(context, Kind::Buffer), layout, origins }
@@ -115,7 +116,7 @@ impl GpuSkin {
             morphs: on_gpu.then(|| GpuMorphs::new(context, state, model)).transpose()?,
             slots,
             joints,
-            scratch: RefCell::new(crate::memory::zeroed(floats)?),
+            scratch: RefCell::new(memory::zeroed(floats)?),
         }))
     }
 

@@ -18,12 +18,13 @@ const BLEND_STATE: [GLenum; 6] = [
     ::gl::BLEND_EQUATION_RGB,
     ::gl::BLEND_EQUATION_ALPHA,
 ];
-/// With the values under which rows are tightly packed.
-const UNPACK_STATE: [(GLenum, GLuint); 4] = [
+/// With the values under which rows are tightly packed. ES lacks the last.
+const UNPACK_STATE: [(GLenum, GLuint); 5] = [
     (::gl::UNPACK_ALIGNMENT, 1),
     (::gl::UNPACK_ROW_LENGTH, 0),
     (::gl::UNPACK_SKIP_ROWS, 0),
     (::gl::UNPACK_SKIP_PIXELS, 0),
+    (::gl::UNPACK_SWAP_BYTES, 0),
 ];
 
 #[derive(Clone, Copy)]
@@ -58,7 +59,7 @@ struct Saved {
     features: [Option<bool>; 3],
     depth_mask: Option<GLuint>,
     blending: Option<[GLuint; 6]>,
-    unpack: [Option<GLuint>; 4],
+    unpack: [Option<GLuint>; UNPACK_STATE.len()],
     unpack_buffer: Option<GLuint>,
 }
 
@@ -201,7 +202,7 @@ impl<'a> State<'a> {
     /// Makes texture uploads read tightly packed rows from memory.
     pub(super) fn unpack_tightly(&mut self) {
         let Context { api, can, .. } = self.context;
-        let count = if can.unpack_rows { UNPACK_STATE.len() } else { 1 };
+        let count = if can.unpack_rows { UNPACK_STATE.len() - usize::from(can.es) } else { 1 };
         for (slot, &(name, value)) in UNPACK_STATE[..count].iter().enumerate() {
             self.save(|saved| &mut saved.unpack[slot], name);
             api.pixel_store(name, value as i32);

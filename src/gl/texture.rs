@@ -151,7 +151,9 @@ impl Pixels<'_> {
         }
         if usage.bottom_row_first {
             let rows = self.data.chunks_exact(self.data.len() / self.size[1] as usize);
-            self.data = rows.rev().collect::<Vec<_>>().concat().into();
+            let mut flipped = memory::with_room(self.data.len())?;
+            rows.rev().for_each(|row| flipped.extend_from_slice(row));
+            self.data = flipped.into();
         }
         Ok(self)
     }

@@ -9,6 +9,8 @@ use std::ops::Range;
 pub enum BlockFormat {
     /// With its one bit of alpha.
     Bc1,
+    /// Opaque black where [`BlockFormat::Bc1`] is transparent.
+    Bc1Rgb,
     Bc2,
     Bc3,
     /// One channel, which is read as grey.
@@ -37,8 +39,9 @@ pub enum BlockFormat {
 use BlockFormat::*;
 
 /// With GL's linear and sRGB enums.
-const FIXED: [(BlockFormat, u32, Option<u32>); 16] = [
+const FIXED: [(BlockFormat, u32, Option<u32>); 17] = [
     (Bc1, 0x83F1, Some(0x8C4D)),
+    (Bc1Rgb, 0x83F0, Some(0x8C4C)),
     (Bc2, 0x83F2, Some(0x8C4E)),
     (Bc3, 0x83F3, Some(0x8C4F)),
     (Bc4, 0x8DBB, None),
@@ -85,10 +88,9 @@ impl BlockFormat {
         ASTC_SIZES.get(number as usize).map(|&(x, y)| Astc(x, y))
     }
 
-    /// Also takes the sRGB forms, and those without alpha.
+    /// Also takes the sRGB forms, and PVRTC without alpha.
     pub(crate) fn from_gl_enum(value: u32) -> Option<Self> {
         match value {
-            0x83F0 | 0x8C4C => Some(Bc1),
             0x8C01 | 0x8A54 => Some(Pvrtc2),
             0x8C00 | 0x8A55 => Some(Pvrtc4),
             _ => Self::table().find(|it| it.1 == value || it.2 == Some(value)).map(|it| it.0),
@@ -126,8 +128,10 @@ impl BlockFormat {
 
     /// The size of each mip level, and where its bytes are when all lie end to end.
     pub(crate) fn levels(self, size: [u32; 2]) -> impl Iterator<Item = ([u32; 2], Range<usize>)> {
-        let is_small =
-            matches!(self, Bc1 | Bc4 | Etc1 | Etc2Rgb | Etc2RgbA1 | EacR | Pvrtc2 | Pvrtc4);
+        let is_small = matches!(
+            self,
+            Bc1 | Bc1Rgb | Bc4 | Etc1 | Etc2Rgb | Etc2RgbA1 | EacR | Pvrtc2 | Pvrtc4
+        );
         let mut end = 0usize;
         (0..=size[0].max(size[1]).max(1).ilog2()).map(move |level| {
             let size = size.map(|side| (side >> level).max(1));

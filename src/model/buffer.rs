@@ -1,10 +1,17 @@
 //! Storage that the models made from one load share, and that may be the host's own memory.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory;
 use bytes::Bytes;
 use std::ops::Range;
 use std::sync::Arc;
+
+/// The fields of an obj2buf header, which describes every model, have 32 bits.
+pub(crate) fn check_buffer_size(bytes: usize) -> Result<()> {
+    u32::try_from(bytes).map(drop).map_err(|_| {
+        Error::too_large(format!("its buffers need {bytes} bytes or more; the limit is 4 GiB"))
+    })
+}
 
 /// Immutable bytes, aligned to 4.
 #[derive(Clone)]
@@ -41,6 +48,16 @@ impl Buffer {
         let mut words: Vec<u32> = memory::zeroed(len.div_ceil(4))?;
         fill(&mut bytemuck::cast_slice_mut(&mut words)[..len]);
         Ok(Self::Own(Arc::new(words), len))
+    }
+
+    /// The same for `count` vertices.
+    pub(crate) fn of_vertices(
+        count: usize,
+        stride: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<Self> {
+        check_buffer_size(count.saturating_mul(stride))?;
+        Self::filled(count * stride, fill)
     }
 
     #[inline]

@@ -30,6 +30,12 @@ impl Model {
         self.check_buffers(threads)
     }
 
+    pub(crate) fn check_size(&self) -> Result<()> {
+        check_buffer_size(
+            self.header().len() + self.vertex_bytes().len() + self.index_bytes().len(),
+        )
+    }
+
     /// Numbers that are finite in a file can overflow when they are combined or converted.
     pub(crate) fn check_range(&self) -> Result<()> {
         let is_finite = |clip: &Animation| match &clip.motion {

@@ -201,7 +201,7 @@ pub struct Material {
     pub transmission: [f32; 3],
     /// From 0 to 1, which is opaque.
     pub opacity: f32,
-    /// Unless the file states it, it follows from the opacity and from the pixels of the diffuse and opacity maps.
+    /// The file's, or else from the opacity and the pixels of the diffuse and opacity maps.
     pub alpha_mode: AlphaMode,
     /// The file's own choice of mode, which wins.
     pub(crate) stated_alpha_mode: Option<AlphaMode>,
@@ -267,6 +267,12 @@ impl Material {
             anisotropy_rotation: 0.0,
             textures: Vec::new(),
         }
+    }
+
+    /// Whether its colours and alpha mode mean just what they say, as in glTF. Files that do not
+    /// state a mode follow exporters' habits instead.
+    pub(crate) fn is_literal(&self) -> bool {
+        self.stated_alpha_mode.is_some_and(|mode| mode != AlphaMode::Add)
     }
 
     /// The texture in a slot.

@@ -6,6 +6,7 @@ mod buffer;
 mod check;
 mod curve;
 mod decode;
+mod footprint;
 pub(crate) mod header;
 mod image;
 mod influences;
@@ -21,7 +22,7 @@ pub use animation::{Animation, AnimationType};
 pub(crate) use animation::{Curves, Driver, Keys, Motion, Property, Sequence, Track};
 pub use blocks::BlockFormat;
 pub use buffer::IndexWidth;
-pub(crate) use buffer::{Buffer, Indices};
+pub(crate) use buffer::{Buffer, Indices, check_buffer_size};
 pub(crate) use curve::{Curve, Interpolation, Moment, slerp};
 pub(crate) use decode::from_octahedral;
 pub use image::Image;
@@ -39,6 +40,7 @@ pub(crate) use skeleton::{Skeleton, Trs};
 pub(crate) use skin::{BATCH_MIXES, Mix, Skin};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::memory;
 use glam::Vec3;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -319,6 +321,7 @@ impl Model {
         slot: TextureSlot,
         image: impl Into<Arc<Image>>,
     ) -> Result<Self> {
+        memory::probe(self.list_bytes())?;
         let mut model = self.clone();
         let count = model.materials.len();
         let index = match material {

@@ -1,6 +1,8 @@
 //! A model's vertices as CPU skinning reads them. It is made with the first pose.
 
 use super::{AttributeId, Influence, Model};
+use crate::error::Result;
+use crate::memory::{self, Gather};
 use foldhash::HashMap;
 use glam::{Vec3A, Vec4};
 use std::ops::Range;
@@ -41,12 +43,13 @@ pub(crate) struct Skin {
 }
 
 impl Skin {
-    pub(crate) fn new(model: &Model) -> Self {
+    pub(crate) fn new(model: &Model) -> Result<Self> {
         let values = |id| model.decode(id).into_iter().flatten().map(Vec4::from);
         let mut skin = Self {
-            positions: values(AttributeId::POSITION).map(Vec3A::from_vec4).collect(),
-            normals: values(AttributeId::NORMAL).map(Vec3A::from_vec4).collect(),
-            tangents: values(AttributeId::TANGENT).collect(),
+            positions: values(AttributeId::POSITION).map(Vec3A::from_vec4).gather()?,
+            normals: values(AttributeId::NORMAL).map(Vec3A::from_vec4).gather()?,
+            tangents: values(AttributeId::TANGENT).gather()?,
+            mix_numbers: memory::with_room(model.vertex_count())?,
             totals: [1.0; 2],
             ..Self::default()
         };
@@ -68,7 +71,11 @@ impl Skin {
             if at == 0 || numbers.len() == BATCH_MIXES && !numbers.contains_key(&key) {
                 numbers.clear();
                 let mixes = skin.mixes.len()..skin.mixes.len();
-                skin.batches.push(Batch { vertices: at..at, mixes, further: Vec::new() });
+                memory::reserve(&mut skin.mixes, BATCH_MIXES, 0)?;
+                memory::push(
+                    &mut skin.batches,
+                    Batch { vertices: at..at, mixes, further: Vec::new() },
+                )?;
             }
             let last = skin.batches.len() - 1;
             let batch = &mut skin.batches[last];
@@ -90,6 +97,6 @@ impl Skin {
         }
         skin.reach =
             boxes.into_iter().enumerate().filter_map(|(joint, it)| Some((joint, it?))).collect();
-        skin
+        Ok(skin)
     }
 }

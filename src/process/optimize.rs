@@ -2,6 +2,7 @@
 
 use super::rebuild::rebuild;
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::model::{IndexWidth, Indices, Mesh, Model, Primitive};
 use crate::parallel::{self, Threads};
 use foldhash::HashMap;
@@ -17,6 +18,7 @@ impl Model {
     ///
     /// The vertices are numbered anew, so the result needs its own poses.
     pub fn optimized(&self, threads: u32) -> Result<Self> {
+        memory::probe(self.list_bytes() + self.motion_bytes() + 5 * self.geometry_bytes())?;
         let mut indices = self.merged_indices();
         let (mut rest, mut jobs) = (indices.as_mut_slice(), Vec::new());
         for mesh in &self.meshes {
@@ -55,7 +57,7 @@ impl Model {
             .filter(|it| origins.len() as u64 <= it.reach() && self.has_chosen_index_width)
             .unwrap_or(width);
         model.indices = Some(Indices::new(indices, width)?);
-        Ok(model)
+        model.check_size().map(|()| model)
     }
 
     /// How many vertices a triangle costs with a cache of 16: from about 0.5 at best, to 3.

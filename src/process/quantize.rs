@@ -2,6 +2,7 @@
 
 use super::encode::Corner;
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::model::{
     Attribute, AttributeId, Bounds, Buffer, ComponentType, Layout, Model, Pack, Primitive,
     Shortcode,
@@ -32,7 +33,7 @@ impl Model {
         let (stride, threads) =
             (layout.stride, Threads(threads).for_shares(self.vertex_count() / SHARE));
         let outcome = Mutex::new((0, vec![0.0f32; layout.attributes.len()]));
-        let vertices = Buffer::filled(self.vertex_count() * stride, |bytes| {
+        let vertices = Buffer::of_vertices(self.vertex_count(), stride, |bytes| {
             let shares = bytes
                 .chunks_mut(SHARE * stride)
                 .zip(self.vertex_bytes().chunks(SHARE * self.layout.stride));
@@ -56,6 +57,7 @@ impl Model {
                 format!("the layout's storage cannot hold the range of the {}", attribute.name);
             return Err(Error::argument(cause));
         }
+        memory::probe(self.list_bytes())?;
         let skeleton = Arc::new((*self.skeleton).clone());
         let mut model = Self {
             layout,
@@ -70,7 +72,7 @@ impl Model {
             attribute.error = (attribute.error + error).min(f32::MAX);
         }
         model.measure();
-        Ok(model)
+        model.check_size().map(|()| model)
     }
 
     /// With the attributes that a shortcode does not describe, and without those the model lacks.

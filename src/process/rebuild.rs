@@ -30,8 +30,7 @@ pub(super) fn rebuild(
     if origins.clone().ne(0..model.vertex_count() as u32) {
         reorder_side_tables(model, &origins.clone().gather()?)?;
     }
-    let bytes = origins.len().checked_mul(layout.stride).ok_or_else(Error::out_of_memory)?;
-    model.vertices = Buffer::filled(bytes, |bytes| {
+    model.vertices = Buffer::of_vertices(origins.len(), layout.stride, |bytes| {
         for (number, (new, origin)) in
             bytes.chunks_exact_mut(layout.stride).zip(origins).enumerate()
         {

@@ -36,7 +36,8 @@ impl Image {
 
         let channels = match format {
             _ if format.is_grey() => 1,
-            BlockFormat::Bc5
+            BlockFormat::Bc1Rgb
+            | BlockFormat::Bc5
             | BlockFormat::Bc6h
             | BlockFormat::Bc6hSigned
             | BlockFormat::EacRg
@@ -81,7 +82,7 @@ fn decode(
     colors: &mut [u32],
 ) -> Result<()> {
     let whole = match format {
-        BlockFormat::Bc1 => decoder::decode_bc1a,
+        BlockFormat::Bc1 | BlockFormat::Bc1Rgb => decoder::decode_bc1a,
         BlockFormat::Bc2 => decoder::decode_bc2,
         BlockFormat::Bc3 => decoder::decode_bc3,
         BlockFormat::Bc4 => decoder::decode_bc4,
@@ -103,8 +104,8 @@ fn decode(
             return Err(Error::unsupported("ASTC cannot be decoded on the CPU"));
         }
     };
-    let ordered =
-        matches!(format, BlockFormat::Bc2 | BlockFormat::Bc3).then(|| with_falling_ends(blocks));
+    let has_four_colors = matches!(format, BlockFormat::Bc2 | BlockFormat::Bc3);
+    let ordered = has_four_colors.then(|| with_falling_ends(blocks)).transpose()?;
     whole(ordered.as_deref().unwrap_or(blocks), width, height, colors).map_err(Error::malformed)?;
     if format == BlockFormat::Etc2RgbA1 {
         colors.iter_mut().filter(|color| **color >> 24 == 0).for_each(|color| *color = 0);
@@ -113,8 +114,8 @@ fn decode(
 }
 
 /// BC2 and BC3 always have four colours, but the crate takes rising ends for BC1's three.
-fn with_falling_ends(blocks: &[u8]) -> Vec<u8> {
-    let mut blocks = blocks.to_vec();
+fn with_falling_ends(blocks: &[u8]) -> Result<Vec<u8>> {
+    let mut blocks = memory::copied(blocks)?;
     for block in blocks.chunks_exact_mut(16) {
         let (ends, selectors) = block[8..].split_at_mut(4);
         match [ends[1], ends[0]].cmp(&[ends[3], ends[2]]) {
@@ -126,7 +127,7 @@ fn with_falling_ends(blocks: &[u8]) -> Vec<u8> {
             }
         }
     }
-    blocks
+    Ok(blocks)
 }
 
 /// The crate's own EAC decoder reads its selectors in the wrong byte order. To 8 bits, a channel

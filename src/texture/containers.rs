@@ -185,7 +185,8 @@ fn read_ktx2(file: &Bytes) -> Result<Decoded> {
 
 fn of_vulkan(format: u32) -> Option<BlockFormat> {
     Some(match format {
-        131..=134 => Bc1,
+        131 | 132 => Bc1Rgb,
+        133 | 134 => Bc1,
         135 | 136 => Bc2,
         137 | 138 => Bc3,
         139 => Bc4,
@@ -208,10 +209,12 @@ fn read_dds(file: &Bytes) -> Result<Decoded> {
     const HAS_ALPHA: u32 = 1;
     const HAS_CODE: u32 = 4;
     const IS_GREY: u32 = 0x2_0000;
+    const IS_SIGNED: u32 = 0x8_0000;
     let [height, width, _, depth, levels] = words::<LittleEndian, 5>(file, 12)?;
     let [flags, code, bits, red, _, _, alpha] = words::<LittleEndian, 7>(file, 80)?;
     let (code, has_alpha, mut at) = (code.to_le_bytes(), flags & HAS_ALPHA != 0 && alpha != 0, 128);
     let storage = match &code {
+        _ if flags & IS_SIGNED != 0 => return Err(unknown("DDS with signed channels".into())),
         _ if flags & HAS_CODE == 0 => match (bits, red, has_alpha) {
             (8, _, false) if flags & IS_GREY != 0 || red == 0xFF => GREY,
             (16, _, true) if flags & IS_GREY != 0 => GREY_ALPHA,
@@ -261,15 +264,20 @@ fn of_dxgi(format: u32) -> Option<Storage> {
 }
 
 fn read_pvr(file: &Bytes) -> Result<Decoded> {
+    const SIGNED_FLOAT: u32 = 12;
     let [format, bits, _, kind, height, width, depth, layers, faces, levels, notes] =
         words::<LittleEndian, 11>(file, 8)?;
-    let is_signed = kind & 2 != 0;
+    // Integer types alternate between unsigned and signed; then come signed and unsigned floats.
+    let is_signed = kind < SIGNED_FLOAT && kind % 2 == 1;
     let storage = match (&format.to_le_bytes(), bits) {
         (b"l\0\0\0" | b"r\0\0\0", 8) => Some(GREY),
         (b"la\0\0", 0x0808) => Some(GREY_ALPHA),
         (b"rgb\0", 0x08_0808) => Some(RGB),
         (b"rgba", 0x0808_0808) => Some(RGBA),
         (b"bgra", 0x0808_0808) => Some(BGRA),
+        (_, 0) if of_pvr(format) == Some(Bc6h) && kind == SIGNED_FLOAT => {
+            Some(Storage::Blocks(Bc6hSigned))
+        }
         (_, 0) => of_pvr(format).map(Storage::Blocks),
         _ => None,
     };

@@ -52,17 +52,17 @@ impl Image {
     /// Reads a PNG, JPEG, BMP, TGA, KTX, KTX2, DDS or PVR file. Compressed blocks stay as they are.
     /// `name` is for messages and for [`Image::file`].
     pub fn decode(bytes: &[u8], name: &str) -> Result<Self> {
-        decode(
-            Bytes::copy_from_slice(bytes),
-            name.to_owned(),
-            ImageKey::new(name.to_owned(), bytes),
-        )
-        .map_err(|error| error.in_file(name))
+        let key = ImageKey::new(name.to_owned(), bytes);
+        memory::copied(bytes)
+            .and_then(|copy| decode(copy.into(), name.to_owned(), key))
+            .map_err(|error| error.in_file(name))
     }
 
     pub(crate) fn write_png(&self, out: impl Write) -> io::Result<()> {
         use png::ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
-        let image = self.to_pixels().map_err(|error| io::Error::other(error.cause()))?;
+        let image = self.to_pixels()?;
+        // The encoder holds its whole output.
+        memory::probe((1 << 20) + 4 * image.data.len())?;
         let mut encoder = png::Encoder::new(out, image.width(), image.height());
         encoder
             .set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][usize::from(image.channels() - 1)]);

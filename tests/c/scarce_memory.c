@@ -1,7 +1,8 @@
 /* Loads a model again and again while large allocations fail; glibc only.
- * Usage: scarce_memory each|capped FLAGS MODEL
+ * Usage: scarce_memory each|capped|later FLAGS MODEL
  * "each" fails the first large allocation, then the second, and so on. "capped" fails those that
- * would pass a cap, which rises until the model loads. It prints the refusals and the peak. */
+ * would pass a cap, which rises until the model loads. "later" does that to each call that takes
+ * the model, and saves to the current folder. It prints the refusals and the peak. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <malloc.h>
@@ -49,27 +50,57 @@ void free(void *block) {
     __libc_free(block);
 }
 
-int main(int argc, char **argv) {
-    MeshbufLoadOptions options = MESHBUF_LOAD_OPTIONS_INIT;
-    MeshbufModel *model;
-    int refusals = 0, isCapped = argc == 4 && strcmp(argv[1], "capped") == 0;
-    if (argc != 4) return 2;
-    options.threads = 1;
-    options.flags = (uint32_t)atoi(argv[2]);
+static MeshbufLoadOptions options = MESHBUF_LOAD_OPTIONS_INIT;
+static const char *path;
+static MeshbufModel *loaded;
+static int refusals;
+
+enum { LOAD, POSE, OPTIMIZE, QUANTIZE, ADD_CLIPS, SAVE, CALLS = SAVE + 4 };
+
+static MeshbufStatus call(int which) {
+    const char *outputs[] = {"out.mbuf", "out.glb", "out.mm3d", "out.obj"};
+    MeshbufModel *made = NULL;
+    MeshbufPose *pose = NULL;
+    MeshbufStatus status = which == LOAD        ? meshbufLoadFile(path, &options, &made)
+                           : which == POSE      ? meshbufCreatePose(loaded, &pose)
+                           : which == OPTIMIZE  ? meshbufOptimize(loaded, 1, &made)
+                           : which == QUANTIZE  ? meshbufQuantize(loaded, 0, 1, &made)
+                           : which == ADD_CLIPS ? meshbufAddClips(loaded, loaded, &made)
+                                                : meshbufSave(loaded, outputs[which - SAVE], NULL);
+    if (which == LOAD && meshbufGetWarning(made, 0)) puts(meshbufGetWarning(made, 0)), exit(1);
+    meshbufFreeModel(made);
+    meshbufFreePose(pose);
+    return status;
+}
+
+/* Returns the peak of the try that works. */
+static long long starve(int which, int isCapped) {
     for (long long step = 0, room = LARGE;; step++, room += room / 8) {
         long long before = peak = held;
         cap = isCapped ? held + room : -1;
         countdown = isCapped ? -1 : step;
-        MeshbufStatus status = meshbufLoadFile(argv[3], &options, &model);
+        MeshbufStatus status = call(which);
         int isDone = isCapped ? status == MESHBUF_OK : countdown >= 0;
         cap = countdown = -1;
-        if (status ? status != MESHBUF_ERROR_OUT_OF_MEMORY : meshbufGetWarning(model, 0) != NULL) {
-            puts(status ? meshbufGetErrorMessage() : meshbufGetWarning(model, 0));
-            return 1;
-        }
-        meshbufFreeModel(model);
+        if (status && status != MESHBUF_ERROR_OUT_OF_MEMORY) puts(meshbufGetErrorMessage()), exit(1);
         refusals += status != MESHBUF_OK;
-        if (held - before > 4096) return puts("memory leaked"), 1;
-        if (isDone) return printf("%d %lld\n", refusals, peak - before), 0;
+        /* The model keeps what its first pose prepares. */
+        if (which != POSE && held - before > 4096) puts("memory leaked"), exit(1);
+        if (isDone) return peak - before;
     }
+}
+
+int main(int argc, char **argv) {
+    long long most = 0;
+    if (argc != 4) return 2;
+    options.threads = 1;
+    options.flags = (uint32_t)atoi(argv[2]);
+    path = argv[3];
+    if (strcmp(argv[1], "later") != 0) most = starve(LOAD, strcmp(argv[1], "capped") == 0);
+    else if (meshbufLoadFile(path, &options, &loaded)) return 1;
+    for (int which = POSE; loaded && which < CALLS; which++) {
+        if (which != ADD_CLIPS || meshbufGetAnimationCount(loaded, MESHBUF_ANIM_BOTH)) most = starve(which, 1);
+    }
+    printf("%d %lld\n", refusals, most);
+    return 0;
 }

@@ -12,6 +12,7 @@ STATE = """CURRENT_PROGRAM ARRAY_BUFFER_BINDING ELEMENT_ARRAY_BUFFER_BINDING VER
     BLEND_SRC_RGB BLEND_DST_RGB BLEND_SRC_ALPHA BLEND_DST_ALPHA BLEND_EQUATION_RGB
     BLEND_EQUATION_ALPHA""".split()
 UNPACK = ["UNPACK_ROW_LENGTH", "UNPACK_SKIP_ROWS", "UNPACK_SKIP_PIXELS"]
+DESKTOP = ["PROGRAM_POINT_SIZE", "UNPACK_SWAP_BYTES"]
 ARRAY = "ENABLED BUFFER_BINDING SIZE TYPE NORMALIZED STRIDE".split()
 
 
@@ -21,7 +22,7 @@ def has_unpack_buffer(context):
 
 def snapshot(context):
     names = STATE + UNPACK + ["PIXEL_UNPACK_BUFFER_BINDING"] * has_unpack_buffer(context)
-    state = {name: gl.integer(name) for name in names + ["PROGRAM_POINT_SIZE"] * (not context.es)}
+    state = {name: gl.integer(name) for name in names + DESKTOP * (not context.es)}
     for number in range(9):
         gl.ActiveTexture(gl.TEXTURE0 + number)
         pointer = ffi.new("void **")
@@ -61,6 +62,8 @@ def set_awkward_state(context):
     if has_unpack_buffer(context):
         gl.BindBuffer(gl.PIXEL_UNPACK_BUFFER, gl.make("Buffer"))
     gl.PixelStorei(gl.UNPACK_ALIGNMENT, 8)
+    if not context.es:
+        gl.PixelStorei(gl.UNPACK_SWAP_BYTES, 1)
     gl.UseProgram(context.showing(parse(quad()), "vec4(1)"))
     gl.Enable(gl.BLEND)
     gl.BlendFuncSeparate(gl.DST_COLOR, gl.ONE, gl.ZERO, gl.DST_ALPHA)

@@ -23,6 +23,7 @@ from support.api import (
     struct,
     text,
 )
+from support.gltf import Document
 from support.opengl import Context, assert_alike, gl, translation
 from support.samples import as_rgba, encode, pattern, quad, solid, write_tree
 
@@ -295,3 +296,16 @@ def test_an_additive_material_adds_and_each_axis_wraps_by_itself(context):
     assert_alike(found[0, :, :1], [[0], [255], [255], [255]])
     assert_alike(found[:, 0, 1:2], [[0], [255], [0], [255]])
     assert (found[..., 2] == 255).all()
+
+
+def test_gltf_means_a_black_factor_and_an_opaque_mode(context):
+    def centre(color, **material):
+        file = Document(nodes=[{"mesh": 0}], materials=[material], textures=[dict(source=0)])
+        file.add("images", bufferView=file.view(solid(200, 200, 200)), mimeType="image/png")
+        colors = {"COLOR_0": file.accessor([color] * 3)}
+        file.mesh([(-3, -1, 0), (3, -1, 0), (0, 5, 0)], colors, material=0)
+        return context.flat(context.upload(parse(file.glb())))[4, 4].tolist()
+
+    black = dict(baseColorFactor=[0, 0, 0, 1], baseColorTexture=dict(index=0))
+    assert centre((1, 1, 1, 1), pbrMetallicRoughness=black) == [0, 0, 0, 255]
+    assert centre((1, 0, 0, 0.25)) == [255, 0, 0, 255]

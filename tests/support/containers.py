@@ -7,6 +7,7 @@ import numpy as np
 # GL's enum, Vulkan's, DXGI's and PVR's, then a block's width, height and bytes.
 FORMATS = {
     "bc1": (0x83F1, 133, 71, 7, 4, 4, 8),
+    "bc1rgb": (0x83F0, 131, None, None, 4, 4, 8),
     "bc2": (0x83F2, 135, 74, 9, 4, 4, 16),
     "bc3": (0x83F3, 137, 77, 11, 4, 4, 16),
     "bc4": (0x8DBB, 139, 80, 12, 4, 4, 8),
@@ -79,9 +80,9 @@ def dds(name, width, height, levels):
     return b"DDS " + struct.pack("<7I44x2I4s40x2I4xI4x", *fields, 1) + b"".join(levels)
 
 
-def pvr(name, width, height, levels, upwards=False):
+def pvr(name, width, height, levels, upwards=False, channel_type=0):
     notes = b"PVR\3" + struct.pack("<2I3B", 3, 3, 0, upwards, 0)
-    fields = [0, FORMATS[name][3], 0, 0, height, width, 1, 1, 1, len(levels), len(notes)]
+    fields = [0, FORMATS[name][3], 0, channel_type, height, width, 1, 1, 1, len(levels), len(notes)]
     return b"PVR\3" + struct.pack("<IQ9I", *fields) + notes + b"".join(levels)
 
 

@@ -55,7 +55,8 @@ fn load(bytes: &[u8], source: &Source) -> Option<Model> {
 }
 
 fn pose(model: &Model) {
-    let (mut pose, mut positions) = (Pose::new(model), vec![[0.0; 3]; model.vertex_count()]);
+    let (mut pose, mut positions) =
+        (Pose::new(model).unwrap(), vec![[0.0; 3]; model.vertex_count()]);
     let mut targets = SkinTargets::default();
     targets.positions = Some(positions.as_mut_slice().into());
     for (index, clip) in model.animations().iter().enumerate().take(4) {

@@ -5,7 +5,7 @@ from samples import iqm, mm3d
 
 from .api import tool
 from .gltf import Document
-from .samples import archive, encode, write_tree
+from .samples import TRIANGLE, archive, encode, write_tree
 
 NAMES = "a.obj a.zip a.iqm a.mm3d a.mbuf zstd.mbuf a.bin a.glb a.fbx".split()
 
@@ -59,7 +59,13 @@ def write_all(folder, side):
         "a.glb": document.glb(),
         "a.fbx": fbx(points, triangles),
     }
+    parts = range(40 * side)
+    faces = "".join(f"g {n}\nusemtl m{n}\nf 1 2 3\n" for n in parts)
+    others["parts.obj"] = f"mtllib parts.mtl\n{TRIANGLE}{faces}"
+    others["parts.mtl"] = "".join(f"newmtl m{n}\n" for n in parts)
     write_tree(folder, files | others)
+    for ending in "glb", "mbuf", "mm3d":
+        tool("convert", "parts.obj", f"parts.{ending}", cwd=folder)
     tool("bake", "a.mm3d", "a.mbuf", cwd=folder)
     tool("bake", "a.obj", "zstd.mbuf", "--zstd", cwd=folder)
     tool("obj2buf", "-m", "-i", "int", "-a", "a.obj", "a.bin", cwd=folder)

@@ -1,11 +1,27 @@
 """Poses through the C API, and small skinned models to try them on."""
 
+import itertools
 import json
 
 import numpy as np
 from samples.iqm import REST, Clip, Joint, Vertex, encode
 
-from .api import MB, Model, check, create, data, each, ffi, floats, lib, load, parse, struct, text
+from .api import (
+    MB,
+    Failure,
+    Model,
+    check,
+    create,
+    data,
+    each,
+    ffi,
+    floats,
+    lib,
+    load,
+    parse,
+    struct,
+    text,
+)
 from .peers import three_corners
 
 
@@ -156,3 +172,18 @@ def tiles(joints, side=16, triangles_each=1):
     skeleton = [Joint(f"j{n}", -1, REST) for n in range(joints)]
     triangles = np.arange(len(vertices)).reshape(-1, 3).tolist()
     return parse(encode(vertices, triangles, skeleton, [Clip("spread", [cells])]))
+
+
+def count_sound_changes(file, places, values):
+    """Gives each byte each value. None may be an internal error, and whatever loads must pose."""
+    loaded = 0
+    for at, value in itertools.product(places, values):
+        try:
+            model = parse(file[:at] + bytes([value]) + file[at + 1 :])
+        except Failure as failure:
+            assert failure.status != MB.ERROR_INTERNAL, (at, value, str(failure))
+        else:
+            loaded += 1
+            for clip in range(-1, model.info.animationCount):
+                Pose(model, clip, 0.7).skin()
+    return loaded

@@ -38,7 +38,7 @@ impl Posing {
         }
         let index = self.find(model)?;
         let masks = [AnimationType::Skeletal, AnimationType::Frame, AnimationType::Both];
-        let mut pose = Pose::new(model);
+        let mut pose = Pose::new(model)?;
         pose.set_animation(Some(index), self.mode.map(|mode| masks[mode as usize]))?;
         let (clip, frames) = (&model.animations()[index], frames.unwrap_or(1));
         // The end of a loop is its start again, so it is left out.

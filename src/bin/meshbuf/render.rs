@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut poses = arguments.posing.poses(&model, arguments.frames)?;
     // A file's joints and morph targets need not rest where its vertices were bound.
     if poses.is_empty() && model.joints().len() + model.morph_targets().len() > 0 {
-        poses.push(Pose::new(&model));
+        poses.push(Pose::new(&model)?);
     }
     let cells = poses.len().max(1) as u32;
     let columns =

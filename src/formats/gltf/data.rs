@@ -4,7 +4,7 @@ use super::document::item;
 use crate::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::formats::job::Job;
 use crate::memory::{self, Gather};
-use crate::model::ComponentType;
+use crate::model::{ComponentType, check_buffer_size};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use byteorder::{ByteOrder, LittleEndian};
@@ -70,7 +70,7 @@ fn read_buffer<'a>(
     let Some(uri) = &buffer.uri else {
         return binary
             .map(Cow::Borrowed)
-            .ok_or_else(|| Error::malformed("it has no URI, and the file no binary chunk"));
+            .ok_or_else(|| Error::malformed("it has no URI, and is not the binary chunk"));
     };
     if let Some(bytes) = inline_bytes(uri) {
         return bytes.map(Cow::Owned);
@@ -93,6 +93,7 @@ impl<'a> Data<'a> {
         let mut buffers = Vec::new();
         for (at, buffer) in root.buffers.iter().enumerate() {
             job.report_progress(0.0)?;
+            let binary = binary.filter(|_| at == 0);
             buffers.push(
                 read_buffer(buffer, binary, job).map_err(|it| it.within(format!("buffers[{at}]"))),
             );
@@ -164,6 +165,7 @@ impl<'a> Data<'a> {
             }
             let (bytes, convert) =
                 (found * kind.bytes(), |bytes| convert(bytes, kind, accessor.normalized));
+            check_buffer_size(count.saturating_mul(size_of::<T>()))?;
             let mut values = Vec::new();
             if let Some(view) = accessor.buffer_view {
                 let elements = self.elements(view, size(accessor.byte_offset), count, bytes)?;

@@ -32,6 +32,11 @@ pub(super) fn parse<'a>(bytes: &'a [u8], job: &mut Job) -> Result<(Root, Option<
     let root =
         Root::from_slice(text).or_else(|error| reparse(text)?.ok_or_else(|| place(error)))?;
     check_version(&root.asset.version)?;
+    if let Some(least) = root.asset.min_version.as_ref().filter(|it| *it != "2.0") {
+        return Err(Error::unsupported(format!(
+            "the file needs glTF {least}; version 2.0 is read"
+        )));
+    }
     if let Some(name) =
         root.extensions_required.iter().find(|it| !EXTENSIONS.contains(&it.as_str()))
     {

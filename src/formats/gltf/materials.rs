@@ -6,6 +6,7 @@ use crate::error::{Error, Place, Result, quoted};
 use crate::formats::job::Job;
 use crate::formats::textures::{Origin, Referrer, Request};
 use crate::formats::{TextureMode, text};
+use crate::memory;
 use crate::model::{AlphaMode, Channel, Material, Texture, TextureSlot, Wrap};
 use glam::{Affine2, Vec2};
 use gltf::json::material::AlphaMode as Stored;
@@ -235,7 +236,7 @@ impl Reader<'_> {
             }
             _ if job.options.textures == TextureMode::Skip => Vec::new(),
             (Some(uri), _) => inline_bytes(uri).unwrap_or(Ok(Vec::new()))?,
-            (None, Some(view)) => self.data.view(view)?.0.to_vec(),
+            (None, Some(view)) => memory::copied(self.data.view(view)?.0)?,
             (None, None) => return Err(Error::malformed("it has neither a URI nor a view")),
         };
         Ok((name.clone().into(), Origin::embedded(name, bytes)))

@@ -152,6 +152,9 @@ pub(super) fn read(
         ..Part::new(kind, 0)
     };
     part.mesh.material = material;
+    if part.normals.is_empty() {
+        part.tangents.clear();
+    }
     mapping.turn.inspect(|turn| {
         part.texcoords[0].iter_mut().for_each(|it| *it = turn.transform_point2(*it))
     });

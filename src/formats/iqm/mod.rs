@@ -9,7 +9,7 @@ pub(super) use file::MAGIC;
 use super::TextureMode;
 use super::job::Job;
 use super::text;
-use super::textures::{self, Origin, Referrer, Request};
+use super::textures::{self, Request};
 use crate::error::{Error, Place, Result};
 use crate::memory;
 use crate::model::{
@@ -59,7 +59,10 @@ fn read_meshes<'a>(file: &File<'a>, job: &mut Job) -> Result<(Vec<Part<'a>>, Vec
     }
 
     let mut ranges = Vec::new();
-    for at in file.section("the meshes", field::MESHES, 24)? {
+    let records = file.section("the meshes", field::MESHES, 24)?;
+    // A record becomes a mesh, and may bring a material.
+    memory::claim(1024 * records.len())?;
+    for at in records {
         for (what, at, total) in
             [("vertices", at + 8, vertex_count), ("triangles", at + 16, triangles.len())]
         {
@@ -108,7 +111,6 @@ fn read_meshes<'a>(file: &File<'a>, job: &mut Job) -> Result<(Vec<Part<'a>>, Vec
 
 /// Each mesh without a material name gets a material of its own, so it can be given a texture.
 fn bind_materials(model: &mut Model, parts: Vec<Part>, job: &mut Job) -> Vec<Request> {
-    let referrer = Referrer::model_of(job);
     let (mut numbers, mut requests) = (HashMap::new(), Vec::new());
     for (mesh, name, at) in parts {
         let material = *numbers.entry((name, name.is_empty().then_some(at))).or_insert_with(|| {
@@ -116,15 +118,7 @@ fn bind_materials(model: &mut Model, parts: Vec<Part>, job: &mut Job) -> Vec<Req
             let mut material = Material::named(text::decode(name).into_owned());
             if let Some(path) = image_path(name, job) {
                 material.supply_texture(Texture::new(slot, text::decode(&path).into_owned()));
-                let (referrer, place) = (referrer.clone(), Place::Byte(at as u64 + 4));
-                requests.push(Request {
-                    material: number,
-                    slot,
-                    path,
-                    origin: Origin::Path,
-                    referrer,
-                    place,
-                });
+                requests.push(Request::diffuse(number, path, Place::Byte(at as u64 + 4), job));
             }
             model.materials.push(material);
             number

@@ -101,7 +101,7 @@ pub(super) fn read(file: &File, joint_count: usize, job: &mut Job) -> Result<(La
     }
 
     let weights_of = |vertex| weights.map_or(Vec4::X, |array| array.values(vertex));
-    let mut vertices = Buffer::filled(count * layout.stride, |_| {})?;
+    let mut vertices = Buffer::of_vertices(count, layout.stride, |_| {})?;
     for attribute in &layout.attributes {
         let (array, mut repaired) = (find(attribute.id), None);
         for (number, vertex) in vertices.bytes_mut()?.chunks_exact_mut(layout.stride).enumerate() {

@@ -6,7 +6,7 @@ use super::{ALIGNMENT, MARKER, MARKER_BYTES, VERSION, tag};
 use crate::error::{Error, Result};
 use crate::formats::save::{Output, SaveOptions};
 use crate::model::{Form, Image, IndexWidth, Keys, Model, Motion, Shortcode};
-use crate::texture;
+use crate::{memory, texture};
 use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
@@ -49,6 +49,7 @@ pub(in crate::formats) fn write(
     if cfg!(target_endian = "big") {
         return Err(Error::unsupported("baked files are little-endian, and this machine is not"));
     }
+    memory::probe(3 * (model.list_bytes() + model.motion_bytes()))?;
     let mut model = model.clone();
     // A shortcode from obj2buf may speak of wrappers and byte order that this file does not have.
     let green = model.shortcode.map_or(0, |code| code.0 & Shortcode::INVERTED_GREEN);
@@ -88,7 +89,10 @@ pub(in crate::formats) fn write(
     header.resize(vertices_at, 0);
     pieces.all.insert(0, header.into());
     output.add_main(|out| match options.compress {
-        Some(compress) => out.write_all(&compress(&pieces.all.concat())?),
+        Some(compress) => {
+            memory::probe(pieces.size)?;
+            out.write_all(&compress(&pieces.all.concat())?)
+        }
         None => pieces.all.iter().try_for_each(|piece| out.write_all(piece)),
     })?;
     outside.iter().try_for_each(|(name, image)| output.add_image(name, image))

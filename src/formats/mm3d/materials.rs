@@ -4,7 +4,8 @@ use super::container::{File, Section, Version};
 use crate::error::Result;
 use crate::formats::job::Job;
 use crate::formats::text;
-use crate::formats::textures::{Origin, Referrer, Request};
+use crate::formats::textures::Request;
+use crate::memory;
 use crate::model::{AlphaMode, Material, Texture, TextureSlot, Wrap};
 
 /// A material's flags. It has a texture if the low bits are 0.
@@ -22,7 +23,6 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Vec<Material>, Vec<Req
         }
         Ok((place, path))
     })?;
-    let referrer = Referrer::model_of(job);
     let (mut requests, mut number) = (Vec::new(), 0);
     let materials = file.records(Section::MATERIALS, |it| {
         let flags = it.u16()?;
@@ -46,15 +46,7 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Vec<Material>, Vec<Req
                 wrap: CLAMP.map(|bit| if flags & bit != 0 { Wrap::Clamp } else { Wrap::Repeat }),
                 ..Texture::new(slot, text::decode(path).replace('\\', "/"))
             });
-            let (path, referrer) = (path.to_vec(), referrer.clone());
-            requests.push(Request {
-                material: number,
-                slot,
-                path,
-                origin: Origin::Path,
-                referrer,
-                place,
-            });
+            memory::push(&mut requests, Request::diffuse(number, path.to_vec(), place, job))?;
         }
         number += 1;
         Ok(material)

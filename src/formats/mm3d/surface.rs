@@ -9,7 +9,7 @@ use super::geometry::Geometry;
 use super::normals::{Fan, Rule};
 use super::rig::Rig;
 use super::tracks::{VertexTrack, VertexTracks};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::job::Job;
 use crate::memory::{self, Gather};
 use crate::model::{
@@ -267,8 +267,7 @@ impl<'a> Surface<'a> {
         }
         let layout = Layout::packed(attributes)?;
         let origins = vertices.iter().map(|it| self.around(it.corner as u32)[0]).gather()?;
-        let size = vertices.len().checked_mul(layout.stride).ok_or_else(Error::out_of_memory)?;
-        let buffer = Buffer::filled(size, |bytes| {
+        let buffer = Buffer::of_vertices(vertices.len(), layout.stride, |bytes| {
             let sources = vertices.iter().zip(origins.iter().map(|&origin| origin as usize));
             for (to, (&Vertex { corner, normal, .. }, origin)) in
                 bytes.chunks_exact_mut(layout.stride).zip(sources)
@@ -292,6 +291,7 @@ impl<'a> Surface<'a> {
         let mut model = Model::new(Format::Mm3d, layout, buffer);
         let mut order = (0..triangles.len()).gather()?;
         let mut indices = memory::with_room(3 * triangles.len())?;
+        memory::reserve(&mut model.meshes, groups.len(), 0)?;
         order.sort_unstable_by_key(|&triangle| (triangles[triangle].group, triangle));
         for own in order.chunk_by(|&a, &b| triangles[a].group == triangles[b].group) {
             let (group, first) = (&groups[triangles[own[0]].group], indices.len());

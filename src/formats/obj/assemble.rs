@@ -6,7 +6,7 @@ use super::weld::Key;
 use crate::error::Result;
 use crate::model::{
     Attribute, AttributeId, Bounds, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model,
-    Primitive, UvOrigin,
+    Primitive, UvOrigin, check_buffer_size,
 };
 use crate::process::{Triangulator, fan_covers_quad};
 use crate::{memory, parallel};
@@ -29,6 +29,7 @@ pub(super) fn assemble(
     };
     let Geometry { indices: mut lists, fans, segments, offset, .. } = geometry;
 
+    memory::probe(128 * segments.len() + size_of_val(&meshes[..]))?;
     let positions = Positions { floats: &vertices, stride: layout.stride / 4 };
     let mut indices = Vec::new();
     for (list, primitive) in lists.iter_mut().zip(Primitive::ALL) {
@@ -86,6 +87,7 @@ fn interleave(
     const KEY_FLOATS: usize = size_of::<Key>() / 4;
     const LAST_WAVE: usize = 1024;
     let (count, stride) = (keys.len(), layout.stride / 4);
+    check_buffer_size(count.saturating_mul(layout.stride))?;
     let mut floats: Vec<f32> = bytemuck::cast_vec(keys);
     let growth = count * stride.saturating_sub(KEY_FLOATS);
     memory::reserve(&mut floats, growth, 0)?;

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::memory;
 use std::io::{ErrorKind, Read};
 
+/// Parsing cannot fail, and text can take this much to hold and to split.
 const BYTES_PER_CHARACTER: usize = 24;
 
 /// A piece of the file and what was made of it. It is reused, and small enough to stay in cache.
@@ -69,9 +70,10 @@ impl<'a> BlockReader<'a> {
             // A last line that ends in CR must not seem to go on with a stale LF.
             text[end] = 0;
             block.end = scan::START + end;
-            if wanted > self.block_bytes {
-                // Parsing cannot fail, and one long face takes this much to hold and to split.
-                memory::probe(end.saturating_mul(BYTES_PER_CHARACTER))?;
+            let scratch = end.saturating_mul(BYTES_PER_CHARACTER);
+            match wanted > self.block_bytes {
+                true => memory::probe(scratch)?,
+                false => memory::require_room(scratch)?,
             }
             return Ok(true);
         }

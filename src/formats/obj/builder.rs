@@ -50,9 +50,9 @@ impl Builder {
                 Event::Object(name) => self.parts.set_object(name),
                 Event::Group(name) => self.parts.set_group(name),
                 Event::Material(name) => self.parts.set_material(name, line),
-                Event::Libraries(names) => self.parts.libraries.push((names, line)),
+                Event::Libraries(names) => memory::push(&mut self.parts.libraries, (names, line))?,
                 Event::Smoothing(group) => self.smoothing = group,
-                Event::PaintedColors(colors) => self.painted.extend(colors),
+                Event::PaintedColors(colors) => memory::extend(&mut self.painted, colors)?,
                 Event::Notice(notice) => self.notice(notice, line),
                 Event::Error(cause) => return Err(Error::malformed(cause).at_line(line)),
             }

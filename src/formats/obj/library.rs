@@ -35,6 +35,7 @@ pub(super) fn bind(
         libraries.read_namesake(statements.first().map_or(*line, |first| first.1), job)?;
     }
 
+    memory::probe(1024 * (used.len() + libraries.definitions.len()))?;
     let finder = Finder::new(&libraries.definitions);
     let mut numbers = vec![None; used.len()];
     let mut of_definition = HashMap::new();
@@ -140,7 +141,7 @@ impl Libraries {
             }
         };
         // A definition of ten bytes becomes a material of some hundred.
-        memory::claim(512 * memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
+        memory::claim(1024 * memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
         let definitions = mtl::read(&text::without_utf16(&bytes)?, &mut |topic, line, cause| {
             job.warnings.add(topic, &label, Place::Line(line), cause);
         });

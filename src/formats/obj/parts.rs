@@ -65,9 +65,12 @@ impl Parts {
             return Ok(number);
         }
         let material_name = self.material.as_ref().map_or(0, |it| it.0.len());
-        memory::charge::<u8>(
-            size_of::<Mesh>() + 2 * self.object.len() + self.group.len() + material_name,
-        )?;
+        memory::charge::<u8>(2 * self.object.len() + self.group.len() + material_name)?;
+        memory::reserve(&mut self.meshes, 1, 0)?;
+        memory::reserve(&mut self.materials, 1, 0)?;
+        self.numbers.try_reserve(1)?;
+        self.group_names.0.try_reserve(1)?;
+        self.material_names.0.try_reserve(1)?;
         let material = self.material.as_ref().map(|used| {
             let number = self.material_names.number(&used.0);
             if number == self.materials.len() {

@@ -3,6 +3,7 @@
 use super::mtl::{CHANNEL_LETTERS, MAP_KEYWORDS};
 use crate::error::{Error, Result};
 use crate::formats::save::{Output, distinct};
+use crate::memory;
 use crate::model::{AttributeId, Channel, Material, Model, Primitive, Texture, UvOrigin, Wrap};
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -14,6 +15,7 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     if model.meshes.is_empty() || !model.layout.provides(AttributeId::POSITION) {
         return Err(Error::unsupported("the model has no meshes or no positions, which OBJ needs"));
     }
+    memory::probe(model.list_bytes())?;
     output.warn_of_axis(model, "OBJ");
     if model.has_unused_smoothing {
         output.warn(

@@ -17,7 +17,7 @@ use super::job::Job;
 use crate::error::{Error, Place, Result};
 use crate::model::{
     AttributeId, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model, Pack, Primitive,
-    Shortcode, UvOrigin,
+    Shortcode, UvOrigin, check_buffer_size,
 };
 use byteorder::NativeEndian;
 use std::ops::Range;
@@ -131,6 +131,7 @@ fn vertex_sizes(
 }
 
 fn build(file: &[u8], description: &Description, job: &mut Job) -> Result<Model> {
+    check_buffer_size(description.indices.as_ref().map_or(&description.vertices, |it| &it.1).end)?;
     let indices = read_indices(file, description)?;
     let highest = indices.as_ref().and_then(|all| all.values(0..all.len()).max());
     let (vertices, restrided) = read_vertices(file, description, highest)?;

@@ -7,13 +7,13 @@ use crate::zstandard::{self, decompress};
 use std::borrow::Cow;
 
 pub(in crate::formats) fn is_wrapped(start: &[u8]) -> bool {
-    is_hex(start) || start.starts_with(zstandard::MAGIC)
+    is_hex(start) || zstandard::is_frame(start)
 }
 
 /// Takes off whichever wrappers the data has.
 pub(in crate::formats) fn unwrap(data: &[u8]) -> Result<Cow<'_, [u8]>> {
     let data = if is_hex(data) { Cow::Owned(read_hex(data)?) } else { Cow::Borrowed(data) };
-    if data.starts_with(zstandard::MAGIC) { decompress(&data).map(Cow::Owned) } else { Ok(data) }
+    if zstandard::is_frame(&data) { decompress(&data).map(Cow::Owned) } else { Ok(data) }
 }
 
 fn is_hex(start: &[u8]) -> bool {

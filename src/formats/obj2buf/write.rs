@@ -76,7 +76,7 @@ impl Obj2buf {
         (layout.scale, layout.bias) =
             code.rescaling(Bounds::around(corners.iter().map(|it| it.position)));
         let (mut clamped, stride) = (0, layout.stride);
-        let vertices = Buffer::filled(origins.len() * stride, |bytes| {
+        let vertices = Buffer::of_vertices(origins.len(), stride, |bytes| {
             for (at, &origin) in origins.iter().enumerate() {
                 clamped |= layout.encode(
                     &corners[origin as usize],
@@ -107,7 +107,7 @@ impl Obj2buf {
             meshes: vec![Mesh::new(Primitive::Triangles, 0..index_count)],
             ..Model::new(Format::Obj2buf, layout, vertices)
         };
-        crate::formats::check_size(&model)?;
+        model.check_size()?;
         let parts = in_file_order(&model, code);
         Ok(Self {
             parts,

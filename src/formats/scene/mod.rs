@@ -66,17 +66,14 @@ pub(super) struct Scene {
 impl Scene {
     /// One mesh can be shown by any number of nodes, so a small file can ask for much.
     pub(super) fn add(&mut self, part: Part) -> Result<()> {
-        memory::charge::<u8>(
-            size_of::<Part>() + 2 * (part.mesh.name.len() + part.mesh.object.len()),
-        )?;
+        memory::charge::<u8>(2 * (part.mesh.name.len() + part.mesh.object.len()))?;
         self.corners += part.indices.len().max(part.positions.len());
         if self.corners > u32::MAX as usize / 4 {
             return Err(Error::too_large(
                 "its meshes, once for each node, pass the limit of 4 GiB",
             ));
         }
-        self.parts.extend((!part.indices.is_empty()).then_some(part));
-        Ok(())
+        memory::extend(&mut self.parts, (!part.indices.is_empty()).then_some(part))
     }
 
     pub(super) fn into_model(
@@ -89,6 +86,7 @@ impl Scene {
             self.nodes.len(),
             self.nodes.iter().map(|node| node.parent).enumerate(),
         )?;
+        memory::probe(1024 * (self.nodes.len() + self.parts.len()))?;
         let mut rig = Rig::new(&self);
         self.parts.sort_by_key(|part| part.primitive);
         let has_normals =
@@ -96,10 +94,13 @@ impl Scene {
         let is_generated = self.parts.iter().all(|it| it.normals.is_empty());
         for part in &mut self.parts {
             let is_split = has_normals && part.normals.is_empty();
-            (if is_split { memory::claim } else { memory::probe })(part.working_bytes(is_split))?;
+            match is_split {
+                true => memory::claim(part.split_bytes())?,
+                false => memory::probe(part.working_bytes())?,
+            }
             part.repair(job);
             part.drop_unused_vertices();
-            if has_normals && part.normals.is_empty() {
+            if is_split {
                 part.add_flat_normals();
             }
         }

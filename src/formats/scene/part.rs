@@ -47,11 +47,14 @@ impl Part {
         }
     }
 
-    /// At most what the steps before `place` take. `is_split` gives each corner its own vertex.
-    pub(super) fn working_bytes(&self, is_split: bool) -> usize {
-        let vertices = self.positions.len().max(if is_split { self.indices.len() } else { 0 });
-        let (own, of_shapes) = if is_split { (112, 56 * self.shapes.len()) } else { (48, 0) };
-        vertices.saturating_mul(own + of_shapes).saturating_add(8 * self.indices.len())
+    /// At most what the steps before `place` take for a while.
+    pub(super) fn working_bytes(&self) -> usize {
+        48 * self.positions.len() + 8 * self.indices.len()
+    }
+
+    /// At most what they take and keep, if each corner gets a vertex of its own.
+    pub(super) fn split_bytes(&self) -> usize {
+        self.positions.len().max(self.indices.len()).saturating_mul(120 + 56 * self.shapes.len())
     }
 
     pub(super) fn repair(&mut self, job: &mut Job) {

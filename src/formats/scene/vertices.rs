@@ -29,10 +29,7 @@ pub(super) fn assemble(
         parts.iter_mut().try_for_each(|part| fill_tangents(part, Threads(job.options.threads)))?;
     }
     let count: usize = parts.iter().map(|part| part.positions.len()).sum();
-    if count.saturating_mul(layout.stride) > u32::MAX as usize {
-        return Err(Error::too_large(format!("{count} vertices pass the limit of 4 GiB")));
-    }
-    let vertices = Buffer::filled(count * layout.stride, |mut bytes| {
+    let vertices = Buffer::of_vertices(count, layout.stride, |mut bytes| {
         for part in &*parts {
             interleave(
                 part,

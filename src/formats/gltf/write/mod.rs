@@ -8,13 +8,19 @@ mod nodes;
 
 use crate::error::{Error, Result};
 use crate::formats::save::Output;
+use crate::memory;
 use crate::model::{Axis, Model, UvOrigin};
 use crate::process::{self, Conversion};
 use builder::Builder;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::io::Write;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
+    let images: usize = model.images.iter().map(|it| it.data.len()).sum();
+    // JSON values take many times the room of what they describe.
+    memory::probe(
+        24 * model.list_bytes() + 3 * (model.geometry_bytes() + model.motion_bytes() + images),
+    )?;
     let model = &in_gltf_conventions(model, output)?;
     let mut file = Builder::default();
     let mut asset = json!({"version": "2.0", "generator": "meshbuf"});
@@ -40,18 +46,18 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     if size > 0 {
         file.push("buffers", json!({"byteLength": size}));
     }
-    let mut text = json!(file.document).to_string().into_bytes();
+    let mut text = Value::Object(file.document).to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
     binary.resize(size.next_multiple_of(4), 0);
     let chunks =
-        [(b"JSON", text), (b"BIN\0", binary)].into_iter().filter(|chunk| !chunk.1.is_empty());
+        [(b"JSON", &text), (b"BIN\0", &binary)].into_iter().filter(|chunk| !chunk.1.is_empty());
     let total = u32::try_from(12 + chunks.clone().map(|chunk| 8 + chunk.1.len()).sum::<usize>());
     let total = total.map_err(|_| Error::too_large("the file would pass GLB's limit of 4 GiB"))?;
     output.add_main(|out| {
         out.write_all([*b"glTF", 2u32.to_le_bytes(), total.to_le_bytes()].as_flattened())?;
         chunks.into_iter().try_for_each(|(kind, bytes)| {
             out.write_all([(bytes.len() as u32).to_le_bytes(), *kind].as_flattened())?;
-            out.write_all(&bytes)
+            out.write_all(bytes)
         })
     })
 }

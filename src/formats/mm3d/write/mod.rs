@@ -11,6 +11,7 @@ use super::geometry::DEFAULT_SMOOTHING;
 use super::materials::{ADDITIVE, CLAMP, UNTEXTURED};
 use crate::error::{Result, quoted};
 use crate::formats::save::Output;
+use crate::memory;
 use crate::model::{
     AlphaMode, AttributeId, Model, Primitive, Smoothing, TextureSlot, UvOrigin, Wrap,
 };
@@ -19,6 +20,7 @@ use std::io::Write;
 use vertices::Welded;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
+    memory::probe(2 * model.list_bytes() + 12 * (model.geometry_bytes() + model.motion_bytes()))?;
     warn_of_losses(model, output);
     let (mut sections, welded) = (Sections::default(), Welded::new(model));
     sections.variable(Section::META, &model.metadata, |out, (key, value)| {
