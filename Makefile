@@ -79,9 +79,9 @@ fuzz:
 	@scripts/setup.sh fuzz
 	scripts/fuzz.sh $(or $(FUZZ_SECONDS),600) $(ONLY)
 
-bench:
+bench: build
 	@scripts/setup.sh bench
-	cargo run --release --locked --manifest-path benches/Cargo.toml -- $(ONLY)
+	PYTHON=$(abspath $(PYTHON)) cargo run --release --locked --manifest-path benches/Cargo.toml -- $(ONLY)
 
 header:
 	MESHBUF_UPDATE_HEADER=1 cargo test --release --test header

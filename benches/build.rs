@@ -1,15 +1,22 @@
-//! Compiles the shim for the peers that are C++ libraries, and the scalar skinning loop.
+//! Compiles the parts of the benchmark that are C++, and links the peers.
 
 fn main() {
-    println!("cargo::rerun-if-changed=src/peers.cpp");
-    println!("cargo::rerun-if-changed=src/skin_baseline.cpp");
+    let files = ["peers.cpp", "skin_baseline.cpp", "first_frame.cpp", "draw_calls.cpp"]
+        .map(|it| format!("src/{it}"));
+    for file in files.iter().map(String::as_str).chain(["src/gl_common.h", "../include/meshbuf.h"])
+    {
+        println!("cargo::rerun-if-changed={file}");
+    }
     cc::Build::new()
         .cpp(true)
-        .files(["src/peers.cpp", "src/skin_baseline.cpp"])
+        .files(files)
+        .include("../include")
+        .include("/usr/include/stb")
         .warnings(true)
         .extra_warnings(true)
         .warnings_into_errors(true)
         .compile("peers");
-    println!("cargo::rustc-link-lib=tinyobjloader");
-    println!("cargo::rustc-link-lib=assimp");
+    for library in ["tinyobjloader", "assimp", "stb", "EGL", "OpenGL"] {
+        println!("cargo::rustc-link-lib={library}");
+    }
 }

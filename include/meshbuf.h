@@ -290,6 +290,12 @@
 #define MESHBUF_DRAW_SRGB_FRAMEBUFFER (1 << 5)
 
 /**
+ * `program` has not been linked again, or deleted, since it last drew. That saves some forty
+ * queries for its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
+ */
+#define MESHBUF_DRAW_SAME_PROGRAM (1 << 6)
+
+/**
  * One GL context: its functions and capabilities, and the programs and textures that its models
  * share. meshbuf never reads or clears the context's error flag.
  */

@@ -13,7 +13,8 @@ case $1 in
         cmake pkg-config git libglfw3-dev libx11-dev xvfb xdotool valgrind" ;;
     cross) packages="build-essential rustc-web cargo-web rust-web-src gcc-mingw-w64-x86-64-win32 wine
         wine64 gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
-    bench) packages="build-essential python3 libtinyobjloader-dev libassimp-dev assimp-testmodels" ;;
+    bench) packages="build-essential $gl python3 python3-venv libtinyobjloader-dev libassimp-dev
+        assimp-testmodels libstb-dev" ;;
     *) echo "usage: $0 build | demo | test | cross | fuzz | bench" >&2 && exit 2 ;;
 esac
 
@@ -84,7 +85,5 @@ if [ "$1" = fuzz ] && ! has cargo-fuzz; then
     echo "Installing cargo-fuzz with cargo"
     cargo install --locked cargo-fuzz
 fi
-if [ "$1" = test ]; then
-    install_python_tools
-    install_node_tools
-fi
+case $1 in test | bench) install_python_tools ;; esac
+if [ "$1" = test ]; then install_node_tools; fi

@@ -2,8 +2,11 @@
 
 use crate::error::{Error, Result};
 use crate::limits::{self, Resource};
+use crate::parallel;
 use bytemuck::Zeroable;
 use std::io::Read;
+
+const HUGE_PAGE: usize = 2 << 20;
 
 /// For many small things, such as copies of a name, whose sum a short file can make large.
 pub(crate) fn charge<T>(count: usize) -> Result<()> {
@@ -126,11 +129,24 @@ pub(crate) fn read_to_end(from: impl Read, expected: u64, into: &mut Vec<u8>) ->
     limits::spend(Resource::Memory, (read as u64).saturating_sub(expected))
 }
 
+/// Has the kernel supply the pages for `additional` more values now, on several threads.
+pub(crate) fn touch<T: Zeroable + Send>(values: &mut Vec<T>, additional: usize, threads: usize) {
+    let [page, share] = [4096, HUGE_PAGE].map(|bytes| bytes / size_of::<T>());
+    if threads > 1 && additional > 2 * share {
+        parallel::for_each(
+            threads,
+            values.spare_capacity_mut()[..additional].chunks_mut(share),
+            |share| {
+                share.iter_mut().step_by(page).for_each(|value| _ = value.write(T::zeroed()));
+            },
+        );
+    }
+}
+
 /// Page faults take a third of the time of a large load; huge pages remove most of them.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn advise_huge_pages<T>(values: &mut Vec<T>) {
-    const HUGE_PAGE: usize = 2 << 20;
     let start = values.as_mut_ptr().cast::<u8>();
     let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
     let bytes = (values.capacity() * size_of::<T>()).saturating_sub(skipped);

@@ -191,6 +191,10 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
     assert (tmp_path / "robot.png").read_bytes() == (ASSETS / "robot.png").read_bytes()
 
 
-def test_a_key_that_overflows_in_another_format_is_not_written(tmp_path):
-    done = tool("convert", ROOT / "tests/seeds/far-key.iqm", tmp_path / "a.mm3d", status=1)
+@pytest.mark.parametrize(
+    "source, output",
+    [("far-key.iqm", "a.mm3d"), ("far-joint.iqm", "a.glb"), ("far-joint.mbuf", "a.glb")],
+)
+def test_a_value_that_overflows_in_another_format_is_not_written(source, output, tmp_path):
+    done = tool("convert", ROOT / "tests/seeds" / source, tmp_path / output, status=1)
     assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())

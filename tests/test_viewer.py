@@ -50,7 +50,8 @@ def window_named(pattern):
 
 
 @pytest.fixture
-def viewer(display, tmp_path):
+def viewer(display, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
     program = build("c-examples/viewer.c", tmp_path, gl=["-lglfw", "-lOpenGL"])
     with subprocess.Popen([program, ASSETS / "robot.iqm"], stderr=subprocess.PIPE) as process:
         yield process

@@ -4,8 +4,11 @@
 use crate::weld::{Buffers, Lists};
 use gltfpack_sys as _;
 use std::ffi::{CString, c_char};
+use std::fs::File;
 use std::hint::black_box;
+use std::io::Read;
 use std::mem::ManuallyDrop;
+use std::path::Path;
 
 pub const MESHBUF: &str = "meshbuf";
 pub const MESHBUF_ALONE: &str = "meshbuf, 1 thread";
@@ -27,11 +30,32 @@ pub const ALL: [(&str, Job); 7] = [
 pub const MESHBUF_SCENE: &str = "meshbuf, no images";
 pub const ASSIMP_SCENE: &str = "assimp, joining only FBX";
 
+pub const FLOOR: &str = "floor";
+
 /// glTF is indexed already, so assimp is spared joining its vertices.
-pub const OF_SCENES: [(&str, Job); 2] = [
+pub const OTHERS: [(&str, Job); 3] = [
+    (FLOOR, floor),
     (MESHBUF_SCENE, |path| meshbuf(path, 0, meshbuf::TextureMode::Skip)),
     (ASSIMP_SCENE, |path| assimp(path, path.ends_with(".fbx"))),
 ];
+
+/// What any loader must do on one thread: read the file, look at it, and fill new memory with the
+/// result, whose size is written beside the file.
+fn floor(path: &str) -> (usize, usize) {
+    let (mut file, mut block) = (File::open(path).expect("no file"), vec![0; 1 << 16]);
+    let mut lines = 0;
+    while let count @ 1.. = file.read(&mut block).expect("no file") {
+        let chunks = block[..count].chunks(128);
+        lines += chunks
+            .map(|it| it.iter().map(|&it| u8::from(it == b'\n')).sum::<u8>() as usize)
+            .sum::<usize>();
+    }
+    let bytes = std::fs::read_to_string(format!("{path}.size"))
+        .ok()
+        .and_then(|it| it.parse().ok())
+        .expect("no size");
+    (black_box(lines), keep(vec![1u8; bytes]).len())
+}
 
 fn keep<T>(value: T) -> ManuallyDrop<T> {
     ManuallyDrop::new(black_box(value))
@@ -97,8 +121,8 @@ impl<T> CountFirst<T> {
     }
 }
 
-fn c_path(path: &str) -> CString {
-    CString::new(path).expect("the path has a NUL")
+pub fn c_path(path: impl AsRef<Path>) -> CString {
+    CString::new(path.as_ref().as_os_str().as_encoded_bytes()).expect("the path has a NUL")
 }
 
 fn fast_obj(path: &str) -> (usize, usize) {

@@ -3,6 +3,7 @@
 mod animation;
 mod baking;
 mod counting;
+mod drawing;
 mod frames;
 mod loaders;
 mod loading;
@@ -11,31 +12,29 @@ mod workloads;
 
 use std::process::ExitCode;
 
+const PARTS: [(&str, fn()); 10] = [
+    ("large", || loading::large(true)),
+    ("others", loading::others),
+    ("hard", loading::hard),
+    ("scenes", loading::scenes),
+    ("scaling", loading::scaling),
+    ("first-frame", drawing::first_frames),
+    ("draw", drawing::draw_calls),
+    ("bake", baking::run),
+    ("animation", animation::run),
+    ("frames", frames::run),
+];
+
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-        [] => {
-            loading::large(true);
-            loading::small();
-            loading::hard();
-            animation::run();
-            frames::run();
-            loading::scenes();
-            baking::run();
-        }
-        ["large"] => loading::large(true),
+    match *arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        [] => PARTS.iter().for_each(|part| part.1()),
+        [name] if let Some(part) = PARTS.iter().find(|part| part.0 == name) => part.1(),
         ["quick"] => loading::large(false),
-        ["small"] => loading::small(),
-        ["hard"] => loading::hard(),
-        ["animation"] => animation::run(),
-        ["frames"] => frames::run(),
-        ["bake"] => baking::run(),
-        ["scenes"] => loading::scenes(),
         ["once", loader, file] => loading::run_once(loader, file),
+        ["frame", loader, file, camera] => drawing::run_once(loader, file, camera),
         _ => {
-            eprintln!(
-                "usage: meshbuf-bench [large | quick | small | hard | animation | frames | scenes | bake | once LOADER FILE]"
-            );
+            eprintln!("usage: meshbuf-bench [quick | {}]", PARTS.map(|part| part.0).join(" | "));
             return ExitCode::from(2);
         }
     }

@@ -51,10 +51,10 @@ impl Buffers {
             heads[at] = chain.len() as u32;
             self.vertices.extend_from_slice(&lists.positions[3 * at..][..3]);
             if !lists.texcoords.is_empty() {
-                self.vertices.extend_from_slice(&lists.texcoords[2 * texcoord as usize..][..2]);
+                self.vertices.extend_from_slice(entry::<2>(lists.texcoords, texcoord));
             }
             if !lists.normals.is_empty() {
-                self.vertices.extend_from_slice(&lists.normals[3 * normal as usize..][..3]);
+                self.vertices.extend_from_slice(entry::<3>(lists.normals, normal));
             }
             heads[at] - 1
         };
@@ -68,4 +68,9 @@ impl Buffers {
         }
         self.vertex_count += if only_positions { positions } else { chain.len() };
     }
+}
+
+/// Zeros for a corner that has no index.
+fn entry<const N: usize>(list: &[f32], index: u32) -> &[f32; N] {
+    if index == u32::MAX { &[0.0; N] } else { &list.as_chunks().0[index as usize] }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+pub const ASSIMP_MODELS: &str = "/usr/share/assimp/models";
 const HARD_COUNT: usize = 100_000;
 
 /// Returns the OBJ text and the MTL text.
@@ -39,7 +40,11 @@ pub fn test_data() -> PathBuf {
 
 /// A file from the generator that comes with the test data.
 pub fn generated(kind: &str, triangles: usize) -> PathBuf {
-    let folder = folder(&format!("{kind}-{triangles}"));
+    generated_as(&format!("{kind}-{triangles}"), kind, triangles)
+}
+
+pub fn generated_as(name: &str, kind: &str, triangles: usize) -> PathBuf {
+    let folder = folder(name);
     let (file, finished) = (folder.join("model.obj"), folder.join("finished"));
     if !finished.exists() {
         let generator = test_data().join("../tools/make_obj.py");
@@ -60,13 +65,44 @@ pub fn frames() -> PathBuf {
     file
 }
 
-pub fn written(name: &str, writer: Writer) -> PathBuf {
+pub fn written(name: &str, (model, library): (String, String)) -> PathBuf {
     let file = folder(name).join("model.obj");
-    let (model, library) = writer();
     fs::write(&file, model)
         .and_then(|()| fs::write(file.with_extension("mtl"), library))
         .expect("the workload cannot be written");
     file
+}
+
+/// The asset of half a million triangles, with each word changed, or left out for `None`.
+pub fn respelt(name: &str, change: impl Fn(&str, &str) -> Option<String>) -> PathBuf {
+    let source = generated("asset", 500_000);
+    let read = |file: &Path| fs::read_to_string(file).expect("the workload cannot be read");
+    let line = |line: &str| {
+        let (keyword, rest) = line.split_once(' ')?;
+        let words: Option<Vec<_>> = rest.split(' ').map(|word| change(keyword, word)).collect();
+        Some(format!("{keyword} {}\n", words?.join(" ")))
+    };
+    written(
+        name,
+        (read(&source).lines().filter_map(line).collect(), read(&source.with_extension("mtl"))),
+    )
+}
+
+/// A folder with a grid of `side` by `side` vertices in every format, from the tests' own writers.
+pub fn of_every_format(side: usize) -> PathBuf {
+    let (folder, root) =
+        (folder(&format!("formats-{side}")), Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    if !folder.join("a.bin").exists() {
+        let mut command =
+            Command::new(env::var_os("PYTHON").expect("run this through `make bench`"));
+        command.args(["-m", "support.large"]).arg(&folder).arg(side.to_string());
+        command.env(
+            "PYTHONPATH",
+            env::join_paths(["tests", "scripts"].map(|it| root.join(it))).expect("no path"),
+        );
+        assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
+    }
+    folder
 }
 
 fn ring(keyword: &str, radius: impl Fn(usize) -> f64, z: f64) -> String {

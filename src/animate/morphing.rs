@@ -1,6 +1,6 @@
 //! Frame data moves the vertices before the skeleton skins them.
 
-use crate::model::{Morphs, Offset, Run, Skin};
+use crate::model::{Morphs, Offset, Run, Skin, SkinVertex};
 use glam::{Vec3A, Vec4, Vec4Swizzles};
 use std::ops::Range;
 
@@ -48,8 +48,7 @@ impl ActiveShapes {
 
 /// Vertices that are ready to be skinned. What was not asked for may be empty.
 pub(super) struct Group<'a> {
-    pub(super) positions: &'a [Vec3A],
-    pub(super) normals: &'a [Vec3A],
+    pub(super) vertices: &'a [SkinVertex],
     pub(super) tangents: &'a [Vec4],
 }
 
@@ -60,9 +59,8 @@ pub(super) struct Morpher<'a> {
     active: &'a ActiveShapes,
     runs: &'a [Run],
     wants_tangents: bool,
-    positions: [Vec3A; GROUP],
-    normals: [Vec3A; GROUP],
-    tangents: [Vec4; GROUP],
+    /// Cleared only when a shape first moves something.
+    moved: Option<([SkinVertex; GROUP], [Vec4; GROUP])>,
 }
 
 impl<'a> Morpher<'a> {
@@ -79,65 +77,58 @@ impl<'a> Morpher<'a> {
             active,
             runs: if active.starts.last() == Some(&0) { &[] } else { &morphs.runs },
             wants_tangents,
-            positions: [Vec3A::ZERO; GROUP],
-            normals: [Vec3A::ZERO; GROUP],
-            tangents: [Vec4::ZERO; GROUP],
+            moved: None,
         }
     }
 
     #[inline(always)]
     pub(super) fn group(&mut self, range: Range<usize>) -> Group<'_> {
         let stored = Group {
-            positions: &self.skin.positions[range.clone()],
-            normals: self.skin.normals.get(range.clone()).unwrap_or_default(),
-            tangents: self.skin.tangents.get(range.clone()).unwrap_or_default(),
+            vertices: &self.skin.vertices[range.clone()],
+            tangents: self
+                .skin
+                .tangents
+                .get(range.clone())
+                .filter(|_| self.wants_tangents)
+                .unwrap_or_default(),
         };
         while self.runs.first().is_some_and(|run| run.vertices.end <= range.start) {
             self.runs = &self.runs[1..];
         }
-        let mut moved = false;
-        for run in self.runs.iter().take_while(|run| run.vertices.start < range.end) {
-            let shapes = self.active.of(run.patch);
-            if !shapes.is_empty() && !std::mem::replace(&mut moved, true) {
-                self.positions[..range.len()].copy_from_slice(stored.positions);
-                self.normals[..stored.normals.len()].copy_from_slice(stored.normals);
-            }
+        let runs = self.runs.iter().take_while(|run| run.vertices.start < range.end);
+        if runs.clone().all(|run| self.active.of(run.patch).is_empty()) {
+            return stored;
+        }
+        let (vertices, tangents) = self.moved.get_or_insert_with(bytemuck::Zeroable::zeroed);
+        let (vertices, tangents) =
+            (&mut vertices[..range.len()], &mut tangents[..stored.tangents.len()]);
+        vertices.copy_from_slice(stored.vertices);
+        for run in runs {
             let (first, end) =
                 (run.vertices.start.max(range.start), run.vertices.end.min(range.end));
             let (own, slot) =
                 (first - range.start..end - range.start, run.slot + first - run.vertices.start);
             let offsets = |first: u32| &self.offsets[first as usize + slot..][..own.len()];
             // Two at a time, since a frame is a blend of two.
-            for pair in shapes.chunks(2) {
+            for pair in self.active.of(run.patch).chunks(2) {
                 let (one, other) = (pair[0], pair.get(1).copied().unwrap_or((pair[0].0, 0.0)));
-                let sums =
-                    self.positions[own.clone()].iter_mut().zip(&mut self.normals[own.clone()]);
-                for ((position, normal), (a, b)) in
-                    sums.zip(offsets(one.0).iter().zip(offsets(other.0)))
-                {
+                let shapes = offsets(one.0).iter().zip(offsets(other.0));
+                for (vertex, (a, b)) in vertices[own.clone()].iter_mut().zip(shapes) {
                     let sum = |at| lanes(a, at) * one.1 + lanes(b, at) * other.1;
-                    *position += Vec3A::from_vec4(sum(0));
-                    *normal += Vec3A::from_vec4(sum(2).yzww());
+                    vertex.position += Vec3A::from_vec4(sum(0));
+                    vertex.normal += Vec3A::from_vec4(sum(2).yzww());
                 }
             }
         }
-        if !moved {
-            return stored;
-        }
-        let tangents = if self.wants_tangents { stored.tangents } else { &[] };
-        let normals = stored.normals.iter().zip(&self.normals);
-        self.tangents[..tangents.len()].copy_from_slice(tangents);
-        for (tangent, (&old, &new)) in self.tangents[..tangents.len()].iter_mut().zip(normals) {
-            if old != new {
-                let (along, unit) = (Vec3A::from_vec4(*tangent), new.normalize_or_zero());
+        tangents.copy_from_slice(stored.tangents);
+        for (tangent, (old, new)) in tangents.iter_mut().zip(stored.vertices.iter().zip(&*vertices))
+        {
+            if self.skin.has_normals && old.normal != new.normal {
+                let (along, unit) = (Vec3A::from_vec4(*tangent), new.normal.normalize_or_zero());
                 *tangent = (along - unit * unit.dot(along)).extend(tangent.w);
             }
         }
-        Group {
-            positions: &self.positions[..range.len()],
-            normals: &self.normals[..stored.normals.len()],
-            tangents: &self.tangents[..tangents.len()],
-        }
+        Group { vertices, tangents }
     }
 }
 

@@ -42,8 +42,13 @@ impl<'a> Strided<'a> {
         Ok(())
     }
 
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn starting_at(self, vertex: usize) -> Self {
+        Self { floats: &self.floats[vertex * self.stride..], ..self }
+    }
+
     #[inline(always)]
-    fn set<const N: usize>(&self, vertex: usize, values: [f32; N]) {
+    pub(super) fn set<const N: usize>(&self, vertex: usize, values: [f32; N]) {
         let at = vertex * self.stride;
         self.floats[at..at + N].iter().zip(values).for_each(|(cell, value)| cell.set(value));
     }
@@ -86,14 +91,16 @@ impl Blended {
 impl Pose {
     /// The number of vertices that skinning writes.
     pub fn vertex_count(&self) -> usize {
-        self.skin.positions.len()
+        self.skin.vertex_count
     }
 
     /// Writes the posed vertices, in model space.
     pub fn skin(&self, targets: &SkinTargets) -> Result<()> {
         let (skin, count) = (&*self.skin, self.vertex_count());
         targets.positions.map_or(Ok(()), |it| it.check("positions", 3, count, count))?;
-        targets.normals.map_or(Ok(()), |it| it.check("normals", 3, count, skin.normals.len()))?;
+        targets.normals.map_or(Ok(()), |it| {
+            it.check("normals", 3, count, count * usize::from(skin.has_normals))
+        })?;
         targets
             .tangents
             .map_or(Ok(()), |it| it.check("tangents", 4, count, skin.tangents.len()))?;
@@ -113,10 +120,10 @@ impl Pose {
     fn skin_portably(&self, targets: &SkinTargets) {
         self.each_vertex(targets, |vertex, blended, group, at| {
             if let Some(out) = targets.positions {
-                out.set(vertex, blended.point(group.positions[at]).to_array());
+                out.set(vertex, blended.point(group.vertices[at].position).to_array());
             }
             if let Some(out) = targets.normals {
-                let unit = (blended.cofactors * group.normals[at]).normalize_or_zero();
+                let unit = (blended.cofactors * group.vertices[at].normal).normalize_or_zero();
                 out.set(vertex, unit.to_array());
             }
             if let Some(out) = targets.tangents {
@@ -159,7 +166,8 @@ impl Pose {
             for first in batch.vertices.clone().step_by(GROUP) {
                 let range = first..batch.vertices.end.min(first + GROUP);
                 let group = morpher.group(range.clone());
-                for (at, &number) in self.skin.mix_numbers[range].iter().enumerate() {
+                let numbers = &self.skin.mix_numbers[first..range.end.min(self.vertex_count())];
+                for (at, &number) in numbers.iter().enumerate() {
                     visit(first + at, &table[usize::from(number) % BATCH_MIXES], &group, at);
                 }
             }
@@ -170,7 +178,7 @@ impl Pose {
     pub fn bounds(&self) -> Bounds {
         let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
         self.each_vertex(&SkinTargets::default(), |_, blended, group, at| {
-            let position = blended.point(group.positions[at]);
+            let position = blended.point(group.vertices[at].position);
             (min, max) = (min.min(position), max.max(position));
         });
         if self.vertex_count() == 0 {

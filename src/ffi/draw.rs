@@ -22,6 +22,9 @@ pub const MESHBUF_DRAW_SKIP_RESTORE: u32 = 1 << 3;
 pub const MESHBUF_DRAW_UNLIT: u32 = 1 << 4;
 /// The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not.
 pub const MESHBUF_DRAW_SRGB_FRAMEBUFFER: u32 = 1 << 5;
+/// `program` has not been linked again, or deleted, since it last drew. That saves some forty
+/// queries for its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
+pub const MESHBUF_DRAW_SAME_PROGRAM: u32 = 1 << 6;
 
 /// How to draw a model.
 #[repr(C)]
@@ -59,7 +62,7 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
             .transpose()
     };
     let has =
-        arguments::flags(given.flags, 2 * MESHBUF_DRAW_SRGB_FRAMEBUFFER - 1, "MeshbufDrawOptions")?;
+        arguments::flags(given.flags, 2 * MESHBUF_DRAW_SAME_PROGRAM - 1, "MeshbufDrawOptions")?;
     Ok(DrawOptions {
         view_projection: matrices(given.view_projection, 1, "viewProjection")?
             .and_then(<[_]>::first),
@@ -74,6 +77,7 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
         skip_blended: has(MESHBUF_DRAW_SKIP_BLENDED),
         keep_raster_state: has(MESHBUF_DRAW_KEEP_RASTER_STATE),
         skip_restore: has(MESHBUF_DRAW_SKIP_RESTORE),
+        same_program: has(MESHBUF_DRAW_SAME_PROGRAM),
         unlit: has(MESHBUF_DRAW_UNLIT),
         srgb_framebuffer: has(MESHBUF_DRAW_SRGB_FRAMEBUFFER),
     })

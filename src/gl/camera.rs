@@ -46,31 +46,26 @@ impl Bounds {
 
 pub(super) struct Camera {
     pub(super) view_projection: Mat4,
-    /// Its position with w = 1, or for a parallel projection the direction towards it with w = 0.
-    pub(super) eye: Vec4,
 }
 
 impl Camera {
-    pub(super) fn new(view_projection: Mat4) -> Self {
+    /// Its position with w = 1, or for a parallel projection the direction towards it with w = 0.
+    pub(super) fn eye(&self) -> Vec4 {
         // The eye is the one point that projects to x = y = w = 0.
-        let eye = view_projection.as_dmat4().inverse() * DVec4::NEG_Z;
-        let eye = match view_projection.row(3).truncate() {
+        let eye = self.view_projection.as_dmat4().inverse() * DVec4::NEG_Z;
+        let eye = match self.view_projection.row(3).truncate() {
             Vec3::ZERO => eye.truncate().normalize().extend(0.0),
             _ => eye / eye.w,
         };
-        Self {
-            view_projection,
-            eye: Some(eye.as_vec4()).filter(|it| it.is_finite()).unwrap_or(Vec4::Z),
-        }
+        Some(eye.as_vec4()).filter(|it| it.is_finite()).unwrap_or(Vec4::Z)
     }
 
-    fn forwards(&self) -> Vec3 {
-        self.view_projection.row(3).truncate().try_normalize().unwrap_or(-self.eye.truncate())
-    }
-
-    /// Grows with the distance from the camera.
-    pub(super) fn depth(&self, point: Vec3) -> f32 {
-        self.forwards().dot(point)
+    pub(super) fn forwards(&self) -> Vec3 {
+        self.view_projection
+            .row(3)
+            .truncate()
+            .try_normalize()
+            .unwrap_or_else(|| -self.eye().truncate())
     }
 
     /// Towards a light over the viewer's left shoulder.

@@ -13,6 +13,9 @@ use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::rc::{Rc, Weak};
 
+/// A prime, since drivers number programs and shaders together, in steps of two or three.
+const HOST_PROGRAMS: usize = 61;
+
 /// Settings for one context. Start from `default()`.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -33,6 +36,8 @@ pub(super) struct Context {
     abandoned: Cell<bool>,
     /// By their source text.
     pub(super) programs: RefCell<HashMap<String, Rc<Program>>>,
+    /// Those last drawn with, each at the remainder of its name.
+    host_programs: Vec<RefCell<Option<Program>>>,
     pub(super) textures: RefCell<HashMap<TextureKey, Weak<GlTexture>>>,
     /// A white texture and a flat normal map, for empty slots; 0 until the first upload.
     pub(super) stand_ins: Cell<[GLuint; 2]>,
@@ -62,6 +67,7 @@ impl Gl {
             can,
             abandoned: Cell::new(false),
             programs: RefCell::default(),
+            host_programs: vec![RefCell::default(); HOST_PROGRAMS],
             textures: RefCell::default(),
             stand_ins: Cell::default(),
             instance_buffer: Cell::default(),
@@ -84,6 +90,7 @@ impl Gl {
         let Context { api, can, .. } = &*self.context;
         self.context.enter()?;
         self.context.check_program(program)?;
+        self.context.host_program(program).take();
         let locations = Locations::new(locations, can)?;
         self.context.place_attributes(program, &locations);
         let misplaced = |(id, name)| {
@@ -119,7 +126,19 @@ impl Context {
         !self.abandoned.get() && self.api.has_context()
     }
 
-    pub(super) fn check_program(&self, program: GLuint) -> Result<()> {
+    pub(super) fn host_program(&self, name: GLuint) -> &RefCell<Option<Program>> {
+        &self.host_programs[name as usize % HOST_PROGRAMS]
+    }
+
+    pub(super) fn check_linked(&self, program: GLuint) -> Result<()> {
+        self.check_program(program)?;
+        match self.api.is_linked(program) {
+            true => Ok(()),
+            false => Err(Error::argument(format!("program {program} is not linked"))),
+        }
+    }
+
+    fn check_program(&self, program: GLuint) -> Result<()> {
         match self.api.is_program(program) {
             ::gl::FALSE => {
                 Err(Error::argument(format!("{program} is not a program of this context")))

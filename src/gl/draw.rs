@@ -10,8 +10,10 @@ use crate::animate::Pose;
 use crate::error::{Error, Result};
 use crate::model::{AlphaMode, Bounds, Primitive, UvOrigin};
 use ::gl::types::GLuint;
-use glam::{Mat3, Mat4};
+use glam::{Mat3, Mat4, Vec3};
+use std::cell::LazyCell;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// How to draw a model. Start from `default()`. Matrices are column-major.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +42,9 @@ pub struct DrawOptions<'a> {
     pub keep_raster_state: bool,
     /// Leave the state as the draw leaves it, which saves the queries that restoring needs.
     pub skip_restore: bool,
+    /// `program` has not been linked again, or deleted, since it last drew. That saves looking up
+    /// its uniforms.
+    pub same_program: bool,
     /// The preview program shows colours without lighting them.
     pub unlit: bool,
     /// The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not.
@@ -105,7 +110,10 @@ impl GpuModel {
         let context = &*self.context;
         context.enter()?;
         options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.skeleton))?;
-        let program = &self.program(options)?;
+        let program = match options.program {
+            Some(name) => &*Program::of_host(context, name, options.same_program)?,
+            None => &*self.preview(options)?,
+        };
         let copies = plan_copies(context, program, options)?;
         program.check_units(options.first_texture_unit, &context.can)?;
         let model = options.model.map_or(Mat4::IDENTITY, Mat4::from_cols_array);
@@ -135,11 +143,8 @@ impl GpuModel {
         Ok(())
     }
 
-    fn program(&self, options: &DrawOptions) -> Result<Program> {
+    fn preview(&self, options: &DrawOptions) -> Result<Rc<Program>> {
         let context = &*self.context;
-        if let Some(name) = options.program {
-            return Program::of_host(context, name);
-        }
         let instanced = options.instances.is_some()
             && context.can.instancing
             && context.can.max_attributes >= 16;
@@ -158,7 +163,7 @@ impl GpuModel {
                 cached.insert(Program::preview(context, &self.layout, variant)?)
             }
         };
-        Ok(Program::clone(program))
+        Ok(program.clone())
     }
 
     fn camera(&self, options: &DrawOptions, model: Mat4) -> Option<Camera> {
@@ -171,7 +176,7 @@ impl GpuModel {
         };
         let matrix =
             options.view_projection.copied().or_else(|| options.program.is_none().then(framing));
-        matrix.map(|matrix| Camera::new(Mat4::from_cols_array(&matrix)))
+        matrix.map(|matrix| Camera { view_projection: Mat4::from_cols_array(&matrix) })
     }
 }
 
@@ -199,16 +204,20 @@ fn plan_copies<'a>(
 }
 
 impl Frame<'_> {
-    fn set(&self, uniform: Uniform, values: &[f32]) {
-        self.state.context.api.set_uniform(self.program.location(uniform), values);
+    fn set<const N: usize>(&self, uniform: Uniform, values: [f32; N]) {
+        let (api, location) = (&self.state.context.api, self.program.uniform(uniform));
+        match N {
+            ..=4 => location.set(api, std::array::from_fn(|at| values[at % N]), N),
+            _ => api.set_uniform(location.number, &values),
+        }
     }
 
     fn set_model(&self, model: Mat4) {
-        self.set(Uniform::Model, model.as_ref());
-        if self.program.location(Uniform::NormalMatrix) >= 0 {
+        self.set(Uniform::Model, model.to_cols_array());
+        if self.program.uniform(Uniform::NormalMatrix).exists() {
             self.set(
                 Uniform::NormalMatrix,
-                &Mat3::from_mat4(model).inverse().transpose().to_cols_array(),
+                Mat3::from_mat4(model).inverse().transpose().to_cols_array(),
             );
         }
     }
@@ -226,21 +235,24 @@ impl Frame<'_> {
     fn begin(&mut self, base_vertex: usize) -> Result<()> {
         let Context { api, can, .. } = self.state.context;
         self.state.use_program(self.program.name);
-        self.set(Uniform::Scale, &self.gpu.layout.scale);
-        self.set(Uniform::Bias, &self.gpu.layout.bias);
+        self.set(Uniform::Scale, self.gpu.layout.scale);
+        self.set(Uniform::Bias, self.gpu.layout.bias);
         self.set_model(self.model);
         if let Some(camera) = &self.camera {
-            self.set(Uniform::ViewProjection, camera.view_projection.as_ref());
-            self.set(Uniform::Eye, camera.eye.as_ref());
-            let v_direction = if self.gpu.uv_origin == UvOrigin::BottomLeft { 1.0 } else { -1.0 };
-            self.set(Uniform::PreviewLight, camera.key_light().extend(v_direction).as_ref());
-        }
-        for (&(sampler, _), unit) in
-            self.program.samplers.iter().zip(self.options.first_texture_unit as i32..)
-        {
-            if sampler >= 0 {
-                api.uniform_int(sampler, unit);
+            self.set(Uniform::ViewProjection, camera.view_projection.to_cols_array());
+            if self.program.uniform(Uniform::Eye).exists() {
+                self.set(Uniform::Eye, camera.eye().to_array());
             }
+            if self.options.program.is_none() {
+                let v_direction =
+                    if self.gpu.uv_origin == UvOrigin::BottomLeft { 1.0 } else { -1.0 };
+                self.set(Uniform::PreviewLight, camera.key_light().extend(v_direction).to_array());
+            }
+        }
+        for ((sampler, _), unit) in
+            self.program.samplers.iter().zip(self.options.first_texture_unit..)
+        {
+            sampler.set_sampler(api, unit);
         }
         let has_points =
             self.gpu.ranges.last().is_some_and(|range| range.primitive == Primitive::Points);
@@ -325,9 +337,10 @@ impl Frame<'_> {
         sorted.clear();
         let mode = |mesh: usize| gpu.materials[gpu.meshes[mesh].material].alpha_mode();
         let blended = meshes.filter(|&mesh| mode(mesh).blends());
+        let forwards = LazyCell::new(|| self.camera.as_ref().map_or(Vec3::ZERO, Camera::forwards));
         sorted.extend(blended.map(|mesh| {
-            let centre = self.model.transform_point3(gpu.meshes[mesh].centre);
-            (self.camera.as_ref().map_or(0.0, |camera| camera.depth(centre)), mesh)
+            // Adding 0 makes -0 sort as 0.
+            (forwards.dot(self.model.transform_point3(gpu.meshes[mesh].centre)) + 0.0, mesh)
         }));
         sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         for alike in sorted.chunk_by(|a, b| mode(a.1) == mode(b.1)) {
@@ -353,7 +366,7 @@ impl Frame<'_> {
                 options.first_texture_unit,
             );
             if pass == Pass::SolidParts {
-                self.set(Uniform::AlphaCutoff, &[0.99]);
+                self.set(Uniform::AlphaCutoff, [0.99]);
             }
         }
         for range in &gpu.ranges[mesh.ranges.clone()] {
@@ -361,7 +374,7 @@ impl Frame<'_> {
                 && !gpu.materials[mesh.material].is_unlit()
                 && range.primitive == Primitive::Triangles;
             let switches = [lit, pass == Pass::Blended, !options.srgb_framebuffer];
-            self.set(Uniform::PreviewMode, &switches.map(f32::from));
+            self.set(Uniform::PreviewMode, switches.map(f32::from));
             self.select(range.base_vertex, false);
 
             let api = &self.state.context.api;

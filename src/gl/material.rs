@@ -49,6 +49,10 @@ pub(super) struct GpuMaterial {
     bump_is_normal_map: bool,
     /// Where the opacity map holds opacity; `None` if the map is not to be used.
     opacity_channel: Option<Channel>,
+    /// What follows from the above, worked out before any draw: each uniform with its value and size.
+    uniforms: Vec<(Uniform, [f32; 4], u8)>,
+    /// By [`SAMPLERS`]: a place in `maps`.
+    sampled: [Option<u8>; SAMPLERS.len()],
 }
 
 impl GpuMaterial {
@@ -57,7 +61,20 @@ impl GpuMaterial {
         let default = Material::named(String::new());
         let source =
             Material { diffuse: if has_colors { [1.0; 3] } else { default.diffuse }, ..default };
-        Self { source, maps: Vec::new(), bump_is_normal_map: false, opacity_channel: None }
+        Self::new(source, Vec::new(), false, None)
+    }
+
+    fn new(
+        source: Material,
+        maps: Vec<Map>,
+        bump_is_normal_map: bool,
+        opacity_channel: Option<Channel>,
+    ) -> Self {
+        let (uniforms, sampled) = Default::default();
+        let mut material =
+            Self { source, maps, bump_is_normal_map, opacity_channel, uniforms, sampled };
+        material.settle();
+        material
     }
 
     pub(super) fn upload(
@@ -89,12 +106,9 @@ impl GpuMaterial {
         }
         let bump = material.texture(TextureSlot::Bump).and_then(image);
         let opacity = material.separate_opacity_map();
-        Ok(Self {
-            maps,
-            bump_is_normal_map: bump.is_some_and(|image| image.looks_like_normal_map()),
-            opacity_channel: opacity.and_then(|map| Some(map.opacity_channel(image(map)?))),
-            source: material,
-        })
+        let bump_is_normal_map = bump.is_some_and(|image| image.looks_like_normal_map());
+        let opacity_channel = opacity.and_then(|map| Some(map.opacity_channel(image(map)?)));
+        Ok(Self::new(material, maps, bump_is_normal_map, opacity_channel))
     }
 
     pub(super) fn alpha_mode(&self) -> AlphaMode {
@@ -112,6 +126,7 @@ impl GpuMaterial {
 
     pub(super) fn blend(&mut self) {
         self.source.alpha_mode = AlphaMode::Blend;
+        self.settle();
     }
 
     fn map(&self, slot: TextureSlot) -> Option<&Map> {
@@ -124,7 +139,7 @@ impl GpuMaterial {
 
     pub(super) fn set_texture(&mut self, slot: TextureSlot, name: Option<GLuint>) {
         self.maps.retain(|map| map.slot != slot);
-        let Some(name) = name else { return };
+        let Some(name) = name else { return self.settle() };
         self.maps.push(Map::new(slot, Name::Host(name), self.source.texture(slot)));
         match slot {
             TextureSlot::Diffuse if self.source.texture(slot).is_none() => {
@@ -136,69 +151,76 @@ impl GpuMaterial {
             }
             _ => {}
         }
+        self.settle();
     }
 
-    /// The map behind a sampler.
-    fn sampled(&self, slot: TextureSlot) -> Option<&Map> {
+    /// The place of the map behind a sampler.
+    fn behind(&self, slot: TextureSlot) -> Option<usize> {
+        let place = |slot| self.maps.iter().position(|map| map.slot == slot);
         match slot {
             TextureSlot::Opacity if self.opacity_channel.is_none() => None,
             TextureSlot::Normal if self.bump_is_normal_map => {
-                self.map(slot).or(self.map(TextureSlot::Bump))
+                place(slot).or(place(TextureSlot::Bump))
             }
-            _ => self.map(slot),
+            _ => place(slot),
         }
+    }
+
+    fn settle(&mut self) {
+        let material = &self.source;
+        // Exporters leave a colour at zero when a map takes its place.
+        let color = |uniform, color: [f32; 3], slot| {
+            let is_unset = color == [0.0; 3] && !material.is_literal() && self.map(slot).is_some();
+            let [red, green, blue] = if is_unset { [1.0; 3] } else { color };
+            (uniform, [red, green, blue, 0.0], 3)
+        };
+        let float = |uniform, value| (uniform, [value; 4], 1);
+        let factor = |value: Option<f32>, slot, default| {
+            value.unwrap_or(self.map(slot).map_or(default, |_| 1.0))
+        };
+        let channel = match self.opacity_channel {
+            Some(Channel::Green) => [0.0, 1.0, 0.0, 0.0],
+            Some(Channel::Blue) => [0.0, 0.0, 1.0, 0.0],
+            Some(Channel::Alpha) => [0.0, 0.0, 0.0, 1.0],
+            Some(Channel::Luminance) => [0.25, 0.625, 0.125, 0.0],
+            _ => [1.0, 0.0, 0.0, 0.0],
+        };
+        let is_cut_out = material.alpha_mode == AlphaMode::Mask;
+        self.uniforms = vec![
+            color(Uniform::Diffuse, material.diffuse, TextureSlot::Diffuse),
+            color(Uniform::Specular, material.specular, TextureSlot::Specular),
+            color(Uniform::Emissive, material.emissive, TextureSlot::Emissive),
+            color(Uniform::Ambient, material.ambient, TextureSlot::Ambient),
+            float(Uniform::Shininess, material.shininess),
+            float(Uniform::Roughness, factor(material.roughness, TextureSlot::Roughness, 1.0)),
+            float(Uniform::Metallic, factor(material.metallic, TextureSlot::Metallic, 0.0)),
+            float(Uniform::Opacity, material.opacity),
+            float(Uniform::AlphaCutoff, if is_cut_out { material.alpha_cutoff } else { 0.0 }),
+            float(
+                Uniform::NormalStrength,
+                self.behind(TextureSlot::Normal).map_or(0.0, |it| self.maps[it].strength),
+            ),
+            (Uniform::OpacityChannel, channel, 4),
+        ];
+        self.sampled = SAMPLERS.map(|(slot, ..)| self.behind(slot).map(|place| place as u8));
     }
 
     pub(super) fn apply(&self, state: &mut State, program: &Program, first_unit: GLuint) {
         let Context { api, stand_ins, .. } = state.context;
-        let set = |uniform, values: &[f32]| api.set_uniform(program.location(uniform), values);
-        let material = &self.source;
-        // Exporters leave a colour at zero when a map takes its place.
-        let tint = |color: [f32; 3], slot| {
-            let is_unset = color == [0.0; 3] && !material.is_literal();
-            if is_unset && self.map(slot).is_some() { [1.0; 3] } else { color }
-        };
-        let scalar = |value: Option<f32>, slot, default| {
-            value.unwrap_or(self.map(slot).map_or(default, |_| 1.0))
-        };
-        set(Uniform::Diffuse, &tint(material.diffuse, TextureSlot::Diffuse));
-        set(Uniform::Specular, &tint(material.specular, TextureSlot::Specular));
-        set(Uniform::Emissive, &tint(material.emissive, TextureSlot::Emissive));
-        set(Uniform::Ambient, &tint(material.ambient, TextureSlot::Ambient));
-        set(Uniform::Shininess, &[material.shininess]);
-        set(Uniform::Roughness, &[scalar(material.roughness, TextureSlot::Roughness, 1.0)]);
-        set(Uniform::Metallic, &[scalar(material.metallic, TextureSlot::Metallic, 0.0)]);
-        set(Uniform::Opacity, &[material.opacity]);
-        set(
-            Uniform::AlphaCutoff,
-            &[if material.alpha_mode == AlphaMode::Mask { material.alpha_cutoff } else { 0.0 }],
-        );
-        set(
-            Uniform::NormalStrength,
-            &[self.sampled(TextureSlot::Normal).map_or(0.0, |map| map.strength)],
-        );
-        set(
-            Uniform::OpacityChannel,
-            &match self.opacity_channel {
-                Some(Channel::Green) => [0.0, 1.0, 0.0, 0.0],
-                Some(Channel::Blue) => [0.0, 0.0, 1.0, 0.0],
-                Some(Channel::Alpha) => [0.0, 0.0, 0.0, 1.0],
-                Some(Channel::Luminance) => [0.25, 0.625, 0.125, 0.0],
-                _ => [1.0, 0.0, 0.0, 0.0],
-            },
-        );
-        for (number, &(slot, ..)) in SAMPLERS.iter().enumerate() {
-            let (sampler, transform) = program.samplers[number];
-            if sampler >= 0 {
-                let map = self.sampled(slot);
-                let stand_in = stand_ins.get()[usize::from(slot == TextureSlot::Normal)];
-                state.bind_texture(
-                    number,
-                    first_unit + number as GLuint,
-                    map.map_or(stand_in, Map::name),
-                );
-                api.set_uniform(transform, &map.map_or([1.0, 1.0, 0.0, 0.0], |map| map.transform));
-            }
+        for &(uniform, value, size) in &self.uniforms {
+            program.uniform(uniform).set(api, value, size.into());
+        }
+        for (number, (_, transform)) in
+            program.samplers.iter().enumerate().filter(|it| it.1.0.exists())
+        {
+            let map = self.sampled[number].map(|place| &self.maps[usize::from(place)]);
+            let stand_in = stand_ins.get()[usize::from(SAMPLERS[number].0 == TextureSlot::Normal)];
+            state.bind_texture(
+                number,
+                first_unit + number as GLuint,
+                map.map_or(stand_in, Map::name),
+            );
+            transform.set(api, map.map_or([1.0, 1.0, 0.0, 0.0], |map| map.transform), 4);
         }
     }
 }

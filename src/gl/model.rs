@@ -105,7 +105,7 @@ impl Gl {
                 "the model has no meshes; add its clips to one that has",
             ));
         }
-        memory::probe(2 * model.list_bytes())?;
+        memory::probe(4 * model.list_bytes())?;
         let can = &context.can;
         let arrays = |locations, for_preview| Arrays {
             vertex_array: can.vertex_arrays.then(|| Object::new(context, Kind::VertexArray)),
@@ -254,7 +254,7 @@ impl GpuModel {
         let context = &*self.context;
         context.enter()?;
         pose.map_or(Ok(()), |pose| pose.check_owner(&self.skeleton))?;
-        let program = Program::of_host(context, program)?;
+        let program = Program::for_posing(context, program)?;
         program.check_units(first_texture_unit, &context.can)?;
         let mut state = State::new(context, false);
         state.use_program(program.name);

@@ -65,7 +65,7 @@ impl GpuMorphs {
         pose: Option<&Pose>,
         first_unit: GLuint,
     ) {
-        if program.location(Uniform::ShapeMap) < 0 {
+        if !program.uniform(Uniform::ShapeMap).exists() {
             return;
         }
         let texels = &mut *self.scratch.borrow_mut();
@@ -96,7 +96,7 @@ pub(super) fn bind_data_texture(
     for (_, slot) in DATA_MAPS.into_iter().filter(|it| it.0 == map) {
         let unit = first_unit + slot as GLuint;
         state.bind_texture(slot, unit, name);
-        state.context.api.uniform_int(program.location(map), unit as i32);
+        program.uniform(map).set_sampler(&state.context.api, unit);
     }
 }
 

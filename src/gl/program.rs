@@ -3,10 +3,12 @@
 use super::attributes::{INSTANCE_NAME, Locations};
 use super::capabilities::Capabilities;
 use super::context::Context;
+use super::functions::Functions;
 use super::glsl;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{AttributeId, Layout, TextureSlot};
 use ::gl::types::{GLint, GLuint};
+use std::cell::{Cell, RefMut};
 use std::ffi::CStr;
 use std::rc::Rc;
 
@@ -80,13 +82,50 @@ pub(super) const SAMPLERS: [(TextureSlot, &CStr, &CStr); 8] = [
 pub(super) const DATA_MAPS: [(Uniform, usize); 3] =
     [(Uniform::JointMap, 8), (Uniform::ShapeMap, 9), (Uniform::ShapeWeightMap, 10)];
 
-/// A linked program and where its uniforms are; -1 for those that it lacks.
+/// Where a uniform is, and the value that it is known to have.
+#[derive(Clone)]
+pub(super) struct Location {
+    /// -1 if the program lacks it.
+    pub(super) number: GLint,
+    /// NaN while it is unknown.
+    value: Cell<[f32; 4]>,
+}
+
+impl Location {
+    fn new(number: GLint) -> Self {
+        Self { number, value: Cell::new([f32::NAN; 4]) }
+    }
+
+    fn forget(&self) {
+        self.value.set([f32::NAN; 4]);
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        self.number >= 0
+    }
+
+    /// Sets a float, or a vector of `size` components.
+    #[inline]
+    pub(super) fn set(&self, api: &Functions, value: [f32; 4], size: usize) {
+        if self.exists() && self.value.replace(value) != value {
+            api.set_uniform(self.number, &value[..size]);
+        }
+    }
+
+    pub(super) fn set_sampler(&self, api: &Functions, unit: GLuint) {
+        if self.exists() && self.value.replace([unit as f32; 4])[0] != unit as f32 {
+            api.uniform_int(self.number, unit as GLint);
+        }
+    }
+}
+
+/// A linked program.
 #[derive(Clone)]
 pub(super) struct Program {
     pub(super) name: GLuint,
-    uniforms: [GLint; UNIFORM_NAMES.len()],
+    uniforms: [Location; UNIFORM_NAMES.len()],
     /// By [`SAMPLERS`]: the sampler and its transform.
-    pub(super) samplers: [(GLint, GLint); SAMPLERS.len()],
+    pub(super) samplers: [(Location, Location); SAMPLERS.len()],
     pub(super) instance_input: Option<GLuint>,
 }
 
@@ -101,37 +140,58 @@ pub(super) struct Variant<'a> {
 }
 
 impl Program {
-    /// Asked anew for each draw: the host may have linked the program again since the last.
-    pub(super) fn of_host(context: &Context, name: GLuint) -> Result<Self> {
-        context.check_program(name)?;
-        if !context.api.is_linked(name) {
-            return Err(Error::argument(format!("program {name} is not linked")));
+    /// The host may have linked the program again since it was last asked, unless it `is_unchanged`.
+    pub(super) fn of_host(context: &Context, name: GLuint, is_unchanged: bool) -> Result<RefMut<'_, Self>> {
+        let mut known = context.host_program(name).borrow_mut();
+        if let Some(program) = known.as_ref().filter(|it| is_unchanged && it.name == name) {
+            // The host may have set any value since.
+            program.uniforms.iter().for_each(Location::forget);
+            program.samplers.iter().flat_map(|it| [&it.0, &it.1]).for_each(Location::forget);
+        } else {
+            *known = None;
+            context.check_linked(name)?;
         }
-        Ok(Self::inspect(context, name))
+        Ok(RefMut::map(known, |known| known.get_or_insert_with(|| Self::inspect(context, name))))
+    }
+
+    /// With only the uniforms that carry a pose.
+    pub(super) fn for_posing(context: &Context, name: GLuint) -> Result<Self> {
+        context.check_linked(name)?;
+        let mut program = Self {
+            name,
+            uniforms: UNIFORM_NAMES.map(|_| Location::new(-1)),
+            samplers: SAMPLERS.map(|_| (Location::new(-1), Location::new(-1))),
+            instance_input: None,
+        };
+        for uniform in DATA_MAPS.map(|it| it.0).into_iter().chain([Uniform::JointRows]) {
+            program.uniforms[uniform as usize].number =
+                context.api.uniform_location(name, UNIFORM_NAMES[uniform as usize]);
+        }
+        Ok(program)
     }
 
     fn inspect(context: &Context, name: GLuint) -> Self {
-        let find = |uniform| context.api.uniform_location(name, uniform);
+        let find = |uniform| Location::new(context.api.uniform_location(name, uniform));
         Self {
             name,
             uniforms: UNIFORM_NAMES.map(find),
             samplers: SAMPLERS.map(|(_, sampler, transform)| match find(sampler) {
-                ..0 => (-1, -1),
-                found => (found, find(transform)),
+                found if found.exists() => (found, find(transform)),
+                absent => (absent.clone(), absent),
             }),
             instance_input: context.api.attribute_location(name, INSTANCE_NAME),
         }
     }
 
-    pub(super) fn location(&self, uniform: Uniform) -> GLint {
-        self.uniforms[uniform as usize]
+    pub(super) fn uniform(&self, uniform: Uniform) -> &Location {
+        &self.uniforms[uniform as usize]
     }
 
     /// Fails if its samplers do not fit the texture units from `first` on.
     pub(super) fn check_units(&self, first: u32, can: &Capabilities) -> Result<()> {
-        let last = self.samplers.iter().rposition(|it| it.0 >= 0);
+        let last = self.samplers.iter().rposition(|it| it.0.exists());
         let last =
-            last.max(DATA_MAPS.into_iter().rfind(|it| self.location(it.0) >= 0).map(|it| it.1));
+            last.max(DATA_MAPS.into_iter().rfind(|it| self.uniform(it.0).exists()).map(|it| it.1));
         let (units, limit) = (last.map_or(0, |last| last as u32 + 1), can.max_texture_units);
         if first.saturating_add(units) > limit {
             let cause = format!(

@@ -167,11 +167,11 @@ impl GpuSkin {
         let scratch = &mut *self.scratch.borrow_mut();
         self.morphs.as_ref().inspect(|it| it.apply(state, program, pose, first_unit));
         match &self.route {
-            Route::Uniforms if program.location(Uniform::JointRows) < 0 => {}
-            Route::Uniforms => {
-                api.set_vectors(program.location(Uniform::JointRows), fill_rows(scratch, pose))
-            }
-            Route::Texture(_) if self.joints == 0 || program.location(Uniform::JointMap) < 0 => {}
+            Route::Uniforms if !program.uniform(Uniform::JointRows).exists() => {}
+            Route::Uniforms => api
+                .set_vectors(program.uniform(Uniform::JointRows).number, fill_rows(scratch, pose)),
+            Route::Texture(_)
+                if self.joints == 0 || !program.uniform(Uniform::JointMap).exists() => {}
             Route::Texture(texture) => {
                 bind_data_texture(state, program, Uniform::JointMap, first_unit, texture.name);
                 fill_data_texture(state.context, 3, fill_rows(scratch, pose));

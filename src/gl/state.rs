@@ -70,6 +70,8 @@ pub(super) struct State<'a> {
     saved: Saved,
     /// Arrays that we enabled outside any VAO of ours.
     loose_arrays: u32,
+    /// The texture unit that we last made active.
+    active_unit: Option<GLuint>,
 }
 
 impl<'a> State<'a> {
@@ -78,7 +80,7 @@ impl<'a> State<'a> {
     }
 
     pub(super) fn new(context: &'a Context, restores: bool) -> Self {
-        Self { context, restores, saved: Saved::default(), loose_arrays: 0 }
+        Self { context, restores, saved: Saved::default(), loose_arrays: 0, active_unit: None }
     }
 
     fn save(&mut self, slot: impl FnOnce(&mut Saved) -> &mut Option<GLuint>, query: GLenum) {
@@ -156,7 +158,9 @@ impl<'a> State<'a> {
         }
         self.save(|saved| &mut saved.active_unit, ::gl::ACTIVE_TEXTURE);
         let Context { api, can, .. } = self.context;
-        api.active_texture(::gl::TEXTURE0 + number);
+        if self.active_unit.replace(number) != Some(number) {
+            api.active_texture(::gl::TEXTURE0 + number);
+        }
         let unit = self.saved.units[slot].get_or_insert_with(|| {
             let get = |name| if self.restores { api.integer(name) } else { 0 };
             let sampler = if can.samplers { get(::gl::SAMPLER_BINDING) } else { 0 };

@@ -37,7 +37,7 @@ pub(crate) use morph::{Morphs, Offset, Run};
 pub(crate) use shortcode::Shortcode;
 pub use skeleton::{Attachment, Joint, Transform};
 pub(crate) use skeleton::{Skeleton, Trs};
-pub(crate) use skin::{BATCH_MIXES, Mix, Skin};
+pub(crate) use skin::{BATCH_MIXES, Batch, LANES, Mix, Skin, SkinVertex};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::memory;

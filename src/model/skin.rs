@@ -2,13 +2,24 @@
 
 use super::{AttributeId, Influence, Model};
 use crate::error::Result;
-use crate::memory::{self, Gather};
+use crate::memory;
 use foldhash::HashMap;
 use glam::{Vec3A, Vec4};
 use std::ops::Range;
 
 /// The most distinct mixes in one batch; their matrices fit in the first-level cache.
-pub(crate) const BATCH_MIXES: usize = 128;
+pub(crate) const BATCH_MIXES: usize = 64;
+
+/// The vertices that are skinned side by side. Every list by vertex is padded to a multiple.
+pub(crate) const LANES: usize = 8;
+
+/// Both fit one wide register, and are transformed together.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct SkinVertex {
+    pub(crate) position: Vec3A,
+    pub(crate) normal: Vec3A,
+}
 
 /// A vertex's four strongest joints and weights, in order. One without weights follows the joint
 /// past the last, which never moves.
@@ -18,7 +29,8 @@ pub(crate) struct Mix {
     pub(crate) weights: [f32; 4],
 }
 
-/// Consecutive vertices. Neighbours mostly share their mix, which is then blended only once.
+/// Consecutive vertices, a multiple of [`LANES`]. Neighbours mostly share their mix, which is then
+/// blended only once.
 pub(crate) struct Batch {
     pub(crate) vertices: Range<usize>,
     pub(crate) mixes: Range<usize>,
@@ -28,9 +40,11 @@ pub(crate) struct Batch {
 
 #[derive(Default)]
 pub(crate) struct Skin {
-    pub(crate) positions: Vec<Vec3A>,
-    /// These two are empty if the model lacks them.
-    pub(crate) normals: Vec<Vec3A>,
+    /// Without the padding.
+    pub(crate) vertex_count: usize,
+    pub(crate) has_normals: bool,
+    pub(crate) vertices: Vec<SkinVertex>,
+    /// Empty if the model lacks them.
     pub(crate) tangents: Vec<Vec4>,
     /// By vertex: its mix, counted within its batch.
     pub(crate) mix_numbers: Vec<u8>,
@@ -44,19 +58,33 @@ pub(crate) struct Skin {
 
 impl Skin {
     pub(crate) fn new(model: &Model) -> Result<Self> {
+        let count =
+            if model.layout.provides(AttributeId::POSITION) { model.vertex_count() } else { 0 };
+        let padded = count.next_multiple_of(LANES);
         let values = |id| model.decode(id).into_iter().flatten().map(Vec4::from);
         let mut skin = Self {
-            positions: values(AttributeId::POSITION).map(Vec3A::from_vec4).gather()?,
-            normals: values(AttributeId::NORMAL).map(Vec3A::from_vec4).gather()?,
-            tangents: values(AttributeId::TANGENT).gather()?,
-            mix_numbers: memory::with_room(model.vertex_count())?,
+            vertex_count: count,
+            has_normals: model.layout.provides(AttributeId::NORMAL),
+            vertices: memory::filled(SkinVertex::default(), padded)?,
+            mix_numbers: memory::with_room(padded)?,
             totals: [1.0; 2],
             ..Self::default()
         };
+        for (vertex, position) in skin.vertices.iter_mut().zip(values(AttributeId::POSITION)) {
+            vertex.position = Vec3A::from_vec4(position);
+        }
+        for (vertex, normal) in skin.vertices.iter_mut().zip(values(AttributeId::NORMAL)) {
+            vertex.normal = Vec3A::from_vec4(normal);
+        }
+        if model.layout.provides(AttributeId::TANGENT) {
+            skin.tangents = memory::with_room(padded)?;
+            skin.tangents.extend(values(AttributeId::TANGENT).take(count));
+            skin.tangents.resize(padded, Vec4::ZERO);
+        }
         let still = model.skeleton.joints.len();
         let mut boxes = vec![None; still + 1];
         let (mut numbers, mut all) = (HashMap::default(), Vec::new());
-        for (at, &position) in skin.positions.iter().enumerate() {
+        for (at, &SkinVertex { position, .. }) in skin.vertices[..count].iter().enumerate() {
             model.influences(at as u32, &mut all);
             if all.is_empty() {
                 all.push(Influence { joint: still as u16, weight: 1.0 });
@@ -68,7 +96,7 @@ impl Skin {
             };
             let further = all.get(4..).unwrap_or_default();
             let key = (mix.joints, mix.weights.map(f32::to_bits), further.first().map(|_| at));
-            if at == 0 || numbers.len() == BATCH_MIXES && !numbers.contains_key(&key) {
+            if at == 0 || at % LANES == 0 && numbers.len() + LANES > BATCH_MIXES {
                 numbers.clear();
                 let mixes = skin.mixes.len()..skin.mixes.len();
                 memory::reserve(&mut skin.mixes, BATCH_MIXES, 0)?;
@@ -79,7 +107,7 @@ impl Skin {
             }
             let last = skin.batches.len() - 1;
             let batch = &mut skin.batches[last];
-            batch.vertices.end += 1;
+            batch.vertices.end = (at + 1).next_multiple_of(LANES);
             skin.mix_numbers.push(*numbers.entry(key).or_insert_with(|| {
                 let number = batch.mixes.len() as u8;
                 skin.mixes.push(mix);
@@ -95,6 +123,7 @@ impl Skin {
                 (*min, *max) = (min.min(position), max.max(position));
             }
         }
+        skin.mix_numbers.resize(padded, 0);
         skin.reach =
             boxes.into_iter().enumerate().filter_map(|(joint, it)| Some((joint, it?))).collect();
         Ok(skin)

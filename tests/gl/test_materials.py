@@ -309,3 +309,27 @@ def test_gltf_means_a_black_factor_and_an_opaque_mode(context):
     black = dict(baseColorFactor=[0, 0, 0, 1], baseColorTexture=dict(index=0))
     assert centre((1, 1, 1, 1), pbrMetallicRoughness=black) == [0, 0, 0, 255]
     assert centre((1, 0, 0, 0.25)) == [255, 0, 0, 255]
+
+
+def test_uniforms_follow_each_link_and_each_value_that_the_host_sets(context):
+    model = with_material("Kd 1 0 0\nKs 0 1 0")
+    gpu, same = context.upload(model), MB.DRAW_SAME_PROGRAM
+
+    def relink(program, uniforms, color):
+        other = sampling(context, model, f"uniform vec3 {uniforms};", f"vec4({color}, 1.0)")
+        for source, change in (program, gl.DetachShader), (other, gl.AttachShader):
+            gl.GetAttachedShaders(source, 2, NULL, shaders := ffi.new("unsigned[2]"))
+            for shader in shaders:
+                change(program, shader)
+        gl.LinkProgram(program)
+
+    program = sampling(context, model, "uniform vec3 uDiffuse;", "vec4(uDiffuse, 1.0)")
+    for _ in range(2):
+        assert_alike(context.flat(gpu, flags=same, program=program), [255, 0, 0, 255])
+        gl.UseProgram(program)
+        gl.Uniform3f(gl.GetUniformLocation(program, b"uDiffuse"), 0, 0, 1)
+    relink(program, "uSpecular", "uSpecular")
+    assert_alike(context.flat(gpu, program=program), [0, 255, 0, 255])
+    check(lib.meshbufBindAttributes(context.handle, program, NULL))
+    relink(program, "uDiffuse, uSpecular", "uDiffuse + uSpecular")
+    assert_alike(context.flat(gpu, flags=same, program=program), [255, 255, 0, 255])

@@ -1,4 +1,10 @@
-"""A model of each format, large enough for its arrays to dwarf everything else."""
+"""A model of each format, large enough for its arrays to dwarf everything else.
+
+The benchmark runs it as a module, with a folder and the side of the grid.
+"""
+
+import sys
+from pathlib import Path
 
 import numpy as np
 from samples import iqm, mm3d
@@ -70,3 +76,7 @@ def write_all(folder, side):
     tool("bake", "a.obj", "zstd.mbuf", "--zstd", cwd=folder)
     tool("obj2buf", "-m", "-i", "int", "-a", "a.obj", "a.bin", cwd=folder)
     return folder
+
+
+if __name__ == "__main__":
+    write_all(Path(sys.argv[1]), int(sys.argv[2]))

@@ -91,6 +91,7 @@ fn interleave(
     let mut floats: Vec<f32> = bytemuck::cast_vec(keys);
     let growth = count * stride.saturating_sub(KEY_FLOATS);
     memory::reserve(&mut floats, growth, 0)?;
+    memory::touch(&mut floats, growth, threads);
     floats.resize(floats.len() + growth, 0.0);
 
     let mut left = count;

@@ -2,7 +2,7 @@
 
 use super::line;
 use super::parsed::Parsed;
-use super::scan::{self, Marks};
+use super::scan;
 use crate::error::Result;
 use crate::memory;
 use std::io::{ErrorKind, Read};
@@ -16,7 +16,6 @@ pub(super) struct Block {
     /// The text is `buffer[scan::START..end]`, and ends with a line end.
     pub(super) buffer: Vec<u8>,
     pub(super) end: usize,
-    pub(super) marks: Marks,
     pub(super) parsed: Parsed,
 }
 

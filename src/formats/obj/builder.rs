@@ -42,6 +42,7 @@ impl Builder {
     pub(super) fn commit(&mut self, block: &mut Parsed) -> Result<()> {
         let bases = self.counts();
         self.append_lists(block)?;
+        self.geometry.lacks_normals |= block.lacks_normals;
         let mut events = std::mem::take(&mut block.events);
         for (line, event) in events.drain(..) {
             let line = self.lines + u64::from(line) + 1;
@@ -228,6 +229,7 @@ impl Builder {
             return Err(Error::malformed(cause).at_line(line));
         }
         let cause = format!("{cause}. Such indices count as absent");
+        self.geometry.lacks_normals |= list == 2;
         self.warnings.add("indices out of range", &self.label, Place::Line(line), cause);
         Ok(())
     }

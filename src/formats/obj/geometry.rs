@@ -70,6 +70,8 @@ pub(super) struct Geometry {
     pub(super) segments: Vec<Segment>,
     /// Some keys are unwelded, or name entries that are missing or unusable.
     pub(super) untidy: bool,
+    /// Whether a corner may lack a normal, other than by being untidy. It spares a search.
+    pub(super) lacks_normals: bool,
     pub(super) normals_generated: bool,
     pub(super) offset: [f64; 3],
 }

@@ -27,11 +27,12 @@ pub(super) use write::write;
 use super::job::Job;
 use crate::error::Result;
 use crate::model::{Model, UvOrigin};
-use crate::parallel;
+use crate::parallel::{self, lock};
 use block::{Block, BlockReader};
 use builder::Builder;
 use scan::Engine;
 use std::io::Read;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Less text than this does not repay the start of a thread.
@@ -53,13 +54,15 @@ fn read_blocks(
 ) -> Result<Model> {
     let (precise, like_obj2buf) = (job.options.recentre, job.options.like_obj2buf);
     let mut builder = Builder::new(size, job.label.clone(), std::mem::take(&mut job.warnings));
-    let done = AtomicUsize::new(0);
+    let (done, spare_shapes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     parallel::pipeline(
         threads,
         |block: &mut Block| blocks.fill(block),
         |block| {
             block.parsed.divides_normals = like_obj2buf;
-            scan::parse(block, engine, precise);
+            let mut shapes = lock(&spare_shapes).pop().unwrap_or_default();
+            scan::parse(block, &mut shapes, engine, precise);
+            lock(&spare_shapes).push(shapes);
         },
         |block| {
             done.fetch_add(block.end - scan::START, Ordering::Relaxed);

@@ -66,7 +66,11 @@ pub(super) struct Parsed {
     /// Each with its line, counted from the start of the block.
     pub(super) events: Vec<(u32, Event)>,
     pub(super) lines: u32,
+    /// Whether a corner of this block or an earlier one has no normal index.
+    pub(super) lacks_normals: bool,
     noticed: Vec<Notice>,
+    /// Twice the line, from 1, on which a face continues the last run; plus 1 if it has slashes.
+    open_run: u32,
 }
 
 /// The elements of one run.
@@ -90,7 +94,7 @@ impl Parsed {
         self.runs.clear();
         self.events.clear();
         self.noticed.clear();
-        self.lines = 0;
+        (self.lines, self.open_run) = (0, 0);
     }
 
     pub(super) fn event(&mut self, event: Event) {
@@ -112,7 +116,19 @@ impl Parsed {
         self.colors.push(color);
     }
 
+    /// Adds the face whose `corners` indices have just been pushed.
+    #[inline(always)]
+    pub(super) fn face(&mut self, has_slashes: bool, corners: usize, lacks_normals: bool) {
+        self.lacks_normals |= lacks_normals;
+        let own = 2 * (self.lines + 1) + u32::from(has_slashes);
+        if std::mem::replace(&mut self.open_run, own + 2) != own {
+            self.begin_run(Primitive::Triangles, has_slashes, corners);
+        }
+        self.sizes.push(corners as u32);
+    }
+
     /// Starts a run with the element whose `corners` indices have just been pushed.
+    #[inline(never)]
     pub(super) fn begin_run(&mut self, primitive: Primitive, has_slashes: bool, corners: usize) {
         self.event(Event::Elements(self.runs.len()));
         let counts = [self.positions.len(), self.texcoords.len(), self.normals.len()];

@@ -5,16 +5,8 @@ use crate::memory;
 use crate::model::{Mesh, Primitive};
 use foldhash::HashMap;
 
-/// Names with their numbers, in order of first use.
-#[derive(Default)]
-struct Names(HashMap<String, usize>);
-
-impl Names {
-    fn number(&mut self, name: &str) -> usize {
-        let next = self.0.len();
-        self.0.get(name).copied().unwrap_or_else(|| *self.0.entry(name.to_owned()).or_insert(next))
-    }
-}
+/// An object's number, a group, a material's number and a primitive.
+type Identity = (usize, String, Option<usize>, Primitive);
 
 #[derive(Default)]
 pub(super) struct Parts {
@@ -30,9 +22,8 @@ pub(super) struct Parts {
     group: String,
     group_is_used: bool,
     material: Option<(String, u64)>,
-    group_names: Names,
-    material_names: Names,
-    numbers: HashMap<(usize, usize, Option<usize>, Primitive), usize>,
+    material_numbers: HashMap<String, usize>,
+    numbers: HashMap<Identity, usize>,
     /// The mesh in force, by primitive, once an element has asked.
     current: [Option<usize>; 3],
 }
@@ -65,21 +56,19 @@ impl Parts {
             return Ok(number);
         }
         let material_name = self.material.as_ref().map_or(0, |it| it.0.len());
-        memory::charge::<u8>(2 * self.object.len() + self.group.len() + material_name)?;
+        memory::charge::<u8>(2 * (self.object.len() + self.group.len()) + material_name)?;
         memory::reserve(&mut self.meshes, 1, 0)?;
         memory::reserve(&mut self.materials, 1, 0)?;
         self.numbers.try_reserve(1)?;
-        self.group_names.0.try_reserve(1)?;
-        self.material_names.0.try_reserve(1)?;
+        self.material_numbers.try_reserve(1)?;
         let material = self.material.as_ref().map(|used| {
-            let number = self.material_names.number(&used.0);
-            if number == self.materials.len() {
+            self.material_numbers.get(&used.0).copied().unwrap_or_else(|| {
+                self.material_numbers.insert(used.0.clone(), self.materials.len());
                 self.materials.push(used.clone());
-            }
-            number
+                self.materials.len() - 1
+            })
         });
-        let identity =
-            (self.object_count, self.group_names.number(&self.group), material, primitive);
+        let identity = (self.object_count, self.group.clone(), material, primitive);
         let number = *self.numbers.entry(identity).or_insert_with(|| {
             self.meshes.push(Mesh {
                 name: if self.group.is_empty() { &self.object } else { &self.group }.clone(),

@@ -24,7 +24,9 @@ pub(super) fn repair(geometry: &mut Geometry, job: &Job) -> Result<()> {
     }
     let supplied = geometry.normals.len() > 1 && geometry.any_key(|key| key.normal != 0);
     let needed = match supplied {
-        true => geometry.any_key(|key| key.normal == 0),
+        true => {
+            (geometry.lacks_normals || geometry.untidy) && geometry.any_key(|key| key.normal == 0)
+        }
         false => job.options.wants_normals(),
     };
     if needed

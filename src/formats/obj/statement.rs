@@ -169,6 +169,7 @@ impl Statement<'_> {
             }
             _ => written,
         };
+        self.out.lacks_normals |= corners.iter().any(|corner| corner[2] == 0);
         match has_slashes {
             true => self.out.corners.extend(&corners),
             false => self.out.plain.extend(corners.iter().map(|corner| corner[0])),

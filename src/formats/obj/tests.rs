@@ -173,6 +173,30 @@ fn the_paths_also_agree_on_damaged_text() {
 }
 
 #[test]
+fn a_changed_line_is_not_taken_for_the_shape_before_it() {
+    let lines = [
+        "v -1.25 20.5e+01 3.0e-07",
+        "v 1 2 3 0.5 .25 1. ",
+        "vt 0.12345678901234567890 -1e5",
+        "vn 0 0.0 -1",
+        "f 1 -2 03 1",
+        "f 1/1/1 2//-1 3/1",
+        "f 1/1/1 2/1/1 3/1/1 00000001/00000001/00000001 00000002/00000001/00000001 3/1/1",
+        "f 1 2 3 1 2 3 1",
+    ];
+    for line in lines.map(|it| format!("{it}\r\n")) {
+        let sound = format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvn 0 1 0\n{line}");
+        for (at, &byte) in (0..line.len())
+            .flat_map(|at| b"\0\t\n\r *+,-./029:eEtn\xB1".iter().map(move |it| (at, it)))
+        {
+            let mut text = format!("{sound}{line}f -1/-1/-1 1/1/1 2/1/1").into_bytes();
+            text[sound.len() + at] = byte;
+            assert_all_paths_agree(&text, at as u64);
+        }
+    }
+}
+
+#[test]
 fn floats_equal_those_of_the_standard_library() {
     let random = &mut Random(7);
     let numbers: Vec<_> = (0..600_000).map(|_| random.number()).collect();

@@ -8,6 +8,8 @@ mod nodes;
 
 use crate::error::{Error, Result};
 use crate::formats::save::Output;
+use crate::formats::{LoadOptions, TextureMode};
+use crate::limits::Limits;
 use crate::memory;
 use crate::model::{Axis, Model, UvOrigin};
 use crate::process::{self, Conversion};
@@ -53,13 +55,28 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
         [(b"JSON", &text), (b"BIN\0", &binary)].into_iter().filter(|chunk| !chunk.1.is_empty());
     let total = u32::try_from(12 + chunks.clone().map(|chunk| 8 + chunk.1.len()).sum::<usize>());
     let total = total.map_err(|_| Error::too_large("the file would pass GLB's limit of 4 GiB"))?;
-    output.add_main(|out| {
-        out.write_all([*b"glTF", 2u32.to_le_bytes(), total.to_le_bytes()].as_flattened())?;
-        chunks.into_iter().try_for_each(|(kind, bytes)| {
-            out.write_all([(bytes.len() as u32).to_le_bytes(), *kind].as_flattened())?;
-            out.write_all(bytes)
-        })
-    })
+    let mut bytes = memory::with_room(total as usize)?;
+    bytes.extend([*b"glTF", 2u32.to_le_bytes(), total.to_le_bytes()].as_flattened());
+    for (kind, chunk) in chunks {
+        bytes.extend([(chunk.len() as u32).to_le_bytes(), *kind].as_flattened());
+        bytes.extend(chunk);
+    }
+    drop((text, binary));
+    if !model.joints().is_empty() || !model.attachments().is_empty() {
+        check_by_reading(&bytes)?;
+    }
+    output.add_main(|out| out.write_all(&bytes))
+}
+
+/// Transforms that are finite one by one can overflow when a reader composes or inverts them.
+fn check_by_reading(file: &[u8]) -> Result<()> {
+    let limits =
+        Limits { memory: u64::MAX, frames: u32::MAX, node_depth: u32::MAX, ..Limits::default() };
+    let options =
+        LoadOptions { textures: TextureMode::Skip, threads: 1, limits, ..LoadOptions::default() };
+    Model::from_bytes(file, &options)
+        .map(drop)
+        .map_err(|error| Error::new(error.kind(), error.cause()).within("in glTF's terms"))
 }
 
 fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
