@@ -4,21 +4,26 @@
  * Generated from src/ffi by `make header`; do not edit.
  *
  * Errors. A call that can fail returns a MeshbufStatus. On failure it sets its out-pointer to
- * NULL, and meshbufGetErrorMessage() says why. A getter returns NULL or 0 for a NULL handle or an
- * index out of range. The library never prints, and no panic leaves it.
+ * NULL, and meshbufGetErrorMessage() says why. Each lists its errors without their prefix, apart
+ * from INTERNAL, which any may give. A getter returns NULL, 0 or -1 for a NULL handle or an index
+ * out of range. The library never prints, and no panic leaves it.
  *
  * Pointers. Each is NULL, a live handle, or valid for the call. No call keeps a pointer that it is
- * given, unless it says so. A const pointer that a getter returns lives as long as its handle.
+ * given, unless it says so. What a handle owns lives as long as it does.
  *
  * Options. Start from the struct's _INIT macro, or pass NULL. A zero field means the default.
  *
  * Handles. They keep alive what they need, so free them in any order. Freeing NULL does nothing.
  *
- * Threads. Models and sources may be used from any number of threads. A MeshbufGl and its GPU
- * models belong to the thread on which their context is current. A pose is for one thread at
- * a time.
+ * Threads. "Any thread" may run beside any other call, except the one that frees its handle. "One
+ * thread at a time" is for each pose: reads may overlap, but not with a change. "The context's
+ * thread" is the one on which the GL context is current.
  *
- * Strings are UTF-8. Matrices are 16 column-major floats.
+ * Values. Strings are UTF-8. Matrices are 16 column-major floats. An index is signed where -1 can
+ * stand for none.
+ *
+ * Later versions may add functions, flags, constants, statuses and fields at the end of a struct
+ * that has a structSize. Nothing else changes.
  */
 
 #ifndef MESHBUF_H
@@ -27,11 +32,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MESHBUF_VERSION_MAJOR 0
-#define MESHBUF_VERSION_MINOR 1
+#define MESHBUF_VERSION_MAJOR 1
+#define MESHBUF_VERSION_MINOR 0
 #define MESHBUF_VERSION_PATCH 0
 /* major * 1000000 + minor * 1000 + patch */
-#define MESHBUF_VERSION_NUMBER 1000
+#define MESHBUF_VERSION_NUMBER 1000000
 
 /** The format that a model was read from. */
 #define MESHBUF_FORMAT_OBJ2BUF 1
@@ -199,7 +204,7 @@
  * Move the centre of the bounds to the origin, and report it in MeshbufInfo.offset. OBJ positions
  * keep double precision until then.
  */
-#define MESHBUF_LOAD_RECENTRE (1 << 2)
+#define MESHBUF_LOAD_RECENTER (1 << 2)
 
 /** Follow `..`, absolute paths and links out of the root. Only for files that you trust. */
 #define MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT (1 << 3)
@@ -362,21 +367,20 @@ typedef struct MeshbufLoadOptions {
   /** With `shortcode`, instead of `vertexCount`: its number of indices. */
   uint32_t indexCount;
   /**
-   * Bytes of arrays and file contents, added up over the load. 0 means 16 GiB. A load past this
-   * or a later limit, except that on pixels, fails with MESHBUF_ERROR_TOO_LARGE.
+   * Bytes of arrays and file contents, added up over the load. A load past this or a later
+   * limit fails with MESHBUF_ERROR_TOO_LARGE. docs/safety.md has the defaults, which may rise.
    */
   uint64_t maxMemory;
-  /** Bytes unpacked from zip and Zstandard, added up. 0 means 4 GiB. */
+  /** Bytes unpacked from zip and Zstandard, added up. */
   uint64_t maxUnpackedBytes;
-  /** Pixels of one image; a larger one is left out with a warning. 0 means the most, 2^28. */
+  /** Pixels of one image. A larger one does not fail the load, but is left out with a warning. */
   uint64_t maxPixels;
-  /** 0 means the most, 65,535. */
   uint32_t maxJoints;
-  /** Frames of one clip. 0 means 2^22. */
+  /** Frames of one clip. */
   uint32_t maxFrames;
-  /** The longest line of descent among joints or nodes. 0 means 4,096. */
+  /** The longest line of descent among joints or nodes. */
   uint32_t maxNodeDepth;
-  /** Files read from the folder, archive or source. 0 means 65,536. */
+  /** Files read from the folder, archive or source. */
   uint32_t maxFiles;
 } MeshbufLoadOptions;
 
@@ -450,7 +454,7 @@ typedef struct MeshbufInfo {
   /** MESHBUF_UV_*. */
   uint32_t uvOrigin;
   /** 0 if the file does not say. */
-  float metresPerUnit;
+  float metersPerUnit;
   float boundsMin[3];
   float boundsMax[3];
   /** What recentring took off every position, in the model's final axes and units. */
@@ -460,7 +464,7 @@ typedef struct MeshbufInfo {
 /** One of a file's notes about itself, such as its copyright. */
 typedef struct MeshbufMetadata {
   uint32_t structSize;
-  /** Always 0. */
+  /** For a later version. */
   uint32_t reserved;
   /** It may repeat. */
   const char *key;
@@ -503,7 +507,7 @@ typedef struct MeshbufAttribute {
   uint32_t generated;
   /** The most that quantising changed a value: as a distance for positions and directions. */
   float error;
-  /** Always 0. */
+  /** For a later version. */
   uint32_t reserved;
 } MeshbufAttribute;
 
@@ -588,7 +592,7 @@ typedef struct MeshbufTexture {
   uint32_t texcoord;
   /** 1 if it is magnified without smoothing, as pixel art is. */
   uint32_t nearest;
-  /** Always 0. */
+  /** For a later version. */
   uint32_t reserved;
 } MeshbufTexture;
 
@@ -609,7 +613,7 @@ typedef struct MeshbufImage {
   uint32_t levelCount;
   /** 1 for blocks that are stored upside down. */
   uint32_t bottomRowFirst;
-  /** Always 0. */
+  /** For a later version. */
   uint32_t reserved;
 } MeshbufImage;
 
@@ -690,7 +694,7 @@ typedef struct MeshbufAnimation {
   float fps;
   /** 1 if the file says that it repeats. */
   uint32_t loops;
-  /** Always 0. */
+  /** For a later version. */
   uint32_t reserved;
 } MeshbufAnimation;
 
@@ -875,19 +879,27 @@ extern "C" {
 /**
  * Returns this thread's last failure, as `file:line: cause` or `file: byte N: cause` where a file
  * is at fault. The text lasts until the thread's next failure, and is never NULL.
+ *
+ * Any thread. Since 1.0.
  */
 const char *meshbufGetErrorMessage(void);
 
-/** Returns the version of the library in use, in the form of MESHBUF_VERSION_NUMBER. */
+/**
+ * Returns the version of the library in use, in the form of MESHBUF_VERSION_NUMBER.
+ *
+ * Any thread. Since 1.0.
+ */
 uint32_t meshbufGetVersion(void);
 
 /**
- * Loads a model of any known format, which is told from its content. Free it with
- * meshbufFreeModel(). It needs no GL context.
+ * Loads a model of any known format, which is told from its content. It needs no GL context.
  *
  * `path` may lead into a zip archive, as "assets.zip/models/house.obj" does, or name an archive
  * that holds one model. With a `source` in the options it is a path within that source, and may
  * be NULL if the source holds one model.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+ * MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufLoadFile(const char *path,
                               const struct MeshbufLoadOptions *options,
@@ -896,6 +908,9 @@ MeshbufStatus meshbufLoadFile(const char *path,
 /**
  * Loads a model, or a zip archive that holds one, from `size` bytes. It touches no disk: files
  * that the model names come from the archive or from the `source` in the options.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+ * MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufLoadMemory(const void *data,
                                 size_t size,
@@ -908,6 +923,9 @@ MeshbufStatus meshbufLoadMemory(const void *data,
  *
  * That is when the last model that uses it is freed; for other formats, and on failure, it is
  * before this returns. `release` may be NULL. Poses and GPU models do not hold the memory.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+ * MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufLoadBorrowed(const void *data,
                                   size_t size,
@@ -916,52 +934,92 @@ MeshbufStatus meshbufLoadBorrowed(const void *data,
                                   const struct MeshbufLoadOptions *options,
                                   struct MeshbufModel **out);
 
-/** Opens a folder, or a zip archive on disk. Free it with meshbufFreeSource(). */
+/**
+ * Opens a folder, or a zip archive on disk.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED,
+ * UNSUPPORTED. Any thread. Since 1.0.
+ */
 MeshbufStatus meshbufOpenSource(const char *path, struct MeshbufSource **out);
 
-/** Opens a copy of a zip archive in memory. */
+/**
+ * Opens a copy of a zip archive in memory.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, IO, MALFORMED, UNSUPPORTED,
+ * OUT_OF_MEMORY. Any thread. Since 1.0.
+ */
 MeshbufStatus meshbufOpenArchive(const void *data, size_t size, struct MeshbufSource **out);
 
-/** Opens a copy of `count` files in memory. */
+/**
+ * Opens a copy of `count` files in memory.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.0.
+ */
 MeshbufStatus meshbufOpenFiles(const struct MeshbufFile *files,
                                size_t count,
                                struct MeshbufSource **out);
 
-/** Opens the host's own files. The source keeps the functions and `user`. */
+/**
+ * Opens the host's own files. The source keeps the functions and `user`.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, UNSUPPORTED. Any thread.
+ * Since 1.0.
+ */
 MeshbufStatus meshbufOpenCallbacks(const struct MeshbufFileCallbacks *callbacks,
                                    struct MeshbufSource **out);
 
-/** Returns the path of a file whose name marks it as a model, or NULL past the last. */
+/**
+ * Returns the path of a file whose name marks it as a model, or NULL past the last.
+ *
+ * The source owns the result. Any thread. Since 1.0.
+ */
 const char *meshbufGetSourceModel(const struct MeshbufSource *source, uint32_t index);
 
-/** Frees a source. No load may still be using it. */
+/**
+ * Frees a source. The models that were loaded from it live on.
+ *
+ * Any thread, once no other uses it. Since 1.0.
+ */
 void meshbufFreeSource(struct MeshbufSource *source);
 
 /**
  * Reads an unsigned field of 1, 2 or 4 `bytes` from the obj2buf header that describes the model,
  * whatever its format. It is in native byte order and has the MESHBUF_VERT_* ids, whichever
  * revision of obj2buf wrote the file. Returns 0 for another size or out of range.
+ *
+ * Any thread. Since 1.0.
  */
 uint32_t meshbufGetBufMeta(const struct MeshbufModel *model, uint32_t offset, uint32_t bytes);
 
-/** Returns the GL type of the model's indices, or 0 if it has none. */
+/**
+ * Returns the GL type of the model's indices, or 0 if it has none.
+ *
+ * Any thread. Since 1.0.
+ */
 uint32_t meshbufGetIndexType(const struct MeshbufModel *model);
 
 /**
  * Returns the GL type for the type of an attribute entry, ignoring MESHBUF_TYPE_NORMALIZED.
  * An unknown type gives GL_FLOAT.
+ *
+ * Any thread. Since 1.0.
  */
 uint32_t meshbufGetDataType(uint32_t type);
 
 /**
  * Returns the interleaved vertices, aligned to 4, and stores their size in `*bytes` if that is
  * not NULL.
+ *
+ * The model owns the result. Any thread. Since 1.0.
  */
 const void *meshbufGetVertexData(const struct MeshbufModel *model, size_t *bytes);
 
 /**
  * The same for the indices of all meshes, or NULL if there are none. Those of lines and points
  * follow the triangles', which are all that the header counts.
+ *
+ * The model owns the result. Any thread. Since 1.0.
  */
 const void *meshbufGetIndexData(const struct MeshbufModel *model, size_t *bytes);
 
@@ -970,7 +1028,9 @@ const void *meshbufGetIndexData(const struct MeshbufModel *model, size_t *bytes)
  * the floats that `out` holds. Missing components are 0, 0, 0, 1.
  *
  * A tangent's w is the bitangent's sign. Both decode even where they are packed or implied.
- * Gives MESHBUF_ERROR_NOT_FOUND if the model lacks the attribute.
+ * NOT_FOUND means that the model lacks the attribute.
+ *
+ * Errors: INVALID_ARGUMENT, NOT_FOUND. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufDecodeAttribute(const struct MeshbufModel *model,
                                      uint32_t id,
@@ -981,50 +1041,98 @@ MeshbufStatus meshbufDecodeAttribute(const struct MeshbufModel *model,
 /**
  * Writes the vertex of every corner of every mesh as 32 bits, even for a model without indices.
  * `capacity` counts the values that `out` holds.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufDecodeIndices(const struct MeshbufModel *model,
                                    uint32_t *out,
                                    size_t capacity);
 
-/** Frees a model. What was made from it lives on. */
+/**
+ * Frees a model. What was made from it lives on.
+ *
+ * Any thread, once no other uses it. Since 1.0.
+ */
 void meshbufFreeModel(struct MeshbufModel *model);
 
-/** Returns the model's counts, bounds and conventions. */
+/**
+ * Returns the model's counts, bounds and conventions.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufInfo *meshbufGetInfo(const struct MeshbufModel *model);
 
-/** Returns something that loading repaired or left out, as `file:line: cause`; NULL past the last. */
+/**
+ * Returns something that loading repaired or left out, as `file:line: cause`; NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const char *meshbufGetWarning(const struct MeshbufModel *model, uint32_t index);
 
-/** Returns one of the file's notes, or NULL past the last. */
+/**
+ * Returns one of the file's notes, or NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufMetadata *meshbufGetMetadata(const struct MeshbufModel *model, uint32_t index);
 
-/** Returns the stride of the model's vertices and how they are packed. */
+/**
+ * Returns the stride of the model's vertices and how they are packed.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufLayout *meshbufGetLayout(const struct MeshbufModel *model);
 
-/** Returns a stored attribute, in the order of their ids; NULL past the last. */
+/**
+ * Returns a stored attribute, in the order of their ids; NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufAttribute *meshbufGetAttribute(const struct MeshbufModel *model,
                                                    uint32_t index);
 
-/** Returns the stored attribute with a MESHBUF_VERT_*_ID, or NULL. */
+/**
+ * Returns the stored attribute with a MESHBUF_VERT_*_ID, or NULL.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufAttribute *meshbufFindAttribute(const struct MeshbufModel *model, uint32_t id);
 
-/** Returns a mesh, or NULL past the last. */
+/**
+ * Returns a mesh, or NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufMesh *meshbufGetMesh(const struct MeshbufModel *model, uint32_t index);
 
-/** Returns a material, or NULL for -1 and past the last. */
+/**
+ * Returns a material, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufMaterial *meshbufGetMaterial(const struct MeshbufModel *model, int32_t index);
 
-/** Returns what a material has in a MESHBUF_SLOT_*, or NULL. */
+/**
+ * Returns what a material has in a MESHBUF_SLOT_*, or NULL.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufTexture *meshbufGetTexture(const struct MeshbufModel *model,
                                                int32_t material,
                                                uint32_t slot);
 
-/** Returns an image, or NULL for -1 and past the last. */
+/**
+ * Returns an image, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufImage *meshbufGetImage(const struct MeshbufModel *model, int32_t index);
 
 /**
  * Returns the blocks of one mip level of a compressed image and stores their size in `*bytes`, or
  * gives NULL and 0. Each level has half the width and height of the one before, rounded down.
+ *
+ * The model owns the result. Any thread. Since 1.0.
  */
 const void *meshbufGetImageLevel(const struct MeshbufModel *model,
                                  int32_t image,
@@ -1034,8 +1142,11 @@ const void *meshbufGetImageLevel(const struct MeshbufModel *model,
 /**
  * Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
  *
- * With 0 channels, `image` is a file of any image format that is read. Material -1 gives a new,
- * white material to the meshes that have none.
+ * With 0 channels, `image` is a file of any image format that is read. Its fields from
+ * `blockFormat` on must be 0. Material -1 gives a new, white material to the meshes that have none.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
+ * UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
                                     int32_t material,
@@ -1052,12 +1163,17 @@ MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
  *
  * Scale and bias are constants in it. Define MESHBUF_SCALE_UNIFORMS first to make them the
  * uniforms uScale and uBias, so that one program serves every model of the same layout.
+ *
+ * The model owns the result. Any thread. Since 1.0.
  */
 const char *meshbufGetGlsl(const struct MeshbufModel *model);
 
 /**
  * Makes a model with the same triangles in an order that draws faster, and with equal vertices
  * merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufOptimize(const struct MeshbufModel *model,
                               uint32_t threads,
@@ -1069,6 +1185,9 @@ MeshbufStatus meshbufOptimize(const struct MeshbufModel *model,
  *
  * An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
  * space. With 0, each is made as small as cannot be seen, and so are colours and weights.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
+ * TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
                               uint32_t shortcode,
@@ -1077,68 +1196,121 @@ MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
 
 /**
  * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
- * .obj.
- * A .mbuf file holds the model exactly, with its images as they were loaded.
+ * .obj. A .mbuf file holds the model exactly, with its images as they were loaded.
+ *
+ * Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
+ * thread. Since 1.0.
  */
 MeshbufStatus meshbufSave(const struct MeshbufModel *model,
                           const char *path,
                           const struct MeshbufSaveOptions *options);
 
-/** Returns a joint, or NULL for -1 and past the last. */
+/**
+ * Returns a joint, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufJoint *meshbufGetJoint(const struct MeshbufModel *model, int32_t index);
 
-/** Returns an attachment, or NULL for -1 and past the last. */
+/**
+ * Returns an attachment, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufAttachment *meshbufGetAttachment(const struct MeshbufModel *model,
                                                      int32_t index);
 
-/** Returns a morph target, or NULL for -1 and past the last. */
+/**
+ * Returns a morph target, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
 const struct MeshbufMorphTarget *meshbufGetMorphTarget(const struct MeshbufModel *model,
                                                        int32_t index);
 
 /**
  * Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
  * then those with both.
+ *
+ * The model owns the result. Any thread. Since 1.0.
  */
 const struct MeshbufAnimation *meshbufGetAnimation(const struct MeshbufModel *model, int32_t index);
 
-/** Returns the index of the first joint of a name, or -1. */
+/**
+ * Returns the index of the first joint of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
 int32_t meshbufFindJoint(const struct MeshbufModel *model, const char *name);
 
-/** Returns the index of the first attachment of a name, or -1. */
+/**
+ * Returns the index of the first attachment of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
 int32_t meshbufFindAttachment(const struct MeshbufModel *model, const char *name);
 
-/** Returns the index of the first morph target of a name, or -1. */
+/**
+ * Returns the index of the first morph target of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
 int32_t meshbufFindMorphTarget(const struct MeshbufModel *model, const char *name);
 
-/** Returns the index of the first clip of a name, or -1. */
+/**
+ * Returns the index of the first clip of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
 int32_t meshbufFindAnimation(const struct MeshbufModel *model, const char *name);
 
-/** Returns the number of clips of exactly one MESHBUF_ANIM_* type, or with 0 of all. */
+/**
+ * Returns the number of clips of exactly one MESHBUF_ANIM_* type, or with 0 of all.
+ *
+ * Any thread. Since 1.0.
+ */
 uint32_t meshbufGetAnimationCount(const struct MeshbufModel *model, uint32_t type);
 
-/** Returns the index at which the clips of a type start, even if there are none. */
+/**
+ * Returns the index at which the clips of a type start, even if there are none.
+ *
+ * Any thread. Since 1.0.
+ */
 uint32_t meshbufGetAnimationIndex(const struct MeshbufModel *model, uint32_t type);
 
-/** Returns the index of a type's clip number `subindex`, or -1. */
+/**
+ * Returns the index of a type's clip number `subindex`, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
 int32_t meshbufGetAnim(const struct MeshbufModel *model, uint32_t type, uint32_t subindex);
 
-/** Returns a clip's MESHBUF_ANIM_* type, or 0 out of range. */
+/**
+ * Returns a clip's MESHBUF_ANIM_* type, or 0 out of range.
+ *
+ * Any thread. Since 1.0.
+ */
 uint32_t meshbufGetAnimType(const struct MeshbufModel *model, uint32_t animation);
 
 /**
- * Makes a model that shares this one's data and also has the clips of `clips`, each after its
+ * Makes a model that shares this one's data and also has the clips of `other`, each after its
  * own of the same type. Their frame data is left out, with a warning.
  *
  * Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
  * and GPU models work across the two, and a pose plays the clips of the model it was created for.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.0.
  */
-MeshbufStatus meshbufAddClips(const struct MeshbufModel *model,
-                              const struct MeshbufModel *clips,
-                              struct MeshbufModel **out);
+MeshbufStatus meshbufAddAnimations(const struct MeshbufModel *model,
+                                   const struct MeshbufModel *other,
+                                   struct MeshbufModel **out);
 
 /**
  * Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a
  * layer to one limb. `capacity` counts the floats that `out` holds.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufGetBranchWeights(const struct MeshbufModel *model,
                                       int32_t joint,
@@ -1148,6 +1320,8 @@ MeshbufStatus meshbufGetBranchWeights(const struct MeshbufModel *model,
 /**
  * Writes how a joint's origin moves and how it turns, in model space, between two times of a
  * clip. A looping clip carries on from where its last frame ends, so whole loops add up.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufGetRootMotion(const struct MeshbufModel *model,
                                    int32_t animation,
@@ -1157,63 +1331,113 @@ MeshbufStatus meshbufGetRootMotion(const struct MeshbufModel *model,
                                    uint32_t playback,
                                    struct MeshbufTransform *out);
 
-/** Creates a pose of any model, in its bind pose. Free it with meshbufFreePose(). */
+/**
+ * Creates a pose of any model, in its bind pose.
+ *
+ * Free `*out` with meshbufFreePose(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.0.
+ */
 MeshbufStatus meshbufCreatePose(const struct MeshbufModel *model, struct MeshbufPose **out);
 
-/** Frees a pose. */
+/**
+ * Frees a pose.
+ *
+ * Any thread, once no other uses it. Since 1.0.
+ */
 void meshbufFreePose(struct MeshbufPose *pose);
 
 /**
  * Starts a clip, or with -1 the bind pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
  * chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
  */
 MeshbufStatus meshbufSetCurrentAnimation(struct MeshbufPose *pose,
                                          int32_t animation,
                                          uint32_t mask);
 
 /**
+ * Returns the clip that was last started, or -1 for the bind pose.
+ *
+ * One thread at a time. Since 1.0.
+ */
+int32_t meshbufGetCurrentAnimation(const struct MeshbufPose *pose);
+
+/**
  * Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
  * meanwhile; a blend, an override or an unfinished fade is held as it stands.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
  */
 MeshbufStatus meshbufCrossFade(struct MeshbufPose *pose,
                                int32_t animation,
                                uint32_t mask,
                                double seconds);
 
-/** Chooses a MESHBUF_PLAY_* value, from the next time that is set. */
+/**
+ * Chooses a MESHBUF_PLAY_* value, from the next time that is set.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufSetPlayback(struct MeshbufPose *pose, uint32_t playback);
 
-/** Poses the model at a finite time of the current clip, which replaces any blend or override. */
+/**
+ * Poses the model at a finite time of the current clip, which replaces any blend or override.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufSetAnimationTime(struct MeshbufPose *pose, double seconds);
 
-/** Returns the time that was last set, neither wrapped nor clamped. */
+/**
+ * Returns the time that was last set, neither wrapped nor clamped.
+ *
+ * One thread at a time. Since 1.0.
+ */
 double meshbufGetAnimationTime(const struct MeshbufPose *pose);
 
 /**
  * Poses the model by the weighted mean of `count` layers. Each takes part in the halves that it
  * plays, and what none has weight on is at rest. The current clip takes over again when the time
  * is next set.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED. One thread at a time. Since 1.0.
  */
 MeshbufStatus meshbufBlend(struct MeshbufPose *pose,
                            const struct MeshbufLayer *layers,
                            size_t count);
 
-/** Writes the transforms of `count` joints, from joint `first` on. */
+/**
+ * Writes the transforms of `count` joints, from joint `first` on.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufGetLocalTransforms(const struct MeshbufPose *pose,
                                         int32_t first,
                                         uint32_t count,
                                         struct MeshbufTransform *out);
 
-/** Overrides them, until the next time or blend. Children follow. */
+/**
+ * Overrides them, until the next time or blend. Children follow.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufSetLocalTransforms(struct MeshbufPose *pose,
                                         int32_t first,
                                         uint32_t count,
                                         const struct MeshbufTransform *transforms);
 
-/** Returns the weight of each morph target, or NULL without any. They change with the pose. */
+/**
+ * Returns the weight of each morph target, or NULL without any. They change with the pose.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
+ */
 const float *meshbufGetMorphWeights(const struct MeshbufPose *pose);
 
-/** Overrides the weights of `count` morph targets, until the next time or blend. */
+/**
+ * Overrides the weights of `count` morph targets, until the next time or blend.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufSetMorphWeights(struct MeshbufPose *pose,
                                      int32_t first,
                                      uint32_t count,
@@ -1222,13 +1446,23 @@ MeshbufStatus meshbufSetMorphWeights(struct MeshbufPose *pose,
 /**
  * Returns the matrix from a joint's space to model space, or NULL out of range. Those of later
  * joints follow it, and all change with the pose.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
  */
 const float *meshbufGetJointMatrix(const struct MeshbufPose *pose, int32_t joint);
 
-/** The same for an attachment. */
+/**
+ * The same for an attachment.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
+ */
 const float *meshbufGetAttachmentMatrix(const struct MeshbufPose *pose, int32_t attachment);
 
-/** Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow. */
+/**
+ * Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufSetJointMatrices(struct MeshbufPose *pose,
                                       int32_t first,
                                       uint32_t count,
@@ -1237,41 +1471,62 @@ MeshbufStatus meshbufSetJointMatrices(struct MeshbufPose *pose,
 /**
  * Returns, for each joint, the matrix that takes its vertices from the bind pose to this one; or
  * NULL without joints. They change with the pose.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
  */
 const float *meshbufGetPalette(const struct MeshbufPose *pose);
 
-/** Overrides the palette of `count` joints, for skinning and bounds alone. */
+/**
+ * Overrides the palette of `count` joints, for skinning and bounds alone.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufSetPalette(struct MeshbufPose *pose,
                                 int32_t first,
                                 uint32_t count,
                                 const float *matrices);
 
-/** Writes the box around the posed vertices, 3 floats a corner. `kind` is a MESHBUF_BOUNDS_* value. */
+/**
+ * Writes the box around the posed vertices, 3 floats a corner. `kind` is a MESHBUF_BOUNDS_* value.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
 MeshbufStatus meshbufGetPoseBounds(const struct MeshbufPose *pose,
                                    uint32_t kind,
                                    float *boundsMin,
                                    float *boundsMax);
 
 /**
- * Writes the posed vertices, in model space. Gives MESHBUF_ERROR_NOT_FOUND for a target whose
- * attribute the model lacks.
+ * Writes the posed vertices, in model space. NOT_FOUND means that the model lacks the attribute
+ * of a target.
+ *
+ * Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED. One thread at a time. Since 1.0.
  */
 MeshbufStatus meshbufSkin(const struct MeshbufPose *pose, const struct MeshbufSkinTargets *targets);
 
 /**
  * Takes on the context that is current on this thread: OpenGL 2.1, ES 2.0, or later. It changes
  * no GL state, and calls `loader` only now. Make one for each context.
+ *
+ * Free `*out` with meshbufFreeGl(). Errors: INVALID_ARGUMENT, UNSUPPORTED, NO_CONTEXT, GL. The
+ * context's thread. Since 1.0.
  */
 MeshbufStatus meshbufCreateGl(MeshbufGetProcAddress loader,
                               const struct MeshbufGlOptions *options,
                               struct MeshbufGl **out);
 
-/** Frees the handle, with its context current. Its GL objects go with the last of its models. */
+/**
+ * Frees the handle, with its context current. Its GL objects go with the last of its models.
+ *
+ * The context's thread. Since 1.0.
+ */
 void meshbufFreeGl(struct MeshbufGl *gl);
 
 /**
  * Forgets a lost context. From now on neither `gl` nor its models make any GL call, so they can
  * be freed while a new context, which reuses the old names, is current.
+ *
+ * The context's thread. Since 1.0.
  */
 void meshbufAbandonGl(struct MeshbufGl *gl);
 
@@ -1281,24 +1536,38 @@ void meshbufAbandonGl(struct MeshbufGl *gl);
  *
  * Call it before linking. A linked program whose inputs are elsewhere is linked again, which
  * resets its uniforms.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, NO_CONTEXT. The context's thread. Since 1.0.
  */
 MeshbufStatus meshbufBindAttributes(struct MeshbufGl *gl,
                                     uint32_t program,
                                     const struct MeshbufUploadOptions *options);
 
 /**
- * Uploads a model's buffers and textures, converting what the context lacks. Free the result with
- * meshbufFreeGpuModel(). All GL state is restored.
+ * Uploads a model's buffers and textures, converting what the context lacks. All GL state is
+ * restored.
+ *
+ * Free `*out` with meshbufFreeGpuModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.0.
  */
 MeshbufStatus meshbufUpload(struct MeshbufGl *gl,
                             const struct MeshbufModel *model,
                             const struct MeshbufUploadOptions *options,
                             struct MeshbufGpuModel **out);
 
-/** Returns something that the upload had to leave out, or NULL past the last. */
+/**
+ * Returns something that the upload had to leave out, or NULL past the last.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
 const char *meshbufGetGpuWarning(const struct MeshbufGpuModel *gpu, uint32_t index);
 
-/** meshbufUpload(), then meshbufBind(). */
+/**
+ * meshbufUpload(), then meshbufBind().
+ *
+ * Free `*out` with meshbufFreeGpuModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.0.
+ */
 MeshbufStatus meshbufUploadAndBind(struct MeshbufGl *gl,
                                    const struct MeshbufModel *model,
                                    const struct MeshbufUploadOptions *options,
@@ -1310,38 +1579,68 @@ MeshbufStatus meshbufUploadAndBind(struct MeshbufGl *gl,
  *
  * On OpenGL 3 and ES 3 that is in the model's own VAO. Before, it is outside any VAO, and the
  * arrays that an earlier bind enabled and this one does not need are disabled.
+ *
+ * Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
  */
 MeshbufStatus meshbufBind(const struct MeshbufGpuModel *gpu);
 
-/** Binds for one draw range, which only differs from meshbufBind() if the model was split. */
+/**
+ * Binds for one draw range, which only differs from meshbufBind() if the model was split.
+ *
+ * Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
+ */
 MeshbufStatus meshbufBindRange(const struct MeshbufGpuModel *gpu, uint32_t range);
 
-/** Deletes a model's GL objects, with its context current. A texture goes with its last user. */
+/**
+ * Deletes a model's GL objects, with its context current. A texture goes with its last user.
+ *
+ * The context's thread. Since 1.0.
+ */
 void meshbufFreeGpuModel(struct MeshbufGpuModel *gpu);
 
-/** Returns a model's GL names. */
+/**
+ * Returns a model's GL names.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
 const struct MeshbufGpuInfo *meshbufGetGpuInfo(const struct MeshbufGpuModel *gpu);
 
-/** Returns the layout of the vertex buffer, which differs from the model's after a conversion. */
+/**
+ * Returns the layout of the vertex buffer, which differs from the model's after a conversion.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
 const struct MeshbufLayout *meshbufGetGpuLayout(const struct MeshbufGpuModel *gpu);
 
-/** Returns an attribute of the vertex buffer, or NULL past the last. */
+/**
+ * Returns an attribute of the vertex buffer, or NULL past the last.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
 const struct MeshbufAttribute *meshbufGetGpuAttribute(const struct MeshbufGpuModel *gpu,
                                                       uint32_t index);
 
-/** Returns a draw range, or NULL past the last. */
+/**
+ * Returns a draw range, or NULL past the last.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
 const struct MeshbufDrawRange *meshbufGetDrawRange(const struct MeshbufGpuModel *gpu,
                                                    uint32_t index);
 
 /**
  * Returns the GL name of the texture in a MESHBUF_SLOT_*, or 0. Its rows are in the order that
  * the model's texture coordinates expect. Other models may share it, so leave it unchanged.
+ *
+ * The context's thread. Since 1.0.
  */
 uint32_t meshbufGetGlTexture(const struct MeshbufGpuModel *gpu, int32_t material, uint32_t slot);
 
 /**
  * Draws a slot with a 2D texture of the host's, which stays the host's to delete, or with none if
  * `texture` is 0. Material -1 stands for the meshes that have none. It makes no GL state change.
+ *
+ * Errors: INVALID_ARGUMENT. The context's thread. Since 1.0.
  */
 MeshbufStatus meshbufSetGlTexture(struct MeshbufGpuModel *gpu,
                                   int32_t material,
@@ -1355,11 +1654,19 @@ MeshbufStatus meshbufSetGlTexture(struct MeshbufGpuModel *gpu,
  * It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
  * the program, vertex arrays, textures, samplers, blending, the depth test and depth writes. In a
  * host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
+ * Since 1.0.
  */
 MeshbufStatus meshbufDraw(const struct MeshbufGpuModel *gpu,
                           const struct MeshbufDrawOptions *options);
 
-/** Draws one mesh, as meshbufDraw() would. */
+/**
+ * Draws one mesh, as meshbufDraw() would.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
+ * Since 1.0.
+ */
 MeshbufStatus meshbufDrawMesh(const struct MeshbufGpuModel *gpu,
                               uint32_t mesh,
                               const struct MeshbufDrawOptions *options);
@@ -1371,6 +1678,8 @@ MeshbufStatus meshbufDrawMesh(const struct MeshbufGpuModel *gpu,
  *
  * They apply frame data and then the skeleton, on every route, and also work for a model with
  * neither. GPU models that return the same text can share a program.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
  */
 const char *meshbufGetSkinningGlsl(const struct MeshbufGpuModel *gpu);
 
@@ -1378,6 +1687,8 @@ const char *meshbufGetSkinningGlsl(const struct MeshbufGpuModel *gpu);
  * Readies a pose, or with NULL the bind pose, for the host's own draw calls. It binds as
  * meshbufBind() does, makes `program` current and gives it the pose. Any textures for that
  * are left bound, 8 to 10 units after `firstTextureUnit`, and one of them active.
+ *
+ * Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
  */
 MeshbufStatus meshbufBindPose(const struct MeshbufGpuModel *gpu,
                               const struct MeshbufPose *pose,
@@ -1389,6 +1700,8 @@ MeshbufStatus meshbufBindPose(const struct MeshbufGpuModel *gpu,
  *
  * The camera starts in front (on +Z when Y is up, on -Y when Z is up), goes `yaw` radians around
  * to its right and rises by `pitch`. `aspect` is the picture's width over its height.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
  */
 MeshbufStatus meshbufFrameBounds(const float *boundsMin,
                                  const float *boundsMax,

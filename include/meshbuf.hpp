@@ -111,7 +111,9 @@ public:
     static Model loadMemory(const void *data, size_t size, const MeshbufLoadOptions *options = nullptr) {
         return Model(create(meshbufLoadMemory, data, size, options));
     }
-    Model addClips(const Model &clips) const { return Model(create(meshbufAddClips, get(), clips.get())); }
+    Model addAnimations(const Model &other) const {
+        return Model(create(meshbufAddAnimations, get(), other.get()));
+    }
     Model optimize(uint32_t threads = 0) const { return Model(create(meshbufOptimize, get(), threads)); }
     Model quantize(uint32_t shortcode = 0, uint32_t threads = 0) const {
         return Model(create(meshbufQuantize, get(), shortcode, threads));
@@ -171,6 +173,7 @@ public:
         return check(meshbufSetMorphWeights(get(), target, 1, &weight));
     }
     MeshbufStatus skin(const MeshbufSkinTargets &targets) const { return check(meshbufSkin(get(), &targets)); }
+    int32_t animation() const { return meshbufGetCurrentAnimation(get()); }
     double time() const { return meshbufGetAnimationTime(get()); }
     const float *jointMatrix(int32_t joint) const { return meshbufGetJointMatrix(get(), joint); }
     const float *attachmentMatrix(int32_t index) const { return meshbufGetAttachmentMatrix(get(), index); }

@@ -56,7 +56,7 @@ fn whatever_loads_from_the_test_data_is_valid_under_every_option() {
         return eprintln!("skipped: no test data at {}; set MESHBUF_TEST_DATA", data.display());
     }
     let mut all = LoadOptions::default();
-    (all.generate_tangents, all.recentre, all.scale) = (true, true, Some(0.3));
+    (all.generate_tangents, all.recenter, all.scale) = (true, true, Some(0.3));
     (all.up_axis, all.uv_origin) = (Some(meshbuf::Axis::X), Some(meshbuf::UvOrigin::TopLeft));
     let mut loaded = 0;
     for file in files_under(&data) {

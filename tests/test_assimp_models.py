@@ -66,7 +66,7 @@ def test_it_has_the_geometry_that_assimp_finds(name):
 
 def test_fbx_reports_its_axes_units_materials_and_embedded_textures():
     model = load(ROOT / "tests/golden/shapes.fbx", scale=2)
-    assert (model.info.upAxis, model.info.metresPerUnit) == (MB.AXIS_Z, pytest.approx(0.0127))
+    assert (model.info.upAxis, model.info.metersPerUnit) == (MB.AXIS_Z, pytest.approx(0.0127))
     assert lib.meshbufFindMorphTarget(model.handle, b"curl") == 1
     for name in "box.FBX", "box_embedded_texture_fragmented.fbx":
         assert parse((ASSIMP_MODELS / "FBX/embedded_ascii" / name).read_bytes()).image().width > 0

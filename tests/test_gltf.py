@@ -40,7 +40,7 @@ def test_poses_agree_with_three_js(tmp_path):
 @pytest.mark.parametrize("name", data_files("gltf/*.glb"))
 def test_real_files_agree_with_three_js(name):
     model = load(data(name))
-    assert model.warnings == [] and model.info.metresPerUnit == 1
+    assert model.warnings == [] and model.info.metersPerUnit == 1
     assert_like_three(model, data(name))
 
 

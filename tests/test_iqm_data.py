@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.api import MB, data, data_files, each, lib, load, text
-from support.poses import Pose, open_case, with_clips
+from support.poses import Pose, open_case, with_animations
 
 EXPECTATIONS = data_files("iqm/*.expected.json")
 NAMES = {"blendindexes": "joints", "blendweights": "weights"}
@@ -111,11 +111,11 @@ def test_tangents_follow_the_blended_matrix_and_keep_their_sign():
 @pytest.mark.parametrize("name", ["scale_nonuniform", "unordered", "split_mesh"])
 def test_load_options_carry_skeleton_and_clips_along(name):
     plain = load(data(f"iqm/{name}.iqm"))
-    flags = MB.LOAD_RECENTRE | MB.LOAD_GENERATE_TANGENTS
+    flags = MB.LOAD_RECENTER | MB.LOAD_GENERATE_TANGENTS
     changed = load(data(f"iqm/{name}.iqm"), upAxis=MB.AXIS_Y, scale=3, flags=flags)
     if not plain.info.animationCount:
         clips = load(data("iqm/split_anim.iqm"), upAxis=MB.AXIS_X, scale=0.5)
-        plain, changed = with_clips(plain, clips), with_clips(changed, clips)
+        plain, changed = with_animations(plain, clips), with_animations(changed, clips)
     turn = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
     before, after = Pose(plain, 0, 0.13), Pose(changed, 0, 0.13)
     assert np.allclose(
@@ -126,5 +126,5 @@ def test_load_options_carry_skeleton_and_clips_along(name):
 
 def test_clips_join_a_skeleton_in_another_order_by_name():
     clips = load(data("iqm/arm.iqm"))
-    joined = with_clips(load(data("iqm/unordered.iqm")), clips)
+    joined = with_animations(load(data("iqm/unordered.iqm")), clips)
     assert np.allclose(Pose(joined, 1, 0.1).skin(), Pose(clips, 0, 0.1).skin(), atol=1e-5)

@@ -91,12 +91,12 @@ def test_up_axis_is_a_rotation_that_takes_up_to_up(source, target):
 
 def test_recentring_keeps_millimetres_at_survey_scale():
     body = "v 500000.001 5400000.002 30\nv 500002.001 5400000.002 30\nv 500000.001 5400000.006 30\n"
-    model = parse(body + "v 0 0 0\nf 1 2 3", flags=MB.LOAD_RECENTRE, upAxis=MB.AXIS_Z)
+    model = parse(body + "v 0 0 0\nf 1 2 3", flags=MB.LOAD_RECENTER, upAxis=MB.AXIS_Z)
     assert list(model.info.offset) == pytest.approx([500001.001, -30, 5400000.004], abs=1e-8)
     assert model.corners()[0] == pytest.approx(
         np.array([[-1, 0, -0.002], [1, 0, -0.002], [-1, 0, 0.002]]), abs=1e-8
     )
-    buffer = parse(triangle_buffer(), flags=MB.LOAD_RECENTRE)
+    buffer = parse(triangle_buffer(), flags=MB.LOAD_RECENTER)
     assert list(buffer.info.offset) == buffer.bounds()[1].tolist() == [0.5, 0.5, 0]
 
 

@@ -185,7 +185,7 @@ def test_an_iqm_character_survives_the_trip(name, tmp_path):
 )
 def test_load_options_carry_frames_points_and_long_influences_along(name):
     path = data(f"mm3d/{name}.mm3d")
-    flags = MB.LOAD_RECENTRE | MB.LOAD_GENERATE_TANGENTS
+    flags = MB.LOAD_RECENTER | MB.LOAD_GENERATE_TANGENTS
     plain, changed = load(path), load(path, upAxis=MB.AXIS_Z, scale=3, flags=flags)
     turn = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
     for moment in moments(plain):

@@ -10,7 +10,7 @@ import pytest
 from samples import mm3d
 from samples.mm3d import BOTH, FRAME, LERP, SKELETAL, STEP, TRANSLATE, Clip, Place
 from support.api import ASSETS, MB, ROOT, ffi, info, lib, load, parse, refused, tool
-from support.poses import Pose, assert_same_poses, count_sound_changes, posed_corners, with_clips
+from support.poses import Pose, assert_same_poses, count_sound_changes, posed_corners, with_animations
 
 CORNERS = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 SLIDE = [(0, 0, LERP, TRANSLATE, (4, 0, 0))]
@@ -120,7 +120,7 @@ def test_root_motion_leaves_out_the_way_back():
 
 
 def test_clips_of_another_file_bring_their_skeletal_half():
-    model = with_clips(parse(flap_file(clips=CLIPS[1:2])), parse(flap_file()))
+    model = with_animations(parse(flap_file(clips=CLIPS[1:2])), parse(flap_file()))
     assert [lib.meshbufGetAnimType(model.handle, n) for n in range(4)] == [1, 1, 2, 0]
     assert corner(Pose(model, 1, 1)) == [2, 0, 0] and corner(Pose(model, 2)) == [0, -2, 0]
     assert len(model.warnings) == 2 and "frame data" in model.warnings[0]

@@ -231,5 +231,5 @@ def test_a_nul_after_a_name_is_not_part_of_it():
 
 def test_a_model_far_from_the_origin_is_told_to_recentre():
     body = "v 500000 4000000 0\nv 500001 4000000 0"
-    assert "recentre" in parse(body).warnings[0]
-    assert not parse(body, flags=MB.LOAD_RECENTRE).warnings
+    assert "recenter" in parse(body).warnings[0]
+    assert not parse(body, flags=MB.LOAD_RECENTER).warnings

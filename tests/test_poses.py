@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from samples.iqm import Clip, Joint
 from support.api import MB, NULL, check, ffi, floats, lib, parse, refused, struct
-from support.poses import ARM, Pose, arm, arm_file, moved, with_clips
+from support.poses import ARM, Pose, arm, arm_file, moved, with_animations
 from support.samples import quad
 
 SLIDE, LIFT, CIRCLE = range(3)
@@ -167,7 +167,7 @@ def test_clips_join_by_name_or_else_by_index():
         ([Joint("", -1), Joint("", 0), Joint("", 1)], [7, 14, 21]),
         ([Joint("a", -1), Joint("bb", 0), Joint("tip", 1)], [1, 3, 6]),
     ]:
-        joined = with_clips(longer, clips_for(joints))
+        joined = with_animations(longer, clips_for(joints))
         assert Pose(joined, 0).origins()[:, 2].tolist() == heights
     assert lib.meshbufGetVertexData(joined.handle, NULL) == lib.meshbufGetVertexData(
         longer.handle, NULL
@@ -186,4 +186,4 @@ def test_clips_join_by_name_or_else_by_index():
     ],
 )
 def test_a_skeleton_that_does_not_fit_says_how(joints, how):
-    refused(BAD, how, with_clips, arm(), clips_for(joints))
+    refused(BAD, how, with_animations, arm(), clips_for(joints))

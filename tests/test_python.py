@@ -167,7 +167,7 @@ def test_failures_are_exceptions(robot):
         (lambda pose: pose.set_local_transform(0, meshbuf.Transform(rotation=(0, 1, 0))), "of 4"),
         (lambda pose: pose.skin("normals"), "none of position"),
         (lambda pose: pose.blend([meshbuf.Layer("walk")]), "each Layer"),
-        (lambda pose: pose.model.with_clips("run.iqm"), "expected a meshbuf.Model, not str"),
+        (lambda pose: pose.model.with_animations("run.iqm"), "expected a meshbuf.Model, not str"),
         (lambda pose: pose.model.quantized(-1), "shortcode is -1"),
         (lambda _: meshbuf.load(b"v 0 0 0", max_joints=2**32 + 1), "maxJoints is 4294967297"),
         (lambda _: meshbuf.load(ASSETS / "robot.iqm", max_memory=1e3), "limit of 1000 bytes"),
@@ -186,7 +186,7 @@ def test_a_model_is_baked_and_loads_back(robot, tmp_path):
 
 
 def test_a_vast_quantising_error_still_bakes(tmp_path):
-    meshbuf.load(ROOT / "tests/seeds/far-vertex.bin", recentre=True).quantized().save(
+    meshbuf.load(ROOT / "tests/seeds/far-vertex.bin", recenter=True).quantized().save(
         tmp_path / "a.mbuf"
     )
     assert max(it.error for it in meshbuf.load(tmp_path / "a.mbuf").attributes.values()) > 1e38

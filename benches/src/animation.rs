@@ -125,7 +125,7 @@ pub fn run() {
     let load = |bytes: &[u8]| Model::from_bytes(bytes, &LoadOptions::default()).expect("no model");
     let (file, clips) = (read("iqm/frankie.iqm"), load(&read("iqm/frankie_run.iqm")));
     let [model, worst] = [file.clone(), without_shared_weights(file)]
-        .map(|it| load(&it).with_clips(&clips).expect("no fit"));
+        .map(|it| load(&it).with_animations(&clips).expect("no fit"));
     let (vertices, joints) = (model.vertex_count(), model.joints().len());
     let (pose, worst_pose) = (running(&model), running(&worst));
     let (mut crowd, bytes) = counting::kept_by(|| vec![pose.clone(); CROWD]);

@@ -1,4 +1,7 @@
-"""What describes a model. meshbuf.h says what each field means."""
+"""What describes a model. meshbuf.h says what each field means.
+
+A model makes these, and later versions may add fields. Only Transform is for you to construct.
+"""
 
 from __future__ import annotations
 

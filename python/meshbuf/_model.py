@@ -54,7 +54,7 @@ def load(
     textures: Literal["decode", "encoded", "skip"] = "decode",
     generate_normals: bool = False,
     generate_tangents: bool = False,
-    recentre: bool = False,
+    recenter: bool = False,
     up_axis: Axis | None = None,
     file_up_axis: Axis | None = None,
     scale: float = 1,
@@ -63,6 +63,7 @@ def load(
     threads: int = 0,
     shortcode: int = 0,
     vertex_count: int = 0,
+    index_count: int = 0,
     max_memory: int = 0,
     max_unpacked_bytes: int = 0,
     max_pixels: int = 0,
@@ -93,7 +94,7 @@ def load(
         s.MeshbufLoadOptions,
         flags=generate_normals * constants.LOAD_GENERATE_NORMALS
         | generate_tangents * constants.LOAD_GENERATE_TANGENTS
-        | recentre * constants.LOAD_RECENTRE
+        | recenter * constants.LOAD_RECENTER
         | allow_outside_root * constants.LOAD_ALLOW_OUTSIDE_ROOT,
         progress=c.cast(_Progress(report), c.c_void_p) if progress else None,
         textures=constant("TEXTURES_", textures),
@@ -105,6 +106,7 @@ def load(
         threads=threads,
         shortcode=shortcode,
         vertexCount=vertex_count,
+        indexCount=index_count,
         maxMemory=max_memory,
         maxUnpackedBytes=max_unpacked_bytes,
         maxPixels=max_pixels,
@@ -138,7 +140,7 @@ class Model(Owner):
         self.format: str = name_of("FORMAT_", info.format)
         self.up_axis: str = name_of("AXIS_", info.upAxis)
         self.uv_origin: str = name_of("UV_", info.uvOrigin)
-        self.metres_per_unit: float | None = info.metresPerUnit or None
+        self.meters_per_unit: float | None = info.metersPerUnit or None
         self.bounds: Floats = np.array([info.boundsMin, info.boundsMax], np.float32)
         self.offset: tuple[float, ...] = tuple(info.offset)
         self.warnings: tuple[str, ...] = tuple(
@@ -232,9 +234,9 @@ class Model(Owner):
         )
         return out
 
-    def with_clips(self, clips: Model) -> Model:
+    def with_animations(self, other: Model) -> Model:
         """A model that shares this one's data and also has the clips of another file."""
-        return Model(lib.meshbufAddClips, self._handle, handle(clips, Model))
+        return Model(lib.meshbufAddAnimations, self._handle, handle(other, Model))
 
     def optimized(self, *, threads: int = 0) -> Model:
         """The same triangles in an order that draws faster."""

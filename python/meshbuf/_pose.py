@@ -80,6 +80,12 @@ class Pose(Owner):
         check(lib.meshbufSetPlayback(self._handle, _playback(loop)))
 
     @property
+    def animation(self) -> int | None:
+        """The index of the clip that was last played."""
+        index = int(lib.meshbufGetCurrentAnimation(self._handle))
+        return None if index < 0 else index
+
+    @property
     def time(self) -> float:
         """In seconds. Setting it replaces any blend or override."""
         return float(lib.meshbufGetAnimationTime(self._handle))

@@ -17,7 +17,7 @@ impl Model {
     /// Joints are matched by name, or else by index, and must have the same parents. Joints that
     /// the clips do not name stay at rest. Frame data belongs to the vertices of its own file, and
     /// is left out with a warning. Poses and GPU models of this model fit the new one too.
-    pub fn with_clips(&self, other: &Self) -> Result<Self> {
+    pub fn with_animations(&self, other: &Self) -> Result<Self> {
         memory::probe(self.list_bytes() + 3 * other.motion_bytes())?;
         let (mut clips, mut warnings) = (Vec::new(), Warnings::default());
         for clip in other.animations.iter() {

@@ -104,7 +104,7 @@ pub struct MeshbufAnimation {
     pub fps: f32,
     /// 1 if the file says that it repeats.
     pub loops: u32,
-    /// Always 0.
+    /// For a later version.
     pub reserved: u32,
 }
 
@@ -156,6 +156,8 @@ pub(super) fn describe_animation(animation: &Animation, strings: &mut Strings) -
 }
 
 /// Returns a joint, or NULL for -1 and past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetJoint(
     model: *const MeshbufModel,
@@ -166,6 +168,8 @@ pub unsafe extern "C" fn meshbufGetJoint(
 }
 
 /// Returns an attachment, or NULL for -1 and past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAttachment(
     model: *const MeshbufModel,
@@ -176,6 +180,8 @@ pub unsafe extern "C" fn meshbufGetAttachment(
 }
 
 /// Returns a morph target, or NULL for -1 and past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetMorphTarget(
     model: *const MeshbufModel,
@@ -187,6 +193,8 @@ pub unsafe extern "C" fn meshbufGetMorphTarget(
 
 /// Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
 /// then those with both.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimation(
     model: *const MeshbufModel,
@@ -210,6 +218,8 @@ unsafe fn find(
 }
 
 /// Returns the index of the first joint of a name, or -1.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFindJoint(model: *const MeshbufModel, name: *const c_char) -> i32 {
     // SAFETY: the contract of this module.
@@ -217,6 +227,8 @@ pub unsafe extern "C" fn meshbufFindJoint(model: *const MeshbufModel, name: *con
 }
 
 /// Returns the index of the first attachment of a name, or -1.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFindAttachment(
     model: *const MeshbufModel,
@@ -227,6 +239,8 @@ pub unsafe extern "C" fn meshbufFindAttachment(
 }
 
 /// Returns the index of the first morph target of a name, or -1.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFindMorphTarget(
     model: *const MeshbufModel,
@@ -237,6 +251,8 @@ pub unsafe extern "C" fn meshbufFindMorphTarget(
 }
 
 /// Returns the index of the first clip of a name, or -1.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFindAnimation(
     model: *const MeshbufModel,
@@ -257,6 +273,8 @@ unsafe fn count_types(model: *const MeshbufModel, counts: impl Fn(u32) -> bool) 
 }
 
 /// Returns the number of clips of exactly one MESHBUF_ANIM_* type, or with 0 of all.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimationCount(model: *const MeshbufModel, r#type: u32) -> u32 {
     // SAFETY: the contract of this module.
@@ -264,6 +282,8 @@ pub unsafe extern "C" fn meshbufGetAnimationCount(model: *const MeshbufModel, r#
 }
 
 /// Returns the index at which the clips of a type start, even if there are none.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimationIndex(model: *const MeshbufModel, r#type: u32) -> u32 {
     // SAFETY: the contract of this module.
@@ -271,6 +291,8 @@ pub unsafe extern "C" fn meshbufGetAnimationIndex(model: *const MeshbufModel, r#
 }
 
 /// Returns the index of a type's clip number `subindex`, or -1.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnim(
     model: *const MeshbufModel,
@@ -285,21 +307,26 @@ pub unsafe extern "C" fn meshbufGetAnim(
 }
 
 /// Returns a clip's MESHBUF_ANIM_* type, or 0 out of range.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimType(model: *const MeshbufModel, animation: u32) -> u32 {
     // SAFETY: the contract of this module.
     unsafe { get(model, |it| Some(it.model.animations().get(animation as usize)?.kind as u32)) }
 }
 
-/// Makes a model that shares this one's data and also has the clips of `clips`, each after its
+/// Makes a model that shares this one's data and also has the clips of `other`, each after its
 /// own of the same type. Their frame data is left out, with a warning.
 ///
 /// Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
 /// and GPU models work across the two, and a pose plays the clips of the model it was created for.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+/// Since 1.0.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn meshbufAddClips(
+pub unsafe extern "C" fn meshbufAddAnimations(
     model: *const MeshbufModel,
-    clips: *const MeshbufModel,
+    other: *const MeshbufModel,
     out: *mut *mut MeshbufModel,
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
@@ -307,7 +334,7 @@ pub unsafe extern "C" fn meshbufAddClips(
         create(out, || {
             required(model, "model")?
                 .model
-                .with_clips(&required(clips, "clips")?.model)
+                .with_animations(&required(other, "other")?.model)
                 .and_then(MeshbufModel::new)
         })
     }
@@ -315,6 +342,8 @@ pub unsafe extern "C" fn meshbufAddClips(
 
 /// Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a
 /// layer to one limb. `capacity` counts the floats that `out` holds.
+///
+/// Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetBranchWeights(
     model: *const MeshbufModel,
@@ -331,6 +360,8 @@ pub unsafe extern "C" fn meshbufGetBranchWeights(
 
 /// Writes how a joint's origin moves and how it turns, in model space, between two times of a
 /// clip. A looping clip carries on from where its last frame ends, so whole loops add up.
+///
+/// Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetRootMotion(
     model: *const MeshbufModel,

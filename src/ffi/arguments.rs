@@ -107,8 +107,8 @@ pub(super) unsafe fn sized<T: Default>(pointer: *const T, name: &str) -> Result<
     }
     // SAFETY: the struct starts with its size.
     let size = unsafe { pointer.cast::<u32>().read_unaligned() } as usize;
-    // A struct that is all zero asks for the defaults. No header's struct is smaller than ours, so
-    // far; a version that appends fields must go on reading only this much.
+    // A struct that is all zero asks for the defaults. A version that appends fields must go on
+    // reading only as many bytes as 1.0 has, which tests/releases checks.
     // SAFETY: by that rule the struct has this many bytes.
     let whole = || unsafe { slice::from_raw_parts(pointer.cast::<u8>(), size_of::<T>()) };
     if size == 0 && whole().iter().all(|&byte| byte == 0) {

@@ -28,6 +28,9 @@ pub struct MeshbufSaveOptions {
 
 /// Makes a model with the same triangles in an order that draws faster, and with equal vertices
 /// merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+/// OUT_OF_MEMORY. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufOptimize(
     model: *const MeshbufModel,
@@ -47,6 +50,9 @@ pub unsafe extern "C" fn meshbufOptimize(
 ///
 /// An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
 /// space. With 0, each is made as small as cannot be seen, and so are colours and weights.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
+/// TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufQuantize(
     model: *const MeshbufModel,
@@ -66,8 +72,10 @@ pub unsafe extern "C" fn meshbufQuantize(
 }
 
 /// Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
-/// .obj.
-/// A .mbuf file holds the model exactly, with its images as they were loaded.
+/// .obj. A .mbuf file holds the model exactly, with its images as they were loaded.
+///
+/// Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
+/// thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSave(
     model: *const MeshbufModel,
@@ -85,10 +93,8 @@ pub unsafe extern "C" fn meshbufSave(
         };
         let has =
             arguments::flags(given.flags, MESHBUF_SAVE_TEXTURES_OUTSIDE, "MeshbufSaveOptions")?;
-        let options = SaveOptions {
-            leave_textures_outside: has(MESHBUF_SAVE_TEXTURES_OUTSIDE),
-            compress: None,
-        };
+        let options =
+            SaveOptions { textures_outside: has(MESHBUF_SAVE_TEXTURES_OUTSIDE), compress: None };
         for warning in model.model.save(present(path, "path")?, &options)? {
             // SAFETY: the caller's own function gets the caller's own pointer.
             given.warning.inspect(|it| unsafe {

@@ -11,6 +11,8 @@ use libc::c_void;
 /// Reads an unsigned field of 1, 2 or 4 `bytes` from the obj2buf header that describes the model,
 /// whatever its format. It is in native byte order and has the MESHBUF_VERT_* ids, whichever
 /// revision of obj2buf wrote the file. Returns 0 for another size or out of range.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetBufMeta(
     model: *const MeshbufModel,
@@ -26,6 +28,8 @@ pub unsafe extern "C" fn meshbufGetBufMeta(
 }
 
 /// Returns the GL type of the model's indices, or 0 if it has none.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetIndexType(model: *const MeshbufModel) -> u32 {
     // SAFETY: the contract of this module.
@@ -34,6 +38,8 @@ pub unsafe extern "C" fn meshbufGetIndexType(model: *const MeshbufModel) -> u32 
 
 /// Returns the GL type for the type of an attribute entry, ignoring MESHBUF_TYPE_NORMALIZED.
 /// An unknown type gives GL_FLOAT.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub extern "C" fn meshbufGetDataType(r#type: u32) -> u32 {
     let code = u8::try_from(r#type & !u32::from(Attribute::NORMALIZED_BIT)).ok();
@@ -58,6 +64,8 @@ unsafe fn lend_bytes(
 
 /// Returns the interleaved vertices, aligned to 4, and stores their size in `*bytes` if that is
 /// not NULL.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetVertexData(
     model: *const MeshbufModel,
@@ -69,6 +77,8 @@ pub unsafe extern "C" fn meshbufGetVertexData(
 
 /// The same for the indices of all meshes, or NULL if there are none. Those of lines and points
 /// follow the triangles', which are all that the header counts.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetIndexData(
     model: *const MeshbufModel,
@@ -82,7 +92,9 @@ pub unsafe extern "C" fn meshbufGetIndexData(
 /// the floats that `out` holds. Missing components are 0, 0, 0, 1.
 ///
 /// A tangent's w is the bitangent's sign. Both decode even where they are packed or implied.
-/// Gives MESHBUF_ERROR_NOT_FOUND if the model lacks the attribute.
+/// NOT_FOUND means that the model lacks the attribute.
+///
+/// Errors: INVALID_ARGUMENT, NOT_FOUND. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufDecodeAttribute(
     model: *const MeshbufModel,
@@ -111,6 +123,8 @@ pub unsafe extern "C" fn meshbufDecodeAttribute(
 
 /// Writes the vertex of every corner of every mesh as 32 bits, even for a model without indices.
 /// `capacity` counts the values that `out` holds.
+///
+/// Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufDecodeIndices(
     model: *const MeshbufModel,

@@ -2,11 +2,10 @@
 
 use super::animation::*;
 use super::arguments::{c_string, constant};
-use super::constants::{ALPHA_MODES, AXES, CHANNELS, FORMATS, SLOTS, UV_ORIGINS, WRAPS};
-use crate::model::{
-    Attribute, BlockFormat, Image, IndexWidth, Layout, Material, Mesh, Model, Primitive, Texture,
-};
-use libc::{c_char, c_void};
+use super::constants::{AXES, FORMATS, UV_ORIGINS};
+use super::materials::*;
+use crate::model::{Attribute, IndexWidth, Layout, Mesh, Model, Primitive};
+use libc::c_char;
 use std::ffi::CString;
 
 /// A model at a glance.
@@ -37,7 +36,7 @@ pub struct MeshbufInfo {
     /// MESHBUF_UV_*.
     pub uv_origin: u32,
     /// 0 if the file does not say.
-    pub metres_per_unit: f32,
+    pub meters_per_unit: f32,
     pub bounds_min: [f32; 3],
     pub bounds_max: [f32; 3],
     /// What recentring took off every position, in the model's final axes and units.
@@ -89,7 +88,7 @@ pub struct MeshbufAttribute {
     pub generated: u32,
     /// The most that quantising changed a value: as a distance for positions and directions.
     pub error: f32,
-    /// Always 0.
+    /// For a later version.
     pub reserved: u32,
 }
 
@@ -114,106 +113,11 @@ pub struct MeshbufMesh {
     pub bounds_max: [f32; 3],
 }
 
-/// The file says that back faces must not be culled.
-pub const MESHBUF_MATERIAL_DOUBLE_SIDED: u32 = 1 << 0;
-/// Its colours are to be shown without lighting.
-pub const MESHBUF_MATERIAL_UNLIT: u32 = 1 << 1;
-
-/// The look of a surface. Colours are red, green and blue as the file gives them.
-#[repr(C)]
-pub struct MeshbufMaterial {
-    pub struct_size: u32,
-    /// MESHBUF_ALPHA_*, from the opacity and the pixels of the diffuse and opacity maps.
-    pub alpha_mode: u32,
-    pub name: *const c_char,
-    pub diffuse: [f32; 3],
-    pub specular: [f32; 3],
-    pub ambient: [f32; 3],
-    pub emissive: [f32; 3],
-    pub transmission: [f32; 3],
-    /// From 0 to 1, which is opaque.
-    pub opacity: f32,
-    /// The specular exponent.
-    pub shininess: f32,
-    pub refractive_index: f32,
-    /// MTL's lighting model, or -1.
-    pub illumination: i32,
-    pub sharpness: f32,
-    /// -1 where the file gives none.
-    pub roughness: f32,
-    /// -1 where the file gives none.
-    pub metallic: f32,
-    pub sheen: f32,
-    pub clearcoat: f32,
-    pub clearcoat_roughness: f32,
-    pub anisotropy: f32,
-    pub anisotropy_rotation: f32,
-    /// Bit n is set if meshbufGetTexture() has something in slot n.
-    pub texture_slots: u32,
-    /// A cut-out drops what is less opaque than this.
-    pub alpha_cutoff: f32,
-    /// MESHBUF_MATERIAL_*.
-    pub flags: u32,
-}
-
-/// An image in a material's slot.
-#[repr(C)]
-pub struct MeshbufTexture {
-    pub struct_size: u32,
-    /// For meshbufGetImage(); -1 if the image is missing, broken or skipped.
-    pub image: i32,
-    /// As the file writes it.
-    pub path: *const c_char,
-    /// The lookup is uv * scale + offset, with the model's own texture coordinates.
-    pub scale: [f32; 2],
-    pub offset: [f32; 2],
-    /// MESHBUF_SLOT_*.
-    pub slot: u32,
-    /// MESHBUF_WRAP_*, along U and along V.
-    pub wrap: [u32; 2],
-    /// MESHBUF_CHANNEL_*.
-    pub channel: u32,
-    /// Of a bump or normal map.
-    pub strength: f32,
-    /// A sample stands for base + gain * value.
-    pub base: f32,
-    pub gain: f32,
-    /// Which texture coordinates it is looked up by: 0, or 1 for the second set.
-    pub texcoord: u32,
-    /// 1 if it is magnified without smoothing, as pixel art is.
-    pub nearest: u32,
-    /// Always 0.
-    pub reserved: u32,
-}
-
-/// 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
-#[repr(C)]
-#[derive(Default)]
-pub struct MeshbufImage {
-    pub struct_size: u32,
-    /// 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is blocks or a file.
-    pub channels: u32,
-    pub width: u32,
-    pub height: u32,
-    pub data: *const c_void,
-    pub size: usize,
-    /// The file that was read, relative to the root.
-    pub file: *const c_char,
-    /// For blocks: the format to give glCompressedTexImage2D(), in its linear form. Otherwise 0.
-    pub block_format: u32,
-    /// For blocks: the mip levels that lie end to end in `data`. See meshbufGetImageLevel().
-    pub level_count: u32,
-    /// 1 for blocks that are stored upside down.
-    pub bottom_row_first: u32,
-    /// Always 0.
-    pub reserved: u32,
-}
-
 /// One of a file's notes about itself, such as its copyright.
 #[repr(C)]
 pub struct MeshbufMetadata {
     pub struct_size: u32,
-    /// Always 0.
+    /// For a later version.
     pub reserved: u32,
     /// It may repeat.
     pub key: *const c_char,
@@ -363,7 +267,7 @@ fn describe_model(model: &Model) -> MeshbufInfo {
         attachment_count: model.attachments().len() as u32,
         metadata_count: model.metadata().len() as u32,
         morph_target_count: model.morph_targets().len() as u32,
-        metres_per_unit: model.metres_per_unit().unwrap_or(0.0) as f32,
+        meters_per_unit: model.meters_per_unit().unwrap_or(0.0) as f32,
         animation_count: model.animations().len() as u32,
         warning_count: model.warnings().len() as u32,
         up_axis: constant(model.up_axis(), &AXES),
@@ -386,76 +290,5 @@ fn describe_mesh(mesh: &Mesh, strings: &mut Strings) -> MeshbufMesh {
         material: index_or_none(mesh.material),
         bounds_min: mesh.bounds.min,
         bounds_max: mesh.bounds.max,
-    }
-}
-
-fn describe_material(
-    material: &Material,
-    strings: &mut Strings,
-) -> (MeshbufMaterial, Vec<MeshbufTexture>) {
-    let textures: Vec<_> =
-        material.textures.iter().map(|it| describe_texture(it, strings)).collect();
-    let description = MeshbufMaterial {
-        struct_size: size::<MeshbufMaterial>(),
-        alpha_mode: constant(material.alpha_mode, &ALPHA_MODES),
-        name: strings.keep(&material.name),
-        diffuse: material.diffuse,
-        specular: material.specular,
-        ambient: material.ambient,
-        emissive: material.emissive,
-        transmission: material.transmission,
-        opacity: material.opacity,
-        shininess: material.shininess,
-        refractive_index: material.refractive_index,
-        illumination: material.illumination.map_or(-1, i32::from),
-        sharpness: material.sharpness,
-        roughness: material.roughness.unwrap_or(-1.0),
-        metallic: material.metallic.unwrap_or(-1.0),
-        sheen: material.sheen,
-        clearcoat: material.clearcoat,
-        clearcoat_roughness: material.clearcoat_roughness,
-        anisotropy: material.anisotropy,
-        anisotropy_rotation: material.anisotropy_rotation,
-        alpha_cutoff: material.alpha_cutoff,
-        flags: (u32::from(material.double_sided) * MESHBUF_MATERIAL_DOUBLE_SIDED)
-            | (u32::from(material.unlit) * MESHBUF_MATERIAL_UNLIT),
-        texture_slots: textures.iter().map(|texture| 1 << texture.slot).sum(),
-    };
-    (description, textures)
-}
-
-fn describe_texture(texture: &Texture, strings: &mut Strings) -> MeshbufTexture {
-    MeshbufTexture {
-        struct_size: size::<MeshbufTexture>(),
-        image: index_or_none(texture.image),
-        path: strings.keep(&texture.path),
-        scale: texture.scale,
-        offset: texture.offset,
-        slot: constant(texture.slot, &SLOTS),
-        wrap: texture.wrap.map(|wrap| constant(wrap, &WRAPS)),
-        channel: constant(texture.channel, &CHANNELS),
-        strength: texture.strength,
-        base: texture.base,
-        gain: texture.gain,
-        texcoord: texture.texcoord.into(),
-        nearest: texture.nearest.into(),
-        reserved: 0,
-    }
-}
-
-fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufImage {
-    let data = &image.data;
-    MeshbufImage {
-        struct_size: size::<MeshbufImage>(),
-        channels: image.channels().into(),
-        width: image.width(),
-        height: image.height(),
-        data: data.as_ptr().cast(),
-        size: data.len(),
-        file: strings.keep(image.file()),
-        block_format: image.block_format().map_or(0, BlockFormat::gl_enum),
-        level_count: image.levels().count() as u32,
-        bottom_row_first: image.is_bottom_row_first().into(),
-        reserved: 0,
     }
 }

@@ -89,6 +89,9 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
 /// It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
 /// the program, vertex arrays, textures, samplers, blending, the depth test and depth writes. In a
 /// host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
+///
+/// Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
+/// Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufDraw(
     gpu: *const MeshbufGpuModel,
@@ -99,6 +102,9 @@ pub unsafe extern "C" fn meshbufDraw(
 }
 
 /// Draws one mesh, as meshbufDraw() would.
+///
+/// Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
+/// Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufDrawMesh(
     gpu: *const MeshbufGpuModel,
@@ -117,6 +123,8 @@ pub unsafe extern "C" fn meshbufDrawMesh(
 ///
 /// They apply frame data and then the skeleton, on every route, and also work for a model with
 /// neither. GPU models that return the same text can share a program.
+///
+/// The GPU model owns the result. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetSkinningGlsl(gpu: *const MeshbufGpuModel) -> *const c_char {
     // SAFETY: the contract of this module.
@@ -126,6 +134,8 @@ pub unsafe extern "C" fn meshbufGetSkinningGlsl(gpu: *const MeshbufGpuModel) -> 
 /// Readies a pose, or with NULL the bind pose, for the host's own draw calls. It binds as
 /// meshbufBind() does, makes `program` current and gives it the pose. Any textures for that
 /// are left bound, 8 to 10 units after `firstTextureUnit`, and one of them active.
+///
+/// Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufBindPose(
     gpu: *const MeshbufGpuModel,
@@ -147,6 +157,8 @@ pub unsafe extern "C" fn meshbufBindPose(
 ///
 /// The camera starts in front (on +Z when Y is up, on -Y when Z is up), goes `yaw` radians around
 /// to its right and rises by `pitch`. `aspect` is the picture's width over its height.
+///
+/// Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFrameBounds(
     bounds_min: *const f32,

@@ -169,6 +169,9 @@ unsafe fn with_upload_options<T>(
 
 /// Takes on the context that is current on this thread: OpenGL 2.1, ES 2.0, or later. It changes
 /// no GL state, and calls `loader` only now. Make one for each context.
+///
+/// Free `*out` with meshbufFreeGl(). Errors: INVALID_ARGUMENT, UNSUPPORTED, NO_CONTEXT, GL. The
+/// context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufCreateGl(
     loader: MeshbufGetProcAddress,
@@ -187,6 +190,8 @@ pub unsafe extern "C" fn meshbufCreateGl(
 }
 
 /// Frees the handle, with its context current. Its GL objects go with the last of its models.
+///
+/// The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFreeGl(gl: *mut MeshbufGl) {
     // SAFETY: the contract of this module.
@@ -195,6 +200,8 @@ pub unsafe extern "C" fn meshbufFreeGl(gl: *mut MeshbufGl) {
 
 /// Forgets a lost context. From now on neither `gl` nor its models make any GL call, so they can
 /// be freed while a new context, which reuses the old names, is current.
+///
+/// The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufAbandonGl(gl: *mut MeshbufGl) {
     // SAFETY: the contract of this module.
@@ -206,6 +213,8 @@ pub unsafe extern "C" fn meshbufAbandonGl(gl: *mut MeshbufGl) {
 ///
 /// Call it before linking. A linked program whose inputs are elsewhere is linked again, which
 /// resets its uniforms.
+///
+/// Errors: INVALID_ARGUMENT, UNSUPPORTED, NO_CONTEXT. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufBindAttributes(
     gl: *mut MeshbufGl,
@@ -220,8 +229,11 @@ pub unsafe extern "C" fn meshbufBindAttributes(
     })
 }
 
-/// Uploads a model's buffers and textures, converting what the context lacks. Free the result with
-/// meshbufFreeGpuModel(). All GL state is restored.
+/// Uploads a model's buffers and textures, converting what the context lacks. All GL state is
+/// restored.
+///
+/// Free `*out` with meshbufFreeGpuModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+/// OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufUpload(
     gl: *mut MeshbufGl,
@@ -248,6 +260,8 @@ unsafe fn upload(
 }
 
 /// Returns something that the upload had to leave out, or NULL past the last.
+///
+/// The GPU model owns the result. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetGpuWarning(
     gpu: *const MeshbufGpuModel,
@@ -258,6 +272,9 @@ pub unsafe extern "C" fn meshbufGetGpuWarning(
 }
 
 /// meshbufUpload(), then meshbufBind().
+///
+/// Free `*out` with meshbufFreeGpuModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+/// OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufUploadAndBind(
     gl: *mut MeshbufGl,
@@ -278,6 +295,8 @@ pub unsafe extern "C" fn meshbufUploadAndBind(
 ///
 /// On OpenGL 3 and ES 3 that is in the model's own VAO. Before, it is outside any VAO, and the
 /// arrays that an earlier bind enabled and this one does not need are disabled.
+///
+/// Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufBind(gpu: *const MeshbufGpuModel) -> MeshbufStatus {
     // SAFETY: the contract of this module.
@@ -285,6 +304,8 @@ pub unsafe extern "C" fn meshbufBind(gpu: *const MeshbufGpuModel) -> MeshbufStat
 }
 
 /// Binds for one draw range, which only differs from meshbufBind() if the model was split.
+///
+/// Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufBindRange(
     gpu: *const MeshbufGpuModel,
@@ -295,6 +316,8 @@ pub unsafe extern "C" fn meshbufBindRange(
 }
 
 /// Deletes a model's GL objects, with its context current. A texture goes with its last user.
+///
+/// The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFreeGpuModel(gpu: *mut MeshbufGpuModel) {
     // SAFETY: the contract of this module.
@@ -302,6 +325,8 @@ pub unsafe extern "C" fn meshbufFreeGpuModel(gpu: *mut MeshbufGpuModel) {
 }
 
 /// Returns a model's GL names.
+///
+/// The GPU model owns the result. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetGpuInfo(gpu: *const MeshbufGpuModel) -> *const MeshbufGpuInfo {
     // SAFETY: the contract of this module.
@@ -309,6 +334,8 @@ pub unsafe extern "C" fn meshbufGetGpuInfo(gpu: *const MeshbufGpuModel) -> *cons
 }
 
 /// Returns the layout of the vertex buffer, which differs from the model's after a conversion.
+///
+/// The GPU model owns the result. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetGpuLayout(gpu: *const MeshbufGpuModel) -> *const MeshbufLayout {
     // SAFETY: the contract of this module.
@@ -316,6 +343,8 @@ pub unsafe extern "C" fn meshbufGetGpuLayout(gpu: *const MeshbufGpuModel) -> *co
 }
 
 /// Returns an attribute of the vertex buffer, or NULL past the last.
+///
+/// The GPU model owns the result. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetGpuAttribute(
     gpu: *const MeshbufGpuModel,
@@ -326,6 +355,8 @@ pub unsafe extern "C" fn meshbufGetGpuAttribute(
 }
 
 /// Returns a draw range, or NULL past the last.
+///
+/// The GPU model owns the result. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetDrawRange(
     gpu: *const MeshbufGpuModel,
@@ -337,6 +368,8 @@ pub unsafe extern "C" fn meshbufGetDrawRange(
 
 /// Returns the GL name of the texture in a MESHBUF_SLOT_*, or 0. Its rows are in the order that
 /// the model's texture coordinates expect. Other models may share it, so leave it unchanged.
+///
+/// The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetGlTexture(
     gpu: *const MeshbufGpuModel,
@@ -355,6 +388,8 @@ pub unsafe extern "C" fn meshbufGetGlTexture(
 
 /// Draws a slot with a 2D texture of the host's, which stays the host's to delete, or with none if
 /// `texture` is 0. Material -1 stands for the meshes that have none. It makes no GL state change.
+///
+/// Errors: INVALID_ARGUMENT. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetGlTexture(
     gpu: *mut MeshbufGpuModel,

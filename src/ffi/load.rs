@@ -20,7 +20,7 @@ pub const MESHBUF_LOAD_GENERATE_NORMALS: u32 = 1 << 0;
 pub const MESHBUF_LOAD_GENERATE_TANGENTS: u32 = 1 << 1;
 /// Move the centre of the bounds to the origin, and report it in MeshbufInfo.offset. OBJ positions
 /// keep double precision until then.
-pub const MESHBUF_LOAD_RECENTRE: u32 = 1 << 2;
+pub const MESHBUF_LOAD_RECENTER: u32 = 1 << 2;
 /// Follow `..`, absolute paths and links out of the root. Only for files that you trust.
 pub const MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT: u32 = 1 << 3;
 
@@ -71,20 +71,19 @@ pub struct MeshbufLoadOptions {
     pub vertex_count: u32,
     /// With `shortcode`, instead of `vertexCount`: its number of indices.
     pub index_count: u32,
-    /// Bytes of arrays and file contents, added up over the load. 0 means 16 GiB. A load past this
-    /// or a later limit, except that on pixels, fails with MESHBUF_ERROR_TOO_LARGE.
+    /// Bytes of arrays and file contents, added up over the load. A load past this or a later
+    /// limit fails with MESHBUF_ERROR_TOO_LARGE. docs/safety.md has the defaults, which may rise.
     pub max_memory: u64,
-    /// Bytes unpacked from zip and Zstandard, added up. 0 means 4 GiB.
+    /// Bytes unpacked from zip and Zstandard, added up.
     pub max_unpacked_bytes: u64,
-    /// Pixels of one image; a larger one is left out with a warning. 0 means the most, 2^28.
+    /// Pixels of one image. A larger one does not fail the load, but is left out with a warning.
     pub max_pixels: u64,
-    /// 0 means the most, 65,535.
     pub max_joints: u32,
-    /// Frames of one clip. 0 means 2^22.
+    /// Frames of one clip.
     pub max_frames: u32,
-    /// The longest line of descent among joints or nodes. 0 means 4,096.
+    /// The longest line of descent among joints or nodes.
     pub max_node_depth: u32,
-    /// Files read from the folder, archive or source. 0 means 65,536.
+    /// Files read from the folder, archive or source.
     pub max_files: u32,
 }
 
@@ -120,7 +119,7 @@ unsafe fn load(
     };
     let known = MESHBUF_LOAD_GENERATE_NORMALS
         | MESHBUF_LOAD_GENERATE_TANGENTS
-        | MESHBUF_LOAD_RECENTRE
+        | MESHBUF_LOAD_RECENTER
         | MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT;
     let has = arguments::flags(given.flags, known, "MeshbufLoadOptions")?;
     let modes = [
@@ -140,7 +139,7 @@ unsafe fn load(
         textures: choice(given.textures, &modes, "textures")?,
         generate_normals: has(MESHBUF_LOAD_GENERATE_NORMALS),
         generate_tangents: has(MESHBUF_LOAD_GENERATE_TANGENTS),
-        recentre: has(MESHBUF_LOAD_RECENTRE),
+        recenter: has(MESHBUF_LOAD_RECENTER),
         up_axis: optional_choice(given.up_axis, &AXES, "upAxis")?,
         file_up_axis: optional_choice(given.file_up_axis, &AXES, "fileUpAxis")?,
         scale: Some(given.scale).filter(|&scale| scale != 0.0),
@@ -157,12 +156,14 @@ unsafe fn load(
     MeshbufModel::new(model)
 }
 
-/// Loads a model of any known format, which is told from its content. Free it with
-/// meshbufFreeModel(). It needs no GL context.
+/// Loads a model of any known format, which is told from its content. It needs no GL context.
 ///
 /// `path` may lead into a zip archive, as "assets.zip/models/house.obj" does, or name an archive
 /// that holds one model. With a `source` in the options it is a path within that source, and may
 /// be NULL if the source holds one model.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+/// MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufLoadFile(
     path: *const c_char,
@@ -185,6 +186,9 @@ pub unsafe extern "C" fn meshbufLoadFile(
 
 /// Loads a model, or a zip archive that holds one, from `size` bytes. It touches no disk: files
 /// that the model names come from the archive or from the `source` in the options.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+/// MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufLoadMemory(
     data: *const c_void,
@@ -230,6 +234,9 @@ impl Drop for Loan {
 ///
 /// That is when the last model that uses it is freed; for other formats, and on failure, it is
 /// before this returns. `release` may be NULL. Poses and GPU models do not hold the memory.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+/// MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufLoadBorrowed(
     data: *const c_void,

@@ -14,6 +14,7 @@ mod source;
 
 mod buffers;
 mod descriptions;
+mod materials;
 mod model;
 
 mod bake;

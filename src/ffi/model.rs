@@ -5,6 +5,7 @@ use super::arguments::{
 };
 use super::constants::SLOTS;
 use super::descriptions::*;
+use super::materials::*;
 use super::status::MeshbufStatus;
 use crate::error::{Error, Result};
 use crate::memory;
@@ -30,6 +31,8 @@ impl MeshbufModel {
 }
 
 /// Frees a model. What was made from it lives on.
+///
+/// Any thread, once no other uses it. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFreeModel(model: *mut MeshbufModel) {
     // SAFETY: the contract of this module.
@@ -37,6 +40,8 @@ pub unsafe extern "C" fn meshbufFreeModel(model: *mut MeshbufModel) {
 }
 
 /// Returns the model's counts, bounds and conventions.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetInfo(model: *const MeshbufModel) -> *const MeshbufInfo {
     // SAFETY: the contract of this module.
@@ -44,6 +49,8 @@ pub unsafe extern "C" fn meshbufGetInfo(model: *const MeshbufModel) -> *const Me
 }
 
 /// Returns something that loading repaired or left out, as `file:line: cause`; NULL past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetWarning(
     model: *const MeshbufModel,
@@ -54,6 +61,8 @@ pub unsafe extern "C" fn meshbufGetWarning(
 }
 
 /// Returns one of the file's notes, or NULL past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetMetadata(
     model: *const MeshbufModel,
@@ -64,6 +73,8 @@ pub unsafe extern "C" fn meshbufGetMetadata(
 }
 
 /// Returns the stride of the model's vertices and how they are packed.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetLayout(model: *const MeshbufModel) -> *const MeshbufLayout {
     // SAFETY: the contract of this module.
@@ -71,6 +82,8 @@ pub unsafe extern "C" fn meshbufGetLayout(model: *const MeshbufModel) -> *const 
 }
 
 /// Returns a stored attribute, in the order of their ids; NULL past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAttribute(
     model: *const MeshbufModel,
@@ -81,6 +94,8 @@ pub unsafe extern "C" fn meshbufGetAttribute(
 }
 
 /// Returns the stored attribute with a MESHBUF_VERT_*_ID, or NULL.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFindAttribute(
     model: *const MeshbufModel,
@@ -91,6 +106,8 @@ pub unsafe extern "C" fn meshbufFindAttribute(
 }
 
 /// Returns a mesh, or NULL past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetMesh(
     model: *const MeshbufModel,
@@ -101,6 +118,8 @@ pub unsafe extern "C" fn meshbufGetMesh(
 }
 
 /// Returns a material, or NULL for -1 and past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetMaterial(
     model: *const MeshbufModel,
@@ -111,6 +130,8 @@ pub unsafe extern "C" fn meshbufGetMaterial(
 }
 
 /// Returns what a material has in a MESHBUF_SLOT_*, or NULL.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetTexture(
     model: *const MeshbufModel,
@@ -126,6 +147,8 @@ pub unsafe extern "C" fn meshbufGetTexture(
 }
 
 /// Returns an image, or NULL for -1 and past the last.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetImage(
     model: *const MeshbufModel,
@@ -137,6 +160,8 @@ pub unsafe extern "C" fn meshbufGetImage(
 
 /// Returns the blocks of one mip level of a compressed image and stores their size in `*bytes`, or
 /// gives NULL and 0. Each level has half the width and height of the one before, rounded down.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetImageLevel(
     model: *const MeshbufModel,
@@ -161,8 +186,11 @@ pub unsafe extern "C" fn meshbufGetImageLevel(
 
 /// Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
 ///
-/// With 0 channels, `image` is a file of any image format that is read. Material -1 gives a new,
-/// white material to the meshes that have none.
+/// With 0 channels, `image` is a file of any image format that is read. Its fields from
+/// `blockFormat` on must be 0. Material -1 gives a new, white material to the meshes that have none.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
+/// UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufReplaceTexture(
     model: *const MeshbufModel,
@@ -177,9 +205,10 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
             let model = &required(model, "model")?.model;
             arguments::present((!image.is_null()).then_some(()), "image")?;
             let given = sized(image, "MeshbufImage")?;
-            if given.block_format != 0 {
+            if given.block_format | given.level_count | given.bottom_row_first | given.reserved != 0
+            {
                 return Err(Error::argument(
-                    "blocks cannot be given bare; give their KTX, DDS or PVR file",
+                    "image's last four fields must be 0; for blocks, give their KTX, DDS or PVR file",
                 ));
             }
             let data = array(given.data.cast(), given.size, "image->data")?;
@@ -206,6 +235,8 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
 ///
 /// Scale and bias are constants in it. Define MESHBUF_SCALE_UNIFORMS first to make them the
 /// uniforms uScale and uBias, so that one program serves every model of the same layout.
+///
+/// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetGlsl(model: *const MeshbufModel) -> *const c_char {
     // SAFETY: the contract of this module.

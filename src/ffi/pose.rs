@@ -5,6 +5,7 @@ use super::arguments::{
     self, array, create, free, get, index, optional_choice, optional_index, output, required,
     required_mut, sized,
 };
+use super::descriptions::index_or_none;
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
 use crate::animate::{Layer, Pose, SkinTargets, Strided};
@@ -83,7 +84,10 @@ unsafe fn change(
     status(|| body(&mut unsafe { required_mut(pose, "pose") }?.0))
 }
 
-/// Creates a pose of any model, in its bind pose. Free it with meshbufFreePose().
+/// Creates a pose of any model, in its bind pose.
+///
+/// Free `*out` with meshbufFreePose(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+/// Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufCreatePose(
     model: *const MeshbufModel,
@@ -94,6 +98,8 @@ pub unsafe extern "C" fn meshbufCreatePose(
 }
 
 /// Frees a pose.
+///
+/// Any thread, once no other uses it. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFreePose(pose: *mut MeshbufPose) {
     // SAFETY: the contract of this module.
@@ -102,6 +108,8 @@ pub unsafe extern "C" fn meshbufFreePose(pose: *mut MeshbufPose) {
 
 /// Starts a clip, or with -1 the bind pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
 /// chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetCurrentAnimation(
     pose: *mut MeshbufPose,
@@ -112,8 +120,19 @@ pub unsafe extern "C" fn meshbufSetCurrentAnimation(
     unsafe { meshbufCrossFade(pose, animation, mask, 0.0) }
 }
 
+/// Returns the clip that was last started, or -1 for the bind pose.
+///
+/// One thread at a time. Since 1.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetCurrentAnimation(pose: *const MeshbufPose) -> i32 {
+    // SAFETY: the contract of this module.
+    index_or_none(unsafe { get(pose, |pose| Some(pose.0.animation())) })
+}
+
 /// Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
 /// meanwhile; a blend, an override or an unfinished fade is held as it stands.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufCrossFade(
     pose: *mut MeshbufPose,
@@ -130,6 +149,8 @@ pub unsafe extern "C" fn meshbufCrossFade(
 }
 
 /// Chooses a MESHBUF_PLAY_* value, from the next time that is set.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetPlayback(
     pose: *mut MeshbufPose,
@@ -142,6 +163,8 @@ pub unsafe extern "C" fn meshbufSetPlayback(
 }
 
 /// Poses the model at a finite time of the current clip, which replaces any blend or override.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetAnimationTime(
     pose: *mut MeshbufPose,
@@ -152,6 +175,8 @@ pub unsafe extern "C" fn meshbufSetAnimationTime(
 }
 
 /// Returns the time that was last set, neither wrapped nor clamped.
+///
+/// One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimationTime(pose: *const MeshbufPose) -> f64 {
     // SAFETY: the contract of this module.
@@ -161,6 +186,8 @@ pub unsafe extern "C" fn meshbufGetAnimationTime(pose: *const MeshbufPose) -> f6
 /// Poses the model by the weighted mean of `count` layers. Each takes part in the halves that it
 /// plays, and what none has weight on is at rest. The current clip takes over again when the time
 /// is next set.
+///
+/// Errors: INVALID_ARGUMENT, UNSUPPORTED. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufBlend(
     pose: *mut MeshbufPose,
@@ -193,6 +220,8 @@ pub unsafe extern "C" fn meshbufBlend(
 }
 
 /// Writes the transforms of `count` joints, from joint `first` on.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetLocalTransforms(
     pose: *const MeshbufPose,
@@ -213,6 +242,8 @@ pub unsafe extern "C" fn meshbufGetLocalTransforms(
 }
 
 /// Overrides them, until the next time or blend. Children follow.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetLocalTransforms(
     pose: *mut MeshbufPose,
@@ -233,6 +264,8 @@ pub unsafe extern "C" fn meshbufSetLocalTransforms(
 }
 
 /// Returns the weight of each morph target, or NULL without any. They change with the pose.
+///
+/// The pose owns the result. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetMorphWeights(pose: *const MeshbufPose) -> *const f32 {
     // SAFETY: the contract of this module.
@@ -240,6 +273,8 @@ pub unsafe extern "C" fn meshbufGetMorphWeights(pose: *const MeshbufPose) -> *co
 }
 
 /// Overrides the weights of `count` morph targets, until the next time or blend.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetMorphWeights(
     pose: *mut MeshbufPose,
@@ -264,6 +299,8 @@ fn matrices_from(all: &[[f32; 16]], first: i32) -> Option<*const f32> {
 
 /// Returns the matrix from a joint's space to model space, or NULL out of range. Those of later
 /// joints follow it, and all change with the pose.
+///
+/// The pose owns the result. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetJointMatrix(pose: *const MeshbufPose, joint: i32) -> *const f32 {
     // SAFETY: the contract of this module.
@@ -271,6 +308,8 @@ pub unsafe extern "C" fn meshbufGetJointMatrix(pose: *const MeshbufPose, joint: 
 }
 
 /// The same for an attachment.
+///
+/// The pose owns the result. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAttachmentMatrix(
     pose: *const MeshbufPose,
@@ -281,6 +320,8 @@ pub unsafe extern "C" fn meshbufGetAttachmentMatrix(
 }
 
 /// Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetJointMatrices(
     pose: *mut MeshbufPose,
@@ -301,6 +342,8 @@ pub unsafe extern "C" fn meshbufSetJointMatrices(
 
 /// Returns, for each joint, the matrix that takes its vertices from the bind pose to this one; or
 /// NULL without joints. They change with the pose.
+///
+/// The pose owns the result. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetPalette(pose: *const MeshbufPose) -> *const f32 {
     // SAFETY: the contract of this module.
@@ -308,6 +351,8 @@ pub unsafe extern "C" fn meshbufGetPalette(pose: *const MeshbufPose) -> *const f
 }
 
 /// Overrides the palette of `count` joints, for skinning and bounds alone.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSetPalette(
     pose: *mut MeshbufPose,
@@ -327,6 +372,8 @@ pub unsafe extern "C" fn meshbufSetPalette(
 }
 
 /// Writes the box around the posed vertices, 3 floats a corner. `kind` is a MESHBUF_BOUNDS_* value.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetPoseBounds(
     pose: *const MeshbufPose,
@@ -349,8 +396,10 @@ pub unsafe extern "C" fn meshbufGetPoseBounds(
     })
 }
 
-/// Writes the posed vertices, in model space. Gives MESHBUF_ERROR_NOT_FOUND for a target whose
-/// attribute the model lacks.
+/// Writes the posed vertices, in model space. NOT_FOUND means that the model lacks the attribute
+/// of a target.
+///
+/// Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSkin(
     pose: *const MeshbufPose,

@@ -109,7 +109,10 @@ impl Drop for Callbacks {
     }
 }
 
-/// Opens a folder, or a zip archive on disk. Free it with meshbufFreeSource().
+/// Opens a folder, or a zip archive on disk.
+///
+/// Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED,
+/// UNSUPPORTED. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufOpenSource(
     path: *const c_char,
@@ -122,6 +125,9 @@ pub unsafe extern "C" fn meshbufOpenSource(
 }
 
 /// Opens a copy of a zip archive in memory.
+///
+/// Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, IO, MALFORMED, UNSUPPORTED,
+/// OUT_OF_MEMORY. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufOpenArchive(
     data: *const c_void,
@@ -135,6 +141,9 @@ pub unsafe extern "C" fn meshbufOpenArchive(
 }
 
 /// Opens a copy of `count` files in memory.
+///
+/// Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+/// Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufOpenFiles(
     files: *const MeshbufFile,
@@ -156,6 +165,9 @@ pub unsafe extern "C" fn meshbufOpenFiles(
 }
 
 /// Opens the host's own files. The source keeps the functions and `user`.
+///
+/// Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, UNSUPPORTED. Any thread.
+/// Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufOpenCallbacks(
     callbacks: *const MeshbufFileCallbacks,
@@ -173,6 +185,8 @@ pub unsafe extern "C" fn meshbufOpenCallbacks(
 }
 
 /// Returns the path of a file whose name marks it as a model, or NULL past the last.
+///
+/// The source owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetSourceModel(
     source: *const MeshbufSource,
@@ -188,7 +202,9 @@ pub unsafe extern "C" fn meshbufGetSourceModel(
     unsafe { get(source, path) }
 }
 
-/// Frees a source. No load may still be using it.
+/// Frees a source. The models that were loaded from it live on.
+///
+/// Any thread, once no other uses it. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufFreeSource(source: *mut MeshbufSource) {
     // SAFETY: the contract of this module.

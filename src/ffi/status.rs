@@ -45,12 +45,16 @@ thread_local! {
 
 /// Returns this thread's last failure, as `file:line: cause` or `file: byte N: cause` where a file
 /// is at fault. The text lasts until the thread's next failure, and is never NULL.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub extern "C" fn meshbufGetErrorMessage() -> *const c_char {
     LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
 /// Returns the version of the library in use, in the form of MESHBUF_VERSION_NUMBER.
+///
+/// Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub extern "C" fn meshbufGetVersion() -> u32 {
     env!("MESHBUF_VERSION_NUMBER").parse().unwrap_or(0)

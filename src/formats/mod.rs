@@ -174,8 +174,8 @@ fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
     let options = job.options;
     let has = |model: &Model, id| model.layout.provides(id);
     let mut change = Affine3A::IDENTITY;
-    if options.recentre && model.format != Format::Obj {
-        change = process::recentre(model)?;
+    if options.recenter && model.format != Format::Obj {
+        change = process::recenter(model)?;
     }
     if options.wants_normals() && has(model, AttributeId::POSITION) {
         process::generate_normals(model)?;
@@ -211,7 +211,7 @@ fn warn_of_lost_precision(model: &Model, job: &mut Job) {
     let distance = bounds.centre().abs().max_element();
     if model.format == Format::Obj && distance > (256.0 * size).max(16_384.0) {
         let cause = format!(
-            "the model lies {distance:.0} from the origin, where floats lose its detail; the recentre option keeps it"
+            "the model lies {distance:.0} from the origin, where floats lose its detail; the recenter option keeps it"
         );
         job.warn("far models", Place::Whole, cause);
     }

@@ -39,7 +39,7 @@ pub struct LoadOptions<'a> {
     pub generate_tangents: bool,
     /// Move the centre of the bounds to the origin; see [`Model::offset`](crate::Model::offset).
     /// OBJ positions are kept in double precision until then.
-    pub recentre: bool,
+    pub recenter: bool,
     /// Turn the model so that this axis points up.
     pub up_axis: Option<Axis>,
     /// The axis that points up in the file, where its format's custom is wrong.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub struct SaveOptions<'a> {
     /// Name the images instead of holding them. Those that are not at their paths from the new
     /// file's folder are written there.
-    pub leave_textures_outside: bool,
+    pub textures_outside: bool,
     /// Gets the file's bytes, and returns them as Zstandard frames.
     pub compress: Option<&'a Compressor<'a>>,
 }
@@ -27,9 +27,9 @@ type Compressor<'a> = dyn Fn(&[u8]) -> io::Result<Vec<u8>> + 'a;
 impl Model {
     /// Writes the format that the path's extension names, and returns what that could not hold.
     ///
-    /// `.mbuf` holds the model exactly, with its images as they were loaded. `.glb` holds them as PNG or JPEG.
-    /// `.obj` and `.mm3d` put
-    /// the images beside the file, and `.obj` a `.mtl` file. On failure no file is changed.
+    /// `.mbuf` holds the model exactly, with its images as they were loaded. `.glb` holds them as PNG
+    /// or JPEG. `.obj` and `.mm3d` put them beside the file, and `.obj` a `.mtl` file too. On
+    /// failure no file is changed.
     pub fn save(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Warning>> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();

@@ -141,7 +141,11 @@ pub(super) struct Variant<'a> {
 
 impl Program {
     /// The host may have linked the program again since it was last asked, unless it `is_unchanged`.
-    pub(super) fn of_host(context: &Context, name: GLuint, is_unchanged: bool) -> Result<RefMut<'_, Self>> {
+    pub(super) fn of_host(
+        context: &Context,
+        name: GLuint,
+        is_unchanged: bool,
+    ) -> Result<RefMut<'_, Self>> {
         let mut known = context.host_program(name).borrow_mut();
         if let Some(program) = known.as_ref().filter(|it| is_unchanged && it.name == name) {
             // The host may have set any value since.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 /// What a clip moves. A model keeps its clips in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum AnimationType {
     /// Joints.
     Skeletal = 1,

@@ -43,7 +43,14 @@ impl Bounds {
 
     /// The box around some boxes; all zero if there are none.
     pub fn union(boxes: impl IntoIterator<Item = Self>) -> Self {
-        Self::around(boxes.into_iter().flat_map(|one| [one.min.into(), one.max.into()]))
+        let pick = |a: [f32; 3], b: [f32; 3], pick: fn(Vec3, Vec3) -> Vec3| {
+            pick(a.into(), b.into()).into()
+        };
+        let join = |a: Self, b: Self| Self {
+            min: pick(a.min, b.min, Vec3::min),
+            max: pick(a.max, b.max, Vec3::max),
+        };
+        boxes.into_iter().reduce(join).unwrap_or_default()
     }
 
     pub(crate) fn corners(&self) -> impl Iterator<Item = Vec3> {

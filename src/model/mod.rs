@@ -4,6 +4,7 @@ mod animation;
 mod blocks;
 mod buffer;
 mod check;
+mod conventions;
 mod curve;
 mod decode;
 mod footprint;
@@ -17,12 +18,14 @@ mod morph;
 mod shortcode;
 mod skeleton;
 mod skin;
+mod texturing;
 
 pub use animation::{Animation, AnimationType};
 pub(crate) use animation::{Curves, Driver, Keys, Motion, Property, Sequence, Track};
 pub use blocks::BlockFormat;
 pub use buffer::IndexWidth;
 pub(crate) use buffer::{Buffer, Indices, check_buffer_size};
+pub use conventions::{Axis, Format, UvOrigin};
 pub(crate) use curve::{Curve, Interpolation, Moment, slerp};
 pub(crate) use decode::from_octahedral;
 pub use image::Image;
@@ -40,67 +43,12 @@ pub(crate) use skeleton::{Skeleton, Trs};
 pub(crate) use skin::{BATCH_MIXES, Batch, LANES, Mix, Skin, SkinVertex};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::memory;
 use glam::Vec3;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-
-/// The format that a model was read from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// A buffer written by the obj2buf tool.
-    Obj2buf,
-    /// Wavefront OBJ.
-    Obj,
-    /// Inter-Quake Model.
-    Iqm,
-    /// Misfit Model 3D.
-    Mm3d,
-    /// A file that meshbuf has baked.
-    Mbuf,
-    /// glTF 2.0, as text or binary.
-    Gltf,
-    /// Autodesk FBX.
-    Fbx,
-}
-
-impl Format {
-    /// The format's name in lower case.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Obj2buf => "obj2buf",
-            Self::Obj => "obj",
-            Self::Iqm => "iqm",
-            Self::Mm3d => "mm3d",
-            Self::Mbuf => "mbuf",
-            Self::Gltf => "gltf",
-            Self::Fbx => "fbx",
-        }
-    }
-}
-
-/// The axis that points up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Axis {
-    X,
-    Y,
-    Z,
-}
-
-/// The corner of an image that has the texture coordinate (0, 0).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum UvOrigin {
-    /// V runs downwards, in the order in which rows are stored.
-    TopLeft,
-    /// V runs upwards, as in OBJ files.
-    BottomLeft,
-}
 
 /// A loaded model: one interleaved vertex buffer, one index buffer, and what describes them.
 ///
@@ -126,7 +74,7 @@ pub struct Model {
     pub(crate) metadata: Vec<(String, String)>,
     pub(crate) skin: Arc<OnceLock<Arc<Skin>>>,
     pub(crate) up_axis: Axis,
-    pub(crate) metres_per_unit: Option<f64>,
+    pub(crate) meters_per_unit: Option<f64>,
     pub(crate) uv_origin: UvOrigin,
     pub(crate) offset: [f64; 3],
     /// The file has smoothing groups and the model no normals, so writing it out loses them.
@@ -156,7 +104,7 @@ impl Model {
             metadata: Vec::new(),
             skin: Arc::default(),
             up_axis: Axis::Y,
-            metres_per_unit: None,
+            meters_per_unit: None,
             uv_origin: UvOrigin::TopLeft,
             offset: [0.0; 3],
             has_unused_smoothing: false,
@@ -288,8 +236,8 @@ impl Model {
     }
 
     /// The length of one of its units, if the file says.
-    pub fn metres_per_unit(&self) -> Option<f64> {
-        self.metres_per_unit
+    pub fn meters_per_unit(&self) -> Option<f64> {
+        self.meters_per_unit
     }
 
     /// The corner of an image that has the texture coordinate (0, 0).
@@ -310,75 +258,6 @@ impl Model {
     /// What loading repaired or left out.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
-    }
-
-    /// A model that shares this one's data and has `image` in a slot of one material.
-    ///
-    /// With `None` for `material`, the meshes that have no material get a new, white one.
-    pub fn with_texture(
-        &self,
-        material: Option<usize>,
-        slot: TextureSlot,
-        image: impl Into<Arc<Image>>,
-    ) -> Result<Self> {
-        memory::probe(self.list_bytes())?;
-        let mut model = self.clone();
-        let count = model.materials.len();
-        let index = match material {
-            Some(index) if index < count => index,
-            Some(index) => return Err(Error::out_of_range("material", index, count)),
-            None if model.meshes.iter().all(|mesh| mesh.material.is_some()) => {
-                return Err(Error::argument("every mesh has a material; name one"));
-            }
-            None => {
-                model
-                    .materials
-                    .push(Material { diffuse: [1.0; 3], ..Material::named(String::new()) });
-                model.meshes.iter_mut().for_each(|mesh| _ = mesh.material.get_or_insert(count));
-                count
-            }
-        };
-        let image = image.into();
-        let material = &mut model.materials[index];
-        let old = material.texture(slot).cloned();
-        material.supply_texture(Texture {
-            image: Some(model.images.len()),
-            ..old.unwrap_or_else(|| Texture::new(slot, image.file.clone()))
-        });
-        model.images.push(image);
-        model.drop_unused_images();
-        model.choose_alpha_modes();
-        Ok(model)
-    }
-
-    /// Also merges images of one file.
-    fn drop_unused_images(&mut self) {
-        let old = std::mem::take(&mut self.images);
-        let mut numbers = std::collections::HashMap::new();
-        let textures = self.materials.iter_mut().flat_map(|material| &mut material.textures);
-        for index in textures.filter_map(|texture| texture.image.as_mut()) {
-            let image = &old[*index];
-            *index = *numbers.entry(&image.key).or_insert_with(|| {
-                self.images.push(image.clone());
-                self.images.len() - 1
-            });
-        }
-    }
-
-    /// An exporter that writes opacity 0 for every material does not mean an invisible model.
-    pub(crate) fn opacity_is_meaningless(&self) -> bool {
-        !self.materials.is_empty() && self.materials.iter().all(|material| material.opacity == 0.0)
-    }
-
-    pub(crate) fn choose_alpha_modes(&mut self) {
-        let ignore_opacity = self.opacity_is_meaningless();
-        for material in &mut self.materials {
-            material.alpha_mode = match material.stated_alpha_mode {
-                Some(stated) => stated,
-                None if material.opacity < 1.0 && !ignore_opacity => AlphaMode::Blend,
-                None => material.alpha_mode_of_maps(&self.images),
-            };
-        }
     }
 
     /// Recomputes the bounds of every mesh.

@@ -14,7 +14,7 @@ mod triangulate;
 pub(crate) use normals::{generate_normals, polygon_normal};
 pub(crate) use rebuild::freeze;
 pub(crate) use tangents::{frames as tangent_frames, generate_tangents};
-pub(crate) use transform::{Conversion, convert, flip_v, recentre, set_index_width};
+pub(crate) use transform::{Conversion, convert, flip_v, recenter, set_index_width};
 pub(crate) use triangulate::{Triangulator, fan_covers_quad};
 #[cfg(feature = "cli")]
 pub(crate) use {

@@ -67,14 +67,14 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
         edit_vectors(model, id, |direction| conversion.rotation * direction)?;
     }
     Arc::make_mut(&mut model.morphs).turn(conversion.rotation, conversion.scale);
-    model.metres_per_unit = model.metres_per_unit.map(|it| it / f64::from(conversion.scale));
+    model.meters_per_unit = model.meters_per_unit.map(|it| it / f64::from(conversion.scale));
     let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.offset);
     model.offset = (turned * f64::from(conversion.scale)).into();
     Ok(())
 }
 
 /// Moves the centre of the bounds to the origin, and returns that shift.
-pub(crate) fn recentre(model: &mut Model) -> Result<Affine3A> {
+pub(crate) fn recenter(model: &mut Model) -> Result<Affine3A> {
     let centre = model.bounds().centre();
     model.offset = centre.as_dvec3().into();
     edit_positions(model, |point| point - centre)?;

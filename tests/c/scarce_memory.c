@@ -55,7 +55,7 @@ static const char *path;
 static MeshbufModel *loaded;
 static int refusals;
 
-enum { LOAD, POSE, OPTIMIZE, QUANTIZE, ADD_CLIPS, SAVE, CALLS = SAVE + 4 };
+enum { LOAD, POSE, OPTIMIZE, QUANTIZE, ADD_ANIMATIONS, SAVE, CALLS = SAVE + 4 };
 
 static MeshbufStatus call(int which) {
     const char *outputs[] = {"out.mbuf", "out.glb", "out.mm3d", "out.obj"};
@@ -65,7 +65,7 @@ static MeshbufStatus call(int which) {
                            : which == POSE      ? meshbufCreatePose(loaded, &pose)
                            : which == OPTIMIZE  ? meshbufOptimize(loaded, 1, &made)
                            : which == QUANTIZE  ? meshbufQuantize(loaded, 0, 1, &made)
-                           : which == ADD_CLIPS ? meshbufAddClips(loaded, loaded, &made)
+                           : which == ADD_ANIMATIONS ? meshbufAddAnimations(loaded, loaded, &made)
                                                 : meshbufSave(loaded, outputs[which - SAVE], NULL);
     if (which == LOAD && meshbufGetWarning(made, 0)) puts(meshbufGetWarning(made, 0)), exit(1);
     meshbufFreeModel(made);
@@ -99,7 +99,7 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "later") != 0) most = starve(LOAD, strcmp(argv[1], "capped") == 0);
     else if (meshbufLoadFile(path, &options, &loaded)) return 1;
     for (int which = POSE; loaded && which < CALLS; which++) {
-        if (which != ADD_CLIPS || meshbufGetAnimationCount(loaded, MESHBUF_ANIM_BOTH)) most = starve(which, 1);
+        if (which != ADD_ANIMATIONS || meshbufGetAnimationCount(loaded, MESHBUF_ANIM_BOTH)) most = starve(which, 1);
     }
     printf("%d %lld\n", refusals, most);
     return 0;

@@ -20,7 +20,7 @@ from support.api import (
     tool,
 )
 from support.opengl import assert_alike, gl
-from support.poses import Pose, arm, moments, open_case, tiles, with_clips
+from support.poses import Pose, arm, moments, open_case, tiles, with_animations
 
 ROUTES = {"uniforms": MB.SKINNING_UNIFORMS, "texture": MB.SKINNING_TEXTURE, "cpu": MB.SKINNING_CPU}
 
@@ -136,7 +136,7 @@ def test_bind_pose_serves_the_hosts_own_draw(context, route):
 def test_a_pose_must_be_of_the_model_or_of_one_made_from_it(context):
     model = arm()
     gpu = context.upload(model)
-    assert context.flat(gpu, pose=Pose(with_clips(model, arm()), 3)).any()
+    assert context.flat(gpu, pose=Pose(with_animations(model, arm()), 3)).any()
     refused(MB.ERROR_INVALID_ARGUMENT, "another model", context.flat, gpu, pose=Pose(arm()))
     stranger = Pose(arm())
     refused(

@@ -37,7 +37,7 @@ def descriptions(model):
                 found.append(described(texture, ["image"]))
             if image := model.image(material, slot):
                 found += [described(image, ["data"]), ffi.buffer(image.data, image.size)[:]]
-    return found, model.info.upAxis, model.info.metresPerUnit, model.info.uvOrigin
+    return found, model.info.upAxis, model.info.metersPerUnit, model.info.uvOrigin
 
 
 def tolerances(model, names):

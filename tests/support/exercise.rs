@@ -41,7 +41,7 @@ fn load(bytes: &[u8], source: &Source) -> Option<Model> {
     options.source = Some(source);
     options.threads = 1;
     options.generate_tangents = choice & 3 == 0;
-    options.recentre = choice & 12 == 0;
+    options.recenter = choice & 12 == 0;
     options.limits.memory = 1 << 26;
     options.limits.pixels = 1 << 16;
     let loaded = Model::from_bytes(bytes, &options).inspect_err(|error| {

@@ -121,8 +121,8 @@ def assert_like_three(model, path):
         assert error < 1e-4 * size, case
 
 
-def with_clips(model, clips):
-    return Model(lib.meshbufAddClips, model.handle, clips.handle)
+def with_animations(model, clips):
+    return Model(lib.meshbufAddAnimations, model.handle, clips.handle)
 
 
 def open_case(name):
@@ -132,7 +132,7 @@ def open_case(name):
     if "mesh_file" not in expected:
         return model, 0, expected
     mesh = load(data("iqm") / expected["mesh_file"])
-    return with_clips(mesh, model), mesh.info.animationCount, expected
+    return with_animations(mesh, model), mesh.info.animationCount, expected
 
 
 def moved(x=0, y=0, z=0, degrees=0):

@@ -73,7 +73,7 @@ class MeshbufInfo(c.Structure):
         ("warningCount", c.c_uint32),
         ("upAxis", c.c_uint32),
         ("uvOrigin", c.c_uint32),
-        ("metresPerUnit", c.c_float),
+        ("metersPerUnit", c.c_float),
         ("boundsMin", c.c_float * 3),
         ("boundsMax", c.c_float * 3),
         ("offset", c.c_double * 3),

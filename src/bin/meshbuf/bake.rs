@@ -208,7 +208,7 @@ fn bake(
     stage("writing");
     let compress = |bytes: &[u8]| zstd::bulk::compress(bytes, ZSTANDARD_LEVEL);
     let mut options = SaveOptions::default();
-    options.leave_textures_outside = arguments.textures == Textures::Outside;
+    options.textures_outside = arguments.textures == Textures::Outside;
     options.compress = arguments.zstd.then_some(&compress);
     if let Some(folder) =
         output.parent().filter(|_| arguments.paths.last().is_some_and(|it| it != output))

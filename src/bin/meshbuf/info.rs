@@ -106,7 +106,7 @@ fn describe(model: &Model) -> Value {
         "bounds": [bounds.min.map(number), bounds.max.map(number)],
         "offset": model.offset(),
         "up_axis": up_axis(model),
-        "metres_per_unit": model.metres_per_unit(),
+        "meters_per_unit": model.meters_per_unit(),
         "uv_origin": uv_origin(model),
         "stride": layout.stride,
         "index_size": model.index_width().map_or(0, |width| width.bytes()),
@@ -172,7 +172,7 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
     }
     writeln!(out, "bounds      {:?} to {:?}", bounds.min, bounds.max)?;
     model
-        .metres_per_unit()
+        .meters_per_unit()
         .map_or(Ok(()), |metres| writeln!(out, "unit        {} m", metres as f32))?;
     if model.offset() != [0.0; 3] {
         writeln!(out, "offset      {:?}", model.offset())?;

@@ -38,8 +38,8 @@ pub struct Loading {
     #[arg(long)]
     pub generate_tangents: bool,
     /// Move the centre of the bounds to the origin, in double precision
-    #[arg(long, alias = "recenter")]
-    recentre: bool,
+    #[arg(long, alias = "recentre")]
+    recenter: bool,
     /// Turn the model so that this axis points up
     #[arg(long, value_name = "AXIS", ignore_case = true)]
     up_axis: Option<AxisName>,
@@ -165,7 +165,7 @@ impl Loading {
         options.textures = if self.skip_textures { TextureMode::Skip } else { textures };
         options.generate_normals = self.generate_normals;
         options.generate_tangents = self.generate_tangents;
-        options.recentre = self.recentre;
+        options.recenter = self.recenter;
         options.up_axis = self.up_axis.map(axis);
         options.file_up_axis = self.file_up_axis.map(axis);
         options.scale = self.scale;
@@ -180,11 +180,12 @@ impl Loading {
         let mut model = Model::load(file, &options)?;
         let mut sources = model.source_files().to_vec();
         for file in &self.clips {
-            let mut options = LoadOptions::default();
-            options.textures = TextureMode::Skip;
-            let clips = Model::load(file, &options)?;
+            let mut plain = LoadOptions::default();
+            (plain.textures, plain.limits, plain.threads) =
+                (TextureMode::Skip, options.limits, options.threads);
+            let clips = Model::load(file, &plain)?;
             sources.extend_from_slice(clips.source_files());
-            let joined = model.with_clips(&clips);
+            let joined = model.with_animations(&clips);
             model = joined.map_err(|error| Failure::File(file.clone(), error.to_string()))?;
         }
         let model = self

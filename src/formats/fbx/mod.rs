@@ -55,7 +55,7 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
         model.uv_origin = UvOrigin::BottomLeft;
     }
     model.up_axis = up_axis(file.settings.axes).unwrap_or(Axis::Y);
-    model.metres_per_unit =
+    model.meters_per_unit =
         Some(file.settings.unit_meters).filter(|it| it.is_normal() && *it > 0.0);
     model.metadata.extend(
         Some(("generator".into(), file.metadata.creator.to_string())).filter(|it| !it.1.is_empty()),

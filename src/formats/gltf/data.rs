@@ -8,12 +8,12 @@ use crate::model::{ComponentType, check_buffer_size};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use byteorder::{ByteOrder, LittleEndian};
-use gltf::json::accessor::{
+use gltf_json::accessor::{
     ComponentType as Stored, GenericComponentType, IndexComponentType, Type,
 };
-use gltf::json::buffer::{Buffer, View};
-use gltf::json::validation::{Checked, USize64};
-use gltf::json::{Accessor, Index, Root};
+use gltf_json::buffer::{Buffer, View};
+use gltf_json::validation::{Checked, USize64};
+use gltf_json::{Accessor, Index, Root};
 use std::borrow::Cow;
 
 pub(super) struct Data<'a> {

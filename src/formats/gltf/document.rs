@@ -5,7 +5,7 @@ use crate::formats::job::Job;
 use crate::formats::text::UTF8_MARK;
 use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
-use gltf::json::{Extras, Index, Root};
+use gltf_json::{Extras, Index, Root};
 use serde_json::Value;
 
 const EXTENSIONS: [&str; 8] = [

@@ -8,9 +8,9 @@ use crate::formats::scene::Part;
 use crate::memory::{self, Gather};
 use crate::model::{Influence, Offset, Primitive};
 use glam::{Vec2, Vec3, Vec4};
-use gltf::json::mesh::{self, Mode, Semantic};
-use gltf::json::validation::Checked;
-use gltf::json::{Accessor, Index};
+use gltf_json::mesh::{self, Mode, Semantic};
+use gltf_json::validation::Checked;
+use gltf_json::{Accessor, Index};
 use std::sync::Arc;
 
 struct Vertices<'a> {

@@ -1,5 +1,4 @@
-//! glTF 2.0. The gltf crate parses the document; its accessors trust their indices, so the data is
-//! read here, checked.
+//! glTF 2.0. The gltf-json crate parses the document, and the data is read here, checked.
 
 mod clips;
 mod data;
@@ -19,7 +18,7 @@ use crate::model::{Format, Model, MorphTarget, Transform, Trs};
 use data::Data;
 use document::{extra, item};
 use glam::Mat4;
-use gltf::json::{self, Root};
+use gltf_json::{self as json, Root};
 
 /// In a node's extras: clips that move it are frame data, as in MM3D.
 const ATTACHMENT_MARK: &str = "meshbufAttachment";
@@ -88,7 +87,7 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     }
 
     let mut model = scene.into_model(Format::Gltf, materials, job)?;
-    model.metres_per_unit = Some(1.0);
+    model.meters_per_unit = Some(1.0);
     let notes = [("copyright", &root.asset.copyright), ("generator", &root.asset.generator)];
     model.metadata =
         notes.into_iter().filter_map(|(key, value)| Some((key.into(), value.clone()?))).collect();

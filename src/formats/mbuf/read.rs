@@ -163,7 +163,7 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: ModelChunk) -> Result<Model>
         up_axis: chunk.up_axis,
         uv_origin: chunk.uv_origin,
         offset: chunk.offset,
-        metres_per_unit: chunk.metres_per_unit,
+        meters_per_unit: chunk.meters_per_unit,
         meshes: chunk.meshes,
         metadata: chunk.metadata,
         ..Model::new(Format::Mbuf, layout, buffer(6, word(10))?)

@@ -89,7 +89,7 @@ pub(super) struct ModelChunk {
     pub(super) up_axis: Axis,
     pub(super) uv_origin: UvOrigin,
     pub(super) offset: [f64; 3],
-    pub(super) metres_per_unit: Option<f64>,
+    pub(super) meters_per_unit: Option<f64>,
     pub(super) octahedral: bool,
     pub(super) legacy_signed: bool,
     pub(super) sign_unknown: bool,
@@ -99,7 +99,7 @@ pub(super) struct ModelChunk {
     pub(super) metadata: Vec<(String, String)>,
 }
 
-record!(ModelChunk: up_axis uv_origin offset metres_per_unit octahedral legacy_signed sign_unknown attributes index_size meshes metadata);
+record!(ModelChunk: up_axis uv_origin offset meters_per_unit octahedral legacy_signed sign_unknown attributes index_size meshes metadata);
 
 /// Its bytes follow it, aligned.
 pub(super) struct ImageChunk {

@@ -55,11 +55,8 @@ pub(in crate::formats) fn write(
     let green = model.shortcode.map_or(0, |code| code.0 & Shortcode::INVERTED_GREEN);
     model.shortcode =
         Some(Shortcode(Shortcode::describing(&model.layout, model.index_width()).0 | green));
-    let outside = if options.leave_textures_outside {
-        output.move_images_out(&mut model)
-    } else {
-        Vec::new()
-    };
+    let outside =
+        if options.textures_outside { output.move_images_out(&mut model) } else { Vec::new() };
     for image in &mut model.images {
         // Blocks are stored bare, so that a load can borrow them.
         if image.encoded().is_some_and(|file| texture::container_ending(file).is_some()) {
@@ -131,7 +128,7 @@ fn describe(model: &Model) -> ModelChunk {
         up_axis: model.up_axis,
         uv_origin: model.uv_origin,
         offset: model.offset,
-        metres_per_unit: model.metres_per_unit,
+        meters_per_unit: model.meters_per_unit,
         octahedral: layout.octahedral,
         legacy_signed: layout.legacy_signed,
         sign_unknown: layout.sign_unknown,

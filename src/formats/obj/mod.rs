@@ -52,7 +52,7 @@ fn read_blocks(
     threads: usize,
     job: &mut Job,
 ) -> Result<Model> {
-    let (precise, like_obj2buf) = (job.options.recentre, job.options.like_obj2buf);
+    let (precise, like_obj2buf) = (job.options.recenter, job.options.like_obj2buf);
     let mut builder = Builder::new(size, job.label.clone(), std::mem::take(&mut job.warnings));
     let (done, spare_shapes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     parallel::pipeline(

@@ -20,7 +20,7 @@ pub(super) fn repair(geometry: &mut Geometry, job: &Job) -> Result<()> {
         reweld(geometry, |geometry, key, _| without_unusable(geometry, key))?;
     }
     if !geometry.precise.is_empty() {
-        recentre(geometry);
+        recenter(geometry);
     }
     let supplied = geometry.normals.len() > 1 && geometry.any_key(|key| key.normal != 0);
     let needed = match supplied {
@@ -147,7 +147,7 @@ fn generate_normals(geometry: &mut Geometry) -> Result<()> {
 }
 
 /// Subtracts the centre of the used positions before they lose their double precision.
-fn recentre(geometry: &mut Geometry) {
+fn recenter(geometry: &mut Geometry) {
     let precise = std::mem::take(&mut geometry.precise);
     let used =
         geometry.indices.iter().flatten().map(|&vertex| precise[geometry.key(vertex).place()]);

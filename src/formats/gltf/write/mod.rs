@@ -88,7 +88,7 @@ fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
     if model.uv_origin != UvOrigin::TopLeft {
         process::flip_v(&mut model)?;
     }
-    if let Some(metres) = model.metres_per_unit.filter(|it| (it - 1.0).abs() > 1e-5) {
+    if let Some(metres) = model.meters_per_unit.filter(|it| (it - 1.0).abs() > 1e-5) {
         output.warn(
             "units",
             format!(

@@ -1,0 +1,173 @@
+//! The structs that describe materials, textures and images to C.
+
+use super::arguments::constant;
+use super::constants::{ALPHA_MODES, CHANNELS, SLOTS, WRAPS};
+use super::descriptions::{Strings, index_or_none, size};
+use crate::model::{BlockFormat, Image, Material, Texture};
+use libc::{c_char, c_void};
+
+/// The file says that back faces must not be culled.
+pub const MESHBUF_MATERIAL_DOUBLE_SIDED: u32 = 1 << 0;
+/// Its colours are to be shown without lighting.
+pub const MESHBUF_MATERIAL_UNLIT: u32 = 1 << 1;
+
+/// The look of a surface. Colours are red, green and blue as the file gives them.
+#[repr(C)]
+pub struct MeshbufMaterial {
+    pub struct_size: u32,
+    /// MESHBUF_ALPHA_*, from the opacity and the pixels of the diffuse and opacity maps.
+    pub alpha_mode: u32,
+    pub name: *const c_char,
+    pub diffuse: [f32; 3],
+    pub specular: [f32; 3],
+    pub ambient: [f32; 3],
+    pub emissive: [f32; 3],
+    pub transmission: [f32; 3],
+    /// From 0 to 1, which is opaque.
+    pub opacity: f32,
+    /// The specular exponent.
+    pub shininess: f32,
+    pub refractive_index: f32,
+    /// MTL's lighting model, or -1.
+    pub illumination: i32,
+    pub sharpness: f32,
+    /// -1 where the file gives none.
+    pub roughness: f32,
+    /// -1 where the file gives none.
+    pub metallic: f32,
+    pub sheen: f32,
+    pub clearcoat: f32,
+    pub clearcoat_roughness: f32,
+    pub anisotropy: f32,
+    pub anisotropy_rotation: f32,
+    /// Bit n is set if meshbufGetTexture() has something in slot n.
+    pub texture_slots: u32,
+    /// A cut-out drops what is less opaque than this.
+    pub alpha_cutoff: f32,
+    /// MESHBUF_MATERIAL_*.
+    pub flags: u32,
+}
+
+/// An image in a material's slot.
+#[repr(C)]
+pub struct MeshbufTexture {
+    pub struct_size: u32,
+    /// For meshbufGetImage(); -1 if the image is missing, broken or skipped.
+    pub image: i32,
+    /// As the file writes it.
+    pub path: *const c_char,
+    /// The lookup is uv * scale + offset, with the model's own texture coordinates.
+    pub scale: [f32; 2],
+    pub offset: [f32; 2],
+    /// MESHBUF_SLOT_*.
+    pub slot: u32,
+    /// MESHBUF_WRAP_*, along U and along V.
+    pub wrap: [u32; 2],
+    /// MESHBUF_CHANNEL_*.
+    pub channel: u32,
+    /// Of a bump or normal map.
+    pub strength: f32,
+    /// A sample stands for base + gain * value.
+    pub base: f32,
+    pub gain: f32,
+    /// Which texture coordinates it is looked up by: 0, or 1 for the second set.
+    pub texcoord: u32,
+    /// 1 if it is magnified without smoothing, as pixel art is.
+    pub nearest: u32,
+    /// For a later version.
+    pub reserved: u32,
+}
+
+/// 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
+#[repr(C)]
+#[derive(Default)]
+pub struct MeshbufImage {
+    pub struct_size: u32,
+    /// 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is blocks or a file.
+    pub channels: u32,
+    pub width: u32,
+    pub height: u32,
+    pub data: *const c_void,
+    pub size: usize,
+    /// The file that was read, relative to the root.
+    pub file: *const c_char,
+    /// For blocks: the format to give glCompressedTexImage2D(), in its linear form. Otherwise 0.
+    pub block_format: u32,
+    /// For blocks: the mip levels that lie end to end in `data`. See meshbufGetImageLevel().
+    pub level_count: u32,
+    /// 1 for blocks that are stored upside down.
+    pub bottom_row_first: u32,
+    /// For a later version.
+    pub reserved: u32,
+}
+
+pub(super) fn describe_material(
+    material: &Material,
+    strings: &mut Strings,
+) -> (MeshbufMaterial, Vec<MeshbufTexture>) {
+    let textures: Vec<_> =
+        material.textures.iter().map(|it| describe_texture(it, strings)).collect();
+    let description = MeshbufMaterial {
+        struct_size: size::<MeshbufMaterial>(),
+        alpha_mode: constant(material.alpha_mode, &ALPHA_MODES),
+        name: strings.keep(&material.name),
+        diffuse: material.diffuse,
+        specular: material.specular,
+        ambient: material.ambient,
+        emissive: material.emissive,
+        transmission: material.transmission,
+        opacity: material.opacity,
+        shininess: material.shininess,
+        refractive_index: material.refractive_index,
+        illumination: material.illumination.map_or(-1, i32::from),
+        sharpness: material.sharpness,
+        roughness: material.roughness.unwrap_or(-1.0),
+        metallic: material.metallic.unwrap_or(-1.0),
+        sheen: material.sheen,
+        clearcoat: material.clearcoat,
+        clearcoat_roughness: material.clearcoat_roughness,
+        anisotropy: material.anisotropy,
+        anisotropy_rotation: material.anisotropy_rotation,
+        alpha_cutoff: material.alpha_cutoff,
+        flags: (u32::from(material.double_sided) * MESHBUF_MATERIAL_DOUBLE_SIDED)
+            | (u32::from(material.unlit) * MESHBUF_MATERIAL_UNLIT),
+        texture_slots: textures.iter().map(|texture| 1 << texture.slot).sum(),
+    };
+    (description, textures)
+}
+
+fn describe_texture(texture: &Texture, strings: &mut Strings) -> MeshbufTexture {
+    MeshbufTexture {
+        struct_size: size::<MeshbufTexture>(),
+        image: index_or_none(texture.image),
+        path: strings.keep(&texture.path),
+        scale: texture.scale,
+        offset: texture.offset,
+        slot: constant(texture.slot, &SLOTS),
+        wrap: texture.wrap.map(|wrap| constant(wrap, &WRAPS)),
+        channel: constant(texture.channel, &CHANNELS),
+        strength: texture.strength,
+        base: texture.base,
+        gain: texture.gain,
+        texcoord: texture.texcoord.into(),
+        nearest: texture.nearest.into(),
+        reserved: 0,
+    }
+}
+
+pub(super) fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufImage {
+    let data = &image.data;
+    MeshbufImage {
+        struct_size: size::<MeshbufImage>(),
+        channels: image.channels().into(),
+        width: image.width(),
+        height: image.height(),
+        data: data.as_ptr().cast(),
+        size: data.len(),
+        file: strings.keep(image.file()),
+        block_format: image.block_format().map_or(0, BlockFormat::gl_enum),
+        level_count: image.levels().count() as u32,
+        bottom_row_first: image.is_bottom_row_first().into(),
+        reserved: 0,
+    }
+}
