@@ -3,8 +3,8 @@
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::model::{BlockFormat, Form, Image, Traits};
+use std::array;
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use texture2ddecoder as decoder;
 
 /// Small enough to decode on every load, and large enough to tell a cut-out from a blend.
@@ -82,14 +82,18 @@ fn decode(
     colors: &mut [u32],
 ) -> Result<()> {
     let whole = match format {
-        BlockFormat::Bc1 | BlockFormat::Bc1Rgb => decoder::decode_bc1a,
-        BlockFormat::Bc2 => decoder::decode_bc2,
-        BlockFormat::Bc3 => decoder::decode_bc3,
-        BlockFormat::Bc4 => decoder::decode_bc4,
-        BlockFormat::Bc5 => decoder::decode_bc5,
-        BlockFormat::Bc6h => decoder::decode_bc6_unsigned,
-        BlockFormat::Bc6hSigned => decoder::decode_bc6_signed,
-        BlockFormat::Bc7 => decoder::decode_bc7,
+        BlockFormat::Bc1
+        | BlockFormat::Bc1Rgb
+        | BlockFormat::Bc2
+        | BlockFormat::Bc3
+        | BlockFormat::Bc4
+        | BlockFormat::Bc5
+        | BlockFormat::Bc6h
+        | BlockFormat::Bc6hSigned
+        | BlockFormat::Bc7 => {
+            decode_bc(format, blocks, width, colors);
+            return Ok(());
+        }
         BlockFormat::Etc1 => decoder::decode_etc1,
         BlockFormat::Etc2Rgb => decoder::decode_etc2_rgb,
         BlockFormat::Etc2RgbA1 => decoder::decode_etc2_rgba1,
@@ -104,39 +108,63 @@ fn decode(
             return Err(Error::unsupported("ASTC cannot be decoded on the CPU"));
         }
     };
-    let has_four_colors = matches!(format, BlockFormat::Bc2 | BlockFormat::Bc3);
-    let ordered = has_four_colors.then(|| with_falling_ends(blocks)).transpose()?;
-    whole(ordered.as_deref().unwrap_or(blocks), width, height, colors).map_err(Error::malformed)?;
+    whole(blocks, width, height, colors).map_err(Error::malformed)?;
     if format == BlockFormat::Etc2RgbA1 {
         colors.iter_mut().filter(|color| **color >> 24 == 0).for_each(|color| *color = 0);
     }
     Ok(())
 }
 
-/// BC2 and BC3 always have four colours, but the crate takes rising ends for BC1's three.
-fn with_falling_ends(blocks: &[u8]) -> Result<Vec<u8>> {
-    let mut blocks = memory::copied(blocks)?;
-    for block in blocks.chunks_exact_mut(16) {
-        let (ends, selectors) = block[8..].split_at_mut(4);
-        match [ends[1], ends[0]].cmp(&[ends[3], ends[2]]) {
-            Ordering::Greater => {}
-            Ordering::Equal => selectors.fill(0),
-            Ordering::Less => {
-                ends.rotate_left(2);
-                selectors.iter_mut().for_each(|four| *four ^= 0x55);
-            }
+/// texture2ddecoder has these too, but gets some blocks of BC2, BC3 and BC6H wrong.
+fn decode_bc(format: BlockFormat, blocks: &[u8], width: usize, colors: &mut [u32]) {
+    let size = blocks.len() / (colors.len() / 16);
+    for (number, block) in blocks.chunks_exact(size).enumerate() {
+        let corner = block_corner(number, width);
+        for (at, [red, green, blue, alpha]) in bc_block(format, block).into_iter().enumerate() {
+            colors[corner + at / 4 * width + at % 4] =
+                u32::from_le_bytes([blue, green, red, alpha]);
         }
     }
-    Ok(blocks)
 }
 
-/// The crate's own EAC decoder reads its selectors in the wrong byte order. To 8 bits, a channel
+fn bc_block(format: BlockFormat, block: &[u8]) -> [[u8; 4]; 16] {
+    let mut rgba = [[0; 4]; 16];
+    let bytes = rgba.as_flattened_mut();
+    match format {
+        BlockFormat::Bc2 => bcdec_rs::bc2(block, bytes, 16),
+        BlockFormat::Bc3 => bcdec_rs::bc3(block, bytes, 16),
+        BlockFormat::Bc7 => bcdec_rs::bc7(block, bytes, 16),
+        BlockFormat::Bc4 => {
+            bcdec_rs::bc4(block, bytes, 4, false);
+            return array::from_fn(|at| [bytes[at], 0, 0, 255]);
+        }
+        BlockFormat::Bc5 => {
+            bcdec_rs::bc5(block, bytes, 8, false);
+            return array::from_fn(|at| [bytes[2 * at], bytes[2 * at + 1], 0, 255]);
+        }
+        BlockFormat::Bc6h | BlockFormat::Bc6hSigned => {
+            let mut rgb = [[0.0; 3]; 16];
+            let is_signed = format == BlockFormat::Bc6hSigned;
+            bcdec_rs::bc6h_float(block, rgb.as_flattened_mut(), 12, is_signed);
+            return rgb.map(|[r, g, b]| [r, g, b, 1.0].map(|it| (it * 255.0 + 0.5) as u8));
+        }
+        _ => bcdec_rs::bc1(block, bytes, 16),
+    }
+    rgba
+}
+
+/// The first pixel of a block of 4 by 4.
+fn block_corner(number: usize, width: usize) -> usize {
+    number / (width / 4) * 4 * width + number % (width / 4) * 4
+}
+
+/// texture2ddecoder's own EAC decoder reads its selectors in the wrong byte order. To 8 bits, a channel
 /// is coded like ETC2's alpha.
 fn decode_eac(blocks: &[u8], channels: usize, width: usize, colors: &mut [u32]) {
     for (number, part) in blocks.chunks_exact(8).enumerate() {
         let (block, shift, mut values) = (number / channels, 16 - 8 * (number % channels), [0; 16]);
         decoder::decode_etc2_a8_block(part, &mut values);
-        let corner = block / (width / 4) * 4 * width + block % (width / 4) * 4;
+        let corner = block_corner(block, width);
         for (at, value) in values.into_iter().enumerate() {
             colors[corner + at / 4 * width + at % 4] |= value >> 24 << shift;
         }

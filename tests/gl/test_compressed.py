@@ -30,10 +30,11 @@ def shown(context, model, size):
 @pytest.mark.parametrize("name", [name for name in FORMATS if "astc" not in name])
 @pytest.mark.parametrize("upwards, origin", [(False, 0), (True, 0), (False, MB.UV_BOTTOM_LEFT)])
 def test_the_gpu_shows_what_the_cpu_decodes(context, name, upwards, origin, tmp_path):
-    model = textured(ktx(name, 32, 16, noise(name, 32, 16), upwards), uvOrigin=origin)
+    size = 128, 64  # Enough blocks of noise to have the rarest modes.
+    model = textured(ktx(name, *size, noise(name, *size), upwards), uvOrigin=origin)
     assert lib.meshbufSave(model.handle, bytes(tmp_path / "out.obj"), NULL) == MB.OK
-    decoded = as_rgba(np.array(Image.open(tmp_path / "out_t.png")).reshape(16, 32, -1))
-    assert_alike(shown(context, model, (32, 16)), decoded, 3, 0.02 * name.startswith("eac"))
+    decoded = as_rgba(np.array(Image.open(tmp_path / "out_t.png")).reshape(*size[::-1], -1))
+    assert_alike(shown(context, model, size), decoded, 3, 0.02 * name.startswith("eac"))
 
 
 def test_blocks_go_up_as_they_are(context):

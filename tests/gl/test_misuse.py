@@ -17,7 +17,6 @@ FAR = 2**31 - 1
 # Where a large number is no fault, or where only the host can know it for one.
 ANY_NUMBER = "threads texture type shortcode vertexCapacity max[A-Z].*"
 TRUSTED = "size count capacity instanceCount jointWeightCount"
-NOT_READ = "levelCount bottomRowFirst reserved"
 
 
 def with_material():
@@ -38,7 +37,7 @@ class Call:
         self.pixel = ffi.new("char[4]")
         known = dict(
             model=self.model.handle,
-            clips=self.model.handle,
+            other=self.model.handle,
             pose=self.pose.handle,
             source=self.source,
             gl=context.handle,
@@ -142,7 +141,7 @@ def try_wrong_fields(call, parameter, fields):
                 setattr(given, name, value)
                 outcomes.append(call.is_refused())
             setattr(given, name, sound)
-            assert outcomes[0] or is_among(name, f"{ANY_NUMBER} {NOT_READ}"), name
+            assert outcomes[0] or is_among(name, ANY_NUMBER), name
 
     for given.structSize in range(size):
         call.is_refused()
