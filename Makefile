@@ -10,7 +10,7 @@ GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict e
 
 PREFIX ?= /usr/local
 
-.PHONY: build demo install dist test test-git cross lint coverage memcheck fuzz bench header clean
+.PHONY: build demo install dist test test-git cross lint coverage memcheck fuzz bench header freeze clean
 
 build:
 	@scripts/setup.sh build
@@ -86,6 +86,10 @@ bench: build
 header:
 	MESHBUF_UPDATE_HEADER=1 cargo test --release --test header
 	scripts/make_bindings.py
+
+freeze: build
+	@scripts/setup.sh test
+	PYTHONPATH=python:scripts:tests $(PYTHON) -m support.release
 
 clean:
 	cargo clean

@@ -76,7 +76,13 @@ def through_pip(requirement):
 def test_the_installed_library_has_its_soname_and_links(prefix):
     assert os.readlink(prefix / "lib/libmeshbuf.so") == f"libmeshbuf.so.{MB.VERSION_MAJOR}"
     assert (prefix / "lib/libmeshbuf.so").resolve().name == f"libmeshbuf.so.{VERSION}"
+
+
+def test_the_crate_the_tool_and_pkg_config_have_the_headers_version(prefix):
+    assert run("cargo", "pkgid", cwd=ROOT).split("@")[-1].split("#")[-1] == f"{VERSION}\n"
     assert run(prefix / "bin/meshbuf", "--version") == f"meshbuf {VERSION}\n"
+    packages = "pkg-config --modversion meshbuf meshbuf-static".split()
+    assert set(run(*packages, PKG_CONFIG_PATH=prefix / "lib/pkgconfig").split()) == {VERSION}
 
 
 def test_pkg_config_links_the_shared_library(prefix, project):

@@ -31,14 +31,14 @@ def run(*command, cwd=None, **variables):
     return done.stdout
 
 
-def build(source, folder, library=SHARED, gl=EGL, watched=True):
+def build(source, folder, library=SHARED, gl=EGL, watched=True, headers=ROOT / "include"):
     """A program that is `watched` runs under AddressSanitizer or Valgrind."""
     program = folder / (ROOT / source).stem
-    flags = ["-std=c99", "-pthread", *STRICT]
+    flags = ["-std=c99", "-pthread", *WARNINGS, f"-I{headers}"]
     if watched:
         _watched.add(program)
         flags += ["-g"] if USES_VALGRIND else ["-fsanitize=address"]
-    run("cc", *flags, ROOT / source, "-o", program, *library, *gl)
+    run("cc", *flags, ROOT / source, "-o", program, *library, *gl, "-lm")
     return program
 
 

@@ -1,0 +1,31 @@
+"""Rules of the source and the header that no compiler checks."""
+
+import re
+
+from support.api import HEADER, ROOT
+
+LAYERS = """error limits parallel memory zstandard model source texture process animate formats gl
+    ffi tool""".split()
+
+
+def test_each_part_uses_only_those_before_it():
+    for file in sorted(ROOT.glob("src/**/*.rs")):
+        part = file.relative_to(ROOT / "src").parts[0].removesuffix(".rs")
+        if part in ("lib", "bin"):
+            continue
+        code = re.sub(r"//.*", "", file.read_text().partition("#[cfg(test)]\nmod tests {")[0])
+        groups = re.findall(r"crate::(\{[^;]*|\w+)", code)
+        used = {name for it in groups for name in re.findall(r"(?<![:\w])\w+", it)}
+        later = used & set(LAYERS[LAYERS.index(part) + 1 :])
+        assert not later or file.stem == "tests", f"{file} uses {later}"
+
+
+def test_every_function_states_its_ownership_errors_thread_and_version():
+    functions = re.findall(r"^/\*\*\n((?: \*.*\n)+)(\w[\w *]*?)(meshbuf\w+)\(([^;]*)", HEADER, re.M)
+    assert len(functions) == len(re.findall(r"^\w[\w *]*?meshbuf\w+\(", HEADER, re.M))
+    for comment, result, name, parameters in functions:
+        comment = re.sub(r"\n \* ", " ", comment)
+        assert re.search(r"(Any thread|One thread at a time|The context's thread).*Since \d", comment), name
+        assert ("Errors: " in comment) == result.startswith("MeshbufStatus"), name
+        assert "**out" not in parameters or "Free `*out` with" in comment, name
+        assert "*" not in result or re.search("owns the result|lasts until", comment), name
