@@ -25,7 +25,9 @@ def test_every_function_states_its_ownership_errors_thread_and_version():
     assert len(functions) == len(re.findall(r"^\w[\w *]*?meshbuf\w+\(", HEADER, re.M))
     for comment, result, name, parameters in functions:
         comment = re.sub(r"\n \* ", " ", comment)
-        assert re.search(r"(Any thread|One thread at a time|The context's thread).*Since \d", comment), name
+        assert re.search(
+            r"(Any thread|One thread at a time|The context's thread).*Since \d", comment
+        ), name
         assert ("Errors: " in comment) == result.startswith("MeshbufStatus"), name
         assert "**out" not in parameters or "Free `*out` with" in comment, name
         assert "*" not in result or re.search("owns the result|lasts until", comment), name

@@ -10,7 +10,13 @@ import pytest
 from samples import mm3d
 from samples.mm3d import BOTH, FRAME, LERP, SKELETAL, STEP, TRANSLATE, Clip, Place
 from support.api import ASSETS, MB, ROOT, ffi, info, lib, load, parse, refused, tool
-from support.poses import Pose, assert_same_poses, count_sound_changes, posed_corners, with_animations
+from support.poses import (
+    Pose,
+    assert_same_poses,
+    count_sound_changes,
+    posed_corners,
+    with_animations,
+)
 
 CORNERS = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 SLIDE = [(0, 0, LERP, TRANSLATE, (4, 0, 0))]

@@ -158,8 +158,8 @@ fn block_corner(number: usize, width: usize) -> usize {
     number / (width / 4) * 4 * width + number % (width / 4) * 4
 }
 
-/// texture2ddecoder's own EAC decoder reads its selectors in the wrong byte order. To 8 bits, a channel
-/// is coded like ETC2's alpha.
+/// texture2ddecoder's own EAC decoder reads its selectors in the wrong byte order. To 8 bits, a
+/// channel is coded like ETC2's alpha.
 fn decode_eac(blocks: &[u8], channels: usize, width: usize, colors: &mut [u32]) {
     for (number, part) in blocks.chunks_exact(8).enumerate() {
         let (block, shift, mut values) = (number / channels, 16 - 8 * (number % channels), [0; 16]);

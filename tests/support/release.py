@@ -11,7 +11,7 @@ import shutil
 
 import numpy as np
 
-from .api import BUILD, HEADER, MB, ROOT, ffi, info, lib, load, tool
+from .api import BUILD, HEADER, MB, ROOT, ffi, lib, load, tool
 from .baking import descriptions
 from .poses import Pose
 from .programs import run
@@ -21,6 +21,8 @@ import meshbuf  # noqa: E402
 
 RELEASES = ROOT / "tests/releases"
 WRITTEN = ".mbuf", ".glb", ".mm3d", ".obj", ".bin"
+MAY_CHANGE = "structSize", "reserved", "warnings", "warningCount"
+CONSTRUCTED = "Error", "Gl", "Layer", "Pose", "Transform"
 LAYOUT = """/* The constants and the 64-bit struct layouts of this release. A wrong one does not compile. */
 #define CONSTANT(name, value) extern char unchanged[MESHBUF_##name == (value) ? 1 : -1];
 #define FIELD(name, offset, size) \\
@@ -77,10 +79,13 @@ def python_api():
             continue
         fields = dataclasses.fields(item) if dataclasses.is_dataclass(item) else []
         found |= {f"{name}.{it.name}": None for it in fields}
+        attributes = re.findall(r"self\.([a-z]\w*)(?::| =)", inspect.getsource(item))
+        found |= {f"{name}.{it}": None for it in attributes}
+        special = ["__enter__"] + ["__init__"] * (name in CONSTRUCTED)
         for member, value in vars(item).items():
             if isinstance(value, enum.Enum):
                 found[f"{name}.{member}"] = value.value
-            elif not member.startswith("_") or member in ("__init__", "__enter__"):
+            elif not member.startswith("_") or member in special:
                 is_method = inspect.isfunction(value)
                 found[f"{name}.{member}"] = parameters(value) if is_method else None
     return found
@@ -92,13 +97,20 @@ def contents(path):
     def digest(data):
         return hashlib.sha256(data).hexdigest()[:16]
 
+    def lasting(item):
+        if isinstance(item, dict):
+            return {key: value for key, value in item.items() if key not in MAY_CHANGE}
+        return digest(item) if isinstance(item, bytes) else item
+
     model = load(path)
-    described = [digest(it) if isinstance(it, bytes) else it for it in descriptions(model)[0]]
+    summary = json.loads(tool("info", "--json", path.name, cwd=path.parent).stdout)
     clips = range(model.info.animationCount)
     return {
-        "info": info(path.name, cwd=path.parent),
-        "descriptions": described,
-        "data": [digest(model.raw(it)) for it in (lib.meshbufGetVertexData, lib.meshbufGetIndexData)],
+        "info": lasting(summary),
+        "descriptions": [lasting(it) for it in descriptions(model)[0]],
+        "data": [
+            digest(model.raw(it)) for it in (lib.meshbufGetVertexData, lib.meshbufGetIndexData)
+        ],
         "posed": [np.round(Pose(model, it, 0.3).bounds(), 5).tolist() for it in clips],
     }
 

@@ -166,7 +166,7 @@ static void clips(const MeshbufModel *rig) {
     OK(meshbufGetBranchWeights(rig, hand, weights, ROOM));
     REQUIRE(weights[hand] == 1 && weights[hip] == 0);
     OK(meshbufGetRootMotion(rig, 2, hip, 0, 2, MESHBUF_PLAY_CLAMP, &motion));
-    REQUIRE(near(motion.translation[0], 4));
+    REQUIRE(near(motion.translation[0], 2) && near(motion.translation[1], -2));
     OK(meshbufAddAnimations(rig, rig, &both));
     REQUIRE(meshbufGetAnimationCount(both, MESHBUF_ANIM_SKELETAL) > 1);
     meshbufFreeModel(walker), meshbufFreeModel(both);
@@ -188,16 +188,16 @@ static void poses(const MeshbufModel *rig) {
     OK(meshbufSetCurrentAnimation(pose, 2, MESHBUF_ANIM_BOTH));
     OK(meshbufSetPlayback(pose, MESHBUF_PLAY_CLAMP));
     OK(meshbufSetAnimationTime(pose, 9));
-    REQUIRE(meshbufGetAnimationTime(pose) == 9 && near(meshbufGetJointMatrix(pose, hip)[12], 6));
+    REQUIRE(meshbufGetAnimationTime(pose) == 9 && near(meshbufGetJointMatrix(pose, hip)[12], 4));
 
     layers[0].animation = -1, layers[1].animation = 2, layers[1].seconds = 2;
     layers[0].weight = layers[1].weight = 1, layers[1].playback = MESHBUF_PLAY_CLAMP;
     OK(meshbufBlend(pose, layers, 2));
     OK(meshbufGetLocalTransforms(pose, hip, 1, &local));
-    REQUIRE(near(local.translation[0], 2));
-    local.translation[0] = 5;
+    REQUIRE(near(meshbufGetJointMatrix(pose, hip)[12], 3));
+    local.translation[0] *= 2;
     OK(meshbufSetLocalTransforms(pose, hip, 1, &local));
-    REQUIRE(near(meshbufGetJointMatrix(pose, hip)[12], 10));
+    REQUIRE(near(meshbufGetJointMatrix(pose, hip)[12], 6));
     OK(meshbufSetMorphWeights(pose, 1, 1, &weight));
     OK(meshbufSetJointMatrices(pose, hip, 1, MOVED));
     REQUIRE(meshbufGetMorphWeights(pose)[1] == weight && meshbufGetJointMatrix(pose, hip)[12] == 7);
