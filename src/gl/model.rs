@@ -103,7 +103,7 @@ impl GpuModel {
         self.bind_range(0)
     }
 
-    /// Vertex shader text, to follow [`Model::glsl`], that defines `meshbufSkinPosition(vec3)`,
+    /// Vertex shader text, to follow [`crate::Model::glsl`], with `meshbufSkinPosition(vec3)`,
     /// `meshbufSkinNormal(vec3)` and `meshbufSkinTangent(vec4)`. They work on every route.
     pub fn skinning_glsl(&self) -> String {
         let normals = if self.skeleton.skins_normals_directly {

@@ -23,10 +23,11 @@ RELEASES = ROOT / "tests/releases"
 WRITTEN = ".mbuf", ".glb", ".mm3d", ".obj", ".bin"
 MAY_CHANGE = "structSize", "reserved", "warnings", "warningCount"
 CONSTRUCTED = "Error", "Gl", "Layer", "Pose", "Transform"
-LAYOUT = """/* The constants and the 64-bit struct layouts of this release. A wrong one does not compile. */
+LAYOUT = """/* This release's constants and 64-bit layouts. A wrong one does not compile. */
 #define CONSTANT(name, value) extern char unchanged[MESHBUF_##name == (value) ? 1 : -1];
 #define FIELD(name, offset, size) \\
-    extern char unchanged[offsetof(STRUCT, name) == (offset) && sizeof ((STRUCT *)0)->name == (size) ? 1 : -1];
+    extern char unchanged[offsetof(STRUCT, name) == (offset) && \\
+                          sizeof ((STRUCT *)0)->name == (size) ? 1 : -1];
 #define SIZE(relation, size) extern char unchanged[sizeof(STRUCT) relation (size) ? 1 : -1];
 """
 
