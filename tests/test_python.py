@@ -163,7 +163,7 @@ def test_failures_are_exceptions(robot):
     "slip, words",
     [
         (lambda pose: copy.copy(pose), "cannot be copied"),
-        (lambda pose: setattr(pose, "animation", "wave"), "no attribute"),
+        (lambda pose: setattr(pose, "animation", "wave"), "no setter|can't set"),
         (lambda pose: pose.set_local_transform(0, meshbuf.Transform(rotation=(0, 1, 0))), "of 4"),
         (lambda pose: pose.skin("normals"), "none of position"),
         (lambda pose: pose.blend([meshbuf.Layer("walk")]), "each Layer"),
