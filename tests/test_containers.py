@@ -1,12 +1,13 @@
 """Compressed textures in KTX, KTX2, DDS and PVR files."""
 
 import io
+import struct
 
 import numpy as np
 import pytest
 from PIL import Image
 from support.api import MB, NULL, ffi, lib, parse, pixels, tool
-from support.containers import FORMATS, WRITERS, ktx, ktx2, noise, pvr
+from support.containers import FORMATS, WRITERS, dds, ktx, ktx2, noise, pvr
 from support.samples import as_rgba, encode, pattern, quad, write_tree
 
 LIBRARY = {"model.mtl": "newmtl m\nmap_Kd t"}
@@ -84,6 +85,63 @@ def test_plain_pixels_load_as_pixels():
     rows = np.pad(pattern(5, 3, 3)[::-1].reshape(3, 15), [(0, 0), (0, 1)])
     found = textured(ktx("rgb", 5, 3, [rows.tobytes()], upwards=True))
     assert (pixels(found.image()) == pattern(5, 3, 3)).all()
+
+
+def with_words(file, at, *words):
+    return file[:at] + struct.pack(f"<{len(words)}I", *words) + file[at + 4 * len(words) :]
+
+
+def plain_ktx(body, gl_format):
+    return with_words(ktx("rgb", 4, 2, [body]), 24, gl_format)
+
+
+def plain_ktx2(body, vulkan_format):
+    return with_words(ktx2("bc1", 4, 2, [body]), 12, vulkan_format)
+
+
+def plain_dxgi(body, dxgi_format):
+    return with_words(dds("bc1", 4, 2, [body]), 128, dxgi_format)
+
+
+def plain_dds(body, fields):
+    return with_words(dds("bc1", 4, 2, [])[:128], 80, *fields) + body
+
+
+def plain_pvr(body, names):
+    file = pvr("bc1", 4, 2, [body])
+    return file[:8] + struct.pack("4s4s", names, b"\x08" * len(names)) + file[16:]
+
+
+@pytest.mark.parametrize(
+    "write, code, stored",
+    [
+        (plain_ktx, 0x1903, "l"),
+        (plain_ktx, 0x190A, "la"),
+        (plain_ktx, 0x80E0, "bgr"),
+        (plain_ktx, 0x1908, "rgba"),
+        (plain_ktx, 0x80E1, "bgra"),
+        *zip([plain_ktx2] * 5, [9, 23, 30, 37, 44], "l rgb bgr rgba bgra".split(), strict=True),
+        *zip([plain_dxgi] * 4, [28, 61, 87, 88], "rgba l bgra bgrx".split(), strict=True),
+        (plain_dds, (0x40, 0, 24, 0xFF, 0xFF00, 0xFF0000, 0), "rgb"),
+        (plain_dds, (0x41, 0, 32, 0xFF, 0xFF00, 0xFF0000, 0xFF000000), "rgba"),
+        (plain_dds, (0x40, 0, 32, 0xFF, 0xFF00, 0xFF0000, 0), "rgbx"),
+        (plain_dds, (0x40, 0, 32, 0xFF0000, 0xFF00, 0xFF, 0), "bgrx"),
+        *[(plain_pvr, it.encode(), it) for it in "l la rgb rgba bgra".split()],
+    ],
+)
+def test_each_order_of_plain_channels(write, code, stored):
+    body = np.arange(1, 1 + 8 * len(stored), dtype="u1").reshape(2, 4, -1)
+    expected = body[..., [stored.index(it) for it in "lrgba" if it in stored]]
+    assert np.array_equal(pixels(textured(write(body.tobytes(), code)).image()), expected)
+
+
+@pytest.mark.parametrize(
+    "code, name", [(b"DXT3", "bc2"), (b"ATI1", "bc4"), (b"BC5U", "bc5"), (b"ETC1", "etc1")]
+)
+def test_the_four_letter_codes_of_dds(code, name):
+    [level] = noise(name, 4, 2, 1)
+    model = textured(plain_dds(level, (4, int.from_bytes(code, "little"))))
+    assert model.image().blockFormat == FORMATS[name][0] and levels_of(model) == [level]
 
 
 @pytest.mark.parametrize("code, mode", [("DXT1", MB.ALPHA_OPAQUE), ("DXT5", MB.ALPHA_BLEND)])

@@ -281,3 +281,13 @@ def test_tangents_without_normals_are_ignored():
     file = Document(nodes=[{"mesh": 0}])
     file.mesh(attributes={"TANGENT": file.accessor([(0, 0, 1, 1)] * 3)})
     assert "tangent" not in parse(file.glb(), flags=MB.LOAD_GENERATE_NORMALS).attributes
+
+
+def test_a_mesh_without_tangents_beside_one_with_them_gets_its_own():
+    file = Document(nodes=[dict(mesh=0), dict(mesh=1)])
+    normals = {"NORMAL": file.accessor([(0, 0, 1)] * 3)}
+    file.mesh(attributes=normals | {"TANGENT": file.accessor([(1, 0, 0, 1)] * 3)})
+    # U runs along y, and the top of the image lies towards -x, which is normal x tangent.
+    file.mesh(attributes=normals | {"TEXCOORD_0": file.accessor([(0, 0), (0, 1), (1, 0)])})
+    tangents = parse(file.glb()).corners(MB.VERT_TANS_ID, 4).reshape(2, 3, 4)
+    assert np.allclose(tangents, [[(1, 0, 0, 1)], [(0, 1, 0, 1)]], atol=1e-6)

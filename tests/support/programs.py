@@ -14,7 +14,11 @@ SHARED = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmeshbuf"]
 STATIC = [BUILD / "libmeshbuf.a", "-lpthread", "-ldl", "-lm"]
 EGL = ["-lEGL", "-lOpenGL"]
 VALGRIND = "valgrind -q --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite"
-VALGRIND = [*VALGRIND.split(), f"--suppressions={ROOT / 'tests/c/mesa.supp'}"]
+VALGRIND = [
+    *VALGRIND.split(),
+    "--show-leak-kinds=definite",
+    f"--suppressions={ROOT / 'tests/c/valgrind.supp'}",
+]
 # `make memcheck` sets it. It is too slow for every run, and needs an unoptimised library.
 USES_VALGRIND = bool(os.environ.get("MESHBUF_VALGRIND"))
 _watched = set()
