@@ -172,7 +172,7 @@ def test_a_slow_load_shows_progress_on_a_terminal_alone(tmp_path):
     def slow_load(stderr):
         command = [BUILD / "meshbuf", "info", "/dev/stdin"]
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=stderr)
-        with subprocess.Popen(command, env={"TERM": "xterm"}, **pipes) as process:
+        with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **pipes) as process:
             # More than a pipe holds, so the load has begun before the wait does.
             process.stdin.write(b"v 0 0 0\n" * 20_000)
             time.sleep(0.4)
