@@ -6,7 +6,7 @@ use libc::c_char;
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::OnceLock;
 
 /// MESHBUF_OK or one of the MESHBUF_ERROR_* values.
 pub type MeshbufStatus = i32;
@@ -100,15 +100,21 @@ fn catch<T>(body: impl FnOnce() -> T) -> Result<T> {
 
 /// The library never prints. Panics of other Rust code in the process keep their hook.
 fn silence_our_panics() {
-    static INSTALLED: Once = Once::new();
+    type Hook = Box<dyn Fn(&panic::PanicHookInfo) + Send + Sync>;
+    // Not in our hook's closure, whose box would then be lost each time the library is unloaded.
+    static PREVIOUS: OnceLock<Hook> = OnceLock::new();
     if !std::thread::panicking() {
-        INSTALLED.call_once(|| {
+        PREVIOUS.get_or_init(|| {
             let previous = panic::take_hook();
-            panic::set_hook(Box::new(move |info| {
-                if !IS_GUARDED.get() && std::thread::current().name() != Some(WORKER_NAME) {
+            panic::set_hook(Box::new(|info| {
+                if !IS_GUARDED.get()
+                    && std::thread::current().name() != Some(WORKER_NAME)
+                    && let Some(previous) = PREVIOUS.get()
+                {
                     previous(info);
                 }
             }));
+            previous
         });
     }
 }
