@@ -1,11 +1,14 @@
 //! Times the way to a first frame, and a frame's GL calls. The C++ files beside this do the work.
 
-use crate::loaders::{self, c_path};
+use crate::loaders::c_path;
 use crate::{loading, median, workloads};
 use meshbuf::{LoadOptions, Model, TextureMode};
 use std::ffi::c_char;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::Instant;
 
 #[repr(C)]
 struct Frame {
@@ -50,6 +53,26 @@ pub fn run_once(loader: &str, file: &str, camera: &str) {
     println!("{} {} {}", frame.loading, frame.drawing, frame.covered);
 }
 
+/// The child's side too: only the decoding of the model's images, on every core.
+pub fn decode_once(file: &str) {
+    let mut options = LoadOptions::default();
+    options.textures = TextureMode::Encoded;
+    let model = Model::load(file, &options).expect("no model");
+    let (next, start) = (AtomicUsize::new(0), Instant::now());
+    let work = || {
+        while let Some(image) = model.images().get(next.fetch_add(1, Ordering::Relaxed)) {
+            std::mem::forget(image.to_pixels().expect("a broken image"));
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(work);
+        }
+        work();
+    });
+    println!("{}", start.elapsed().as_secs_f64() * 1e3);
+}
+
 pub fn first_frames() {
     let textured = |triangles, side| {
         let name = format!("textured-{triangles}-{side}");
@@ -62,9 +85,9 @@ pub fn first_frames() {
     ];
     println!("\nFrom a path to the first frame, in ms, by medians of 9 rounds\n");
     println!(
-        "| Model | meshbuf: geometry | images | GL | all | assimp and stb_image: load | GL | all | Speed | Without GL |"
+        "| Model | Decoding alone | meshbuf: load | GL | assimp and stb_image: load | GL | Speed, load | Speed, all |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     for (name, file) in files {
         let camera = camera(&file, 4.0 / 3.0).map(|it| it.to_string()).join(" ");
         let round = |_| {
@@ -74,25 +97,16 @@ pub fn first_frames() {
                 ours[2] > 1000.0 && (ours[2] / theirs[2] - 1.0).abs() < 0.01,
                 "the frames differ"
             );
-            let geometry = loading::measure(loaders::MESHBUF_SCENE, &file).milliseconds;
-            [
-                geometry,
-                ours[0],
-                ours[1],
-                ours[0] + ours[1],
-                theirs[0],
-                theirs[1],
-                theirs[0] + theirs[1],
-            ]
+            let decoding = loading::child(&["decode"], &file, &[])[0];
+            [decoding, ours[0], ours[1], theirs[0], theirs[1]]
         };
         let rounds: Vec<_> = (0..9).map(round).collect();
-        let [geometry, load, gl, all, their_load, their_gl, their_all] =
+        let [decoding, load, gl, their_load, their_gl] =
             std::array::from_fn(|at| median(rounds.iter().map(|round| round[at])));
         println!(
-            "| {name} | {geometry:.1} | {:.1} | {gl:.1} | {all:.1} | {their_load:.1} | {their_gl:.1} | {their_all:.1} | {:.1} | {:.1} |",
-            load - geometry,
-            their_all / all,
-            their_load / load
+            "| {name} | {decoding:.1} | {load:.1} | {gl:.0} | {their_load:.1} | {their_gl:.0} | {:.1} | {:.1} |",
+            their_load / load,
+            (their_load + their_gl) / (load + gl)
         );
     }
 }

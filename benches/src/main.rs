@@ -32,6 +32,7 @@ fn main() -> ExitCode {
         [name] if let Some(part) = PARTS.iter().find(|part| part.0 == name) => part.1(),
         ["quick"] => loading::large(false),
         ["once", loader, file] => loading::run_once(loader, file),
+        ["decode", file] => drawing::decode_once(file),
         ["frame", loader, file, camera] => drawing::run_once(loader, file, camera),
         _ => {
             eprintln!("usage: meshbuf-bench [quick | {}]", PARTS.map(|part| part.0).join(" | "));
