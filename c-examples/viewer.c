@@ -23,7 +23,7 @@ static void play(GLFWwindow *window) {
     char title[200];
     meshbufSetPlayback(view.pose, MESHBUF_PLAY_LOOP);
     meshbufCrossFade(view.pose, view.clip, view.mask, view.isPaused ? 0 : 0.2);
-    snprintf(title, sizeof title, "meshbuf: %s (%s)", clip ? clip->name : "bind pose", halves[view.mask]);
+    snprintf(title, sizeof title, "meshbuf: %s (%s)", clip ? clip->name : "rest pose", halves[view.mask]);
     glfwSetWindowTitle(window, view.model ? title : "meshbuf: drop a model here");
 }
 

@@ -64,6 +64,7 @@ def test_an_image_past_the_limit_is_left_out():
 def test_the_tool_takes_limits():
     done = tool("info", ROOT / "tests/golden/arm.iqm", "--limit", "joints=1", status=1)
     assert "limit of 1" in done.stderr
+    tool("info", ROOT / "tests/golden/arm.iqm", "--limit", "joints=0")
     tool("info", ROOT / "tests/golden/arm.iqm", "--limit", "elbows=1", status=2)
 
 

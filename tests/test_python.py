@@ -165,6 +165,7 @@ def test_failures_are_exceptions(robot):
         (lambda pose: copy.copy(pose), "cannot be copied"),
         (lambda pose: setattr(pose, "animation", "wave"), "no setter|can't set"),
         (lambda pose: pose.set_local_transform(0, meshbuf.Transform(rotation=(0, 1, 0))), "of 4"),
+        (lambda pose: pose.play("wave", loop="yes"), "True, False or None"),
         (lambda pose: pose.skin("normals"), "none of position"),
         (lambda pose: pose.blend([meshbuf.Layer("walk")]), "each Layer"),
         (lambda pose: pose.model.with_animations("run.iqm"), "expected a meshbuf.Model, not str"),
@@ -236,6 +237,7 @@ def test_moderngl_draws_poses_with_either_program(context, robot):
         places = np.tile(np.eye(4), (2, 1, 1))
         places[:, 0, 3] = np.ptp(robot.bounds[:, 0]) * np.array([-0.5, 0.5])
         assert picture(instances=places).sum() > 1.5 * posed.sum()
+        assert not picture(instances=np.empty((0, 4, 4))).any()
         gpu.close()
 
 

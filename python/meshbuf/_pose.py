@@ -31,9 +31,10 @@ Mask = Literal["skeletal", "frame", "both"]
 
 
 def _playback(loop: bool | None) -> int:
-    return {None: constants.PLAY_AS_FILE, True: constants.PLAY_LOOP, False: constants.PLAY_CLAMP}[
-        loop
-    ]
+    modes = {None: constants.PLAY_AS_FILE, True: constants.PLAY_LOOP, False: constants.PLAY_CLAMP}
+    if loop not in modes:
+        raise Error(f"`loop` is {loop!r}; expected True, False or None")
+    return modes[loop]
 
 
 @dataclass
@@ -73,11 +74,12 @@ class Pose(Owner):
         mask: Mask | None = None,
         loop: bool | None = None,
     ) -> None:
-        """Starts a clip, or with None the bind pose. By default it loops as its file says."""
+        """Starts a clip, or with None the rest pose. By default it loops as its file says."""
+        playback = _playback(loop)
         check(
             lib.meshbufCrossFade(self._handle, self._clip(animation), constant("ANIM_", mask), fade)
         )
-        check(lib.meshbufSetPlayback(self._handle, _playback(loop)))
+        check(lib.meshbufSetPlayback(self._handle, playback))
 
     @property
     def animation(self) -> int | None:

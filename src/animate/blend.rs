@@ -10,7 +10,7 @@ use glam::{Quat, Vec3A};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Layer<'a> {
-    /// The clip, or `None` for the bind pose.
+    /// The clip, or `None` for the rest pose.
     pub animation: Option<usize>,
     /// Which halves of a clip with both take part; `None` means all.
     pub mask: Option<AnimationType>,
@@ -143,7 +143,7 @@ impl Sums {
         }
     }
 
-    /// The bind pose fills in for the layers that lack a half, so that it fades with the others.
+    /// The rest pose fills in for the layers that lack a half, so that it fades with the others.
     fn finish(&mut self, values: &mut Values, rest: &Values) {
         let filler = |weight: f32| {
             Some(Layer::new(None, 0.0, self.total_weight.min(1.0) - weight))

@@ -18,7 +18,7 @@ struct Fade {
     seconds: f64,
 }
 
-/// One instance of a model in motion. It shares the model's data and starts in the bind pose.
+/// One instance of a model in motion. It shares the model's data and starts in the rest pose.
 ///
 /// Each setter brings all later stages up to date, so reading never computes.
 #[derive(Clone)]
@@ -76,7 +76,7 @@ impl Pose {
         Ok(pose)
     }
 
-    /// Starts a clip, or with `None` the bind pose, at time 0.
+    /// Starts a clip, or with `None` the rest pose, at time 0.
     ///
     /// `mask` chooses which halves of a clip of type [`AnimationType::Both`] apply, and `None`
     /// means all. Any other clip plays as what it is.

@@ -25,7 +25,7 @@ pub(super) fn check_time(seconds: f64) -> Result<()> {
     }
 }
 
-/// A clip, or the bind pose, at one time.
+/// A clip, or the rest pose, at one time.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cue {
     pub(super) animation: Option<usize>,
@@ -56,7 +56,7 @@ impl Values {
         self.weights.copy_from_slice(&other.weights);
     }
 
-    /// Returns the halves that the cue plays. The bind pose has both.
+    /// Returns the halves that the cue plays. The rest pose has both.
     #[inline(always)]
     pub(super) fn sample(&mut self, clips: &[Animation], cue: Cue, rest: &Self) -> AnimationType {
         let Some(clip) = cue.animation.map(|clip| &clips[clip]) else {

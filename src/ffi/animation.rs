@@ -58,7 +58,7 @@ pub struct MeshbufJoint {
     pub parent: i32,
     /// It may be empty or repeat.
     pub name: *const c_char,
-    /// In the bind pose.
+    /// In the rest pose.
     pub rest: MeshbufTransform,
     /// From model space in the bind pose to the joint's space.
     pub inverse_bind: [f32; 16],

@@ -16,7 +16,7 @@ pub const MESHBUF_DRAW_SKIP_OPAQUE: u32 = 1 << 0;
 pub const MESHBUF_DRAW_SKIP_BLENDED: u32 = 1 << 1;
 /// Do not touch blending, the depth test or depth writes.
 pub const MESHBUF_DRAW_KEEP_RASTER_STATE: u32 = 1 << 2;
-/// Leave the state as the draw leaves it, which saves the queries that restoring needs.
+/// Restore nothing, which saves the queries that restoring needs. No VAO is left bound.
 pub const MESHBUF_DRAW_SKIP_RESTORE: u32 = 1 << 3;
 /// The preview program shows colours without lighting them.
 pub const MESHBUF_DRAW_UNLIT: u32 = 1 << 4;
@@ -42,7 +42,8 @@ pub struct MeshbufDrawOptions {
     pub pose: *const MeshbufPose,
     /// `instanceCount` matrices, which apply after `model`: a copy is drawn for each.
     pub instances: *const f32,
-    /// Without `instances`: this many copies, for a program that reads gl_InstanceID.
+    /// Without `instances`: this many copies, for a program that reads gl_InstanceID. Then 0 is
+    /// the default, which is one copy; so skip the draw when a list is empty.
     pub instance_count: usize,
     /// The host's own linked program, instead of the preview program.
     pub program: u32,
@@ -122,7 +123,8 @@ pub unsafe extern "C" fn meshbufDrawMesh(
 /// - vec3 meshbufSkinPosition(vec3), vec3 meshbufSkinNormal(vec3), vec4 meshbufSkinTangent(vec4)
 ///
 /// They apply frame data and then the skeleton, on every route, and also work for a model with
-/// neither. GPU models that return the same text can share a program.
+/// neither. GPU models that return the same text can share a program. The texture route, and frame
+/// data on any but the CPU route, need GLSL 1.30 or ES 3.00.
 ///
 /// The GPU model owns the result. The context's thread. Since 1.0.
 #[unsafe(no_mangle)]

@@ -27,7 +27,7 @@ pub struct MeshbufLayer {
     pub struct_size: u32,
     /// MESHBUF_LAYER_*.
     pub flags: u32,
-    /// The clip, or -1 for the bind pose.
+    /// The clip, or -1 for the rest pose.
     pub animation: i32,
     /// MESHBUF_PLAY_*.
     pub playback: u32,
@@ -52,7 +52,7 @@ pub struct MeshbufSkinTargets {
     /// 3 floats a vertex.
     pub positions: *mut f32,
     pub position_stride: usize,
-    /// 3 floats a vertex, of unit length.
+    /// 3 floats a vertex, of unit length unless a joint's scale is 0 or extreme.
     pub normals: *mut f32,
     pub normal_stride: usize,
     /// 4 floats a vertex: a unit vector, and the bitangent's sign.
@@ -84,7 +84,8 @@ unsafe fn change(
     status(|| body(&mut unsafe { required_mut(pose, "pose") }?.0))
 }
 
-/// Creates a pose of any model, in its bind pose.
+/// Creates a pose of any model, in its rest pose: where the file leaves its joints and morph
+/// weights. In glTF and FBX that may differ from the bind pose, which the vertex buffer holds.
 ///
 /// Free `*out` with meshbufFreePose(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
 /// Since 1.0.
@@ -106,7 +107,7 @@ pub unsafe extern "C" fn meshbufFreePose(pose: *mut MeshbufPose) {
     unsafe { free(pose) }
 }
 
-/// Starts a clip, or with -1 the bind pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
+/// Starts a clip, or with -1 the rest pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
 /// chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
@@ -120,7 +121,7 @@ pub unsafe extern "C" fn meshbufSetCurrentAnimation(
     unsafe { meshbufCrossFade(pose, animation, mask, 0.0) }
 }
 
-/// Returns the clip that was last started, or -1 for the bind pose.
+/// Returns the clip that was last started, or -1 for the rest pose.
 ///
 /// One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]

@@ -39,7 +39,7 @@ pub struct DrawOptions<'a> {
     pub skip_blended: bool,
     /// Do not touch blending, the depth test or depth writes.
     pub keep_raster_state: bool,
-    /// Leave the state as the draw leaves it, which saves the queries that restoring needs.
+    /// Restore nothing, which saves the queries that restoring needs. No VAO is left bound.
     pub skip_restore: bool,
     /// `program` has not been linked again, or deleted, since it last drew. That saves looking up
     /// its uniforms.

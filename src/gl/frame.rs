@@ -154,6 +154,10 @@ impl Frame<'_> {
             // The columns may have taken the place of an attribute that another program reads.
             self.arrays.pointed_at.set(None);
         }
+        // Later draws trust this VAO, so the host's next glBindBuffer must not land in it.
+        if self.options.skip_restore && self.arrays.vertex_array.is_some() {
+            self.state.bind_vertex_array(0);
+        }
     }
 
     pub(super) fn draw_opaque(&mut self, meshes: Range<usize>) {

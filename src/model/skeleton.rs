@@ -141,7 +141,7 @@ pub struct Joint {
     pub name: String,
     /// Its parent, which may come before or after it.
     pub parent: Option<usize>,
-    /// Its transform in the bind pose.
+    /// Its transform in the rest pose, which in glTF and FBX may differ from the bind pose.
     pub rest: Transform,
     /// From model space in the bind pose to the joint's space; column-major.
     pub inverse_bind: [f32; 16],

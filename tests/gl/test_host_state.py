@@ -136,6 +136,16 @@ def test_without_restoring_the_picture_is_the_same(context):
     assert gl.integer("CURRENT_PROGRAM") != 0
 
 
+def test_what_the_host_binds_after_a_draw_without_restoring_does_no_harm(context):
+    gpu = context.upload(load(ASSETS / "lighthouse.obj"))
+    expected = context.picture(gpu, flags=MB.DRAW_SKIP_RESTORE)
+    gl.BindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.make("Buffer"))
+    gl.BufferData(gl.ELEMENT_ARRAY_BUFFER, 1 << 16, bytes(1 << 16), gl.STATIC_DRAW)
+    gl.DisableVertexAttribArray(0)
+    gl.GetError()  # A core profile refuses that without a VAO.
+    assert_alike(context.picture(gpu), expected, 0)
+
+
 def textured(channels=3):
     return parse(
         quad(), {"model.mtl": "newmtl m\nmap_Kd t.png", "t.png": encode(pattern(8, 8, channels))}

@@ -93,7 +93,11 @@ fn limit(text: &str) -> Result<(SetLimit, u64), &'static str> {
             );
         }
     };
-    Ok((set, value.parse().map_err(|_| "expected a whole number after the =")?))
+    match value.parse().map_err(|_| "expected a whole number after the =")? {
+        // As in the C API, 0 is the default.
+        0 => Ok((|_, _| {}, 0)),
+        value => Ok((set, value)),
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -285,7 +285,7 @@
 /** Do not touch blending, the depth test or depth writes. */
 #define MESHBUF_DRAW_KEEP_RASTER_STATE (1 << 2)
 
-/** Leave the state as the draw leaves it, which saves the queries that restoring needs. */
+/** Restore nothing, which saves the queries that restoring needs. No VAO is left bound. */
 #define MESHBUF_DRAW_SKIP_RESTORE (1 << 3)
 
 /** The preview program shows colours without lighting them. */
@@ -651,7 +651,7 @@ typedef struct MeshbufJoint {
   int32_t parent;
   /** It may be empty or repeat. */
   const char *name;
-  /** In the bind pose. */
+  /** In the rest pose. */
   struct MeshbufTransform rest;
   /** From model space in the bind pose to the joint's space. */
   float inverseBind[16];
@@ -703,7 +703,7 @@ typedef struct MeshbufLayer {
   uint32_t structSize;
   /** MESHBUF_LAYER_*. */
   uint32_t flags;
-  /** The clip, or -1 for the bind pose. */
+  /** The clip, or -1 for the rest pose. */
   int32_t animation;
   /** MESHBUF_PLAY_*. */
   uint32_t playback;
@@ -731,7 +731,7 @@ typedef struct MeshbufSkinTargets {
   /** 3 floats a vertex. */
   float *positions;
   size_t positionStride;
-  /** 3 floats a vertex, of unit length. */
+  /** 3 floats a vertex, of unit length unless a joint's scale is 0 or extreme. */
   float *normals;
   size_t normalStride;
   /** 4 floats a vertex: a unit vector, and the bitangent's sign. */
@@ -822,7 +822,10 @@ typedef struct MeshbufDrawOptions {
   const struct MeshbufPose *pose;
   /** `instanceCount` matrices, which apply after `model`: a copy is drawn for each. */
   const float *instances;
-  /** Without `instances`: this many copies, for a program that reads gl_InstanceID. */
+  /**
+   * Without `instances`: this many copies, for a program that reads gl_InstanceID. Then 0 is
+   * the default, which is one copy; so skip the draw when a list is empty.
+   */
   size_t instanceCount;
   /** The host's own linked program, instead of the preview program. */
   uint32_t program;
@@ -1332,7 +1335,8 @@ MeshbufStatus meshbufGetRootMotion(const struct MeshbufModel *model,
                                    struct MeshbufTransform *out);
 
 /**
- * Creates a pose of any model, in its bind pose.
+ * Creates a pose of any model, in its rest pose: where the file leaves its joints and morph
+ * weights. In glTF and FBX that may differ from the bind pose, which the vertex buffer holds.
  *
  * Free `*out` with meshbufFreePose(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
  * Since 1.0.
@@ -1347,7 +1351,7 @@ MeshbufStatus meshbufCreatePose(const struct MeshbufModel *model, struct Meshbuf
 void meshbufFreePose(struct MeshbufPose *pose);
 
 /**
- * Starts a clip, or with -1 the bind pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
+ * Starts a clip, or with -1 the rest pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
  * chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
@@ -1357,7 +1361,7 @@ MeshbufStatus meshbufSetCurrentAnimation(struct MeshbufPose *pose,
                                          uint32_t mask);
 
 /**
- * Returns the clip that was last started, or -1 for the bind pose.
+ * Returns the clip that was last started, or -1 for the rest pose.
  *
  * One thread at a time. Since 1.0.
  */
@@ -1677,7 +1681,8 @@ MeshbufStatus meshbufDrawMesh(const struct MeshbufGpuModel *gpu,
  * - vec3 meshbufSkinPosition(vec3), vec3 meshbufSkinNormal(vec3), vec4 meshbufSkinTangent(vec4)
  *
  * They apply frame data and then the skeleton, on every route, and also work for a model with
- * neither. GPU models that return the same text can share a program.
+ * neither. GPU models that return the same text can share a program. The texture route, and frame
+ * data on any but the CPU route, need GLSL 1.30 or ES 3.00.
  *
  * The GPU model owns the result. The context's thread. Since 1.0.
  */
