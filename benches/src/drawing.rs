@@ -134,10 +134,8 @@ pub fn draw_calls() {
     for count in [1, 24] {
         let file = quads(count);
         // SAFETY: the path is a C string.
-        assert!(
-            unsafe { openScene(c_path(&file).as_ptr(), &camera(&file, 1.0)) },
-            "the frames differ"
-        );
+        let is_alike = unsafe { openScene(c_path(&file).as_ptr(), &camera(&file, 1.0)) };
+        assert!(is_alike, "the frames differ");
         let round = |_| [0, 1, 2, 3, 4].map(|way| timeDraws(way, 2400 / count as i32));
         let rounds: Vec<_> = (0..101).map(round).collect();
         println!("\nDrawing {count} textured quads: CPU time, by medians of 101 rounds\n");
