@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+import make_chart
 import pytest
 from support.api import ASSETS, BUILD, HEADER, ROOT
 from support.programs import STRICT, run
@@ -66,11 +67,14 @@ def test_the_commands_of_the_tool_run(tmp_path):
 def test_links_and_names_exist(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
         assert (page.parent / target).exists()
-        assert (
-            not anchor
-            or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
-        )
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
     for name in re.findall(r"\b(?:meshbuf|Meshbuf)[A-Z]\w+", page.read_text()):
         assert name in HEADER or name in "".join(
             it.read_text() for it in ROOT.glob("src/gl/**/*.*")
         )
+
+
+def test_the_chart_shows_the_figures_of_the_table():
+    assert (ROOT / "docs/speed.svg").read_text() == make_chart.chart(), "run scripts/make_chart.py"
