@@ -79,9 +79,11 @@ fuzz:
 	@scripts/setup.sh fuzz
 	scripts/fuzz.sh $(or $(FUZZ_SECONDS),600) $(ONLY)
 
+# Its build of the library has other features, and in a shared folder would replace the main one.
 bench: build
 	@scripts/setup.sh bench
-	PYTHON=$(abspath $(PYTHON)) cargo run --release --locked --manifest-path benches/Cargo.toml -- $(ONLY)
+	PYTHON=$(abspath $(PYTHON)) cargo run --release --locked --manifest-path benches/Cargo.toml \
+		--target-dir benches/target -- $(ONLY)
 
 header:
 	MESHBUF_UPDATE_HEADER=1 cargo test --release --test header
