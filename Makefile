@@ -48,6 +48,9 @@ cross: build
 	@scripts/setup.sh cross
 	scripts/cross.sh "$(TARGET)"
 
+# One plain profile lets the three packages share their checks, and builds their C code quickly.
+lint: export CARGO_PROFILE_DEV_OPT_LEVEL := 0
+lint: export CARGO_PROFILE_DEV_DEBUG := false
 lint:
 	@scripts/setup.sh test && scripts/setup.sh bench
 	cargo fmt --check
