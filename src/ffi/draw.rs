@@ -22,8 +22,8 @@ pub const MESHBUF_DRAW_SKIP_RESTORE: u32 = 1 << 3;
 pub const MESHBUF_DRAW_UNLIT: u32 = 1 << 4;
 /// The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not.
 pub const MESHBUF_DRAW_SRGB_FRAMEBUFFER: u32 = 1 << 5;
-/// `program` has not been linked again, or deleted, since it last drew. That saves some forty
-/// queries for its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
+/// `program` has not been linked again, or deleted, since it last drew. That saves looking
+/// up its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
 pub const MESHBUF_DRAW_SAME_PROGRAM: u32 = 1 << 6;
 
 /// How to draw a model.

@@ -23,7 +23,8 @@
  * stand for none.
  *
  * Later versions may add functions, flags, constants, statuses and fields at the end of a struct
- * that has a structSize. Nothing else changes.
+ * that has a structSize, and give a `reserved` field a meaning. No declaration or layout changes
+ * otherwise. They may also correct wrong results, reword messages and raise default limits.
  */
 
 #ifndef MESHBUF_H
@@ -295,8 +296,8 @@
 #define MESHBUF_DRAW_SRGB_FRAMEBUFFER (1 << 5)
 
 /**
- * `program` has not been linked again, or deleted, since it last drew. That saves some forty
- * queries for its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
+ * `program` has not been linked again, or deleted, since it last drew. That saves looking
+ * up its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
  */
 #define MESHBUF_DRAW_SAME_PROGRAM (1 << 6)
 
