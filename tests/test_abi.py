@@ -4,6 +4,7 @@ import re
 import threading
 
 import pytest
+from support import release
 from support.api import (
     BUILD,
     HEADER,
@@ -24,8 +25,7 @@ FUNCTIONS = sorted(set(re.findall(r"^\w[\w *]*?(meshbuf\w+)\(", HEADER, re.M)))
 
 
 def test_the_shared_library_exports_the_header_and_nothing_else():
-    symbols = run("nm", "-D", "--defined-only", "--format=just-symbols", BUILD / "libmeshbuf.so")
-    assert sorted(symbols.split()) == FUNCTIONS
+    assert release.symbols() == FUNCTIONS
     dynamic = run("readelf", "-d", BUILD / "libmeshbuf.so")
     assert f"[libmeshbuf.so.{MB.VERSION_MAJOR}]" in dynamic and "GL" not in dynamic
     assert lib.meshbufGetVersion() == MB.VERSION_NUMBER
