@@ -110,14 +110,17 @@ pub(super) fn point(
     for attribute in &layout.attributes {
         let Some(location) = locations.of(attribute.id) else { continue };
         state.enable_array(location, true);
-        context.api.attribute_pointer(
-            location,
-            attribute.components.into(),
-            context.can.attribute_type(attribute.kind).unwrap_or(::gl::FLOAT),
-            attribute.normalized.into(),
-            layout.stride as i32,
-            first_vertex * layout.stride + usize::from(attribute.offset),
-        );
+        // SAFETY: `buffer` is one of ours and was bound above, so the offset is no address.
+        unsafe {
+            context.api.attribute_pointer(
+                location,
+                attribute.components.into(),
+                context.can.attribute_type(attribute.kind).unwrap_or(::gl::FLOAT),
+                attribute.normalized.into(),
+                layout.stride as i32,
+                first_vertex * layout.stride + usize::from(attribute.offset),
+            );
+        }
         if context.can.instancing {
             context.api.attribute_divisor(location, 0);
         }

@@ -130,14 +130,17 @@ impl Frame<'_> {
         for (column, location) in self.instance_columns() {
             self.state.enable_array(location, matrices.is_some());
             if matrices.is_some() {
-                context.api.attribute_pointer(
-                    location,
-                    4,
-                    ::gl::FLOAT,
-                    ::gl::FALSE,
-                    64,
-                    16 * column,
-                );
+                // SAFETY: the instance buffer was bound above, so the offset is no address.
+                unsafe {
+                    context.api.attribute_pointer(
+                        location,
+                        4,
+                        ::gl::FLOAT,
+                        ::gl::FALSE,
+                        64,
+                        16 * column,
+                    );
+                }
                 context.api.attribute_divisor(location, 1);
             } else {
                 context.api.attribute_constant(location, Mat4::IDENTITY.col(column).as_ref());
@@ -224,22 +227,26 @@ impl Frame<'_> {
 
             let api = &self.state.context.api;
             let (mode, first, count) = (range.primitive.gl_enum(), range.first, range.count as i32);
-            let draw = |instances: Option<i32>| match (gpu.index_width(), instances) {
-                (Some(width), None) => {
-                    api.draw_elements(mode, count, width.gl_enum(), first * width.bytes())
-                }
-                (Some(width), Some(copies)) => {
-                    api.draw_elements_instanced(
-                        mode,
-                        count,
-                        width.gl_enum(),
-                        first * width.bytes(),
-                        copies,
-                    );
-                }
-                (None, None) => api.draw_arrays(mode, first as i32, count),
-                (None, Some(copies)) => {
-                    api.draw_arrays_instanced(mode, first as i32, count, copies)
+            // SAFETY: `select` has bound the model's index buffer and pointed every enabled array
+            // at our buffers. The range lies in them, and the model's indices were checked.
+            let draw = |instances: Option<i32>| unsafe {
+                match (gpu.index_width(), instances) {
+                    (Some(width), None) => {
+                        api.draw_elements(mode, count, width.gl_enum(), first * width.bytes())
+                    }
+                    (Some(width), Some(copies)) => {
+                        api.draw_elements_instanced(
+                            mode,
+                            count,
+                            width.gl_enum(),
+                            first * width.bytes(),
+                            copies,
+                        );
+                    }
+                    (None, None) => api.draw_arrays(mode, first as i32, count),
+                    (None, Some(copies)) => {
+                        api.draw_arrays_instanced(mode, first as i32, count, copies)
+                    }
                 }
             };
             match self.copies {

@@ -23,12 +23,14 @@ pub(super) type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
 macro_rules! table {
     (
         safe { $($group:ident $safe:ident $name:literal ($($arg:ident: $type:ty),*) $(-> $result:ty)?;)* }
+        unchecked { $($unchecked_group:ident $unchecked:ident $unchecked_name:literal ($($unchecked_arg:ident: $unchecked_type:ty),*);)* }
         raw { $($raw_group:ident $raw:ident $raw_name:literal ($($raw_type:ty),*) $(-> $raw_result:ty)?;)* }
     ) => {
         /// Whoever loads it promises that its context is current whenever it is used.
         #[derive(Default)]
         pub(super) struct Functions {
             $($safe: Option<unsafe extern "system" fn($($type),*) $(-> $result)?>,)*
+            $($unchecked: Option<unsafe extern "system" fn($($unchecked_type),*)>,)*
             $($raw: Option<unsafe extern "system" fn($($raw_type),*) $(-> $raw_result)?>,)*
         }
 
@@ -45,6 +47,11 @@ macro_rules! table {
                     // SAFETY: the caller vouches for the address, and the type is the GL one.
                     self.$safe = Some(unsafe { std::mem::transmute(address) });
                 })*
+                $(if group == Group::$unchecked_group {
+                    let address = address(loader, $unchecked_name, suffix)?;
+                    // SAFETY: the caller vouches for the address, and the type is the GL one.
+                    self.$unchecked = Some(unsafe { std::mem::transmute(address) });
+                })*
                 $(if group == Group::$raw_group {
                     let address = address(loader, $raw_name, suffix)?;
                     // SAFETY: the caller vouches for the address, and the type is the GL one.
@@ -57,6 +64,16 @@ macro_rules! table {
                 // SAFETY: the arguments are numbers, or references to all that the call touches.
                 unsafe { loaded(self.$safe)($($arg),*) }
             })*
+
+            $(
+            /// # Safety
+            /// An offset lies in the buffer that is bound for it; with none bound, GL takes it for
+            /// an address. A draw reaches no vertex past the end of an enabled array.
+            pub(super) unsafe fn $unchecked(&self, $($unchecked_arg: $unchecked_type),*) {
+                // SAFETY: the caller's promise.
+                unsafe { loaded(self.$unchecked)($($unchecked_arg),*) }
+            }
+            )*
         }
     };
 }
@@ -78,8 +95,6 @@ table! {
         Core depth_mask "glDepthMask" (writes: GLboolean);
         Core disable "glDisable" (feature: GLenum);
         Core disable_attribute "glDisableVertexAttribArray" (location: GLuint);
-        Core draw_arrays "glDrawArrays" (mode: GLenum, first: GLint, count: GLsizei);
-        Core draw_elements "glDrawElements" (mode: GLenum, count: GLsizei, kind: GLenum, offset: usize);
         Core enable "glEnable" (feature: GLenum);
         Core enable_attribute "glEnableVertexAttribArray" (location: GLuint);
         Core get_attribute_pointer "glGetVertexAttribPointerv" (location: GLuint, name: GLenum, out: &mut usize);
@@ -92,13 +107,17 @@ table! {
         Core uniform_int "glUniform1i" (location: GLint, value: GLint);
         Core use_program "glUseProgram" (program: GLuint);
         Core attribute_constant "glVertexAttrib4fv" (location: GLuint, value: &[GLfloat; 4]);
-        Core attribute_pointer "glVertexAttribPointer" (location: GLuint, size: GLint, kind: GLenum, normalized: GLboolean, stride: GLsizei, offset: usize);
         VertexArrays bind_vertex_array "glBindVertexArray" (array: GLuint);
-        Instancing draw_arrays_instanced "glDrawArraysInstanced" (mode: GLenum, first: GLint, count: GLsizei, instances: GLsizei);
-        Instancing draw_elements_instanced "glDrawElementsInstanced" (mode: GLenum, count: GLsizei, kind: GLenum, offset: usize, instances: GLsizei);
         Instancing attribute_divisor "glVertexAttribDivisor" (location: GLuint, divisor: GLuint);
         Mipmaps generate_mipmap "glGenerateMipmap" (target: GLenum);
         Samplers bind_sampler "glBindSampler" (unit: GLuint, sampler: GLuint);
+    }
+    unchecked {
+        Core draw_arrays "glDrawArrays" (mode: GLenum, first: GLint, count: GLsizei);
+        Core draw_elements "glDrawElements" (mode: GLenum, count: GLsizei, kind: GLenum, offset: usize);
+        Core attribute_pointer "glVertexAttribPointer" (location: GLuint, size: GLint, kind: GLenum, normalized: GLboolean, stride: GLsizei, offset: usize);
+        Instancing draw_arrays_instanced "glDrawArraysInstanced" (mode: GLenum, first: GLint, count: GLsizei, instances: GLsizei);
+        Instancing draw_elements_instanced "glDrawElementsInstanced" (mode: GLenum, count: GLsizei, kind: GLenum, offset: usize, instances: GLsizei);
     }
     raw {
         Queries get_string "glGetString" (GLenum) -> *const GLchar;

@@ -226,14 +226,17 @@ impl<'a> State<'a> {
             };
             let [size, kind, normalized, stride] = format;
             api.bind_buffer(::gl::ARRAY_BUFFER, buffer);
-            api.attribute_pointer(
-                location,
-                size as i32,
-                kind,
-                normalized as u8,
-                stride as i32,
-                pointer,
-            );
+            // SAFETY: this puts back the host's own buffer with its own offset or address.
+            unsafe {
+                api.attribute_pointer(
+                    location,
+                    size as i32,
+                    kind,
+                    normalized as u8,
+                    stride as i32,
+                    pointer,
+                );
+            }
             if can.instancing {
                 api.attribute_divisor(location, divisor);
             }
