@@ -108,6 +108,12 @@ def test_the_default_is_small_unless_that_could_be_seen(tmp_path):
     assert baked(bolt, folder=tmp_path).attributes["position"].componentType == MB.TYPE_FLOAT32
 
 
+@pytest.mark.parametrize("flags", [[], ["--layout", "80005001"]], ids=["default", "layout"])
+def test_a_plane_whose_heights_differ_in_the_last_bit_bakes(flags, tmp_path):
+    plane = "v 0 1 0\nv 1 0.99999994 0\nv 0 1 1\nf 1 2 3"
+    assert baked(plane, *flags, folder=tmp_path).attributes["position"].error < 1e-4
+
+
 def test_a_layout_is_followed_or_refused(tmp_path):
     model = baked(QUAD.format(z=0), "--layout", "8115507B", folder=tmp_path)
     assert (model.layout.stride, model.layout.tangentPack) == (16, MB.PACK_NORM_Z)

@@ -85,7 +85,11 @@ impl Model {
         }
         let mut layout = code.layout()?;
         let all = || self.each_vertex().map(|vertex| self.layout.position(vertex));
-        (layout.scale, layout.bias) = code.rescaling(Bounds::around(all()));
+        let bounds = Bounds::around(all());
+        (layout.scale, layout.bias) = code.rescaling(bounds);
+        if layout.bias != [0.0; 3] {
+            layout.scale = covering(layout.scale.into(), &bounds).into();
+        }
         for new in &mut layout.attributes {
             let old = self.layout.attribute(new.id).or(self.layout.attribute(AttributeId::TANGENT));
             (new.generated, new.error) = old.map_or((false, 0.0), |old| (old.generated, old.error));
@@ -139,7 +143,8 @@ impl Model {
             .fold(Shortcode(flags), |code, (field, it)| code.with_storage(field, it));
         let mut layout = self.layout_of(code)?;
         if has_room {
-            (layout.scale, layout.bias) = (half_size.into(), bounds.centre().into());
+            (layout.scale, layout.bias) =
+                (covering(half_size, &bounds).into(), bounds.centre().into());
         }
         for attribute in layout.attributes.iter_mut().filter(|it| it.kind == F32) {
             (attribute.kind, attribute.normalized) = match attribute.id {
@@ -178,6 +183,14 @@ impl Model {
                     && (mesh.primitive == Primitive::Points || 10 * short <= all)
             })
     }
+}
+
+/// Widens a scale where it does not reach from the centre of a box to both sides. That happens
+/// along a side so thin that rounding moves the centre by much of its length.
+fn covering(scale: Vec3, bounds: &Bounds) -> Vec3 {
+    let centre = bounds.centre();
+    let reach = (Vec3::from(bounds.max) - centre).max(centre - Vec3::from(bounds.min));
+    Vec3::select(reach.cmpgt(scale * 1.000_01), reach, scale)
 }
 
 /// Raises `errors`, which has an entry for each new attribute. Returns what [`Layout::encode`] does.
