@@ -111,6 +111,27 @@ pub(crate) fn number_by_first_use(indices: &mut [u32], vertex_count: usize) -> V
     origins
 }
 
+/// Ordering takes time with the square of the triangles at a vertex. So while it runs, a vertex of
+/// very many triangles counts as several, each with a few of them. `origins` gets the new ones.
+fn split_hubs(indices: &mut [u32], origins: &mut Vec<u32>) {
+    const MOST_CORNERS: u32 = 128;
+    const CORNERS_OF_A_COPY: u32 = 16;
+    let mut uses = vec![0u32; origins.len()];
+    for &index in &*indices {
+        uses[index as usize] += 1;
+    }
+    let mut copies = HashMap::default();
+    for index in indices.iter_mut().filter(|index| uses[**index as usize] > MOST_CORNERS) {
+        let (copy, corners) = copies.entry(*index).or_insert((*index, 0));
+        if *corners == CORNERS_OF_A_COPY {
+            (*copy, *corners) = (origins.len() as u32, 0);
+            origins.push(origins[*index as usize]);
+        }
+        *corners += 1;
+        *index = *copy;
+    }
+}
+
 /// The work follows the mesh's own size, however many vertices its model has.
 pub(crate) fn order_triangles(
     indices: &mut [u32],
@@ -118,7 +139,7 @@ pub(crate) fn order_triangles(
 ) -> Result<()> {
     let (least, most) =
         indices.iter().fold((u32::MAX, 0), |(least, most), &it| (it.min(least), it.max(most)));
-    let origins: Vec<u32> = match (most.saturating_sub(least) as usize) < 4 * indices.len() {
+    let mut origins: Vec<u32> = match (most.saturating_sub(least) as usize) < 4 * indices.len() {
         true => {
             indices.iter_mut().for_each(|index| *index -= least);
             number_by_first_use(indices, (most - least) as usize + 1)
@@ -136,6 +157,7 @@ pub(crate) fn order_triangles(
             used
         }
     };
+    split_hubs(indices, &mut origins);
     let (positions, workspace): (Vec<_>, _) =
         (origins.iter().map(|&it| position(it)).collect(), &mut workspace());
     let failed = |error| Error::too_large(format!("the triangles cannot be ordered: {error}"));
