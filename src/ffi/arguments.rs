@@ -94,12 +94,41 @@ pub(super) fn present<T>(value: Option<T>, name: &str) -> Result<T> {
     value.ok_or_else(|| null(name))
 }
 
+/// A struct that a C program fills in, and that later versions may make longer.
+///
+/// # Safety
+/// It is `repr(C)`, starts with its size as a `u32`, and is valid with any bytes. No header has ever
+/// declared it with fewer than `FIRST_SIZE` bytes.
+pub(super) unsafe trait Input: Default {
+    const NAME: &str;
+    /// Its size in the version that introduced it.
+    const FIRST_SIZE: usize;
+}
+
+/// Declares an [`Input`], with the last field that it had when it was introduced.
+macro_rules! input_struct {
+    ($name:ident, first ended with $field:ident) => {
+        // SAFETY: each field of such a struct is a number or a nullable pointer, `build.rs` gives it
+        // an initialiser that starts with its size, and `tests/releases` holds its first layout.
+        unsafe impl $crate::ffi::arguments::Input for $name {
+            const NAME: &str = stringify!($name);
+            const FIRST_SIZE: usize = std::mem::offset_of!($name, $field)
+                + $crate::ffi::arguments::field_size(|whole: &$name| &whole.$field);
+        }
+    };
+}
+
+pub(super) use input_struct;
+
+pub(super) const fn field_size<Whole, Field>(_: fn(&Whole) -> &Field) -> usize {
+    size_of::<Field>()
+}
+
 /// Copies a struct that starts with its own size, from a program built with any header.
 ///
 /// # Safety
-/// `T` is `repr(C)`, starts with a `u32`, and is valid with any bytes. `pointer` is NULL or
-/// points at as many bytes as that `u32` says.
-pub(super) unsafe fn sized<T: Default>(pointer: *const T, name: &str) -> Result<T> {
+/// `pointer` is NULL, or points at a struct of some version with as many bytes as its size says.
+pub(super) unsafe fn sized<T: Input>(pointer: *const T) -> Result<T> {
     const LARGEST: usize = 4096;
     let mut value = T::default();
     if pointer.is_null() {
@@ -107,15 +136,17 @@ pub(super) unsafe fn sized<T: Default>(pointer: *const T, name: &str) -> Result<
     }
     // SAFETY: the struct starts with its size.
     let size = unsafe { pointer.cast::<u32>().read_unaligned() } as usize;
-    // A struct that is all zero asks for the defaults. A version that appends fields must go on
-    // reading only as many bytes as 1.0 has, which tests/releases checks.
-    // SAFETY: by that rule the struct has this many bytes.
-    let whole = || unsafe { slice::from_raw_parts(pointer.cast::<u8>(), size_of::<T>()) };
-    if size == 0 && whole().iter().all(|&byte| byte == 0) {
+    // A struct that is all zero asks for the defaults. It does not say which header it is from, so
+    // only the bytes that every version has may be looked at.
+    // SAFETY: the struct has at least the size of its first version.
+    let oldest_part = || unsafe { slice::from_raw_parts(pointer.cast::<u8>(), T::FIRST_SIZE) };
+    if size == 0 && oldest_part().iter().all(|&byte| byte == 0) {
         return Ok(value);
     }
+    let name = T::NAME;
     // A size within a field would leave half a pointer.
-    if size == 0 || size > LARGEST || size != 4 && !size.is_multiple_of(align_of::<T>()) {
+    let is_whole = size == 4 || size == T::FIRST_SIZE || size.is_multiple_of(align_of::<T>());
+    if size == 0 || size > LARGEST || !is_whole {
         return Err(Error::argument(format!(
             "{name}.structSize is {size}; expected {} (start from the struct's _INIT macro)",
             size_of::<T>()
@@ -222,4 +253,37 @@ pub(super) unsafe fn get<H, T: Default>(handle: *const H, body: impl FnOnce(&H) 
 pub(super) unsafe fn lend<H, T>(handle: *const H, body: impl FnOnce(&H) -> Option<&T>) -> *const T {
     // SAFETY: the caller's promise.
     unsafe { get(handle, |handle| body(handle).map(ptr::from_ref)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A struct that has gained a field, and that field a wider alignment.
+    #[repr(C)]
+    #[derive(Default)]
+    struct Grown {
+        struct_size: u32,
+        flags: u32,
+        count: u32,
+        added: u64,
+    }
+
+    input_struct!(Grown, first ended with count);
+
+    /// Reads an old caller's three fields, which have other data behind them.
+    fn read_old(fields: [u32; 3]) -> Result<Grown> {
+        let memory = [fields, [u32::MAX; 3]];
+        // SAFETY: the memory starts with a struct of the first version.
+        unsafe { sized(memory.as_ptr().cast()) }
+    }
+
+    #[test]
+    fn nothing_behind_an_old_struct_is_read_whatever_size_it_states() {
+        for (fields, count) in [([0, 0, 0], 0), ([12, 0, 7], 7)] {
+            let read = read_old(fields).unwrap();
+            assert_eq!((read.count, read.added), (count, 0));
+        }
+        assert!(read_old([0, 0, 7]).is_err());
+    }
 }

@@ -1,6 +1,6 @@
 //! Optimising, quantising and saving.
 
-use super::arguments::{self, c_string, create, nonzero, present, required, sized};
+use super::arguments::{self, c_string, create, input_struct, nonzero, present, required, sized};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
 use crate::formats::SaveOptions;
@@ -25,6 +25,8 @@ pub struct MeshbufSaveOptions {
     pub warning: MeshbufWarningCallback,
     pub warning_user: *mut c_void,
 }
+
+input_struct!(MeshbufSaveOptions, first ended with warning_user);
 
 /// Makes a model with the same triangles in an order that draws faster, and with equal vertices
 /// merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
@@ -84,13 +86,8 @@ pub unsafe extern "C" fn meshbufSave(
 ) -> MeshbufStatus {
     status(|| {
         // SAFETY: the contract of this module; every field is a number or a nullable pointer.
-        let (model, path, given) = unsafe {
-            (
-                required(model, "model")?,
-                arguments::path(path, "path")?,
-                sized(options, "MeshbufSaveOptions")?,
-            )
-        };
+        let (model, path, given) =
+            unsafe { (required(model, "model")?, arguments::path(path, "path")?, sized(options)?) };
         let has =
             arguments::flags(given.flags, MESHBUF_SAVE_TEXTURES_OUTSIDE, "MeshbufSaveOptions")?;
         let options =

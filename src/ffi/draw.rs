@@ -1,6 +1,6 @@
 //! Drawing.
 
-use super::arguments::{self, array, choice, nonzero, output, required, sized};
+use super::arguments::{self, array, choice, input_struct, nonzero, output, required, sized};
 use super::constants::AXES;
 use super::gl::MeshbufGpuModel;
 use super::pose::MeshbufPose;
@@ -51,11 +51,13 @@ pub struct MeshbufDrawOptions {
     pub first_texture_unit: u32,
 }
 
+input_struct!(MeshbufDrawOptions, first ended with first_texture_unit);
+
 /// # Safety
 /// `options` is NULL or valid, with all that it points at, for `'a`.
 unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOptions<'a>> {
     // SAFETY: the caller's promise; every field is a number or a pointer.
-    let given = unsafe { sized(options, "MeshbufDrawOptions") }?;
+    let given = unsafe { sized(options) }?;
     let matrices = |floats: *const f32, count, name| {
         // SAFETY: the caller's promise.
         (!floats.is_null())
@@ -69,7 +71,7 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
             .and_then(<[_]>::first),
         model: matrices(given.model, 1, "model")?.and_then(<[_]>::first),
         // SAFETY: the caller's promise.
-        pose: unsafe { given.pose.as_ref() }.map(|pose| &pose.0),
+        pose: unsafe { given.pose.as_ref() }.map(|handle| &handle.pose),
         program: nonzero(given.program),
         instances: matrices(given.instances, given.instance_count, "instances")?,
         instance_count: nonzero(given.instance_count.try_into().unwrap_or(u32::MAX)),
@@ -148,7 +150,7 @@ pub unsafe extern "C" fn meshbufBindPose(
     // SAFETY: the contract of this module.
     status(|| unsafe {
         required(gpu, "gpu")?.gpu.bind_pose(
-            pose.as_ref().map(|it| &it.0),
+            pose.as_ref().map(|handle| &handle.pose),
             program,
             first_texture_unit,
         )

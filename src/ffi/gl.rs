@@ -1,7 +1,8 @@
 //! GL contexts, and uploading and binding models.
 
 use super::arguments::{
-    self, array, choice, create, free, get, lend, nonzero, present, required, required_mut, sized,
+    self, array, choice, create, free, get, input_struct, lend, nonzero, present, required,
+    required_mut, sized,
 };
 use super::constants::SLOTS;
 use super::descriptions::{LayoutDescription, MeshbufAttribute, MeshbufLayout, size};
@@ -39,6 +40,8 @@ pub struct MeshbufGlOptions {
     pub max_texture_size: u32,
 }
 
+input_struct!(MeshbufGlOptions, first ended with max_texture_size);
+
 /// Colour maps are sRGB, and the preview program lights in linear space.
 pub const MESHBUF_UPLOAD_SRGB: u32 = 1 << 0;
 /// Upload no images.
@@ -72,6 +75,8 @@ pub struct MeshbufUploadOptions {
     /// MESHBUF_SKINNING_*: skin by this route or fail. By default, by the first that fits.
     pub skinning: u32,
 }
+
+input_struct!(MeshbufUploadOptions, first ended with skinning);
 
 /// A model's GL names, and what its buffers hold after any conversion.
 #[repr(C)]
@@ -150,7 +155,7 @@ unsafe fn with_upload_options<T>(
     body: impl FnOnce(&UploadOptions) -> Result<T>,
 ) -> Result<T> {
     // SAFETY: the caller's promise; every field is a number or a pointer.
-    let given = unsafe { sized(options, "MeshbufUploadOptions") }?;
+    let given = unsafe { sized(options) }?;
     // SAFETY: the caller's promise.
     let locations = unsafe { array(given.locations, given.location_count as usize, "locations") }?;
     let locations: Vec<_> = locations.iter().map(|&it| (it != -1).then_some(it as u32)).collect();
@@ -182,7 +187,7 @@ pub unsafe extern "C" fn meshbufCreateGl(
     unsafe {
         create(out, || {
             let loader = present(loader, "loader")?;
-            let given = sized(options, "MeshbufGlOptions")?;
+            let given = sized(options)?;
             let options = GlOptions { max_texture_size: nonzero(given.max_texture_size) };
             Gl::new(|name| loader(name.as_ptr()), &options).map(MeshbufGl)
         })

@@ -1,7 +1,7 @@
 //! Loading models.
 
 use super::arguments::{
-    self, array, choice, create, nonzero, optional_choice, present, sized, text,
+    self, array, choice, create, input_struct, nonzero, optional_choice, present, sized, text,
 };
 use super::constants::{AXES, UV_ORIGINS};
 use super::model::MeshbufModel;
@@ -87,6 +87,8 @@ pub struct MeshbufLoadOptions {
     pub max_files: u32,
 }
 
+input_struct!(MeshbufLoadOptions, first ended with max_files);
+
 impl MeshbufLoadOptions {
     fn limits(&self) -> Limits {
         fn or<T: Default + PartialEq>(given: T, usual: T) -> T {
@@ -112,7 +114,7 @@ unsafe fn load(
     load: impl FnOnce(&LoadOptions) -> Result<Model>,
 ) -> Result<MeshbufModel> {
     // SAFETY: the caller's promise; every field is a number or a nullable pointer.
-    let given = unsafe { sized(options, "MeshbufLoadOptions") }?;
+    let given = unsafe { sized(options) }?;
     // SAFETY: the caller's promise.
     let (source, root, name) = unsafe {
         (given.source.as_ref(), arguments::path(given.root, "root")?, text(given.name, "name")?)

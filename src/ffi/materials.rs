@@ -1,6 +1,7 @@
 //! The structs that describe materials, textures and images to C.
 
 use super::arguments::constant;
+use super::arguments::input_struct;
 use super::constants::{ALPHA_MODES, CHANNELS, SLOTS, WRAPS};
 use super::descriptions::{Strings, index_or_none, size};
 use crate::model::{BlockFormat, Image, Material, Texture};
@@ -100,6 +101,8 @@ pub struct MeshbufImage {
     /// For a later version.
     pub reserved: u32,
 }
+
+input_struct!(MeshbufImage, first ended with reserved);
 
 pub(super) fn describe_material(
     material: &Material,

@@ -204,7 +204,7 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
         create(out, || {
             let model = &required(model, "model")?.model;
             arguments::present((!image.is_null()).then_some(()), "image")?;
-            let given = sized(image, "MeshbufImage")?;
+            let given = sized(image)?;
             if given.block_format | given.level_count | given.bottom_row_first | given.reserved != 0
             {
                 return Err(Error::argument(

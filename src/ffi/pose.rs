@@ -2,20 +2,26 @@
 
 use super::animation::*;
 use super::arguments::{
-    self, array, create, free, get, index, optional_choice, optional_index, output, required,
-    required_mut, sized,
+    self, array, create, free, get, index, input_struct, optional_choice, optional_index, output,
+    required, required_mut, sized,
 };
 use super::descriptions::index_or_none;
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
 use crate::animate::{Layer, Pose, SkinTargets, Strided};
 use crate::error::{Error, Result};
-use crate::model::AnimationType;
+use crate::memory;
+use crate::model::{AnimationType, Transform};
 use std::cell::Cell;
 
 /// One instance of a model in motion; for one thread at a time. Each call that changes it brings
-/// its matrices up to date, and none allocates. A call that fails leaves it unchanged.
-pub struct MeshbufPose(pub(super) Pose);
+/// its matrices up to date, and none allocates. A call that fails leaves it unchanged. A setter may
+/// be given any part of the pose's own arrays.
+pub struct MeshbufPose {
+    pub(super) pose: Pose,
+    /// Room for a copy of the values that a setter is given, which may lie in the pose itself.
+    given: Vec<f32>,
+}
 
 /// The layer covers those before it, fully at weight 1, instead of averaging with them.
 pub const MESHBUF_LAYER_COVERS: u32 = 1 << 0;
@@ -41,6 +47,8 @@ pub struct MeshbufLayer {
     pub joint_weight_count: usize,
 }
 
+input_struct!(MeshbufLayer, first ended with joint_weight_count);
+
 /// Where meshbufSkin() writes. Each pointer may be NULL, and they may interleave in one buffer.
 /// A stride is in bytes and a multiple of 4; 0 means tightly packed.
 #[repr(C)]
@@ -59,6 +67,8 @@ pub struct MeshbufSkinTargets {
     pub tangents: *mut f32,
     pub tangent_stride: usize,
 }
+
+input_struct!(MeshbufSkinTargets, first ended with tangent_stride);
 
 /// The smallest box, at about the cost of skinning the positions.
 pub const MESHBUF_BOUNDS_EXACT: u32 = 0;
@@ -81,7 +91,31 @@ unsafe fn change(
     body: impl FnOnce(&mut Pose) -> Result<()>,
 ) -> MeshbufStatus {
     // SAFETY: the caller's promise.
-    status(|| body(&mut unsafe { required_mut(pose, "pose") }?.0))
+    status(|| body(&mut unsafe { required_mut(pose, "pose") }?.pose))
+}
+
+/// Calls a setter with a copy of `count` items of `N` floats. The pose lends its arrays to the
+/// caller, so the items may be the very memory that the setter writes.
+///
+/// # Safety
+/// As for [`change`], and `items` is NULL or points at `count` items.
+unsafe fn set<const N: usize>(
+    pose: *mut MeshbufPose,
+    count: u32,
+    (items, name): (*const f32, &str),
+    body: impl FnOnce(&mut Pose, &[[f32; N]]) -> Result<()>,
+) -> MeshbufStatus {
+    status(|| {
+        // SAFETY: the caller's promise.
+        let MeshbufPose { pose, given } = unsafe { required_mut(pose, "pose") }?;
+        let copy = given.as_chunks_mut::<N>().0.get_mut(..count as usize).ok_or_else(|| {
+            Error::argument(format!("{count} {name} are out of range; the pose has fewer"))
+        })?;
+        // SAFETY: the caller's promise. The slice ends before the pose is written to, and `given` is
+        // never lent out.
+        copy.copy_from_slice(unsafe { array(items.cast(), count as usize, name) }?);
+        body(pose, copy)
+    })
 }
 
 /// Creates a pose of any model, in its rest pose: where the file leaves its joints and morph
@@ -95,7 +129,13 @@ pub unsafe extern "C" fn meshbufCreatePose(
     out: *mut *mut MeshbufPose,
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
-    unsafe { create(out, || Pose::new(&required(model, "model")?.model).map(MeshbufPose)) }
+    unsafe {
+        create(out, || {
+            let model = &required(model, "model")?.model;
+            let floats = (16 * model.joints().len()).max(model.morph_targets().len());
+            Ok(MeshbufPose { pose: Pose::new(model)?, given: memory::zeroed(floats)? })
+        })
+    }
 }
 
 /// Frees a pose.
@@ -127,7 +167,7 @@ pub unsafe extern "C" fn meshbufSetCurrentAnimation(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetCurrentAnimation(pose: *const MeshbufPose) -> i32 {
     // SAFETY: the contract of this module.
-    index_or_none(unsafe { get(pose, |pose| Some(pose.0.animation())) })
+    index_or_none(unsafe { get(pose, |handle| Some(handle.pose.animation())) })
 }
 
 /// Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
@@ -181,7 +221,7 @@ pub unsafe extern "C" fn meshbufSetAnimationTime(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimationTime(pose: *const MeshbufPose) -> f64 {
     // SAFETY: the contract of this module.
-    unsafe { get(pose, |pose| Some(pose.0.time())) }
+    unsafe { get(pose, |handle| Some(handle.pose.time())) }
 }
 
 /// Poses the model by the weighted mean of `count` layers. Each takes part in the halves that it
@@ -199,7 +239,7 @@ pub unsafe extern "C" fn meshbufBlend(
     let read = |_| {
         arguments::present((!next.is_null()).then_some(()), "layers")?;
         // SAFETY: the contract of this module; every field is a number or a pointer.
-        let given = unsafe { sized(next, "MeshbufLayer") }?;
+        let given = unsafe { sized(next) }?;
         arguments::present(arguments::nonzero(given.struct_size), "a layer's structSize")?;
         // The caller's header, not ours, decides how far apart its layers are.
         next = next.wrapping_byte_add(given.struct_size as usize);
@@ -232,8 +272,9 @@ pub unsafe extern "C" fn meshbufGetLocalTransforms(
 ) -> MeshbufStatus {
     status(|| {
         // SAFETY: the contract of this module.
-        let (pose, out) =
-            unsafe { (&required(pose, "pose")?.0, output(out, count as usize, count as usize)?) };
+        let (pose, out) = unsafe {
+            (&required(pose, "pose")?.pose, output(out, count as usize, count as usize)?)
+        };
         let range = pose.joint_range(index(first, "joint")?, out.len())?;
         out.iter_mut()
             .zip(pose.local_transforms().skip(range.start))
@@ -254,12 +295,13 @@ pub unsafe extern "C" fn meshbufSetLocalTransforms(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     unsafe {
-        change(pose, |pose| {
-            let transforms = array(transforms, count as usize, "transforms")?;
-            pose.set_local_transforms(
-                index(first, "joint")?,
-                transforms.iter().map(|&it| it.into()),
-            )
+        set::<10>(pose, count, (transforms.cast(), "transforms"), |pose, transforms| {
+            let transform = |&[x, y, z, i, j, k, w, width, height, depth]: &[f32; 10]| Transform {
+                translation: [x, y, z],
+                rotation: [i, j, k, w],
+                scale: [width, height, depth],
+            };
+            pose.set_local_transforms(index(first, "joint")?, transforms.iter().map(transform))
         })
     }
 }
@@ -270,7 +312,11 @@ pub unsafe extern "C" fn meshbufSetLocalTransforms(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetMorphWeights(pose: *const MeshbufPose) -> *const f32 {
     // SAFETY: the contract of this module.
-    unsafe { get(pose, |it| it.0.morph_weights().first().map(|_| it.0.morph_weights().as_ptr())) }
+    unsafe {
+        get(pose, |handle| {
+            handle.pose.morph_weights().first().map(|_| handle.pose.morph_weights().as_ptr())
+        })
+    }
 }
 
 /// Overrides the weights of `count` morph targets, until the next time or blend.
@@ -285,11 +331,8 @@ pub unsafe extern "C" fn meshbufSetMorphWeights(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     unsafe {
-        change(pose, |pose| {
-            pose.set_morph_weights(
-                index(first, "morph target")?,
-                array(weights, count as usize, "weights")?,
-            )
+        set::<1>(pose, count, (weights, "weights"), |pose, weights| {
+            pose.set_morph_weights(index(first, "morph target")?, weights.as_flattened())
         })
     }
 }
@@ -305,7 +348,7 @@ fn matrices_from(all: &[[f32; 16]], first: i32) -> Option<*const f32> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetJointMatrix(pose: *const MeshbufPose, joint: i32) -> *const f32 {
     // SAFETY: the contract of this module.
-    unsafe { get(pose, |it| matrices_from(it.0.joint_matrices(), joint)) }
+    unsafe { get(pose, |handle| matrices_from(handle.pose.joint_matrices(), joint)) }
 }
 
 /// The same for an attachment.
@@ -317,7 +360,7 @@ pub unsafe extern "C" fn meshbufGetAttachmentMatrix(
     attachment: i32,
 ) -> *const f32 {
     // SAFETY: the contract of this module.
-    unsafe { get(pose, |it| matrices_from(it.0.attachment_matrices(), attachment)) }
+    unsafe { get(pose, |handle| matrices_from(handle.pose.attachment_matrices(), attachment)) }
 }
 
 /// Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow.
@@ -332,11 +375,8 @@ pub unsafe extern "C" fn meshbufSetJointMatrices(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     unsafe {
-        change(pose, |pose| {
-            pose.set_joint_matrices(
-                index(first, "joint")?,
-                array(matrices.cast(), count as usize, "matrices")?,
-            )
+        set(pose, count, (matrices, "matrices"), |pose, matrices| {
+            pose.set_joint_matrices(index(first, "joint")?, matrices)
         })
     }
 }
@@ -348,7 +388,7 @@ pub unsafe extern "C" fn meshbufSetJointMatrices(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetPalette(pose: *const MeshbufPose) -> *const f32 {
     // SAFETY: the contract of this module.
-    unsafe { get(pose, |it| matrices_from(it.0.palette(), 0)) }
+    unsafe { get(pose, |handle| matrices_from(handle.pose.palette(), 0)) }
 }
 
 /// Overrides the palette of `count` joints, for skinning and bounds alone.
@@ -363,11 +403,8 @@ pub unsafe extern "C" fn meshbufSetPalette(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     unsafe {
-        change(pose, |pose| {
-            pose.set_palette(
-                index(first, "joint")?,
-                array(matrices.cast(), count as usize, "matrices")?,
-            )
+        set(pose, count, (matrices, "matrices"), |pose, matrices| {
+            pose.set_palette(index(first, "joint")?, matrices)
         })
     }
 }
@@ -384,7 +421,7 @@ pub unsafe extern "C" fn meshbufGetPoseBounds(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     status(|| unsafe {
-        let pose = &required(pose, "pose")?.0;
+        let pose = &required(pose, "pose")?.pose;
         let loose = arguments::choice(
             kind,
             &[(MESHBUF_BOUNDS_EXACT, false), (MESHBUF_BOUNDS_LOOSE, true)],
@@ -408,8 +445,7 @@ pub unsafe extern "C" fn meshbufSkin(
 ) -> MeshbufStatus {
     status(|| {
         // SAFETY: the contract of this module; every field is a number or a pointer.
-        let (pose, given) =
-            unsafe { (&required(pose, "pose")?.0, sized(targets, "MeshbufSkinTargets")?) };
+        let (pose, given) = unsafe { (&required(pose, "pose")?.pose, sized(targets)?) };
         let (count, capacity) = (pose.vertex_count(), given.vertex_capacity as usize);
         if capacity < count {
             return Err(Error::argument(format!(

@@ -1,6 +1,8 @@
 //! Sources: folders, archives, memory and the host's own files.
 
-use super::arguments::{self, array, c_string, create, free, get, present, sized, text};
+use super::arguments::{
+    self, array, c_string, create, free, get, input_struct, present, sized, text,
+};
 use super::status::{MESHBUF_ERROR_NOT_FOUND, MESHBUF_OK, MeshbufStatus};
 use crate::memory::copied;
 use crate::source::{FileSystem, Source};
@@ -59,6 +61,8 @@ pub struct MeshbufFileCallbacks {
     /// Optional. Runs once, when the source is freed; never if it did not open.
     pub close: Option<unsafe extern "C" fn(user: *mut c_void)>,
 }
+
+input_struct!(MeshbufFileCallbacks, first ended with close);
 
 struct Callbacks(MeshbufFileCallbacks);
 
@@ -176,7 +180,7 @@ pub unsafe extern "C" fn meshbufOpenCallbacks(
     // SAFETY: the contract of this module; every field is a number or a nullable pointer.
     unsafe {
         create(out, || {
-            let callbacks = sized(callbacks, "MeshbufFileCallbacks")?;
+            let callbacks = sized(callbacks)?;
             arguments::flags(callbacks.flags, 0, "MeshbufFileCallbacks").map(drop)?;
             present(callbacks.read, "callbacks->read")?;
             Ok(Source::from_file_system(Callbacks(callbacks)).into())
