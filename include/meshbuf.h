@@ -17,7 +17,8 @@
  *
  * Threads. "Any thread" may run beside any other call, except the one that frees its handle. "One
  * thread at a time" is for each pose: reads may overlap, but not with a change. "The context's
- * thread" is the one on which the GL context is current.
+ * thread" is the one on which the GL context is current. A calling thread needs 128 KiB of stack,
+ * beside what your callbacks and the GL driver use.
  *
  * Values. Strings are UTF-8. Matrices are 16 column-major floats. An index is signed where -1 can
  * stand for none.
@@ -315,7 +316,8 @@ typedef struct MeshbufModel MeshbufModel;
 
 /**
  * One instance of a model in motion; for one thread at a time. Each call that changes it brings
- * its matrices up to date, and none allocates. A call that fails leaves it unchanged.
+ * its matrices up to date, and none allocates. A call that fails leaves it unchanged. A setter may
+ * be given any part of the pose's own arrays.
  */
 typedef struct MeshbufPose MeshbufPose;
 
@@ -975,6 +977,9 @@ MeshbufStatus meshbufOpenCallbacks(const struct MeshbufFileCallbacks *callbacks,
 
 /**
  * Returns the path of a file whose name marks it as a model, or NULL past the last.
+ *
+ * Every such file is listed. A path that is not UTF-8 is percent-encoded, and loads in that form.
+ * A folder that cannot be listed is given with a slash at its end; loading that path tells why.
  *
  * The source owns the result. Any thread. Since 1.0.
  */

@@ -72,7 +72,7 @@ impl fmt::Display for Message {
 }
 
 /// Shows text with its control characters escaped, so that a file cannot steer a terminal.
-struct Printable<'a>(&'a str);
+pub struct Printable<'a>(pub &'a str);
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -32,6 +32,7 @@ mod memory;
 mod model;
 mod parallel;
 mod process;
+mod save;
 mod source;
 mod texture;
 #[cfg(feature = "cli")]

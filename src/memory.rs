@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::limits::{self, Resource};
 use crate::parallel;
 use bytemuck::Zeroable;
-use std::io::Read;
+use std::io::{self, Read, Write};
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -82,6 +82,22 @@ pub(crate) fn extend<T>(values: &mut Vec<T>, more: impl IntoIterator<Item = T>) 
         return Ok(());
     }
     more.try_for_each(|value| push(values, value))
+}
+
+/// A byte vector to write into, for which a lack of memory is an error.
+#[derive(Default)]
+pub(crate) struct GrowingBytes(pub(crate) Vec<u8>);
+
+impl Write for GrowingBytes {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        reserve(&mut self.0, bytes.len(), 0)?;
+        self.0.extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// `collect`, for lists that grow with the file.

@@ -1,16 +1,30 @@
 //! What the `meshbuf` tool needs from inside the library. It is no part of the API.
 
+pub use crate::error::Printable;
 pub use crate::formats::Obj2buf;
+pub use crate::save::{Outcome, Save, Staging};
+pub use crate::source::SourceCache;
 
-use crate::formats::Output;
-use crate::{Image, Model, Result};
-use std::io::{self, Write};
-use std::path::Path;
+use crate::source::path;
+use crate::{Error, Image, LoadOptions, Model, Result, Source};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-/// Writes a file whole or not at all.
-pub fn write_file(path: &Path, bytes: impl FnOnce() -> io::Result<Vec<u8>>) -> Result<()> {
-    Output::write(path, |output| output.add_main(|out| out.write_all(&bytes()?))).map(drop)
+/// The models of a source, and an error for each place where others could not be listed. Links to
+/// folders elsewhere are followed.
+pub fn list_models(source: &Source) -> (Vec<PathBuf>, Vec<Error>) {
+    let inventory = source.model_inventory(true);
+    let mut errors = Vec::new();
+    for obstacle in inventory.obstacles {
+        let place = path::join(source.label().trim_end_matches('/').as_bytes(), &obstacle.path);
+        errors.push(obstacle.error.in_file(&path::display(&place)));
+    }
+    (inventory.files.iter().map(|file| path::to_native(file)).collect(), errors)
+}
+
+/// Lets a load use the folders and archives that earlier loads have opened.
+pub fn share_sources<'a>(options: &mut LoadOptions<'a>, cache: &'a SourceCache) {
+    options.open_sources = Some(cache);
 }
 
 /// The texture in a container, which is to be used just as `original` is.

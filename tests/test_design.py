@@ -4,8 +4,8 @@ import re
 
 from support.api import HEADER, ROOT
 
-LAYERS = """error limits parallel memory zstandard model source texture process animate formats gl
-    ffi tool""".split()
+LAYERS = """error limits parallel memory zstandard model source texture process animate formats save
+    gl ffi tool""".split()
 
 
 def test_each_part_uses_only_those_before_it():
@@ -31,3 +31,14 @@ def test_every_function_states_its_ownership_errors_thread_and_version():
         assert ("Errors: " in comment) == result.startswith("MeshbufStatus"), name
         assert "**out" not in parameters or "Free `*out` with" in comment, name
         assert "*" not in result or re.search("owns the result|lasts until", comment), name
+
+
+def test_the_records_of_a_released_format_use_no_live_type():
+    code = re.sub(r"//.*", "", (ROOT / "src/formats/mbuf/v1.rs").read_text())
+    assert re.findall(r"(?:crate|super)::\w+", code) == ["super::wire", "crate::error"]
+
+
+def test_no_gl_function_that_follows_an_offset_is_safe_to_call():
+    table = (ROOT / "src/gl/functions.rs").read_text().partition("\ntable! {")[2]
+    safe = re.findall(r'"(gl\w+)"', table[: table.index("\n    }")])
+    assert len(safe) > 20 and not [it for it in safe if re.match(r"glDraw|gl\w+Pointer$", it)]

@@ -1,13 +1,15 @@
 """Names from a file stay text wherever they are written."""
 
 import base64
+import os
 import subprocess
 
 import pytest
-from support.api import info, lib, load, parse, text, tool
+from support.api import BUILD, info, lib, load, parse, text, tool
 from support.gltf import TRIANGLE, Document
 from support.samples import archive, quad, solid, write_tree
 
+TRIANGLE_OBJ = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 NAMES = [
     "a\nv 9 9 9\nf 1 1 1",
     "a\rmap_Kd /x",
@@ -97,7 +99,61 @@ def test_a_depfile_runs_nothing(name, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_depfile_refuses_a_name_that_make_would_run(tmp_path):
-    write_tree(tmp_path, {"a;b.obj": quad()})
-    done = tool("bake", "a;b.obj", "a.mbuf", "--depfile", "a.d", cwd=tmp_path, status=1)
+@pytest.mark.parametrize("source, output", [("a;b", "a"), ("lib(a)", "a"), ("a", "%*")])
+def test_a_depfile_refuses_a_name_that_make_would_misread(source, output, tmp_path):
+    write_tree(tmp_path, {source: quad()})
+    done = tool("bake", source, f"{output}.mbuf", "--depfile", "a.d", cwd=tmp_path, status=1)
     assert "cannot hold" in done.stderr and not (tmp_path / "a.d").exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["bake", "in", "out"],
+        ["bake", "in/{}.obj", "{}.txt"],
+        ["bake", "in/{}.obj", "in/{}.iqm/a.mbuf"],
+        ["convert", "in/{}.obj", "{}"],
+        ["convert", "in/{}.obj", "a.obj", "--texture", "{}"],
+        ["info", "in/{}.obj", "{}"],
+        ["obj2buf", "in/{}.iqm"],
+        ["obj2buf", "in/{}.obj", "{}.bin"],
+        ["obj2buf", "in/{}.obj", "{}/a.bin"],
+    ],
+    ids=" ".join,
+)
+def test_the_tool_escapes_the_names_of_files(arguments, tmp_path):
+    name = "a\x1b[2J\x07"
+    write_tree(tmp_path, {f"in/{name}.obj": quad(), f"in/{name}.iqm": ""})
+    command = [BUILD / "meshbuf", *(it.format(name) for it in arguments)]
+    colored = os.environ | {"CLICOLOR_FORCE": "1"}
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=colored)
+    said = done.stdout + done.stderr
+    assert is_printable(said) and ("\\u{1b}" in said or "unexpected argument" in said)
+
+
+@pytest.mark.parametrize(
+    "name, lookalike",
+    [("a%b", "axb"), ("a*", "ax"), ("a[xy]", "ax"), ("a?", "ax"), ("a* [x]", "ay x")],
+)
+def test_make_takes_the_names_in_a_depfile_literally(name, lookalike, tmp_path):
+    write_tree(tmp_path, {f"{it}.obj": TRIANGLE_OBJ for it in (name, lookalike)})
+    tool("bake", f"{lookalike}.obj", f"{lookalike}.mbuf", cwd=tmp_path)
+    tool("bake", f"{name}.obj", f"{name}.mbuf", "--depfile", "a.d", cwd=tmp_path)
+    assert stale(tmp_path, f"{name}.mbuf", after_changing=f"{lookalike}.obj") is False
+    assert stale(tmp_path, f"{lookalike}.mbuf", after_changing=f"{name}.obj") is False
+    assert stale(tmp_path, f"{name}.mbuf", after_changing=f"{name}.obj") is True
+
+
+@pytest.mark.parametrize("name", ["~root/a.obj", "-lm.obj"])
+def test_make_does_not_look_elsewhere_for_a_source(name, tmp_path):
+    write_tree(tmp_path, {name: TRIANGLE_OBJ})
+    tool("bake", f"./{name}", "a.mbuf", "--depfile", "a.d", cwd=tmp_path)
+    assert stale(tmp_path, "a.mbuf", after_changing=name) is True
+
+
+def stale(folder, target, after_changing):
+    """Whether make would bake `target` again, or None if it fails."""
+    os.utime(folder / after_changing, (4e9, 4e9))
+    (folder / "Makefile").write_text("include a.d\n%.mbuf: ; true\n")
+    status = subprocess.run(["make", "-q", target], cwd=folder, capture_output=True).returncode
+    return {0: False, 1: True}.get(status)

@@ -54,9 +54,27 @@ def test_unknown_chunks_are_skipped_and_newer_versions_named(robot):
     file, at = bytearray(robot + struct.pack("<4sIQ16x", b"NEXT", 7, 5)), marker(robot)
     struct.pack_into("<Q", file, at + 20, len(file))
     assert parse(file).info.jointCount == 11
-    for place, what in (at + 8, "the baked file"), (chunks(robot)[b"SKEL"] + 4, "the SKEL chunk"):
-        newer = robot[:place] + b"\2" + robot[place + 1 :]
-        refused(MB.ERROR_UNSUPPORTED, f"{what} has version 2, from a newer meshbuf", parse, newer)
+    newer = robot[: at + 8] + b"\2" + robot[at + 9 :]
+    refused(
+        MB.ERROR_UNSUPPORTED, "the baked file has version 2, from a newer meshbuf", parse, newer
+    )
+
+
+@pytest.mark.parametrize("tag", ["MODL", "MATL", "IMAG", "SKEL", "MRPH", "ANIM", "ORIG"])
+def test_each_chunk_has_a_version_of_its_own(tag):
+    files = [(GOLDEN / name).read_bytes() for name in ("maps.mbuf", "flap.mbuf")]
+    file = next(it for it in files if tag.encode() in chunks(it))
+    at = chunks(file)[tag.encode()] + 4
+    for version, status in (0, MB.ERROR_MALFORMED), (9, MB.ERROR_UNSUPPORTED):
+        changed = file[:at] + bytes([version]) + file[at + 1 :]
+        refused(status, f"byte {at}: the {tag} chunk has version {version}", parse, changed)
+
+
+@pytest.mark.parametrize("name", ["maps", "arm", "flap", "shapes", "everything"])
+def test_a_file_of_version_1_is_saved_again_byte_for_byte(name, tmp_path):
+    path = GOLDEN / f"{name}.mbuf"
+    model = load(path, textures=MB.TEXTURES_ENCODED)
+    assert saved(model, tmp_path / "a.mbuf") == path.read_bytes()
 
 
 @pytest.mark.parametrize(

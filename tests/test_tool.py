@@ -54,9 +54,10 @@ def test_a_bad_file_exits_with_1_and_leaves_no_output(tmp_path):
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):
-    (tmp_path / "out.mtl").mkdir()
-    assert "out.mtl" in tool("convert", LIGHTHOUSE, tmp_path / "out.obj", status=1).stderr
-    assert os.listdir(tmp_path) == ["out.mtl"]
+    """The images and the library are staged by the time that the model is refused."""
+    (tmp_path / "out.obj").mkdir()
+    assert "out.obj" in tool("convert", LIGHTHOUSE, tmp_path / "out.obj", status=1).stderr
+    assert os.listdir(tmp_path) == ["out.obj"]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_a_contact_sheet_has_a_different_moment_in_each_cell(tmp_path):
     assert len({cell.tobytes() for row in cells for cell in row}) == 8
 
 
-def test_convert_replaces_its_own_library_and_no_other(tmp_path):
+def test_convert_uses_its_own_library_again_and_replaces_no_other(tmp_path):
     theirs = {"a_b.mtl": "newmtl kept", "scene.mtl": "newmtl kept\n" * 9}
     write_tree(tmp_path, theirs)
     for name in ["a b.obj", "scene.obj"] * 2:

@@ -12,9 +12,11 @@ mod pose;
 mod root_motion;
 mod sample;
 mod skinning;
+mod weights;
 
 pub use blend::Layer;
 pub(crate) use clips::change_space;
 pub use pose::Pose;
 pub use sample::Playback;
 pub use skinning::{SkinTargets, Strided};
+pub(crate) use weights::{WeightChange, WeightTracks, merge_changes};

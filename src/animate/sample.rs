@@ -111,7 +111,7 @@ fn drive(transforms: &mut [Trs], drivers: &[Driver], moment: Moment) {
 
 impl Curves {
     /// `weights` are those at rest.
-    pub(crate) fn set_weights(&self, weights: &mut [f32], moment: Moment) {
+    fn set_weights(&self, weights: &mut [f32], moment: Moment) {
         for (target, curve) in &self.weights {
             weights[*target] = curve.sample(moment).x;
         }

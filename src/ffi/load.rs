@@ -153,7 +153,7 @@ unsafe fn load(
         index_count: nonzero(given.index_count),
         progress: progress.as_ref().map(|progress| progress as _),
         limits: given.limits(),
-        like_obj2buf: false,
+        ..LoadOptions::default()
     })?;
     MeshbufModel::new(model)
 }

@@ -7,30 +7,30 @@ mod fbx;
 mod gltf;
 mod iqm;
 mod job;
+mod library;
 mod mbuf;
 mod mm3d;
 mod obj;
 mod obj2buf;
 mod open;
 mod options;
-mod save;
+mod output;
+mod pieces;
 mod scene;
 mod text;
 mod textures;
 
 #[cfg(feature = "cli")]
 pub use obj2buf::Obj2buf;
-pub use options::{LoadOptions, TextureMode};
-#[cfg(feature = "cli")]
-pub(crate) use save::Output;
-pub use save::SaveOptions;
+pub use options::{LoadOptions, SaveOptions, TextureMode};
+pub(crate) use output::{Destination, Output};
 
 use crate::error::{Error, Place, Result, quoted};
 use crate::limits::{self, Budget};
 use crate::model::{AttributeId, Buffer, Format, Model, Primitive};
 use crate::parallel::Threads;
 use crate::process::{self, Conversion};
-use crate::source::{self, Contents, Source, is_archive, path};
+use crate::source::{Contents, Source, is_archive, path};
 use crate::{animate, memory};
 use bytes::Bytes;
 use glam::{Affine3A, Vec3};
@@ -91,6 +91,25 @@ impl Model {
     }
 }
 
+/// Writes the format that a file's ending names, given in lower case.
+pub(crate) fn write(
+    model: &Model,
+    ending: &str,
+    options: &SaveOptions,
+    output: &mut Output,
+) -> Result<()> {
+    match ending {
+        #[cfg(feature = "gltf")]
+        "glb" => gltf::write(model, output),
+        #[cfg(not(feature = "gltf"))]
+        "glb" => Err(Error::lacks_feature("gltf")),
+        "mbuf" => mbuf::write(model, options, output),
+        "mm3d" => mm3d::write(model, output),
+        "obj" => obj::write(model, output),
+        _ => Err(Error::argument("the name must end in .glb, .mbuf, .mm3d or .obj")),
+    }
+}
+
 fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Model> {
     let steps = |job: &mut Job| {
         job.report_progress(0.0)?;
@@ -114,10 +133,11 @@ fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Mod
 }
 
 fn read_contents(contents: Contents, job: &mut Job) -> Result<Model> {
-    let (mut file, size) = match contents {
+    let mut file = match contents {
         Contents::Bytes(bytes) => return read_shared(bytes.into(), job),
-        Contents::OnDisk(file, size) => (file, size),
+        Contents::OnDisk(file) => file,
     };
+    let size = file.size();
     let mut bytes = Vec::with_capacity(detect::PREFIX_BYTES);
     file.by_ref().take(detect::PREFIX_BYTES as u64).read_to_end(&mut bytes)?;
     let is_plain = job.options.shortcode.is_none() && !obj2buf::is_wrapped(&bytes);
@@ -126,7 +146,7 @@ fn read_contents(contents: Contents, job: &mut Job) -> Result<Model> {
         return obj::read(&mut bytes.as_slice().chain(file), size, job);
     }
     if size > 0 && mbuf::is_baked(&bytes) {
-        return read_shared(source::read_whole(&file, size, Threads(job.options.threads))?, job);
+        return read_shared(file.read_whole(Threads(job.options.threads))?, job);
     }
     memory::read_to_end(file, size, &mut bytes)?;
     read_shared(bytes.into(), job)

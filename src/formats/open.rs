@@ -2,29 +2,11 @@
 
 use super::LoadOptions;
 use super::job::Job;
+use super::library::{listed_name, unescaped_path};
 use crate::error::{Error, ErrorKind, Result};
-use crate::source::{Contents, Source, is_archive, path};
+use crate::source::{Contents, Inventory, Source, is_archive, path};
 use std::io::Read;
 use std::path::Path;
-
-/// Endings that only models have, then those that obj2buf's output usually has.
-const MODEL_ENDINGS: [&[&str]; 2] =
-    [&[".obj", ".iqm", ".mm3d", ".mbuf", ".gltf", ".glb", ".fbx"], &[".bin", ".inc", ".zst"]];
-
-impl Source {
-    /// The paths of the files whose names mark them as models, sorted.
-    pub fn models(&self) -> Vec<String> {
-        let mut files = self.files();
-        let ends_in = |file: &String, endings: &[&str]| {
-            let file = file.to_ascii_lowercase();
-            endings.iter().any(|ending| file.ends_with(ending))
-        };
-        let found = MODEL_ENDINGS.iter().find(|it| files.iter().any(|file| ends_in(file, it)));
-        files.retain(|file| found.is_some_and(|endings| ends_in(file, endings)));
-        files.sort();
-        files
-    }
-}
 
 pub(super) fn file<'a>(file: &Path, options: &'a LoadOptions<'a>) -> Result<(Job<'a>, Contents)> {
     if let Some(source) = options.source {
@@ -36,15 +18,15 @@ pub(super) fn file<'a>(file: &Path, options: &'a LoadOptions<'a>) -> Result<(Job
     let archive = file.ancestors().find(|part| part.exists()).filter(|part| is_archive_file(part));
     if let Some(archive) = archive {
         let inside = file.strip_prefix(archive).unwrap_or(file);
-        return entry(&Source::open(archive)?, inside, options);
+        return entry(&options.open_source(archive)?, inside, options);
     }
     let contents = Contents::of_file(file)?;
     let folder = file.parent().unwrap_or(Path::new(""));
     let name = Path::new(file.file_name().unwrap_or_default());
     let (source, inside) = match options.root {
-        None => (Source::open(folder).ok(), name.to_owned()),
+        None => (options.open_source(folder).ok(), name.to_owned()),
         Some(root) => {
-            let source = Source::open(root)?;
+            let source = options.open_source(root)?;
             let (root, folder) = (
                 Path::new(".").join(root).canonicalize()?,
                 Path::new(".").join(folder).canonicalize()?,
@@ -69,15 +51,12 @@ pub(super) fn entry<'a>(
 ) -> Result<(Job<'a>, Contents)> {
     let mut wanted = normalized(entry);
     if wanted.is_empty() {
-        wanted = only_model(source).map_err(|error| error.in_file(source.label()))?.into_bytes();
+        wanted = only_model(source).map_err(|error| error.in_file(source.label()))?;
     }
     let mut job = Job::new(options, Some(source.clone()), &wanted);
-    let Some(found) = job.files.at(b"", &wanted) else {
-        let cause = match source.models().as_slice() {
-            [] => "no such file in the source".to_owned(),
-            models => format!("no such file; the models here are {}", listed(models)),
-        };
-        return Err(Error::new(ErrorKind::NotFound, cause).in_file(&job.label));
+    let found = job.files.at(b"", &wanted).or_else(|| job.files.at(b"", &unescaped_path(&wanted)?));
+    let Some(found) = found else {
+        return Err(explain_miss(source, &wanted).in_file(&job.label));
     };
     let contents = job.files.open(&found).map_err(|error| error.in_file(&job.label))?;
     job.label = job.files.label(&found);
@@ -85,11 +64,31 @@ pub(super) fn entry<'a>(
     Ok((job, contents))
 }
 
-fn only_model(source: &Source) -> Result<String> {
-    match source.models().as_slice() {
-        [only] => Ok(only.clone()),
-        [] => Err(Error::new(ErrorKind::NotFound, "it holds no file that is named like a model")),
-        models => Err(Error::argument(format!(
+fn explain_miss(source: &Source, wanted: &[u8]) -> Error {
+    let Inventory { files, obstacles } = source.model_inventory(false);
+    let is_wanted = |path: &[u8]| path::normalize(listed_name(path).as_bytes()) == wanted;
+    if let Some(obstacle) = obstacles.into_iter().find(|obstacle| is_wanted(&obstacle.path)) {
+        return obstacle.error;
+    }
+    let cause = if files.is_empty() {
+        "no such file in the source".to_owned()
+    } else if files.iter().any(|file| is_wanted(file)) {
+        "it is no plain file, or a link that leads nowhere or out of the root".to_owned()
+    } else {
+        format!("no such file; the models here are {}", listed(&files))
+    };
+    Error::new(ErrorKind::NotFound, cause)
+}
+
+fn only_model(source: &Source) -> Result<Vec<u8>> {
+    let Inventory { files, obstacles } = source.model_inventory(false);
+    match (files.as_slice(), obstacles.first()) {
+        ([only], _) => Ok(only.clone()),
+        ([], Some(obstacle)) => Err(obstacle.error.clone().within(listed_name(&obstacle.path))),
+        ([], None) => {
+            Err(Error::new(ErrorKind::NotFound, "it holds no file that is named like a model"))
+        }
+        (models, _) => Err(Error::argument(format!(
             "it holds {} models; name one of {}",
             models.len(),
             listed(models)
@@ -97,10 +96,10 @@ fn only_model(source: &Source) -> Result<String> {
     }
 }
 
-fn listed(names: &[String]) -> String {
+fn listed(paths: &[Vec<u8>]) -> String {
     const SHOWN: usize = 8;
-    let more = if names.len() > SHOWN { ", ..." } else { "" };
-    names[..names.len().min(SHOWN)].join(", ") + more
+    let names: Vec<_> = paths.iter().take(SHOWN).map(|path| listed_name(path)).collect();
+    names.join(", ") + if paths.len() > SHOWN { ", ..." } else { "" }
 }
 
 fn normalized(path: &Path) -> Vec<u8> {

@@ -1,9 +1,10 @@
-//! What a caller can ask of a load.
+//! What a caller can ask of a load or a save.
 
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::model::{Axis, IndexWidth, UvOrigin};
-use crate::source::Source;
+use crate::source::{Source, SourceCache};
+use std::io;
 use std::path::Path;
 
 /// What to do with the images that materials name.
@@ -64,6 +65,8 @@ pub struct LoadOptions<'a> {
     pub limits: Limits,
     /// Read OBJ and FBX as the obj2buf tool does.
     pub(crate) like_obj2buf: bool,
+    /// The folders and archives that earlier loads of a batch have opened.
+    pub(crate) open_sources: Option<&'a SourceCache>,
 }
 
 impl LoadOptions<'_> {
@@ -80,7 +83,27 @@ impl LoadOptions<'_> {
         Ok(())
     }
 
+    pub(super) fn open_source(&self, path: &Path) -> Result<Source> {
+        match self.open_sources {
+            Some(cache) => cache.open(path),
+            None => Source::open(path),
+        }
+    }
+
     pub(super) fn wants_normals(&self) -> bool {
         self.generate_normals || self.generate_tangents
     }
 }
+
+/// How to save a model. Start from `default()`. Both settings are for `.mbuf` files.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct SaveOptions<'a> {
+    /// Name the images instead of holding them. Those that are not at their paths from the new
+    /// file's folder are written there.
+    pub textures_outside: bool,
+    /// Gets the file's bytes, and returns them as Zstandard frames.
+    pub compress: Option<&'a Compressor<'a>>,
+}
+
+type Compressor<'a> = dyn Fn(&[u8]) -> io::Result<Vec<u8>> + 'a;

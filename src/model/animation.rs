@@ -1,6 +1,8 @@
 //! Animation clips.
 
 use super::{Curve, Interpolation, Skeleton, Trs};
+use crate::error::Result;
+use crate::memory::{self, Gather};
 use glam::{Quat, Vec3A, Vec4};
 use std::fmt;
 use std::sync::Arc;
@@ -80,35 +82,49 @@ impl Animation {
         }
     }
 
-    /// The one form that writers need to know.
-    pub(crate) fn curves(&self, skeleton: &Skeleton) -> Arc<Curves> {
-        let (keys, first) = match &self.motion {
-            Motion::Rows { keys, first_frame } => (keys, first_frame),
-            Motion::Curves(curves) => return curves.clone(),
+    /// The time of each frame, in the units of [`Animation::curves`].
+    pub(crate) fn frame_times(&self) -> Result<Vec<f32>> {
+        match &self.motion {
+            Motion::Rows { .. } => (0..self.frames).map(|frame| frame as f32).gather(),
+            Motion::Curves(curves) => memory::copied(&curves.timetable),
+        }
+    }
+
+    /// The clip as curves, which is the one form that writers need to know. Joints that stand still
+    /// cost nothing by the frame, so such a clip has no timetable.
+    pub(crate) fn curves(&self, skeleton: &Skeleton) -> Result<Arc<Curves>> {
+        let (keys, first_frame) = match &self.motion {
+            Motion::Rows { keys, first_frame } => (keys, *first_frame),
+            Motion::Curves(curves) => return Ok(curves.clone()),
         };
-        let count = self.frames + usize::from(self.loops);
-        let times: Arc<[f32]> = (0..count).map(|frame| frame as f32).collect();
-        let mut curves = Curves::new(self.fps, (count - 1) as f32);
-        curves.timetable = times[..self.frames].to_vec();
+        let key_count = self.frames + usize::from(self.loops);
+        let mut curves = Curves::new(self.fps, (key_count - 1) as f32);
+        let mut times: Arc<[f32]> = Arc::default();
+        if keys.row_length > 0 {
+            curves.timetable = self.frame_times()?;
+            memory::probe(4 * key_count)?;
+            times = (0..key_count).map(|frame| frame as f32).collect();
+        }
         for (target, (&track, rest)) in keys.tracks.iter().zip(&skeleton.rest).enumerate() {
             for property in Property::ALL {
-                let value = |frame| match track {
-                    Track::Still(still) => property.of(&still),
-                    Track::Moving(column) => property.of(&keys.row(first + frame)[column]),
+                let values = match track {
+                    Track::Still(still) => vec![property.of(&still)],
+                    Track::Moving(column) => (0..key_count)
+                        .map(|key| property.of(&keys.row(first_frame + key % self.frames)[column]))
+                        .gather()?,
                 };
-                let values: Vec<_> = (0..count).map(|frame| value(frame % self.frames)).collect();
-                let curve = match values.iter().all(|&it| it == values[0]) {
-                    true if values[0] == property.of(rest) => continue,
-                    true => Curve::constant(values[0]),
-                    false => {
-                        let interpolation = property.blend(Interpolation::Nlerp);
-                        Curve { interpolation, times: times.clone(), values }
-                    }
+                let curve = if values.iter().any(|&value| value != values[0]) {
+                    let interpolation = property.blend(Interpolation::Nlerp);
+                    Curve { interpolation, times: times.clone(), values }
+                } else if values[0] != property.of(rest) {
+                    Curve::constant(values[0])
+                } else {
+                    continue;
                 };
-                curves.joints.push(Driver { target, property, curve });
+                memory::push(&mut curves.joints, Driver { target, property, curve })?;
             }
         }
-        Arc::new(curves)
+        Ok(Arc::new(curves))
     }
 }
 
@@ -235,19 +251,13 @@ impl Curves {
         drivers.map(|it| &it.curve).chain(self.weights.iter().map(|it| &it.1))
     }
 
-    /// The times at which any weight may bend.
-    pub(crate) fn frame_bends(&self) -> Vec<f32> {
-        let of_curves = self.weights.iter().flat_map(|it| it.1.bends(self));
-        of_curves.chain(self.sequences.iter().flat_map(|it| it.times.clone())).collect()
-    }
-
     /// Sorts times, drops repeats, and makes them run from the clip's start to its end.
-    pub(crate) fn span(&self, mut times: Vec<f32>) -> Vec<f32> {
+    pub(crate) fn span(&self, mut times: Vec<f32>) -> Result<Vec<f32>> {
         times.retain(|&time| 0.0 < time && time < self.length);
-        times.extend([0.0, self.length]);
-        times.sort_by(f32::total_cmp);
+        memory::extend(&mut times, [0.0, self.length])?;
+        times.sort_unstable_by(f32::total_cmp);
         times.dedup();
-        times
+        Ok(times)
     }
 
     pub(crate) fn drivers_of(&self, joint: usize) -> &[Driver] {

@@ -1,6 +1,8 @@
 //! Values that change over time, with keys at any times.
 
 use super::Curves;
+use crate::error::Result;
+use crate::memory;
 use glam::Vec4;
 use std::sync::Arc;
 
@@ -30,6 +32,11 @@ pub(crate) enum Moment {
 impl Moment {
     pub(crate) fn sides(time: f32) -> [Self; 2] {
         [Self::JustBefore(time), Self::At(time)]
+    }
+
+    pub(crate) fn time(self) -> f32 {
+        let (Self::At(time) | Self::JustBefore(time)) = self;
+        time
     }
 
     /// The keys on either side, and how far it is from one to the other.
@@ -74,32 +81,49 @@ impl Curve {
     }
 
     /// The times between which straight pieces and steady turns come close to it.
-    pub(crate) fn bends(&self, clip: &Curves) -> Vec<f32> {
-        let mut times = self.times.to_vec();
+    pub(crate) fn bends(&self, clip: &Curves) -> Result<Vec<f32>> {
+        let mut times = memory::copied(&self.times)?;
         match self.interpolation {
-            Interpolation::Nlerp => times.extend(&clip.timetable),
-            Interpolation::Cubic => times.extend(self.times.windows(2).flat_map(|span| {
-                (1..CUBIC_STEPS)
-                    .map(|step| span[0] + (span[1] - span[0]) * step as f32 / CUBIC_STEPS as f32)
-            })),
+            Interpolation::Nlerp => memory::extend(&mut times, clip.timetable.iter().copied())?,
+            Interpolation::Cubic => {
+                for span in self.times.windows(2) {
+                    let time = |step| span[0] + (span[1] - span[0]) * step / CUBIC_STEPS as f32;
+                    memory::extend(&mut times, (1..CUBIC_STEPS).map(|step| time(step as f32)))?;
+                }
+            }
             _ => {}
         }
-        times
+        Ok(times)
     }
 
     /// About how far steady turns between its bends are from a normalised blend, in radians.
-    pub(crate) fn steady_turn_error(&self, clip: &Curves) -> f32 {
+    pub(crate) fn steady_turn_error(&self, clip: &Curves) -> Result<f32> {
+        if self.interpolation != Interpolation::Nlerp {
+            return Ok(0.0);
+        }
         let error = |span: &[f32]| {
             let ends = [Moment::At(span[0]), Moment::JustBefore(span[1])];
             let [from, to] = ends.map(|moment| self.sample(moment).normalize_or_zero());
             0.036 * from.dot(to).abs().min(1.0).acos().powi(3)
         };
-        match self.interpolation {
-            Interpolation::Nlerp => {
-                clip.span(self.bends(clip)).windows(2).map(error).fold(0.0, f32::max)
-            }
-            _ => 0.0,
-        }
+        Ok(clip.span(self.bends(clip)?)?.windows(2).map(error).fold(0.0, f32::max))
+    }
+
+    /// Whether two curves have keys at the same times, and get from one to the next alike.
+    pub(crate) fn has_keys_like(&self, other: &Self) -> bool {
+        self.interpolation == other.interpolation && self.times == other.times
+    }
+
+    /// The times at which its value changes at once.
+    pub(crate) fn jumps(&self) -> impl Iterator<Item = f32> {
+        let value =
+            |key: usize| self.values[self.values_per_key() * key + self.values_per_key() / 2];
+        let is_jump = move |&key: &usize| {
+            let is_sudden =
+                self.interpolation == Interpolation::Step || self.times[key - 1] == self.times[key];
+            is_sudden && value(key - 1) != value(key)
+        };
+        (1..self.times.len()).filter(is_jump).map(|key| self.times[key])
     }
 
     pub(crate) fn is_sound(&self) -> bool {

@@ -305,8 +305,20 @@ impl Material {
         })
     }
 
-    /// The mode that the material's maps call for.
-    pub(crate) fn alpha_mode_of_maps(&self, images: &[Arc<Image>]) -> AlphaMode {
+    /// The file's own mode, or else the one that the material's opacity and maps call for.
+    pub(crate) fn fitting_alpha_mode(
+        &self,
+        images: &[Arc<Image>],
+        ignores_opacity: bool,
+    ) -> AlphaMode {
+        match self.stated_alpha_mode {
+            Some(stated) => stated,
+            None if self.opacity < 1.0 && !ignores_opacity => AlphaMode::Blend,
+            None => self.alpha_mode_of_maps(images),
+        }
+    }
+
+    fn alpha_mode_of_maps(&self, images: &[Arc<Image>]) -> AlphaMode {
         let image = |map: &Texture| map.image.map(|index| &*images[index]);
         let diffuse = self.texture(TextureSlot::Diffuse).and_then(image).map(|image| image.alpha());
         let opacity = self

@@ -1,6 +1,6 @@
 //! Keeps a model's materials in step with its images.
 
-use super::{AlphaMode, Image, Material, Model, Texture, TextureSlot};
+use super::{Image, Material, Model, Texture, TextureSlot};
 use crate::error::{Error, Result};
 use crate::memory;
 use std::sync::Arc;
@@ -67,11 +67,7 @@ impl Model {
     pub(crate) fn choose_alpha_modes(&mut self) {
         let ignore_opacity = self.opacity_is_meaningless();
         for material in &mut self.materials {
-            material.alpha_mode = match material.stated_alpha_mode {
-                Some(stated) => stated,
-                None if material.opacity < 1.0 && !ignore_opacity => AlphaMode::Blend,
-                None => material.alpha_mode_of_maps(&self.images),
-            };
+            material.alpha_mode = material.fitting_alpha_mode(&self.images, ignore_opacity);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A zip archive, on disk or in memory.
 
 use super::tree::Tree;
-use super::{Contents, Entry, Probe, Store, path};
+use super::{Contents, Entry, Inventory, Probe, Store, path};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{self, Resource};
 use crate::{memory, parallel};
@@ -42,17 +42,27 @@ impl Archive {
 
     fn new(stream: Box<dyn Stream>, origin: String, label: &str) -> Result<Self> {
         let zip = ZipArchive::new(stream).map_err(describe)?;
-        let mut tree = Tree::default();
+        let (mut tree, mut escaping) = (Tree::default(), Vec::new());
         for number in 0..zip.len() {
             let entry = zip.by_index_data(number).map_err(describe)?;
             let name = entry.name().map_err(describe)?;
             let mut parts = name.split(['/', '\\']);
-            let litter = parts.any(|part| part == "__MACOSX" || part.starts_with("._"));
-            if !litter && !name.ends_with(['/', '\\']) && !entry.is_symlink() {
-                tree.add(name.as_bytes(), number);
-                // A model may name the entry in the archive's own code page.
-                tree.add(entry.name_raw(), number);
+            let is_litter = parts.any(|part| part == "__MACOSX" || part.starts_with("._"));
+            if is_litter || name.ends_with(['/', '\\']) || entry.is_symlink() {
+                continue;
             }
+            let normalized = path::normalize(name.as_bytes());
+            if path::leaves_root(&normalized) {
+                escaping.push((normalized, number));
+                continue;
+            }
+            tree.add(name.as_bytes(), number);
+            // A model may name the entry in the archive's own code page.
+            tree.add_alias(entry.name_raw(), number);
+        }
+        // An entry such as `../a.obj` counts as `a.obj`, but never hides a proper one.
+        for (name, number) in escaping {
+            tree.add(path::confined(&name), number);
         }
         Ok(Self { zip: Mutex::new(zip), tree, file: None, origin, label: label.to_owned() })
     }
@@ -89,6 +99,10 @@ impl Store for Archive {
 
     fn list(&self, folder: &[u8], _: bool) -> Vec<Entry> {
         self.tree.list(folder)
+    }
+
+    fn inventory(&self, _: bool) -> Inventory {
+        self.tree.inventory()
     }
 
     fn origin(&self, path: &[u8]) -> String {

@@ -1,7 +1,11 @@
 //! A folder on disk.
 
+use super::inventory::{Inventory, Obstacle};
 use super::{Contents, Entry, EntryKind, Probe, Store, path};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use std::collections::{HashSet, VecDeque};
+use std::fs::DirEntry;
+use std::io;
 use std::path::{Path, PathBuf};
 
 pub(super) struct Folder {
@@ -30,11 +34,21 @@ impl Folder {
             part.as_os_str().is_empty()
                 || self.root.join(part).symlink_metadata().is_ok_and(|it| !it.is_symlink())
         };
-        let path = to_path(path);
+        let path = path::to_native(path);
         match cfg!(target_os = "linux") && path.is_relative() && path.ancestors().all(is_plain) {
             true => Some(self.root.join(path)),
             false => self.root.join(path).canonicalize().ok(),
         }
+    }
+
+    /// All entries of one folder, sorted by name.
+    fn entries(&self, folder: &[u8]) -> io::Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for entry in self.root.join(path::to_native(folder)).read_dir()? {
+            entries.push(describe(entry?));
+        }
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
     }
 }
 
@@ -44,7 +58,7 @@ impl Store for Folder {
             return Some(path);
         }
         let absolute = match path::is_absolute(&path) {
-            true if to_path(&path).is_absolute() => path,
+            true if path::to_native(&path).is_absolute() => path,
             true => return None,
             false => path::normalize(&path::join(&to_bytes(&self.root), &path)),
         };
@@ -56,7 +70,7 @@ impl Store for Folder {
 
     fn probe(&self, path: &[u8], anywhere: bool) -> Probe {
         // Opening a pipe or a device could wait for ever.
-        if !self.root.join(to_path(path)).is_file() {
+        if !self.root.join(path::to_native(path)).is_file() {
             return Probe::Missing;
         }
         let is_inside = || self.resolve(path).is_some_and(|real| real.starts_with(&self.root));
@@ -64,33 +78,57 @@ impl Store for Folder {
     }
 
     fn open(&self, path: &[u8]) -> Result<Contents> {
-        Contents::of_file(&self.root.join(to_path(path)))
+        Contents::of_file(&self.root.join(path::to_native(path)))
     }
 
     fn list(&self, folder: &[u8], anywhere: bool) -> Vec<Entry> {
         const MOST_ENTRIES: usize = 200_000;
         let real = self.resolve(folder).filter(|real| anywhere || real.starts_with(&self.root));
         let entries = real.and_then(|real| real.read_dir().ok()).into_iter().flatten().flatten();
-        let describe = |entry: std::fs::DirEntry| {
-            let kind = match entry.file_type() {
-                Ok(kind) if kind.is_dir() => EntryKind::Folder,
-                Ok(kind) if kind.is_symlink() && entry.path().is_dir() => EntryKind::LinkedFolder,
-                _ => EntryKind::File,
-            };
-            Entry { name: entry.file_name().into_encoded_bytes(), kind }
-        };
         let mut entries: Vec<_> = entries.take(MOST_ENTRIES).map(describe).collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         entries
     }
 
+    fn inventory(&self, anywhere: bool) -> Inventory {
+        let mut inventory = Inventory::default();
+        let mut waiting = VecDeque::from([(Vec::new(), self.root.clone())]);
+        let mut walked = HashSet::new();
+        while let Some((folder, real)) = waiting.pop_front() {
+            if !walked.insert(real.clone()) {
+                continue;
+            }
+            let entries = self.entries(&folder).unwrap_or_else(|error| {
+                let error = Error::from(error).within("the folder cannot be listed");
+                let name = if folder.is_empty() { &b"."[..] } else { &folder };
+                inventory.obstacles.push(Obstacle { path: [name, b"/"].concat(), error });
+                Vec::new()
+            });
+            for Entry { name, kind } in entries {
+                let (path, real) = (path::join(&folder, &name), real.join(path::to_native(&name)));
+                match kind {
+                    EntryKind::File => inventory.files.push(path),
+                    // Links wait at the back, so that a folder is listed under its own name.
+                    EntryKind::Folder => waiting.push_front((path, real)),
+                    EntryKind::LinkedFolder => {
+                        // A link to a folder above the root is a loop.
+                        let target = real.canonicalize().ok();
+                        let target = target.filter(|it| anywhere && !self.root.starts_with(it));
+                        waiting.extend(target.map(|target| (path, target)));
+                    }
+                }
+            }
+        }
+        inventory
+    }
+
     fn origin(&self, path: &[u8]) -> String {
-        let real = self.resolve(path).unwrap_or_else(|| self.root.join(to_path(path)));
+        let real = self.resolve(path).unwrap_or_else(|| self.root.join(path::to_native(path)));
         to_bytes(&real).escape_ascii().to_string()
     }
 
     fn on_disk(&self, path: &[u8]) -> Option<PathBuf> {
-        Some(self.given.join(to_path(path)))
+        Some(self.given.join(path::to_native(path)))
     }
 
     fn label(&self) -> &str {
@@ -98,17 +136,16 @@ impl Store for Folder {
     }
 }
 
+fn describe(entry: DirEntry) -> Entry {
+    let kind = match entry.file_type() {
+        Ok(kind) if kind.is_dir() => EntryKind::Folder,
+        Ok(kind) if kind.is_symlink() && entry.path().is_dir() => EntryKind::LinkedFolder,
+        _ => EntryKind::File,
+    };
+    Entry { name: entry.file_name().into_encoded_bytes(), kind }
+}
+
 fn to_bytes(path: &Path) -> Vec<u8> {
     let bytes = path.as_os_str().as_encoded_bytes();
     path::normalize(bytes.strip_prefix(br"\\?\").unwrap_or(bytes))
-}
-
-#[cfg(unix)]
-fn to_path(path: &[u8]) -> PathBuf {
-    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path).into()
-}
-
-#[cfg(not(unix))]
-fn to_path(path: &[u8]) -> PathBuf {
-    String::from_utf8_lossy(path).replace('/', std::path::MAIN_SEPARATOR_STR).into()
 }

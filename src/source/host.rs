@@ -1,7 +1,7 @@
 //! Files that the host supplies, from memory or through its own code.
 
 use super::tree::Tree;
-use super::{Contents, Entry, Probe, Store};
+use super::{Contents, Entry, Inventory, Probe, Store};
 use crate::error::{Error, ErrorKind, Result};
 use std::collections::HashMap;
 use std::io;
@@ -88,5 +88,9 @@ impl<F: FileSystem> Store for Hosted<F> {
 
     fn list(&self, folder: &[u8], _: bool) -> Vec<Entry> {
         self.listed.as_ref().map(|(_, tree)| tree.list(folder)).unwrap_or_default()
+    }
+
+    fn inventory(&self, _: bool) -> Inventory {
+        self.listed.as_ref().map(|(_, tree)| tree.inventory()).unwrap_or_default()
     }
 }

@@ -1,31 +1,36 @@
 //! Where bytes come from: a folder, a zip archive, named blocks of memory, or the host.
 
 mod archive;
+mod cache;
+mod contents;
 mod folder;
 mod host;
+mod index;
+mod inventory;
 pub(crate) mod path;
 mod resolver;
 mod tree;
 
 pub(crate) use archive::is_archive;
+pub use cache::SourceCache;
+pub(crate) use contents::Contents;
 pub use host::FileSystem;
+pub(crate) use inventory::{Inventory, Obstacle};
 pub(crate) use resolver::{Located, Miss, Resolver};
 
-use crate::error::{Error, Result};
-use crate::memory;
-use crate::model::Buffer;
-use crate::parallel::{self, Threads};
-use bytes::Bytes;
+use crate::error::Result;
+use index::Index;
 use std::fmt;
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// A set of files to load models from. Open it once and load as many as you like, from any thread.
 #[derive(Clone)]
 pub struct Source {
     store: Arc<dyn Store>,
+    /// What searches have listed, shared by all loads. Without it each load lists anew, and so
+    /// sees the files that a folder has gained.
+    index: Option<Arc<Index>>,
 }
 
 impl Source {
@@ -33,9 +38,10 @@ impl Source {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let label = path.to_string_lossy();
-        let opened = match path.is_dir() || path.as_os_str().is_empty() {
-            true => folder::Folder::open(path).map(Self::of),
-            false => archive::Archive::on_disk(path).map(Self::of),
+        let opened = if path.is_dir() || path.as_os_str().is_empty() {
+            folder::Folder::open(path).map(|folder| Self { store: Arc::new(folder), index: None })
+        } else {
+            archive::Archive::on_disk(path).map(Self::unchanging)
         };
         opened.map_err(|error| error.in_file(&label))
     }
@@ -46,7 +52,7 @@ impl Source {
     }
 
     pub(crate) fn from_named_archive(bytes: Vec<u8>, label: &str) -> Result<Self> {
-        archive::Archive::in_memory(bytes, label).map(Self::of)
+        archive::Archive::in_memory(bytes, label).map(Self::unchanging)
     }
 
     /// Serves files from memory, each under a relative path.
@@ -56,17 +62,16 @@ impl Source {
 
     /// Serves files through the host's own code.
     pub fn from_file_system(files: impl FileSystem + 'static) -> Self {
-        Self::of(host::Hosted::new(files))
+        Self::unchanging(host::Hosted::new(files))
     }
 
-    fn of(store: impl Store + 'static) -> Self {
-        Self { store: Arc::new(store) }
+    fn unchanging(store: impl Store + 'static) -> Self {
+        Self { store: Arc::new(store), index: Some(Arc::default()) }
     }
 
-    /// The paths of its files, as far as a bounded search finds them.
-    pub(crate) fn files(&self) -> Vec<String> {
-        let files = Resolver::new(Some(self.clone()), false).all_files();
-        files.into_iter().filter_map(|path| String::from_utf8(path).ok()).collect()
+    /// Every file. Links to folders outside the root are followed only with `anywhere`.
+    pub(crate) fn inventory(&self, anywhere: bool) -> Inventory {
+        self.store.inventory(anywhere)
     }
 
     /// How messages name the source itself.
@@ -78,35 +83,6 @@ impl Source {
 impl fmt::Debug for Source {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_tuple("Source").field(&self.label()).finish()
-    }
-}
-
-/// A file that is ready to be read.
-pub(crate) enum Contents {
-    /// With its size, which is 0 for a pipe.
-    OnDisk(File, u64),
-    Bytes(Vec<u8>),
-}
-
-impl Contents {
-    pub(crate) fn of_file(path: &Path) -> Result<Self> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if metadata.is_dir() {
-            return Err(Error::argument("this is a folder; name a model inside it"));
-        }
-        Ok(Self::OnDisk(file, metadata.len()))
-    }
-
-    pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
-        match self {
-            Self::Bytes(bytes) => Ok(bytes),
-            Self::OnDisk(file, size) => {
-                let mut bytes = Vec::new();
-                memory::read_to_end(file, size, &mut bytes)?;
-                Ok(bytes)
-            }
-        }
     }
 }
 
@@ -144,7 +120,10 @@ trait Store: Send + Sync {
 
     fn open(&self, path: &[u8]) -> Result<Contents>;
 
+    /// The entries of one folder, as far as a search needs them: a vast folder may be cut short.
     fn list(&self, folder: &[u8], anywhere: bool) -> Vec<Entry>;
+
+    fn inventory(&self, anywhere: bool) -> Inventory;
 
     /// The same text for every spelling of one file, and different text for different files.
     fn origin(&self, path: &[u8]) -> String {
@@ -159,38 +138,4 @@ trait Store: Send + Sync {
     fn label(&self) -> &str {
         ""
     }
-}
-
-/// Reads a file into aligned memory. Most of the time goes to the kernel's clearing and copying of
-/// pages, which threads share.
-pub(crate) fn read_whole(file: &File, size: u64, threads: Threads) -> Result<Bytes> {
-    const SHARE: usize = 2 << 20;
-    let size = usize::try_from(size).map_err(|_| Error::out_of_memory())?;
-    // With room to start and end on a huge page, each share is one, and no small pages are needed.
-    let (slack, failure, mut start) =
-        (if size > 2 * SHARE { SHARE } else { 0 }, OnceLock::new(), 0);
-    let buffer = Buffer::filled(size.saturating_add(2 * slack), |bytes| {
-        start = bytes.as_ptr().align_offset(slack.max(1)).min(slack);
-        let shares = bytes[start..start + size].chunks_mut(SHARE).zip((0..).step_by(SHARE));
-        parallel::for_each(threads.for_shares(size / SHARE), shares, |(share, at)| {
-            _ = read_at(file, share, at).map_err(|error| failure.set(error));
-        });
-    })?;
-    failure
-        .into_inner()
-        .map_or(Ok(Bytes::from_owner(buffer).slice(start..start + size)), |error| Err(error.into()))
-}
-
-#[cfg(unix)]
-fn read_at(file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, into, start)
-}
-
-#[cfg(not(unix))]
-fn read_at(mut file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
-    use io::{Read, Seek};
-    static POSITION: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _held = parallel::lock(&POSITION);
-    file.seek(io::SeekFrom::Start(start))?;
-    file.read_exact(into)
 }

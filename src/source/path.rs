@@ -1,5 +1,6 @@
 //! Paths as text. They are bytes, because a file may name another in any code page.
 
+use std::path::PathBuf;
 use unicode_normalization::UnicodeNormalization;
 
 /// Makes separators single forward slashes and folds `.` and `..`. Leading `..` parts stay.
@@ -29,6 +30,15 @@ pub(crate) fn leaves_root(path: &[u8]) -> bool {
     is_absolute(path) || path == b".." || path.starts_with(b"../")
 }
 
+/// A normalised path without the leading parts that take it out of the root.
+pub(crate) fn confined(mut path: &[u8]) -> &[u8] {
+    while leaves_root(path) {
+        let end_of_part = memchr::memchr2(b'/', b':', path);
+        path = end_of_part.map_or(b"", |end| &path[end + 1..]);
+    }
+    path
+}
+
 /// Splits a normalised path into its folder and its last part.
 pub(crate) fn split(path: &[u8]) -> (&[u8], &[u8]) {
     match memchr::memrchr(b'/', path) {
@@ -56,6 +66,16 @@ pub(crate) fn fold(name: &[u8]) -> Vec<u8> {
 /// A path as UTF-8 with composed letters.
 pub(crate) fn display(path: &[u8]) -> String {
     String::from_utf8_lossy(path).nfc().collect()
+}
+
+#[cfg(unix)]
+pub(crate) fn to_native(path: &[u8]) -> PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path).into()
+}
+
+#[cfg(not(unix))]
+pub(crate) fn to_native(path: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(path).replace('/', std::path::MAIN_SEPARATOR_STR).into()
 }
 
 #[cfg(test)]

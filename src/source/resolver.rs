@@ -1,15 +1,12 @@
 //! Finds the file that a path in a model means. Every source goes through here.
 
-use super::{Contents, Entry, EntryKind, Probe, Source, path};
+use super::index::Index;
+use super::{Contents, EntryKind, Probe, Source, path};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{self, Resource};
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 use std::fmt;
-
-/// A search of the whole root stops after this many entries, or this deep.
-const SEARCH_ENTRIES: usize = 100_000;
-const SEARCH_FOLDERS: usize = 4_000;
-const SEARCH_DEPTH: usize = 16;
+use std::sync::Arc;
 
 /// A file that exists in the source.
 #[derive(Clone)]
@@ -39,16 +36,11 @@ impl fmt::Display for Miss {
     }
 }
 
-/// Entries by their folded name.
-type Listing = HashMap<Vec<u8>, Vec<Entry>>;
-
 /// One load's view of a source. It remembers what it has listed.
 pub(crate) struct Resolver {
     source: Option<Source>,
     anywhere: bool,
-    listings: HashMap<Vec<u8>, Listing>,
-    /// Every file that a search finds, by its folded name.
-    by_name: Option<HashMap<Vec<u8>, Vec<Vec<u8>>>>,
+    index: Arc<Index>,
     probed: HashSet<Vec<u8>>,
     read_early: HashMap<Vec<u8>, Result<Vec<u8>>>,
     met_outside: bool,
@@ -59,10 +51,9 @@ pub(crate) struct Resolver {
 impl Resolver {
     pub(crate) fn new(source: Option<Source>, anywhere: bool) -> Self {
         Self {
+            index: source.as_ref().and_then(|source| source.index.clone()).unwrap_or_default(),
             source,
             anywhere,
-            listings: HashMap::new(),
-            by_name: None,
             probed: HashSet::new(),
             read_early: HashMap::new(),
             met_outside: false,
@@ -152,30 +143,6 @@ impl Resolver {
         path::display(&path::join(source.as_bytes(), path))
     }
 
-    /// Breadth first, so that a search which hits its bound has seen the nearest files.
-    pub(super) fn all_files(&self) -> Vec<Vec<u8>> {
-        let Some(source) = &self.source else { return Vec::new() };
-        let mut files = Vec::new();
-        let mut folders = VecDeque::from([(Vec::new(), 0)]);
-        for _ in 0..SEARCH_FOLDERS {
-            let Some((folder, depth)) = folders.pop_front() else { break };
-            for entry in source.store.list(&folder, false) {
-                let path = path::join(&folder, &entry.name);
-                match entry.kind {
-                    EntryKind::File => files.push(path),
-                    EntryKind::Folder if depth < SEARCH_DEPTH => {
-                        folders.push_back((path, depth + 1))
-                    }
-                    _ => {}
-                }
-            }
-            if files.len() >= SEARCH_ENTRIES {
-                break;
-            }
-        }
-        files
-    }
-
     fn exists(&mut self, path: &[u8]) -> bool {
         let Some(source) = self.source.as_ref().filter(|_| !path.is_empty()) else { return false };
         if self.probed.contains(path) {
@@ -195,15 +162,17 @@ impl Resolver {
     }
 
     /// The files whose folded path equals that of `path`.
-    fn alike(&mut self, path: &[u8]) -> Vec<Vec<u8>> {
+    fn alike(&self, path: &[u8]) -> Vec<Vec<u8>> {
         const MOST_BRANCHES: usize = 64;
+        let Some(source) = &self.source else { return Vec::new() };
         let (start, rest) = path.split_at(usize::from(path.starts_with(b"/")));
         let mut reached = vec![start.to_vec()];
         let mut parts = rest.split(|&byte| byte == b'/').peekable();
         while let Some(part) = parts.next() {
             let (folded, wants_file) = (path::fold(part), parts.peek().is_none());
             for folder in std::mem::take(&mut reached).into_iter().take(MOST_BRANCHES) {
-                let entries = self.listing(&folder).get(&folded).into_iter().flatten();
+                let listing = self.index.listing(&*source.store, &folder, self.anywhere);
+                let entries = listing.get(&folded).into_iter().flatten();
                 let fitting = entries.filter(|entry| (entry.kind == EntryKind::File) == wants_file);
                 reached.extend(fitting.map(|entry| path::join(&folder, &entry.name)));
             }
@@ -211,29 +180,12 @@ impl Resolver {
         reached
     }
 
-    fn listing(&mut self, folder: &[u8]) -> &Listing {
-        self.listings.entry(folder.to_vec()).or_insert_with(|| {
-            let mut listing = Listing::new();
-            for entry in self.source.iter().flat_map(|it| it.store.list(folder, self.anywhere)) {
-                listing.entry(path::fold(&entry.name)).or_default().push(entry);
-            }
-            listing
-        })
-    }
-
     /// The files of exactly this name, or if there are none, those of the same folded name.
-    fn named(&mut self, name: &[u8]) -> Vec<Vec<u8>> {
-        if self.by_name.is_none() {
-            let mut by_name = HashMap::<_, Vec<_>>::new();
-            for file in self.all_files() {
-                by_name.entry(path::fold(path::split(&file).1)).or_default().push(file);
-            }
-            self.by_name = Some(by_name);
-        }
-        let alike = self.by_name.as_ref().and_then(|files| files.get(&path::fold(name)));
-        let alike = || alike.into_iter().flatten();
+    fn named(&self, name: &[u8]) -> Vec<Vec<u8>> {
+        let Some(source) = &self.source else { return Vec::new() };
+        let alike = self.index.files_named_like(&*source.store, name).iter();
         let exact: Vec<_> =
-            alike().filter(|file| path::split(file).1 == name).take(2).cloned().collect();
-        if exact.is_empty() { alike().take(2).cloned().collect() } else { exact }
+            alike.clone().filter(|file| path::split(file).1 == name).take(2).cloned().collect();
+        if exact.is_empty() { alike.take(2).cloned().collect() } else { exact }
     }
 }

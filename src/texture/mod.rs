@@ -96,16 +96,41 @@ pub(crate) fn decode(shared: Bytes, file: String, key: ImageKey) -> Result<Image
     Ok(image)
 }
 
+/// What the start and end of a PNG or JPEG file tell, without decoding it.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline {
+    pub(crate) has_alpha: bool,
+}
+
+/// `None` for another format, and for a file that seems damaged or cut.
+pub(crate) fn outline(file: &[u8]) -> Option<Outline> {
+    match file {
+        [0x89, b'P', b'N', b'G', ..] => {
+            memchr::memmem::rfind(file, b"IEND")?;
+            let channels = open_png(file).ok()?.output_color_type().0.samples();
+            Some(Outline { has_alpha: channels.is_multiple_of(2) })
+        }
+        [0xFF, 0xD8, 0xFF, ..] if has_jpeg_end(file) => {
+            open_jpeg(file).ok().map(|_| Outline { has_alpha: false })
+        }
+        _ => None,
+    }
+}
+
 fn damaged<E: Display>(format: &'static str) -> impl Fn(E) -> Error {
     move |error| Error::malformed(format!("the {format} image is damaged: {error}").trim())
 }
 
-fn decode_png(bytes: &[u8]) -> Result<Decoded> {
+fn open_png(bytes: &[u8]) -> Result<png::Reader<Cursor<&[u8]>>> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
-    let mut reader = decoder.read_info().map_err(damaged("PNG"))?;
+    decoder.read_info().map_err(damaged("PNG"))
+}
+
+fn decode_png(bytes: &[u8]) -> Result<Decoded> {
+    let mut reader = open_png(bytes)?;
     let (color, depth) = reader.output_color_type();
     let wide = depth == png::BitDepth::Sixteen;
     let size = reader.info().size().into();
@@ -120,14 +145,22 @@ fn decode_png(bytes: &[u8]) -> Result<Decoded> {
     Ok(pixels)
 }
 
-fn decode_jpeg(bytes: &[u8]) -> Result<Decoded> {
+fn open_jpeg(bytes: &[u8]) -> Result<zune_jpeg::JpegDecoder<Cursor<&[u8]>>> {
     let options = DecoderOptions::default().set_max_width(65_535).set_max_height(65_535);
     let mut decoder = zune_jpeg::JpegDecoder::new_with_options(Cursor::new(bytes), options);
     decoder.decode_headers().map_err(damaged("JPEG"))?;
+    Ok(decoder)
+}
+
+fn has_jpeg_end(bytes: &[u8]) -> bool {
+    let last_scan = memchr::memmem::rfind(bytes, b"\xFF\xDA").unwrap_or(0);
+    memchr::memmem::find(&bytes[last_scan..], b"\xFF\xD9").is_some()
+}
+
+fn decode_jpeg(bytes: &[u8]) -> Result<Decoded> {
+    let mut decoder = open_jpeg(bytes)?;
     // The decoder would paint the missing part of a cut file grey.
-    let scan = memchr::memmem::rfind(bytes, b"\xFF\xDA").unwrap_or(0);
-    let ends = |from: usize| memchr::memmem::find(&bytes[from..], b"\xFF\xD9").is_some();
-    let options = options.set_strict_mode(!ends(scan));
+    let options = decoder.options().set_strict_mode(!has_jpeg_end(bytes));
     let (space, channels) = match decoder.input_colorspace() {
         Some(ColorSpace::Luma) => (ColorSpace::Luma, 1),
         _ => (ColorSpace::RGB, 3),

@@ -1,10 +1,13 @@
 //! `meshbuf bake`.
 
+use crate::batch::{self, Turn, Turns};
 use crate::input::{Loading, hexadecimal};
-use crate::{Failure, batch, bcn, print_warnings};
+use crate::jobs::{self, Job, Plan};
+use crate::{Failure, bcn, depfile, print_error, print_warnings, staging};
 use clap::ValueEnum;
-use meshbuf::{AttributeId, Model, SaveOptions, Source, TextureMode, Warning, tool};
-use std::collections::HashMap;
+use indicatif::ProgressBar;
+use meshbuf::tool::{Outcome, Printable, Save, SourceCache};
+use meshbuf::{AttributeId, Model, SaveOptions, TextureMode, Warning};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -62,214 +65,190 @@ enum Textures {
     Outside,
 }
 
+/// A model whose files are staged.
 struct Baked {
-    summary: String,
-    warnings: Vec<Warning>,
+    save: Save<'static>,
+    load_warnings: Vec<Warning>,
+    /// The files that it was made from.
     sources: Vec<PathBuf>,
+    /// The lines of its summary that follow the size.
+    figures: String,
+}
+
+struct Batch<'a> {
+    arguments: &'a Arguments,
+    plan: &'a Plan,
+    open_sources: SourceCache,
+    bar: ProgressBar,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let jobs = jobs(&arguments.paths)?;
-    let threads = arguments.loading.thread_count();
-    let bar = batch::progress_bar(STAGES * jobs.len() as u64);
-    let outcomes = batch::map(jobs.len(), threads, |number| {
-        let ((input, output), mut stages) = (&jobs[number], 0);
-        let outcome = bake(arguments, input, output, threads, |stage| {
-            bar.inc(u64::from(stages > 0));
-            bar.set_message(format!("{stage} {}", input.to_string_lossy().escape_debug()));
-            stages += 1;
-        });
-        bar.inc(STAGES + 1 - stages);
-        bar.suspend(|| match &outcome {
-            Ok(baked) => {
-                print_warnings(&baked.warnings);
-                _ = (!arguments.quiet).then(|| write!(io::stdout(), "{}", baked.summary));
-            }
-            Err(failure) if jobs.len() > 1 => _ = writeln!(io::stderr(), "{failure}"),
-            Err(_) => {}
-        });
-        outcome
-    });
-    bar.finish_and_clear();
+    let plan = &jobs::plan(&arguments.paths)?;
+    plan.failures.iter().for_each(print_error);
+    let bar = batch::progress_bar(STAGES * plan.jobs.len() as u64);
+    let batch = Batch { arguments, plan, open_sources: SourceCache::default(), bar };
+    let outcomes = batch.bake_all();
+    batch.bar.finish_and_clear();
 
-    let made = || {
-        jobs.iter()
-            .zip(&outcomes)
-            .filter_map(|(job, it)| Some((&job.1, &it.as_ref().ok()?.sources)))
-    };
-    let count = made().count();
-    if let Some(depfile) = arguments.depfile.as_ref().filter(|_| count > 0) {
-        tool::write_file(depfile, || {
-            made()
-                .map(|(output, sources)| rule(output, sources))
-                .collect::<io::Result<Vec<_>>>()
-                .map(|it| it.concat())
+    let made = outcomes.iter().flatten().count();
+    if let Some(depfile) = arguments.depfile.as_ref().filter(|_| made > 0) {
+        staging::get().save(depfile, |save| {
+            let mut text = Vec::new();
+            for (job, outcome) in plan.jobs.iter().zip(&outcomes) {
+                if let Ok(sources) = outcome {
+                    depfile::add_rule(&job.output, sources, &mut text)?;
+                }
+            }
+            save.write_bytes(&text)
         })?;
     }
+    let total = plan.jobs.len() + plan.failures.len();
     match outcomes.into_iter().find_map(Result::err) {
-        Some(failure) if jobs.len() == 1 => Err(failure),
-        Some(_) => Err(Failure::Environment(format!(
-            "{} of {} models could not be baked",
-            jobs.len() - count,
-            jobs.len()
+        Some(failure) if total == 1 => Err(failure),
+        None if made == total => Ok(()),
+        _ => Err(Failure::Environment(format!(
+            "{} of {total} models could not be baked",
+            total - made
         ))),
-        None => Ok(()),
     }
 }
 
-fn is_baked(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mbuf"))
-}
-
-/// Each model, with the file that it becomes.
-fn jobs(paths: &[PathBuf]) -> Result<Vec<(PathBuf, PathBuf)>, Failure> {
-    let Some((output, inputs @ [_, ..])) = paths.split_last() else {
-        return Err(Failure::Usage("name a .mbuf file or a folder after the models".into()));
-    };
-    match inputs {
-        [only] if is_baked(output) && !only.is_dir() => {
-            return Ok(vec![(only.clone(), output.clone())]);
-        }
-        _ if is_baked(output) => {
-            return Err(Failure::Usage("several models need a folder as the output".into()));
-        }
-        _ if output.extension().is_some() && !output.is_dir() => {
-            return Err(Failure::Usage(format!(
-                "the output, {}, must end in .mbuf or be a folder",
-                output.display()
-            )));
-        }
-        _ => {}
-    }
-    let (mut jobs, mut taken) = (Vec::new(), HashMap::new());
-    for input in inputs {
-        let found: Vec<(PathBuf, PathBuf)> = match Source::open(input) {
-            Ok(source) => source
-                .models()
-                .iter()
-                .map(Path::new)
-                .filter(|it| !is_baked(it))
-                .map(|it| (input.join(it), it.into()))
-                .collect(),
-            Err(_) => vec![(input.clone(), input.file_name().unwrap_or_default().into())],
+impl Batch<'_> {
+    /// Returns, for each job, the files that its output was made from. Whatever can differ with the
+    /// order of jobs happens in their own order: naming images, committing and printing.
+    fn bake_all(&self) -> Vec<Result<Vec<PathBuf>, Failure>> {
+        let (jobs, threads) = (&self.plan.jobs, self.arguments.loading.thread_count());
+        let mut outcomes = Vec::new();
+        let mut finish = |number: usize, baked: Result<Baked, Failure>| {
+            let outcome = baked.and_then(|baked| self.commit(&jobs[number], baked));
+            if let Err(failure) = &outcome
+                && jobs.len() + self.plan.failures.len() > 1
+            {
+                self.bar.suspend(|| print_error(failure));
+            }
+            outcomes.push(outcome);
         };
-        if found.is_empty() {
-            return Err(Failure::File(
-                input.clone(),
-                "it holds no file that is named like a model".into(),
-            ));
-        }
-        for (model, name) in found {
-            let target = output.join(name).with_extension("mbuf");
-            if let Some(other) = taken.insert(target.clone(), model.clone()) {
-                let [one, other, target] = [&model, &other, &target].map(|it| it.display());
-                return Err(Failure::Usage(format!(
-                    "{other} and {one} would both become {target}"
-                )));
+        if self.arguments.textures == Textures::Outside {
+            // No image may appear while another model's search for its own could find it.
+            let turns = Turns::default();
+            let bake = |number| self.bake(&jobs[number], Some(turns.of(number)));
+            for (number, baked) in batch::map(jobs.len(), threads, bake).into_iter().enumerate() {
+                finish(number, baked);
             }
-            jobs.push((model, target));
+        } else {
+            batch::in_order(jobs.len(), threads, |number| self.bake(&jobs[number], None), finish);
         }
+        outcomes
     }
-    Ok(jobs)
-}
 
-fn bake(
-    arguments: &Arguments,
-    input: &Path,
-    output: &Path,
-    threads: usize,
-    mut stage: impl FnMut(&str),
-) -> Result<Baked, Failure> {
-    let named = |error: meshbuf::Error| Failure::File(input.into(), error.to_string());
-    stage("loading");
-    let mut loading = arguments.loading.clone();
-    loading.generate_tangents |= arguments.layout.is_some_and(|code| code >> 24 & 15 != 0);
-    loading.generate_normals |= arguments.layout.is_some_and(|code| code >> 20 & 15 != 0);
-    let decodes = matches!(arguments.textures, Textures::Pixels | Textures::Bc);
-    let (source, sources) = loading.load_with_sources(
-        input,
-        if decodes { TextureMode::Decode } else { TextureMode::Encoded },
-        &|_| true,
-    )?;
-    stage("optimising");
-    let mut model = if arguments.keep_order {
-        source.clone()
-    } else {
-        source.optimized(threads as u32).map_err(named)?
-    };
-    stage("quantising");
-    if !arguments.lossless {
-        model = model.quantized(arguments.layout, threads as u32).map_err(named)?;
-    }
-    stage("encoding the textures of");
-    if arguments.textures == Textures::Bc {
-        model = bcn::encode(&model, threads).map_err(named)?;
-    }
-    stage("writing");
-    let compress = |bytes: &[u8]| zstd::bulk::compress(bytes, ZSTANDARD_LEVEL);
-    let mut options = SaveOptions::default();
-    options.textures_outside = arguments.textures == Textures::Outside;
-    options.compress = arguments.zstd.then_some(&compress);
-    if let Some(folder) =
-        output.parent().filter(|_| arguments.paths.last().is_some_and(|it| it != output))
-    {
-        std::fs::create_dir_all(folder)
-            .map_err(|error| Failure::File(folder.into(), error.to_string()))?;
-    }
-    let warnings = [source.warnings(), &model.save(output, &options)?].concat();
-    let summary =
-        if arguments.quiet { String::new() } else { summary(&source, &sources, &model, output) };
-    Ok(Baked { summary, warnings, sources })
-}
-
-fn summary(source: &Model, sources: &[PathBuf], model: &Model, output: &Path) -> String {
-    let size = |path: &Path| path.metadata().map_or(0, |it| it.len());
-    let vertices = |it: &Model| format!("{} of {} bytes", it.vertex_count(), it.layout().stride);
-    let errors =
-        model.layout().attributes.iter().filter(|it| it.error > 0.0).map(|it| match it.id {
-            AttributeId::NORMAL | AttributeId::TANGENT | AttributeId::BITANGENT => {
-                format!("{} {:.2e} degrees", it.name, it.error.to_degrees() * 1.005)
-            }
-            // Rounded up, so that it stays a bound.
-            _ => format!("{} {:.2e}", it.name.escape_debug(), it.error * 1.005),
+    fn bake(&self, job: &Job, turn: Option<Turn>) -> Result<Baked, Failure> {
+        let mut stages_begun = 0;
+        let outcome = self.run_stages(job, turn, |stage| {
+            self.bar.inc(u64::from(stages_begun > 0));
+            self.bar.set_message(format!("{stage} {}", Printable(&job.input.to_string_lossy())));
+            stages_begun += 1;
         });
-    let errors = Some(errors.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
-    format!(
-        "{}\n  bytes          {}, from {}\n  vertices       {}, from {}\n  cache misses   {:.2} a triangle, from {:.2}\n  largest error  {}\n",
-        output.to_string_lossy().escape_debug(),
-        size(output),
-        sources.iter().map(|path| size(path)).sum::<u64>(),
-        vertices(model),
-        vertices(source),
-        model.cache_miss_ratio(),
-        source.cache_miss_ratio(),
-        errors.as_deref().unwrap_or("none"),
-    )
+        self.bar.inc(STAGES + 1 - stages_begun);
+        outcome
+    }
+
+    fn run_stages(
+        &self,
+        Job { input, output }: &Job,
+        turn: Option<Turn>,
+        mut begin: impl FnMut(&str),
+    ) -> Result<Baked, Failure> {
+        let (arguments, threads) = (self.arguments, self.arguments.loading.thread_count());
+        let named = |error: meshbuf::Error| Failure::File(input.into(), error.to_string());
+        begin("loading");
+        let (source, sources) = self.load(input)?;
+        if let Some(folder) = output.parent().filter(|_| self.plan.has_output_folder) {
+            std::fs::create_dir_all(folder)
+                .map_err(|error| Failure::File(folder.into(), error.to_string()))?;
+        }
+        let (mut save, mut model) = (Save::new(staging::get(), output), source.clone());
+        if arguments.textures == Textures::Outside {
+            if let Some(turn) = &turn {
+                turn.wait();
+            }
+            model = save.move_images_out(&model)?;
+        }
+        drop(turn);
+        begin("optimising");
+        if !arguments.keep_order {
+            model = model.optimized(threads as u32).map_err(named)?;
+        }
+        begin("quantising");
+        if !arguments.lossless {
+            model = model.quantized(arguments.layout, threads as u32).map_err(named)?;
+        }
+        begin("encoding the textures of");
+        if arguments.textures == Textures::Bc {
+            model = bcn::encode(&model, threads).map_err(named)?;
+        }
+        begin("writing");
+        let compress = |bytes: &[u8]| zstd::bulk::compress(bytes, ZSTANDARD_LEVEL);
+        let mut options = SaveOptions::default();
+        options.compress = arguments.zstd.then_some(&compress);
+        save.write_model(&model, &options)?;
+        let figures = if arguments.quiet { String::new() } else { figures(&source, &model) };
+        Ok(Baked { save, load_warnings: source.warnings().to_vec(), sources, figures })
+    }
+
+    fn load(&self, input: &Path) -> Result<(Model, Vec<PathBuf>), Failure> {
+        let Arguments { layout, textures, loading, .. } = self.arguments;
+        let mut loading = loading.clone();
+        loading.generate_tangents |= layout.is_some_and(|code| code >> 24 & 15 != 0);
+        loading.generate_normals |= layout.is_some_and(|code| code >> 20 & 15 != 0);
+        let mode = match textures {
+            Textures::Pixels | Textures::Bc => TextureMode::Decode,
+            Textures::Files | Textures::Outside => TextureMode::Encoded,
+        };
+        loading.load_with_sources(input, mode, &|_| true, &self.open_sources)
+    }
+
+    /// Gives a job's files their names, and prints its warnings and its summary.
+    fn commit(&self, job: &Job, baked: Baked) -> Result<Vec<PathBuf>, Failure> {
+        let Baked { save, load_warnings, sources, figures } = baked;
+        let size = |path: &PathBuf| path.metadata().map_or(0, |found| found.len());
+        let source_size: u64 = sources.iter().map(size).sum();
+        let Outcome::Saved(save_warnings) = save.commit()? else {
+            return self.commit(job, self.bake(job, None)?);
+        };
+        self.bar.suspend(|| {
+            print_warnings(&load_warnings);
+            print_warnings(&save_warnings);
+            if !self.arguments.quiet {
+                let (name, size) = (job.output.to_string_lossy(), size(&job.output));
+                let head =
+                    format!("{}\n  bytes          {size}, from {source_size}", Printable(&name));
+                let _ = writeln!(io::stdout(), "{head}\n{figures}");
+            }
+        });
+        Ok(sources)
+    }
 }
 
-/// One line of a depfile.
-fn rule(output: &Path, sources: &[PathBuf]) -> io::Result<Vec<u8>> {
-    let mut line = Vec::new();
-    for (number, path) in
-        std::iter::once(output).chain(sources.iter().map(PathBuf::as_path)).enumerate()
-    {
-        for &byte in path.as_os_str().as_encoded_bytes() {
-            match byte {
-                b'\\' if cfg!(windows) => line.push(b'/'),
-                // Make and ninja have no common way to escape these, and `;` would start a command.
-                0..0x20 | b';' | b'=' | b'|' | b'\\' => {
-                    return Err(io::Error::other(format!(
-                        "a depfile cannot hold the name {path:?}"
-                    )));
-                }
-                b'$' => line.extend(b"$$"),
-                b' ' | b'#' | b':' => line.extend([b'\\', byte]),
-                _ => line.push(byte),
+fn figures(source: &Model, baked: &Model) -> String {
+    let mut errors = Vec::new();
+    for attribute in baked.layout().attributes.iter().filter(|attribute| attribute.error > 0.0) {
+        // The error is rounded up, so that it stays a bound.
+        let (name, error) = (Printable(&attribute.name), attribute.error * 1.005);
+        errors.push(match attribute.id {
+            AttributeId::NORMAL | AttributeId::TANGENT | AttributeId::BITANGENT => {
+                format!("{name} {:.2e} degrees", error.to_degrees())
             }
-        }
-        line.extend(if number == 0 { &b": "[..] } else { b" " });
+            _ => format!("{name} {error:.2e}"),
+        });
     }
-    line.pop();
-    line.push(b'\n');
-    Ok(line)
+    let vertices =
+        |model: &Model| format!("{} of {} bytes", model.vertex_count(), model.layout().stride);
+    format!(
+        "  vertices       {}, from {}\n  cache misses   {:.2} a triangle, from {:.2}\n  largest error  {}",
+        vertices(baked),
+        vertices(source),
+        baked.cache_miss_ratio(),
+        source.cache_miss_ratio(),
+        if errors.is_empty() { "none".to_owned() } else { errors.join(", ") },
+    )
 }

@@ -1,30 +1,91 @@
 //! Work on many items at once, and its progress on a terminal.
 
 use indicatif::{ProgressBar, ProgressStyle};
-use std::sync::Mutex;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// The results of `work` on the numbers below `count`, in order.
-pub fn map<T: Send>(count: usize, threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Does `work` for each number below `count`, on any thread, and hands the results to `finish` in
+/// the order of their numbers.
+pub fn in_order<T: Send>(
+    count: usize,
+    threads: usize,
+    work: impl Fn(usize) -> T + Sync,
+    mut finish: impl FnMut(usize, T) + Send,
+) {
+    let (mut early, mut due) = (HashMap::new(), 0);
+    let hand_in = Mutex::new(|number, result| {
+        early.insert(number, result);
+        while let Some(result) = early.remove(&due) {
+            finish(due, result);
+            due += 1;
+        }
+    });
+    let next = AtomicUsize::new(0);
     let drain = || {
-        for number in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|&it| it < count)
-        {
+        loop {
+            let number = next.fetch_add(1, Ordering::Relaxed);
+            if number >= count {
+                return;
+            }
             let result = work(number);
-            results
-                .lock()
-                .unwrap_or_else(std::sync::PoisonError::into_inner)
-                .push((number, result));
+            lock(&hand_in)(number, result);
         }
     };
     std::thread::scope(|scope| {
-        (1..threads.min(count)).for_each(|_| _ = scope.spawn(drain));
+        for _ in 1..threads.min(count) {
+            // A thread that cannot start is no failure: the others take its share.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, drain);
+        }
         drain();
     });
-    let mut results = results.into_inner().unwrap_or_default();
-    results.sort_by_key(|result| result.0);
-    results.into_iter().map(|result| result.1).collect()
+}
+
+/// The results of `work` on the numbers below `count`, in order.
+pub fn map<T: Send>(count: usize, threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let mut results = Vec::new();
+    in_order(count, threads, work, |_, result| results.push(result));
+    results
+}
+
+/// Lets the items of a batch do one step in the order of their numbers.
+#[derive(Default)]
+pub struct Turns {
+    current: Mutex<usize>,
+    changed: Condvar,
+}
+
+/// One item's place in the queue. Dropping it passes the turn on, whether or not it was used.
+pub struct Turn<'a> {
+    turns: &'a Turns,
+    number: usize,
+}
+
+impl Turns {
+    /// Every number from 0 on must be given out once.
+    pub fn of(&self, number: usize) -> Turn<'_> {
+        Turn { turns: self, number }
+    }
+}
+
+impl Turn<'_> {
+    /// Returns when all earlier turns have been dropped.
+    pub fn wait(&self) {
+        let is_early = |current: &mut usize| *current < self.number;
+        drop(self.turns.changed.wait_while(lock(&self.turns.current), is_early));
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.wait();
+        *lock(&self.turns.current) += 1;
+        self.turns.changed.notify_all();
+    }
 }
 
 /// It draws on standard error, and only if that is a terminal.

@@ -2,8 +2,9 @@
 
 use crate::input::Loading;
 use crate::posing::Posing;
-use crate::{Failure, print_warnings, require_extension};
+use crate::{Failure, print_warnings, require_extension, staging};
 use meshbuf::TextureMode;
+use meshbuf::tool::Save;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -31,6 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if let Some(pose) = arguments.posing.poses(&model, None)?.first() {
         model = model.posed(pose)?;
     }
-    print_warnings(&model.save(&arguments.output, &Default::default())?);
+    let write = |save: &mut Save| save.write_model(&model, &Default::default());
+    print_warnings(&staging::get().save(&arguments.output, write)?);
     Ok(())
 }

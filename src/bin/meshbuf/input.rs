@@ -2,6 +2,7 @@
 
 use crate::{Failure, batch};
 use clap::{Args, ValueEnum};
+use meshbuf::tool::{self, SourceCache};
 use meshbuf::{
     Axis, Image, IndexWidth, Limits, LoadOptions, Model, TextureMode, TextureSlot, UvOrigin,
 };
@@ -149,7 +150,7 @@ impl Loading {
             }
             true
         };
-        let loaded = self.load_with_sources(file, textures, &progress);
+        let loaded = self.load_with_sources(file, textures, &progress, &SourceCache::default());
         bar.get().inspect(|bar| bar.finish_and_clear());
         Ok(loaded?.0)
     }
@@ -160,9 +161,11 @@ impl Loading {
         file: &Path,
         textures: TextureMode,
         progress: &dyn Fn(f32) -> bool,
+        open_sources: &SourceCache,
     ) -> Result<(Model, Vec<PathBuf>), Failure> {
         let axis = |name: AxisName| [Axis::X, Axis::Y, Axis::Z][name as usize];
         let mut options = LoadOptions::default();
+        tool::share_sources(&mut options, open_sources);
         options.progress = Some(progress);
         options.root = self.root.as_deref();
         options.allow_outside_root = self.allow_outside_root;
@@ -187,6 +190,7 @@ impl Loading {
             let mut plain = LoadOptions::default();
             (plain.textures, plain.limits, plain.threads) =
                 (TextureMode::Skip, options.limits, options.threads);
+            tool::share_sources(&mut plain, open_sources);
             let clips = Model::load(file, &plain)?;
             sources.extend_from_slice(clips.source_files());
             let joined = model.with_animations(&clips);

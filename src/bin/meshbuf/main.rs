@@ -4,15 +4,19 @@ mod bake;
 mod batch;
 mod bcn;
 mod convert;
+mod depfile;
 #[allow(unsafe_code)]
 mod headless;
 mod info;
 mod input;
+mod jobs;
 mod obj2buf;
 mod posing;
 mod render;
+mod staging;
 
 use clap::{Parser, Subcommand};
+use meshbuf::tool::Printable;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -64,12 +68,27 @@ enum Failure {
 }
 
 fn main() -> ExitCode {
+    let status = run();
+    staging::clean_up();
+    status
+}
+
+fn run() -> ExitCode {
     // That tool's flags follow no rules but its own.
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     if arguments.first().is_some_and(|command| command == "obj2buf") {
         return obj2buf::run(&arguments[1..]);
     }
-    let outcome = match Call::parse().command {
+    let call = match Call::try_parse() {
+        Ok(call) => call,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(mistake) => {
+            // The message repeats arguments, which may be the names of a stranger's files.
+            mistake.to_string().lines().for_each(print_error);
+            return ExitCode::from(2);
+        }
+    };
+    let outcome = match call.command {
         Command::Info(arguments) => info::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
@@ -82,15 +101,20 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(failure) => {
-            let _ = writeln!(io::stderr(), "{failure}");
+            print_error(&failure);
             ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
         }
     }
 }
 
+/// Prints one line, in which no name can steer the terminal.
+fn print_error(message: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{}", Printable(&message.to_string()));
+}
+
 fn print_warnings(warnings: &[meshbuf::Warning]) {
     for warning in warnings {
-        let _ = writeln!(io::stderr(), "warning: {warning}");
+        print_error(format_args!("warning: {warning}"));
     }
 }
 

@@ -1,7 +1,7 @@
 //! `meshbuf obj2buf`: that tool's command line, summary and exit codes.
 
-use crate::print_warnings;
-use meshbuf::tool::{Obj2buf, write_file};
+use crate::{print_error, print_warnings, staging};
+use meshbuf::tool::{Obj2buf, Printable};
 use meshbuf::{AttributeId, ComponentType, Layout, Pack};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -110,10 +110,9 @@ fn parse(mut arguments: &[OsString]) -> Result<(Code, &Path, Option<&Path>), Opt
                 let word = value().unwrap_or_default();
                 let storage = TYPE_WORDS.iter().find(|it| word.starts_with(it.0)).map(|it| it.1);
                 if storage.is_none() {
-                    let _ = writeln!(
-                        io::stderr(),
+                    print_error(format_args!(
                         "Unknown data type for {flag}: {word:?} (treated as none)"
-                    );
+                    ));
                 }
                 let shift = 12 + 4 * field;
                 code = code & !(15 << shift) | storage.unwrap_or(0) << shift;
@@ -135,13 +134,15 @@ fn hexadecimal(text: &str) -> u32 {
 pub fn run(arguments: &[OsString]) -> ExitCode {
     // A closed pipe must not stop the file from being written.
     let say = |text: &str| _ = writeln!(io::stdout(), "{text}");
-    let fail = |text: String| {
-        writeln!(io::stderr(), "{text}").map_or(ExitCode::FAILURE, |()| ExitCode::FAILURE)
+    let fail = |what: &str, path: &Path, error: meshbuf::Error| {
+        print_error(format_args!("Unable to {what}: {}", path.display()));
+        print_error(error);
+        ExitCode::FAILURE
     };
     let (code, input, output) = match parse(arguments) {
         Ok(parsed) => parsed,
         Err(cause) => {
-            cause.map(fail);
+            cause.into_iter().for_each(print_error);
             say(USAGE);
             return ExitCode::FAILURE;
         }
@@ -152,9 +153,10 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     let buffer = match Obj2buf::new(input, code.0) {
         Ok(buffer) => buffer,
         Err(error) if error.kind() == meshbuf::ErrorKind::TooLarge => {
-            return fail(error.to_string());
+            print_error(error);
+            return ExitCode::FAILURE;
         }
-        Err(error) => return fail(format!("Unable to read: {}\n{error}", input.display())),
+        Err(error) => return fail("read", input, error),
     };
     print_warnings(&buffer.warnings);
     let (vertices, indices, sizes) =
@@ -165,11 +167,13 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         sizes[0], sizes[1], sizes[2]
     ));
     say(&format!("Total bytes:  {}\n\n{}", sizes.iter().sum::<usize>(), pointers(&buffer.layout)));
-    if let Err(error) = write_file(output, || wrapped(buffer.parts.concat(), code)) {
-        return fail(format!("Unable to write: {}\n{error}", output.display()));
+    let saved =
+        staging::get().save(output, |save| save.write_bytes(&wrapped(&buffer.parts, code)?));
+    if let Err(error) = saved {
+        return fail("write", output, error);
     }
-    let [input, output] =
-        [input, output].map(|path| path.file_name().unwrap_or_default().display());
+    let [input, output] = [input, output]
+        .map(|path| Printable(&path.file_name().unwrap_or_default().to_string_lossy()).to_string());
     say(&format!(
         "Source file: {input}\nDestination: {output}\nTotal time:  {}ms",
         start.elapsed().as_millis()
@@ -177,7 +181,10 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn wrapped(mut bytes: Vec<u8>, code: Code) -> io::Result<Vec<u8>> {
+fn wrapped(parts: &[Vec<u8>], code: Code) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(parts.iter().map(Vec::len).sum())?;
+    parts.iter().for_each(|part| bytes.extend_from_slice(part));
     if code.has('z') {
         bytes = zstd::bulk::compress(&bytes, 22)?;
     }
@@ -185,6 +192,7 @@ fn wrapped(mut bytes: Vec<u8>, code: Code) -> io::Result<Vec<u8>> {
         return Ok(bytes);
     }
     let mut text = Vec::new();
+    text.try_reserve_exact("0x00, ".len() * bytes.len())?;
     for (byte, count) in bytes.iter().zip(1..) {
         write!(
             text,

@@ -3,7 +3,7 @@
 use crate::headless::Canvas;
 use crate::input::{Loading, finite};
 use crate::posing::Posing;
-use crate::{Failure, print_warnings, require_extension};
+use crate::{Failure, print_warnings, require_extension, staging};
 use meshbuf::{Bounds, DrawOptions, Image, Pose, TextureMode, UploadOptions};
 use std::path::PathBuf;
 
@@ -123,5 +123,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     let channels = if arguments.transparent { 4 } else { 3 };
     let bytes = pixels.iter().flat_map(|pixel| &pixel[..usize::from(channels)]).copied().collect();
-    Ok(Image::from_pixels(sheet[0], sheet[1], channels, bytes)?.save_png(&arguments.output)?)
+    let image = Image::from_pixels(sheet[0], sheet[1], channels, bytes)?;
+    staging::get().save(&arguments.output, |save| save.write_png(&image))?;
+    Ok(())
 }

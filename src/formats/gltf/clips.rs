@@ -5,7 +5,7 @@ use super::document::{extra, item};
 use crate::error::{Error, Place, Result};
 use crate::formats::job::Job;
 use crate::formats::scene::Clip;
-use crate::memory::Gather;
+use crate::memory::{self, Gather};
 use crate::model::{Curve, Curves, Driver, Interpolation, Property};
 use glam::{Vec3, Vec4};
 use gltf_json::Animation;
@@ -83,7 +83,17 @@ pub(super) fn read(
                 )
             }
             Path::MorphTargetWeights => {
-                let (all, own) = (data.finite::<1>(sampler.output)?, targets[node].clone());
+                let (times, own) = (&inputs[&sampler.input], targets[node].clone());
+                if interpolation != Interpolation::Cubic
+                    && let Some(stored) =
+                        data.sparse_scalars(sampler.output, times.len() * own.len())?
+                {
+                    let columns = sparse_curves(stored, own.len(), times, interpolation)?;
+                    curves.weights.extend(own.zip(columns));
+                    memory::extend(&mut curves.timetable, times.iter().copied())?;
+                    continue;
+                }
+                let all = data.finite::<1>(sampler.output)?;
                 for (column, target) in own.clone().enumerate() {
                     let values =
                         all.iter().skip(column).step_by(own.len()).map(|it| Vec4::X * it[0]);
@@ -100,4 +110,41 @@ pub(super) fn read(
         fps: extra(&animation.extras, "fps").as_f64().unwrap_or_default() as f32,
         loops: extra(&animation.extras, "loop") == true,
     })
+}
+
+/// A curve for each column of a table that is zero but for `stored`. Each has only the keys around
+/// its own values, because a clip of frames has as many columns as keys.
+fn sparse_curves(
+    mut stored: Vec<(usize, f32)>,
+    columns: usize,
+    times: &[f32],
+    interpolation: Interpolation,
+) -> Result<Vec<Curve>> {
+    stored.sort_by_key(|&(place, _)| place);
+    let mut keys_by_column = memory::filled(Vec::<(usize, f32)>::new(), columns)?;
+    for (place, value) in stored {
+        if !value.is_finite() {
+            return Err(Error::malformed(format!("weight {place} is not finite")));
+        }
+        let (keys, key) = (&mut keys_by_column[place % columns], place / columns);
+        // The zero that followed the last value gives way to this one.
+        while keys.pop_if(|(last, _)| *last >= key).is_some() {}
+        if key > 0 && keys.last().is_none_or(|&(last, _)| last < key - 1) {
+            memory::push(keys, (key - 1, 0.0))?;
+        }
+        memory::push(keys, (key, value))?;
+        if key + 1 < times.len() {
+            memory::push(keys, (key + 1, 0.0))?;
+        }
+    }
+    let curve = |keys: Vec<(usize, f32)>| {
+        let keys = if keys.is_empty() { vec![(0, 0.0)] } else { keys };
+        let values = keys.iter().map(|&(_, value)| Vec4::X * value).gather()?;
+        Ok(Curve {
+            interpolation,
+            times: keys.iter().map(|&(key, _)| times[key]).collect(),
+            values,
+        })
+    };
+    keys_by_column.into_iter().map(curve).collect()
 }

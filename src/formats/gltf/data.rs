@@ -142,6 +142,55 @@ impl<'a> Data<'a> {
         Ok((0..count).map(move |at| &all[offset + at * stride..][..bytes]))
     }
 
+    /// The place and the bytes of each element that an accessor's sparse part replaces.
+    fn sparse_elements(&self, accessor: &Accessor, bytes: usize) -> Result<Vec<(usize, &[u8])>> {
+        let Some(sparse) = &accessor.sparse else { return Ok(Vec::new()) };
+        let Checked::Valid(IndexComponentType(stored)) = sparse.indices.component_type else {
+            return Err(Error::malformed("the type of its sparse indices is unknown"));
+        };
+        let (kind, changed, count) = (component(stored), size(sparse.count), size(accessor.count));
+        let (indices, values) = (&sparse.indices, &sparse.values);
+        let places =
+            self.elements(indices.buffer_view, size(indices.byte_offset), changed, kind.bytes())?;
+        let values = self.elements(values.buffer_view, size(values.byte_offset), changed, bytes)?;
+        let elements =
+            places.map(|place| kind.read::<LittleEndian>(place) as usize).zip(values).gather()?;
+        match elements.iter().find(|(place, _)| *place >= count) {
+            Some((place, _)) => Err(Error::malformed(format!(
+                "sparse index {place} is out of range; there are {count} elements"
+            ))),
+            None => Ok(elements),
+        }
+    }
+
+    /// The place and value of each stored float, if the accessor has `count` of them and all others
+    /// are zero.
+    pub(super) fn sparse_scalars(
+        &self,
+        index: Index<Accessor>,
+        count: usize,
+    ) -> Result<Option<Vec<(usize, f32)>>> {
+        let accessor = item(&self.root.accessors, index, "accessors")?;
+        let is_float =
+            matches!(accessor.component_type, Checked::Valid(GenericComponentType(Stored::F32)));
+        let is_scalar = accessor.type_ == Checked::Valid(Type::Scalar);
+        if accessor.buffer_view.is_some()
+            || !is_float
+            || !is_scalar
+            || size(accessor.count) != count
+        {
+            return Ok(None);
+        }
+        let elements = self
+            .sparse_elements(accessor, 4)
+            .map_err(|error| error.within(format!("accessors[{index}]")))?;
+        elements
+            .into_iter()
+            .map(|(place, bytes)| (place, LittleEndian::read_f32(bytes)))
+            .gather()
+            .map(Some)
+    }
+
     /// `convert` gets an element's bytes, their type and whether they are normalised.
     fn read<T: bytemuck::Zeroable>(
         &self,
@@ -174,30 +223,8 @@ impl<'a> Data<'a> {
             } else {
                 values = memory::zeroed(count)?;
             }
-            let Some(sparse) = &accessor.sparse else { return Ok(values) };
-            let Checked::Valid(IndexComponentType(stored)) = sparse.indices.component_type else {
-                return Err(Error::malformed("the type of its sparse indices is unknown"));
-            };
-            let (kind, changed) = (component(stored), size(sparse.count));
-            let places = self.elements(
-                sparse.indices.buffer_view,
-                size(sparse.indices.byte_offset),
-                changed,
-                kind.bytes(),
-            )?;
-            for (place, new) in places.zip(self.elements(
-                sparse.values.buffer_view,
-                size(sparse.values.byte_offset),
-                changed,
-                bytes,
-            )?) {
-                let place = kind.read::<LittleEndian>(place) as usize;
-                let outside = || {
-                    Error::malformed(format!(
-                        "sparse index {place} is out of range; there are {count} elements"
-                    ))
-                };
-                *values.get_mut(place).ok_or_else(outside)? = convert(new);
+            for (place, new) in self.sparse_elements(accessor, bytes)? {
+                values[place] = convert(new);
             }
             Ok(values)
         };

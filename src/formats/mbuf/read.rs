@@ -1,9 +1,10 @@
 //! Reads a baked file. Vertices, indices and images stay where they are, and are validated there.
 
-use super::records::*;
-use super::wire::Cursor;
-use super::{ALIGNMENT, MARKER, MARKER_BYTES, VERSION, tag};
-use crate::error::{Error, Place, Result};
+use super::chunks::Chunk;
+use super::records::Record;
+use super::wire::{Cursor, Wire};
+use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, v1};
+use crate::error::{Error, ErrorKind, Place, Result};
 use crate::formats::job::Job;
 use crate::formats::textures::{self, Origin, Referrer, Request};
 use crate::memory;
@@ -26,14 +27,29 @@ pub(in crate::formats) fn is_baked(start: &[u8]) -> bool {
     marker_offset(start).is_some()
 }
 
-fn check_version(what: &str, version: u32, at: usize) -> Result<()> {
-    match version {
-        VERSION => Ok(()),
-        0 => Err(Error::malformed(format!("{what} has version 0")).at_byte(at)),
-        _ => Err(Error::unsupported(format!(
-            "{what} has version {version}, from a newer meshbuf; this one reads up to version {VERSION}"
-        ))
-        .at_byte(at)),
+fn check_version(what: impl std::fmt::Display, file: &[u8], at: usize, newest: u32) -> Result<()> {
+    let error = match LittleEndian::read_u32(&file[at..]) {
+        0 => Error::malformed(format!("{what} has version 0")),
+        version if version > newest => Error::unsupported(format!(
+            "{what} has version {version}, from a newer meshbuf; this one reads up to version {newest}"
+        )),
+        _ => return Ok(()),
+    };
+    Err(error.at_byte(at))
+}
+
+impl Cursor<'_> {
+    /// Converts a record that has just been read, so that its fault has a place.
+    fn live<Live>(&self, record: impl Record<Live>) -> Result<Live> {
+        record.to_live().map_err(|error| match error.kind() {
+            ErrorKind::Malformed => self.fault(error.cause()),
+            _ => error,
+        })
+    }
+
+    fn get_live<R: Wire + Record<Live>, Live>(&mut self) -> Result<Live> {
+        let record: R = self.get()?;
+        self.live(record)
     }
 }
 
@@ -48,7 +64,7 @@ fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
     if file.len() < marker + MARKER_BYTES {
         return Err(cut(marker + MARKER_BYTES));
     }
-    check_version("the baked file", LittleEndian::read_u32(&file[marker + 8..]), marker + 8)?;
+    check_version("the baked file", file, marker + 8, FILE_VERSION)?;
     let (first, size) = (long(marker + 12), long(marker + 20));
     let file = file.get(..size).ok_or_else(|| cut(size))?;
     let (mut at, mut chunks) = (first, Vec::new());
@@ -59,13 +75,8 @@ fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
         let bytes = bytes.ok_or_else(|| {
             Error::malformed("a chunk does not lie within the file").at_byte(at.min(size))
         })?;
-        let chunk = &bytes[at..at + 4];
-        if tag::ALL.iter().any(|known| *known == chunk) {
-            check_version(
-                &format!("the {} chunk", chunk.escape_ascii()),
-                LittleEndian::read_u32(&file[at + 4..]),
-                at + 4,
-            )?;
+        if let Some(chunk) = Chunk::with_tag(&bytes[at..at + 4]) {
+            check_version(chunk, file, at + 4, chunk.version())?;
             chunks.push(Cursor { bytes, at: at + ALIGNMENT, chunk });
         }
         at = bytes.len().next_multiple_of(ALIGNMENT);
@@ -79,20 +90,20 @@ pub(in crate::formats) fn read(file: &Bytes, job: &mut Job) -> Result<Model> {
         Error::unsupported("baked files are little-endian, and this machine is not")
     })?;
     let (mut chunks, first) = chunks(file, marker)?;
-    let described = chunks.iter_mut().find(|it| it.chunk == tag::MODEL);
+    let described = chunks.iter_mut().find(|from| from.chunk == Chunk::Model);
     let described =
         described.ok_or_else(|| Error::malformed("the file has no MODL chunk").at_byte(first))?;
     let mut model = read_buffers(&file.slice(..first), marker, described.get()?)?;
     let mut images = Vec::new();
     for from in &mut chunks {
-        match from.chunk.first_chunk() {
-            Some(tag::MATERIALS) => model.materials = from.get()?,
-            Some(tag::IMAGE) => images.push((from.at, read_image(file, from)?)),
-            Some(tag::SKELETON) => read_skeleton(&mut model, from)?,
-            Some(tag::MORPHS) => model.morphs = Arc::new(read_morphs(model.vertex_count(), from)?),
-            Some(tag::ANIMATIONS) => model.animations = read_animations(from)?.into(),
-            Some(tag::SOURCE) => model.file_vertices = Arc::new(from.get()?),
-            _ => {}
+        match from.chunk {
+            Chunk::Model => {}
+            Chunk::Materials => model.materials = from.get_live::<Vec<v1::Material>, _>()?,
+            Chunk::Image => images.push((from.at, read_image(file, from)?)),
+            Chunk::Skeleton => read_skeleton(&mut model, from)?,
+            Chunk::Morphs => model.morphs = Arc::new(read_morphs(model.vertex_count(), from)?),
+            Chunk::Animations => model.animations = read_animations(from)?.into(),
+            Chunk::FileVertices => model.file_vertices = Arc::new(from.get()?),
         }
     }
     let requests = request_images(&mut model, images, job)?;
@@ -104,7 +115,7 @@ pub(in crate::formats) fn read(file: &Bytes, job: &mut Job) -> Result<Model> {
 }
 
 /// `file` ends where the chunks start.
-fn read_buffers(file: &Bytes, marker: usize, chunk: ModelChunk) -> Result<Model> {
+fn read_buffers(file: &Bytes, marker: usize, chunk: v1::ModelChunk) -> Result<Model> {
     let fault = |at, cause: &str| Error::malformed(format!("in the header, {cause}")).at_byte(at);
     let header =
         file.get(..marker).ok_or_else(|| fault(marker + 12, "the chunks start too early"))?;
@@ -116,7 +127,7 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: ModelChunk) -> Result<Model>
         ));
     }
     let attribute =
-        |(&[id, components, kind, offset], notes): (&[u8; ENTRY_BYTES], AttributeNotes)| {
+        |(&[id, components, kind, offset], notes): (&[u8; ENTRY_BYTES], v1::AttributeNotes)| {
             let stored = ComponentType::from_code(kind & !Attribute::NORMALIZED_BIT);
             let stored =
                 stored.ok_or_else(|| fault(FIXED_BYTES, "an attribute has an unknown type"))?;
@@ -160,11 +171,11 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: ModelChunk) -> Result<Model>
     };
     let mut model = Model {
         shortcode: Some(Shortcode(word(2) as u32)),
-        up_axis: chunk.up_axis,
-        uv_origin: chunk.uv_origin,
+        up_axis: chunk.up_axis.to_live()?,
+        uv_origin: chunk.uv_origin.to_live()?,
         offset: chunk.offset,
         meters_per_unit: chunk.meters_per_unit,
-        meshes: chunk.meshes,
+        meshes: chunk.meshes.to_live()?,
         metadata: chunk.metadata,
         ..Model::new(Format::Mbuf, layout, buffer(6, word(10))?)
     };
@@ -182,9 +193,11 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: ModelChunk) -> Result<Model>
 }
 
 fn read_image(file: &Bytes, from: &mut Cursor) -> Result<Image> {
-    let ImageChunk { file: name, size, form, traits, content, bytes } = from.get()?;
+    let v1::ImageChunk { file: name, size, form, traits, content_hash: content, byte_count } =
+        from.get()?;
+    let (form, traits): (Form, _) = (from.live(form)?, from.live(traits)?);
     from.bytes(from.at.next_multiple_of(ALIGNMENT) - from.at)?;
-    let data = file.slice_ref(from.bytes(usize::try_from(bytes).unwrap_or(usize::MAX))?);
+    let data = file.slice_ref(from.bytes(usize::try_from(byte_count).unwrap_or(usize::MAX))?);
     // Equal images share a texture on the GPU, whichever baked files they are in.
     let image = Image::new(
         name,
@@ -228,33 +241,41 @@ fn request_images(
 }
 
 fn read_skeleton(model: &mut Model, from: &mut Cursor) -> Result<()> {
-    let chunk: SkeletonChunk = from.get()?;
+    let chunk: v1::SkeletonChunk = from.get()?;
     let count = chunk.joints.len();
     if count > Skeleton::MOST_JOINTS {
         return Err(Error::too_many_joints(count).at_byte(from.at));
     }
-    from.require(
-        chunk.joints.iter().all(|it| it.parent < Some(count)),
-        "a parent is out of range",
-    )?;
-    let parts = chunk.joints.iter().map(|it| (it.name.clone(), it.parent, it.rest)).collect();
+    let (mut parts, mut inverse_binds, mut stretched) = (Vec::new(), Vec::new(), Vec::new());
+    for (number, joint) in chunk.joints.into_iter().enumerate() {
+        let parent: Option<usize> = from.live(joint.parent)?;
+        from.require(parent < Some(count), "a parent is out of range")?;
+        parts.push((joint.name, parent, from.live(joint.rest)?));
+        inverse_binds.push(Mat4::from_cols_array(&joint.inverse_bind));
+        if joint.is_stretched {
+            stretched.push(number);
+        }
+    }
     let space = Affine3A::from_cols_array(&chunk.space);
     from.require(space.inverse().is_finite(), "the skeleton's space has no inverse")?;
     let mut skeleton = Skeleton::new(parts, space)
-        .map_err(|it| from.fault(format!("joint {it} is its own ancestor")))?;
-    skeleton.set_inverse_binds(|joint, _| Mat4::from_cols_array(&chunk.joints[joint].inverse_bind));
-    skeleton.stretched = (0..count).filter(|&joint| chunk.joints[joint].is_stretched).collect();
-    skeleton.attachments = chunk.attachments;
+        .map_err(|joint| from.fault(format!("joint {joint} is its own ancestor")))?;
+    skeleton.set_inverse_binds(|joint, _| inverse_binds[joint]);
+    skeleton.stretched = stretched;
+    skeleton.attachments = from.live(chunk.attachments)?;
     skeleton.skins_normals_directly = chunk.skins_normals_directly;
     model.skeleton = Arc::new(skeleton);
-    model.long_influences = Arc::new(chunk.long_influences.into_iter().collect());
+    let long_influences: Vec<(u32, _)> = from.live(chunk.long_influences)?;
+    model.long_influences = Arc::new(long_influences.into_iter().collect());
     Ok(())
 }
 
 fn read_morphs(vertices: usize, from: &mut Cursor) -> Result<Morphs> {
-    let MorphChunk { targets, weight_count, patches, runs } = from.get()?;
+    let v1::MorphChunk { targets, weight_count, patches, runs, offsets } = from.get()?;
     let (mut patch_of_vertex, mut expected) = (memory::with_room(vertices)?, 0usize);
-    for [first, count, patch] in runs {
+    for run in runs {
+        let [first, count, patch] =
+            [run.first_vertex, run.vertex_count, run.patch].map(|n| n as usize);
         let is_in_order = first >= patch_of_vertex.len() && first.saturating_add(count) <= vertices;
         from.require(is_in_order && patch < patches.len(), "a run of vertices is out of range")?;
         patch_of_vertex.resize(first, None);
@@ -262,30 +283,32 @@ fn read_morphs(vertices: usize, from: &mut Cursor) -> Result<Morphs> {
         expected = expected.saturating_add(count.saturating_mul(patches[patch].len()));
     }
     // Every pose has room for each weight.
+    let weight_count = weight_count as usize;
     from.require(weight_count <= from.bytes.len(), "there are more weights than bytes")?;
-    let mut offsets = from.get::<Vec<Offset>>()?.into_iter();
     from.require(offsets.len() == expected, "the number of offsets is not that of the shapes")?;
+    let mut offsets = offsets.into_iter().flat_map(Record::to_live);
     let morphs = Morphs::new(weight_count, &patches, patch_of_vertex.into_iter(), |_, _, _| {
         offsets.next().unwrap_or_default()
     })?;
-    Ok(Morphs { targets, ..morphs })
+    Ok(Morphs { targets: from.live(targets)?, ..morphs })
 }
 
 fn read_animations(from: &mut Cursor) -> Result<Vec<Animation>> {
-    let tables: Vec<_> = from.get::<Vec<Keys>>()?.into_iter().map(Arc::new).collect();
-    let count: u32 = from.get()?;
-    let read = |_| {
-        let StoredClip { name, kind, frames, fps, loops, rows } = from.get()?;
+    let tables: Vec<Keys> = from.get_live::<Vec<v1::Keys>, _>()?;
+    let tables: Vec<_> = tables.into_iter().map(Arc::new).collect();
+    let mut animations = Vec::new();
+    for _ in 0..from.get::<u32>()? {
+        let v1::Clip { name, kind, frames, fps, loops, rows } = from.get()?;
         let motion = match rows {
-            Some([table, first_frame]) => {
-                let keys = tables
-                    .get(table)
-                    .ok_or_else(|| from.fault("a table of keys is out of range"))?;
-                Motion::Rows { keys: keys.clone(), first_frame }
+            Some(v1::Rows { table, first_frame }) => {
+                let keys = tables.get(table as usize).cloned();
+                let keys = keys.ok_or_else(|| from.fault("a table of keys is out of range"))?;
+                Motion::Rows { keys, first_frame: first_frame as usize }
             }
-            None => Motion::Curves(Arc::new(from.get()?)),
+            None => Motion::Curves(Arc::new(from.get_live::<v1::Curves, _>()?)),
         };
-        Ok(Animation { name, kind, frames, fps, loops, motion })
-    };
-    (0..count).map(read).collect()
+        let (kind, frames) = (from.live(kind)?, frames as usize);
+        memory::push(&mut animations, Animation { name, kind, frames, fps, loops, motion })?;
+    }
+    Ok(animations)
 }

@@ -1,158 +1,266 @@
-//! The records of version 1. The order of fields and cases here is the file format.
+//! Converts between the model's types and the frozen records that stand for them in a file.
+//!
+//! Each conversion names every field and case of the model's type. So when that type grows, this
+//! file stops compiling until someone decides how the addition is stored.
 
-use super::wire::{Cursor, Wire, listed, record, stored_as};
-use crate::error::Result;
-use crate::model::*;
-use glam::Quat;
+use super::v1;
+use crate::error::{Error, Result};
+use crate::memory;
+use crate::model::{self, BlockFormat, Trs};
+use glam::{Quat, Vec3, Vec4};
+use std::sync::Arc;
 
-listed!(Axis: X Y Z);
-listed!(UvOrigin: TopLeft BottomLeft);
-listed!(Primitive: Triangles Lines Points);
-listed!(AlphaMode: Opaque Mask Blend Add);
-listed!(Wrap: Repeat Clamp Mirror);
-listed!(Channel: Unspecified Red Green Blue Alpha Luminance);
-listed!(Coverage: Full CutOut Partial);
-listed!(AnimationType: Skeletal Frame Both);
-listed!(Property: Translation Rotation Scale);
-listed!(Interpolation: Step Linear Nlerp Slerp Cubic);
-stored_as!(TextureSlot: u8, |it| *it as u8, |at| TextureSlot::all().nth(at.into()));
-stored_as!(BlockFormat: u32, |it| it.gl_enum(), BlockFormat::from_gl_enum);
+/// A record that stores a value of the type `Live`.
+pub(super) trait Record<Live>: Sized {
+    fn of(live: &Live) -> Self;
 
-record!(Bounds: min max);
-record!(Smoothing: degrees amount);
-record!(Mesh: name object primitive first count material bounds smoothing);
-record!(Texture: slot path image scale offset wrap texcoord nearest strength base gain channel);
-record!(Material: name diffuse specular ambient emissive transmission opacity stated_alpha_mode alpha_cutoff double_sided unlit
-    shininess refractive_index illumination sharpness roughness metallic sheen clearcoat clearcoat_roughness anisotropy
-    anisotropy_rotation textures; Material::named(String::new()));
-record!(Traits: coverages is_normal_map);
+    /// Fails for a record that has no meaning, or for lack of memory.
+    fn to_live(self) -> Result<Live>;
+}
 
-record!(Transform: translation rotation scale);
-// Normalising again would change the last bits.
-stored_as!(Trs: Transform, |it| (*it).into(), |Transform { translation, rotation, scale }| {
-    let rotation = Some(Quat::from_array(rotation)).filter(|it| it.is_normalized())?;
-    Some(Trs { translation: translation.into(), rotation, scale: scale.into() })
-});
-record!(Influence: joint weight);
-record!(Attachment: name rest influences keeps_size);
-record!(MorphTarget: name object weight);
-record!(Offset: position normal);
+/// Types that are their own record.
+macro_rules! plain {
+    ($($type:ty),*) => {$(
+        impl Record<$type> for $type {
+            fn of(live: &$type) -> Self {
+                live.clone()
+            }
 
-record!(Curve: interpolation times values);
-record!(Driver: target property curve);
-record!(Sequence: times weights);
-record!(Curves: rate length timetable joints attachments weights sequences);
-record!(Keys: tracks row_length rows);
+            fn to_live(self) -> Result<$type> {
+                Ok(self)
+            }
+        }
+    )*};
+}
 
-impl Wire for Track {
-    fn put(&self, out: &mut Vec<u8>) {
-        match *self {
-            Self::Still(still) => (false, still).put(out),
-            Self::Moving(column) => (true, column).put(out),
+/// Enums whose record has the same name and cases.
+macro_rules! same_cases {
+    ($($name:ident { $($case:ident)* })*) => {$(
+        impl Record<model::$name> for v1::$name {
+            fn of(live: &model::$name) -> Self {
+                match live {
+                    $(model::$name::$case => Self::$case,)*
+                }
+            }
+
+            fn to_live(self) -> Result<model::$name> {
+                Ok(match self {
+                    $(Self::$case => model::$name::$case,)*
+                })
+            }
+        }
+    )*};
+}
+
+/// Structs whose record has the same name and fields. One after `;` is not stored, and starts with
+/// its default.
+macro_rules! same_fields {
+    ($($name:ident { $($field:ident)* $(; $derived:ident)? })*) => {$(
+        impl Record<model::$name> for v1::$name {
+            fn of(live: &model::$name) -> Self {
+                Self { $($field: Record::of(&live.$field),)* }
+            }
+
+            fn to_live(self) -> Result<model::$name> {
+                Ok(model::$name {
+                    $($field: self.$field.to_live()?,)*
+                    $($derived: Default::default(),)?
+                })
+            }
+        }
+    )*};
+}
+
+plain!(bool, u8, u16, u32, f32, String, [f32; 2], [f32; 3], [f32; 4]);
+
+same_cases! {
+    Axis { X Y Z }
+    UvOrigin { TopLeft BottomLeft }
+    Primitive { Triangles Lines Points }
+    AlphaMode { Opaque Mask Blend Add }
+    Wrap { Repeat Clamp Mirror }
+    Channel { Unspecified Red Green Blue Alpha Luminance }
+    Coverage { Full CutOut Partial }
+    AnimationType { Skeletal Frame Both }
+    Property { Translation Rotation Scale }
+    Interpolation { Step Linear Nlerp Slerp Cubic }
+    TextureSlot {
+        Diffuse Specular Normal Bump Opacity Emissive Ambient Roughness Metallic Shininess Sheen
+        Displacement Decal Reflection Occlusion
+    }
+}
+
+same_fields! {
+    Bounds { min max }
+    Smoothing { degrees amount }
+    Mesh { name object primitive first count material bounds smoothing }
+    Texture { slot path image scale offset wrap texcoord nearest strength base gain channel }
+    Material {
+        name diffuse specular ambient emissive transmission opacity stated_alpha_mode alpha_cutoff
+        double_sided unlit shininess refractive_index illumination sharpness roughness metallic
+        sheen clearcoat clearcoat_roughness anisotropy anisotropy_rotation textures; alpha_mode
+    }
+    Traits { coverages is_normal_map }
+    Transform { translation rotation scale }
+    Influence { joint weight }
+    Attachment { name rest influences keeps_size }
+    MorphTarget { name object weight }
+    Offset { position normal }
+    Keys { tracks row_length rows }
+    Curves { rate length timetable joints attachments weights sequences }
+    Driver { target property curve }
+    Curve { interpolation times values }
+    Sequence { times weights }
+}
+
+impl Record<usize> for u32 {
+    fn of(live: &usize) -> Self {
+        *live as u32
+    }
+
+    fn to_live(self) -> Result<usize> {
+        Ok(self as usize)
+    }
+}
+
+impl Record<Vec3> for [f32; 3] {
+    fn of(live: &Vec3) -> Self {
+        live.to_array()
+    }
+
+    fn to_live(self) -> Result<Vec3> {
+        Ok(self.into())
+    }
+}
+
+impl Record<Vec4> for [f32; 4] {
+    fn of(live: &Vec4) -> Self {
+        live.to_array()
+    }
+
+    fn to_live(self) -> Result<Vec4> {
+        Ok(self.into())
+    }
+}
+
+impl Record<Arc<[f32]>> for Vec<f32> {
+    fn of(live: &Arc<[f32]>) -> Self {
+        live.to_vec()
+    }
+
+    fn to_live(self) -> Result<Arc<[f32]>> {
+        memory::probe(size_of_val(&self[..]))?;
+        Ok(self.into())
+    }
+}
+
+impl Record<[model::Wrap; 2]> for [v1::Wrap; 2] {
+    fn of(live: &[model::Wrap; 2]) -> Self {
+        live.each_ref().map(Record::of)
+    }
+
+    fn to_live(self) -> Result<[model::Wrap; 2]> {
+        Ok([self[0].to_live()?, self[1].to_live()?])
+    }
+}
+
+impl Record<[model::Coverage; 4]> for [v1::Coverage; 4] {
+    fn of(live: &[model::Coverage; 4]) -> Self {
+        live.each_ref().map(Record::of)
+    }
+
+    fn to_live(self) -> Result<[model::Coverage; 4]> {
+        let [red, green, blue, alpha] = self.map(Record::to_live);
+        Ok([red?, green?, blue?, alpha?])
+    }
+}
+
+impl<Live, R: Record<Live>> Record<Vec<Live>> for Vec<R> {
+    fn of(live: &Vec<Live>) -> Self {
+        live.iter().map(R::of).collect()
+    }
+
+    fn to_live(self) -> Result<Vec<Live>> {
+        let mut items = memory::with_room(self.len())?;
+        for record in self {
+            items.push(record.to_live()?);
+        }
+        Ok(items)
+    }
+}
+
+impl<Live, R: Record<Live>> Record<Option<Live>> for Option<R> {
+    fn of(live: &Option<Live>) -> Self {
+        live.as_ref().map(R::of)
+    }
+
+    fn to_live(self) -> Result<Option<Live>> {
+        self.map(R::to_live).transpose()
+    }
+}
+
+impl<A, B, RA: Record<A>, RB: Record<B>> Record<(A, B)> for (RA, RB) {
+    fn of((first, second): &(A, B)) -> Self {
+        (RA::of(first), RB::of(second))
+    }
+
+    fn to_live(self) -> Result<(A, B)> {
+        Ok((self.0.to_live()?, self.1.to_live()?))
+    }
+}
+
+impl Record<Trs> for v1::Transform {
+    fn of(live: &Trs) -> Self {
+        Self::of(&model::Transform::from(*live))
+    }
+
+    /// The rotation is checked and not normalised, which would change its last bits.
+    fn to_live(self) -> Result<Trs> {
+        let rotation = Quat::from_array(self.rotation);
+        if !rotation.is_normalized() {
+            return Err(Error::malformed("a rotation is no unit quaternion"));
+        }
+        Ok(Trs { translation: self.translation.into(), rotation, scale: self.scale.into() })
+    }
+}
+
+impl Record<model::Track> for v1::Track {
+    fn of(live: &model::Track) -> Self {
+        match live {
+            model::Track::Still(transform) => Self::Still(Record::of(transform)),
+            model::Track::Moving(column) => Self::Moving { column: Record::of(column) },
         }
     }
 
-    fn take(from: &mut Cursor) -> Result<Self> {
-        if from.get()? { from.get().map(Self::Moving) } else { from.get().map(Self::Still) }
+    fn to_live(self) -> Result<model::Track> {
+        Ok(match self {
+            Self::Still(transform) => model::Track::Still(transform.to_live()?),
+            Self::Moving { column } => model::Track::Moving(column.to_live()?),
+        })
     }
 }
 
-impl Wire for Form {
-    fn put(&self, out: &mut Vec<u8>) {
-        match *self {
-            Self::File => 0u8.put(out),
-            Self::Pixels { channels } => (1u8, channels).put(out),
-            Self::Blocks { format, bottom_row_first } => (2u8, (format, bottom_row_first)).put(out),
+impl Record<model::Form> for v1::Form {
+    fn of(live: &model::Form) -> Self {
+        match *live {
+            model::Form::File => Self::File,
+            model::Form::Pixels { channels } => Self::Pixels { channels },
+            model::Form::Blocks { format, bottom_row_first } => {
+                Self::Blocks { gl_format: format.gl_enum(), bottom_row_first }
+            }
         }
     }
 
-    fn take(from: &mut Cursor) -> Result<Self> {
-        match from.get::<u8>()? {
-            0 => Ok(Self::File),
-            1 => Ok(Self::Pixels { channels: from.get()? }),
-            2 => Ok(Self::Blocks { format: from.get()?, bottom_row_first: from.get()? }),
-            other => Err(from.fault(format!("an image has the unknown form {other}"))),
-        }
+    fn to_live(self) -> Result<model::Form> {
+        Ok(match self {
+            Self::File => model::Form::File,
+            Self::Pixels { channels } => model::Form::Pixels { channels },
+            Self::Blocks { gl_format, bottom_row_first } => {
+                let format = BlockFormat::from_gl_enum(gl_format).ok_or_else(|| {
+                    Error::malformed(format!("the block format {gl_format:#x} is unknown"))
+                })?;
+                model::Form::Blocks { format, bottom_row_first }
+            }
+        })
     }
 }
-
-/// What the header's entry does not say about an attribute.
-pub(super) struct AttributeNotes {
-    pub(super) name: String,
-    pub(super) generated: bool,
-    pub(super) error: f32,
-}
-
-record!(AttributeNotes: name generated error);
-
-pub(super) struct ModelChunk {
-    pub(super) up_axis: Axis,
-    pub(super) uv_origin: UvOrigin,
-    pub(super) offset: [f64; 3],
-    pub(super) meters_per_unit: Option<f64>,
-    pub(super) octahedral: bool,
-    pub(super) legacy_signed: bool,
-    pub(super) sign_unknown: bool,
-    pub(super) attributes: Vec<AttributeNotes>,
-    pub(super) index_size: u8,
-    pub(super) meshes: Vec<Mesh>,
-    pub(super) metadata: Vec<(String, String)>,
-}
-
-record!(ModelChunk: up_axis uv_origin offset meters_per_unit octahedral legacy_signed sign_unknown attributes index_size meshes metadata);
-
-/// Its bytes follow it, aligned.
-pub(super) struct ImageChunk {
-    pub(super) file: String,
-    pub(super) size: [u32; 2],
-    pub(super) form: Form,
-    pub(super) traits: Traits,
-    pub(super) content: u64,
-    pub(super) bytes: u64,
-}
-
-record!(ImageChunk: file size form traits content bytes);
-
-pub(super) struct StoredJoint {
-    pub(super) name: String,
-    pub(super) parent: Option<usize>,
-    pub(super) rest: Trs,
-    pub(super) inverse_bind: [f32; 16],
-    pub(super) is_stretched: bool,
-}
-
-record!(StoredJoint: name parent rest inverse_bind is_stretched);
-
-pub(super) struct SkeletonChunk {
-    pub(super) joints: Vec<StoredJoint>,
-    pub(super) attachments: Vec<Attachment>,
-    pub(super) long_influences: Vec<(u32, Vec<Influence>)>,
-    pub(super) space: [f32; 12],
-    pub(super) skins_normals_directly: bool,
-}
-
-record!(SkeletonChunk: joints attachments long_influences space skins_normals_directly);
-
-/// The list of offsets follows it.
-pub(super) struct MorphChunk {
-    pub(super) targets: Vec<MorphTarget>,
-    pub(super) weight_count: usize,
-    /// The weight of each shape of each patch.
-    pub(super) patches: Vec<Vec<u32>>,
-    /// The first vertex, the number of vertices, and the patch.
-    pub(super) runs: Vec<[usize; 3]>,
-}
-
-record!(MorphChunk: targets weight_count patches runs);
-
-pub(super) struct StoredClip {
-    pub(super) name: String,
-    pub(super) kind: AnimationType,
-    pub(super) frames: usize,
-    pub(super) fps: f32,
-    pub(super) loops: bool,
-    /// A table of keys and the first frame there. Without one, curves follow.
-    pub(super) rows: Option<[usize; 2]>,
-}
-
-record!(StoredClip: name kind frames fps loops rows);

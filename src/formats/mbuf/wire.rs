@@ -1,10 +1,9 @@
 //! The encoding of plain values, stated once for both directions.
 
+use super::chunks::Chunk;
 use crate::error::{Error, Result};
 use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
-use glam::{Vec3, Vec4};
-use std::sync::Arc;
 
 pub(super) trait Wire: Sized {
     fn put(&self, out: &mut Vec<u8>);
@@ -15,13 +14,12 @@ pub(super) struct Cursor<'a> {
     /// The file, up to the end of the chunk.
     pub(super) bytes: &'a [u8],
     pub(super) at: usize,
-    pub(super) chunk: &'a [u8],
+    pub(super) chunk: Chunk,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn fault(&self, cause: impl std::fmt::Display) -> Error {
-        Error::malformed(format!("in the {} chunk, {cause}", self.chunk.escape_ascii()))
-            .at_byte(self.at)
+        Error::malformed(format!("in {}, {cause}", self.chunk)).at_byte(self.at)
     }
 
     pub(super) fn require(&self, holds: bool, cause: &str) -> Result<()> {
@@ -75,50 +73,63 @@ macro_rules! stored_as {
     };
 }
 
-/// An enum that is stored as its place in this list, in one byte.
-macro_rules! listed {
-    ($type:ident: $($case:ident)*) => {
-        stored_as!($type: u8, |own| [$($type::$case),*].iter().take_while(|it| *it != own).count() as u8, |at| [$($type::$case),*].get(usize::from(at)).copied());
-    };
+/// Declares enums that are stored as one byte.
+macro_rules! codes {
+    ($($name:ident { $($case:ident = $code:literal),* })*) => {$(
+        #[derive(Clone, Copy)]
+        pub(super) enum $name {
+            $($case = $code,)*
+        }
+
+        impl Wire for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                out.push(*self as u8);
+            }
+
+            fn take(from: &mut Cursor) -> Result<Self> {
+                match from.get::<u8>()? {
+                    $($code => Ok(Self::$case),)*
+                    code => {
+                        let cause = format!("{code} is no valid {}", stringify!($name));
+                        Err(from.fault(cause).at_byte(from.at - 1))
+                    }
+                }
+            }
+        }
+    )*};
 }
 
-/// A struct that is stored as these fields. Any others are as in the value after the semicolon.
-macro_rules! record {
-    ($type:ident: $($field:ident)* $(; $rest:expr)?) => {
-        impl Wire for $type {
+/// Declares structs that are stored as their fields, in order.
+macro_rules! records {
+    ($($(#[$note:meta])* $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
+        $(#[$note])*
+        pub(super) struct $name {
+            $(pub(super) $field: $type,)*
+        }
+
+        impl Wire for $name {
             fn put(&self, out: &mut Vec<u8>) {
                 $(self.$field.put(out);)*
             }
 
             fn take(from: &mut Cursor) -> Result<Self> {
-                Ok(Self { $($field: from.get()?,)* $(..$rest)? })
+                Ok(Self { $($field: from.get()?,)* })
             }
         }
-    };
+    )*};
 }
 
-pub(super) use {listed, record, stored_as};
+pub(super) use {codes, records};
 
 stored_as!(f32: u32, |it| it.to_bits(), |bits| Some(f32::from_bits(bits)).filter(|it| it.is_finite()));
 stored_as!(f64: u64, |it| it.to_bits(), |bits| Some(f64::from_bits(bits)).filter(|it| it.is_finite()));
-stored_as!(usize: u32, |it| *it as u32, |it| Some(it as usize));
 stored_as!(bool: u8, |it| (*it).into(), |it| (it < 2).then_some(it == 1));
 stored_as!(String: Vec<u8>, |it| it.clone().into(), |it| String::from_utf8(it).ok());
-stored_as!(Vec3: [f32; 3], |it| it.to_array(), |it| Some(it.into()));
-stored_as!(Vec4: [f32; 4], |it| it.to_array(), |it| Some(it.into()));
-
-pub(super) fn put_list<'a, T: Wire + 'a>(
-    items: impl IntoIterator<Item = &'a T, IntoIter: ExactSizeIterator>,
-    out: &mut Vec<u8>,
-) {
-    let items = items.into_iter();
-    items.len().put(out);
-    items.for_each(|item| item.put(out));
-}
 
 impl<T: Wire> Wire for Vec<T> {
     fn put(&self, out: &mut Vec<u8>) {
-        put_list(self, out);
+        (self.len() as u32).put(out);
+        self.iter().for_each(|item| item.put(out));
     }
 
     /// It grows with the data, whatever the count claims.
@@ -132,20 +143,12 @@ impl<T: Wire> Wire for Vec<T> {
     }
 }
 
-impl<T: Wire> Wire for Arc<[T]> {
-    fn put(&self, out: &mut Vec<u8>) {
-        put_list(&**self, out);
-    }
-
-    fn take(from: &mut Cursor) -> Result<Self> {
-        Vec::take(from).map(Into::into)
-    }
-}
-
 impl<T: Wire> Wire for Option<T> {
     fn put(&self, out: &mut Vec<u8>) {
         self.is_some().put(out);
-        self.as_ref().inspect(|value| value.put(out));
+        if let Some(value) = self {
+            value.put(out);
+        }
     }
 
     fn take(from: &mut Cursor) -> Result<Self> {

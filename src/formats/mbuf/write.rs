@@ -1,45 +1,17 @@
 //! Writes a baked file. The same model always gives the same bytes.
 
-use super::records::*;
-use super::wire::{Wire, put_list};
-use super::{ALIGNMENT, MARKER, MARKER_BYTES, VERSION, tag};
-use crate::error::{Error, Result};
-use crate::formats::save::{Output, SaveOptions};
-use crate::model::{Form, Image, IndexWidth, Keys, Model, Motion, Shortcode};
+use super::chunks::Chunk;
+use super::records::Record;
+use super::wire::Wire;
+use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, v1};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::pieces::Pieces;
+use crate::formats::{Output, SaveOptions};
+use crate::model::{Form, Image, IndexWidth, Model, Motion, Shortcode};
 use crate::{memory, texture};
-use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
-
-/// The file in pieces, so that large ones are not copied.
-#[derive(Default)]
-struct Pieces<'a> {
-    all: Vec<Cow<'a, [u8]>>,
-    size: usize,
-}
-
-impl<'a> Pieces<'a> {
-    fn add(&mut self, piece: impl Into<Cow<'a, [u8]>>) {
-        self.all.push(piece.into());
-        self.size += self.all[self.all.len() - 1].len();
-    }
-
-    fn align(&mut self) {
-        self.add(vec![0; self.size.next_multiple_of(ALIGNMENT) - self.size]);
-    }
-
-    /// `bulk` follows the record, aligned.
-    fn chunk(&mut self, tag: &[u8; 4], bulk: &'a [u8], put: impl FnOnce(&mut Vec<u8>)) {
-        let (mut head, mut record) = (tag.to_vec(), Vec::new());
-        put(&mut record);
-        record.resize(record.len().next_multiple_of(ALIGNMENT), 0);
-        (VERSION, (record.len() + bulk.len()) as u64).put(&mut head);
-        [Cow::Owned(head), record.into(), bulk.into()]
-            .into_iter()
-            .for_each(|piece| self.add(piece));
-        self.align();
-    }
-}
 
 pub(in crate::formats) fn write(
     model: &Model,
@@ -49,84 +21,117 @@ pub(in crate::formats) fn write(
     if cfg!(target_endian = "big") {
         return Err(Error::unsupported("baked files are little-endian, and this machine is not"));
     }
-    memory::probe(3 * (model.list_bytes() + model.motion_bytes()))?;
-    let mut model = model.clone();
-    // A shortcode from obj2buf may speak of wrappers and byte order that this file does not have.
-    let green = model.shortcode.map_or(0, |code| code.0 & Shortcode::INVERTED_GREEN);
-    model.shortcode =
-        Some(Shortcode(Shortcode::describing(&model.layout, model.index_width()).0 | green));
-    let outside =
-        if options.textures_outside { output.move_images_out(&mut model) } else { Vec::new() };
-    for image in &mut model.images {
-        // Blocks are stored bare, so that a load can borrow them.
-        if image.encoded().is_some_and(|file| texture::container_ending(file).is_some()) {
-            let decoded =
-                texture::decode(image.data.clone(), image.file.clone(), image.key.clone());
-            *image = decoded.map_or_else(|_| image.clone(), Arc::new);
-        }
-    }
+    // The records, and the bytes that they become, cannot report a lack of memory.
+    memory::probe(4 * (model.list_bytes() + model.motion_bytes()))?;
+    let model = as_stored(model)?;
 
     let mut header = model.header();
     let marker_at = header.len().next_multiple_of(4);
     let vertices_at = (marker_at + MARKER_BYTES).next_multiple_of(ALIGNMENT);
-    let mut pieces = Pieces { all: Vec::new(), size: vertices_at };
-    pieces.add(model.vertex_bytes());
-    let indices_at =
-        u32::try_from(pieces.size).map_err(|_| Error::too_large("the vertices pass 4 GiB"))?;
-    pieces.add(model.index_bytes());
-    pieces.align();
-    let chunks_at = pieces.size;
-    add_chunks(&model, &mut pieces);
+    let indices_at = u32::try_from(vertices_at + model.vertex_bytes().len())
+        .map_err(|_| Error::too_large("the vertices pass 4 GiB"))?;
+    let mut body = Pieces::default();
+    body.add(model.vertex_bytes())?;
+    body.add(model.index_bytes())?;
+    body.pad(ALIGNMENT, 0)?;
+    let chunks_at = vertices_at + body.len();
+    add_chunks(&model, &mut body)?;
+    let size = vertices_at + body.len();
 
     header[6..10].copy_from_slice(&(vertices_at as u32).to_le_bytes());
     header[14..18].copy_from_slice(&indices_at.to_le_bytes());
     header.resize(marker_at, 0);
     header.extend(MARKER);
-    (VERSION, [chunks_at as u64, pieces.size as u64]).put(&mut header);
+    (FILE_VERSION, [chunks_at as u64, size as u64]).put(&mut header);
     header.resize(vertices_at, 0);
-    pieces.all.insert(0, header.into());
-    output.add_main(|out| match options.compress {
-        Some(compress) => {
-            memory::probe(pieces.size)?;
-            out.write_all(&compress(&pieces.all.concat())?)
-        }
-        None => pieces.all.iter().try_for_each(|piece| out.write_all(piece)),
-    })?;
-    outside.iter().try_for_each(|(name, image)| output.add_image(name, image))
+    let Some(compress) = options.compress else {
+        return output.write_main(|out| out.write_all(&header).and_then(|()| body.write_to(out)));
+    };
+    let mut whole = memory::with_room(size)?;
+    whole.extend(header);
+    body.write_to(&mut whole)?;
+    drop(body);
+    // The compressor may need as much again.
+    memory::probe(size)?;
+    let compressed = compress(&whole)?;
+    output.write_main(|out| out.write_all(&compressed))
 }
 
-fn add_chunks<'a>(model: &'a Model, pieces: &mut Pieces<'a>) {
-    pieces.chunk(tag::MODEL, &[], |out| describe(model).put(out));
+fn as_stored(model: &Model) -> Result<Model> {
+    let mut model = model.clone();
+    // A shortcode from obj2buf may speak of wrappers and byte order that this file does not have.
+    let green = model.shortcode.map_or(0, |code| code.0 & Shortcode::INVERTED_GREEN);
+    model.shortcode =
+        Some(Shortcode(Shortcode::describing(&model.layout, model.index_width()).0 | green));
+    for image in &mut model.images {
+        // Blocks are stored bare, so that a load can borrow them. A broken file stays as it is.
+        if image.encoded().is_some_and(|file| texture::container_ending(file).is_some()) {
+            match texture::decode(image.data.clone(), image.file.clone(), image.key.clone()) {
+                Ok(bare) => *image = Arc::new(bare),
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                Err(_) => {}
+            }
+        }
+    }
+    Ok(model)
+}
+
+fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
+    add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;
     if !model.materials.is_empty() {
-        pieces.chunk(tag::MATERIALS, &[], |out| model.materials.put(out));
+        let materials: Vec<v1::Material> = Record::of(&model.materials);
+        add_chunk(Chunk::Materials, bytes_of(&materials), &[], body)?;
     }
     for image in &model.images {
-        pieces.chunk(tag::IMAGE, &image.data, |out| describe_image(image).put(out));
+        add_chunk(Chunk::Image, bytes_of(&describe_image(image)), &image.data, body)?;
     }
     if !model.joints().is_empty() || !model.attachments().is_empty() {
-        pieces.chunk(tag::SKELETON, &[], |out| describe_skeleton(model).put(out));
+        add_chunk(Chunk::Skeleton, bytes_of(&describe_skeleton(model)), &[], body)?;
     }
     if model.morphs.weight_count > 0 {
-        pieces.chunk(tag::MORPHS, &[], |out| put_morphs(model, out));
+        add_chunk(Chunk::Morphs, bytes_of(&describe_morphs(model)), &[], body)?;
     }
     if !model.animations.is_empty() {
-        pieces.chunk(tag::ANIMATIONS, &[], |out| put_animations(model, out));
+        add_chunk(Chunk::Animations, animation_bytes(model), &[], body)?;
     }
     if !model.file_vertices.is_empty() {
-        pieces.chunk(tag::SOURCE, &[], |out| model.file_vertices.put(out));
+        add_chunk(Chunk::FileVertices, bytes_of(&*model.file_vertices), &[], body)?;
     }
+    Ok(())
 }
 
-fn describe(model: &Model) -> ModelChunk {
+fn bytes_of(record: &impl Wire) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    record.put(&mut bytes);
+    bytes
+}
+
+/// `bulk` follows the record, aligned.
+fn add_chunk<'a>(
+    chunk: Chunk,
+    record: Vec<u8>,
+    bulk: &'a [u8],
+    body: &mut Pieces<'a>,
+) -> Result<()> {
+    let size = record.len().next_multiple_of(ALIGNMENT) + bulk.len();
+    body.extend(chunk.tag())?;
+    body.extend(&bytes_of(&(chunk.version(), size as u64)))?;
+    body.add(record)?;
+    body.pad(ALIGNMENT, 0)?;
+    body.add(bulk)?;
+    body.pad(ALIGNMENT, 0)
+}
+
+fn describe(model: &Model) -> v1::ModelChunk {
     let layout = &model.layout;
-    let notes = layout.attributes.iter().map(|it| AttributeNotes {
-        name: it.name.to_string(),
-        generated: it.generated,
-        error: it.error,
+    let notes = layout.attributes.iter().map(|attribute| v1::AttributeNotes {
+        name: attribute.name.to_string(),
+        generated: attribute.generated,
+        error: attribute.error,
     });
-    ModelChunk {
-        up_axis: model.up_axis,
-        uv_origin: model.uv_origin,
+    v1::ModelChunk {
+        up_axis: Record::of(&model.up_axis),
+        uv_origin: Record::of(&model.uv_origin),
         offset: model.offset,
         meters_per_unit: model.meters_per_unit,
         octahedral: layout.octahedral,
@@ -134,88 +139,90 @@ fn describe(model: &Model) -> ModelChunk {
         sign_unknown: layout.sign_unknown,
         attributes: notes.collect(),
         index_size: model.index_width().map_or(0, IndexWidth::bytes) as u8,
-        meshes: model.meshes.clone(),
+        meshes: Record::of(&model.meshes),
         metadata: model.metadata.clone(),
     }
 }
 
-fn describe_image(image: &Image) -> ImageChunk {
-    // FNV-1a, since the hash that keys images in memory may differ between versions and machines.
-    let step = |hash: u64, word: &[u8]| {
+/// FNV-1a by words, since the hash that keys images in memory may differ between versions.
+fn content_hash(bytes: &[u8]) -> u64 {
+    bytes.chunks(8).fold(0xCBF2_9CE4_8422_2325, |hash: u64, word| {
         let word = word.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
         (hash ^ word).wrapping_mul(0x100_0000_01B3).rotate_left(29)
-    };
-    ImageChunk {
+    })
+}
+
+fn describe_image(image: &Image) -> v1::ImageChunk {
+    v1::ImageChunk {
         file: image.file.clone(),
         size: image.size,
-        form: image.form,
-        traits: image.traits(),
-        content: if image.form == Form::File {
-            0
-        } else {
-            image.data.chunks(8).fold(0xCBF2_9CE4_8422_2325, step)
-        },
-        bytes: image.data.len() as u64,
+        form: Record::of(&image.form),
+        traits: Record::of(&image.traits()),
+        content_hash: if image.form == Form::File { 0 } else { content_hash(&image.data) },
+        byte_count: image.data.len() as u64,
     }
 }
 
-fn describe_skeleton(model: &Model) -> SkeletonChunk {
+fn describe_skeleton(model: &Model) -> v1::SkeletonChunk {
     let skeleton = &model.skeleton;
-    let joints = skeleton.joints.iter().enumerate().map(|(at, joint)| StoredJoint {
+    let joints = skeleton.joints.iter().enumerate().map(|(number, joint)| v1::Joint {
         name: joint.name.clone(),
-        parent: joint.parent,
-        rest: skeleton.rest[at],
+        parent: Record::of(&joint.parent),
+        rest: Record::of(&skeleton.rest[number]),
         inverse_bind: joint.inverse_bind,
-        is_stretched: skeleton.stretched.binary_search(&at).is_ok(),
+        is_stretched: skeleton.stretched.binary_search(&number).is_ok(),
     });
-    SkeletonChunk {
+    let long_influences = model.long_influences.iter();
+    v1::SkeletonChunk {
         joints: joints.collect(),
-        attachments: skeleton.attachments.clone(),
-        long_influences: model
-            .long_influences
-            .iter()
-            .map(|(vertex, all)| (*vertex, all.clone()))
-            .collect(),
+        attachments: Record::of(&skeleton.attachments),
+        long_influences: long_influences.map(|(&vertex, all)| (vertex, Record::of(all))).collect(),
         space: skeleton.space.to_cols_array(),
         skins_normals_directly: skeleton.skins_normals_directly,
     }
 }
 
-fn put_morphs(model: &Model, out: &mut Vec<u8>) {
+fn describe_morphs(model: &Model) -> v1::MorphChunk {
     let morphs = &model.morphs;
-    MorphChunk {
-        targets: morphs.targets.clone(),
-        weight_count: morphs.weight_count,
+    let runs = morphs.runs.iter().map(|run| v1::Run {
+        first_vertex: run.vertices.start as u32,
+        vertex_count: run.vertices.len() as u32,
+        patch: run.patch as u32,
+    });
+    v1::MorphChunk {
+        targets: Record::of(&morphs.targets),
+        weight_count: morphs.weight_count as u32,
         patches: morphs.weights_by_patch(),
-        runs: morphs
-            .runs
-            .iter()
-            .map(|run| [run.vertices.start, run.vertices.len(), run.patch])
-            .collect(),
+        runs: runs.collect(),
+        offsets: Record::of(&morphs.offsets),
     }
-    .put(out);
-    morphs.offsets.put(out);
 }
 
-fn put_animations(model: &Model, out: &mut Vec<u8>) {
-    let (mut tables, mut clips) = (Vec::<&Keys>::new(), Vec::new());
+fn animation_bytes(model: &Model) -> Vec<u8> {
+    let (mut tables, mut table_numbers) = (Vec::<v1::Keys>::new(), HashMap::new());
+    let mut clips = bytes_of(&(model.animations.len() as u32));
     for clip in model.animations.iter() {
-        let rows = match &clip.motion {
-            Motion::Rows { keys, first_frame } => {
-                let known = tables.iter().position(|&it| std::ptr::eq(it, &**keys));
-                tables.extend(known.is_none().then_some(&**keys));
-                Some([known.unwrap_or(tables.len() - 1), *first_frame])
-            }
-            Motion::Curves(_) => None,
+        let mut record = v1::Clip {
+            name: clip.name.clone(),
+            kind: Record::of(&clip.kind),
+            frames: clip.frames as u32,
+            fps: clip.fps,
+            loops: clip.loops,
+            rows: None,
         };
-        let (name, kind, frames, fps, loops) =
-            (clip.name.clone(), clip.kind, clip.frames, clip.fps, clip.loops);
-        StoredClip { name, kind, frames, fps, loops, rows }.put(&mut clips);
-        if let Motion::Curves(curves) = &clip.motion {
-            curves.put(&mut clips);
+        match &clip.motion {
+            Motion::Rows { keys, first_frame } => {
+                let table = *table_numbers.entry(Arc::as_ptr(keys)).or_insert_with(|| {
+                    tables.push(Record::of(&**keys));
+                    tables.len() as u32 - 1
+                });
+                record.rows = Some(v1::Rows { table, first_frame: *first_frame as u32 });
+                record.put(&mut clips);
+            }
+            Motion::Curves(curves) => (record, v1::Curves::of(&**curves)).put(&mut clips),
         }
     }
-    put_list(tables, out);
-    model.animations.len().put(out);
-    out.append(&mut clips);
+    let mut bytes = bytes_of(&tables);
+    bytes.append(&mut clips);
+    bytes
 }

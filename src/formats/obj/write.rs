@@ -2,14 +2,11 @@
 
 use super::mtl::{CHANNEL_LETTERS, MAP_KEYWORDS};
 use crate::error::{Error, Result};
-use crate::formats::save::{Output, distinct};
-use crate::memory;
+use crate::formats::Output;
+use crate::memory::{self, GrowingBytes};
 use crate::model::{AttributeId, Channel, Material, Model, Primitive, Texture, UvOrigin, Wrap};
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::Path;
-
-const LIBRARY_MARK: &str = "# Written by meshbuf, which replaces it with the model.\n";
+use std::collections::HashSet;
+use std::io::{self, Write};
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
     if model.meshes.is_empty() || !model.layout.provides(AttributeId::POSITION) {
@@ -44,45 +41,45 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
             "in OBJ a texture repeats or clamps as a whole; others are made to repeat",
         );
     }
-    let path = output.path;
-    let library = library_name(path);
-    let materials = distinct(model.materials.iter().map(|material| match name(&material.name) {
-        name if matches!(name.as_str(), "" | "(null)") => ("material".to_owned(), String::new()),
-        name => (name, String::new()),
-    }));
-    let images = output.image_names(model);
-
-    output.add_main(|out| write_geometry(model, &library, &materials, out))?;
-    if !materials.is_empty() {
-        output.add(&path.with_file_name(&library), |out| {
-            out.write_all(LIBRARY_MARK.as_bytes())?;
-            let mut named = model.materials.iter().zip(&materials);
-            named.try_for_each(|(material, name)| {
-                write_material(model, material, name, &images, out)
-            })
-        })?;
-    }
-    model.images.iter().zip(&images).try_for_each(|(image, name)| output.add_image(name, image))
+    let materials = material_names(&model.materials);
+    let library = if materials.is_empty() {
+        String::new()
+    } else {
+        write_library(model, &materials, output)?
+    };
+    output.write_main(|out| write_geometry(model, &library, &materials, out))
 }
 
-/// The output's own name with `.mtl`, unless that is a library which this writer did not make:
-/// other models may use it.
-fn library_name(path: &Path) -> String {
-    let stem =
-        name(&path.file_stem().unwrap_or_default().to_string_lossy()).replace(['\\', '"'], "_");
-    let is_free = |name: &String| {
-        let mut start = [0; LIBRARY_MARK.len()];
-        match File::open(path.with_file_name(name)).and_then(|mut file| file.read_exact(&mut start))
-        {
-            Ok(()) => start == LIBRARY_MARK.as_bytes(),
-            Err(error) => !matches!(
-                error.kind(),
-                io::ErrorKind::UnexpectedEof | io::ErrorKind::PermissionDenied
-            ),
+/// A name of its own for each material, whatever the case of its letters.
+fn material_names(materials: &[Material]) -> Vec<String> {
+    let (mut names, mut taken) = (Vec::new(), HashSet::new());
+    for (mut number, material) in materials.iter().enumerate() {
+        let mut wanted = name(&material.name);
+        if matches!(wanted.as_str(), "" | "(null)") {
+            wanted = "material".into();
         }
-    };
-    let numbered = (2..1000).map(|number| format!("{stem}.{number}.mtl"));
-    std::iter::once(format!("{stem}.mtl")).chain(numbered).find(is_free).unwrap_or_default()
+        let mut candidate = wanted.clone();
+        while !taken.insert(candidate.to_lowercase()) {
+            candidate = format!("{wanted}.{number}");
+            number += 1;
+        }
+        names.push(candidate);
+    }
+    names
+}
+
+/// Adds the images and the MTL library, and returns the library's name.
+fn write_library(model: &Model, names: &[String], output: &mut Output) -> Result<String> {
+    let mut images = Vec::new();
+    for image in &model.images {
+        images.push(output.add_image(image)?);
+    }
+    let mut text = GrowingBytes::default();
+    for (material, name) in model.materials.iter().zip(names) {
+        write_material(model, material, name, &images, &mut text)?;
+    }
+    let stem = name(&output.path().file_stem().unwrap_or_default().to_string_lossy());
+    output.add_file(&stem.replace(['\\', '"'], "_"), "mtl", &text.0)
 }
 
 /// A name that reads back as itself: no line end, no comment, no continuation.

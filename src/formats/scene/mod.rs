@@ -145,6 +145,7 @@ impl Scene {
             let mut lists: Vec<_> = curves.each_curve().map(|curve| &curve.times).collect();
             lists.dedup();
             let mut times: Vec<_> = lists.into_iter().flat_map(|it| it.iter().copied()).collect();
+            times.append(&mut curves.timetable);
             times.sort_by(f32::total_cmp);
             times.dedup();
             curves.timetable = times;

@@ -1,117 +1,214 @@
 //! The document and its binary chunk, as they grow.
 
-use serde_json::{Map, Value, json};
+use super::json::{List, write_object};
+use crate::error::{Error, Result};
+use crate::formats::Output;
+use crate::formats::pieces::Pieces;
+use serde_json::{Value, json};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 
 pub(super) const VERTICES: Option<u32> = Some(gl::ARRAY_BUFFER);
 pub(super) const INDICES: Option<u32> = Some(gl::ELEMENT_ARRAY_BUFFER);
 
-#[derive(Default)]
-pub(super) struct Builder {
-    pub(super) document: Map<String, Value>,
-    pub(super) binary: Vec<u8>,
-    pub(super) has_overflowed: bool,
+/// An element of a sparse accessor that is not zero.
+#[derive(Clone, Copy)]
+pub(super) struct Element<const N: usize> {
+    pub(super) index: u32,
+    pub(super) value: [f32; N],
 }
 
-impl Builder {
-    /// Appends to one of the document's lists, and returns the item's index.
-    pub(super) fn push(&mut self, list: &str, item: Value) -> usize {
-        append(self.document.entry(list).or_insert(Value::Null), item)
+#[derive(Default)]
+pub(super) struct Builder<'a> {
+    lists: BTreeMap<&'static str, List>,
+    extensions: BTreeSet<&'static str>,
+    binary: Pieces<'a>,
+}
+
+pub(super) fn beyond_float() -> Error {
+    Error::too_large("in glTF's terms, a value goes beyond the range of a float")
+}
+
+fn beyond_glb() -> Error {
+    Error::too_large("the file would pass GLB's limit of 4 GiB")
+}
+
+impl<'a> Builder<'a> {
+    /// One of the document's lists, such as `nodes`.
+    pub(super) fn list(&mut self, name: &'static str) -> &mut List {
+        self.lists.entry(name).or_default()
     }
 
-    pub(super) fn use_extension(&mut self, name: &str) {
-        let used = self.document.get("extensionsUsed").and_then(Value::as_array);
-        if !used.is_some_and(|all| all.iter().any(|it| it == name)) {
-            self.push("extensionsUsed", json!(name));
-        }
+    pub(super) fn use_extension(&mut self, name: &'static str) {
+        self.extensions.insert(name);
     }
 
-    pub(super) fn view(
+    /// A view of bytes that are not copied.
+    pub(super) fn view_of(&mut self, bytes: Cow<'a, [u8]>) -> Result<usize> {
+        self.view(None, |binary| binary.add(bytes))
+    }
+
+    fn view(
         &mut self,
-        bytes: impl IntoIterator<Item = u8>,
         target: Option<u32>,
-    ) -> usize {
-        let start = self.binary.len().next_multiple_of(4);
-        self.binary.resize(start, 0);
-        self.binary.extend(bytes);
-        let mut view =
-            json!({"buffer": 0, "byteOffset": start, "byteLength": self.binary.len() - start});
-        target.inspect(|target| view["target"] = json!(target));
-        self.push("bufferViews", view)
+        fill: impl FnOnce(&mut Pieces<'a>) -> Result<()>,
+    ) -> Result<usize> {
+        let start = self.binary.len();
+        fill(&mut self.binary)?;
+        let length = self.binary.len() - start;
+        self.binary.pad(4, 0)?;
+        u32::try_from(self.binary.len()).map_err(|_| beyond_glb())?;
+        let mut view = json!({"buffer": 0, "byteOffset": start, "byteLength": length});
+        if let Some(target) = target {
+            view["target"] = json!(target);
+        }
+        self.list("bufferViews").push(&view)
     }
 
+    /// Returns the index of a new accessor, as do the next two.
     pub(super) fn floats<const N: usize>(
         &mut self,
-        values: &[[f32; N]],
+        values: impl IntoIterator<Item = [f32; N]>,
         target: Option<u32>,
-    ) -> usize {
-        self.has_overflowed |= values.as_flattened().iter().any(|it| !it.is_finite());
-        let mut accessor = describe(values);
-        accessor["bufferView"] = json!(self.view(bytes_of(values.as_flattened()), target));
-        self.push("accessors", accessor)
+    ) -> Result<usize> {
+        let mut summary = Summary::new();
+        let view = self.view(target, |binary| summary.write(values, binary))?;
+        let mut accessor = summary.accessor();
+        accessor["bufferView"] = json!(view);
+        self.list("accessors").push(&accessor)
     }
 
-    /// For offsets, of which most may be zero.
-    pub(super) fn sparse(&mut self, values: &[[f32; 3]]) -> usize {
-        let places: Vec<_> = (0u32..).zip(values).filter(|it| *it.1 != [0.0; 3]).collect();
-        if 2 * places.len() > values.len() {
-            return self.floats(values, VERTICES);
-        }
-        self.has_overflowed |= values.as_flattened().iter().any(|it| !it.is_finite());
-        let mut accessor = describe(values);
+    /// An accessor of `count` values that are zero but for `elements`, which are in order.
+    pub(super) fn sparse<const N: usize>(
+        &mut self,
+        count: usize,
+        elements: &[Element<N>],
+    ) -> Result<usize> {
         // Some readers cannot take an accessor without any data.
-        let places = if places.is_empty() { vec![(0, &values[0])] } else { places };
-        let indices = self.view(places.iter().flat_map(|it| it.0.to_le_bytes()), None);
-        let changed = self.view(places.iter().flat_map(|it| bytes_of(it.1)), None);
+        let filler = [Element { index: 0, value: [0.0; N] }];
+        let elements = if elements.is_empty() { &filler } else { elements };
+        let indices = self.view(None, |binary| {
+            elements.iter().try_for_each(|element| binary.extend(&element.index.to_le_bytes()))
+        })?;
+        let mut summary = Summary::new();
+        let values = elements.iter().map(|element| element.value);
+        let values = self.view(None, |binary| summary.write(values, binary))?;
+        if elements.len() < count {
+            summary.include([0.0; N]);
+        }
+        let mut accessor = Summary { count, ..summary }.accessor();
         accessor["sparse"] = json!({
-            "count": places.len(),
+            "count": elements.len(),
             "indices": {"bufferView": indices, "componentType": gl::UNSIGNED_INT},
-            "values": {"bufferView": changed},
+            "values": {"bufferView": values},
         });
-        self.push("accessors", accessor)
+        self.list("accessors").push(&accessor)
     }
 
+    /// Stores shorts if `are_short`, and else 32 bits.
     pub(super) fn integers<const N: usize>(
         &mut self,
-        values: &[[u32; N]],
+        values: impl ExactSizeIterator<Item = [u32; N]>,
+        are_short: bool,
         target: Option<u32>,
-    ) -> usize {
-        // The largest value of a type would restart a primitive.
-        let is_short = values.as_flattened().iter().all(|&it| it < 65_535 + u32::from(N > 1));
-        let (kind, size) = if is_short { (gl::UNSIGNED_SHORT, 2) } else { (gl::UNSIGNED_INT, 4) };
-        let view = self.view(
-            values.as_flattened().iter().flat_map(|it| it.to_le_bytes().into_iter().take(size)),
-            target,
-        );
-        self.push("accessors", json!({"bufferView": view, "componentType": kind, "count": values.len(), "type": shape(N)}))
+    ) -> Result<usize> {
+        let (kind, size) = if are_short { (gl::UNSIGNED_SHORT, 2) } else { (gl::UNSIGNED_INT, 4) };
+        let count = values.len();
+        let view = self.view(target, |binary| {
+            values.flatten().try_for_each(|value| binary.extend(&value.to_le_bytes()[..size]))
+        })?;
+        let accessor =
+            json!({"bufferView": view, "componentType": kind, "count": count, "type": shape(N)});
+        self.list("accessors").push(&accessor)
+    }
+
+    /// Writes the file. `fields` are the document's own, beside its lists.
+    pub(super) fn finish(mut self, mut fields: Value, output: &mut Output) -> Result<()> {
+        let binary_size = self.binary.len();
+        if binary_size > 0 {
+            self.list("buffers").push(&json!({"byteLength": binary_size}))?;
+        }
+        if !self.extensions.is_empty() {
+            fields["extensionsUsed"] = json!(self.extensions);
+        }
+        let mut text = Pieces::default();
+        write_object(&fields, self.lists, &mut text)?;
+        text.pad(4, b' ')?;
+        let mut chunks = vec![(b"JSON", text)];
+        if binary_size > 0 {
+            chunks.push((b"BIN\0", self.binary));
+        }
+        let total = 12 + chunks.iter().map(|(_, content)| 8 + content.len()).sum::<usize>();
+        let total = u32::try_from(total).map_err(|_| beyond_glb())?;
+        output.write_main(|out| {
+            out.write_all([*b"glTF", 2u32.to_le_bytes(), total.to_le_bytes()].as_flattened())?;
+            for (kind, content) in chunks {
+                out.write_all([(content.len() as u32).to_le_bytes(), *kind].as_flattened())?;
+                content.write_to(out)?;
+            }
+            Ok(())
+        })
     }
 }
 
-/// To a list that may still be null. Returns the item's index.
-pub(super) fn append(list: &mut Value, item: Value) -> usize {
-    let mut items = if let Value::Array(items) = list.take() { items } else { Vec::new() };
-    items.push(item);
-    let index = items.len() - 1;
-    *list = Value::Array(items);
-    index
-}
-
-fn bytes_of(values: &[f32]) -> impl Iterator<Item = u8> {
-    values.iter().flat_map(|value| value.to_le_bytes())
+/// The values of [`Builder::sparse`], zeros included.
+pub(super) fn with_zeros<const N: usize>(
+    count: usize,
+    elements: &[Element<N>],
+) -> impl Iterator<Item = [f32; N]> {
+    let mut elements = elements.iter().peekable();
+    (0..count).map(move |index| {
+        let element = elements.next_if(|element| element.index as usize == index);
+        element.map_or([0.0; N], |element| element.value)
+    })
 }
 
 fn shape(components: usize) -> &'static str {
     ["SCALAR", "VEC2", "VEC3", "VEC4"].get(components - 1).unwrap_or(&"MAT4")
 }
 
-fn describe<const N: usize>(values: &[[f32; N]]) -> Value {
-    let mut accessor = json!({"componentType": gl::FLOAT, "count": values.len(), "type": shape(N)});
-    // Positions and times must have them.
-    for (key, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)]
-        .into_iter()
-        .filter(|_| N == 1 || N == 3)
-    {
-        accessor[key] =
-            (0..N).filter_map(|at| values.iter().map(|it| it[at]).reduce(pick)).collect();
+/// What an accessor says about its floats.
+struct Summary<const N: usize> {
+    count: usize,
+    min: [f32; N],
+    max: [f32; N],
+}
+
+impl<const N: usize> Summary<N> {
+    fn new() -> Self {
+        Self { count: 0, min: [f32::INFINITY; N], max: [f32::NEG_INFINITY; N] }
     }
-    accessor
+
+    fn include(&mut self, value: [f32; N]) {
+        self.count += 1;
+        self.min = std::array::from_fn(|at| self.min[at].min(value[at]));
+        self.max = std::array::from_fn(|at| self.max[at].max(value[at]));
+    }
+
+    fn write(
+        &mut self,
+        values: impl IntoIterator<Item = [f32; N]>,
+        binary: &mut Pieces,
+    ) -> Result<()> {
+        for value in values {
+            if !value.iter().all(|component| component.is_finite()) {
+                return Err(beyond_float());
+            }
+            self.include(value);
+            binary.extend(value.map(f32::to_le_bytes).as_flattened())?;
+        }
+        Ok(())
+    }
+
+    fn accessor(&self) -> Value {
+        let mut accessor =
+            json!({"componentType": gl::FLOAT, "count": self.count, "type": shape(N)});
+        // Positions and times must state their range.
+        if N == 1 || N == 3 {
+            accessor["min"] = json!(self.min[..]);
+            accessor["max"] = json!(self.max[..]);
+        }
+        accessor
+    }
 }

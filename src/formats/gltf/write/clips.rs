@@ -1,17 +1,31 @@
 //! Animations. glTF has no jumps and no wrap, so both are spelt out in keys.
 
-use super::builder::{Builder, append};
+use super::builder::{Builder, Element, with_zeros};
+use super::json::List;
 use super::meshes::Object;
-use super::nodes::Tree;
-use crate::error::quoted;
-use crate::formats::save::Output;
+use super::nodes::{Target, Tree};
+use crate::animate::{WeightChange, WeightTracks, merge_changes};
+use crate::error::{Error, Result, quoted};
+use crate::formats::Output;
+use crate::memory::{self, Gather};
 use crate::model::{Curve, Curves, Driver, Interpolation, Model, Moment, Property, slerp};
 use glam::{Vec4, Vec4Swizzles};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// How far a component of a quaternion may depart from its curve between the written keys.
 const TURN_TOLERANCE: f32 = 1e-5;
 const MOST_HALVINGS: u32 = 7;
+
+/// Not every reader takes sparse weights, so a table with fewer values than this stays dense.
+const LEAST_SPARSE_TABLE: usize = 1 << 16;
+
+/// The channels of one animation, as they are written.
+struct Channels<'a, 'b> {
+    clip: &'a Curves,
+    file: &'a mut Builder<'b>,
+    samplers: List,
+    channels: List,
+}
 
 pub(super) fn write(
     model: &Model,
@@ -19,178 +33,215 @@ pub(super) fn write(
     objects: &[Object],
     file: &mut Builder,
     output: &mut Output,
-) {
-    for clip in model.animations.iter() {
-        let mut curves = Curves::clone(&clip.curves(&model.skeleton));
-        // A clip needs a channel, even if it holds the bind pose.
-        if curves.joints.is_empty() && clip.kind.moves_joints() && !tree.joints.is_empty() {
-            let curve = Curve::constant(Property::Rotation.of(&model.skeleton.rest[0]));
-            curves.joints.push(Driver { target: 0, property: Property::Rotation, curve });
-        }
-        let mut animation =
-            json!({"name": clip.name, "extras": {"fps": clip.fps, "loop": clip.loops}});
-        let joints = curves.joints.iter().map(|it| (it, &tree.joints[it.target]));
-        for (driver, target) in
-            joints.chain(curves.attachments.iter().map(|it| (it, &tree.attachments[it.target])))
-        {
-            let (mut driver, is_place) = (driver.clone(), driver.property == Property::Translation);
-            driver.fold(&target.folded[usize::from(!is_place)]);
-            let path = ["translation", "rotation", "scale"][driver.property as usize];
-            let sampler = transform_sampler(&driver, &curves, file);
-            add_channel(
-                &mut animation,
-                if is_place { target.pivot } else { target.node },
-                path,
-                sampler,
-            );
-        }
-        for object in
-            objects.iter().filter(|it| !it.weights.is_empty() && clip.kind.moves_vertices())
-        {
-            add_channel(
-                &mut animation,
-                object.node,
-                "weights",
-                weight_sampler(model, &curves, &object.weights, file),
-            );
-        }
-        match animation["channels"].is_null() {
-            true => output.warn(
-                "animations",
-                format!("animation {} moves nothing, which glTF cannot hold", quoted(&clip.name)),
-            ),
-            false => _ = file.push("animations", animation),
+) -> Result<()> {
+    let mut objects_of_weight = memory::filled(Vec::new(), model.morphs.weight_count)?;
+    for (number, object) in objects.iter().enumerate() {
+        for &weight in &object.weights {
+            memory::push(&mut objects_of_weight[weight], number)?;
         }
     }
-}
-
-fn add_channel(animation: &mut Value, node: usize, path: &str, sampler: Value) {
-    let sampler = append(&mut animation["samplers"], sampler);
-    append(
-        &mut animation["channels"],
-        json!({"sampler": sampler, "target": {"node": node, "path": path}}),
-    );
-}
-
-fn sampler(
-    times: &[f32],
-    interpolation: Interpolation,
-    output: usize,
-    file: &mut Builder,
-) -> Value {
-    let name = match interpolation {
-        Interpolation::Step => "STEP",
-        Interpolation::Cubic => "CUBICSPLINE",
-        _ => "LINEAR",
-    };
-    json!({"input": file.floats(times.as_chunks::<1>().0, None), "output": output, "interpolation": name})
-}
-
-/// Whether it can be written key for key.
-fn is_native(curve: &Curve, clip: &Curves) -> bool {
-    let is_in_range = curve.times[0] >= 0.0 && curve.times[curve.times.len() - 1] <= clip.length;
-    matches!(curve.interpolation, Interpolation::Step | Interpolation::Cubic)
-        && (clip.rate == 1.0 && is_in_range && curve.times.len() > 1)
-        && curve.times.is_sorted_by(|a, b| a < b)
-}
-
-/// Times in seconds that rise strictly, and their values. A jump takes the least step there is.
-fn keys<T: PartialEq>(
-    bends: Vec<f32>,
-    clip: &Curves,
-    mut value: impl FnMut(Moment) -> T,
-) -> (Vec<f32>, Vec<T>) {
-    let (mut times, mut values) = (Vec::<f32>::new(), Vec::new());
-    for time in clip.span(bends) {
-        let (seconds, [before, at]) =
-            ((f64::from(time) / f64::from(clip.rate)) as f32, Moment::sides(time).map(&mut value));
-        let jump = (before != at && seconds > 0.0).then(|| (seconds.next_down(), before));
-        for (seconds, value) in jump.into_iter().chain([(seconds, at)]) {
-            if times.last().is_none_or(|&last| last < seconds) {
-                times.push(seconds);
-                values.push(value);
+    let first_morphing = objects.iter().find(|object| !object.weights.is_empty());
+    for animation in model.animations.iter() {
+        let clip = &*animation.curves(&model.skeleton)?;
+        let mut out = Channels { clip, file, samplers: List::default(), channels: List::default() };
+        for driver in &clip.joints {
+            out.add_transform(driver, &tree.joints[driver.target])?;
+        }
+        // Each half of a clip needs a channel, even if it only holds the rest pose.
+        if clip.joints.is_empty() && animation.kind.moves_joints() && !tree.joints.is_empty() {
+            let curve = Curve::constant(Property::Rotation.of(&model.skeleton.rest[0]));
+            let driver = Driver { target: 0, property: Property::Rotation, curve };
+            out.add_transform(&driver, &tree.joints[0])?;
+        }
+        for driver in &clip.attachments {
+            out.add_transform(driver, &tree.attachments[driver.target])?;
+        }
+        if animation.kind.moves_vertices() {
+            let driven = clip.weight_tracks(|weight| &objects_of_weight[weight]);
+            if let Some(object) = first_morphing.filter(|_| driven.is_empty()) {
+                out.add_weights(model, object, &WeightTracks::default())?;
+            }
+            for (object, tracks) in driven {
+                out.add_weights(model, &objects[object], &tracks)?;
             }
         }
+
+        let Channels { samplers, channels, .. } = out;
+        if channels.len() == 0 {
+            let name = quoted(&animation.name);
+            let cause = format!("animation {name} moves nothing, which glTF cannot hold");
+            output.warn("animations", cause);
+            continue;
+        }
+        let extras = json!({"fps": animation.fps, "loop": animation.loops});
+        let fields = json!({"name": animation.name, "extras": extras});
+        let lists = [("samplers", samplers), ("channels", channels)];
+        file.list("animations").push_object(&fields, lists)?;
     }
-    (times, values)
+    Ok(())
+}
+
+/// The keys of a channel: times in seconds that rise strictly, and the moment that each shows.
+#[derive(Default)]
+struct Timeline {
+    seconds: Vec<f32>,
+    moments: Vec<Moment>,
+}
+
+impl Timeline {
+    /// A jump takes the least step of time that there is.
+    fn new(moments: impl IntoIterator<Item = Moment>, clip: &Curves) -> Result<Self> {
+        let mut timeline = Self::default();
+        for moment in moments {
+            let mut seconds = (f64::from(moment.time()) / f64::from(clip.rate)) as f32;
+            if matches!(moment, Moment::JustBefore(_)) {
+                seconds = seconds.next_down();
+            }
+            if seconds >= 0.0 && timeline.seconds.last().is_none_or(|&last| last < seconds) {
+                memory::push(&mut timeline.seconds, seconds)?;
+                memory::push(&mut timeline.moments, moment)?;
+            }
+        }
+        Ok(timeline)
+    }
+}
+
+impl Channels<'_, '_> {
+    fn add(
+        &mut self,
+        (node, path): (usize, &str),
+        interpolation: Interpolation,
+        seconds: &[f32],
+        values: usize,
+    ) -> Result<()> {
+        let name = match interpolation {
+            Interpolation::Step => "STEP",
+            Interpolation::Cubic => "CUBICSPLINE",
+            _ => "LINEAR",
+        };
+        let times = self.file.floats(seconds.iter().map(|&time| [time]), None)?;
+        let sampler = json!({"input": times, "output": values, "interpolation": name});
+        let sampler = self.samplers.push(&sampler)?;
+        self.channels.push(&json!({"sampler": sampler, "target": {"node": node, "path": path}}))?;
+        Ok(())
+    }
+
+    /// Whether a curve can be written key for key.
+    fn is_native(&self, curve: &Curve) -> bool {
+        let times = &curve.times;
+        let is_in_range = times[0] >= 0.0 && times[times.len() - 1] <= self.clip.length;
+        matches!(curve.interpolation, Interpolation::Step | Interpolation::Cubic)
+            && (self.clip.rate == 1.0 && is_in_range && times.len() > 1)
+            && times.is_sorted_by(|a, b| a < b)
+    }
+
+    fn add_transform(&mut self, driver: &Driver, target: &Target) -> Result<()> {
+        let property = driver.property;
+        let (node, folded) = match property {
+            Property::Translation => (target.pivot, &target.folded[0]),
+            _ => (target.node, &target.folded[1]),
+        };
+        let values = memory::copied(&driver.curve.values)?;
+        let curve = Curve { values, times: driver.curve.times.clone(), ..driver.curve };
+        let mut driver = Driver { curve, ..*driver };
+        driver.fold(folded);
+
+        let is_native = self.is_native(&driver.curve);
+        let curve = if is_native { driver.curve } else { straightened(&driver, self.clip)? };
+        let values = match property {
+            Property::Rotation => {
+                self.file.floats(curve.values.iter().map(Vec4::to_array), None)?
+            }
+            _ => self.file.floats(curve.values.iter().map(|key| key.xyz().to_array()), None)?,
+        };
+        let path = ["translation", "rotation", "scale"][property as usize];
+        self.add((node, path), curve.interpolation, &curve.times, values)
+    }
+
+    fn add_weights(&mut self, model: &Model, object: &Object, tracks: &WeightTracks) -> Result<()> {
+        let (channel, columns) = ((object.node, "weights"), object.weights.len());
+        let curves = tracks.curves.values();
+        if let Some(&first) = curves.clone().next()
+            && tracks.sequences.is_empty()
+            && curves.len() == columns
+            && self.is_native(first)
+            && curves.clone().all(|curve| curve.has_keys_like(first))
+        {
+            let rows = 0..first.values.len();
+            let values =
+                rows.flat_map(|row| curves.clone().map(move |curve| [curve.values[row].x]));
+            let values = self.file.floats(values, None)?;
+            return self.add(channel, first.interpolation, &first.times, values);
+        }
+
+        let timeline = Timeline::new(tracks.moments(self.clip)?, self.clip)?;
+        let (keys, count) =
+            (timeline.seconds.len(), timeline.seconds.len().saturating_mul(columns));
+        if u32::try_from(count).is_err() {
+            let cause = format!("{keys} keys of {columns} morph weights are more than glTF holds");
+            return Err(Error::too_large(cause));
+        }
+        let mut changes = tracks.changes(&timeline.moments, |_| 0.0)?;
+        for &weight in object.weights.iter().filter(|weight| !tracks.curves.contains_key(weight)) {
+            let (amount, weight) = (model.morphs.rest_weight(weight), weight as u32);
+            if amount != 0.0 {
+                let held = (0..keys as u32).map(|moment| WeightChange { moment, weight, amount });
+                memory::extend(&mut changes, held)?;
+            }
+        }
+        merge_changes(&mut changes);
+        let element = |change: WeightChange| {
+            let column = object.weights.binary_search(&(change.weight as usize)).ok()?;
+            let index = change.moment * columns as u32 + column as u32;
+            Some(Element { index, value: [change.amount] })
+        };
+        let elements = changes.into_iter().filter_map(element).gather()?;
+        let values = if count >= LEAST_SPARSE_TABLE && count > 4 * elements.len() {
+            self.file.sparse(count, &elements)?
+        } else {
+            self.file.floats(with_zeros(count, &elements), None)?
+        };
+        self.add(channel, Interpolation::Linear, &timeline.seconds, values)
+    }
+}
+
+/// A curve in seconds, of straight pieces or steady turns, that follows the driver's own.
+fn straightened(Driver { property, curve, .. }: &Driver, clip: &Curves) -> Result<Curve> {
+    let value = |moment| match property {
+        Property::Rotation => curve.sample(moment).normalize_or(Vec4::W),
+        _ => curve.sample(moment),
+    };
+    let mut times = clip.span(curve.bends(clip)?)?;
+    if curve.interpolation == Interpolation::Nlerp {
+        for piece in 1..times.len() {
+            halve(curve, [times[piece - 1], times[piece]], 0, &mut times)?;
+        }
+        times = clip.span(times)?;
+    }
+    let moments = times.into_iter().flat_map(|time| {
+        let [before, at] = Moment::sides(time);
+        (value(before) != value(at)).then_some(before).into_iter().chain([at])
+    });
+    let timeline = Timeline::new(moments, clip)?;
+    let values = timeline.moments.into_iter().map(value).gather()?;
+    memory::probe(size_of_val(&timeline.seconds[..]))?;
+    Ok(Curve { interpolation: Interpolation::Linear, times: timeline.seconds.into(), values })
 }
 
 /// Adds times until steady turns follow a normalised blend.
-fn halve(curve: &Curve, [start, end]: [f32; 2], depth: u32, times: &mut Vec<f32>) {
+fn halve(curve: &Curve, [start, end]: [f32; 2], depth: u32, times: &mut Vec<f32>) -> Result<()> {
     let at = |moment| curve.sample(moment).normalize_or(Vec4::W);
     let (from, to) = (at(Moment::At(start)), at(Moment::JustBefore(end)));
     let is_close = |share: f32| {
-        let (steady, own) =
-            (slerp(from, to, share).normalize(), at(Moment::At(start + (end - start) * share)));
+        let steady = slerp(from, to, share).normalize();
+        let own = at(Moment::At(start + (end - start) * share));
         steady.abs_diff_eq(own * steady.dot(own).signum(), TURN_TOLERANCE)
     };
     if depth < MOST_HALVINGS && !(is_close(0.25) && is_close(0.6)) {
         let middle = start.midpoint(end);
-        times.push(middle);
-        [[start, middle], [middle, end]]
-            .into_iter()
-            .for_each(|half| halve(curve, half, depth + 1, times));
+        memory::push(times, middle)?;
+        halve(curve, [start, middle], depth + 1, times)?;
+        halve(curve, [middle, end], depth + 1, times)?;
     }
-}
-
-fn transform_sampler(
-    Driver { property, curve, .. }: &Driver,
-    clip: &Curves,
-    file: &mut Builder,
-) -> Value {
-    let is_turn = *property == Property::Rotation;
-    let unit = |value: Vec4| if is_turn { value.normalize_or(Vec4::W) } else { value };
-    let (interpolation, (times, values)) = match is_native(curve, clip) {
-        true => (curve.interpolation, (curve.times.to_vec(), curve.values.clone())),
-        false => {
-            let mut bends = curve.bends(clip);
-            if curve.interpolation == Interpolation::Nlerp {
-                clip.span(bends.clone())
-                    .windows(2)
-                    .for_each(|it| halve(curve, [it[0], it[1]], 0, &mut bends));
-            }
-            (Interpolation::Linear, keys(bends, clip, |moment| unit(curve.sample(moment))))
-        }
-    };
-    let output = match is_turn {
-        true => file.floats(&values.iter().map(Vec4::to_array).collect::<Vec<_>>(), None),
-        false => {
-            file.floats(&values.iter().map(|it| it.xyz().to_array()).collect::<Vec<_>>(), None)
-        }
-    };
-    sampler(&times, interpolation, output, file)
-}
-
-fn weight_sampler(model: &Model, clip: &Curves, weights: &[usize], file: &mut Builder) -> Value {
-    let is_own = |weight: usize| weights.binary_search(&weight).is_ok();
-    let own = Curves {
-        weights: clip.weights.iter().filter(|it| is_own(it.0)).cloned().collect(),
-        sequences: clip
-            .sequences
-            .iter()
-            .filter(|it| it.weights.iter().flatten().any(|&it| is_own(it as usize)))
-            .cloned()
-            .collect(),
-        ..Curves::new(clip.rate, clip.length)
-    };
-    let is_like = |a: &Curve, b: &Curve| a.interpolation == b.interpolation && a.times == b.times;
-    let native = own.weights.first().map(|it| &it.1).filter(|first| {
-        is_native(first, clip)
-            && own.weights.iter().map(|it| it.0).eq(weights.iter().copied())
-            && own.weights.iter().all(|it| is_like(first, &it.1))
-    });
-    let (interpolation, (times, rows)) = if let Some(first) = native {
-        let row = |at: usize| own.weights.iter().map(|it| it.1.values[at].x).collect();
-        (first.interpolation, (first.times.to_vec(), (0..first.values.len()).map(row).collect()))
-    } else {
-        let mut all = vec![0.0; model.morphs.weight_count];
-        let row = |moment| -> Vec<f32> {
-            weights.iter().for_each(|&at| all[at] = model.morphs.rest_weight(at));
-            own.set_weights(&mut all, moment);
-            weights.iter().map(|&at| all[at]).collect()
-        };
-        (Interpolation::Linear, keys(own.frame_bends(), clip, row))
-    };
-    let output = file.floats(rows.concat().as_chunks::<1>().0, None);
-    sampler(&times, interpolation, output, file)
+    Ok(())
 }

@@ -1,74 +1,89 @@
-//! Materials as metallic and roughness, with their images as PNG or JPEG.
+//! Materials as metallic and roughness.
 
 use super::builder::Builder;
+use super::images::{Images, Need, Recipe, Source, whole};
 use crate::error::{Result, quoted};
-use crate::formats::save::Output;
-use crate::model::{AlphaMode, Channel, Image, Material, Model, Texture, TextureSlot, Wrap};
-use crate::texture;
+use crate::formats::Output;
+use crate::model::{AlphaMode, Channel, Material, Model, Texture, TextureSlot, Wrap};
 use serde_json::{Value, json};
-use std::collections::HashMap;
-use std::sync::Arc;
 
-/// Where a channel of a written image comes from: a channel of one of the model's.
-type Source = Option<(usize, Channel)>;
-
-struct Writer<'a> {
-    model: &'a Model,
-    /// The same with pixels, or still as files where those cannot be had.
-    decoded: Model,
-    file: &'a mut Builder,
-    images: HashMap<[Source; 4], usize>,
+struct Writer<'a, 'b> {
+    file: &'b mut Builder<'a>,
+    images: Images<'a>,
+    ignores_opacity: bool,
 }
 
-pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> Result<()> {
-    let mut decoded = model.clone();
-    for image in &mut decoded.images {
-        match image.to_pixels().map(|it| it.into_owned()) {
-            Ok(pixels) => *image = Arc::new(pixels),
-            Err(error) => output.warn(
-                "textures",
-                format!("{} is left out: {}", quoted(image.file()), error.cause()),
-            ),
-        }
-    }
-    decoded.choose_alpha_modes();
-    let mut writer = Writer { model, decoded, file, images: HashMap::new() };
-    for material in writer.decoded.materials.clone() {
-        let written = writer.material(&material, output)?;
-        writer.file.push("materials", written);
+pub(super) fn write<'a>(
+    model: &'a Model,
+    file: &mut Builder<'a>,
+    output: &mut Output,
+) -> Result<()> {
+    let ignores_opacity = model.opacity_is_meaningless();
+    let mut writer = Writer { file, images: Images::new(&model.images), ignores_opacity };
+    for material in &model.materials {
+        let material = writer.with_writable_maps(material, output)?;
+        let written = writer.material(&material)?;
+        writer.file.list("materials").push(&written)?;
     }
     Ok(())
 }
 
-fn whole(image: usize) -> [Source; 4] {
-    [Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha]
-        .map(|channel| Some((image, channel)))
+/// Whether roughness and metalness are the green and blue of one image, as glTF wants them.
+fn is_packed(material: &Material) -> bool {
+    let maps =
+        material.texture(TextureSlot::Roughness).zip(material.texture(TextureSlot::Metallic));
+    maps.is_some_and(|(rough, metal)| {
+        rough.image == metal.image
+            && [rough.channel, metal.channel] == [Channel::Green, Channel::Blue]
+    })
 }
 
-impl Writer<'_> {
-    fn material(&mut self, material: &Material, output: &mut Output) -> Result<Value> {
-        use TextureSlot::*;
-        let images = self.decoded.images.clone();
-        let usable = |map: &'_ Texture| map.image.filter(|&it| images[it].pixels().is_some());
-        let map = |slot| material.texture(slot).and_then(|map| Some((map, usable(map)?)));
-        let normal = map(Normal).or(map(Bump).filter(|it| images[it.1].looks_like_normal_map()));
-        let opacity = material.separate_opacity_map().and_then(|_| map(Opacity));
-        for other in &material.textures {
-            let is_kept = matches!(
-                other.slot,
-                Diffuse | Emissive | Roughness | Metallic | Occlusion | Opacity
-            ) || normal.is_some_and(|it| it.0.slot == other.slot);
-            if !is_kept || other.image.is_none() {
-                output.warn(
-                    "materials",
-                    format!(
-                        "the {} map of material {} is not written",
-                        other.slot.name(),
-                        quoted(&material.name)
-                    ),
-                );
+/// What writing must know of the image in a slot, or `None` if glTF has no place for it.
+fn need_of(slot: TextureSlot, material: &Material) -> Option<Need> {
+    use TextureSlot::*;
+    match slot {
+        Diffuse if material.separate_opacity_map().is_some() => Some(Need::Pixels),
+        Diffuse | Opacity if material.separate_opacity_map().is_none() => {
+            Some(if material.stated_alpha_mode.is_some() { Need::File } else { Need::Alpha })
+        }
+        Roughness | Metallic if is_packed(material) => Some(Need::File),
+        Opacity | Roughness | Metallic | Bump => Some(Need::Pixels),
+        Normal | Emissive | Occlusion => Some(Need::File),
+        _ => None,
+    }
+}
+
+impl Writer<'_, '_> {
+    /// The material with only the maps that will be written, and the alpha mode that they call for.
+    fn with_writable_maps(&mut self, material: &Material, output: &mut Output) -> Result<Material> {
+        let mut kept = Material { textures: Vec::new(), ..material.clone() };
+        for map in &material.textures {
+            let is_bump = map.slot == TextureSlot::Bump;
+            let is_writable = match map.image.zip(need_of(map.slot, material)) {
+                _ if is_bump && kept.texture(TextureSlot::Normal).is_some() => false,
+                Some((image, need)) => {
+                    self.images.inspect(image, need, output)?
+                        && (!is_bump || self.images.inspected[image].looks_like_normal_map())
+                }
+                None => false,
+            };
+            if is_writable {
+                kept.textures.push(map.clone());
+            } else {
+                let (slot, name) = (map.slot.name(), quoted(&material.name));
+                output
+                    .warn("materials", format!("the {slot} map of material {name} is not written"));
             }
         }
+        kept.alpha_mode = kept.fitting_alpha_mode(&self.images.inspected, self.ignores_opacity);
+        Ok(kept)
+    }
+
+    fn material(&mut self, material: &Material) -> Result<Value> {
+        use TextureSlot::*;
+        let map = |slot| material.texture(slot).and_then(|map| Some((map, map.image?)));
+        let normal = map(Normal).or(map(Bump));
+        let opacity = material.separate_opacity_map().and_then(|_| map(Opacity));
         let tint = |color: [f32; 3], slot| {
             if color == [0.0; 3] && map(slot).is_some() { [1.0; 3] } else { color }
         };
@@ -76,25 +91,29 @@ impl Writer<'_> {
             value.or(map(slot).map(|_| 1.0)).unwrap_or(otherwise).clamp(0.0, 1.0)
         };
         let [red, green, blue] = tint(material.diffuse, Diffuse).map(|it| it.clamp(0.0, 1.0));
-        let alpha = if self.model.opacity_is_meaningless() { 1.0 } else { material.opacity };
+        let alpha = if self.ignores_opacity { 1.0 } else { material.opacity };
         let mut core = json!({
             "baseColorFactor": [red, green, blue, alpha],
             "metallicFactor": factor(material.metallic, Metallic, 0.0),
             "roughnessFactor": factor(material.roughness, Roughness, (2.0 / (material.shininess.max(0.0) + 2.0)).powf(0.25)),
         });
         if let Some((first, _)) = map(Diffuse).or(opacity) {
-            let mut sources = map(Diffuse).map_or([None; 4], |it| whole(it.1));
-            sources[3] = opacity
-                .map(|(map, image)| (image, map.opacity_channel(&images[image])))
-                .or(sources[3]);
-            core["baseColorTexture"] = self.reference(first, sources)?;
+            let mut recipe = map(Diffuse).map_or([None; 4], |(_, image)| whole(image));
+            if let Some((map, image)) = opacity {
+                let channel = map.opacity_channel(&self.images.inspected[image]);
+                recipe[3] = Some(Source { image, channel });
+            }
+            core["baseColorTexture"] = self.reference(first, recipe)?;
         }
-        let single = |slot| map(slot).map(|(map, image)| (image, map.channel));
         if let Some((first, image)) = map(Roughness).or(map(Metallic)) {
-            let sources = [None, single(Roughness), single(Metallic), None];
-            let is_packed = sources[1..3] == whole(image)[1..3];
-            core["metallicRoughnessTexture"] =
-                self.reference(first, if is_packed { whole(image) } else { sources })?;
+            let source =
+                |slot| map(slot).map(|(map, image)| Source { image, channel: map.channel });
+            let recipe = if is_packed(material) {
+                whole(image)
+            } else {
+                [None, source(Roughness), source(Metallic), None]
+            };
+            core["metallicRoughnessTexture"] = self.reference(first, recipe)?;
         }
 
         let emissive = tint(material.emissive, Emissive);
@@ -141,18 +160,14 @@ impl Writer<'_> {
         Ok(all)
     }
 
-    fn reference(&mut self, map: &Texture, sources: [Source; 4]) -> Result<Value> {
-        let image = match self.images.get(&sources) {
-            Some(&known) => known,
-            None => self.image(sources)?,
-        };
-        self.images.insert(sources, image);
+    fn reference(&mut self, map: &Texture, recipe: Recipe) -> Result<Value> {
+        let image = self.images.write(recipe, self.file)?;
         let [across, down] = map.wrap.map(Wrap::gl_enum);
         let filter = if map.nearest { gl::NEAREST } else { gl::LINEAR };
-        let sampler = self
-            .file
-            .push("samplers", json!({"wrapS": across, "wrapT": down, "magFilter": filter}));
-        let index = self.file.push("textures", json!({"source": image, "sampler": sampler}));
+        let sampler = json!({"wrapS": across, "wrapT": down, "magFilter": filter});
+        let sampler = self.file.list("samplers").push(&sampler)?;
+        let index =
+            self.file.list("textures").push(&json!({"source": image, "sampler": sampler}))?;
         let mut reference = json!({"index": index, "texCoord": map.texcoord});
         if map.is_transformed() {
             self.file.use_extension("KHR_texture_transform");
@@ -160,38 +175,5 @@ impl Writer<'_> {
                 json!({"scale": map.scale, "offset": map.offset});
         }
         Ok(reference)
-    }
-
-    fn image(&mut self, sources: [Source; 4]) -> Result<usize> {
-        let first = sources.iter().flatten().next().map_or(0, |it| it.0);
-        let (original, mut bytes) = (&self.model.images[first], Vec::new());
-        match original.encoded() {
-            _ if sources != whole(first) => self.merge(sources, first)?.write_png(&mut bytes)?,
-            Some(file @ ([0x89, b'P', ..] | [0xFF, 0xD8, ..])) => bytes.extend(file),
-            _ => self.decoded.images[first].write_png(&mut bytes)?,
-        }
-        let kind = if bytes[0] == 0xFF { "image/jpeg" } else { "image/png" };
-        let view = self.file.view(bytes, None);
-        Ok(self
-            .file
-            .push("images", json!({"name": original.file(), "mimeType": kind, "bufferView": view})))
-    }
-
-    /// At the size of the first. A channel without a source is full.
-    fn merge(&self, sources: [Source; 4], first: usize) -> Result<Image> {
-        let size @ [width, height] = self.decoded.images[first].size;
-        let mut merged = vec![[255; 4]; width as usize * height as usize];
-        for (to, (image, channel)) in
-            sources.into_iter().enumerate().filter_map(|(to, it)| Some((to, it?)))
-        {
-            let image = &self.decoded.images[image];
-            let Some(from) = image.channel_offset(channel) else { continue };
-            let pixels = texture::resize(&image.data, image.size, size)?;
-            merged
-                .iter_mut()
-                .zip(pixels.chunks_exact(image.channels().into()))
-                .for_each(|(pixel, own)| pixel[to] = own[from]);
-        }
-        Image::from_pixels(width, height, 4, merged.into_flattened())
     }
 }

@@ -1,9 +1,9 @@
 //! Joints and attachments as nodes, and the skin.
 
-use super::builder::{Builder, append};
-use crate::error::quoted;
+use super::builder::{Builder, beyond_float};
+use crate::error::{Result, quoted};
+use crate::formats::Output;
 use crate::formats::gltf::ATTACHMENT_MARK;
-use crate::formats::save::Output;
 use crate::model::{Model, Transform, Trs};
 use glam::{Mat4, Vec3A};
 use serde_json::{Value, json};
@@ -24,13 +24,24 @@ pub(super) struct Tree {
     pub(super) attachments: Vec<Target>,
 }
 
-fn node(name: &str, transform: Trs) -> Value {
-    let Transform { translation, rotation, scale } = Trs::from(Transform::from(transform)).into();
-    json!({"name": name, "translation": translation, "rotation": rotation, "scale": scale})
+fn node(name: &str, transform: Trs) -> Result<Value> {
+    let transform = Transform::from(Trs::from(Transform::from(transform)));
+    if !transform.is_finite() {
+        return Err(beyond_float().within(format!("node {}", quoted(name))));
+    }
+    let Transform { translation, rotation, scale } = transform;
+    Ok(json!({"name": name, "translation": translation, "rotation": rotation, "scale": scale}))
+}
+
+fn add_child(parent: &mut Value, child: usize) {
+    match &mut parent["children"] {
+        Value::Array(children) => children.push(child.into()),
+        none => *none = json!([child]),
+    }
 }
 
 /// Joint n is node n. One more node, which never moves, is above them all and is the skin's last joint.
-pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> Tree {
+pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> Result<Tree> {
     let (skeleton, mut tree) = (&model.skeleton, Tree::default());
     let root = skeleton.joints.len();
     let mut nodes: Vec<_> = skeleton
@@ -38,7 +49,7 @@ pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> T
         .iter()
         .zip(&skeleton.rest)
         .map(|(it, rest)| node(&it.name, *rest))
-        .collect();
+        .collect::<Result<_>>()?;
     if root > 0 {
         nodes.push(json!({"name": "skeleton"}));
         tree.roots.push(root);
@@ -54,10 +65,10 @@ pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> T
                 scale: rest.scale.recip(),
             };
             nodes[at] = json!({"name": joint.name});
-            nodes.push(node(&format!("pivot of {}", joint.name), rest));
-            nodes[target.pivot]["children"] = json!([at]);
+            nodes.push(node(&format!("pivot of {}", joint.name), rest)?);
+            add_child(&mut nodes[target.pivot], at);
         }
-        append(&mut nodes[joint.parent.unwrap_or(root)]["children"], json!(target.pivot));
+        add_child(&mut nodes[joint.parent.unwrap_or(root)], target.pivot);
         tree.joints.push(target);
     }
     for attachment in &skeleton.attachments {
@@ -69,10 +80,10 @@ pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> T
         nodes.push(node(
             &attachment.name,
             Trs::from_matrix(&(to_joint * rest.matrix())).unwrap_or(rest),
-        ));
+        )?);
         nodes[at]["extras"] = json!({ATTACHMENT_MARK: true});
         match joint {
-            Some(joint) => _ = append(&mut nodes[joint]["children"], json!(at)),
+            Some(joint) => add_child(&mut nodes[joint], at),
             None => tree.roots.push(at),
         }
         if attachment.influences.len() > 1 {
@@ -90,19 +101,26 @@ pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> T
             folded: [Trs::from_matrix(&to_joint).unwrap_or(Trs::IDENTITY); 2],
         });
     }
-    nodes.into_iter().for_each(|node| _ = file.push("nodes", node));
-    tree
+    for node in nodes {
+        file.list("nodes").push(&node)?;
+    }
+    Ok(tree)
 }
 
 /// `has_still_vertices` adds the last joint.
-pub(super) fn write_skin(model: &Model, has_still_vertices: bool, file: &mut Builder) {
+pub(super) fn write_skin(
+    model: &Model,
+    has_still_vertices: bool,
+    file: &mut Builder,
+) -> Result<()> {
     let affine = |matrix: &[f32; 16]| {
         Mat4::from(glam::Affine3A::from_mat4(Mat4::from_cols_array(matrix))).to_cols_array()
     };
     let mut matrices: Vec<_> =
         model.joints().iter().map(|joint| affine(&joint.inverse_bind)).collect();
     matrices.extend(has_still_vertices.then_some(Mat4::IDENTITY.to_cols_array()));
-    let (joints, accessor): (Vec<_>, _) =
-        ((0..matrices.len()).collect(), file.floats(&matrices, None));
-    file.push("skins", json!({"joints": joints, "inverseBindMatrices": accessor}));
+    let joints: Vec<_> = (0..matrices.len()).collect();
+    let accessor = file.floats(matrices, None)?;
+    file.list("skins").push(&json!({"joints": joints, "inverseBindMatrices": accessor}))?;
+    Ok(())
 }

@@ -1,277 +1,224 @@
 //! The section of animations.
 
+use super::frames::{Frames, Movers};
 use super::keys::{self, Key};
 use super::rig::{Bound, MOST_INDICES, angles};
 use super::sections::{Record, Sections};
 use super::vertices::Welded;
 use crate::error::{Error, Result, quoted};
+use crate::formats::Output;
 use crate::formats::mm3d::clips::WRAP;
 use crate::formats::mm3d::container::Section;
 use crate::formats::mm3d::rig::target;
-use crate::formats::mm3d::tracks::Mode;
-use crate::formats::save::Output;
+use crate::formats::pieces::Pieces;
+use crate::memory;
 use crate::model::{Animation, Curve, Curves, Driver, Interpolation, Model, Moment, Property, Trs};
-use foldhash::HashMap;
-use glam::{Quat, Vec3, Vec3A, Vec4, Vec4Swizzles};
-use std::sync::Arc;
+use glam::{Quat, Vec3A, Vec4, Vec4Swizzles};
 
+/// The keys of one property of a joint or a point.
 struct ObjectTrack {
     target: usize,
     property: Property,
     keys: Vec<Key>,
 }
 
+/// The joints of the file, and which of them a clip has to key.
+struct Joints<'a> {
+    bound: &'a [Bound],
+    /// By the model's joint: those of the file that follow it.
+    followers: Vec<Vec<usize>>,
+    /// Those that rest away from their bind pose, and so need a key in every clip.
+    displaced: Vec<usize>,
+}
+
 struct Clip<'a> {
+    model: &'a Model,
     animation: &'a Animation,
-    curves: Arc<Curves>,
-    /// In the units of `curves`.
-    timetable: Vec<f32>,
-    /// Sorted by vertex.
-    vertices: Vec<(usize, Vec<Key>)>,
-    /// Of joints, then of points.
-    objects: [Vec<ObjectTrack>; 2],
+    curves: &'a Curves,
 }
 
 pub(super) fn write(
     model: &Model,
     welded: &Welded,
-    joints: &[Bound],
+    bound: &[Bound],
     sections: &mut Sections,
     output: &mut Output,
 ) -> Result<()> {
-    let mut members = vec![Vec::new(); model.morphs.patches.len()];
-    for (vertex, &origin) in welded.origins.iter().enumerate() {
-        model
-            .morphs
-            .place(origin as usize)
-            .inspect(|&(patch, slot)| members[patch].push((vertex, slot)));
-    }
-    let mut clips = Vec::new();
+    let (joints, movers) = (Joints::new(model, bound), Movers::new(model, welded)?);
+    sections.start(Section::ANIMATIONS.0, model.animations.len())?;
     for animation in model.animations.iter() {
-        let curves = animation.curves(&model.skeleton);
-        let points = curves.attachments.iter().map(|driver| {
-            let rest = driver.property.of(&model.attachments()[driver.target].rest.into());
-            object_track(driver, &curves, animation, rest, |value| value)
-        });
-        let objects = [joint_tracks(model, animation, &curves, joints), points.collect()];
-        let vertices = vertex_tracks(model, animation, &curves, welded, &members);
+        check_frame_count(animation, animation.frames)?;
+        let curves = &*animation.curves(&model.skeleton)?;
+        let clip = Clip { model, animation, curves };
+        clip.warn_of_changed_curves(output)?;
+        let objects = [clip.joint_tracks(&joints)?, clip.point_tracks()?];
+        sections.add_record(clip.record(movers.frames(curves, animation.loops)?, &objects)?)?;
+    }
+    Ok(())
+}
 
-        let tracks =
-            vertices.iter().map(|it| &it.1).chain(objects.iter().flatten().map(|it| &it.keys));
-        let mut timetable: Vec<_> =
-            tracks.flatten().map(|key| key.time).chain(curves.timetable.iter().copied()).collect();
-        timetable.sort_by(f32::total_cmp);
-        timetable.dedup();
-        let name = quoted(&animation.name);
-        if timetable.len() > MOST_INDICES {
-            let cause = format!(
-                "animation {name} needs {} frames, and MM3D holds {MOST_INDICES}",
-                timetable.len()
-            );
-            return Err(Error::too_large(cause));
+fn check_frame_count(animation: &Animation, count: usize) -> Result<()> {
+    if count <= MOST_INDICES {
+        return Ok(());
+    }
+    let name = quoted(&animation.name);
+    Err(Error::too_large(format!(
+        "animation {name} needs {count} frames, and MM3D holds {MOST_INDICES}"
+    )))
+}
+
+impl<'a> Joints<'a> {
+    fn new(model: &Model, bound: &'a [Bound]) -> Self {
+        let (mut followers, mut displaced) = (vec![Vec::new(); model.joints().len()], Vec::new());
+        for (number, joint) in bound.iter().enumerate() {
+            followers[joint.source].push(number);
+            let rest = &model.skeleton.rest[joint.source];
+            if joint.properties.iter().any(|part| part.of(rest) != part.of(&joint.bind)) {
+                displaced.push(number);
+            }
         }
-        if curves.each_curve().any(|curve| curve.interpolation == Interpolation::Cubic) {
-            output.warn(
-                "curves",
-                format!("the cubic curves of animation {name} become straight pieces"),
-            );
+        Self { bound, followers, displaced }
+    }
+}
+
+impl Clip<'_> {
+    fn warn_of_changed_curves(&self, output: &mut Output) -> Result<()> {
+        let name = quoted(&self.animation.name);
+        if self.curves.each_curve().any(|curve| curve.interpolation == Interpolation::Cubic) {
+            let cause = format!("the cubic curves of animation {name} become straight pieces");
+            output.warn("curves", cause);
         }
-        let degrees = curves
-            .each_curve()
-            .map(|it| it.steady_turn_error(&curves))
-            .fold(0.0, f32::max)
-            .to_degrees();
+        let mut degrees = 0.0f32;
+        for curve in self.curves.each_curve() {
+            degrees = degrees.max(curve.steady_turn_error(self.curves)?.to_degrees());
+        }
         if degrees > 0.1 {
             let cause = format!(
                 "MM3D 2.1 turns joints at a steady speed, which changes animation {name} between frames by up to {degrees:.1} degrees"
             );
             output.warn("curves", cause);
         }
-        clips.push(Clip { animation, curves, timetable, vertices, objects });
+        Ok(())
     }
-    sections
-        .variable(Section::ANIMATIONS, clips, |out, clip| clip.write(welded.origins.len(), out));
-    Ok(())
-}
 
-fn object_track(
-    driver: &Driver,
-    clip: &Curves,
-    animation: &Animation,
-    rest: Vec4,
-    stored: impl Fn(Vec4) -> Vec4,
-) -> ObjectTrack {
-    let Driver { target, property, curve } = driver;
-    let value = |moment| {
-        let mut whole = Trs::IDENTITY;
-        property.set(&mut whole, curve.sample(moment));
-        property.of(&whole)
-    };
-    let times = clip.span(curve.bends(clip));
-    let knots = times.into_iter().map(|time| (time, Moment::sides(time).map(value)));
-    let mut keys = keys::fit(knots, rest, animation.loops);
-    for Key { value, .. } in &mut keys {
-        *value = stored(*value);
-        if *property == Property::Rotation {
-            *value = angles(Quat::from_vec4(*value)).extend(0.0);
-        }
-    }
-    ObjectTrack { target: *target, property: *property, keys }
-}
-
-fn joint_tracks(
-    model: &Model,
-    animation: &Animation,
-    clip: &Curves,
-    joints: &[Bound],
-) -> Vec<ObjectTrack> {
-    let mut tracks = Vec::new();
-    for (number, &Bound { bind, source: target, properties, .. }) in
-        joints.iter().enumerate().filter(|_| animation.kind.moves_joints())
-    {
-        let shrink =
-            Vec3A::select(bind.scale.recip().is_finite_mask(), bind.scale.recip(), Vec3A::ONE);
-        for &property in properties {
-            let (rest, bound) = (property.of(&model.skeleton.rest[target]), property.of(&bind));
-            let held =
-                (rest != bound).then(|| Driver { target, property, curve: Curve::constant(rest) });
-            let driver = clip.drivers_of(target).iter().find(|it| it.property == property);
-            let Some(driver) = driver.or(held.as_ref()) else { continue };
-            let back = bind.rotation.conjugate();
-            let track = object_track(driver, clip, animation, bound, |value| match property {
-                Property::Translation => {
-                    (back * Vec3A::from_vec4(value - bound) * shrink).extend(0.0)
-                }
-                Property::Rotation => (back * Quat::from_vec4(value)).into(),
-                Property::Scale => value * shrink.extend(0.0),
-            });
-            tracks.push(ObjectTrack { target: number, ..track });
-        }
-    }
-    tracks
-}
-
-/// `members` has each patch's welded vertices, with their slots.
-fn vertex_tracks(
-    model: &Model,
-    animation: &Animation,
-    clip: &Curves,
-    welded: &Welded,
-    members: &[Vec<(usize, usize)>],
-) -> Vec<(usize, Vec<Key>)> {
-    let (morphs, mut tracks) = (&model.morphs, Vec::new());
-    let curve_of: HashMap<_, _> = clip.weights.iter().map(|it| (it.0, it)).collect();
-    let sequences = clip.sequences.iter().enumerate();
-    let sequence_of: HashMap<_, _> = sequences
-        .flat_map(|(at, it)| it.weights.iter().flatten().map(move |&it| (it, at)))
-        .collect();
-    let mut weights = vec![0.0; morphs.weight_count];
-    for (patch, members) in members.iter().enumerate() {
-        let shapes = morphs.shapes_of(patch);
-        let mut sequences: Vec<_> =
-            shapes.iter().filter_map(|it| sequence_of.get(&it.weight)).collect();
-        sequences.sort_unstable();
-        sequences.dedup();
-        let own = Curves {
-            weights: shapes
-                .iter()
-                .filter_map(|it| curve_of.get(&(it.weight as usize)))
-                .map(|&it| it.clone())
-                .collect(),
-            sequences: sequences.into_iter().map(|&at| clip.sequences[at].clone()).collect(),
-            ..Curves::new(clip.rate, clip.length)
+    /// `stored` turns a value of the curve into the one that the file holds.
+    fn fit(&self, driver: &Driver, rest: Vec4, stored: impl Fn(Vec4) -> Vec4) -> Result<Vec<Key>> {
+        let Driver { property, curve, .. } = driver;
+        let value = |moment| {
+            let mut whole = Trs::IDENTITY;
+            property.set(&mut whole, curve.sample(moment));
+            property.of(&whole)
         };
-        let times = own.frame_bends();
-        if times.is_empty() {
-            continue;
+        let times = self.curves.span(curve.bends(self.curves)?)?;
+        let knots = times.into_iter().map(|time| (time, Moment::sides(time).map(value)));
+        let mut keys = keys::fit(knots, rest, self.animation.loops)?;
+        keys.shrink_to_fit();
+        for Key { value, .. } in &mut keys {
+            *value = stored(*value);
+            if *property == Property::Rotation {
+                *value = angles(Quat::from_vec4(*value)).extend(0.0);
+            }
         }
-        let mut active = |moment| -> Vec<_> {
-            shapes.iter().for_each(|it| {
-                weights[it.weight as usize] = morphs.rest_weight(it.weight as usize)
-            });
-            own.set_weights(&mut weights, moment);
-            let change = |weight: usize| weights[weight] - morphs.rest_weight(weight);
-            shapes
-                .iter()
-                .map(|it| (it, change(it.weight as usize)))
-                .filter(|it| it.1 != 0.0)
-                .collect()
+        Ok(keys)
+    }
+
+    fn point_tracks(&self) -> Result<Vec<ObjectTrack>> {
+        let mut tracks = Vec::new();
+        for driver @ &Driver { target, property, .. } in &self.curves.attachments {
+            let rest = property.of(&self.model.attachments()[target].rest.into());
+            let keys = self.fit(driver, rest, |value| value)?;
+            memory::push(&mut tracks, ObjectTrack { target, property, keys })?;
+        }
+        Ok(tracks)
+    }
+
+    fn joint_tracks(&self, joints: &Joints) -> Result<Vec<ObjectTrack>> {
+        let mut tracks = Vec::new();
+        if !self.animation.kind.moves_joints() {
+            return Ok(tracks);
+        }
+        let driven = self.curves.joints.iter().flat_map(|driver| &joints.followers[driver.target]);
+        let mut keyed: Vec<usize> = driven.chain(&joints.displaced).copied().collect();
+        keyed.sort_unstable();
+        keyed.dedup();
+        for target in keyed {
+            for &property in joints.bound[target].properties {
+                let keys = self.joint_keys(&joints.bound[target], property)?;
+                memory::push(&mut tracks, ObjectTrack { target, property, keys })?;
+            }
+        }
+        Ok(tracks)
+    }
+
+    /// The keys of a joint are relative to its bind pose.
+    fn joint_keys(&self, joint: &Bound, property: Property) -> Result<Vec<Key>> {
+        let Bound { bind, source, .. } = *joint;
+        let (rest, bound) = (property.of(&self.model.skeleton.rest[source]), property.of(&bind));
+        let own = self.curves.drivers_of(source).iter().find(|driver| driver.property == property);
+        let driver = match own {
+            Some(driver) => driver,
+            None if rest == bound => return Ok(Vec::new()),
+            None => &Driver { target: source, property, curve: Curve::constant(rest) },
         };
-        let times = clip.span(times).into_iter();
-        let knots: Vec<_> =
-            times.map(|time| (time, Moment::sides(time).map(&mut active))).collect();
-        for &(vertex, slot) in members {
-            let rest = welded.positions[vertex];
-            let place = |active: &Vec<_>| {
-                let offsets = active
-                    .iter()
-                    .map(|&(shape, weight)| morphs.offset(shape, slot).position * weight);
-                (rest + offsets.sum::<Vec3>()).extend(0.0)
-            };
-            let knots = knots.iter().map(|(time, sides)| (*time, sides.each_ref().map(place)));
-            tracks.push((vertex, keys::fit(knots, rest.extend(0.0), animation.loops)));
+        let shrink = bind.scale.recip();
+        let shrink = Vec3A::select(shrink.is_finite_mask(), shrink, Vec3A::ONE);
+        let back = bind.rotation.conjugate();
+        self.fit(driver, bound, |value| match property {
+            Property::Translation => (back * Vec3A::from_vec4(value - bound) * shrink).extend(0.0),
+            Property::Rotation => (back * Quat::from_vec4(value)).into(),
+            Property::Scale => value * shrink.extend(0.0),
+        })
+    }
+
+    /// `objects` has the tracks of the joints, and then those of the points.
+    fn record(&self, frames: Frames, objects: &[Vec<ObjectTrack>; 2]) -> Result<Pieces<'static>> {
+        let mut timetable = self.animation.frame_times()?;
+        memory::extend(&mut timetable, frames.times())?;
+        for track in objects.iter().flatten() {
+            memory::extend(&mut timetable, track.keys.iter().map(|key| key.time))?;
         }
-    }
-    tracks.retain(|track| !track.1.is_empty());
-    tracks.sort_by_key(|track| track.0);
-    tracks
-}
+        timetable.sort_unstable_by(f32::total_cmp);
+        timetable.dedup();
+        check_frame_count(self.animation, timetable.len())?;
 
-impl Clip<'_> {
-    fn frame(&self, key: &Key) -> usize {
-        self.timetable.partition_point(|&time| time < key.time)
-    }
-
-    fn write(&self, vertex_count: usize, out: &mut Record) {
         let Animation { name, kind, fps, loops, .. } = self.animation;
-        out.u16(*kind as u16 | if *loops { WRAP } else { 0 }).text(name).floats(&[*fps]);
-        out.u32(self.timetable.len());
-        for time in self.timetable.iter().chain([&self.curves.length]) {
-            out.floats(&[time * (fps / self.curves.rate)]);
+        let mut head = Record::default();
+        head.u16(*kind as u16 | if *loops { WRAP } else { 0 }).text(name).floats(&[*fps]);
+        head.u32(timetable.len());
+        for time in timetable.iter().chain([&self.curves.length]) {
+            head.floats(&[time * (fps / self.curves.rate)]);
         }
-        let counts = self
-            .objects
-            .each_ref()
-            .map(|tracks| tracks.iter().map(|it| it.keys.len()).sum::<usize>());
-        let blocks = [
-            (target::VERTEX, self.vertices.len()),
-            (target::JOINT, counts[0]),
-            (target::POINT, counts[1]),
-        ];
-        out.u32(blocks.into_iter().filter(|it| it.1 > 0).map(|it| 1 << it.0).sum());
-        if !self.vertices.is_empty() {
-            self.write_runs(vertex_count, out);
+        let [joint_keys, point_keys] = objects.each_ref().map(|tracks| key_count(tracks));
+        head.u32(
+            usize::from(!frames.is_empty()) << target::VERTEX
+                | usize::from(joint_keys > 0) << target::JOINT
+                | usize::from(point_keys > 0) << target::POINT,
+        );
+        let mut record = Pieces::default();
+        record.add(head.finish()?)?;
+        if !frames.is_empty() {
+            frames.write(&timetable, &mut record)?;
         }
-        for (tracks, count) in self.objects.iter().zip(counts).filter(|it| it.1 > 0) {
-            out.u32(count);
-            for ObjectTrack { target, property, keys } in tracks {
-                for key in keys {
-                    out.bytes(&[key.mode as u8, 0, 1 << *property as u8, 4]);
-                    out.u16(*target as u16)
-                        .u16(self.frame(key) as u16)
-                        .floats(key.value.xyz().as_ref());
-                }
-            }
+        for tracks in objects.iter().filter(|tracks| key_count(tracks) > 0) {
+            record.add(object_keys(tracks, &timetable)?)?;
         }
+        Ok(record)
     }
+}
 
-    fn write_runs(&self, vertex_count: usize, out: &mut Record) {
-        let mut frames = vec![Vec::new(); self.timetable.len()];
-        for (vertex, keys) in &self.vertices {
-            keys.iter().for_each(|key| frames[self.frame(key)].push((*vertex, key)));
-        }
-        let skip = |out: &mut Record, count| _ = (count > 0).then(|| out.u32(0).u32(count));
-        for keys in frames {
-            let mut next = 0;
-            for run in keys.chunk_by(|a, b| a.0 + 1 == b.0 && a.1.mode == b.1.mode) {
-                let (first, mode) = (run[0].0, run[0].1.mode);
-                let floats = if mode == Mode::Copy { 0 } else { 3 };
-                skip(out, first - next);
-                out.bytes(&[mode as u8, 0, 0, floats as u8]).u32(run.len());
-                run.iter().for_each(|(_, key)| _ = out.floats(&key.value.as_ref()[..floats]));
-                next = first + run.len();
-            }
-            skip(out, vertex_count - next);
+fn key_count(tracks: &[ObjectTrack]) -> usize {
+    tracks.iter().map(|track| track.keys.len()).sum()
+}
+
+fn object_keys(tracks: &[ObjectTrack], timetable: &[f32]) -> Result<Vec<u8>> {
+    let mut out = Record::default();
+    out.u32(key_count(tracks));
+    for ObjectTrack { target, property, keys } in tracks {
+        for key in keys {
+            let frame = timetable.partition_point(|&time| time < key.time);
+            out.bytes(&[key.mode as u8, 0, 1 << *property as u8, 4]);
+            out.u16(*target as u16).u16(frame as u16).floats(key.value.xyz().as_ref());
         }
     }
+    out.finish()
 }

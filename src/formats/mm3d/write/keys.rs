@@ -1,6 +1,8 @@
 //! Finds the keys and modes that make a track follow a curve.
 
+use crate::error::Result;
 use crate::formats::mm3d::tracks::Mode;
+use crate::memory;
 use glam::Vec4;
 
 #[derive(Clone, Copy)]
@@ -12,13 +14,15 @@ pub(super) struct Key {
 
 /// `knots` has a time, and the values on both its sides, from a clip's start to its end.
 pub(super) fn fit(
-    knots: impl Iterator<Item = (f32, [Vec4; 2])>,
+    knots: impl ExactSizeIterator<Item = (f32, [Vec4; 2])>,
     rest: Vec4,
     wraps: bool,
-) -> Vec<Key> {
+) -> Result<Vec<Key>> {
     let same = |a: Vec4, b: Vec4| a.abs_diff_eq(b, 4e-7 * a.abs().max_element());
-    let (mut keys, mut pause, mut end) = (Vec::<Key>::new(), None, 0.0);
+    let (mut keys, mut pause, mut end) = (memory::with_room::<Key>(knots.len() + 3)?, None, 0.0);
     for (time, [before, value]) in knots {
+        // A knot adds at most the end of a pause, a ramp and a jump.
+        memory::reserve(&mut keys, 3, 0)?;
         end = time;
         let Some(&last) = keys.last() else {
             keys.push(Key { time, mode: Mode::Step, value });
@@ -50,5 +54,5 @@ pub(super) fn fit(
         }
         _ => {}
     }
-    keys
+    Ok(keys)
 }

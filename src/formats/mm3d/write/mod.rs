@@ -1,6 +1,7 @@
 //! Writes the 2.1 layout, with the images beside it.
 
 mod clips;
+mod frames;
 mod keys;
 mod rig;
 mod sections;
@@ -10,29 +11,28 @@ use super::container::Section;
 use super::geometry::DEFAULT_SMOOTHING;
 use super::materials::{ADDITIVE, CLAMP, UNTEXTURED};
 use crate::error::{Result, quoted};
-use crate::formats::save::Output;
+use crate::formats::Output;
 use crate::memory;
 use crate::model::{
     AlphaMode, AttributeId, Model, Primitive, Smoothing, TextureSlot, UvOrigin, Wrap,
 };
 use sections::Sections;
-use std::io::Write;
 use vertices::Welded;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
+    // Welding and the lists of weights cannot report a lack of memory.
     memory::probe(2 * model.list_bytes() + 12 * (model.geometry_bytes() + model.motion_bytes()))?;
     warn_of_losses(model, output);
     let (mut sections, welded) = (Sections::default(), Welded::new(model));
     sections.variable(Section::META, &model.metadata, |out, (key, value)| {
         out.text(key).text(value);
-    });
-    write_geometry(model, &welded, &mut sections);
-    let images = write_materials(model, &mut sections, output);
+    })?;
+    write_geometry(model, &welded, &mut sections)?;
+    write_materials(model, &mut sections, output)?;
     let bind = rig::write(model, &welded, &mut sections, output)?;
     clips::write(model, &welded, &bind, &mut sections, output)?;
-    let bytes = sections.finish()?;
-    output.add_main(|out| out.write_all(&bytes))?;
-    images.iter().try_for_each(|(name, image)| output.add_image(name, &model.images[*image]))
+    let file = sections.finish()?;
+    output.write_main(|out| file.write_to(out))
 }
 
 fn warn_of_losses(model: &Model, output: &mut Output) {
@@ -60,10 +60,10 @@ fn warn_of_losses(model: &Model, output: &mut Output) {
     }
 }
 
-fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) {
+fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) -> Result<()> {
     sections.uniform(Section::VERTICES, &welded.positions, |out, position| {
         out.u16(0).floats(position.as_ref());
-    });
+    })?;
     let triangles = || 0..model.count(Primitive::Triangles);
     let corners = |triangle: usize| model.corners(3 * triangle..3 * triangle + 3);
     let values =
@@ -72,21 +72,21 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) {
     sections.uniform(Section::TRIANGLES, triangles(), |out, triangle| {
         out.u16(0);
         corners(triangle).for_each(|vertex| _ = out.u32(welded.numbers[vertex as usize]));
-    });
+    })?;
     sections.uniform(Section::NORMALS, having(AttributeId::NORMAL), |out, triangle| {
         out.u16(0).u32(triangle);
         values(triangle, AttributeId::NORMAL).for_each(|normal| _ = out.floats(&normal[..3]));
-    });
+    })?;
     sections.uniform(Section::TEXCOORDS, having(AttributeId::TEXCOORD), |out, triangle| {
         let upwards = |v: f32| if model.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
         out.u16(0).u32(triangle);
         values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[it[0]]));
         values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[upwards(it[1])]));
-    });
+    })?;
     sections.uniform(Section::COLORS, having(AttributeId::COLOR), |out, triangle| {
         out.u32(triangle);
         values(triangle, AttributeId::COLOR).for_each(|color| _ = out.floats(&color));
-    });
+    })?;
 
     // Welding has left the creases open, so whatever is joined is smooth.
     let usual = match model.layout.provides(AttributeId::NORMAL) {
@@ -98,19 +98,21 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) {
         out.u16(0).text(&mesh.name).u32(mesh.elements());
         mesh.range().step_by(3).for_each(|corner| _ = out.u32(corner / 3));
         out.bytes(&[mesh.smoothing.unwrap_or(usual).amount]).index(mesh.material);
-    });
+    })?;
     sections.uniform(Section::ANGLES, groups().enumerate(), |out, (group, mesh)| {
         out.u32(group).bytes(&[mesh.smoothing.unwrap_or(usual).degrees]);
-    });
+    })
 }
 
-/// Returns the images that it names, with their names.
-fn write_materials(
-    model: &Model,
-    sections: &mut Sections,
-    output: &mut Output,
-) -> Vec<(String, usize)> {
-    let (names, mut paths, mut images) = (output.image_names(model), Vec::new(), Vec::new());
+fn write_materials(model: &Model, sections: &mut Sections, output: &mut Output) -> Result<()> {
+    let mut names = vec![String::new(); model.images.len()];
+    for material in &model.materials {
+        let image = material.texture(TextureSlot::Diffuse).and_then(|map| map.image);
+        if let Some(image) = image.filter(|&image| names[image].is_empty()) {
+            names[image] = output.add_image(&model.images[image])?;
+        }
+    }
+    let mut paths = Vec::new();
     sections.variable(Section::MATERIALS, &model.materials, |out, material| {
         let mut lose = |what: &str| {
             output.warn(
@@ -133,7 +135,6 @@ fn write_materials(
                 .filter(|&axis| map.wrap[axis] == Wrap::Clamp)
                 .map(|axis| CLAMP[axis])
                 .sum::<u16>();
-            images.extend(map.image);
             paths.push(map.image.map_or(&map.path, |image| &names[image]));
             paths.len() - 1
         });
@@ -146,11 +147,8 @@ fn write_materials(
             .floats(&[1.0])
             .floats(&material.emissive)
             .floats(&[1.0, material.shininess]);
-    });
+    })?;
     sections.variable(Section::TEXTURES, paths, |out, path| {
         out.u16(0).text(path);
-    });
-    images.sort_unstable();
-    images.dedup();
-    images.into_iter().map(|image| (names[image].clone(), image)).collect()
+    })
 }

@@ -3,9 +3,9 @@
 use super::sections::Sections;
 use super::vertices::Welded;
 use crate::error::{Error, Result, quoted};
+use crate::formats::Output;
 use crate::formats::mm3d::container::{NAME_BYTES, Section};
 use crate::formats::mm3d::rig::target;
-use crate::formats::save::Output;
 use crate::model::{Influence, Model, Property, Skeleton, Trs};
 use glam::{EulerRot, Mat4, Quat, Vec3, Vec3A};
 
@@ -49,12 +49,12 @@ pub(super) fn write(
     sections.uniform(Section::JOINTS, &joints, |out, Bound { name, parent, bind, .. }| {
         out.u16(0).name(name).index(*parent);
         out.floats(angles(bind.rotation).as_ref()).floats(bind.translation.as_ref());
-    });
+    })?;
     sections.uniform(Section::POINTS, points, |out, point| {
         out.u16(0).name(&point.name).u32(0).index(None);
         out.floats(angles(Quat::from_array(point.rest.rotation)).as_ref())
             .floats(&point.rest.translation);
-    });
+    })?;
 
     let (mut records, mut influences, mut worst) = (Vec::new(), Vec::new(), 0.0);
     let mut add = |kind: u8, index: usize, influences: &[Influence]| {
@@ -78,14 +78,14 @@ pub(super) fn write(
     }
     sections.uniform(Section::INFLUENCES, records, |out, (kind, index, joint, percent)| {
         out.bytes(&[kind]).u32(index).u32(joint.into()).bytes(&[0, percent]);
-    });
+    })?;
 
     let of_joints = joints.iter().map(|it| (target::JOINT, it.bind.scale)).zip(0..=u16::MAX);
     let of_points = points.iter().map(|it| (target::POINT, it.rest.scale.into())).zip(0..=u16::MAX);
     let scales = of_joints.chain(of_points).filter(|((_, scale), _)| *scale != Vec3A::ONE);
     sections.uniform(Section::SCALES, scales, |out, ((kind, scale), index)| {
         out.u16(kind.into()).u16(index).floats(scale.as_ref());
-    });
+    })?;
     Ok(joints)
 }
 

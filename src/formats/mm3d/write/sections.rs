@@ -2,17 +2,51 @@
 
 use crate::error::{Error, Result};
 use crate::formats::mm3d::container::{HEADER_BYTES, MAGICS, NAME_BYTES, Section, UNIFORM};
+use crate::formats::pieces::Pieces;
 
+/// Bytes that are being put together. A failure is kept until [`Record::finish`], so that calls
+/// can be chained.
 #[derive(Default)]
 pub(super) struct Record {
     bytes: Vec<u8>,
-    has_overflowed: bool,
+    failure: Option<Error>,
+}
+
+pub(super) fn beyond_mm3d() -> Error {
+    Error::too_large("the file would pass MM3D's limit of 4 GiB")
 }
 
 impl Record {
+    pub(super) fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline]
     pub(super) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
-        self.bytes.extend_from_slice(bytes);
+        if self.bytes.capacity() - self.len() >= bytes.len() || self.grow(bytes.len()) {
+            self.bytes.extend_from_slice(bytes);
+        }
         self
+    }
+
+    /// A clip fills thousands of records at once, so each grows by a quarter and does not double.
+    #[cold]
+    fn grow(&mut self, needed: usize) -> bool {
+        if self.failure.is_none() {
+            let room = needed.max(self.len() / 4).max(64);
+            self.failure = self.bytes.try_reserve_exact(room).err().map(Error::from);
+        }
+        self.failure.is_none()
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn finish(mut self) -> Result<Vec<u8>> {
+        self.check()?;
+        self.bytes.shrink_to_fit();
+        Ok(self.bytes)
     }
 
     pub(super) fn u16(&mut self, value: u16) -> &mut Self {
@@ -28,9 +62,15 @@ impl Record {
         self.u32(value.unwrap_or(usize::MAX))
     }
 
+    #[inline]
     pub(super) fn floats(&mut self, values: &[f32]) -> &mut Self {
-        self.has_overflowed |= values.iter().any(|value| !value.is_finite());
-        self.bytes.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        for value in values {
+            if !value.is_finite() {
+                let cause = "in MM3D's terms, a value goes beyond the range of a float";
+                self.failure.get_or_insert_with(|| Error::too_large(cause));
+            }
+            self.bytes(&value.to_le_bytes());
+        }
         self
     }
 
@@ -43,8 +83,11 @@ impl Record {
         self.text(&name[..kept]).bytes(&[0; NAME_BYTES][kept + 1..])
     }
 
-    fn set(&mut self, at: usize, value: usize) {
-        self.bytes[at..at + 4].copy_from_slice(&(value as u32).to_le_bytes());
+    /// Overwrites the 32-bit number at an offset.
+    pub(super) fn set(&mut self, at: usize, value: usize) {
+        if let Some(bytes) = self.bytes.get_mut(at..at + 4) {
+            bytes.copy_from_slice(&(value as u32).to_le_bytes());
+        }
     }
 }
 
@@ -53,7 +96,7 @@ impl Record {
 pub(super) struct Sections {
     /// The type of each, and where in `body` it starts.
     table: Vec<(u16, usize)>,
-    body: Record,
+    body: Pieces<'static>,
 }
 
 impl Sections {
@@ -62,8 +105,8 @@ impl Sections {
         section: Section,
         items: impl IntoIterator<Item = T>,
         write: impl FnMut(&mut Record, T),
-    ) {
-        self.add(section.0 | UNIFORM, items, write);
+    ) -> Result<()> {
+        self.add(section.0 | UNIFORM, items, write)
     }
 
     pub(super) fn variable<T>(
@@ -71,8 +114,8 @@ impl Sections {
         section: Section,
         items: impl IntoIterator<Item = T>,
         write: impl FnMut(&mut Record, T),
-    ) {
-        self.add(section.0, items, write);
+    ) -> Result<()> {
+        self.add(section.0, items, write)
     }
 
     fn add<T>(
@@ -80,39 +123,52 @@ impl Sections {
         word: u16,
         items: impl IntoIterator<Item = T>,
         mut write: impl FnMut(&mut Record, T),
-    ) {
-        let (start, body) = (self.body.bytes.len(), &mut self.body);
-        let mut size_at = start;
-        for (number, item) in items.into_iter().enumerate() {
-            if number == 0 {
-                self.table.push((word, start));
-                body.u16(0).u32(0);
+    ) -> Result<()> {
+        let (mut records, mut count, mut size_at) = (Record::default(), 0, 0);
+        for item in items {
+            if count == 0 || word & UNIFORM == 0 {
+                size_at = records.len();
+                records.u32(0);
             }
-            if number == 0 || word & UNIFORM == 0 {
-                size_at = body.bytes.len();
-                body.u32(0);
-            }
-            let before = body.bytes.len();
-            write(body, item);
-            body.set(size_at, body.bytes.len() - before);
-            body.set(start + 2, number + 1);
+            let start = records.len();
+            write(&mut records, item);
+            records.check()?;
+            records.set(size_at, records.len() - start);
+            count += 1;
         }
+        self.start(word, count)?;
+        self.body.add(records.finish()?)
     }
 
-    pub(super) fn finish(mut self) -> Result<Vec<u8>> {
-        self.table.push((Section::END.0, self.body.bytes.len()));
-        let (mut file, first) = (Record::default(), HEADER_BYTES + 6 * self.table.len());
-        if first + self.body.bytes.len() > u32::MAX as usize {
-            return Err(Error::too_large("the file would pass MM3D's limit of 4 GiB"));
+    /// Starts a section, to which [`Sections::add_record`] must then add `count` records.
+    pub(super) fn start(&mut self, word: u16, count: usize) -> Result<()> {
+        if count == 0 {
+            return Ok(());
         }
-        if self.body.has_overflowed {
-            return Err(Error::too_large(
-                "in MM3D's terms, a value goes beyond the range of a float",
-            ));
+        self.table.push((word, self.body.len()));
+        let mut head = Record::default();
+        head.u16(0).u32(count);
+        self.body.add(head.finish()?)
+    }
+
+    pub(super) fn add_record(&mut self, record: Pieces<'static>) -> Result<()> {
+        u32::try_from(self.body.len().saturating_add(record.len())).map_err(|_| beyond_mm3d())?;
+        self.body.extend(&(record.len() as u32).to_le_bytes())?;
+        self.body.append(record)
+    }
+
+    pub(super) fn finish(mut self) -> Result<Pieces<'static>> {
+        self.table.push((Section::END.0, self.body.len()));
+        let first = HEADER_BYTES + 6 * self.table.len();
+        u32::try_from(first + self.body.len()).map_err(|_| beyond_mm3d())?;
+        let mut header = Record::default();
+        header.bytes(MAGICS[1]).bytes(&[2, 1, 0, self.table.len() as u8]);
+        for (word, start) in self.table {
+            header.u16(word).u32(first + start);
         }
-        file.bytes(MAGICS[1]).bytes(&[2, 1, 0, self.table.len() as u8]);
-        self.table.iter().for_each(|&(word, start)| _ = file.u16(word).u32(first + start));
-        file.bytes(&self.body.bytes);
-        Ok(file.bytes)
+        let mut file = Pieces::default();
+        file.add(header.finish()?)?;
+        file.append(self.body)?;
+        Ok(file)
     }
 }

@@ -1,0 +1,150 @@
+//! Images as PNG or JPEG. Files of those formats are copied; others are decoded one at a time.
+
+use super::builder::Builder;
+use crate::error::{ErrorKind, Result, quoted};
+use crate::formats::Output;
+use crate::memory::{self, GrowingBytes};
+use crate::model::{Channel, Image};
+use crate::texture;
+use serde_json::json;
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// A channel of one of the model's images.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Source {
+    pub(super) image: usize,
+    pub(super) channel: Channel,
+}
+
+/// Where the red, green, blue and alpha of a written image come from. `None` is a full channel.
+pub(super) type Recipe = [Option<Source>; 4];
+
+/// The recipe for an image as it is.
+pub(super) fn whole(image: usize) -> Recipe {
+    [Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha]
+        .map(|channel| Some(Source { image, channel }))
+}
+
+/// How much the writer must know of an image.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    /// Only that it can be written.
+    File,
+    /// What its alpha channel covers.
+    Alpha,
+    /// All its pixels.
+    Pixels,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    NotDecoded,
+    Sound,
+    Broken,
+}
+
+pub(super) struct Images<'a> {
+    originals: &'a [Arc<Image>],
+    /// The same images, which know what their pixels say once they have been decoded.
+    pub(super) inspected: Vec<Arc<Image>>,
+    states: Vec<State>,
+    written: HashMap<Recipe, usize>,
+}
+
+impl<'a> Images<'a> {
+    pub(super) fn new(originals: &'a [Arc<Image>]) -> Self {
+        let states = vec![State::NotDecoded; originals.len()];
+        Self { originals, inspected: originals.to_vec(), states, written: HashMap::new() }
+    }
+
+    /// Learns what is needed of an image, keeping no pixels. Returns false, after a warning, if the
+    /// image is broken.
+    pub(super) fn inspect(
+        &mut self,
+        number: usize,
+        need: Need,
+        output: &mut Output,
+    ) -> Result<bool> {
+        let image = &self.originals[number];
+        if self.states[number] != State::NotDecoded {
+            return Ok(self.states[number] == State::Sound);
+        }
+        if let Some(outline) = image.encoded().and_then(texture::outline)
+            && (need == Need::File || need == Need::Alpha && !outline.has_alpha)
+        {
+            return Ok(true);
+        }
+        self.states[number] = match image.to_pixels() {
+            Ok(Cow::Borrowed(_)) => State::Sound,
+            Ok(Cow::Owned(pixels)) => {
+                self.inspected[number] = Arc::new(Image::clone(image).with_traits(pixels.traits()));
+                State::Sound
+            }
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+            Err(error) => {
+                let cause = format!("{} is left out: {}", quoted(image.file()), error.cause());
+                output.warn("textures", cause);
+                State::Broken
+            }
+        };
+        Ok(self.states[number] == State::Sound)
+    }
+
+    /// Returns the index of the file's image for a recipe, and writes it if it is new.
+    pub(super) fn write(&mut self, recipe: Recipe, file: &mut Builder<'a>) -> Result<usize> {
+        if let Some(&known) = self.written.get(&recipe) {
+            return Ok(known);
+        }
+        let first = recipe.iter().flatten().next().map_or(0, |source| source.image);
+        let original = &self.originals[first];
+        let bytes = match original.encoded() {
+            _ if recipe != whole(first) => png(&self.repack(recipe)?)?,
+            Some(bytes @ ([0x89, b'P', ..] | [0xFF, 0xD8, ..])) => Cow::Borrowed(bytes),
+            _ => png(original)?,
+        };
+        let kind = if bytes[0] == 0xFF { "image/jpeg" } else { "image/png" };
+        let view = file.view_of(bytes)?;
+        let image = json!({"name": original.file(), "mimeType": kind, "bufferView": view});
+        let index = file.list("images").push(&image)?;
+        self.written.insert(recipe, index);
+        Ok(index)
+    }
+
+    /// The result has the size of the recipe's first image.
+    fn repack(&self, recipe: Recipe) -> Result<Image> {
+        let mut numbers: Vec<_> = recipe.iter().flatten().map(|source| source.image).collect();
+        numbers.dedup();
+        let (mut packed, mut size) = (Vec::new(), [0; 2]);
+        for number in numbers {
+            let image = self.originals[number].to_pixels()?;
+            if packed.is_empty() {
+                size = image.size;
+                packed = memory::filled([255; 4], size[0] as usize * size[1] as usize)?;
+            }
+            let pixels = if image.size == size {
+                Cow::Borrowed(&image.data[..])
+            } else {
+                Cow::Owned(texture::resize(&image.data, image.size, size)?)
+            };
+            for (to, source) in recipe.iter().enumerate() {
+                let own = source.filter(|source| source.image == number);
+                let Some(from) = own.and_then(|own| image.channel_offset(own.channel)) else {
+                    continue;
+                };
+                for (new, old) in packed.iter_mut().zip(pixels.chunks(image.channels().into())) {
+                    new[to] = old[from];
+                }
+            }
+        }
+        Image::from_pixels(size[0], size[1], 4, packed.into_flattened())
+    }
+}
+
+fn png(image: &Image) -> Result<Cow<'static, [u8]>> {
+    let mut file = GrowingBytes::default();
+    image.write_png(&mut file)?;
+    file.0.shrink_to_fit();
+    Ok(file.0.into())
+}

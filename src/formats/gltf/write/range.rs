@@ -1,0 +1,71 @@
+//! Transforms that are finite one by one can overflow when a reader composes or inverts them.
+
+use super::builder::beyond_float;
+use crate::error::Result;
+use crate::model::{Model, Motion, Trs};
+use glam::{DMat4, Mat4, Vec3A};
+
+/// The largest product that is allowed. It leaves room for the sums within a matrix product.
+const LIMIT: f64 = f32::MAX as f64 / 64.0;
+
+fn size(matrix: &DMat4) -> f64 {
+    matrix.to_cols_array().iter().fold(1.0, |most, value| most.max(value.abs()))
+}
+
+/// Fails unless a reader can place each joint, and skin the model with it, in 32-bit floats.
+pub(super) fn check_rig(model: &Model) -> Result<()> {
+    let skeleton = &model.skeleton;
+    let extent = extent(model);
+    let mut worlds = vec![DMat4::IDENTITY; skeleton.joints.len()];
+    let (mut largest_inverse_bind, mut largest_undoing) = (1.0f64, 1.0f64);
+    for bone in &skeleton.bones {
+        // A scale of 0 hides nothing here, since a clip may undo it.
+        let rest = skeleton.rest[bone.joint];
+        let scale = Vec3A::select(rest.scale.recip().is_finite_mask(), rest.scale, Vec3A::ONE);
+        let above = bone.parent.map_or(DMat4::IDENTITY, |parent| worlds[parent]);
+        let world = above * Trs { scale, ..rest }.matrix().as_dmat4();
+        let inverse_bind = bone.inverse_bind.as_dmat4();
+        let skinning = world * inverse_bind;
+        let is_in_range = skinning.is_finite()
+            && size(&world) * size(&inverse_bind) <= LIMIT
+            && size(&skinning) * extent <= LIMIT;
+        if !is_in_range {
+            return Err(beyond_float().within(format!("joint {}", bone.joint)));
+        }
+        worlds[bone.joint] = world;
+        largest_inverse_bind = largest_inverse_bind.max(size(&inverse_bind));
+        // A reader may move the mesh to where a root rests, and undo that in every joint.
+        let undoing = skinning.inverse();
+        if bone.parent.is_none() && Mat4::is_finite(&undoing.as_mat4()) {
+            largest_undoing = largest_undoing.max(size(&undoing));
+        }
+    }
+    if largest_inverse_bind * largest_undoing > LIMIT {
+        return Err(beyond_float().within("the bind pose"));
+    }
+    Ok(())
+}
+
+/// The largest number among all that joints transform: vertices, their offsets and attachments.
+fn extent(model: &Model) -> f64 {
+    let bounds = model.bounds();
+    let mut largest = 1.0f32;
+    let mut include = |values: &[f32]| {
+        largest = values.iter().fold(largest, |most, value| most.max(value.abs()));
+    };
+    include([bounds.min, bounds.max].as_flattened());
+    for shape in &model.morphs.shapes {
+        include(&[shape.reach]);
+    }
+    for attachment in model.attachments() {
+        include([attachment.rest.translation, attachment.rest.scale].as_flattened());
+    }
+    for clip in model.animations.iter() {
+        if let Motion::Curves(curves) = &clip.motion {
+            for value in curves.attachments.iter().flat_map(|driver| &driver.curve.values) {
+                include(value.as_ref());
+            }
+        }
+    }
+    largest.into()
+}

@@ -1,0 +1,62 @@
+//! Lists the models of a source, going by their names.
+
+use crate::source::{Inventory, Obstacle, Source};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+
+/// Endings that only models have.
+const MODEL_ENDINGS: &[&str] = &[".obj", ".iqm", ".mm3d", ".mbuf", ".gltf", ".glb", ".fbx"];
+/// Endings that obj2buf's output usually has. They count only in a source without other models.
+const BUFFER_ENDINGS: &[&str] = &[".bin", ".inc", ".zst"];
+
+/// The bytes that are escaped, beside those outside ASCII, in a path that is not UTF-8.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
+
+impl Source {
+    /// The paths of all files whose names mark them as models, sorted.
+    ///
+    /// A path that is not UTF-8 is percent-encoded, and loads in that form. A folder that cannot be
+    /// listed is given with a slash at its end, and loading that path tells why.
+    pub fn models(&self) -> Vec<String> {
+        let Inventory { files, obstacles } = self.model_inventory(false);
+        let paths = files.into_iter().chain(obstacles.into_iter().map(|obstacle| obstacle.path));
+        let mut names: Vec<_> = paths.map(|path| listed_name(&path)).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// The models, sorted, and the obstacles that are or may hide models.
+    pub(crate) fn model_inventory(&self, anywhere: bool) -> Inventory {
+        let Inventory { mut files, mut obstacles } = self.inventory(anywhere);
+        let has_models = files.iter().any(|file| ends_in(file, MODEL_ENDINGS));
+        let endings = if has_models { MODEL_ENDINGS } else { BUFFER_ENDINGS };
+        files.retain(|file| ends_in(file, endings));
+        files.sort();
+        obstacles.retain(|obstacle: &Obstacle| {
+            obstacle.is_folder()
+                || ends_in(&obstacle.path, MODEL_ENDINGS)
+                || ends_in(&obstacle.path, endings)
+        });
+        obstacles.sort_by(|a, b| a.path.cmp(&b.path));
+        Inventory { files, obstacles }
+    }
+}
+
+fn ends_in(path: &[u8], endings: &[&str]) -> bool {
+    let path = path.to_ascii_lowercase();
+    endings.iter().any(|ending| path.ends_with(ending.as_bytes()))
+}
+
+/// A path as [`Source::models`] gives it.
+pub(super) fn listed_name(path: &[u8]) -> String {
+    match str::from_utf8(path) {
+        Ok(text) => text.to_owned(),
+        Err(_) => percent_encode(path, ESCAPED).to_string(),
+    }
+}
+
+/// The path behind a listed name, if that path is not UTF-8.
+pub(super) fn unescaped_path(name: &[u8]) -> Option<Vec<u8>> {
+    let path: Vec<u8> = percent_decode(name).collect();
+    str::from_utf8(&path).is_err().then_some(path)
+}

@@ -1,0 +1,229 @@
+//! The records of version 1 of each chunk, as meshbuf 1.0 wrote them.
+//!
+//! They are the file format, so they never change and use no type of the model. A chunk that needs
+//! more gets new records and a new version. `records.rs` converts to and from the model.
+
+use super::wire::{Cursor, Wire, codes, records};
+use crate::error::Result;
+
+codes! {
+    Axis { X = 0, Y = 1, Z = 2 }
+    UvOrigin { TopLeft = 0, BottomLeft = 1 }
+    Primitive { Triangles = 0, Lines = 1, Points = 2 }
+    AlphaMode { Opaque = 0, Mask = 1, Blend = 2, Add = 3 }
+    Wrap { Repeat = 0, Clamp = 1, Mirror = 2 }
+    Channel { Unspecified = 0, Red = 1, Green = 2, Blue = 3, Alpha = 4, Luminance = 5 }
+    Coverage { Full = 0, CutOut = 1, Partial = 2 }
+    AnimationType { Skeletal = 0, Frame = 1, Both = 2 }
+    Property { Translation = 0, Rotation = 1, Scale = 2 }
+    Interpolation { Step = 0, Linear = 1, Nlerp = 2, Slerp = 3, Cubic = 4 }
+    TextureSlot {
+        Diffuse = 0, Specular = 1, Normal = 2, Bump = 3, Opacity = 4, Emissive = 5, Ambient = 6,
+        Roughness = 7, Metallic = 8, Shininess = 9, Sheen = 10, Displacement = 11, Decal = 12,
+        Reflection = 13, Occlusion = 14
+    }
+}
+
+records! {
+    ModelChunk {
+        up_axis: Axis,
+        uv_origin: UvOrigin,
+        offset: [f64; 3],
+        meters_per_unit: Option<f64>,
+        octahedral: bool,
+        legacy_signed: bool,
+        sign_unknown: bool,
+        attributes: Vec<AttributeNotes>,
+        index_size: u8,
+        meshes: Vec<Mesh>,
+        metadata: Vec<(String, String)>,
+    }
+
+    /// What the header's entry does not say about an attribute.
+    AttributeNotes { name: String, generated: bool, error: f32 }
+
+    Mesh {
+        name: String,
+        object: String,
+        primitive: Primitive,
+        first: u32,
+        count: u32,
+        material: Option<u32>,
+        bounds: Bounds,
+        smoothing: Option<Smoothing>,
+    }
+
+    Bounds { min: [f32; 3], max: [f32; 3] }
+
+    Smoothing { degrees: u8, amount: u8 }
+
+    /// The MATL chunk is a list of these.
+    Material {
+        name: String,
+        diffuse: [f32; 3],
+        specular: [f32; 3],
+        ambient: [f32; 3],
+        emissive: [f32; 3],
+        transmission: [f32; 3],
+        opacity: f32,
+        stated_alpha_mode: Option<AlphaMode>,
+        alpha_cutoff: f32,
+        double_sided: bool,
+        unlit: bool,
+        shininess: f32,
+        refractive_index: f32,
+        illumination: Option<u8>,
+        sharpness: f32,
+        roughness: Option<f32>,
+        metallic: Option<f32>,
+        sheen: f32,
+        clearcoat: f32,
+        clearcoat_roughness: f32,
+        anisotropy: f32,
+        anisotropy_rotation: f32,
+        textures: Vec<Texture>,
+    }
+
+    Texture {
+        slot: TextureSlot,
+        path: String,
+        image: Option<u32>,
+        scale: [f32; 2],
+        offset: [f32; 2],
+        wrap: [Wrap; 2],
+        texcoord: u8,
+        nearest: bool,
+        strength: f32,
+        base: f32,
+        gain: f32,
+        channel: Channel,
+    }
+
+    /// The image's bytes follow it, aligned.
+    ImageChunk {
+        file: String,
+        size: [u32; 2],
+        form: Form,
+        traits: Traits,
+        content_hash: u64,
+        byte_count: u64,
+    }
+
+    Traits { coverages: [Coverage; 4], is_normal_map: bool }
+
+    SkeletonChunk {
+        joints: Vec<Joint>,
+        attachments: Vec<Attachment>,
+        long_influences: Vec<(u32, Vec<Influence>)>,
+        space: [f32; 12],
+        skins_normals_directly: bool,
+    }
+
+    Joint {
+        name: String,
+        parent: Option<u32>,
+        rest: Transform,
+        inverse_bind: [f32; 16],
+        is_stretched: bool,
+    }
+
+    Transform { translation: [f32; 3], rotation: [f32; 4], scale: [f32; 3] }
+
+    Attachment { name: String, rest: Transform, influences: Vec<Influence>, keeps_size: bool }
+
+    Influence { joint: u16, weight: f32 }
+
+    MorphChunk {
+        targets: Vec<MorphTarget>,
+        weight_count: u32,
+        // For each patch, the weight of each of its shapes.
+        patches: Vec<Vec<u32>>,
+        runs: Vec<Run>,
+        offsets: Vec<Offset>,
+    }
+
+    MorphTarget { name: String, object: String, weight: f32 }
+
+    Run { first_vertex: u32, vertex_count: u32, patch: u32 }
+
+    Offset { position: [f32; 3], normal: [f32; 3] }
+
+    /// The ANIM chunk is a list of these tables, and then a list of clips.
+    Keys { tracks: Vec<Track>, row_length: u32, rows: Vec<Transform> }
+
+    /// Without `rows`, its curves follow it.
+    Clip {
+        name: String,
+        kind: AnimationType,
+        frames: u32,
+        fps: f32,
+        loops: bool,
+        rows: Option<Rows>,
+    }
+
+    Rows { table: u32, first_frame: u32 }
+
+    Curves {
+        rate: f32,
+        length: f32,
+        timetable: Vec<f32>,
+        joints: Vec<Driver>,
+        attachments: Vec<Driver>,
+        weights: Vec<(u32, Curve)>,
+        sequences: Vec<Sequence>,
+    }
+
+    Driver { target: u32, property: Property, curve: Curve }
+
+    Curve { interpolation: Interpolation, times: Vec<f32>, values: Vec<[f32; 4]> }
+
+    Sequence { times: Vec<f32>, weights: Vec<Option<u32>> }
+}
+
+pub(super) enum Track {
+    Still(Transform),
+    Moving { column: u32 },
+}
+
+impl Wire for Track {
+    fn put(&self, out: &mut Vec<u8>) {
+        matches!(self, Self::Moving { .. }).put(out);
+        match self {
+            Self::Still(transform) => transform.put(out),
+            Self::Moving { column } => column.put(out),
+        }
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        let is_moving = from.get()?;
+        Ok(if is_moving { Self::Moving { column: from.get()? } } else { Self::Still(from.get()?) })
+    }
+}
+
+pub(super) enum Form {
+    File,
+    Pixels { channels: u8 },
+    Blocks { gl_format: u32, bottom_row_first: bool },
+}
+
+impl Wire for Form {
+    fn put(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::File => 0u8.put(out),
+            Self::Pixels { channels } => (1u8, channels).put(out),
+            Self::Blocks { gl_format, bottom_row_first } => {
+                2u8.put(out);
+                (gl_format, bottom_row_first).put(out);
+            }
+        }
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        match from.get::<u8>()? {
+            0 => Ok(Self::File),
+            1 => Ok(Self::Pixels { channels: from.get()? }),
+            2 => Ok(Self::Blocks { gl_format: from.get()?, bottom_row_first: from.get()? }),
+            other => Err(from.fault(format!("an image has the unknown form {other}"))),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! What a writer is handed: a place for its file and that file's companions, and for warnings.
+
+use crate::error::{Error, Place, Result, Warnings, quoted};
+use crate::memory::GrowingBytes;
+use crate::model::{Axis, Image, Model};
+use crate::texture;
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+/// Where the files of one save go.
+pub(crate) trait Destination {
+    /// Opens the file that the user named, which alone may be replaced.
+    fn open_main(&mut self) -> Result<Box<dyn Write + '_>>;
+
+    /// Puts a companion, such as an image, at a path from the main file's folder. Returns false if
+    /// other content has that path, and true if this content is there already or will be.
+    fn add_companion(&mut self, path: &str, content: &[u8]) -> Result<bool>;
+
+    /// Whether this content is at such a path already.
+    fn has_companion(&self, path: &str, content: &[u8]) -> bool;
+}
+
+pub(crate) struct Output<'a> {
+    /// The main file, which messages and companions are named after.
+    path: &'a Path,
+    destination: &'a mut dyn Destination,
+    warnings: &'a mut Warnings,
+    /// For each name that this save has asked for, the last number that was tried in it.
+    last_numbers: HashMap<String, usize>,
+}
+
+impl<'a> Output<'a> {
+    pub(crate) fn new(
+        path: &'a Path,
+        destination: &'a mut dyn Destination,
+        warnings: &'a mut Warnings,
+    ) -> Self {
+        Self { path, destination, warnings, last_numbers: HashMap::new() }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.path
+    }
+
+    pub(super) fn warn(&mut self, topic: &'static str, cause: impl Into<String>) {
+        self.warnings.add(topic, &self.path.to_string_lossy(), Place::Whole, cause.into());
+    }
+
+    pub(super) fn warn_of_axis(&mut self, model: &Model, format: &str) {
+        if model.up_axis != Axis::Y {
+            let cause = format!(
+                "{:?} is up, but most programs take Y for up in {format}; set the up axis to turn it",
+                model.up_axis
+            );
+            self.warn("axes", cause);
+        }
+    }
+
+    pub(crate) fn write_main(
+        &mut self,
+        write: impl FnOnce(&mut BufWriter<Box<dyn Write + '_>>) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, self.destination.open_main()?);
+        write(&mut out).and_then(|()| out.flush()).map_err(Error::from)
+    }
+
+    /// Adds a companion named `stem.ending`, or if other content has that name, `stem.2.ending` and
+    /// so on. Returns the name that it got.
+    pub(super) fn add_file(&mut self, stem: &str, ending: &str, content: &[u8]) -> Result<String> {
+        let wanted = format!("{stem}.{ending}");
+        let is_first_to_ask = !self.last_numbers.contains_key(&wanted.to_lowercase());
+        let number = self.last_numbers.entry(wanted.to_lowercase()).or_insert(1);
+        let mut name = wanted.clone();
+        while !self.destination.add_companion(&name, content)? {
+            *number += 1;
+            name = format!("{stem}.{number}.{ending}");
+        }
+        if is_first_to_ask && name != wanted {
+            let cause = format!(
+                "{} has other content and is left alone; {} is used instead",
+                quoted(&wanted),
+                quoted(&name)
+            );
+            self.warn("taken names", cause);
+        }
+        Ok(name)
+    }
+
+    /// Adds an image under a name that starts with the main file's, and returns that name.
+    pub(super) fn add_image(&mut self, image: &Image) -> Result<String> {
+        let content = image.file_content()?;
+        self.add_image_file(image, &content)
+    }
+
+    /// As [`Output::add_image`], but the image keeps its own path if that is safe and free.
+    pub(crate) fn add_image_at_its_path(&mut self, image: &Image) -> Result<String> {
+        let (path, content) = (image.file(), image.file_content()?);
+        // A path that the disk refuses is no failure yet; a fault of the disk will recur below.
+        let keeps_path = if image.has_fitting_ending() {
+            is_plain_path(path) && self.destination.add_companion(path, &content).unwrap_or(false)
+        } else {
+            is_plain_path(path) && self.destination.has_companion(path, &content)
+        };
+        if keeps_path {
+            return Ok(path.to_owned());
+        }
+        self.add_image_file(image, &content)
+    }
+
+    fn add_image_file(&mut self, image: &Image, content: &[u8]) -> Result<String> {
+        let ending = image.file_ending().unwrap_or_else(|| {
+            let name = quoted(image.file());
+            self.warn(
+                "unknown images",
+                format!("{name} is no known kind of image; it is copied as it is"),
+            );
+            "image"
+        });
+        let stem = format!("{}_{}", safe_stem(self.path), safe_stem(Path::new(image.file())));
+        self.add_file(&stem, ending, content)
+    }
+}
+
+impl Image {
+    /// The image as a file: the one that it was loaded from if that was kept, and else a PNG.
+    pub(super) fn file_content(&self) -> Result<Cow<'_, [u8]>> {
+        if let Some(file) = self.encoded() {
+            return Ok(Cow::Borrowed(file));
+        }
+        let mut png = GrowingBytes::default();
+        self.write_png(&mut png)?;
+        Ok(Cow::Owned(png.0))
+    }
+
+    fn has_fitting_ending(&self) -> bool {
+        let own = self.file().rsplit('.').next().unwrap_or_default().to_lowercase();
+        self.file_ending() == Some(if own == "jpeg" { "jpg" } else { &own })
+    }
+
+    /// The ending for [`Image::file_content`]. The file's own could be that of a program.
+    fn file_ending(&self) -> Option<&'static str> {
+        match self.encoded() {
+            None | Some([0x89, b'P', ..]) => Some("png"),
+            Some([0xFF, 0xD8, ..]) => Some("jpg"),
+            Some([b'B', b'M', ..]) => Some("bmp"),
+            Some(file) => {
+                let is_tga = self.file().to_lowercase().ends_with(".tga");
+                texture::container_ending(file).or(is_tga.then_some("tga"))
+            }
+        }
+    }
+}
+
+/// Whether a path from a model stays in its folder and means the same on every system.
+fn is_plain_path(path: &str) -> bool {
+    let has_odd_letter =
+        path.contains(|letter: char| letter.is_control() || ":\\".contains(letter));
+    !has_odd_letter && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}
+
+/// A file's stem, cut so that two of them fit in a name, with only harmless letters.
+fn safe_stem(path: &Path) -> String {
+    const LONGEST: usize = 110;
+    let is_safe = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.' | '-');
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem[..stem.floor_char_boundary(LONGEST)].replace(|letter| !is_safe(letter), "_")
+}

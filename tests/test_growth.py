@@ -1,0 +1,27 @@
+"""Ten times the input takes at most fifteen times the work.
+
+Work is the number of instructions that Valgrind counts, which no other program can disturb. The
+benchmark has the times of the same jobs.
+"""
+
+import re
+import subprocess
+
+import pytest
+from samples.growth import JOBS
+from support.api import BUILD
+
+
+def instructions(job, size, folder):
+    arguments = job.prepare(folder, size)
+    counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    command = [*counter, BUILD / "meshbuf", *arguments, "--threads=1"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return int(re.search(r"I +refs: +([\d,]+)", done.stderr)[1].replace(",", ""))
+
+
+@pytest.mark.parametrize("job", JOBS, ids=str)
+def test_work_grows_with_the_input(job, tmp_path):
+    small, large = (instructions(job, n * job.size, tmp_path / str(n)) for n in (1, 10))
+    assert large <= 15 * small
