@@ -85,7 +85,8 @@ fuzz:
 # Its build of the library has other features, and in a shared folder would replace the main one.
 bench: build
 	@scripts/setup.sh bench
-	PYTHON=$(abspath $(PYTHON)) cargo run --release --locked --manifest-path benches/Cargo.toml \
+	scripts/baseline.sh benches/target/baseline
+	MESHBUF_BUILD=$(LIBRARIES) PYTHON=$(abspath $(PYTHON)) cargo run --release --locked --manifest-path benches/Cargo.toml \
 		--target-dir benches/target -- $(ONLY)
 
 header:

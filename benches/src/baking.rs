@@ -32,6 +32,15 @@ pub fn run() {
     loads();
 }
 
+/// Every writer, and batches, at two sizes.
+pub fn growth() {
+    let mut command = workloads::python();
+    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("growth.py"));
+    command.args(workloads::builds().map(|build| build.join("meshbuf")));
+    command.arg(workloads::folder("growth"));
+    assert!(command.status().is_ok_and(|status| status.success()), "the growth benchmark failed");
+}
+
 fn stages() {
     let file = workloads::generated("asset", 1_000_000);
     println!("\nBaking the asset of 1M triangles with tangents, in ms, by medians of 5 rounds\n");

@@ -12,7 +12,7 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 10] = [
+const PARTS: [(&str, fn()); 11] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
@@ -21,6 +21,7 @@ const PARTS: [(&str, fn()); 10] = [
     ("first-frame", drawing::first_frames),
     ("draw", drawing::draw_calls),
     ("bake", baking::run),
+    ("growth", baking::growth),
     ("animation", animation::run),
     ("frames", frames::run),
 ];

@@ -27,7 +27,22 @@ pub const HARD: [(&str, Writer); 6] = [
     ("flat-shaded cone", || (cone(), String::new())),
 ];
 
-fn folder(name: &str) -> PathBuf {
+/// The Python of the tests, which can import the project's generators.
+pub fn python() -> Command {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let paths = env::join_paths(["tests", "scripts"].map(|name| root.join(name)));
+    let mut command = Command::new(env::var_os("PYTHON").expect("run this through `make bench`"));
+    command.env("PYTHONPATH", paths.expect("the project's path has a colon"));
+    command
+}
+
+/// The folder with today's library and tool, and the one with those of release 1.0.
+pub fn builds() -> [PathBuf; 2] {
+    let today = env::var_os("MESHBUF_BUILD").expect("run this through `make bench`");
+    [today.into(), Path::new(env!("CARGO_MANIFEST_DIR")).join("target/baseline/target/release")]
+}
+
+pub fn folder(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/workloads").join(name);
     fs::create_dir_all(&folder).expect("the workload folder cannot be made");
     folder
@@ -90,16 +105,10 @@ pub fn respelt(name: &str, change: impl Fn(&str, &str) -> Option<String>) -> Pat
 
 /// A folder with a grid of `side` by `side` vertices in every format, from the tests' own writers.
 pub fn of_every_format(side: usize) -> PathBuf {
-    let (folder, root) =
-        (folder(&format!("formats-{side}")), Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    let folder = folder(&format!("formats-{side}"));
     if !folder.join("a.bin").exists() {
-        let mut command =
-            Command::new(env::var_os("PYTHON").expect("run this through `make bench`"));
+        let mut command = python();
         command.args(["-m", "support.large"]).arg(&folder).arg(side.to_string());
-        command.env(
-            "PYTHONPATH",
-            env::join_paths(["tests", "scripts"].map(|it| root.join(it))).expect("no path"),
-        );
         assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
     }
     folder

@@ -1,0 +1,12 @@
+#!/bin/sh
+# Builds release 1.0 from its commit, for the benchmark to compare with. Usage: baseline.sh FOLDER
+# The library and the tool are then in FOLDER/target/release.
+set -eu
+cd "$(dirname "$0")/.."
+
+commit=bdb3df1
+[ -x "$1/target/release/meshbuf" ] && exit 0
+echo "Building meshbuf 1.0 in $1"
+mkdir -p "$1"
+git archive "$commit" | tar -x -C "$1"
+cargo build --release --locked --manifest-path "$1/Cargo.toml" --target-dir "$1/target"
