@@ -21,16 +21,15 @@
 )]
 
 mod animate;
-mod error;
+mod assemble;
+mod base;
 #[allow(unsafe_code)]
 mod ffi;
 mod formats;
 #[allow(unsafe_code)]
 mod gl;
-mod limits;
-mod memory;
+mod load;
 mod model;
-mod parallel;
 mod process;
 mod save;
 mod source;
@@ -38,13 +37,13 @@ mod texture;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod tool;
-mod zstandard;
 
 pub use animate::{Layer, Playback, Pose, SkinTargets, Strided};
-pub use error::{Error, ErrorKind, Place, Result, Warning};
+pub use base::error::{Error, ErrorKind, Place, Result};
+pub use base::limits::Limits;
+pub use base::warning::{Warning, WarningKind};
 pub use formats::{LoadOptions, SaveOptions, TextureMode};
 pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
-pub use limits::Limits;
 pub use model::{
     AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, BlockFormat,
     Bounds, Channel, ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh,

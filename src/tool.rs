@@ -1,7 +1,7 @@
 //! What the `meshbuf` tool needs from inside the library. It is no part of the API.
 
-pub use crate::error::Printable;
-pub use crate::formats::Obj2buf;
+pub use crate::base::error::Printable;
+pub use crate::formats::obj2buf::Obj2buf;
 pub use crate::save::{Outcome, Save, Staging};
 pub use crate::source::SourceCache;
 
@@ -39,5 +39,7 @@ pub fn looks_like_normal_map(image: &Image) -> bool {
 
 /// Replaces each image by one that stands for it.
 pub fn with_images(model: &Model, images: Vec<Arc<Image>>) -> Model {
-    Model { images, ..model.clone() }
+    let mut model = model.clone();
+    model.look.images = images;
+    model
 }

@@ -18,7 +18,10 @@ REFUSED = {
     "glTF2/RecursiveNodes": "form a loop",
     "glTF2/SchemaFailures": ":6: .*invalid type",
     "glTF2/TestNoRootNode/NoScene": r"scenes\[0\] does not exist",
-    "glTF2/wrongTypes": r":\d+: .*invalid|is no object",
+    "glTF2/wrongTypes/badArray": r":\d+: .*invalid type",
+    "glTF2/wrongTypes/badExtension": r"materials\[0\]: baseColorTexture: .*invalid type",
+    "glTF2/wrongTypes/badObject": r"materials\[0\]: pbrMetallicRoughness: invalid type",
+    "glTF2/wrongTypes/badUint": r"materials\[0\]: baseColorTexture: index: invalid type",
 }
 REPAIRED = {
     "glTF2/BoxBadNormals": "normals of length 0 are replaced",

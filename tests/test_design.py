@@ -4,8 +4,7 @@ import re
 
 from support.api import HEADER, ROOT
 
-LAYERS = """error limits parallel memory zstandard model source texture process animate formats save
-    gl ffi tool""".split()
+LAYERS = "base model source texture assemble process animate formats load save gl ffi tool".split()
 
 
 def test_each_part_uses_only_those_before_it():
@@ -35,7 +34,7 @@ def test_every_function_states_its_ownership_errors_thread_and_version():
 
 def test_the_records_of_a_released_format_use_no_live_type():
     code = re.sub(r"//.*", "", (ROOT / "src/formats/mbuf/v1.rs").read_text())
-    assert re.findall(r"(?:crate|super)::\w+", code) == ["super::wire", "crate::error"]
+    assert re.findall(r"(?:crate|super)::\w+", code) == ["super::wire", "crate::base"]
 
 
 def test_no_gl_function_that_follows_an_offset_is_safe_to_call():

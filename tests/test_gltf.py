@@ -245,7 +245,12 @@ def test_missing_normals_are_flat_and_follow_morphs():
             MB.ERROR_MALFORMED,
             "ends at byte 40 of a buffer of 36",
         ),
-        (["nodes", 0, "scale"], "big", MB.ERROR_MALFORMED, "invalid type.* line 1 column"),
+        (
+            ["nodes", 0, "scale"],
+            "big",
+            MB.ERROR_MALFORMED,
+            r'byte \d+: .*invalid type: string "big"',
+        ),
     ],
 )
 def test_a_fault_is_named(path, value, status, message):

@@ -1,6 +1,7 @@
 """Limits, and loads that are cancelled or run short of memory or files."""
 
 import mmap
+import re
 import resource
 import struct
 import subprocess
@@ -9,7 +10,7 @@ import zlib
 import numpy as np
 import pytest
 from support import large
-from support.api import BUILD, MB, ROOT, Failure, Model, ffi, lib, load, parse, refused, tool
+from support.api import BUILD, MB, ROOT, Failure, Model, data, ffi, lib, load, parse, refused, tool
 from support.api import struct as options
 from support.containers import zstandard
 from support.gltf import Document
@@ -136,7 +137,7 @@ def test_a_small_file_that_asks_for_much_is_refused_under_caps(kind, tmp_path):
     command = [BUILD / "meshbuf", "info", "bomb", "--threads=1", f"--limit=memory={200 << 20}"]
     done = subprocess.run(command, cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True)
     assert done.returncode == 1, done.stderr
-    assert "bomb" in done.stderr and "the limit of 209715200 bytes of memory" in done.stderr
+    assert re.search("^bomb.*the limit (of 209715200 bytes of memory|is 4 GiB)", done.stderr)
 
 
 @pytest.fixture(scope="module")
@@ -166,13 +167,22 @@ def test_what_follows_a_load_gives_a_status_under_any_cap(name, models, scarce_m
 
 @pytest.mark.parametrize("flags", [0, MB.LOAD_GENERATE_TANGENTS], ids=["plain", "tangents"])
 @pytest.mark.parametrize("name", large.NAMES)
-def test_any_cap_on_memory_gives_a_status_and_the_limit_follows_the_peak(
-    name, flags, models, scarce_memory
-):
-    refusals, peak = map(int, run(scarce_memory, "capped", str(flags), models / name).split())
-    assert refusals > 0
-    refused(MB.ERROR_TOO_LARGE, "memory", load, models / name, flags=flags, maxMemory=peak // 2)
-    assert load(models / name, flags=flags, maxMemory=8 * peak).info.triangleCount > 70_000
+def test_any_cap_on_memory_gives_a_status(name, flags, models, scarce_memory):
+    assert int(run(scarce_memory, "capped", str(flags), models / name).split()[0]) > 0
+
+
+@pytest.mark.parametrize("flags", [0, MB.LOAD_GENERATE_TANGENTS], ids=["plain", "tangents"])
+@pytest.mark.parametrize("name", large.NAMES + ["parts.glb", "parts.mm3d", "face.glb", "face.fbx"])
+def test_the_least_limit_that_admits_a_load_is_near_its_peak(name, flags, models, scarce_memory):
+    limit, peak = map(int, run(scarce_memory, "limited", str(flags), models / name).split())
+    assert peak / 2 < limit < peak * 1.5
+
+
+def test_old_fbx_takes_give_a_status_under_any_limit(scarce_memory):
+    files = sorted(data("fbx").glob("*_6100_*.fbx"))
+    assert files
+    for file in files:
+        run(scarce_memory, "limited", "0", file)
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -105,8 +105,11 @@ def collapsed(vertices: int) -> bytes:
 def fan(triangles: int) -> bytes:
     """An OBJ disc, all of whose triangles have its centre."""
     turns = (math.tau * step / triangles for step in range(triangles))
-    lines = ["v 0 0 0", *(f"v {math.cos(turn):.7f} {math.sin(turn):.7f} 0" for turn in turns)]
-    lines += [f"f 1 {step + 2} {(step + 1) % triangles + 2}" for step in range(triangles)]
+    places = ["0 0", *(f"{math.cos(turn):.7f} {math.sin(turn):.7f}" for turn in turns)]
+    lines = [f"v {place} 0\nvt {place}\nvn 0 0 1" for place in places]
+    for step in range(triangles):
+        corners = 1, step + 2, (step + 1) % triangles + 2
+        lines.append("f " + " ".join(f"{corner}/{corner}/1" for corner in corners))
     return "\n".join(lines).encode()
 
 

@@ -2,7 +2,7 @@
 
 use super::sample::{Cue, Values, check_time};
 use super::{Playback, Pose};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{AnimationType, Trs};
 use glam::{Quat, Vec3A};
 

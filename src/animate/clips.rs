@@ -1,7 +1,8 @@
 //! Moves clips to another skeleton, or a skeleton and its clips to another space.
 
-use crate::error::{Error, Place, Result, Warnings, quoted};
-use crate::memory;
+use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::memory;
+use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{
     Animation, AnimationType, Attachment, Curve, Curves, Driver, Joint, Keys, Model, Motion,
     Property, Skeleton, Track, Trs,
@@ -18,18 +19,18 @@ impl Model {
     /// the clips do not name stay at rest. Frame data belongs to the vertices of its own file, and
     /// is left out with a warning. Poses and GPU models of this model fit the new one too.
     pub fn with_animations(&self, other: &Self) -> Result<Self> {
-        memory::probe(self.list_bytes() + 3 * other.motion_bytes())?;
+        memory::require_room(self.list_bytes() + 3 * other.motion_bytes())?;
         let (mut clips, mut warnings) = (Vec::new(), Warnings::default());
-        for clip in other.animations.iter() {
+        for clip in other.rig.animations.iter() {
             if clip.kind.moves_vertices() {
                 let cause = format!(
                     "the frame data of animation {} moves the vertices of another file, and is left out",
                     quoted(&clip.name)
                 );
-                warnings.add("frame animations", "", Place::Whole, cause);
+                warnings.add(WarningKind::SkippedAnimation, "", Place::Whole, cause);
             }
             if clip.kind.moves_joints() {
-                clips.push(skeletal_half(clip, &other.skeleton, &self.skeleton));
+                clips.push(skeletal_half(clip, other.skeleton(), self.skeleton()));
             }
         }
         if clips.is_empty() {
@@ -37,12 +38,14 @@ impl Model {
         }
         let sources = match_joints(self.joints(), other.joints())
             .map_err(|how| Error::argument(format!("the clips do not fit the skeleton: {how}")))?;
-        let change = self.skeleton.space * other.skeleton.space.inverse();
-        let mut animations = self.animations.to_vec();
-        animations.extend(retarget(&clips, &self.skeleton, &sources, &change));
+        let change = self.skeleton().space * other.skeleton().space.inverse();
+        let mut animations = self.rig.animations.to_vec();
+        animations.extend(retarget(&clips, self.skeleton(), &sources, &change));
         animations.sort_by_key(|animation| animation.kind);
-        let warnings = [self.warnings.clone(), warnings.into_list()].concat();
-        Ok(Self { animations: animations.into(), warnings, ..self.clone() })
+        let mut model = self.clone();
+        model.rig.animations = animations.into();
+        model.origin.warnings.extend(warnings.into_list());
+        Ok(model)
     }
 }
 
@@ -169,7 +172,7 @@ fn move_keys(Driver { property, curve, .. }: &mut Driver, change: &Affine3A, is_
 
 /// Follows the model's vertices into another space; see `Trs::in_space`.
 pub(crate) fn change_space(model: &mut Model, change: &Affine3A) {
-    let mut skeleton = Skeleton::clone(&model.skeleton);
+    let mut skeleton = Skeleton::clone(model.skeleton());
     for (joint, rest) in skeleton.joints.iter_mut().zip(&mut skeleton.rest) {
         *rest = rest.in_space(change, joint.parent.is_none());
         joint.rest = (*rest).into();
@@ -181,6 +184,6 @@ pub(crate) fn change_space(model: &mut Model, change: &Affine3A) {
     skeleton.set_inverse_binds(|_, old| axes * old * back);
     skeleton.space = *change * skeleton.space;
     let sources: Vec<_> = (0..skeleton.joints.len()).map(Some).collect();
-    model.animations = retarget(&model.animations, &skeleton, &sources, change).into();
-    model.skeleton = Arc::new(skeleton);
+    model.rig.animations = retarget(&model.rig.animations, &skeleton, &sources, change).into();
+    model.rig.skeleton = Arc::new(skeleton);
 }

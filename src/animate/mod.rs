@@ -9,6 +9,7 @@ mod blend;
 mod clips;
 mod morphing;
 mod pose;
+mod prepare;
 mod root_motion;
 mod sample;
 mod skinning;

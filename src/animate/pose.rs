@@ -3,9 +3,9 @@
 use super::blend::Sums;
 use super::morphing::ActiveShapes;
 use super::sample::{Cue, Playback, Values, check_time};
-use crate::error::{Error, Result};
-use crate::memory;
-use crate::model::{Animation, AnimationType, Model, Morphs, Skeleton, Skin, Transform};
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::model::{Animation, AnimationType, Identity, Model, Morphs, Skeleton, Skin, Transform};
 use glam::{Mat4, Vec4};
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,6 +23,7 @@ struct Fade {
 /// Each setter brings all later stages up to date, so reading never computes.
 #[derive(Clone)]
 pub struct Pose {
+    owner: Identity,
     pub(crate) skeleton: Arc<Skeleton>,
     pub(super) animations: Arc<[Animation]>,
     pub(super) skin: Arc<Skin>,
@@ -46,19 +47,24 @@ pub struct Pose {
 impl Pose {
     /// The first pose of a model also prepares its vertices for skinning, for all poses to share.
     pub fn new(model: &Model) -> Result<Self> {
-        let skin = match model.skin.get() {
+        let skin = match model.geometry.skin().get() {
             Some(skin) => skin,
-            None => Skin::new(model).map(|skin| model.skin.get_or_init(|| Arc::new(skin)))?,
+            None => {
+                Skin::new(model).map(|skin| model.geometry.skin().get_or_init(|| Arc::new(skin)))?
+            }
         };
         let places = model.joints().len() + model.attachments().len();
-        memory::probe(512 * places + 32 * (model.morphs.weight_count + model.morphs.shapes.len()))?;
+        memory::require_room(
+            512 * places + 32 * (model.morphs().weight_count + model.morphs().shapes.len()),
+        )?;
         let (joints, rest) =
-            (model.joints().len(), Values::at_rest(&model.skeleton, &model.morphs));
+            (model.joints().len(), Values::at_rest(model.skeleton(), model.morphs()));
         let mut pose = Self {
-            skeleton: model.skeleton.clone(),
-            animations: model.animations.clone(),
+            owner: model.geometry.identity().clone(),
+            skeleton: model.skeleton().clone(),
+            animations: model.rig.animations.clone(),
             skin: skin.clone(),
-            morphs: model.morphs.clone(),
+            morphs: model.morphs().clone(),
             cue: Cue::default(),
             sampled: None,
             fade: None,
@@ -70,7 +76,7 @@ impl Pose {
             matrices: vec![Mat4::IDENTITY; joints],
             palette: vec![Mat4::IDENTITY; joints + 1],
             attachments: vec![Mat4::IDENTITY; model.attachments().len()],
-            shapes: ActiveShapes::new(&model.morphs),
+            shapes: ActiveShapes::new(model.morphs()),
         };
         pose.sample();
         Ok(pose)
@@ -280,11 +286,12 @@ impl Pose {
         }
     }
 
-    /// Fails unless the pose is of the model with this skeleton, or of one made from it.
-    pub(crate) fn check_owner(&self, skeleton: &Arc<Skeleton>) -> Result<()> {
-        match Arc::ptr_eq(&self.skeleton, skeleton) {
-            true => Ok(()),
-            false => Err(Error::argument("the pose was created for another model")),
+    /// Fails unless the pose was made for a model with these very vertices.
+    pub(crate) fn check_owner(&self, owner: &Identity) -> Result<()> {
+        if self.owner == *owner {
+            Ok(())
+        } else {
+            Err(Error::argument("the pose was created for another model"))
         }
     }
 }

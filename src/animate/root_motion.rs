@@ -2,7 +2,7 @@
 
 use super::Playback;
 use super::sample::check_time;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{Animation, Model, Motion, Transform};
 use glam::{DQuat, DVec3, Mat4, Quat};
 
@@ -44,9 +44,10 @@ impl Model {
         times: [f64; 2],
         playback: Playback,
     ) -> Result<Transform> {
-        let clip = self.animations.get(animation);
-        let clip =
-            clip.ok_or_else(|| Error::out_of_range("animation", animation, self.animations.len()))?;
+        let clip = self.rig.animations.get(animation);
+        let clip = clip.ok_or_else(|| {
+            Error::out_of_range("animation", animation, self.rig.animations.len())
+        })?;
         if joint >= self.joints().len() {
             return Err(Error::out_of_range("joint", joint, self.joints().len()));
         }
@@ -78,7 +79,8 @@ impl Model {
     }
 
     fn joint_place(&self, clip: &Animation, joint: usize, time: f64) -> Rigid {
-        let (skeleton, mut rotation, mut matrix) = (&self.skeleton, Quat::IDENTITY, Mat4::IDENTITY);
+        let (skeleton, mut rotation, mut matrix) =
+            (self.skeleton(), Quat::IDENTITY, Mat4::IDENTITY);
         for joint in self.ancestry(joint) {
             let local = clip.local_transform(joint, time, skeleton.rest[joint]);
             rotation = local.rotation * rotation;

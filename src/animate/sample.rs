@@ -1,6 +1,6 @@
 //! The first stage: what a clip sets at a time.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{
     Animation, AnimationType, Curves, Driver, Keys, Moment, Morphs, Motion, Skeleton, Track, Trs,
 };

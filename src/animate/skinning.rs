@@ -4,11 +4,12 @@
 
 use super::Pose;
 use super::morphing::{GROUP, Group, Morpher};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::memory;
 use crate::model::{
     Attachment, AttributeId, BATCH_MIXES, Bounds, Mix, Model, Skeleton, Transform, Trs,
 };
-use crate::{memory, process};
+use crate::process;
 use glam::{Mat3A, Mat4, Vec3A};
 use std::cell::Cell;
 use std::sync::Arc;
@@ -210,11 +211,11 @@ impl Pose {
 impl Model {
     /// A copy of the model frozen in a pose, without skeleton or clips.
     pub fn posed(&self, pose: &Pose) -> Result<Self> {
-        pose.check_owner(&self.skeleton)?;
-        memory::probe(self.list_bytes() + self.geometry_bytes())?;
+        pose.check_owner(self.geometry.identity())?;
+        memory::require_room(self.list_bytes() + self.geometry_bytes())?;
         let ids = [AttributeId::POSITION, AttributeId::NORMAL, AttributeId::TANGENT];
         let mut values =
-            ids.map(|id| self.layout.provides(id).then(|| vec![[0.0; 4]; pose.vertex_count()]));
+            ids.map(|id| self.layout().provides(id).then(|| vec![[0.0; 4]; pose.vertex_count()]));
         let [positions, normals, tangents] =
             values.each_mut().map(|it| it.as_deref_mut().map(Strided::from));
         pose.skin(&SkinTargets { positions, normals, tangents })?;
@@ -229,7 +230,7 @@ impl Model {
         };
         let attachments =
             self.attachments().iter().zip(pose.attachment_matrices()).map(still).collect();
-        frozen.skeleton = Arc::new(Skeleton { attachments, ..Skeleton::default() });
+        frozen.rig.skeleton = Arc::new(Skeleton { attachments, ..Skeleton::default() });
         Ok(frozen)
     }
 }

@@ -3,8 +3,8 @@
 //! A clip of frames has as many weights as keys, and nearly all of them are 0 at each key. So the
 //! work here follows the values that are not 0, never the keys times the weights.
 
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 use crate::model::{Curve, Curves, Moment, Sequence};
 use std::collections::BTreeMap;
 

@@ -5,7 +5,7 @@ use super::descriptions::{Strings, index_or_none, size};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, getter, status};
 use crate::animate::Playback;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Animation, Attachment, Joint, Model, MorphTarget, Transform};
 use libc::c_char;
 

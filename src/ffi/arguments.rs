@@ -1,7 +1,7 @@
 //! Turns C's pointers and integers into checked Rust values, and handles back into pointers.
 
 use super::status::{MeshbufStatus, getter, status};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use libc::c_char;
 use std::ffi::{CStr, CString};
 use std::path::Path;

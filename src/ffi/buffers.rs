@@ -3,7 +3,7 @@
 use super::arguments::{get, output, required};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::model::{Attribute, AttributeId, ComponentType, IndexWidth, Model};
 use byteorder::{ByteOrder, NativeEndian};
 use libc::c_void;

@@ -5,7 +5,7 @@ use super::constants::AXES;
 use super::gl::MeshbufGpuModel;
 use super::pose::MeshbufPose;
 use super::status::{MeshbufStatus, status};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::gl::DrawOptions;
 use crate::model::Bounds;
 use libc::c_char;

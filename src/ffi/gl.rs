@@ -8,7 +8,7 @@ use super::constants::SLOTS;
 use super::descriptions::{LayoutDescription, MeshbufAttribute, MeshbufLayout, size};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::gl::{DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 use crate::model::IndexWidth;
 use libc::{c_char, c_void};

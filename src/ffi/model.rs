@@ -7,8 +7,8 @@ use super::constants::SLOTS;
 use super::descriptions::*;
 use super::materials::*;
 use super::status::MeshbufStatus;
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
 use crate::model::{Image, Model};
 use libc::{c_char, c_void};
 use std::ffi::CString;
@@ -24,7 +24,7 @@ pub struct MeshbufModel {
 
 impl MeshbufModel {
     pub(super) fn new(model: Model) -> Result<Self> {
-        memory::probe(model.list_bytes())?;
+        memory::require_room(model.list_bytes())?;
         let (header, described) = (model.header(), Descriptions::new(&model));
         Ok(Self { model, header, described, glsl: OnceLock::new() })
     }

@@ -9,8 +9,8 @@ use super::descriptions::index_or_none;
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
 use crate::animate::{Layer, Pose, SkinTargets, Strided};
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
 use crate::model::{AnimationType, Transform};
 use std::cell::Cell;
 

@@ -4,7 +4,7 @@ use super::arguments::{
     self, array, c_string, create, free, get, input_struct, present, sized, text,
 };
 use super::status::{MESHBUF_ERROR_NOT_FOUND, MESHBUF_OK, MeshbufStatus};
-use crate::memory::copied;
+use crate::base::memory::copied;
 use crate::source::{FileSystem, Source};
 use libc::{c_char, c_void};
 use std::ffi::{CStr, CString};

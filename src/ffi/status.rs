@@ -1,7 +1,7 @@
 //! The boundary itself: statuses, the last error, and the guard that no panic gets past.
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::parallel::WORKER_NAME;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::parallel::WORKER_NAME;
 use libc::c_char;
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;

@@ -1,46 +1,62 @@
 //! The state of one load, which every format's reader works with.
 
-use super::LoadOptions;
-use crate::error::{Error, ErrorKind, Place, Result, Warnings};
-use crate::limits;
-use crate::parallel::Threads;
-use crate::source::{Resolver, Source, path};
+use super::options::LoadOptions;
+use crate::base::error::{Error, ErrorKind, Place, Result};
+use crate::base::limits;
+use crate::base::parallel::Threads;
+use crate::base::warning::{WarningKind, Warnings};
+use crate::source::{Resolver, Root, path};
+use bytes::Bytes;
 
-pub(super) struct Job<'a> {
-    pub(super) options: &'a LoadOptions<'a>,
+/// A whole file in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct FileData<'a> {
+    pub(crate) bytes: &'a [u8],
+    /// The same bytes, if the model may keep them.
+    pub(crate) shared: Option<&'a Bytes>,
+}
+
+impl<'a> From<&'a Bytes> for FileData<'a> {
+    fn from(shared: &'a Bytes) -> Self {
+        Self { bytes: shared, shared: Some(shared) }
+    }
+}
+
+pub(crate) struct Job<'a> {
+    pub(crate) options: &'a LoadOptions<'a>,
     /// How messages name the model.
-    pub(super) label: String,
+    pub(crate) label: String,
     /// The model's path within the root.
-    pub(super) path: Vec<u8>,
-    pub(super) files: Resolver,
-    pub(super) warnings: Warnings,
+    pub(crate) path: Vec<u8>,
+    pub(crate) files: Resolver<'a>,
+    pub(crate) warnings: Warnings,
 }
 
 impl<'a> Job<'a> {
     /// The share of the progress that reading the geometry takes; images take the rest.
-    pub(super) const GEOMETRY_SHARE: f32 = 0.8;
+    pub(crate) const GEOMETRY_SHARE: f32 = 0.8;
 
-    pub(super) fn new(options: &'a LoadOptions<'a>, source: Option<Source>, path: &[u8]) -> Self {
-        let files = Resolver::new(source, options.allow_outside_root);
+    pub(crate) fn new(options: &'a LoadOptions<'a>, root: Root<'a>, path: &[u8]) -> Self {
+        let files = Resolver::new(root, options.allow_outside_root);
         let label = files.label(path);
         Self { options, label, path: path.to_vec(), files, warnings: Warnings::default() }
     }
 
     /// The model's folder within the root.
-    pub(super) fn folder(&self) -> Vec<u8> {
+    pub(crate) fn folder(&self) -> Vec<u8> {
         path::split(&self.path).0.to_vec()
     }
 
-    pub(super) fn threads(&self, shares: usize) -> usize {
+    pub(crate) fn threads(&self, shares: usize) -> usize {
         Threads(self.options.threads).for_shares(shares)
     }
 
     /// Warns about the model's own file.
-    pub(super) fn warn(&mut self, topic: &'static str, place: Place, cause: impl Into<String>) {
-        self.warnings.add(topic, &self.label, place, cause.into());
+    pub(crate) fn warn(&mut self, kind: WarningKind, place: Place, cause: impl Into<String>) {
+        self.warnings.add(kind, &self.label, place, cause.into());
     }
 
-    pub(super) fn report_progress(&self, fraction: f32) -> Result<()> {
+    pub(crate) fn report_progress(&self, fraction: f32) -> Result<()> {
         limits::check()?;
         match self.options.progress {
             Some(report) if !report(fraction) => {

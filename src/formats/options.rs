@@ -1,7 +1,7 @@
 //! What a caller can ask of a load or a save.
 
-use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits::Limits;
 use crate::model::{Axis, IndexWidth, UvOrigin};
 use crate::source::{Source, SourceCache};
 use std::io;
@@ -70,7 +70,7 @@ pub struct LoadOptions<'a> {
 }
 
 impl LoadOptions<'_> {
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         if let Some(scale) = self.scale.filter(|scale| !(scale.is_finite() && *scale > 0.0)) {
             return Err(Error::argument(format!("the scale is {scale}; it must be positive")));
         }
@@ -83,14 +83,7 @@ impl LoadOptions<'_> {
         Ok(())
     }
 
-    pub(super) fn open_source(&self, path: &Path) -> Result<Source> {
-        match self.open_sources {
-            Some(cache) => cache.open(path),
-            None => Source::open(path),
-        }
-    }
-
-    pub(super) fn wants_normals(&self) -> bool {
+    pub(crate) fn wants_normals(&self) -> bool {
         self.generate_normals || self.generate_tangents
     }
 }

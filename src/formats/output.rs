@@ -1,7 +1,9 @@
 //! What a writer is handed: a place for its file and that file's companions, and for warnings.
 
-use crate::error::{Error, Place, Result, Warnings, quoted};
-use crate::memory::GrowingBytes;
+use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::memory::GrowingBytes;
+use crate::base::warning::WarningKind;
+use crate::base::warning::Warnings;
 use crate::model::{Axis, Image, Model};
 use crate::texture;
 use std::borrow::Cow;
@@ -44,17 +46,17 @@ impl<'a> Output<'a> {
         self.path
     }
 
-    pub(super) fn warn(&mut self, topic: &'static str, cause: impl Into<String>) {
-        self.warnings.add(topic, &self.path.to_string_lossy(), Place::Whole, cause.into());
+    pub(super) fn warn(&mut self, kind: WarningKind, cause: impl Into<String>) {
+        self.warnings.add(kind, &self.path.to_string_lossy(), Place::Whole, cause.into());
     }
 
     pub(super) fn warn_of_axis(&mut self, model: &Model, format: &str) {
-        if model.up_axis != Axis::Y {
+        if model.origin.up_axis != Axis::Y {
             let cause = format!(
                 "{:?} is up, but most programs take Y for up in {format}; set the up axis to turn it",
-                model.up_axis
+                model.origin.up_axis
             );
-            self.warn("axes", cause);
+            self.warn(WarningKind::Convention, cause);
         }
     }
 
@@ -83,7 +85,7 @@ impl<'a> Output<'a> {
                 quoted(&wanted),
                 quoted(&name)
             );
-            self.warn("taken names", cause);
+            self.warn(WarningKind::MovedFile, cause);
         }
         Ok(name)
     }
@@ -113,7 +115,7 @@ impl<'a> Output<'a> {
         let ending = image.file_ending().unwrap_or_else(|| {
             let name = quoted(image.file());
             self.warn(
-                "unknown images",
+                WarningKind::BrokenTexture,
                 format!("{name} is no known kind of image; it is copied as it is"),
             );
             "image"

@@ -1,7 +1,7 @@
 //! A file that grows in memory until its header can be written.
 
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 use std::borrow::Cow;
 use std::io::{self, Write};
 

@@ -1,11 +1,16 @@
 //! Finds, reads and decodes the images that a model's materials name.
 
 use super::job::Job;
-use super::{TextureMode, text};
-use crate::error::{Error, ErrorKind, Place, Result, quoted};
+use super::options::TextureMode;
+use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
+use crate::base::memory::Temporary;
+use crate::base::text;
+use crate::base::warning::WarningKind;
+use crate::base::{memory, parallel};
 use crate::model::{Form, Image, ImageKey, Model, TextureSlot};
 use crate::source::path;
-use crate::{memory, parallel, texture};
+use crate::texture;
+use bytes::Bytes;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -35,9 +40,9 @@ pub(super) enum Origin {
 
 impl Origin {
     /// Equal images share a texture on the GPU, whichever models they are in.
-    pub(super) fn embedded(name: String, file: Vec<u8>) -> Self {
+    pub(super) fn embedded(name: String, file: Bytes) -> Self {
         let key = ImageKey { origin: format!("embedded {}", file.len()), content: 0 };
-        Self::Embedded(Rc::new(Image::new(name, key, [0; 2], Form::File, file.into())))
+        Self::Embedded(Rc::new(Image::new(name, key, [0; 2], Form::File, file)))
     }
 }
 
@@ -59,9 +64,9 @@ impl Request {
         Self { material, slot, path, origin: Origin::Path, referrer, place }
     }
 
-    fn warn(&self, job: &mut Job, topic: &'static str, rest: impl std::fmt::Display) {
+    fn warn(&self, job: &mut Job, kind: WarningKind, rest: impl std::fmt::Display) {
         let cause = format!("texture {} {rest}", quoted(&text::decode(&self.path)));
-        job.warnings.add(topic, &self.referrer.label, self.place, cause);
+        job.warnings.add(kind, &self.referrer.label, self.place, cause);
     }
 }
 
@@ -71,19 +76,19 @@ type ImageFile = Result<Image>;
 /// Fills the slots, warning of those that stay empty, and settles each material's alpha mode.
 pub(super) fn attach(model: &mut Model, requests: &[Request], job: &mut Job) -> Result<()> {
     if job.options.textures != TextureMode::Skip {
-        memory::probe(512 * requests.len())?;
+        memory::require_room(512 * requests.len())?;
         let (files, file_of_request) = read_files(requests, job)?;
         let mut outcomes = Vec::new();
         for image in decode_files(files, job)? {
             outcomes.push(image.map(|image| {
-                model.images.push(Arc::new(image));
-                model.images.len() - 1
+                model.look.images.push(Arc::new(image));
+                model.look.images.len() - 1
             }));
         }
         for (request, file) in requests.iter().zip(file_of_request) {
             match file.map(|file| &outcomes[file]) {
                 Some(&Ok(image)) => {
-                    let mut textures = model.materials[request.material].textures.iter_mut();
+                    let mut textures = model.look.materials[request.material].textures.iter_mut();
                     if let Some(texture) = textures.find(|it| it.slot == request.slot) {
                         texture.image = Some(image);
                     }
@@ -93,17 +98,17 @@ pub(super) fn attach(model: &mut Model, requests: &[Request], job: &mut Job) -> 
                 }
                 Some(Err(error)) => {
                     let rest = format!("cannot be used: {}", error.cause());
-                    request.warn(job, "broken textures", rest);
+                    request.warn(job, WarningKind::BrokenTexture, rest);
                 }
                 None => {}
             }
         }
     }
-    if model.opacity_is_meaningless() {
+    if model.look.opacity_is_meaningless() {
         let cause = "every material has opacity 0, which would hide the model; it is drawn opaque";
-        job.warn("invisible materials", Place::Whole, cause);
+        job.warn(WarningKind::Repaired, Place::Whole, cause);
     }
-    model.choose_alpha_modes();
+    model.look.choose_alpha_modes();
     Ok(())
 }
 
@@ -131,19 +136,27 @@ fn read_files(requests: &[Request], job: &mut Job) -> Result<(Vec<ImageFile>, Ve
         let decoded = text::decode(&request.path);
         let located =
             job.files.locate(&[decoded.as_bytes(), &request.path], &[folder, &model_folder]);
-        let file =
-            located.map_err(|miss| request.warn(job, "missing textures", miss)).ok().map(|found| {
+        let file = located
+            .map_err(|miss| request.warn(job, WarningKind::MissingTexture, miss))
+            .ok()
+            .map(|found| {
                 let name = path::display(&found.path);
                 if found.moved {
                     let rest = format!("is not at that path; using {}", quoted(&name));
-                    request.warn(job, "moved textures", rest);
+                    request.warn(job, WarningKind::MovedFile, rest);
                 }
                 *by_origin.entry(job.files.origin(&found.path)).or_insert_with_key(|origin| {
                     let bytes = job.files.open(&found.path).and_then(|file| file.into_bytes());
                     let key = ImageKey { origin: origin.clone(), content: 0 };
-                    files.push(
-                        bytes.map(|bytes| Image::new(name, key, [0; 2], Form::File, bytes.into())),
-                    );
+                    files.push(bytes.map(|bytes| {
+                        Image::new(
+                            name,
+                            key,
+                            [0; 2],
+                            Form::File,
+                            Bytes::from_owner(Temporary::from(bytes)),
+                        )
+                    }));
                     files.len() - 1
                 })
             });

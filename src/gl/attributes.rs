@@ -2,7 +2,7 @@
 
 use super::capabilities::Capabilities;
 use super::state::State;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{AttributeId, ComponentType, IndexWidth, Layout};
 use ::gl::types::{GLenum, GLuint};
 use std::ffi::CStr;

@@ -2,7 +2,7 @@
 
 use super::blocks::BlockSupport;
 use super::functions::{Functions, Group, Loader};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use ::gl::types::GLenum;
 use std::collections::HashSet;
 

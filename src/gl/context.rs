@@ -6,7 +6,7 @@ use super::functions::{Functions, Kind};
 use super::glsl;
 use super::program::Program;
 use super::texture::{GlTexture, TextureKey};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use ::gl::types::GLuint;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;

@@ -1,8 +1,9 @@
 //! Rewrites a model's buffers where a context cannot take them as they are.
 
 use super::capabilities::Capabilities;
-use crate::error::Result;
-use crate::memory::{self, Gather};
+use crate::assemble::{Picks, Source, interleave};
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather};
 use crate::model::{Attribute, Buffer, IndexWidth, Indices, Layout, Model, Primitive};
 
 /// What one draw call covers.
@@ -33,7 +34,7 @@ pub(super) struct Geometry {
 
 impl Geometry {
     pub(super) fn new(model: &Model, can: &Capabilities) -> Result<Self> {
-        let ranges = model.meshes.iter().enumerate().map(|(mesh, it)| DrawRange {
+        let ranges = model.geometry.meshes.iter().enumerate().map(|(mesh, it)| DrawRange {
             mesh,
             primitive: it.primitive,
             first: it.first,
@@ -41,9 +42,9 @@ impl Geometry {
             base_vertex: 0,
         });
         let mut geometry = Self {
-            layout: model.layout.clone(),
-            vertices: model.vertices.clone(),
-            indices: model.indices.clone(),
+            layout: model.layout().clone(),
+            vertices: model.vertices().buffer.clone(),
+            indices: model.geometry.indices().cloned(),
             ranges: ranges.collect(),
             origins: None,
         };
@@ -51,7 +52,7 @@ impl Geometry {
             geometry.narrow_indices(model)?;
         }
         let lacking = |attribute: &Attribute| can.attribute_type(attribute.kind).is_none();
-        if geometry.origins.is_some() || model.layout.attributes.iter().any(lacking) {
+        if geometry.origins.is_some() || model.layout().attributes.iter().any(lacking) {
             geometry.copy_vertices(model, lacking)?;
         }
         Ok(geometry)
@@ -109,26 +110,17 @@ impl Geometry {
 
     /// Attributes that the context lacks become floats with the values that GL would have read.
     fn copy_vertices(&mut self, model: &Model, lacking: impl Fn(&Attribute) -> bool) -> Result<()> {
-        let widened = model.layout.attributes.iter().map(|old| match lacking(old) {
+        let widened = model.layout().attributes.iter().map(|old| match lacking(old) {
             true => {
                 Attribute { name: old.name.clone(), ..Attribute::floats(old.id, old.components) }
             }
             false => old.clone(),
         });
-        let layout = model.layout.with_attributes(widened.collect())?;
-        self.vertices = Buffer::of_vertices(self.vertex_count(model), layout.stride, |bytes| {
-            for (to, origin) in bytes.chunks_exact_mut(layout.stride).zip(self.each_origin(model)) {
-                let from = model.vertex(origin);
-                for (old, new) in model.layout.attributes.iter().zip(&layout.attributes) {
-                    let to = &mut to[new.span()];
-                    match old.kind == new.kind {
-                        true => to.copy_from_slice(&from[old.span()]),
-                        false => {
-                            to.copy_from_slice(&bytemuck::bytes_of(&old.fetch(from))[..new.bytes()])
-                        }
-                    }
-                }
-            }
+        let layout = model.layout().with_attributes(widened.collect())?;
+        let picks =
+            self.origins.as_deref().map_or(Picks::Range(0..model.vertex_count()), Picks::List);
+        self.vertices = interleave(&layout, &picks, |attribute| {
+            Source::stored(model.vertices(), attribute.id)
         })?;
         self.layout = layout;
         Ok(())

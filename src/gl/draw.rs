@@ -8,7 +8,7 @@ use super::program::{Program, Variant};
 use super::skinning::Skinning;
 use super::state::State;
 use crate::animate::Pose;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{Bounds, Primitive};
 use glam::Mat4;
 use std::ops::Range;
@@ -78,7 +78,7 @@ impl GpuModel {
     fn draw_meshes(&self, meshes: Range<usize>, options: &DrawOptions) -> Result<()> {
         let context = &*self.context;
         context.enter()?;
-        options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.skeleton))?;
+        options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
         let program = match options.program {
             Some(name) => &*Program::of_host(context, name, options.same_program)?,
             None => &*self.preview(options)?,

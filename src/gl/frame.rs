@@ -7,7 +7,7 @@ use super::model::{Arrays, GpuModel, Vertices};
 use super::program::{Program, Uniform};
 use super::skinning::Skinning;
 use super::state::State;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{AlphaMode, Primitive, UvOrigin};
 use ::gl::types::GLuint;
 use glam::{Mat3, Mat4, Vec3};

@@ -1,7 +1,7 @@
 //! One context's GL functions. The `gl` crate's own pointers are global, and calling one that is
 //! not loaded can abort the host, so only its types and constants are used.
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use ::gl::types::*;
 use std::ffi::{CStr, c_void};
 

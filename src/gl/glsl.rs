@@ -44,7 +44,7 @@ impl Model {
     /// It defines `meshbufPosition()`, `meshbufTexCoord()`, `meshbufNormal()`, `meshbufTangent()`,
     /// `meshbufBitangent()` and `meshbufColor()`, whether or not the model has those attributes.
     pub fn glsl(&self) -> String {
-        decoding(&self.layout)
+        decoding(self.layout())
     }
 }
 

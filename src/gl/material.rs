@@ -5,7 +5,9 @@ use super::context::Context;
 use super::program::{Program, SAMPLERS, Uniform};
 use super::state::State;
 use super::texture::{self, GlTexture, Usage};
-use crate::error::{Place, Result, Warnings};
+use crate::base::error::{Place, Result};
+use crate::base::warning::WarningKind;
+use crate::base::warning::Warnings;
 use crate::model::{AlphaMode, Channel, Material, Model, Texture, TextureSlot, UvOrigin};
 use ::gl::types::GLuint;
 use std::rc::Rc;
@@ -85,7 +87,7 @@ impl GpuMaterial {
         options: &UploadOptions,
         warnings: &mut Warnings,
     ) -> Result<Self> {
-        let image = |texture: &Texture| texture.image.map(|index| &*model.images[index]);
+        let image = |texture: &Texture| texture.image.map(|index| &*model.look.images[index]);
         let mut maps = Vec::new();
         for texture in material.textures.iter().filter(|_| !options.skip_textures) {
             let Some(image) = image(texture) else { continue };
@@ -95,12 +97,12 @@ impl GpuMaterial {
                 wrap: texture.wrap,
                 nearest: texture.nearest,
                 srgb: is_color && options.srgb && context.can.srgb,
-                bottom_row_first: model.uv_origin == UvOrigin::BottomLeft,
+                bottom_row_first: model.origin.uv_origin == UvOrigin::BottomLeft,
             };
             let shared = texture::shared(context, state, image, usage)?;
             if shared.is_none() && image.block_format().is_some() {
                 let cause = "this context cannot take the ASTC texture, and the CPU cannot decode it; it is left out";
-                warnings.add("textures", image.file(), Place::Whole, cause.into());
+                warnings.add(WarningKind::BrokenTexture, image.file(), Place::Whole, cause.into());
             }
             maps.extend(shared.map(|it| Map::new(texture.slot, Name::Shared(it), Some(texture))));
         }

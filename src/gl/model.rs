@@ -8,13 +8,13 @@ use super::program::Program;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use crate::animate::Pose;
-use crate::error::{Error, Result, Warning};
-use crate::model::{Attribute, Axis, Bounds, IndexWidth, Layout, Skeleton, TextureSlot, UvOrigin};
+use crate::base::error::{Error, Result};
+use crate::base::warning::Warning;
+use crate::model::{Attribute, Axis, Bounds, Identity, IndexWidth, Layout, TextureSlot, UvOrigin};
 use glam::Vec3;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
 
 pub(super) struct GpuMesh {
     pub(super) ranges: Range<usize>,
@@ -63,7 +63,9 @@ pub struct GpuModel {
     pub(super) uv_origin: UvOrigin,
     pub(super) srgb: bool,
     pub(super) textured: bool,
-    pub(super) skeleton: Arc<Skeleton>,
+    /// The vertices that a pose must have been made for.
+    pub(super) owner: Identity,
+    pub(super) skins_normals_directly: bool,
     pub(super) skin: Option<GpuSkin>,
     /// Whether the last bind call came with a pose.
     pub(super) bound_posed: Cell<bool>,
@@ -91,7 +93,7 @@ impl GpuModel {
     ) -> Result<()> {
         let context = &*self.context;
         context.enter()?;
-        pose.map_or(Ok(()), |pose| pose.check_owner(&self.skeleton))?;
+        pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
         let program = Program::for_posing(context, program)?;
         program.check_units(first_texture_unit, &context.can)?;
         let mut state = State::new(context, false);
@@ -106,11 +108,8 @@ impl GpuModel {
     /// Vertex shader text, to follow [`crate::Model::glsl`], with `meshbufSkinPosition(vec3)`,
     /// `meshbufSkinNormal(vec3)` and `meshbufSkinTangent(vec4)`. They work on every route.
     pub fn skinning_glsl(&self) -> String {
-        let normals = if self.skeleton.skins_normals_directly {
-            "#define MESHBUF_DIRECT_NORMALS\n"
-        } else {
-            ""
-        };
+        let normals =
+            if self.skins_normals_directly { "#define MESHBUF_DIRECT_NORMALS\n" } else { "" };
         normals.to_owned() + &GpuSkin::glsl(self.skin.as_ref())
     }
 

@@ -7,8 +7,8 @@ use super::functions::Kind;
 use super::program::{DATA_MAPS, Program, Uniform};
 use super::state::State;
 use crate::animate::Pose;
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 use crate::model::{Model, Morphs};
 use ::gl::types::GLuint;
 use std::cell::RefCell;
@@ -26,7 +26,7 @@ pub(super) struct GpuMorphs {
 }
 
 fn shape_texels(model: &Model) -> usize {
-    model.vertex_count() + 2 * model.morphs.offsets.len()
+    model.vertex_count() + 2 * model.morphs().offsets.len()
 }
 
 /// With an empty patch at the end, for the vertices that are in none.
@@ -38,11 +38,11 @@ impl GpuMorphs {
     pub(super) fn fit(model: &Model, can: &Capabilities) -> bool {
         // Floats must hold the number of a texel.
         let most = (ROW * can.max_texture_size as usize).min(1 << 24);
-        can.is_modern() && shape_texels(model).max(weight_texels(&model.morphs)) <= most
+        can.is_modern() && shape_texels(model).max(weight_texels(model.morphs())) <= most
     }
 
     pub(super) fn new(context: &Rc<Context>, state: &mut State, model: &Model) -> Result<Self> {
-        let (morphs, vertices) = (&*model.morphs, model.vertex_count());
+        let (morphs, vertices) = (model.morphs(), model.vertex_count());
         let mut texels: Vec<[f32; 3]> = memory::zeroed(shape_texels(model).next_multiple_of(ROW))?;
         for (vertex, texel) in texels[..vertices].iter_mut().enumerate() {
             let (patch, slot) = morphs.place(vertex).unwrap_or((morphs.patches.len(), 0));

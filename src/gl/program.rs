@@ -5,7 +5,7 @@ use super::capabilities::Capabilities;
 use super::context::Context;
 use super::functions::Functions;
 use super::glsl;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::{AttributeId, Layout, TextureSlot};
 use ::gl::types::{GLint, GLuint};
 use std::cell::{Cell, RefMut};

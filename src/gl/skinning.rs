@@ -8,8 +8,8 @@ use super::morphing::{self, GpuMorphs, bind_data_texture, fill_data_texture};
 use super::program::{Program, Uniform};
 use super::state::State;
 use crate::animate::{Pose, SkinTargets, Strided};
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
 use crate::model::{Attribute, AttributeId, Layout, Model};
 use ::gl::types::GLuint;
 use glam::Mat4;
@@ -72,7 +72,7 @@ impl GpuSkin {
     ) -> Result<Option<Self>> {
         let (joints, can) =
             (if model.is_skinned() { model.joints().len() } else { 0 }, &context.can);
-        let has_frames = !model.morphs.is_empty();
+        let has_frames = !model.morphs().is_empty();
         if joints == 0 && !has_frames {
             return Ok(None);
         }
@@ -91,7 +91,7 @@ impl GpuSkin {
                     (AttributeId::NORMAL, 3),
                     (AttributeId::TANGENT, 4),
                 ];
-                let posed = posed.into_iter().filter(|it| model.layout.provides(it.0));
+                let posed = posed.into_iter().filter(|it| model.layout().provides(it.0));
                 let layout =
                     Layout::packed(posed.map(|(id, size)| Attribute::floats(id, size)).collect())?;
                 let origins = geometry.origins.as_deref().map(memory::copied).transpose()?;

@@ -9,8 +9,9 @@ use super::model::{Arrays, GpuMesh, GpuModel};
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::texture;
-use crate::error::{Error, ErrorKind, Result, Warnings};
-use crate::memory::{self, Gather};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::memory::{self, Gather};
+use crate::base::warning::Warnings;
 use crate::model::{AlphaMode, Attribute, AttributeId, Layout, Material, Mesh, Model};
 use ::gl::types::GLenum;
 use std::cell::{Cell, RefCell};
@@ -36,12 +37,12 @@ impl Gl {
     pub fn upload(&self, model: &Model, options: &UploadOptions) -> Result<GpuModel> {
         let context = &self.context;
         context.enter()?;
-        if model.meshes.is_empty() {
+        if model.geometry.meshes.is_empty() {
             return Err(Error::unsupported(
                 "the model has no meshes; add its clips to one that has",
             ));
         }
-        memory::probe(4 * model.list_bytes())?;
+        memory::require_room(4 * model.list_bytes())?;
         let can = &context.can;
         let arrays = |locations, for_preview| Arrays {
             vertex_array: can.vertex_arrays.then(|| Object::new(context, Kind::VertexArray)),
@@ -62,7 +63,7 @@ impl Gl {
                 Some((upload(::gl::ELEMENT_ARRAY_BUFFER, indices.data.bytes())?, indices.width));
         }
         let mut smooth_normals = None;
-        if !can.derivatives && !model.layout.provides(AttributeId::NORMAL) {
+        if !can.derivatives && !model.layout().provides(AttributeId::NORMAL) {
             let of_model = model.smooth_normals()?;
             let normals =
                 geometry.each_origin(model).map(|it| of_model[it as usize].to_array()).gather()?;
@@ -85,18 +86,19 @@ impl Gl {
             meshes: describe_meshes(model, &geometry.ranges),
             materials: upload_materials(context, &mut state, model, options, &mut warnings)?,
             warnings: warnings.into_list(),
-            skeleton: model.skeleton.clone(),
+            owner: model.geometry.identity().clone(),
+            skins_normals_directly: model.skeleton().skins_normals_directly,
             skin: GpuSkin::new(context, &mut state, model, &geometry, options.skinning)?,
             bound_posed: Cell::new(false),
             layout: geometry.layout,
             ranges: geometry.ranges,
             bounds: model.bounds(),
-            up_axis: model.up_axis,
-            uv_origin: model.uv_origin,
+            up_axis: model.origin.up_axis,
+            uv_origin: model.origin.uv_origin,
             srgb: options.srgb,
-            textured: !options.skip_textures && !model.images.is_empty(),
+            textured: !options.skip_textures && !model.look.images.is_empty(),
             previews: Default::default(),
-            sorted: RefCell::new(Vec::with_capacity(model.meshes.len())),
+            sorted: RefCell::new(Vec::with_capacity(model.geometry.meshes.len())),
         })
     }
 }
@@ -128,7 +130,7 @@ fn upload_materials(
     options: &UploadOptions,
     warnings: &mut Warnings,
 ) -> Result<Vec<GpuMaterial>> {
-    let ignore_opacity = model.opacity_is_meaningless();
+    let ignore_opacity = model.look.opacity_is_meaningless();
     let upload = |material: &Material| {
         let opacity = if ignore_opacity { 1.0 } else { material.opacity };
         GpuMaterial::upload(
@@ -140,18 +142,18 @@ fn upload_materials(
             warnings,
         )
     };
-    let mut materials = model.materials.iter().map(upload).collect::<Result<Vec<_>>>()?;
-    let colors = model.layout.attribute(AttributeId::COLOR);
+    let mut materials = model.look.materials.iter().map(upload).collect::<Result<Vec<_>>>()?;
+    let colors = model.layout().attribute(AttributeId::COLOR);
     materials.push(GpuMaterial::plain(colors.is_some()));
     // An alpha channel that is zero throughout is unused, not invisible.
     if let Some(colors) = colors.filter(|it| it.components == 4)
         && model.each_vertex().any(|vertex| colors.fetch(vertex)[3] > 0.0)
     {
-        for mesh in &model.meshes {
-            let material = &mut materials[mesh.material.unwrap_or(model.materials.len())];
+        for mesh in &model.geometry.meshes {
+            let material = &mut materials[mesh.material.unwrap_or(model.look.materials.len())];
             let translucent = |index| colors.fetch(model.vertex(index))[3] < 1.0;
             if material.alpha_mode() == AlphaMode::Opaque
-                && !mesh.material.is_some_and(|it| model.materials[it].is_literal())
+                && !mesh.material.is_some_and(|it| model.look.materials[it].is_literal())
                 && model.corners(mesh.range()).any(translucent)
             {
                 material.blend();
@@ -165,8 +167,14 @@ fn describe_meshes(model: &Model, ranges: &[DrawRange]) -> Vec<GpuMesh> {
     let mut next = 0;
     let describe = |(mesh, own): (&Mesh, &[DrawRange])| {
         next += own.len();
-        let material = mesh.material.unwrap_or(model.materials.len());
+        let material = mesh.material.unwrap_or(model.look.materials.len());
         GpuMesh { ranges: next - own.len()..next, material, centre: mesh.bounds.centre() }
     };
-    model.meshes.iter().zip(ranges.chunk_by(|a, b| a.mesh == b.mesh)).map(describe).collect()
+    model
+        .geometry
+        .meshes
+        .iter()
+        .zip(ranges.chunk_by(|a, b| a.mesh == b.mesh))
+        .map(describe)
+        .collect()
 }

@@ -1,11 +1,31 @@
 //! Animation clips.
 
-use super::{Curve, Interpolation, Skeleton, Trs};
-use crate::error::Result;
-use crate::memory::{self, Gather};
-use glam::{Quat, Vec3A, Vec4};
+use super::curve::{Curve, Interpolation, Moment};
+use super::skeleton::Skeleton;
+use super::transform::{Property, Trs};
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather};
+use glam::{Quat, Vec3A};
 use std::fmt;
 use std::sync::Arc;
+
+/// The straight pieces that stand in for one cubic piece.
+const CUBIC_STEPS: usize = 8;
+
+/// A model's skeleton, and the clips that move it and the model's vertices.
+#[derive(Clone, Default)]
+pub(crate) struct Rig {
+    pub(crate) skeleton: Arc<Skeleton>,
+    /// In the order of their types.
+    pub(crate) animations: Arc<[Animation]>,
+}
+
+impl Rig {
+    pub(crate) fn new(skeleton: Skeleton, mut animations: Vec<Animation>) -> Self {
+        animations.sort_by_key(|animation| animation.kind);
+        Self { skeleton: Arc::new(skeleton), animations: animations.into() }
+    }
+}
 
 /// What a clip moves. A model keeps its clips in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,7 +122,7 @@ impl Animation {
         let mut times: Arc<[f32]> = Arc::default();
         if keys.row_length > 0 {
             curves.timetable = self.frame_times()?;
-            memory::probe(4 * key_count)?;
+            memory::require_room(4 * key_count)?;
             times = (0..key_count).map(|frame| frame as f32).collect();
         }
         for (target, (&track, rest)) in keys.tracks.iter().zip(&skeleton.rest).enumerate() {
@@ -156,40 +176,6 @@ pub(crate) struct Keys {
 impl Keys {
     pub(crate) fn row(&self, frame: usize) -> &[Trs] {
         &self.rows[frame * self.row_length..][..self.row_length]
-    }
-}
-
-/// A part of a transform.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Property {
-    Translation,
-    Rotation,
-    Scale,
-}
-
-impl Property {
-    pub(crate) const ALL: [Self; 3] = [Self::Translation, Self::Rotation, Self::Scale];
-
-    /// Linear, unless it is a rotation.
-    pub(crate) fn blend(self, for_rotation: Interpolation) -> Interpolation {
-        if self == Self::Rotation { for_rotation } else { Interpolation::Linear }
-    }
-
-    pub(crate) fn of(self, transform: &Trs) -> Vec4 {
-        match self {
-            Self::Translation => transform.translation.extend(0.0),
-            Self::Rotation => transform.rotation.into(),
-            Self::Scale => transform.scale.extend(0.0),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn set(self, transform: &mut Trs, value: Vec4) {
-        match self {
-            Self::Translation => transform.translation = Vec3A::from_vec4(value),
-            Self::Rotation => transform.rotation = Quat::from_vec4(value.normalize_or(Vec4::W)),
-            Self::Scale => transform.scale = Vec3A::from_vec4(value),
-        }
     }
 }
 
@@ -263,5 +249,36 @@ impl Curves {
     pub(crate) fn drivers_of(&self, joint: usize) -> &[Driver] {
         let before = |joint| self.joints.partition_point(|driver| driver.target < joint);
         &self.joints[before(joint)..before(joint + 1)]
+    }
+}
+
+impl Curve {
+    /// The times between which straight pieces and steady turns come close to it.
+    pub(crate) fn bends(&self, clip: &Curves) -> Result<Vec<f32>> {
+        let mut times = memory::copied(&self.times)?;
+        match self.interpolation {
+            Interpolation::Nlerp => memory::extend(&mut times, clip.timetable.iter().copied())?,
+            Interpolation::Cubic => {
+                for span in self.times.windows(2) {
+                    let time = |step| span[0] + (span[1] - span[0]) * step / CUBIC_STEPS as f32;
+                    memory::extend(&mut times, (1..CUBIC_STEPS).map(|step| time(step as f32)))?;
+                }
+            }
+            _ => {}
+        }
+        Ok(times)
+    }
+
+    /// About how far steady turns between its bends are from a normalised blend, in radians.
+    pub(crate) fn steady_turn_error(&self, clip: &Curves) -> Result<f32> {
+        if self.interpolation != Interpolation::Nlerp {
+            return Ok(0.0);
+        }
+        let error = |span: &[f32]| {
+            let ends = [Moment::At(span[0]), Moment::JustBefore(span[1])];
+            let [from, to] = ends.map(|moment| self.sample(moment).normalize_or_zero());
+            0.036 * from.dot(to).abs().min(1.0).acos().powi(3)
+        };
+        Ok(clip.span(self.bends(clip)?)?.windows(2).map(error).fold(0.0, f32::max))
     }
 }

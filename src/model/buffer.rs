@@ -1,7 +1,7 @@
 //! Storage that the models made from one load share, and that may be the host's own memory.
 
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Temporary};
 use bytes::Bytes;
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ pub(crate) fn check_buffer_size(bytes: usize) -> Result<()> {
 #[derive(Clone)]
 pub(crate) enum Buffer {
     /// With the number of bytes that count.
-    Own(Arc<Vec<u32>>, usize),
+    Own(Arc<Temporary<u32>>, usize),
     /// A part of a baked file.
     Borrowed(Bytes),
 }
@@ -29,8 +29,9 @@ impl Default for Buffer {
 }
 
 impl Buffer {
-    pub(crate) fn from_words(mut words: Vec<u32>) -> Self {
-        words.shrink_to_fit();
+    pub(crate) fn from_words(words: Vec<u32>) -> Self {
+        let mut words = Temporary::from(words);
+        words.shrink();
         let len = words.len() * 4;
         Self::Own(Arc::new(words), len)
     }
@@ -47,7 +48,7 @@ impl Buffer {
     pub(crate) fn filled(len: usize, fill: impl FnOnce(&mut [u8])) -> Result<Self> {
         let mut words: Vec<u32> = memory::zeroed(len.div_ceil(4))?;
         fill(&mut bytemuck::cast_slice_mut(&mut words)[..len]);
-        Ok(Self::Own(Arc::new(words), len))
+        Ok(Self::Own(Arc::new(words.into()), len))
     }
 
     /// The same for `count` vertices.
@@ -63,7 +64,7 @@ impl Buffer {
     #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
-            Self::Own(words, len) => &bytemuck::cast_slice(words)[..*len],
+            Self::Own(words, len) => &bytemuck::cast_slice(&words[..])[..*len],
             Self::Borrowed(bytes) => bytes,
         }
     }
@@ -73,12 +74,9 @@ impl Buffer {
         if !matches!(self, Self::Own(words, _) if Arc::strong_count(words) == 1) {
             *self = Self::filled(self.bytes().len(), |copy| copy.copy_from_slice(self.bytes()))?;
         }
-        Ok(match self {
-            Self::Own(words, len) => {
-                &mut bytemuck::cast_slice_mut(Arc::make_mut(words).as_mut_slice())[..*len]
-            }
-            Self::Borrowed(_) => &mut [],
-        })
+        let Self::Own(words, len) = self else { return Ok(&mut []) };
+        Ok(Arc::get_mut(words)
+            .map_or(&mut [], |words| &mut bytemuck::cast_slice_mut(words)[..*len]))
     }
 }
 
@@ -115,6 +113,19 @@ impl IndexWidth {
         if vertex_count <= 65_535 { Self::U16 } else { Self::U32 }
     }
 
+    /// Stores indices, each of which must fit, at the start of aligned bytes.
+    pub(crate) fn write(self, indices: &[u32], bytes: &mut [u8]) {
+        match self {
+            Self::U8 => bytes.iter_mut().zip(indices).for_each(|(to, &from)| *to = from as u8),
+            Self::U16 => {
+                for (to, &from) in bytes.as_chunks_mut().0.iter_mut().zip(indices) {
+                    *to = (from as u16).to_ne_bytes();
+                }
+            }
+            Self::U32 => bytes[..4 * indices.len()].copy_from_slice(bytemuck::cast_slice(indices)),
+        }
+    }
+
     /// How many vertices indices of this width can tell apart.
     pub(crate) fn reach(self) -> u64 {
         1 << (8 * self.bytes())
@@ -132,16 +143,11 @@ impl Indices {
     /// Every value must fit `width`.
     pub(crate) fn new(values: Vec<u32>, width: IndexWidth) -> Result<Self> {
         let len = values.len() * width.bytes();
-        let data = match width {
-            IndexWidth::U32 => Buffer::from_words(values),
-            IndexWidth::U16 => Buffer::filled(len, |bytes| {
-                let narrow: &mut [u16] = bytemuck::cast_slice_mut(bytes);
-                narrow.iter_mut().zip(&values).for_each(|(to, &from)| *to = from as u16);
-            })?,
-            IndexWidth::U8 => Buffer::filled(len, |bytes| {
-                bytes.iter_mut().zip(&values).for_each(|(to, &from)| *to = from as u8);
-            })?,
-        };
+        if width == IndexWidth::U32 {
+            return Ok(Self { width, data: Buffer::from_words(values) });
+        }
+        let values = Temporary::from(values);
+        let data = Buffer::filled(len, |bytes| width.write(&values, bytes))?;
         Ok(Self { width, data })
     }
 

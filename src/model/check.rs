@@ -2,62 +2,93 @@
 
 use super::curve::are_key_times;
 use super::*;
-use crate::error::{Error, ErrorKind, Result};
-use crate::parallel::{self, Threads};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::parallel::{self, Threads};
 use glam::Vec3;
+use std::sync::OnceLock;
 
 fn require(holds: bool, broken: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(broken()) }
 }
 
+fn internal(cause: String) -> Error {
+    Error::new(ErrorKind::Internal, format!("invalid model: {cause}"))
+}
+
+impl Error {
+    pub(crate) fn beyond_float_in_rig() -> Self {
+        Self::too_large("a joint or an animation goes beyond the range of a float")
+    }
+}
+
 impl Model {
-    /// Verifies everything that a loaded model promises. Debug builds do so on every load; a
-    /// failure is a fault in meshbuf.
+    /// Verifies everything that a loaded model promises. A failure is a fault in meshbuf.
     pub fn check(&self) -> Result<()> {
-        self.layout
-            .check()
-            .and_then(|()| self.check_baked(Threads(1)))
-            .and_then(|()| self.check_bounds())
-            .map_err(|cause| Error::new(ErrorKind::Internal, format!("invalid model: {cause}")))
+        self.check_structure()?;
+        self.check_data(Threads(1)).and_then(|()| self.check_bounds()).map_err(internal)
     }
 
-    /// All that a baked file is held to, given a sound layout. It takes one pass over the indices,
-    /// and one over the vertices if they have floats or joints.
+    /// The checks that need no pass over the data, which every new model goes through. Those that
+    /// need one are made while the data is written.
+    pub(crate) fn check_structure(&self) -> Result<()> {
+        self.check_size()?;
+        self.check_rig_range()?;
+        self.layout().check().and_then(|()| self.check_lists()).map_err(internal)
+    }
+
+    /// All that a baked file is held to, given a sound layout. Its data is not written but borrowed,
+    /// so this takes one pass over the indices, and one over vertices that have floats or joints.
     pub(crate) fn check_baked(&self, threads: Threads) -> Result<(), String> {
+        self.check_lists().and_then(|()| self.check_data(threads))
+    }
+
+    fn check_lists(&self) -> Result<(), String> {
         self.check_meshes()?;
         self.check_materials()?;
-        self.check_animation()?;
+        self.check_animation()
+    }
+
+    fn check_data(&self, threads: Threads) -> Result<(), String> {
+        require(self.is_motion_sound(), || {
+            "a key or a morph offset is out of order or range".into()
+        })?;
         self.check_buffers(threads)
     }
 
     pub(crate) fn check_size(&self) -> Result<()> {
-        check_buffer_size(
-            self.header().len() + self.vertex_bytes().len() + self.index_bytes().len(),
-        )
+        let header = header::FIXED_BYTES + header::ENTRY_BYTES * self.layout().attributes.len();
+        check_buffer_size(header + self.vertex_bytes().len() + self.index_bytes().len())
     }
 
     /// Numbers that are finite in a file can overflow when they are combined or converted.
-    pub(crate) fn check_range(&self) -> Result<()> {
-        let is_finite = |clip: &Animation| match &clip.motion {
-            Motion::Rows { .. } => true,
-            Motion::Curves(curves) => curves.each_curve().all(Curve::is_sound),
-        };
+    pub(crate) fn check_motion_range(&self) -> Result<()> {
+        if self.is_motion_sound() { Ok(()) } else { Err(Error::beyond_float_in_rig()) }
+    }
+
+    fn check_rig_range(&self) -> Result<()> {
         let is_placed = |joint: &Joint| {
-            joint.rest.is_finite() && joint.inverse_bind.iter().all(|it| it.is_finite())
+            joint.rest.is_finite() && joint.inverse_bind.iter().all(|value| value.is_finite())
         };
-        let is_rig_finite = self.joints().iter().all(is_placed)
-            && self.attachments().iter().all(|it| it.rest.is_finite());
-        match is_rig_finite && self.morphs.is_finite() && self.animations.iter().all(is_finite) {
-            true => Ok(()),
-            false => {
-                Err(Error::too_large("a joint or an animation goes beyond the range of a float"))
+        let is_finite = self.joints().iter().all(is_placed)
+            && self.attachments().iter().all(|attachment| attachment.rest.is_finite());
+        if is_finite { Ok(()) } else { Err(Error::beyond_float_in_rig()) }
+    }
+
+    fn is_motion_sound(&self) -> bool {
+        let is_sound = |clip: &Animation| match &clip.motion {
+            Motion::Rows { .. } => true,
+            Motion::Curves(curves) => {
+                curves.each_curve().all(Curve::is_sound)
+                    && (curves.timetable.is_empty() || are_key_times(&curves.timetable))
+                    && curves.sequences.iter().all(|sequence| are_key_times(&sequence.times))
             }
-        }
+        };
+        self.morphs().is_finite() && self.animations().iter().all(is_sound)
     }
 
     fn check_buffers(&self, threads: Threads) -> Result<(), String> {
         const SHARE: usize = 1 << 16;
-        let (vertices, stride) = (self.vertex_bytes(), self.layout.stride);
+        let (vertices, stride) = (self.vertex_bytes(), self.layout().stride);
         require(vertices.len().is_multiple_of(stride), || "a vertex is cut short".into())?;
         let width = self.index_width().unwrap_or(IndexWidth::U32);
         let indices = self.index_bytes().chunks(SHARE * width.bytes()).map(|it| (true, it));
@@ -84,7 +115,7 @@ impl Model {
     }
 
     fn check_vertices(&self, vertices: &[u8]) -> Result<(), String> {
-        let (layout, joints) = (&self.layout, self.joints().len());
+        let (layout, joints) = (self.layout(), self.joints().len());
         let each = || vertices.chunks_exact(layout.stride);
         let words = || bytemuck::cast_slice::<_, u32>(vertices).chunks_exact(layout.stride / 4);
         for attribute in layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM) {
@@ -114,17 +145,18 @@ impl Model {
 
     /// A baked file's bounds are taken on trust, since checking them would cost more than its load.
     fn check_bounds(&self) -> Result<(), String> {
-        let is_tight = |mesh: &Mesh| {
-            Bounds::around(self.corners(mesh.range()).map(|it| self.position(it))) == mesh.bounds
-        };
-        let wrong =
-            self.meshes.iter().position(|mesh| self.format != Format::Mbuf && !is_tight(mesh));
+        let is_tight = |mesh: &Mesh| self.geometry.bounds_of(mesh.range()) == mesh.bounds;
+        let wrong = self
+            .geometry
+            .meshes
+            .iter()
+            .position(|mesh| self.origin.format != Format::Mbuf && !is_tight(mesh));
         wrong.map_or(Ok(()), |number| Err(format!("mesh {number} has the wrong bounds")))
     }
 
     /// The first vertex with a value that is not finite, and the name of the attribute.
     pub(crate) fn first_non_finite(&self) -> Option<(usize, &str)> {
-        let layout = &self.layout;
+        let layout = self.layout();
         let floats = || {
             let standard = layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM);
             standard.filter(|it| it.kind.is_float())
@@ -140,57 +172,62 @@ impl Model {
 
     fn check_meshes(&self) -> Result<(), String> {
         let mut next = 0;
-        for (number, mesh) in self.meshes.iter().enumerate() {
+        for (number, mesh) in self.geometry.meshes.iter().enumerate() {
             let whole = mesh.count > 0 && mesh.count.is_multiple_of(mesh.primitive.corners());
             let inside = mesh.first == next && mesh.range().end <= self.corner_count();
             require(whole && inside, || format!("mesh {number} has the range {:?}", mesh.range()))?;
             next += mesh.count;
-            let known = mesh.material.is_none_or(|index| index < self.materials.len());
+            let known = mesh.material.is_none_or(|index| index < self.look.materials.len());
             require(known, || format!("mesh {number} has an unknown material"))?;
             let is_box = Vec3::from(mesh.bounds.min).cmple(mesh.bounds.max.into()).all();
             require(is_box, || format!("mesh {number} has the wrong bounds"))?;
         }
         require(next == self.corner_count(), || "some indices belong to no mesh".into())?;
-        let ordered = self.meshes.is_sorted_by_key(|mesh| mesh.primitive);
+        let ordered = self.geometry.meshes.is_sorted_by_key(|mesh| mesh.primitive);
         require(ordered, || "triangles do not come first".into())
     }
 
     fn check_animation(&self) -> Result<(), String> {
         let joints = self.joints().len();
         let mut placed = vec![false; joints];
-        for bone in &self.skeleton.bones {
+        for bone in &self.skeleton().bones {
             placed[bone.joint] = bone.parent.is_none_or(|parent| placed[parent]);
         }
         require(placed.iter().all(|&it| it), || "a joint is posed before its parent".into())?;
         let has_joints =
-            self.layout.attribute(AttributeId::JOINTS).is_some_and(|it| it.components == 4);
+            self.layout().attribute(AttributeId::JOINTS).is_some_and(|it| it.components == 4);
         let has_weights =
-            self.layout.attribute(AttributeId::WEIGHTS).is_some_and(|it| it.components == 4);
+            self.layout().attribute(AttributeId::WEIGHTS).is_some_and(|it| it.components == 4);
         require(!self.is_skinned() || has_joints && has_weights, || {
             "a skin lacks four joints and weights".into()
         })?;
-        let is_inside =
-            self.long_influences.keys().all(|&vertex| (vertex as usize) < self.vertex_count());
+        let is_inside = self
+            .vertices()
+            .long_influences
+            .keys()
+            .all(|&vertex| (vertex as usize) < self.vertex_count());
         require(is_inside, || "influences are for an unknown vertex".into())?;
-        require(self.animations.is_sorted_by_key(|it| it.kind), || {
+        require(self.rig.animations.is_sorted_by_key(|it| it.kind), || {
             "clips are not in order of type".into()
         })?;
-        let mut lists =
-            self.long_influences.values().chain(self.attachments().iter().map(|it| &it.influences));
+        let mut lists = self
+            .vertices()
+            .long_influences
+            .values()
+            .chain(self.attachments().iter().map(|it| &it.influences));
         let sound =
             |it: &Influence| usize::from(it.joint) < joints && it.weight > 0.0 && it.weight <= 1.0;
         require(lists.all(|list| list.iter().all(sound)), || {
             "an influence is out of range".into()
         })?;
-        let weights = self.morphs.weight_count;
-        let sound = self.morphs.shapes.iter().all(|shape| (shape.weight as usize) < weights)
-            && self.morphs.targets.len() <= weights
-            && self.morphs.runs.last().is_none_or(|run| run.vertices.end <= self.vertex_count())
-            && self.morphs.is_finite();
+        let weights = self.morphs().weight_count;
+        let sound = self.morphs().shapes.iter().all(|shape| (shape.weight as usize) < weights)
+            && self.morphs().targets.len() <= weights
+            && self.morphs().runs.last().is_none_or(|run| run.vertices.end <= self.vertex_count());
         require(sound, || "the vertex animation is inconsistent".into())?;
-        let sound = [0, self.vertex_count()].contains(&self.file_vertices.len());
+        let sound = [0, self.vertex_count()].contains(&self.vertices().file_vertices.len());
         require(sound, || "the file's vertex numbers are inconsistent".into())?;
-        let broken = self.animations.iter().find(|clip| !self.fits(clip));
+        let broken = self.rig.animations.iter().find(|clip| !self.fits(clip));
         broken.map_or(Ok(()), |clip| Err(format!("{clip:?} is inconsistent")))
     }
 
@@ -212,26 +249,25 @@ impl Model {
         };
         let drive = |drivers: &[Driver], count| {
             drivers.is_sorted_by_key(|it| it.target)
-                && drivers.iter().all(|it| it.target < count && it.curve.is_sound())
+                && drivers.iter().all(|it| it.target < count && it.curve.is_whole())
         };
         let plays = |Sequence { times, weights }: &Sequence| {
-            are_key_times(times)
+            !times.is_empty()
                 && times.len() == weights.len()
-                && weights.iter().flatten().all(|&it| (it as usize) < self.morphs.weight_count)
+                && weights.iter().flatten().all(|&it| (it as usize) < self.morphs().weight_count)
         };
         curves.rate == Animation::usable_fps(curves.rate)
             && (0.0..=f32::MAX).contains(&curves.length)
-            && (curves.timetable.is_empty() || are_key_times(&curves.timetable))
             && drive(&curves.joints, joints)
             && drive(&curves.attachments, self.attachments().len())
-            && curves.weights.iter().all(|it| it.0 < self.morphs.targets.len() && it.1.is_sound())
+            && curves.weights.iter().all(|it| it.0 < self.morphs().targets.len() && it.1.is_whole())
             && curves.sequences.iter().all(plays)
     }
 
     fn check_materials(&self) -> Result<(), String> {
-        self.materials.iter().enumerate().try_for_each(|(number, material)| {
+        self.look.materials.iter().enumerate().try_for_each(|(number, material)| {
             let mut images = material.textures.iter().filter_map(|texture| texture.image);
-            let sound = images.all(|index| index < self.images.len())
+            let sound = images.all(|index| index < self.look.images.len())
                 && material.textures.is_sorted_by(|a, b| a.slot < b.slot)
                 && (0.0..=1.0).contains(&material.opacity)
                 && Vec3::from(material.diffuse).is_finite();

@@ -1,18 +1,16 @@
 //! Values that change over time, with keys at any times.
 
-use super::Curves;
-use crate::error::Result;
-use crate::memory;
+use super::transform::Property;
 use glam::Vec4;
 use std::sync::Arc;
 
-/// The straight pieces that stand in for one cubic piece.
-const CUBIC_STEPS: usize = 8;
-
 /// How a curve gets from one key to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Interpolation {
+#[non_exhaustive]
+pub enum Interpolation {
+    /// Each value holds until the next key.
     Step,
+    /// In a straight line.
     Linear,
     /// Quaternions, by a normalised blend the short way round.
     Nlerp,
@@ -20,6 +18,13 @@ pub(crate) enum Interpolation {
     Slerp,
     /// Hermite. A key has three values: the slope before it, its own, and the slope after it.
     Cubic,
+}
+
+impl Property {
+    /// Linear, unless it is a rotation.
+    pub(crate) fn blend(self, for_rotation: Interpolation) -> Interpolation {
+        if self == Self::Rotation { for_rotation } else { Interpolation::Linear }
+    }
 }
 
 /// A time, and which side of a jump at that time is meant.
@@ -80,35 +85,6 @@ impl Curve {
         }
     }
 
-    /// The times between which straight pieces and steady turns come close to it.
-    pub(crate) fn bends(&self, clip: &Curves) -> Result<Vec<f32>> {
-        let mut times = memory::copied(&self.times)?;
-        match self.interpolation {
-            Interpolation::Nlerp => memory::extend(&mut times, clip.timetable.iter().copied())?,
-            Interpolation::Cubic => {
-                for span in self.times.windows(2) {
-                    let time = |step| span[0] + (span[1] - span[0]) * step / CUBIC_STEPS as f32;
-                    memory::extend(&mut times, (1..CUBIC_STEPS).map(|step| time(step as f32)))?;
-                }
-            }
-            _ => {}
-        }
-        Ok(times)
-    }
-
-    /// About how far steady turns between its bends are from a normalised blend, in radians.
-    pub(crate) fn steady_turn_error(&self, clip: &Curves) -> Result<f32> {
-        if self.interpolation != Interpolation::Nlerp {
-            return Ok(0.0);
-        }
-        let error = |span: &[f32]| {
-            let ends = [Moment::At(span[0]), Moment::JustBefore(span[1])];
-            let [from, to] = ends.map(|moment| self.sample(moment).normalize_or_zero());
-            0.036 * from.dot(to).abs().min(1.0).acos().powi(3)
-        };
-        Ok(clip.span(self.bends(clip)?)?.windows(2).map(error).fold(0.0, f32::max))
-    }
-
     /// Whether two curves have keys at the same times, and get from one to the next alike.
     pub(crate) fn has_keys_like(&self, other: &Self) -> bool {
         self.interpolation == other.interpolation && self.times == other.times
@@ -126,10 +102,13 @@ impl Curve {
         (1..self.times.len()).filter(is_jump).map(|key| self.times[key])
     }
 
+    /// Whether it has keys, and the right number of values for them.
+    pub(crate) fn is_whole(&self) -> bool {
+        !self.times.is_empty() && self.values.len() == self.times.len() * self.values_per_key()
+    }
+
     pub(crate) fn is_sound(&self) -> bool {
-        are_key_times(&self.times)
-            && self.values.len() == self.times.len() * self.values_per_key()
-            && self.values.iter().all(|value| value.is_finite())
+        self.is_whole() && are_key_times(&self.times) && are_finite(&self.values)
     }
 
     #[inline]
@@ -150,6 +129,11 @@ impl Curve {
             Interpolation::Slerp => slerp(from, to, share),
         }
     }
+}
+
+/// Infinity times zero is not a number, which then stays in the sum.
+pub(crate) fn are_finite(values: &[Vec4]) -> bool {
+    values.iter().fold(Vec4::ZERO, |sum, &value| sum + value * 0.0) == Vec4::ZERO
 }
 
 pub(crate) fn are_key_times(times: &[f32]) -> bool {

@@ -54,20 +54,6 @@ impl Attribute {
         }
         out
     }
-
-    /// The inverse of [`Attribute::fetch`].
-    pub(crate) fn store(&self, values: [f32; 4], vertex: &mut [u8]) {
-        for (value, bytes) in
-            values.into_iter().zip(vertex[self.span()].chunks_exact_mut(self.kind.bytes()))
-        {
-            let scaled = self.normalized && !self.kind.is_float();
-            let value = f64::from(value);
-            self.kind.write(
-                if scaled { (value * self.kind.full_scale()).round() } else { value },
-                bytes,
-            );
-        }
-    }
 }
 
 impl Layout {

@@ -3,36 +3,44 @@
 use super::{Model, Motion, Trs};
 
 impl Model {
+    /// All that it holds.
+    pub(crate) fn held_bytes(&self) -> usize {
+        let images: usize = self.images().iter().map(|image| image.data.len()).sum();
+        let buffers = self.vertex_bytes().len() + self.index_bytes().len();
+        buffers + images + self.list_bytes() + self.motion_bytes()
+    }
+
     /// What a copy of its lists takes: meshes, materials, joints and all else that has a name.
     pub(crate) fn list_bytes(&self) -> usize {
         const ITEM: usize = 256;
-        let meshes = self.meshes.iter().map(|it| it.name.len() + it.object.len());
-        let textures = self.materials.iter().flat_map(|it| &it.textures).map(|it| it.path.len());
+        let meshes = self.geometry.meshes.iter().map(|it| it.name.len() + it.object.len());
+        let textures =
+            self.look.materials.iter().flat_map(|it| &it.textures).map(|it| it.path.len());
         let names = meshes
-            .chain(self.materials.iter().map(|it| it.name.len()))
+            .chain(self.look.materials.iter().map(|it| it.name.len()))
             .chain(textures)
             .chain(self.joints().iter().map(|it| it.name.len() + ITEM))
             .chain(self.attachments().iter().map(|it| it.name.len()))
             .chain(self.morph_targets().iter().map(|it| it.name.len() + it.object.len()))
-            .chain(self.animations.iter().map(|it| it.name.len()))
-            .chain(self.metadata.iter().map(|it| it.0.len() + it.1.len()));
+            .chain(self.rig.animations.iter().map(|it| it.name.len()))
+            .chain(self.origin.metadata.iter().map(|it| it.0.len() + it.1.len()));
         names.map(|bytes| bytes + ITEM).sum()
     }
 
     /// What its vertices and indices take as floats and 32-bit numbers.
     pub(crate) fn geometry_bytes(&self) -> usize {
-        16 * self.layout.attributes.len() * self.vertex_count() + 4 * self.corner_count()
+        16 * self.layout().attributes.len() * self.vertex_count() + 4 * self.corner_count()
     }
 
     /// What its keys, its shapes and its other lists by vertex take.
     pub(crate) fn motion_bytes(&self) -> usize {
-        let keys = self.animations.iter().map(|clip| match &clip.motion {
+        let keys = self.rig.animations.iter().map(|clip| match &clip.motion {
             Motion::Rows { keys, .. } => clip.frames * keys.row_length * size_of::<Trs>(),
             Motion::Curves(curves) => curves.each_curve().map(|it| 64 + 20 * it.values.len()).sum(),
         });
         keys.sum::<usize>()
-            + size_of_val(&self.morphs.offsets[..])
-            + size_of_val(&self.file_vertices[..])
-            + 128 * self.long_influences.len()
+            + size_of_val(&self.morphs().offsets[..])
+            + size_of_val(&self.vertices().file_vertices[..])
+            + 128 * self.vertices().long_influences.len()
     }
 }

@@ -15,12 +15,13 @@ impl Model {
     /// The index size and count cover the triangles alone, so that their quotient is the width of
     /// an index, as obj2buf loaders expect.
     pub fn header(&self) -> Vec<u8> {
-        let layout = &self.layout;
+        let layout = self.layout();
         let header_bytes = FIXED_BYTES + ENTRY_BYTES * layout.attributes.len();
         let vertex_bytes = self.vertex_bytes().len();
         let width = self.index_width();
         let index_count = width.map_or(0, |_| 3 * self.count(Primitive::Triangles));
-        let shortcode = self.shortcode.unwrap_or_else(|| Shortcode::describing(layout, width));
+        let shortcode =
+            self.geometry.shortcode().unwrap_or_else(|| Shortcode::describing(layout, width));
 
         let mut header = vec![0; FIXED_BYTES];
         NativeEndian::write_u16(&mut header, MAGIC);

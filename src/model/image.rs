@@ -1,10 +1,25 @@
 //! Images, and what their pixels say about how to use them.
 
-use super::{BlockFormat, Channel};
-use crate::error::{Error, Result};
+use super::blocks::BlockFormat;
+use crate::base::error::{Error, Result};
 use bytes::Bytes;
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
+
+/// The channel that a one-value map is read from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Channel {
+    /// The file does not say.
+    #[default]
+    Unspecified,
+    Red,
+    Green,
+    Blue,
+    Alpha,
+    Luminance,
+}
 
 /// How a channel covers a surface when it is read as opacity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! The joints that move a vertex, of which the vertex buffer has room for four.
 
-use super::{Attribute, AttributeId, ComponentType, Model};
+use super::{Attribute, AttributeId, ComponentType};
 
 /// A joint, and its share in moving something.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,17 +12,24 @@ pub(crate) struct Influence {
 impl Influence {
     /// Leaves those that count, strongest first and adding up to 1.
     pub(crate) fn normalize(all: &mut Vec<Self>) {
-        all.retain(|it| it.weight > 0.0);
-        all.sort_by_key(|it| it.joint);
+        all.retain(|influence| influence.weight > 0.0);
+        if let [only] = all.as_mut_slice() {
+            only.weight = 1.0;
+            return;
+        }
+        all.sort_by_key(|influence| influence.joint);
         all.dedup_by(|next, kept| {
-            (next.joint == kept.joint)
-                .then(|| kept.weight = (kept.weight + next.weight).min(f32::MAX))
-                .is_some()
+            if next.joint == kept.joint {
+                kept.weight = (kept.weight + next.weight).min(f32::MAX);
+            }
+            next.joint == kept.joint
         });
         all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let total: f64 = all.iter().map(|it| f64::from(it.weight)).sum();
-        all.iter_mut().for_each(|it| it.weight = (f64::from(it.weight) / total) as f32);
-        all.retain(|it| it.weight > 0.0);
+        let total: f64 = all.iter().map(|influence| f64::from(influence.weight)).sum();
+        for influence in all.iter_mut() {
+            influence.weight = (f64::from(influence.weight) / total) as f32;
+        }
+        while all.pop_if(|influence| influence.weight == 0.0).is_some() {}
     }
 
     /// The attributes that [`Influence::strongest`] fills.
@@ -42,26 +49,5 @@ impl Influence {
             four.map(|it| it.map_or(0.0, |it| it.joint.into())),
             four.map(|it| it.map_or(0.0, |it| it.weight / total)),
         ]
-    }
-}
-
-impl Model {
-    /// Whether joints move its vertices.
-    pub(crate) fn is_skinned(&self) -> bool {
-        !self.skeleton.joints.is_empty() && self.layout.provides(AttributeId::WEIGHTS)
-    }
-
-    /// Replaces `all` with every influence of a vertex, strongest first.
-    pub(crate) fn influences(&self, vertex: u32, all: &mut Vec<Influence>) {
-        all.clear();
-        if let Some(long) = self.long_influences.get(&vertex) {
-            all.extend_from_slice(long);
-        } else if self.is_skinned() {
-            let [joints, weights] = [AttributeId::JOINTS, AttributeId::WEIGHTS]
-                .map(|id| self.layout.decode(id, self.vertex(vertex)));
-            let pairs = joints.into_iter().zip(weights).filter(|it| it.1 > 0.0);
-            all.extend(pairs.map(|(joint, weight)| Influence { joint: joint as u16, weight }));
-            all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        }
     }
 }

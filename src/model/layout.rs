@@ -1,6 +1,6 @@
 //! How a vertex is laid out, in the terms of an obj2buf header.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::borrow::Cow;
 
 /// What an attribute holds. The number is also its default GL location.

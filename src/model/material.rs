@@ -1,6 +1,6 @@
 //! Materials and their texture slots.
 
-use super::{Coverage, Image};
+use super::image::{Channel, Coverage, Image};
 use std::sync::Arc;
 
 /// What a texture is used for.
@@ -54,21 +54,6 @@ impl TextureSlot {
     pub fn name(self) -> &'static str {
         Self::NAMED[self as usize].1
     }
-}
-
-/// The channel that a one-value map is read from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Channel {
-    /// The file does not say.
-    #[default]
-    Unspecified,
-    Red,
-    Green,
-    Blue,
-    Alpha,
-    Luminance,
 }
 
 /// What a lookup finds beyond the edge of an image.

@@ -81,16 +81,6 @@ pub struct Mesh {
     pub material: Option<usize>,
     /// The box around its vertices.
     pub bounds: Bounds,
-    pub(crate) smoothing: Option<Smoothing>,
-}
-
-/// How an MM3D group gets its normals, kept for writing that format.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Smoothing {
-    /// Faces that meet at a greater angle leave a crease.
-    pub(crate) degrees: u8,
-    /// From 0, which is flat, to 255.
-    pub(crate) amount: u8,
 }
 
 impl Mesh {
@@ -103,7 +93,6 @@ impl Mesh {
             count: range.len(),
             material: None,
             bounds: Bounds::default(),
-            smoothing: None,
         }
     }
 

@@ -1,7 +1,7 @@
 //! Vertex animation. Frames and morph targets are both shapes: offsets that a weight scales.
 
-use crate::error::{Error, Result};
-use crate::memory::{self, Gather};
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Gather, Temporary};
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
 use std::ops::Range;
@@ -67,7 +67,7 @@ impl Morphs {
         mut offset: impl FnMut(usize, usize, usize) -> Offset,
     ) -> Result<Self> {
         let mut morphs = Self { weight_count, ..Self::default() };
-        let mut members = vec![Vec::new(); patches.len()];
+        let mut members = (0..patches.len()).map(|_| Temporary::<u32>::new()).gather_temporary()?;
         for (vertex, patch) in patch_of_vertex.enumerate() {
             let Some(patch) = patch else { continue };
             match morphs.runs.last_mut() {
@@ -82,19 +82,21 @@ impl Morphs {
                     )?;
                 }
             }
-            memory::push(&mut members[patch], vertex)?;
+            memory::push(&mut members[patch], vertex as u32)?;
         }
         let total =
-            patches.iter().zip(&members).map(|(weights, it)| weights.len() * it.len()).sum();
+            patches.iter().zip(&*members).map(|(weights, it)| weights.len() * it.len()).sum();
         if total > u32::MAX as usize {
             return Err(Error::too_large(format!("{total} vertex keys are too many")));
         }
         memory::reserve(&mut morphs.offsets, total, 0)?;
-        for (patch, (weights, members)) in patches.iter().zip(&members).enumerate() {
+        for (patch, (weights, members)) in patches.iter().zip(&*members).enumerate() {
             let first = morphs.shapes.len();
             for (shape, &weight) in weights.iter().enumerate() {
                 let start = morphs.offsets.len();
-                morphs.offsets.extend(members.iter().map(|&vertex| offset(patch, shape, vertex)));
+                morphs
+                    .offsets
+                    .extend(members.iter().map(|&vertex| offset(patch, shape, vertex as usize)));
                 let reach = reach(&morphs.offsets[start..]);
                 memory::push(
                     &mut morphs.shapes,
@@ -146,7 +148,7 @@ impl Morphs {
 
     /// For new vertices, of which each copies an old one.
     pub(crate) fn reordered(&self, origins: &[u32]) -> Result<Self> {
-        let places: Vec<_> = origins.iter().map(|&old| self.place(old as usize)).gather()?;
+        let places = origins.iter().map(|&old| self.place(old as usize)).gather_temporary()?;
         let morphs = Self::new(
             self.weight_count,
             &self.weights_by_patch(),

@@ -1,7 +1,7 @@
 //! obj2buf's shortcode: the tool's options in 32 bits, and the layout that follows from them.
 
 use super::{Attribute, AttributeId, Bounds, ComponentType, IndexWidth, Layout, Pack};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use glam::Vec3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

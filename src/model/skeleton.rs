@@ -1,137 +1,9 @@
-//! Joints and their transforms.
+//! Joints and attachments.
 
-use super::{Influence, Property};
-use crate::error::{Error, Result};
-use glam::{Affine3A, Mat4, Quat, Vec3A, Vec4, Vec4Swizzles};
-
-/// A joint's place relative to its parent: scale first, then rotation, then translation.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Transform {
-    /// In the parent's space.
-    pub translation: [f32; 3],
-    /// A unit quaternion: x, y, z, w.
-    pub rotation: [f32; 4],
-    /// Along the joint's own axes.
-    pub scale: [f32; 3],
-}
-
-/// A [`Transform`] in SIMD registers.
-#[derive(Clone, Copy)]
-pub(crate) struct Trs {
-    pub(crate) translation: Vec3A,
-    pub(crate) rotation: Quat,
-    pub(crate) scale: Vec3A,
-}
-
-impl From<Transform> for Trs {
-    /// Normalises the rotation; one of length 0 becomes no rotation.
-    fn from(transform: Transform) -> Self {
-        let rotation = Vec4::from(transform.rotation).as_dvec4().try_normalize();
-        Self {
-            translation: transform.translation.into(),
-            rotation: rotation.map_or(Quat::IDENTITY, |unit| Quat::from_vec4(unit.as_vec4())),
-            scale: transform.scale.into(),
-        }
-    }
-}
-
-impl From<Trs> for Transform {
-    fn from(trs: Trs) -> Self {
-        Self {
-            translation: trs.translation.into(),
-            rotation: trs.rotation.into(),
-            scale: trs.scale.into(),
-        }
-    }
-}
-
-impl Transform {
-    pub(crate) fn is_finite(&self) -> bool {
-        self.translation.iter().chain(&self.rotation).chain(&self.scale).all(|it| it.is_finite())
-    }
-}
-
-impl Trs {
-    pub(crate) const IDENTITY: Self =
-        Self { translation: Vec3A::ZERO, rotation: Quat::IDENTITY, scale: Vec3A::ONE };
-
-    /// `None` if the matrix flattens space. Any shear is lost.
-    pub(crate) fn from_matrix(matrix: &Mat4) -> Option<Self> {
-        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-        let parts = Transform {
-            translation: translation.into(),
-            rotation: rotation.into(),
-            scale: scale.into(),
-        };
-        parts.is_finite().then(|| parts.into())
-    }
-
-    /// `inner`, and then this. It is exact if this scales evenly.
-    pub(crate) fn around(&self, inner: &Self) -> Self {
-        Self {
-            translation: self.translation + self.rotation * (self.scale * inner.translation),
-            rotation: self.rotation * inner.rotation,
-            scale: self.scale * inner.scale,
-        }
-    }
-
-    /// Takes the short way round, and stays a rotation on the way.
-    #[inline(always)]
-    pub(crate) fn lerp(&self, to: &Self, share: f32) -> Self {
-        Self {
-            translation: self.translation + (to.translation - self.translation) * share,
-            rotation: self.rotation.lerp(to.rotation, share),
-            scale: self.scale + (to.scale - self.scale) * share,
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn matrix(&self) -> Mat4 {
-        // glam's own conversion works one float at a time.
-        let (q, signs) = (Vec4::from(self.rotation), Vec4::new);
-        let twice = q + q;
-        let x = q.yxxx() * twice.yyzz() * signs(-1.0, 1.0, 1.0, 0.0)
-            + q.zwww() * twice.zzyy() * signs(-1.0, 1.0, -1.0, 0.0);
-        let y = q.yxyy() * twice.xxzz() * signs(1.0, -1.0, 1.0, 0.0)
-            + q.wzww() * twice.zzxx() * signs(-1.0, -1.0, 1.0, 0.0);
-        let z = q.xyxx() * twice.zzxx() * signs(1.0, 1.0, -1.0, 0.0)
-            + q.wwyy() * twice.yxyy() * signs(1.0, -1.0, -1.0, 0.0);
-        let [width, height, depth] = self.scale.to_array();
-        Mat4::from_cols(
-            (x + Vec4::X) * width,
-            (y + Vec4::Y) * height,
-            (z + Vec4::Z) * depth,
-            self.translation.extend(1.0),
-        )
-    }
-
-    /// The same transform after model space has had a quarter turn, a uniform scale and a shift.
-    /// Each joint's own axes turn too, so that an attachment converted alike still fits.
-    pub(crate) fn in_space(&self, change: &Affine3A, is_root: bool) -> Self {
-        let [translation, rotation, scale] =
-            Property::ALL.map(|it| it.in_space(it.of(self), change, is_root));
-        Self {
-            translation: Vec3A::from_vec4(translation),
-            rotation: Quat::from_vec4(rotation),
-            scale: Vec3A::from_vec4(scale),
-        }
-    }
-}
-
-impl Property {
-    /// See [`Trs::in_space`].
-    pub(crate) fn in_space(self, value: Vec4, change: &Affine3A, shifts: bool) -> Vec4 {
-        let turn = change.matrix3 * change.matrix3.x_axis.length_recip();
-        let vector = Vec3A::from_vec4(value);
-        match self {
-            Self::Translation if shifts => change.transform_point3a(vector),
-            Self::Translation => change.matrix3 * vector,
-            Self::Rotation => turn * vector,
-            Self::Scale => turn.abs() * vector,
-        }
-        .extend(value.w)
-    }
-}
+use super::influences::Influence;
+use super::transform::{Transform, Trs};
+use crate::base::error::Error;
+use glam::{Affine3A, Mat4, Vec3A};
 
 /// One joint of a skeleton.
 #[derive(Clone, Debug, PartialEq)]
@@ -176,7 +48,6 @@ pub(crate) struct Bone {
     pub(crate) inverse_bind: Mat4,
 }
 
-/// Every load makes its own, even if it is empty, so that its address tells models apart.
 #[derive(Clone, Default)]
 pub(crate) struct Skeleton {
     pub(crate) joints: Vec<Joint>,
@@ -259,28 +130,7 @@ impl Error {
     pub(crate) fn too_many_joints(count: usize) -> Self {
         Self::too_large(format!(
             "{count} joints are more than the limit of {}",
-            Skeleton::MOST_JOINTS.min(crate::limits::current().joints as usize)
+            Skeleton::MOST_JOINTS.min(crate::base::limits::current().joints as usize)
         ))
-    }
-}
-
-impl super::Model {
-    /// Fills in a weight for each joint: 1 for `joint` and all below it, 0 for the rest.
-    pub fn branch_weights(&self, joint: usize, weights: &mut [f32]) -> Result<()> {
-        let count = self.joints().len();
-        if joint >= count {
-            return Err(Error::out_of_range("joint", joint, count));
-        }
-        if weights.len() != count {
-            return Err(Error::argument(format!(
-                "there is room for {} weights, and {count} joints",
-                weights.len()
-            )));
-        }
-        for bone in &self.skeleton.bones {
-            let inherited = bone.parent.map_or(0.0, |parent| weights[parent]);
-            weights[bone.joint] = if bone.joint == joint { 1.0 } else { inherited };
-        }
-        Ok(())
     }
 }

@@ -1,76 +1,93 @@
-//! Stores a vertex in any layout, rounding as obj2buf does. `model/decode.rs` is the way back.
+//! Stores vertices in any layout, rounding as obj2buf does. `model/decode.rs` is the way back.
 
+use crate::assemble::{Element, Field, NO_VALUES};
 use crate::model::{Attribute, AttributeId, ComponentType, Layout, Pack, from_octahedral};
-use glam::{Vec2, Vec3};
-
-/// The attributes that a shortcode describes, as plain floats.
-#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(crate) struct Corner {
-    pub(crate) position: Vec3,
-    pub(crate) texcoord: Vec2,
-    pub(crate) normal: Vec3,
-    pub(crate) tangent: Vec3,
-    pub(crate) bitangent: Vec3,
-    pub(crate) sign: f32,
-}
+use glam::{BVec4A, Vec2, Vec3, Vec4};
 
 impl Layout {
-    /// Writes those attributes. Returns a bit for the id of each that could not hold its value.
+    /// Writes the attributes that a shortcode describes into one block of vertices. `read` fills a
+    /// list with the values of an attribute, as [`Layout::decode`] gives them. Returns a bit for the
+    /// id of each attribute that could not hold its values.
     ///
     /// Octahedral vectors get the best of four neighbours if `searches`, and else the nearest.
-    pub(crate) fn encode(&self, corner: &Corner, searches: bool, vertex: &mut [u8]) -> u32 {
-        let (mut clamped, sign_place) = (0, self.sign_place().map(|(holder, at)| (holder.id, at)));
-        for attribute in self.attributes.iter().take_while(|it| it.id <= AttributeId::BITANGENT) {
-            let direction = |vector: Vec3| match self.octahedral {
-                true => self.octahedral_pair(attribute, vector, searches).extend(0.0),
-                false => vector,
-            };
-            let mut values = match attribute.id {
-                AttributeId::POSITION if self.is_rescaled() => {
-                    (corner.position - Vec3::from(self.bias)) / Vec3::from(self.scale)
+    pub(crate) fn encode(
+        &self,
+        searches: bool,
+        vertices: &mut [u8],
+        read: impl Fn(AttributeId, &mut [Vec4]),
+    ) -> u32 {
+        let count = vertices.len() / self.stride;
+        let (mut values, mut tangents, mut clamped) = (NO_VALUES, NO_VALUES, 0);
+        let (values, tangents) = (&mut values[..count], &mut tangents[..count]);
+        if self.provides(AttributeId::TANGENT) || self.sign_place().is_some() {
+            read(AttributeId::TANGENT, tangents);
+        }
+        for attribute in
+            self.attributes.iter().take_while(|attribute| attribute.id <= AttributeId::BITANGENT)
+        {
+            if attribute.components > 1 {
+                read(attribute.id, values);
+                self.pack(attribute, searches, values, tangents);
+            }
+            if let Some((_, component)) =
+                self.sign_place().filter(|(holder, _)| holder.id == attribute.id)
+            {
+                for (value, tangent) in values.iter_mut().zip(&*tangents) {
+                    value[component] = tangent.w;
                 }
-                AttributeId::POSITION => corner.position,
-                AttributeId::TEXCOORD => corner.texcoord.extend(0.0),
-                AttributeId::NORMAL => direction(corner.normal),
-                AttributeId::TANGENT => direction(corner.tangent),
-                _ => direction(corner.bitangent),
             }
-            .extend(0.0);
-            if attribute.id == AttributeId::NORMAL && self.tangent_pack != Pack::None {
-                [values.z, values.w] =
-                    self.octahedral_pair(attribute, corner.tangent, searches).into();
-            }
-            if let Some((_, at)) = sign_place.filter(|it| it.0 == attribute.id) {
-                values[at] = corner.sign;
-            }
-            let slots = vertex[attribute.span()].chunks_exact_mut(attribute.kind.bytes());
-            for (slot, value) in slots.zip(values.to_array()) {
-                let (stored, fits) = self.round(attribute, value);
-                attribute.kind.write(stored, slot);
-                clamped |= u32::from(!fits) << attribute.id.0;
-            }
+            clamped |= u32::from(!self.round(attribute, values)) << attribute.id.0;
+            let element = Element { normalized: false, ..Element::of(attribute) };
+            Field { element, ..Field::of(attribute, self) }.write(values, vertices);
         }
         clamped
     }
 
-    /// Also says whether the value is in range.
-    fn round(&self, attribute: &Attribute, value: f32) -> (f64, bool) {
-        let (kind, most) = (attribute.kind, attribute.kind.full_scale());
-        if kind.is_float() {
-            return (value.into(), kind == ComponentType::F32 || value.abs() < 65_520.0);
-        }
-        let (scaled, least) = match (attribute.normalized, kind.is_signed()) {
-            _ if self.is_legacy(attribute) => {
-                ((value * (2.0 * most as f32 + 1.0) - 1.0) / 2.0, -most - 1.0)
+    /// Applies the scale and bias, or the octahedral encoding.
+    fn pack(&self, attribute: &Attribute, searches: bool, values: &mut [Vec4], tangents: &[Vec4]) {
+        let pair = |vector: &Vec4| self.octahedral_pair(attribute, vector.truncate(), searches);
+        match attribute.id {
+            AttributeId::POSITION if self.is_rescaled() => {
+                let (bias, scale) =
+                    (Vec3::from(self.bias).extend(0.0), Vec3::from(self.scale).extend(1.0));
+                values.iter_mut().for_each(|position| *position = (*position - bias) / scale);
             }
-            (true, true) => (value * most as f32, -most),
-            (true, false) => (value * most as f32, 0.0),
-            (false, true) => (value, -most - 1.0),
-            (false, false) => (value, 0.0),
+            AttributeId::POSITION | AttributeId::TEXCOORD => {}
+            AttributeId::NORMAL if self.tangent_pack != Pack::None => {
+                for (normal, tangent) in values.iter_mut().zip(tangents) {
+                    *normal = (pair(normal), pair(tangent)).into();
+                }
+            }
+            _ if self.octahedral => {
+                values.iter_mut().for_each(|vector| *vector = (pair(vector), Vec2::ZERO).into())
+            }
+            _ => {}
+        }
+    }
+
+    /// Turns values into the numbers that are stored. Returns whether all were in range.
+    fn round(&self, attribute: &Attribute, values: &mut [Vec4]) -> bool {
+        let is_unused = BVec4A::from_array([0, 1, 2, 3].map(|at| at >= attribute.components));
+        let (kind, most) = (attribute.kind, attribute.kind.full_scale() as f32);
+        if kind.is_float() {
+            let fits_half =
+                |value: &Vec4| (value.abs().cmplt(Vec4::splat(65_520.0)) | is_unused).all();
+            return kind == ComponentType::F32 || values.iter().all(fits_half);
+        }
+        let (factor, shift, least) = match (attribute.normalized, kind.is_signed()) {
+            _ if self.is_legacy(attribute) => (most + 0.5, 0.5, -most - 1.0),
+            (true, true) => (most, 0.0, -most),
+            (true, false) => (most, 0.0, 0.0),
+            (false, true) => (1.0, 0.0, -most - 1.0),
+            (false, false) => (1.0, 0.0, 0.0),
         };
-        let rounded = f64::from(scaled.round());
-        (rounded.clamp(least, most), (least..=most).contains(&rounded))
+        let mut fit = BVec4A::TRUE;
+        for value in values {
+            let rounded = round_half_away(*value * factor - shift);
+            *value = rounded.clamp(Vec4::splat(least), Vec4::splat(most));
+            fit &= value.cmpeq(rounded) | is_unused;
+        }
+        fit.all()
     }
 
     /// Of the four nearest pairs that the storage holds, the one closest in angle.
@@ -111,4 +128,9 @@ impl Layout {
         }
         best.0
     }
+}
+
+/// As C's `roundf`. The largest float below a half keeps a value just below a half from rounding up.
+fn round_half_away(value: Vec4) -> Vec4 {
+    (value + Vec4::splat(0.5f32.next_down()).copysign(value)).trunc()
 }

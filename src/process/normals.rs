@@ -1,8 +1,9 @@
 //! Normals for a model whose format has no smoothing rules of its own.
 
-use super::rebuild::{Stream, rebuild, unpack};
-use crate::error::Result;
-use crate::memory::{self, Gather};
+use super::rebuild::{Replacement, rebuild, unpack};
+use crate::assemble::Picks;
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather, Temporary};
 use crate::model::{Attribute, AttributeId, Model, Primitive};
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
@@ -30,25 +31,24 @@ impl Model {
                     .entry((self.position(vertex) + 0.0).to_array().map(f32::to_bits))
                     .or_insert(next)
             })
-            .gather()?;
-        let mut sums = memory::filled(DVec3::ZERO, places.len())?;
+            .gather_temporary()?;
+        let mut sums = Temporary::from(memory::filled(DVec3::ZERO, places.len())?);
         for triangle in 0..self.count(Primitive::Triangles) {
             let corners = || self.corners(3 * triangle..3 * triangle + 3);
             let normal = polygon_normal(corners().map(|vertex| self.position(vertex).as_dvec3()));
             corners().for_each(|vertex| sums[place_of[vertex as usize]] += normal);
         }
-        place_of.into_iter().map(|place| sums[place].normalize_or(DVec3::Z).as_vec3()).gather()
+        place_of.iter().map(|&place| sums[place].normalize_or(DVec3::Z).as_vec3()).gather()
     }
 }
 
 /// Adds smooth normals to a model that has triangles and no normals.
 pub(crate) fn generate_normals(model: &mut Model) -> Result<()> {
-    if model.layout.provides(AttributeId::NORMAL) || model.count(Primitive::Triangles) == 0 {
+    if model.layout().provides(AttributeId::NORMAL) || model.count(Primitive::Triangles) == 0 {
         return Ok(());
     }
     unpack(model)?;
     let attribute = Attribute { generated: true, ..Attribute::floats(AttributeId::NORMAL, 3) };
-    let values =
-        model.smooth_normals()?.into_iter().map(|normal| normal.extend(0.0).into()).gather()?;
-    rebuild(model, 0..model.vertex_count() as u32, &[Stream { attribute, values }])
+    let normals = Replacement::new(attribute, model.smooth_normals()?.into());
+    rebuild(model, Picks::Range(0..model.vertex_count()), &[normals])
 }

@@ -1,13 +1,14 @@
 //! Orders triangles for the vertex cache and against overdraw, and vertices for fetching.
 
 use super::rebuild::rebuild;
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::assemble::Picks;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::base::parallel::{self, Threads};
 use crate::model::{IndexWidth, Indices, Mesh, Model, Primitive};
-use crate::parallel::{self, Threads};
 use foldhash::HashMap;
 use meshoptimizer_rs::{Limits, Positions, Workspace};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 /// How much of the cache's gain may go to reducing overdraw.
 const OVERDRAW_THRESHOLD: f32 = 1.01;
@@ -18,10 +19,10 @@ impl Model {
     ///
     /// The vertices are numbered anew, so the result needs its own poses.
     pub fn optimized(&self, threads: u32) -> Result<Self> {
-        memory::probe(self.list_bytes() + self.motion_bytes() + 5 * self.geometry_bytes())?;
+        memory::require_room(self.list_bytes() + self.motion_bytes() + 5 * self.geometry_bytes())?;
         let mut indices = self.merged_indices();
         let (mut rest, mut jobs) = (indices.as_mut_slice(), Vec::new());
-        for mesh in &self.meshes {
+        for mesh in &self.geometry.meshes {
             let own = rest.split_off_mut(..mesh.count).unwrap_or_default();
             jobs.extend(self.may_reorder(mesh).then_some(own));
         }
@@ -34,29 +35,25 @@ impl Model {
         failure.into_inner().map_or(Ok(()), Err)?;
 
         let mut origins = number_by_first_use(&mut indices, self.vertex_count());
-        if !self.morphs.is_empty() {
+        if !self.morphs().is_empty() {
             // Vertices that move together stay together.
             let mut order: Vec<_> = (0..origins.len() as u32).collect();
             order.sort_by_cached_key(|&it| {
-                self.morphs.place(origins[it as usize] as usize).map(|it| it.0)
+                self.morphs().place(origins[it as usize] as usize).map(|it| it.0)
             });
             origins = order.iter().map(|&it| origins[it as usize]).collect();
             let mut numbers = vec![0; order.len()];
             (0..).zip(order).for_each(|(new, old)| numbers[old as usize] = new);
             indices.iter_mut().for_each(|index| *index = numbers[*index as usize]);
         }
-        let mut model = Self {
-            skeleton: Arc::new((*self.skeleton).clone()),
-            skin: Arc::default(),
-            ..self.clone()
-        };
-        rebuild(&mut model, origins.iter().copied(), &[])?;
+        let mut model = self.clone();
+        rebuild(&mut model, Picks::List(&origins), &[])?;
         let width = IndexWidth::usual_for(origins.len());
         let width = self
             .index_width()
-            .filter(|it| origins.len() as u64 <= it.reach() && self.has_chosen_index_width)
+            .filter(|it| origins.len() as u64 <= it.reach() && self.geometry.has_chosen_index_width)
             .unwrap_or(width);
-        model.indices = Some(Indices::new(indices, width)?);
+        model.geometry.set_indices(Some(Indices::new(indices, width)?));
         model.check_size().map(|()| model)
     }
 
@@ -75,7 +72,7 @@ impl Model {
     }
 
     fn may_reorder(&self, mesh: &Mesh) -> bool {
-        let blends = mesh.material.is_some_and(|it| self.materials[it].alpha_mode.blends());
+        let blends = mesh.material.is_some_and(|it| self.look.materials[it].alpha_mode.blends());
         mesh.primitive == Primitive::Triangles && !blends
     }
 
@@ -83,9 +80,9 @@ impl Model {
     fn merged_indices(&self) -> Vec<u32> {
         let mut known = HashMap::with_capacity_and_hasher(self.vertex_count(), Default::default());
         let first_alike = |vertex: u32| {
-            let is_alone = self.morphs.place(vertex as usize).is_some()
-                || self.long_influences.contains_key(&vertex);
-            let key = (self.vertex(vertex), self.file_vertices.get(vertex as usize));
+            let is_alone = self.morphs().place(vertex as usize).is_some()
+                || self.vertices().long_influences.contains_key(&vertex);
+            let key = (self.vertex(vertex), self.vertices().file_vertices.get(vertex as usize));
             if is_alone { vertex } else { *known.entry(key).or_insert(vertex) }
         };
         let merged: Vec<_> = (0..self.vertex_count() as u32).map(first_alike).collect();

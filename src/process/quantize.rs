@@ -1,15 +1,16 @@
 //! Stores vertices in fewer bytes, and measures what that changes.
 
-use super::encode::Corner;
-use crate::error::{Error, Result};
-use crate::memory;
-use crate::model::{
-    Attribute, AttributeId, Bounds, Buffer, ComponentType, Layout, Model, Pack, Primitive,
-    Shortcode,
+use crate::assemble::{
+    BLOCK_VERTICES, Block, Element, Field, NO_VALUES, Picks, Source, blocks, decode_bytes,
 };
-use crate::parallel::{self, Threads, lock};
-use glam::{Vec2, Vec3, Vec4};
-use std::sync::{Arc, Mutex};
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::base::parallel::{self, Threads, lock};
+use crate::model::{
+    AttributeId, Bounds, Buffer, ComponentType, Layout, Model, Pack, Primitive, Shortcode, Vertices,
+};
+use glam::{Vec3, Vec4};
+use std::sync::Mutex;
 
 /// The most that a texture coordinate may move: an eighth of a pixel in 4,096.
 const TEXCOORD_TOLERANCE: f32 = 1.0 / 32_768.0;
@@ -23,26 +24,25 @@ impl Model {
     /// space. Without one, each is made as small as cannot be seen, and so are colours and weights.
     /// `threads` is as in [`LoadOptions`](crate::LoadOptions). The result needs its own poses.
     pub fn quantized(&self, shortcode: Option<u32>, threads: u32) -> Result<Self> {
-        let layout = match shortcode {
+        let mut layout = match shortcode {
             Some(code) => self.layout_of(Shortcode(code).adjusted())?,
             None => self.invisible_layout()?,
         };
-        if layout == self.layout {
+        if layout == *self.layout() {
             return Ok(self.clone());
         }
         let (stride, threads) =
             (layout.stride, Threads(threads).for_shares(self.vertex_count() / SHARE));
         let outcome = Mutex::new((0, vec![0.0f32; layout.attributes.len()]));
         let vertices = Buffer::of_vertices(self.vertex_count(), stride, |bytes| {
-            let shares = bytes
-                .chunks_mut(SHARE * stride)
-                .zip(self.vertex_bytes().chunks(SHARE * self.layout.stride));
-            parallel::for_each(threads, shares, |(new, old)| {
+            let shares = bytes.chunks_mut(SHARE * stride).zip((0..).step_by(SHARE));
+            parallel::for_each(threads, shares, |(share, first)| {
                 let (mut clamped, mut errors) = (0, vec![0.0; layout.attributes.len()]);
-                for (new, old) in
-                    new.chunks_exact_mut(stride).zip(old.chunks_exact(self.layout.stride))
-                {
-                    clamped |= convert(&self.layout, old, &layout, new, &mut errors);
+                let every_vertex = Picks::Range(0..self.vertex_count());
+                let own = blocks(&every_vertex, first..first + share.len() / stride);
+                for (block, new) in own.zip(share.chunks_mut(BLOCK_VERTICES * stride)) {
+                    clamped |= convert(self.vertices(), &block, &layout, new);
+                    measure_errors(self.vertices(), &block, &layout, new, &mut errors);
                 }
                 let mut all = lock(&outcome);
                 all.0 |= clamped;
@@ -57,51 +57,46 @@ impl Model {
                 format!("the layout's storage cannot hold the range of the {}", attribute.name);
             return Err(Error::argument(cause));
         }
-        memory::probe(self.list_bytes())?;
-        let skeleton = Arc::new((*self.skeleton).clone());
-        let mut model = Self {
-            layout,
-            vertices,
-            skeleton,
-            shortcode: None,
-            skin: Arc::default(),
-            ..self.clone()
-        };
-        for (attribute, error) in model.layout.attributes.iter_mut().zip(errors) {
+        memory::require_room(self.list_bytes())?;
+        for (attribute, error) in layout.attributes.iter_mut().zip(errors) {
             // The length of a vast error overflows, and a baked file holds only finite numbers.
             attribute.error = (attribute.error + error).min(f32::MAX);
         }
-        model.measure();
+        let mut model = self.clone();
+        let own = model.geometry.vertices_mut();
+        (own.layout, own.buffer) = (layout, vertices);
+        model.geometry.measure();
         model.check_size().map(|()| model)
     }
 
     /// With the attributes that a shortcode does not describe, and without those the model lacks.
     fn layout_of(&self, mut code: Shortcode) -> Result<Layout> {
-        for id in (0..4).map(AttributeId).filter(|&id| !self.layout.provides(id)) {
+        for id in (0..4).map(AttributeId).filter(|&id| !self.layout().provides(id)) {
             code = code.with_storage(id.0.into(), None);
         }
-        if !code.stores(AttributeId::POSITION) && self.layout.provides(AttributeId::POSITION) {
+        if !code.stores(AttributeId::POSITION) && self.layout().provides(AttributeId::POSITION) {
             return Err(Error::argument(format!("shortcode {:08X} stores no positions", code.0)));
         }
         let mut layout = code.layout()?;
-        let all = || self.each_vertex().map(|vertex| self.layout.position(vertex));
+        let all = || self.each_vertex().map(|vertex| self.layout().position(vertex));
         let bounds = Bounds::around(all());
         (layout.scale, layout.bias) = code.rescaling(bounds);
         if layout.bias != [0.0; 3] {
             layout.scale = covering(layout.scale.into(), &bounds).into();
         }
         for new in &mut layout.attributes {
-            let old = self.layout.attribute(new.id).or(self.layout.attribute(AttributeId::TANGENT));
+            let old =
+                self.layout().attribute(new.id).or(self.layout().attribute(AttributeId::TANGENT));
             (new.generated, new.error) = old.map_or((false, 0.0), |old| (old.generated, old.error));
         }
-        let others = self.layout.attributes.iter().filter(|it| it.id > AttributeId::BITANGENT);
-        let layout = Layout { sign_unknown: self.layout.sign_unknown, ..layout };
+        let others = self.layout().attributes.iter().filter(|it| it.id > AttributeId::BITANGENT);
+        let layout = Layout { sign_unknown: self.layout().sign_unknown, ..layout };
         layout.with_attributes(layout.attributes.iter().chain(others).cloned().collect())
     }
 
     fn invisible_layout(&self) -> Result<Layout> {
         use ComponentType::{F16, F32, I16, U8, U16};
-        let old = &self.layout;
+        let old = self.layout();
         if old.octahedral || old.attribute(AttributeId::POSITION).is_none_or(|it| it.kind != F32) {
             return Ok(old.clone());
         }
@@ -109,7 +104,7 @@ impl Model {
         let is_within = |id, least: f32| {
             values(id).all(|it| it.min_element() >= least && it.max_element() <= 1.0)
         };
-        let maps = self.materials.iter().flat_map(|material| &material.textures);
+        let maps = self.look.materials.iter().flat_map(|material| &material.textures);
         let tolerance =
             TEXCOORD_TOLERANCE / maps.flat_map(|map| map.scale).fold(1.0f32, |a, b| a.max(b.abs()));
         let is_half = |it: f32| (half::f16::from_f32(it).to_f32() - it).abs() <= tolerance;
@@ -163,7 +158,7 @@ impl Model {
         // Far from the origin, adding the bias rounds more coarsely than the storage does.
         let is_exact = error >= 0.25 * f32::EPSILON * self.bounds().centre().length();
         is_exact
-            && self.meshes.iter().all(|mesh| {
+            && self.geometry.meshes.iter().all(|mesh| {
                 let size = Vec3::from(mesh.bounds.max).distance(mesh.bounds.min.into());
                 let corners = mesh.primitive.corners();
                 let starts = mesh.range().step_by(corners * mesh.elements().div_ceil(SAMPLES));
@@ -193,46 +188,45 @@ fn covering(scale: Vec3, bounds: &Bounds) -> Vec3 {
     Vec3::select(reach.cmpgt(scale * 1.000_01), reach, scale)
 }
 
-/// Raises `errors`, which has an entry for each new attribute. Returns what [`Layout::encode`] does.
-fn convert(from: &Layout, old: &[u8], to: &Layout, new: &mut [u8], errors: &mut [f32]) -> u32 {
-    let value = |id| Vec4::from(from.decode(id, old));
-    let mut corner = Corner {
-        position: from.position(old),
-        texcoord: Vec2::from_slice(value(AttributeId::TEXCOORD).as_ref()),
-        normal: value(AttributeId::NORMAL).truncate(),
-        ..Corner::default()
-    };
-    if to.provides(AttributeId::TANGENT) {
-        let tangent = value(AttributeId::TANGENT);
-        (corner.tangent, corner.sign) = (tangent.truncate(), tangent.w);
-    }
-    if to.bitangent_vector().is_some() {
-        corner.bitangent = value(AttributeId::BITANGENT).truncate();
-    }
-    let is_same = |it: &Attribute| {
-        from.attribute(it.id).filter(|old| (old.kind, old.normalized) == (it.kind, it.normalized))
-    };
-    let clamped =
-        to.encode(&corner, to.attributes.iter().any(|it| it.kind == ComponentType::I8), new);
-    for (attribute, error) in to.attributes.iter().zip(errors) {
-        let id = attribute.id;
-        match is_same(attribute) {
-            _ if id <= AttributeId::BITANGENT => {}
-            Some(same) => new[attribute.span()].copy_from_slice(&old[same.span()]),
-            None => attribute.store(value(id).into(), new),
-        }
-        let change = |id| Vec4::from(to.decode(id, new)) - value(id);
-        *error = error.max(match id {
-            AttributeId::NORMAL if to.tangent_pack != Pack::None => {
-                change(id).length().max(change(AttributeId::TANGENT).length())
+/// Writes one block in a new layout. Returns what [`Layout::encode`] does.
+fn convert(old: &Vertices, block: &Block, layout: &Layout, new: &mut [u8]) -> u32 {
+    let has_bytes = layout.attributes.iter().any(|attribute| attribute.kind == ComponentType::I8);
+    let clamped = layout
+        .encode(has_bytes, new, |id, values| _ = Source::Decoded(old, id).read(block, values));
+    let mut room = NO_VALUES;
+    for attribute in
+        layout.attributes.iter().filter(|attribute| attribute.id > AttributeId::BITANGENT)
+    {
+        let source = match old.layout.attribute(attribute.id) {
+            Some(same) if Element::of(same) == Element::of(attribute) => {
+                Source::stored(old, same.id)
             }
-            AttributeId::BITANGENT if attribute.components == 1 => 0.0,
-            AttributeId::POSITION
-            | AttributeId::NORMAL
-            | AttributeId::TANGENT
-            | AttributeId::BITANGENT => change(id).length(),
-            _ => change(id).abs().max_element(),
-        });
+            _ => Source::Decoded(old, attribute.id),
+        };
+        Field::of(attribute, layout).convert(&source, block, &mut room, new);
     }
     clamped
+}
+
+/// Raises `errors`, which has an entry for each new attribute, to the most that a block has changed.
+fn measure_errors(old: &Vertices, block: &Block, layout: &Layout, new: &[u8], errors: &mut [f32]) {
+    let (mut before, mut after) = (NO_VALUES, NO_VALUES);
+    let mut largest_change = |id| {
+        let before = Source::Decoded(old, id).read(block, &mut before);
+        decode_bytes(layout, new, id, &Picks::Range(0..before.len()), &mut after[..before.len()]);
+        let changes = before.iter().zip(&after).map(|(&before, &after)| after - before);
+        if id <= AttributeId::BITANGENT && id != AttributeId::TEXCOORD {
+            changes.map(Vec4::length_squared).fold(0.0, f32::max).sqrt()
+        } else {
+            changes.map(Vec4::abs).fold(Vec4::ZERO, Vec4::max).max_element()
+        }
+    };
+    for (attribute, error) in layout.attributes.iter().zip(errors) {
+        if attribute.id == AttributeId::NORMAL && layout.tangent_pack != Pack::None {
+            *error = error.max(largest_change(AttributeId::TANGENT));
+        }
+        if attribute.id != AttributeId::BITANGENT || attribute.components > 1 {
+            *error = error.max(largest_change(attribute.id));
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! Changes of convention: axes, units, origin, the direction of V and the width of indices.
 
 use super::rebuild::{edit, unpack};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::memory::Gather;
 use crate::model::{AttributeId, Axis, Bounds, IndexWidth, Indices, Model, UvOrigin};
 use glam::{Affine3A, Mat3, Vec3};
 use std::sync::Arc;
@@ -50,7 +51,7 @@ fn edit_positions(model: &mut Model, change: impl Fn(Vec3) -> Vec3) -> Result<()
         let cause = format!("the options move vertex {vertex} beyond the range of a float");
         return Err(Error::too_large(cause));
     }
-    for Bounds { min, max } in model.meshes.iter_mut().map(|mesh| &mut mesh.bounds) {
+    for Bounds { min, max } in model.geometry.meshes.iter_mut().map(|mesh| &mut mesh.bounds) {
         let moved = Bounds::around([*min, *max].map(|corner| change(corner.into())));
         (*min, *max) = (moved.min, moved.max);
     }
@@ -58,7 +59,7 @@ fn edit_positions(model: &mut Model, change: impl Fn(Vec3) -> Vec3) -> Result<()
 }
 
 pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
-    model.up_axis = conversion.up_axis;
+    model.origin.up_axis = conversion.up_axis;
     if conversion.changes_nothing() {
         return Ok(());
     }
@@ -66,17 +67,19 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
     for id in [AttributeId::NORMAL, AttributeId::TANGENT, AttributeId::BITANGENT] {
         edit_vectors(model, id, |direction| conversion.rotation * direction)?;
     }
-    Arc::make_mut(&mut model.morphs).turn(conversion.rotation, conversion.scale);
-    model.meters_per_unit = model.meters_per_unit.map(|it| it / f64::from(conversion.scale));
-    let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.offset);
-    model.offset = (turned * f64::from(conversion.scale)).into();
+    Arc::make_mut(&mut model.geometry.vertices_mut().morphs)
+        .turn(conversion.rotation, conversion.scale);
+    model.origin.meters_per_unit =
+        model.origin.meters_per_unit.map(|it| it / f64::from(conversion.scale));
+    let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.origin.offset);
+    model.origin.offset = (turned * f64::from(conversion.scale)).into();
     Ok(())
 }
 
 /// Moves the centre of the bounds to the origin, and returns that shift.
 pub(crate) fn recenter(model: &mut Model) -> Result<Affine3A> {
     let centre = model.bounds().centre();
-    model.offset = centre.as_dvec3().into();
+    model.origin.offset = centre.as_dvec3().into();
     edit_positions(model, |point| point - centre)?;
     Ok(Affine3A::from_translation(-centre))
 }
@@ -84,14 +87,14 @@ pub(crate) fn recenter(model: &mut Model) -> Result<Affine3A> {
 /// Swaps the model's UV origin, keeping every lookup on the same pixel.
 pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
     for id in [AttributeId::TEXCOORD, AttributeId::TEXCOORD1] {
-        if model.layout.attribute(id).is_some_and(|it| it.components > 1) {
+        if model.layout().attribute(id).is_some_and(|it| it.components > 1) {
             unpack(model)?;
             edit(model, id, |values| values[1] = 1.0 - values[1])?;
         }
     }
-    let textures = model.materials.iter_mut().flat_map(|material| &mut material.textures);
+    let textures = model.look.materials.iter_mut().flat_map(|material| &mut material.textures);
     textures.for_each(|texture| texture.flip_v());
-    model.uv_origin = match model.uv_origin {
+    model.origin.uv_origin = match model.origin.uv_origin {
         UvOrigin::TopLeft => UvOrigin::BottomLeft,
         UvOrigin::BottomLeft => UvOrigin::TopLeft,
     };
@@ -100,7 +103,7 @@ pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
 
 /// Also gives indices to a model that has none.
 pub(crate) fn set_index_width(model: &mut Model, width: IndexWidth) -> Result<()> {
-    model.has_chosen_index_width = true;
+    model.geometry.has_chosen_index_width = true;
     if model.index_width() == Some(width) {
         return Ok(());
     }
@@ -111,7 +114,6 @@ pub(crate) fn set_index_width(model: &mut Model, width: IndexWidth) -> Result<()
             width.reach()
         )));
     }
-    model.indices = Some(Indices::new(model.indices().collect(), width)?);
-    model.shortcode = None;
+    model.geometry.set_indices(Some(Indices::new(model.indices().gather()?, width)?));
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! A folder on disk as the destination of one save.
 
 use super::staging::{Reservation, Staging, Ticket, holds};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::formats::Destination;
 use std::fs::File;
 use std::io::{self, Write};

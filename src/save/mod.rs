@@ -5,9 +5,11 @@ mod staging;
 
 pub use staging::Staging;
 
-use crate::error::{Error, Result, Warning, Warnings};
-use crate::formats::{self, Output, SaveOptions};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::base::warning::{Warning, Warnings};
+use crate::formats::table::{FORMATS, Writer};
+use crate::formats::{Output, SaveOptions};
 use crate::model::{Image, Model};
 use disk::Disk;
 use std::io::Write;
@@ -50,6 +52,17 @@ impl Staging {
     }
 }
 
+fn writer_for(ending: &str) -> Result<Writer> {
+    let writers =
+        FORMATS.iter().filter_map(|format| Some((*format.endings.first()?, format.write?)));
+    let found = writers.clone().find(|&(own, _)| own == ending);
+    found.map(|(_, write)| write).ok_or_else(|| {
+        let mut endings: Vec<_> = writers.map(|(ending, _)| ending).collect();
+        endings.sort_unstable();
+        Error::argument(format!("the name must end in one of .{}", endings.join(", .")))
+    })
+}
+
 /// How a commit went.
 pub enum Outcome {
     /// The files have their names. The warnings say what the format could not hold.
@@ -81,19 +94,22 @@ impl<'a> Save<'a> {
         } else {
             model
         };
-        self.with_output(|output| formats::write(model, &ending, options, output))
+        self.with_output(|output| writer_for(&ending)?(model, options, output))
     }
 
     /// Makes companions of a model's images, and returns a model that only names them.
     pub fn move_images_out(&mut self, model: &Model) -> Result<Model> {
         self.with_output(|output| {
-            memory::probe(model.list_bytes())?;
+            memory::require_room(model.list_bytes())?;
             let mut paths = Vec::new();
-            for image in &model.images {
+            for image in &model.look.images {
                 paths.push(output.add_image_at_its_path(image)?);
             }
-            let mut model = Model { images: Vec::new(), ..model.clone() };
-            for texture in model.materials.iter_mut().flat_map(|material| &mut material.textures) {
+            let mut model = model.clone();
+            model.look.images.clear();
+            for texture in
+                model.look.materials.iter_mut().flat_map(|material| &mut material.textures)
+            {
                 if let Some(image) = texture.image.take() {
                     texture.path.clone_from(&paths[image]);
                 }

@@ -1,6 +1,6 @@
 //! Files that wait under hidden names until they are whole.
 
-use crate::parallel::lock;
+use crate::base::parallel::lock;
 use crate::source::path;
 use std::collections::HashMap;
 use std::fs::{File, Metadata};

@@ -2,9 +2,9 @@
 
 use super::tree::Tree;
 use super::{Contents, Entry, Inventory, Probe, Store, path};
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{self, Resource};
-use crate::{memory, parallel};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{self, Resource};
+use crate::base::{memory, parallel};
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};

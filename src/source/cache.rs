@@ -1,8 +1,8 @@
 //! Keeps folders and archives open from one load of a batch to the next.
 
 use super::Source;
-use crate::error::Result;
-use crate::parallel::lock;
+use crate::base::error::Result;
+use crate::base::parallel::lock;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -18,7 +18,15 @@ impl SourceCache {
     /// Each archive holds a file descriptor, of which a process may have as few as 256.
     const MOST_SOURCES: usize = 64;
 
-    pub(crate) fn open(&self, path: &Path) -> Result<Source> {
+    /// Opens a source through the cache, if there is one.
+    pub(crate) fn open_in(cache: Option<&Self>, path: &Path) -> Result<Source> {
+        match cache {
+            Some(cache) => cache.open(path),
+            None => Source::open(path),
+        }
+    }
+
+    fn open(&self, path: &Path) -> Result<Source> {
         let mut recent = lock(&self.recent);
         let known = recent.iter().position(|(opened, _)| opened.as_os_str() == path.as_os_str());
         let mut source = match known {

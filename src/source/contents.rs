@@ -1,9 +1,10 @@
 //! A file that is ready to be read.
 
-use crate::error::{Error, Result};
-use crate::memory;
+use super::archive::is_archive;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::base::parallel::{self, Threads};
 use crate::model::Buffer;
-use crate::parallel::{self, Threads};
 use bytes::Bytes;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
@@ -48,6 +49,14 @@ impl DiskFile {
     /// The size when it was opened, which is 0 for a pipe.
     pub(crate) fn size(&self) -> u64 {
         self.when_opened.len()
+    }
+
+    /// Whether it is a plain file that starts as a zip archive does.
+    pub(crate) fn is_archive(&self) -> bool {
+        let mut start = [0; 4];
+        self.when_opened.is_file()
+            && read_at(&self.file, &mut start, 0).is_ok()
+            && is_archive(&start)
     }
 
     fn check_unchanged(&self) -> io::Result<()> {
@@ -113,6 +122,8 @@ fn read_at(mut file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
     use io::Seek;
     static POSITION: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _held = parallel::lock(&POSITION);
+    let position = file.stream_position()?;
     file.seek(io::SeekFrom::Start(start))?;
-    file.read_exact(into)
+    let outcome = file.read_exact(into);
+    file.seek(io::SeekFrom::Start(position)).and(outcome)
 }

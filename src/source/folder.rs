@@ -2,7 +2,7 @@
 
 use super::inventory::{Inventory, Obstacle};
 use super::{Contents, Entry, EntryKind, Probe, Store, path};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::collections::{HashSet, VecDeque};
 use std::fs::DirEntry;
 use std::io;

@@ -2,7 +2,7 @@
 
 use super::tree::Tree;
 use super::{Contents, Entry, Inventory, Probe, Store};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use std::collections::HashMap;
 use std::io;
 

@@ -1,6 +1,6 @@
 //! Every file of a source. Unlike the search for a lost texture, this walk has no bounds.
 
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// The paths of a source's files, and what kept others from being listed.
 #[derive(Default)]

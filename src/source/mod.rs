@@ -16,9 +16,9 @@ pub use cache::SourceCache;
 pub(crate) use contents::Contents;
 pub use host::FileSystem;
 pub(crate) use inventory::{Inventory, Obstacle};
-pub(crate) use resolver::{Located, Miss, Resolver};
+pub(crate) use resolver::{Located, Miss, Resolver, Root};
 
-use crate::error::Result;
+use crate::base::error::Result;
 use index::Index;
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -1,11 +1,13 @@
 //! Finds the file that a path in a model means. Every source goes through here.
 
 use super::index::Index;
-use super::{Contents, EntryKind, Probe, Source, path};
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{self, Resource};
+use super::{Contents, EntryKind, Probe, Source, SourceCache, path};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{self, Resource};
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 /// A file that exists in the source.
@@ -36,11 +38,21 @@ impl fmt::Display for Miss {
     }
 }
 
+/// Where the files that a model names come from.
+pub(crate) enum Root<'a> {
+    None,
+    Source(Source),
+    /// Opening a folder takes longer than loading a small model, so it waits until a file is named.
+    Folder(&'a Path, Option<&'a SourceCache>),
+}
+
 /// One load's view of a source. It remembers what it has listed.
-pub(crate) struct Resolver {
-    source: Option<Source>,
+pub(crate) struct Resolver<'a> {
+    root: Root<'a>,
+    opened_root: OnceCell<Option<Source>>,
     anywhere: bool,
-    index: Arc<Index>,
+    /// For a source that has no index of its own.
+    own_index: Arc<Index>,
     probed: HashSet<Vec<u8>>,
     read_early: HashMap<Vec<u8>, Result<Vec<u8>>>,
     met_outside: bool,
@@ -48,17 +60,32 @@ pub(crate) struct Resolver {
     pub(crate) opened: Vec<std::path::PathBuf>,
 }
 
-impl Resolver {
-    pub(crate) fn new(source: Option<Source>, anywhere: bool) -> Self {
+impl<'a> Resolver<'a> {
+    pub(crate) fn new(root: Root<'a>, anywhere: bool) -> Self {
         Self {
-            index: source.as_ref().and_then(|source| source.index.clone()).unwrap_or_default(),
-            source,
+            root,
+            opened_root: OnceCell::new(),
             anywhere,
+            own_index: Arc::default(),
             probed: HashSet::new(),
             read_early: HashMap::new(),
             met_outside: false,
             opened: Vec::new(),
         }
+    }
+
+    fn source(&self) -> Option<&Source> {
+        match &self.root {
+            Root::None => None,
+            Root::Source(source) => Some(source),
+            Root::Folder(path, cache) => {
+                self.opened_root.get_or_init(|| SourceCache::open_in(*cache, path).ok()).as_ref()
+            }
+        }
+    }
+
+    fn index(&self) -> &Index {
+        self.source().and_then(|source| source.index.as_ref()).unwrap_or(&self.own_index)
     }
 
     /// Looks for a path, given in one or more spellings, from each of `folders` in turn: as
@@ -69,7 +96,7 @@ impl Resolver {
         folders: &[&[u8]],
     ) -> Result<Located, Miss> {
         const LONGEST_TAIL: usize = 32;
-        if self.source.is_none() {
+        if self.source().is_none() {
             return Err(Miss::NoSource);
         }
         self.met_outside = false;
@@ -108,7 +135,7 @@ impl Resolver {
         let absolute = path::is_absolute(path);
         let joined =
             if absolute { path.to_vec() } else { path::normalize(&path::join(folder, path)) };
-        let Some(anchored) = self.source.as_ref()?.store.anchor(joined, self.anywhere) else {
+        let Some(anchored) = self.source()?.store.anchor(joined, self.anywhere) else {
             // An absolute path is usually from the artist's computer, and no root would help.
             self.met_outside |= !absolute;
             return None;
@@ -122,8 +149,9 @@ impl Resolver {
 
     pub(crate) fn open(&mut self, path: &[u8]) -> Result<Contents> {
         limits::spend(Resource::Files, 1)?;
-        self.opened.extend(self.source.as_ref().and_then(|source| source.store.on_disk(path)));
-        match (self.read_early.remove(path), &self.source) {
+        let on_disk = self.source().and_then(|source| source.store.on_disk(path));
+        self.opened.extend(on_disk);
+        match (self.read_early.remove(path), self.source()) {
             (Some(read), _) => read.map(Contents::Bytes),
             (None, Some(source)) => source.store.open(path),
             (None, None) => Err(Error::new(ErrorKind::NotFound, "no such file")),
@@ -132,19 +160,23 @@ impl Resolver {
 
     /// The same text for every spelling of one file.
     pub(crate) fn origin(&self, path: &[u8]) -> String {
-        self.source.as_ref().map(|source| source.store.origin(path)).unwrap_or_default()
+        self.source().map(|source| source.store.origin(path)).unwrap_or_default()
     }
 
     /// How messages name a file.
     pub(crate) fn label(&self, path: &[u8]) -> String {
-        let source = self.source.as_ref().map_or("", Source::label);
-        let source = if path::is_absolute(path) { "" } else { source };
-        let source = source.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(source);
+        let source = match &self.root {
+            _ if path::is_absolute(path) => "".into(),
+            Root::None => "".into(),
+            Root::Source(source) => source.label().into(),
+            Root::Folder(folder, _) => folder.to_string_lossy(),
+        };
+        let source = source.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(&source);
         path::display(&path::join(source.as_bytes(), path))
     }
 
     fn exists(&mut self, path: &[u8]) -> bool {
-        let Some(source) = self.source.as_ref().filter(|_| !path.is_empty()) else { return false };
+        let Some(source) = self.source().filter(|_| !path.is_empty()) else { return false };
         if self.probed.contains(path) {
             return true;
         }
@@ -164,14 +196,14 @@ impl Resolver {
     /// The files whose folded path equals that of `path`.
     fn alike(&self, path: &[u8]) -> Vec<Vec<u8>> {
         const MOST_BRANCHES: usize = 64;
-        let Some(source) = &self.source else { return Vec::new() };
+        let Some(source) = self.source() else { return Vec::new() };
         let (start, rest) = path.split_at(usize::from(path.starts_with(b"/")));
         let mut reached = vec![start.to_vec()];
         let mut parts = rest.split(|&byte| byte == b'/').peekable();
         while let Some(part) = parts.next() {
             let (folded, wants_file) = (path::fold(part), parts.peek().is_none());
             for folder in std::mem::take(&mut reached).into_iter().take(MOST_BRANCHES) {
-                let listing = self.index.listing(&*source.store, &folder, self.anywhere);
+                let listing = self.index().listing(&*source.store, &folder, self.anywhere);
                 let entries = listing.get(&folded).into_iter().flatten();
                 let fitting = entries.filter(|entry| (entry.kind == EntryKind::File) == wants_file);
                 reached.extend(fitting.map(|entry| path::join(&folder, &entry.name)));
@@ -182,8 +214,8 @@ impl Resolver {
 
     /// The files of exactly this name, or if there are none, those of the same folded name.
     fn named(&self, name: &[u8]) -> Vec<Vec<u8>> {
-        let Some(source) = &self.source else { return Vec::new() };
-        let alike = self.index.files_named_like(&*source.store, name).iter();
+        let Some(source) = self.source() else { return Vec::new() };
+        let alike = self.index().files_named_like(&*source.store, name).iter();
         let exact: Vec<_> =
             alike.clone().filter(|file| path::split(file).1 == name).take(2).cloned().collect();
         if exact.is_empty() { alike.take(2).cloned().collect() } else { exact }

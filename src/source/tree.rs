@@ -2,7 +2,7 @@
 
 use super::inventory::{Inventory, Obstacle};
 use super::{Entry, EntryKind, path};
-use crate::error::Error;
+use crate::base::error::Error;
 use std::collections::HashMap;
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Decodes compressed blocks, for a GPU that lacks their format and for writers.
 
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
 use crate::model::{BlockFormat, Form, Image, Traits};
 use std::array;
 use std::borrow::Cow;

@@ -2,9 +2,9 @@
 //! cube maps and arrays, the first image is read.
 
 use super::Decoded;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::{memory, zstandard};
 use crate::model::{BlockFormat, Form};
-use crate::{memory, zstandard};
 use BlockFormat::*;
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 use bytes::Bytes;

@@ -6,9 +6,9 @@ mod resize;
 
 pub(crate) use resize::resize;
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits;
-use crate::memory::{self, Gather};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits;
+use crate::base::memory::{self, Gather};
 use crate::model::{Form, Image, ImageKey};
 use bytes::Bytes;
 use image::ImageDecoder;
@@ -62,7 +62,7 @@ impl Image {
         use png::ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
         let image = self.to_pixels()?;
         // The encoder holds its whole output.
-        memory::probe((1 << 20) + 4 * image.data.len())?;
+        memory::require_room((1 << 20) + 4 * image.data.len())?;
         let mut encoder = png::Encoder::new(out, image.width(), image.height());
         encoder
             .set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][usize::from(image.channels() - 1)]);
@@ -136,7 +136,7 @@ fn decode_png(bytes: &[u8]) -> Result<Decoded> {
     let size = reader.info().size().into();
     let mut pixels = Decoded::blank(size, color.samples() as u8, if wide { 2 } else { 1 })?;
     // The decoder's own buffers hold some rows.
-    memory::probe((1 << 20) + 8 * pixels.data.len() / size[1] as usize)?;
+    memory::require_room((1 << 20) + 8 * pixels.data.len() / size[1] as usize)?;
     reader.next_frame(&mut pixels.data).map_err(damaged("PNG"))?;
     if wide {
         let narrow = |&pair| ((u32::from(u16::from_be_bytes(pair)) + 128) / 257) as u8;
@@ -171,7 +171,7 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Decoded> {
     // A progressive file is held whole, in two bytes for each of up to four samples a pixel.
     let rows =
         if decoder.info().is_some_and(|it| it.sof.is_progressive()) { height + 32 } else { 128 };
-    memory::probe(8 * (width + 32) * rows)?;
+    memory::require_room(8 * (width + 32) * rows)?;
     decoder.decode_into(&mut pixels.data).map_err(damaged("JPEG"))?;
     Ok(pixels)
 }

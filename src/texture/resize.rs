@@ -1,7 +1,7 @@
 //! Resampling, for contexts that cannot take an image at its own size.
 
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 
 /// Resamples bilinearly, which is sound for any enlargement and down to half the size.
 pub(crate) fn resize(pixels: &[u8], from: [u32; 2], to: [u32; 2]) -> Result<Vec<u8>> {

@@ -1,8 +1,9 @@
 /* Loads a model again and again while large allocations fail; glibc only.
- * Usage: scarce_memory each|capped|later FLAGS MODEL
+ * Usage: scarce_memory each|capped|later|limited FLAGS MODEL
  * "each" fails the first large allocation, then the second, and so on. "capped" fails those that
  * would pass a cap, which rises until the model loads. "later" does that to each call that takes
- * the model, and saves to the current folder. It prints the refusals and the peak. */
+ * the model, and saves to the current folder. These print the refusals and the peak.
+ * "limited" raises maxMemory until the model loads, and prints that limit and the peak under it. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <malloc.h>
@@ -90,12 +91,23 @@ static long long starve(int which, int isCapped) {
     }
 }
 
+static int find_least_limit(void) {
+    for (options.maxMemory = 4096;; options.maxMemory += options.maxMemory / 16) {
+        long long before = peak = held;
+        MeshbufStatus status = meshbufLoadFile(path, &options, &loaded);
+        if (status == MESHBUF_ERROR_TOO_LARGE) continue;
+        printf("%lld %lld %s\n", (long long)options.maxMemory, peak - before, status ? meshbufGetErrorMessage() : "");
+        return status != MESHBUF_OK;
+    }
+}
+
 int main(int argc, char **argv) {
     long long most = 0;
     if (argc != 4) return 2;
     options.threads = 1;
     options.flags = (uint32_t)atoi(argv[2]);
     path = argv[3];
+    if (strcmp(argv[1], "limited") == 0) return find_least_limit();
     if (strcmp(argv[1], "later") != 0) most = starve(LOAD, strcmp(argv[1], "capped") == 0);
     else if (meshbufLoadFile(path, &options, &loaded)) return 1;
     for (int which = POSE; loaded && which < CALLS; which++) {

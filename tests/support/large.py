@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from samples import iqm, mm3d
+from samples.large import face
 
 from .api import tool
 from .gltf import Document
@@ -16,7 +17,7 @@ from .samples import TRIANGLE, archive, encode, write_tree
 NAMES = "a.obj a.zip a.iqm a.mm3d a.mbuf zstd.mbuf a.bin a.glb a.fbx".split()
 
 
-def fbx(points, triangles):
+def fbx(points, triangles, shapes=0):
     def array(name, values):
         return f"{name}: *{values.size} {{\na: {','.join(map(str, values.ravel()))}\n}}\n"
 
@@ -28,8 +29,17 @@ def fbx(points, triangles):
     objects = (
         f'Geometry: 1, "Geometry::a", "Mesh" {{\n{mesh}}}\nModel: 2, "Model::a", "Mesh" {{\n}}'
     )
-    links = 'Connections: {\nC: "OO",2,0\nC: "OO",1,2\n}\n'
-    return f"; FBX 7.4.0 project file\nObjects: {{\n{objects}\n}}\n{links}"
+    links = [(2, 0), (1, 2)]
+    if shapes:
+        objects += '\nDeformer: 3, "Deformer::", "BlendShape" {\n}'
+        links.append((3, 1))
+    for n in range(10, 10 + 2 * shapes, 2):
+        moved = array("Indexes", np.arange(50) + 100 * n) + array("Vertices", np.ones(150, int))
+        objects += f'\nDeformer: {n}, "SubDeformer::s{n}", "BlendShapeChannel" {{\n}}'
+        objects += f'\nGeometry: {n + 1}, "Geometry::s{n}", "Shape" {{\n{moved}}}'
+        links += [(n, 3), (n + 1, n)]
+    links = "".join(f'C: "OO",{child},{parent}\n' for child, parent in links)
+    return f"; FBX 7.4.0 project file\nObjects: {{\n{objects}\n}}\nConnections: {{\n{links}}}\n"
 
 
 def write_all(folder, side):
@@ -64,6 +74,8 @@ def write_all(folder, side):
         "a.mm3d": mm3d.encode(points, triangles, [rise], [mm3d.Place("j")], [{0: 1}] * len(points)),
         "a.glb": document.glb(),
         "a.fbx": fbx(points, triangles),
+        "face.glb": face(side * side, 150, 100),
+        "face.fbx": fbx(points, triangles, shapes=150),
     }
     parts = range(40 * side)
     faces = "".join(f"g {n}\nusemtl m{n}\nf 1 2 3\n" for n in parts)

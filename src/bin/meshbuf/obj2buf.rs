@@ -2,7 +2,7 @@
 
 use crate::{print_error, print_warnings, staging};
 use meshbuf::tool::{Obj2buf, Printable};
-use meshbuf::{AttributeId, ComponentType, Layout, Pack};
+use meshbuf::{AttributeId, ComponentType, Layout, Model, Pack};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
@@ -150,14 +150,16 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     let output = output.unwrap_or(Path::new(if code.has('a') { "out.inc" } else { "out.bin" }));
     say(&options(code));
     let start = Instant::now();
-    let buffer = match Obj2buf::new(input, code.0) {
-        Ok(buffer) => buffer,
-        Err(error) if error.kind() == meshbuf::ErrorKind::TooLarge => {
-            print_error(error);
-            return ExitCode::FAILURE;
-        }
-        Err(error) => return fail("read", input, error),
-    };
+    let model = Model::load(input, &Obj2buf::load_options());
+    let buffer =
+        match model.and_then(|model| Obj2buf::new(&model, code.0, &input.to_string_lossy())) {
+            Ok(buffer) => buffer,
+            Err(error) if error.kind() == meshbuf::ErrorKind::TooLarge => {
+                print_error(error);
+                return ExitCode::FAILURE;
+            }
+            Err(error) => return fail("read", input, error),
+        };
     print_warnings(&buffer.warnings);
     let (vertices, indices, sizes) =
         (buffer.vertex_count, buffer.index_count, buffer.parts.each_ref().map(Vec::len));

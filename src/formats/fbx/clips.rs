@@ -1,8 +1,10 @@
 //! Takes, which ufbx bakes into linear keys.
 
-use super::{allocator, describe, quaternion, vector};
-use crate::error::{Error, Result, quoted};
-use crate::formats::scene::Clip;
+use super::parse::{allocator, describe};
+use super::values::{quaternion, vector};
+use crate::assemble::Clip;
+use crate::base::error::{Error, Result, quoted};
+use crate::base::memory::{self, Gather};
 use crate::model::{Curve, Curves, Driver, Interpolation, Moment, Property};
 use glam::Vec4;
 
@@ -26,38 +28,25 @@ pub(super) fn read(file: &ufbx::Scene, stack: &ufbx::AnimStack, blends: &[Blend]
     };
     let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|error| describe(&error))?;
     let name = stack.element.name.to_string();
-    let curve = |interpolation, keys: Vec<(f64, Vec4)>| {
-        let (times, values): (Vec<_>, _) =
-            keys.into_iter().map(|(time, value)| (time as f32, value)).unzip();
-        let broken = || {
-            Error::malformed(format!("animation {} has a key that is not finite", quoted(&name)))
-        };
-        Some(Curve { interpolation, times: times.into(), values })
-            .filter(Curve::is_sound)
-            .ok_or_else(broken)
-    };
     let linear = |keys: &[ufbx::BakedVec3]| {
-        curve(
-            Interpolation::Linear,
-            keys.iter().map(|it| (it.time, vector(it.value).extend(0.0))).collect(),
-        )
+        let keys = keys.iter().map(|key| (key.time, vector(key.value).extend(0.0)));
+        curve(Interpolation::Linear, keys, &name)
     };
 
     let mut curves = Curves::new(1.0, 0.0);
     for node in &baked.nodes {
-        let turns =
-            node.rotation_keys.iter().map(|it| (it.time, quaternion(it.value).into())).collect();
+        let turns = node.rotation_keys.iter().map(|key| (key.time, quaternion(key.value).into()));
         let all = [
             linear(&node.translation_keys)?,
-            curve(Interpolation::Slerp, turns)?,
+            curve(Interpolation::Slerp, turns, &name)?,
             linear(&node.scale_keys)?,
         ];
         let drivers = Property::ALL.into_iter().zip(all);
-        curves.joints.extend(drivers.map(|(property, curve)| Driver {
-            target: node.typed_id as usize,
-            property,
-            curve,
-        }));
+        let target = node.typed_id as usize;
+        memory::extend(
+            &mut curves.joints,
+            drivers.map(|(property, curve)| Driver { target, property, curve }),
+        )?;
     }
     for blend in blends {
         let own = baked
@@ -67,7 +56,13 @@ pub(super) fn read(file: &ufbx::Scene, stack: &ufbx::AnimStack, blends: &[Blend]
             .ok()
             .and_then(|at| baked.elements[at].props.iter().find(|it| it.name == "DeformPercent"));
         if let Some(percent) = keys.map(|it| linear(&it.keys)).transpose()? {
-            curves.weights.extend(blend.weights(&percent));
+            for (target, curve) in blend.weights(&percent) {
+                if !curve.is_sound() {
+                    return Err(Error::beyond_float_in_rig());
+                }
+                memory::count(&curve.values[..])?;
+                memory::push(&mut curves.weights, (target, curve))?;
+            }
         }
     }
     let last_key = curves.each_curve().map(|it| it.times[it.times.len() - 1]).fold(0.0, f32::max);
@@ -75,6 +70,23 @@ pub(super) fn read(file: &ufbx::Scene, stack: &ufbx::AnimStack, blends: &[Blend]
         .filter(|it| it.is_normal() && *it > 0.0)
         .unwrap_or(last_key);
     Ok(Clip { name, curves, fps: file.settings.frames_per_second as f32, loops: false })
+}
+
+/// A curve from keys that each have a time and a value. `clip` is for the error.
+fn curve(
+    interpolation: Interpolation,
+    keys: impl Iterator<Item = (f64, Vec4)> + Clone,
+    clip: &str,
+) -> Result<Curve> {
+    let values = keys.clone().map(|(_, value)| value).gather()?;
+    let curve = Curve { interpolation, times: keys.map(|(time, _)| time as f32).collect(), values };
+    if !curve.is_sound() {
+        return Err(Error::malformed(format!(
+            "animation {} has a key that is not finite",
+            quoted(clip)
+        )));
+    }
+    memory::count(&*curve.times).map(|()| curve)
 }
 
 impl Blend<'_> {

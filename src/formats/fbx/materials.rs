@@ -1,10 +1,13 @@
 //! Materials. ufbx maps each exporter's own shading model onto one.
 
-use crate::error::Place;
+use super::values::vector;
+use crate::base::error::{Place, Result};
+use crate::base::memory::{self, Temporary};
 use crate::formats::job::Job;
 use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{Material, Texture, TextureSlot, Wrap};
-use std::collections::HashMap;
+use bytes::Bytes;
+use std::collections::hash_map::{Entry, HashMap};
 use ufbx::MaterialMap;
 
 fn scalar(map: &MaterialMap) -> Option<f32> {
@@ -44,7 +47,7 @@ fn opacity(source: &ufbx::Material) -> f32 {
         .clamp(0.0, 1.0)
 }
 
-pub(super) fn read(file: &ufbx::Scene, job: &Job) -> (Vec<Material>, Vec<Request>) {
+pub(super) fn read(file: &ufbx::Scene, job: &Job) -> Result<(Vec<Material>, Vec<Request>)> {
     let referrer = Referrer::model_of(job);
     let (mut materials, mut requests, mut origins) = (Vec::new(), Vec::new(), HashMap::new());
     for source @ ufbx::Material { fbx, pbr, features, .. } in &file.materials {
@@ -90,37 +93,38 @@ pub(super) fn read(file: &ufbx::Scene, job: &Job) -> (Vec<Material>, Vec<Request
                 .find(|it| !it.is_empty())
                 .map(|it| it.to_string())
                 .unwrap_or_default();
-            let origin =
-                origins.entry((path.clone(), image.content.len())).or_insert_with(|| match &image
-                    .content[..]
-                {
-                    [] => Origin::Path,
-                    bytes => Origin::embedded(
-                        path.rsplit(['/', '\\']).next().unwrap_or_default().into(),
-                        bytes.to_vec(),
-                    ),
-                });
-            let (referrer, origin) = (referrer.clone(), origin.clone());
-            requests.push(Request {
-                material: materials.len(),
+            let origin = match origins.entry((path.clone(), image.content.len())) {
+                Entry::Occupied(known) => Origin::clone(known.get()),
+                Entry::Vacant(_) if image.content.is_empty() => Origin::Path,
+                Entry::Vacant(new) => {
+                    let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+                    let bytes =
+                        Bytes::from_owner(Temporary::from(memory::copied(&image.content[..])?));
+                    new.insert(Origin::embedded(name.into(), bytes)).clone()
+                }
+            };
+            let (number, referrer) = (materials.len(), referrer.clone());
+            let request = Request {
+                material: number,
                 slot,
                 path: path.clone().into(),
                 origin,
                 referrer,
                 place: Place::Whole,
-            });
+            };
+            memory::push(&mut requests, request)?;
             material.set_texture(texture(slot, path, image));
         }
-        materials.push(material);
+        memory::push(&mut materials, material)?;
     }
-    (materials, requests)
+    Ok((materials, requests))
 }
 
 fn texture(slot: TextureSlot, path: String, source: &ufbx::Texture) -> Texture {
     let wrap = [source.wrap_u, source.wrap_v]
         .map(|it| if it == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat });
     let (mut texture, place) = (Texture { wrap, ..Texture::new(slot, path) }, source.uv_transform);
-    let [scale, offset] = [place.scale, place.translation].map(super::vector);
+    let [scale, offset] = [place.scale, place.translation].map(vector);
     if source.has_uv_transform && (scale.abs() + offset.abs()).is_finite() {
         (texture.scale, texture.offset) = (scale.truncate().into(), offset.truncate().into());
         texture.flip_v();

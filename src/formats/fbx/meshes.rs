@@ -1,255 +1,282 @@
 //! Meshes, their skins and their blend shapes.
 
 use super::clips::Blend;
-use super::{matrix, vector};
-use crate::error::{Error, Place, Result, quoted};
+use super::values::{matrix, vector};
+use super::weld::Welder;
+use crate::assemble::{
+    InfluenceLists, Influences, Marks, Moved, Node, Placement, Role, Scene, SkinJoint, Surface,
+    Uses,
+};
+use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::memory::{self, Gather, Temporary};
+use crate::base::warning::WarningKind;
+use crate::formats::flatten;
 use crate::formats::job::Job;
-use crate::formats::scene::{Node, Part, Role, Scene};
-use crate::memory;
-use crate::model::{Influence, MorphTarget, Offset, Primitive, Trs};
-use foldhash::HashMap;
-use glam::{Mat4, Vec2, Vec3, Vec4};
+use crate::model::{AttributeId, Influence, Mesh, MorphTarget, Offset, Primitive, Trs};
+use glam::{Mat4, Vec3};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-/// Collects corners into vertices.
-struct Welder<'a> {
-    mesh: &'a ufbx::Mesh,
-    part: Part,
-    numbers: HashMap<(u32, [u32; 11]), u32>,
-    /// By vertex: the file's control point, which is what deformers speak of.
-    points: Vec<u32>,
+/// One of the scene's surfaces, and the place of its material among those of a node.
+#[derive(Clone, Copy)]
+struct Group {
+    surface: usize,
+    material: usize,
 }
 
-impl<'a> Welder<'a> {
-    fn new(mesh: &'a ufbx::Mesh, primitive: Primitive, node: usize) -> Self {
-        Self {
-            mesh,
-            part: Part::new(primitive, node),
-            numbers: HashMap::default(),
-            points: Vec::new(),
+#[derive(Default)]
+pub(super) struct Reader<'a> {
+    /// The groups of each mesh that has been read, which several nodes may show.
+    known: HashMap<u32, Vec<Group>>,
+    blends: Vec<Blend<'a>>,
+    marks: Marks,
+}
+
+fn skin_of(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
+    mesh.skin_deformers.first().filter(|skin| !skin.clusters.is_empty()).map(|skin| &**skin)
+}
+
+fn channels_of(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
+    mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels)
+}
+
+fn structure(parent: Option<usize>, matrix: Mat4) -> Node {
+    Node { name: String::new(), parent, rest: Trs::IDENTITY, matrix, role: Role::Structure }
+}
+
+impl<'a> Reader<'a> {
+    /// The blend channels of all placed meshes.
+    pub(super) fn into_blends(self) -> Vec<Blend<'a>> {
+        self.blends
+    }
+
+    pub(super) fn place(
+        &mut self,
+        node: &ufbx::Node,
+        mesh: &'a ufbx::Mesh,
+        scene: &mut Scene,
+        job: &mut Job,
+    ) -> Result<()> {
+        let (name, mut holder) = (&*node.element.name, node.element.typed_id as usize);
+        if node.has_geometry_transform {
+            // It moves the mesh and not the node's children.
+            memory::push(
+                &mut scene.nodes,
+                structure(Some(holder), matrix(&node.geometry_to_node)),
+            )?;
+            holder = scene.nodes.len() - 1;
         }
+        let is_dual =
+            |skin: &ufbx::SkinDeformer| skin.vertices.iter().any(|vertex| vertex.dq_weight > 0.0);
+        if mesh.skin_deformers.len() > 1 || skin_of(mesh).is_some_and(is_dual) {
+            let cause =
+                format!("mesh {} is skinned linearly, by its first skin alone", quoted(name));
+            job.warn(WarningKind::Approximated, Place::Whole, cause);
+        }
+        let skin = skin_of(mesh).map(|skin| add_skin(skin, holder, scene)).transpose()?;
+        let first_target = scene.targets.len();
+        self.add_targets(mesh, name, scene)?;
+        if !self.known.contains_key(&mesh.element.typed_id) {
+            let groups = self.describe(mesh, name, scene, job)?;
+            self.known.try_reserve(1)?;
+            self.known.insert(mesh.element.typed_id, groups);
+        }
+        for &Group { surface, material } in &self.known[&mesh.element.typed_id] {
+            let mesh = Mesh {
+                name: memory::text(name)?,
+                object: memory::text(name)?,
+                material: node
+                    .materials
+                    .get(material)
+                    .map(|material| material.element.typed_id as usize),
+                ..Mesh::new(scene.surfaces[surface].primitive, 0..0)
+            };
+            scene.place(Placement { surface, node: holder, skin, first_target, mesh })?;
+        }
+        Ok(())
     }
 
-    fn add(&mut self, corner: u32) {
-        let (mesh, part, at) = (self.mesh, &mut self.part, corner as usize);
-        let normal = mesh.vertex_normal.exists.then(|| vector(mesh.vertex_normal[at]));
-        let texcoords = [0, 1].map(|set| {
-            let set = mesh.uv_sets.get(set).map(|set| &set.vertex_uv).filter(|it| it.exists);
-            set.map(|set| Vec2::new(set[at].x as f32, set[at].y as f32))
-        });
-        let color = mesh
-            .vertex_color
-            .exists
-            .then(|| mesh.vertex_color[at])
-            .map(|it| glam::dvec4(it.x, it.y, it.z, it.w).as_vec4());
-        let ([x, y, z], [r, g, b, a]) =
-            (normal.unwrap_or_default().into(), color.unwrap_or(Vec4::ONE).into());
-        let ([u, v], [s, t]) =
-            (texcoords[0].unwrap_or_default().into(), texcoords[1].unwrap_or_default().into());
-        let point = mesh.vertex_indices[at];
-        let number = self
-            .numbers
-            .entry((point, [x, y, z, u, v, s, t, r, g, b, a].map(f32::to_bits)))
-            .or_insert_with(|| {
-                part.positions.push(vector(mesh.vertex_position[at]));
-                part.normals.extend(normal);
-                part.texcoords.iter_mut().zip(texcoords).for_each(|(set, value)| set.extend(value));
-                part.colors.extend(color);
-                self.points.push(point);
-                self.points.len() as u32 - 1
-            });
-        part.indices.push(*number);
+    fn add_targets(&mut self, mesh: &'a ufbx::Mesh, object: &str, scene: &mut Scene) -> Result<()> {
+        for channel in channels_of(mesh) {
+            memory::push(&mut self.blends, Blend { channel, first_target: scene.targets.len() })?;
+            for (at, keyframe) in channel.keyframes.iter().enumerate() {
+                // The full shape stands for its channel; those on the way to it keep their own names.
+                let is_full = at + 1 == channel.keyframes.len();
+                let name = memory::text(if is_full {
+                    &channel.element.name
+                } else {
+                    &keyframe.shape.element.name
+                })?;
+                let weight =
+                    Some(keyframe.effective_weight as f32).filter(|weight| weight.is_finite());
+                let target = MorphTarget {
+                    name,
+                    object: memory::text(object)?,
+                    weight: weight.unwrap_or(0.0),
+                };
+                memory::push(&mut scene.targets, target)?;
+            }
+        }
+        Ok(())
     }
-}
 
-/// Each shape's morph target, and its offsets by control point.
-type Shapes = Vec<(u32, HashMap<u32, Offset>)>;
-
-pub(super) fn read<'a>(
-    node: &ufbx::Node,
-    mesh: &'a ufbx::Mesh,
-    scene: &mut Scene,
-    blends: &mut Vec<Blend<'a>>,
-    job: &mut Job,
-) -> Result<()> {
-    let name = node.element.name.to_string();
-    let mut holder = node.element.typed_id as usize;
-    if node.has_geometry_transform {
-        // It moves the mesh and not the node's children.
-        let (parent, matrix) = (Some(holder), matrix(&node.geometry_to_node));
-        holder = scene.nodes.len();
-        scene.nodes.push(Node {
-            name: String::new(),
-            parent,
-            rest: Trs::IDENTITY,
-            matrix,
-            role: Role::Structure,
-        });
-    }
-    let skin = mesh.skin_deformers.first().filter(|skin| !skin.clusters.is_empty());
-    if mesh.skin_deformers.len() > 1
-        || skin.is_some_and(|skin| skin.vertices.iter().any(|it| it.dq_weight > 0.0))
-    {
-        job.warn(
-            "skins",
-            Place::Whole,
-            format!("mesh {} is skinned linearly, by its first skin alone", quoted(&name)),
-        );
-    }
-    // The table of corners, the part's lists, and each shape's copy of the vertices.
-    let shape_count: usize =
-        mesh.blend_deformers.iter().flat_map(|it| &it.channels).map(|it| it.keyframes.len()).sum();
-    memory::claim(
-        (3 * mesh.num_triangles)
-            .max(mesh.num_indices)
-            .saturating_mul(160)
-            .saturating_add(shape_count.saturating_mul(96 * mesh.num_vertices)),
-    )?;
-    let influences = skin.map(|skin| read_skin(skin, holder, scene)).transpose()?;
-    let shapes = read_shapes(mesh, &name, scene, blends);
-
-    let mut triangles = vec![0; 3 * mesh.max_face_triangles];
-    for group in &mesh.material_parts {
-        let mut welders = Primitive::ALL.map(|primitive| Welder::new(mesh, primitive, holder));
-        for face in group.face_indices.iter().map(|&face| mesh.faces[face as usize]) {
-            match face.num_indices {
-                count @ ..=3 => {
-                    (0..count).for_each(|at| welders[3 - count as usize].add(face.index_begin + at))
+    fn describe(
+        &mut self,
+        mesh: &ufbx::Mesh,
+        name: &str,
+        scene: &mut Scene,
+        job: &mut Job,
+    ) -> Result<Vec<Group>> {
+        let lists = skin_of(mesh).map(influences_by_point).transpose()?.map(Arc::new);
+        let (mut welder, mut groups) = (Welder::new(mesh)?, Vec::new());
+        let mut triangles = Temporary::from(memory::zeroed(3 * mesh.max_face_triangles)?);
+        for part in &mesh.material_parts {
+            for (primitive, corners) in
+                Primitive::ALL.into_iter().zip(corners_of(mesh, part, &mut triangles)?)
+            {
+                if corners.is_empty() {
+                    continue;
                 }
-                _ => {
-                    let count = ufbx::triangulate_face(&mut triangles, mesh, face) as usize;
-                    triangles[..3 * count].iter().for_each(|&corner| welders[0].add(corner));
+                let mut welded = welder.weld(&corners)?;
+                drop(corners);
+                welder.edit(&mut welded, &[AttributeId::TEXCOORD, AttributeId::TEXCOORD1], |uv| {
+                    uv[1] = 1.0 - uv[1]
+                });
+                let (mut surface, points) = welder.describe(welded, primitive);
+                flatten::repair(&mut surface, name, &mut self.marks, job)?;
+                add_shapes(mesh, &points, &mut surface)?;
+                if let Some(lists) = lists.clone() {
+                    surface.influences = Influences::Lists { lists, lists_of_vertices: points };
                 }
+                memory::push(
+                    &mut groups,
+                    Group { surface: scene.surfaces.len(), material: part.index as usize },
+                )?;
+                memory::push(&mut scene.surfaces, surface)?;
             }
         }
-        for Welder { mut part, points, .. } in
-            welders.into_iter().filter(|it| !it.points.is_empty())
-        {
-            part.texcoords.iter_mut().flatten().for_each(|it| it.y = 1.0 - it.y);
-            part.mesh.material =
-                node.materials.get(group.index as usize).map(|it| it.element.typed_id as usize);
-            (part.mesh.name, part.mesh.object) = (name.clone(), name.clone());
-            if let Some(lists) = &influences {
-                part.skin = Some(scene.skins.len() - 1);
-                part.influences = points
-                    .iter()
-                    .map(|&it| lists.get(it as usize).cloned().unwrap_or_default())
-                    .collect();
-            }
-            for (target, offsets) in &shapes {
-                let moved = (0..)
-                    .zip(&points)
-                    .filter_map(|(vertex, point)| Some((vertex, *offsets.get(point)?)));
-                part.shapes.push((*target, moved.collect()));
-            }
-            part.derive_shape_normals();
-            scene.add(part)?;
-        }
+        Ok(groups)
     }
-    Ok(())
 }
 
-/// Adds the skin to the scene, and returns the influences of each control point.
-fn read_skin(
-    skin: &ufbx::SkinDeformer,
-    holder: usize,
-    scene: &mut Scene,
-) -> Result<Vec<Arc<[Influence]>>> {
+/// The corners of one material's triangles, of its lines and of its points.
+fn corners_of(
+    mesh: &ufbx::Mesh,
+    part: &ufbx::MeshPart,
+    triangles: &mut [u32],
+) -> Result<[Temporary<u32>; 3]> {
+    let mut lists =
+        [memory::with_room(3 * part.num_triangles)?.into(), Temporary::new(), Temporary::new()];
+    for face in part.face_indices.iter().map(|&face| mesh.faces[face as usize]) {
+        match face.num_indices {
+            0 => {}
+            count @ 1..=3 => memory::extend(
+                &mut lists[3 - count as usize],
+                face.index_begin..face.index_begin + count,
+            )?,
+            _ => {
+                let count = ufbx::triangulate_face(triangles, mesh, face) as usize;
+                memory::extend(&mut lists[0], triangles[..3 * count].iter().copied())?;
+            }
+        }
+    }
+    Ok(lists)
+}
+
+/// Returns the skin's number in the scene.
+fn add_skin(skin: &ufbx::SkinDeformer, holder: usize, scene: &mut Scene) -> Result<usize> {
     let joint = |cluster: &ufbx::SkinCluster| match &cluster.bone_node {
-        Some(bone) => (bone.element.typed_id as usize, matrix(&cluster.geometry_to_bone)),
-        None => (holder, Mat4::IDENTITY),
+        Some(bone) => SkinJoint {
+            node: bone.element.typed_id as usize,
+            inverse_bind: matrix(&cluster.geometry_to_bone),
+        },
+        None => SkinJoint { node: holder, inverse_bind: Mat4::IDENTITY },
     };
-    let joints: Vec<_> = (&skin.clusters).into_iter().map(joint).collect();
+    let joints = (&skin.clusters).into_iter().map(joint).gather_temporary()?;
     if joints.len() > usize::from(u16::MAX) {
         return Err(Error::too_many_joints(joints.len()));
     }
-    if joints.iter().any(|it| !it.1.is_finite())
-        || skin.weights.iter().any(|it| !(it.weight as f32).is_finite())
+    if joints.iter().any(|joint| !joint.inverse_bind.is_finite())
+        || skin.weights.iter().any(|influence| !(influence.weight as f32).is_finite())
     {
-        return Err(Error::malformed(format!(
-            "skin {} has a value that is not finite",
-            quoted(&skin.element.name)
-        )));
+        let name = quoted(&skin.element.name);
+        return Err(Error::malformed(format!("skin {name} has a value that is not finite")));
     }
-    scene.skins.push(joints);
-    let list = |vertex: &ufbx::SkinVertex| {
+    memory::push(&mut scene.skins, joints).map(|()| scene.skins.len() - 1)
+}
+
+fn influences_by_point(skin: &ufbx::SkinDeformer) -> Result<InfluenceLists> {
+    let mut lists = InfluenceLists::default();
+    for vertex in skin.vertices.iter() {
         let own = skin
             .weights
             .iter()
             .skip(vertex.weight_begin as usize)
             .take(vertex.num_weights as usize);
-        own.map(|it| Influence { joint: it.cluster_index as u16, weight: it.weight as f32 })
-            .collect()
-    };
-    Ok(skin.vertices.iter().map(list).collect())
+        lists.push(
+            own.map(|own| Influence { joint: own.cluster_index as u16, weight: own.weight as f32 }),
+        )?;
+    }
+    Ok(lists)
 }
 
-fn read_shapes<'a>(
-    mesh: &'a ufbx::Mesh,
-    object: &str,
-    scene: &mut Scene,
-    blends: &mut Vec<Blend<'a>>,
-) -> Shapes {
-    let mut shapes = Vec::new();
-    for channel in mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels) {
-        blends.push(Blend { channel, first_target: scene.targets.len() });
-        for (at, ufbx::BlendKeyframe { shape, effective_weight, .. }) in
-            channel.keyframes.iter().enumerate()
-        {
-            let offset = |(at, &point): (usize, &u32)| {
-                let weight = shape.offset_weights.get(at).map_or(1.0, |&it| it as f32);
-                let position = Some(vector(*shape.position_offsets.get(at)?) * weight)
-                    .filter(|it| it.is_finite())?;
-                Some((point, Offset { position, normal: Vec3::ZERO }))
-            };
-            shapes.push((
-                scene.targets.len() as u32,
-                shape.offset_vertices.iter().enumerate().filter_map(offset).collect(),
-            ));
-            // The full shape stands for its channel; those on the way to it keep their own names.
-            let name = if at + 1 == channel.keyframes.len() {
-                &channel.element.name
-            } else {
-                &shape.element.name
-            };
-            let weight = Some(*effective_weight as f32).filter(|it| it.is_finite()).unwrap_or(0.0);
-            scene.targets.push(MorphTarget {
-                name: name.to_string(),
-                object: object.into(),
-                weight,
-            });
-        }
+/// `points` has the control point of each vertex that the surface had before its repair.
+fn add_shapes(mesh: &ufbx::Mesh, points: &[u32], surface: &mut Surface) -> Result<()> {
+    let mut keyframes = channels_of(mesh).flat_map(|channel| channel.keyframes.iter()).peekable();
+    if keyframes.peek().is_none() {
+        return Ok(());
     }
-    shapes
+    let picks = surface.picks();
+    let points = (0..picks.len()).map(|vertex| points[picks.get(vertex)]).gather_temporary()?;
+    let vertices_of_points = Uses::new(&points, mesh.num_vertices)?;
+    for ufbx::BlendKeyframe { shape, .. } in keyframes {
+        let mut moved = Temporary::new();
+        for (at, (&point, &shift)) in
+            shape.offset_vertices.iter().zip(shape.position_offsets.iter()).enumerate().rev()
+        {
+            let position =
+                vector(shift) * shape.offset_weights.get(at).map_or(1.0, |&weight| weight as f32);
+            if position.is_finite() && (point as usize) < mesh.num_vertices {
+                let offset = Offset { position, normal: Vec3::ZERO };
+                memory::extend(
+                    &mut moved,
+                    vertices_of_points.of(point).iter().map(|&vertex| Moved { vertex, offset }),
+                )?;
+            }
+        }
+        // Of two offsets for one point, the file's last counts.
+        moved.sort_by_key(|moved| moved.vertex);
+        moved.dedup_by_key(|moved| moved.vertex);
+        memory::push(&mut surface.shapes, moved)?;
+    }
+    surface.derive_shape_normals()
 }
 
 /// The first mesh with faces alone, as fans and without its node's transform.
-pub(super) fn read_like_obj2buf(file: &ufbx::Scene, scene: &mut Scene) -> Result<()> {
-    let Some(mesh) =
-        file.nodes.iter().filter_map(|node| node.mesh.as_ref()).find(|mesh| mesh.num_triangles > 0)
-    else {
-        return Ok(());
-    };
-    let mut welder = Welder::new(mesh, Primitive::Triangles, 0);
-    for ufbx::Face { index_begin, num_indices } in mesh.faces.iter().copied() {
+pub(super) fn read_like_obj2buf(
+    file: &ufbx::Scene,
+    scene: &mut Scene,
+    job: &mut Job,
+) -> Result<()> {
+    let mut meshes = file.nodes.iter().filter_map(|node| node.mesh.as_ref());
+    let Some(mesh) = meshes.find(|mesh| mesh.num_triangles > 0) else { return Ok(()) };
+    let mut corners = Temporary::new();
+    for &ufbx::Face { index_begin, num_indices } in mesh.faces.iter() {
         for at in 1..num_indices.saturating_sub(1) {
-            let corners = if at % 2 == 1 { [0, at, at + 1] } else { [at, at + 1, 0] };
-            corners.into_iter().for_each(|corner| welder.add(index_begin + corner));
+            let triangle = if at % 2 == 1 { [0, at, at + 1] } else { [at, at + 1, 0] };
+            memory::extend(&mut corners, triangle.map(|corner| index_begin + corner))?;
         }
     }
-    let mut part = welder.part;
+    let mut welder = Welder::new(mesh)?;
+    let mut welded = welder.weld(&corners)?;
     if file.metadata.original_application.name.to_lowercase().contains("3ds max") {
-        part.positions
-            .iter_mut()
-            .chain(&mut part.normals)
-            .for_each(|it| *it = Vec3::new(it.x, it.z, -it.y));
+        let turn = |vector: &mut [f32]| (vector[1], vector[2]) = (vector[2], -vector[1]);
+        welder.edit(&mut welded, &[AttributeId::POSITION, AttributeId::NORMAL], turn);
     }
-    scene.nodes.push(Node {
-        name: String::new(),
-        parent: None,
-        rest: Trs::IDENTITY,
-        matrix: Mat4::IDENTITY,
-        role: Role::Structure,
-    });
-    scene.add(part)
+    let (mut surface, _) = welder.describe(welded, Primitive::Triangles);
+    flatten::repair(&mut surface, "", &mut Marks::default(), job)?;
+    memory::push(&mut scene.nodes, structure(None, Mat4::IDENTITY))?;
+    memory::push(&mut scene.surfaces, surface)?;
+    let mesh = Mesh::new(Primitive::Triangles, 0..0);
+    scene.place(Placement { surface: 0, node: 0, skin: None, first_target: 0, mesh })
 }

@@ -1,128 +1,167 @@
 //! Animations.
 
 use super::data::Data;
-use super::document::{extra, item};
-use crate::error::{Error, Place, Result};
+use super::json::{Object, Whole};
+use super::nodes::Tree;
+use super::schema::{Animation, Sampler};
+use super::sparse::Change;
+use crate::assemble::Clip;
+use crate::base::error::{Error, Place, Result};
+use crate::base::memory::{self, Gather, Temporary};
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::formats::scene::Clip;
-use crate::memory::{self, Gather};
 use crate::model::{Curve, Curves, Driver, Interpolation, Property};
-use glam::{Vec3, Vec4};
-use gltf_json::Animation;
-use gltf_json::animation::{Interpolation as Stored, Property as Path};
-use gltf_json::validation::Checked;
-use std::collections::hash_map::{Entry, HashMap};
+use glam::Vec4;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// By the file's node, `numbers` has the scene's, and `targets` its morph targets.
-pub(super) fn read(
-    data: &Data,
-    animation: &Animation,
-    numbers: &[usize],
-    targets: &[Range<usize>],
-    job: &mut Job,
-) -> Result<Clip> {
-    let (mut curves, mut inputs) = (Curves::new(1.0, 0.0), HashMap::new());
-    for channel in &animation.channels {
-        let sampler = item(&animation.samplers, channel.sampler, "samplers")?;
-        item(&data.root.nodes, channel.target.node, "nodes")?;
-        let node = channel.target.node.value();
-        let (Checked::Valid(path), Checked::Valid(stored)) =
-            (channel.target.path, sampler.interpolation)
-        else {
-            job.warn(
-                "skipped channels",
-                Place::Whole,
-                "a channel of an unknown path or interpolation is skipped",
-            );
-            continue;
-        };
-        if let Entry::Vacant(entry) = inputs.entry(sampler.input) {
-            let times: Arc<[f32]> = data.finite::<1>(sampler.input)?.as_flattened().into();
-            if times.is_empty() || !times.is_sorted() {
-                return Err(Error::malformed(format!(
-                    "the times in accessors[{}] do not rise",
-                    sampler.input
-                )));
-            }
-            curves.length = curves.length.max(times[times.len() - 1]);
-            entry.insert(times);
-        }
-        let interpolation = match (stored, path) {
-            (Stored::Step, _) => Interpolation::Step,
-            (Stored::CubicSpline, _) => Interpolation::Cubic,
-            (Stored::Linear, Path::Rotation) => Interpolation::Slerp,
-            (Stored::Linear, _) => Interpolation::Linear,
-        };
-        let curve = |values: Vec<Vec4>| {
-            let curve = Curve { interpolation, times: inputs[&sampler.input].clone(), values };
-            let (found, keys) = (curve.values.len(), curve.times.len());
-            let wrong = || {
-                Error::malformed(format!(
-                    "accessors[{}] has {found} values for {keys} keys",
-                    sampler.output
-                ))
+pub(super) struct Reader<'a> {
+    data: &'a Data<'a>,
+    tree: &'a Tree,
+    /// The morph targets of each of the file's nodes.
+    targets: &'a [Range<usize>],
+    /// The times in each accessor that has been read, which many curves share.
+    times: Temporary<Option<Arc<[f32]>>>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(data: &'a Data, tree: &'a Tree, targets: &'a [Range<usize>]) -> Result<Self> {
+        let accessors = if data.root.animations.is_empty() { 0 } else { data.root.accessors.len() };
+        Ok(Self { data, tree, targets, times: memory::filled(None, accessors)?.into() })
+    }
+
+    pub(super) fn read(&mut self, animation: &Animation, job: &mut Job) -> Result<Clip> {
+        let mut curves = Curves::new(1.0, 0.0);
+        memory::reserve(&mut curves.joints, animation.channels.len(), 0)?;
+        for channel in animation.channels.iter() {
+            let Some(node) = channel.target.node else { continue };
+            let sampler = animation.samplers.item(channel.sampler, "samplers")?;
+            self.data.root.nodes.item(node, "nodes")?;
+            let interpolation = match sampler.interpolation.as_deref().unwrap_or("LINEAR") {
+                "STEP" => Some(Interpolation::Step),
+                "LINEAR" => Some(Interpolation::Linear),
+                "CUBICSPLINE" => Some(Interpolation::Cubic),
+                _ => None,
             };
-            Some(curve).filter(Curve::is_sound).ok_or_else(wrong)
-        };
-        let vectors = || {
-            data.finite(sampler.output)
-                .and_then(|all| all.into_iter().map(|it| Vec3::from(it).extend(0.0)).gather())
-        };
-        let (property, values) = match path {
-            Path::Translation => (Property::Translation, vectors()?),
-            Path::Scale => (Property::Scale, vectors()?),
-            Path::Rotation => {
-                let unit = |it: Vec4| {
-                    if stored == Stored::CubicSpline { it } else { it.normalize_or(Vec4::W) }
-                };
-                (
-                    Property::Rotation,
-                    data.finite(sampler.output)?.into_iter().map(Vec4::from).map(unit).gather()?,
-                )
-            }
-            Path::MorphTargetWeights => {
-                let (times, own) = (&inputs[&sampler.input], targets[node].clone());
-                if interpolation != Interpolation::Cubic
-                    && let Some(stored) =
-                        data.sparse_scalars(sampler.output, times.len() * own.len())?
-                {
-                    let columns = sparse_curves(stored, own.len(), times, interpolation)?;
-                    curves.weights.extend(own.zip(columns));
-                    memory::extend(&mut curves.timetable, times.iter().copied())?;
+            let property = match (&*channel.target.path, interpolation) {
+                ("translation", Some(_)) => Some(Property::Translation),
+                ("rotation", Some(_)) => Some(Property::Rotation),
+                ("scale", Some(_)) => Some(Property::Scale),
+                ("weights", Some(_)) => None,
+                _ => {
+                    let cause = "a channel of an unknown path or interpolation is skipped";
+                    job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
                     continue;
                 }
-                let all = data.finite::<1>(sampler.output)?;
-                for (column, target) in own.clone().enumerate() {
-                    let values =
-                        all.iter().skip(column).step_by(own.len()).map(|it| Vec4::X * it[0]);
-                    curves.weights.push((target, curve(values.gather()?)?));
+            };
+            let times = self.times(sampler.input)?;
+            curves.length = curves.length.max(times[times.len() - 1]);
+            let interpolation = interpolation.unwrap_or(Interpolation::Linear);
+            let keys = Curve { interpolation, times, values: Vec::new() };
+            match property {
+                Some(property) => {
+                    let curve = self.transform_curve(property, sampler, keys)?;
+                    curves.joints.push(Driver {
+                        target: self.tree.numbers[node.0],
+                        property,
+                        curve,
+                    });
                 }
-                continue;
+                None => {
+                    self.add_weights(self.targets[node.0].clone(), sampler, keys, &mut curves)?
+                }
             }
-        };
-        curves.joints.push(Driver { target: numbers[node], property, curve: curve(values)? });
+        }
+        let extras = Object::of_extras(animation.extras);
+        Ok(Clip {
+            name: memory::text(animation.name.as_deref().unwrap_or_default())?,
+            curves,
+            fps: extras.number("fps", 0.0).unwrap_or_default(),
+            loops: extras.field("loop") == Ok(Some(true)),
+        })
     }
-    Ok(Clip {
-        name: animation.name.clone().unwrap_or_default(),
-        curves,
-        fps: extra(&animation.extras, "fps").as_f64().unwrap_or_default() as f32,
-        loops: extra(&animation.extras, "loop") == true,
-    })
+
+    fn times(&mut self, accessor: Whole) -> Result<Arc<[f32]>> {
+        if let Some(Some(known)) = self.times.get(accessor.0) {
+            return Ok(known.clone());
+        }
+        let values = Temporary::from(self.data.finite(accessor, 1)?);
+        if values.is_empty() || !values.is_sorted_by(|a, b| a.x <= b.x) {
+            return Err(Error::malformed(format!(
+                "the times in accessors[{accessor}] do not rise"
+            )));
+        }
+        memory::require_room(4 * values.len())?;
+        let times: Arc<[f32]> = values.iter().map(|value| value.x).collect();
+        memory::count(&*times)?;
+        Ok(self.times[accessor.0].insert(times).clone())
+    }
+
+    /// `keys` has all but its values.
+    fn transform_curve(
+        &self,
+        property: Property,
+        sampler: &Sampler,
+        mut keys: Curve,
+    ) -> Result<Curve> {
+        let is_rotation = property == Property::Rotation;
+        keys.values = self.data.finite(sampler.output, if is_rotation { 4 } else { 3 })?;
+        if is_rotation && keys.interpolation != Interpolation::Cubic {
+            keys.values.iter_mut().for_each(|rotation| *rotation = rotation.normalize_or(Vec4::W));
+        }
+        if keys.interpolation == Interpolation::Linear {
+            keys.interpolation = property.blend(Interpolation::Slerp);
+        }
+        whole(keys, sampler)
+    }
+
+    /// The output has a row of weights for each key, with a column for each of `targets`.
+    fn add_weights(
+        &self,
+        targets: Range<usize>,
+        sampler: &Sampler,
+        keys: Curve,
+        curves: &mut Curves,
+    ) -> Result<()> {
+        let (table, columns) = (self.data.values(sampler.output, 1)?, targets.len());
+        let is_plain = keys.interpolation != Interpolation::Cubic;
+        if table.is_sparse()
+            && is_plain
+            && Some(table.base.count()) == keys.times.len().checked_mul(columns)
+        {
+            let own = sparse_curves(&table.changes, columns, &keys.times, keys.interpolation)?;
+            memory::extend(&mut curves.timetable, keys.times.iter().copied())?;
+            return memory::extend(&mut curves.weights, targets.zip(own));
+        }
+        let table = Temporary::from(self.data.finite(sampler.output, 1)?);
+        for (column, target) in targets.enumerate() {
+            let values = table.iter().skip(column).step_by(columns).copied().gather()?;
+            let curve = whole(Curve { values, ..keys.clone() }, sampler)?;
+            memory::push(&mut curves.weights, (target, curve))?;
+        }
+        Ok(())
+    }
+}
+
+fn whole(curve: Curve, sampler: &Sampler) -> Result<Curve> {
+    if curve.is_whole() {
+        return Ok(curve);
+    }
+    let (accessor, found, keys) = (sampler.output, curve.values.len(), curve.times.len());
+    Err(Error::malformed(format!("accessors[{accessor}] has {found} values for {keys} keys")))
 }
 
 /// A curve for each column of a table that is zero but for `stored`. Each has only the keys around
 /// its own values, because a clip of frames has as many columns as keys.
 fn sparse_curves(
-    mut stored: Vec<(usize, f32)>,
+    stored: &[Change],
     columns: usize,
     times: &[f32],
     interpolation: Interpolation,
 ) -> Result<Vec<Curve>> {
-    stored.sort_by_key(|&(place, _)| place);
     let mut keys_by_column = memory::filled(Vec::<(usize, f32)>::new(), columns)?;
-    for (place, value) in stored {
+    for &Change { place, value } in stored {
+        let value = value.x;
         if !value.is_finite() {
             return Err(Error::malformed(format!("weight {place} is not finite")));
         }

@@ -1,280 +1,287 @@
-//! Buffers, views and accessors.
+//! Buffers, views and accessors. An accessor becomes a stream over the file's own bytes.
 
-use super::document::item;
-use crate::error::{Error, ErrorKind, Place, Result, quoted};
+use super::json::{self, Object, Whole};
+use super::schema::{Accessor, Root};
+use super::sparse::{Change, Values};
+use super::uri;
+use crate::assemble::{ArrayType, Element, Stream};
+use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
+use crate::base::memory::{self, Gather, Temporary};
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::memory::{self, Gather};
-use crate::model::{ComponentType, check_buffer_size};
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use byteorder::{ByteOrder, LittleEndian};
-use gltf_json::accessor::{
-    ComponentType as Stored, GenericComponentType, IndexComponentType, Type,
-};
-use gltf_json::buffer::{Buffer, View};
-use gltf_json::validation::{Checked, USize64};
-use gltf_json::{Accessor, Index, Root};
-use std::borrow::Cow;
+use crate::model::{are_finite, check_buffer_size};
+use glam::Vec4;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
-pub(super) struct Data<'a> {
-    pub(super) root: &'a Root,
-    /// A buffer that cannot be read is only a fault if something needs it.
-    buffers: Vec<Result<Cow<'a, [u8]>>>,
+enum Buffer<'a> {
+    Borrowed(&'a [u8]),
+    Own(Temporary<u8>),
 }
 
-/// The bytes of a `data:` URI, or `None` for another kind.
-pub(super) fn inline_bytes(uri: &str) -> Option<Result<Vec<u8>>> {
-    let config =
-        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    let (kind, body) = uri.strip_prefix("data:")?.split_once(',')?;
-    let decoded = || GeneralPurpose::new(&base64::alphabet::STANDARD, config).decode(body);
-    Some(match kind.ends_with(";base64") {
-        true => {
-            decoded().map_err(|error| Error::malformed(format!("its base64 is damaged: {error}")))
-        }
-        false => Ok(unescaped(body)),
+pub(super) struct Data<'a> {
+    pub(super) root: &'a Root<'a>,
+    /// A buffer that cannot be read is only a fault if something needs it.
+    buffers: Vec<Result<Buffer<'a>>>,
+    /// Sparse accessors that were needed whole, which many primitives may share.
+    filled_in: RefCell<HashMap<usize, Stream<'static>>>,
+}
+
+fn read_buffer<'a>(buffer: &Object, binary: Option<&'a [u8]>, job: &mut Job) -> Result<Buffer<'a>> {
+    let Some(uri) = buffer.text("uri")? else {
+        let missing = || Error::malformed("it has no URI, and is not the binary chunk");
+        return binary.map(Buffer::Borrowed).ok_or_else(missing);
+    };
+    if let Some(bytes) = uri::inline_bytes(&uri) {
+        return bytes.map(Buffer::Own);
+    }
+    let found = job.files.locate(&[&uri::to_path(&uri), uri.as_bytes()], &[&job.folder()]);
+    let found = found
+        .map_err(|miss| Error::new(ErrorKind::NotFound, format!("{} {miss}", quoted(&uri))))?;
+    if found.moved {
+        let cause = format!("buffer {} is not at that path; one of its name is used", quoted(&uri));
+        job.warn(WarningKind::MovedFile, Place::Whole, cause);
+    }
+    Ok(Buffer::Own(job.files.open(&found.path)?.into_bytes()?.into()))
+}
+
+fn number_type(code: Whole) -> Result<ArrayType> {
+    Ok(match u32::try_from(code.0) {
+        Ok(gl::BYTE) => ArrayType::I8,
+        Ok(gl::UNSIGNED_BYTE) => ArrayType::U8,
+        Ok(gl::SHORT) => ArrayType::I16,
+        Ok(gl::UNSIGNED_SHORT) => ArrayType::U16,
+        Ok(gl::UNSIGNED_INT) => ArrayType::U32,
+        Ok(gl::FLOAT) => ArrayType::F32,
+        _ => return Err(Error::malformed(format!("its component type, {code}, is unknown"))),
     })
 }
 
-pub(super) fn unescaped(uri: &str) -> Vec<u8> {
-    let (mut rest, mut bytes) = (uri.as_bytes(), Vec::new());
-    while let Some(&byte) = rest.split_off_first() {
-        let digit = |at: usize| char::from(*rest.get(at).filter(|_| byte == b'%')?).to_digit(16);
-        let value = digit(0).zip(digit(1)).map(|(high, low)| (high << 4 | low) as u8);
-        rest = &rest[value.map_or(0, |_| 2)..];
-        bytes.push(value.unwrap_or(byte));
-    }
-    bytes
+fn component_count(accessor: &Accessor) -> Result<usize> {
+    Ok(match &*accessor.shape {
+        "SCALAR" => 1,
+        "VEC2" => 2,
+        "VEC3" => 3,
+        "VEC4" | "MAT2" => 4,
+        "MAT3" => 9,
+        "MAT4" => 16,
+        other => return Err(Error::malformed(format!("its type, {}, is unknown", quoted(other)))),
+    })
 }
 
-fn size(value: impl Into<Option<USize64>>) -> usize {
-    value.into().map_or(0, |it| usize::try_from(it.0).unwrap_or(usize::MAX))
-}
-
-fn component(stored: Stored) -> ComponentType {
-    match stored {
-        Stored::I8 => ComponentType::I8,
-        Stored::U8 => ComponentType::U8,
-        Stored::I16 => ComponentType::I16,
-        Stored::U16 => ComponentType::U16,
-        Stored::U32 => ComponentType::U32,
-        Stored::F32 => ComponentType::F32,
-    }
-}
-
-fn read_buffer<'a>(
-    buffer: &Buffer,
-    binary: Option<&'a [u8]>,
-    job: &mut Job,
-) -> Result<Cow<'a, [u8]>> {
-    let Some(uri) = &buffer.uri else {
-        return binary
-            .map(Cow::Borrowed)
-            .ok_or_else(|| Error::malformed("it has no URI, and is not the binary chunk"));
-    };
-    if let Some(bytes) = inline_bytes(uri) {
-        return bytes.map(Cow::Owned);
-    }
-    let found = job.files.locate(&[&unescaped(uri), uri.as_bytes()], &[&job.folder()]);
-    let found =
-        found.map_err(|miss| Error::new(ErrorKind::NotFound, format!("{} {miss}", quoted(uri))))?;
-    if found.moved {
-        job.warn(
-            "moved buffers",
-            Place::Whole,
-            format!("buffer {} is not at that path; one of its name is used", quoted(uri)),
-        );
-    }
-    job.files.open(&found.path)?.into_bytes().map(Cow::Owned)
+/// Where elements lie in a view.
+struct Span {
+    view: Whole,
+    offset: usize,
+    count: usize,
 }
 
 impl<'a> Data<'a> {
     pub(super) fn load(root: &'a Root, binary: Option<&'a [u8]>, job: &mut Job) -> Result<Self> {
         let mut buffers = Vec::new();
-        for (at, buffer) in root.buffers.iter().enumerate() {
+        for (number, buffer) in root.buffers.iter().enumerate() {
             job.report_progress(0.0)?;
-            let binary = binary.filter(|_| at == 0);
-            buffers.push(
-                read_buffer(buffer, binary, job).map_err(|it| it.within(format!("buffers[{at}]"))),
-            );
+            let read = read_buffer(buffer, binary.filter(|_| number == 0), job);
+            memory::push(
+                &mut buffers,
+                read.map_err(|error| error.within(format!("buffers[{number}]"))),
+            )?;
         }
-        Ok(Self { root, buffers })
+        Ok(Self { root, buffers, filled_in: RefCell::default() })
     }
 
-    /// Its bytes, and its stride if it has one.
-    pub(super) fn view(&self, index: Index<View>) -> Result<(&[u8], Option<usize>)> {
-        let view = item(&self.root.buffer_views, index, "bufferViews")?;
-        item(&self.root.buffers, view.buffer, "buffers")?;
-        let buffer = self.buffers[view.buffer.value()].as_ref().map_err(Error::clone)?;
-        let (start, end) =
-            (size(view.byte_offset), size(view.byte_offset).saturating_add(size(view.byte_length)));
-        let outside = || {
-            Error::malformed(format!(
-                "bufferViews[{index}] ends at byte {end} of a buffer of {}",
-                buffer.len()
-            ))
+    /// A view's bytes, and its stride if it has one.
+    pub(super) fn view(&self, index: Whole) -> Result<(&[u8], Option<usize>)> {
+        let view = self.root.buffer_views.item(index, "bufferViews")?;
+        self.root.buffers.item(view.buffer, "buffers")?;
+        let buffer = match self.buffers[view.buffer.0].as_ref().map_err(Error::clone)? {
+            Buffer::Borrowed(bytes) => *bytes,
+            Buffer::Own(bytes) => bytes,
         };
-        Ok((
-            buffer.get(start..end).ok_or_else(outside)?,
-            view.byte_stride.map(|it| it.0).filter(|&it| it > 0),
-        ))
+        let start = view.byte_offset.unwrap_or_default().0;
+        let end = start.saturating_add(view.byte_length.0);
+        let bytes = buffer.get(start..end).ok_or_else(|| {
+            let size = buffer.len();
+            Error::malformed(format!(
+                "bufferViews[{index}] ends at byte {end} of a buffer of {size}"
+            ))
+        })?;
+        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
     }
 
+    /// Of elements that each have `parts` parts like `element`, such as the columns of a matrix: a
+    /// stream of the part with the number `part`.
     fn elements(
         &self,
-        view: Index<View>,
-        offset: usize,
-        count: usize,
-        bytes: usize,
-    ) -> Result<impl Iterator<Item = &[u8]>> {
+        span: Span,
+        element: Element,
+        [part, parts]: [usize; 2],
+    ) -> Result<Stream<'_>> {
+        let Span { view, offset, count } = span;
         let (all, stride) = self.view(view)?;
+        let bytes = parts * element.bytes();
         let stride = stride.unwrap_or(bytes);
-        let end = count.checked_sub(1).map_or(0, |last| {
-            last.saturating_mul(stride).saturating_add(offset).saturating_add(bytes)
-        });
-        if end > all.len() || stride < bytes {
-            let cause = format!(
+        let own = all.get(offset.saturating_add(part * element.bytes())..).unwrap_or_default();
+        let stream = Stream::new(own, count, stride, element).filter(|_| stride >= bytes);
+        stream.map(Stream::little_endian).ok_or_else(|| {
+            Error::malformed(format!(
                 "{count} elements of {bytes} bytes, {stride} apart from byte {offset} on, do not fit the {} of bufferViews[{view}]",
                 all.len()
-            );
-            return Err(Error::malformed(cause));
-        }
-        Ok((0..count).map(move |at| &all[offset + at * stride..][..bytes]))
+            ))
+        })
     }
 
-    /// The place and the bytes of each element that an accessor's sparse part replaces.
-    fn sparse_elements(&self, accessor: &Accessor, bytes: usize) -> Result<Vec<(usize, &[u8])>> {
-        let Some(sparse) = &accessor.sparse else { return Ok(Vec::new()) };
-        let Checked::Valid(IndexComponentType(stored)) = sparse.indices.component_type else {
-            return Err(Error::malformed("the type of its sparse indices is unknown"));
-        };
-        let (kind, changed, count) = (component(stored), size(sparse.count), size(accessor.count));
-        let (indices, values) = (&sparse.indices, &sparse.values);
-        let places =
-            self.elements(indices.buffer_view, size(indices.byte_offset), changed, kind.bytes())?;
-        let values = self.elements(values.buffer_view, size(values.byte_offset), changed, bytes)?;
-        let elements =
-            places.map(|place| kind.read::<LittleEndian>(place) as usize).zip(values).gather()?;
-        match elements.iter().find(|(place, _)| *place >= count) {
-            Some((place, _)) => Err(Error::malformed(format!(
-                "sparse index {place} is out of range; there are {count} elements"
-            ))),
-            None => Ok(elements),
-        }
-    }
-
-    /// The place and value of each stored float, if the accessor has `count` of them and all others
-    /// are zero.
-    pub(super) fn sparse_scalars(
+    /// The accessor must have one of these numbers of components. Of a matrix, `column` is read.
+    fn part_of(
         &self,
-        index: Index<Accessor>,
-        count: usize,
-    ) -> Result<Option<Vec<(usize, f32)>>> {
-        let accessor = item(&self.root.accessors, index, "accessors")?;
-        let is_float =
-            matches!(accessor.component_type, Checked::Valid(GenericComponentType(Stored::F32)));
-        let is_scalar = accessor.type_ == Checked::Valid(Type::Scalar);
-        if accessor.buffer_view.is_some()
-            || !is_float
-            || !is_scalar
-            || size(accessor.count) != count
-        {
-            return Ok(None);
-        }
-        let elements = self
-            .sparse_elements(accessor, 4)
-            .map_err(|error| error.within(format!("accessors[{index}]")))?;
-        elements
-            .into_iter()
-            .map(|(place, bytes)| (place, LittleEndian::read_f32(bytes)))
-            .gather()
-            .map(Some)
-    }
-
-    /// `convert` gets an element's bytes, their type and whether they are normalised.
-    fn read<T: bytemuck::Zeroable>(
-        &self,
-        index: Index<Accessor>,
-        components: usize,
-        convert: impl Fn(&[u8], ComponentType, bool) -> T,
-    ) -> Result<Vec<T>> {
-        let accessor = item(&self.root.accessors, index, "accessors")?;
+        index: Whole,
+        expected: RangeInclusive<usize>,
+        column: usize,
+    ) -> Result<Values<'_>> {
+        let accessor = self.root.accessors.item(index, "accessors")?;
         let read = || {
-            let (Checked::Valid(GenericComponentType(stored)), Checked::Valid(shape)) =
-                (accessor.component_type, accessor.type_)
-            else {
-                return Err(Error::malformed("its type is unknown"));
-            };
-            let (kind, found, count) =
-                (component(stored), shape.multiplicity(), size(accessor.count));
-            if found != components {
+            let (kind, found, count) = (
+                number_type(accessor.component_type)?,
+                component_count(accessor)?,
+                accessor.count.0,
+            );
+            if !expected.contains(&found) {
+                let expected = expected.end();
                 return Err(Error::malformed(format!(
-                    "it has {found} components; expected {components}"
+                    "it has {found} components; expected {expected}"
                 )));
             }
-            let (bytes, convert) =
-                (found * kind.bytes(), |bytes| convert(bytes, kind, accessor.normalized));
-            check_buffer_size(count.saturating_mul(size_of::<T>()))?;
-            let mut values = Vec::new();
-            if let Some(view) = accessor.buffer_view {
-                let elements = self.elements(view, size(accessor.byte_offset), count, bytes)?;
-                memory::reserve(&mut values, count, 0)?;
-                values.extend(elements.map(convert));
-            } else {
-                values = memory::zeroed(count)?;
-            }
-            for (place, new) in self.sparse_elements(accessor, bytes)? {
-                values[place] = convert(new);
-            }
-            Ok(values)
+            check_buffer_size(count.saturating_mul(4 * found))?;
+            let (element, part) = (
+                Element::new(kind, found.min(4), accessor.normalized),
+                [column, found.div_ceil(4)],
+            );
+            let offset = accessor.byte_offset.unwrap_or_default().0;
+            let base = match accessor.buffer_view {
+                Some(view) => self.elements(Span { view, offset, count }, element, part)?,
+                None => Stream::zeros(count, element),
+            };
+            let changes = match accessor.sparse {
+                Some(sparse) => {
+                    let sparse =
+                        serde_json::from_str(sparse.get()).map_err(|error| json::fault(&error));
+                    sparse
+                        .and_then(|sparse| self.changes(&sparse, count, element, part))
+                        .map_err(|error| error.within("sparse"))?
+                }
+                None => Temporary::new(),
+            };
+            Ok(Values { base, changes })
         };
         read().map_err(|error| error.within(format!("accessors[{index}]")))
     }
 
-    pub(super) fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
-        self.read(index, N, |bytes, kind, normalized| {
-            let mut values = [0.0; N];
-            if kind == ComponentType::F32 {
-                LittleEndian::read_f32_into(bytes, &mut values);
-                return values;
-            }
-            for (value, bytes) in values.iter_mut().zip(bytes.chunks_exact(kind.bytes())) {
-                let stored = kind.read::<LittleEndian>(bytes);
-                *value = if normalized && !kind.is_float() {
-                    (stored / kind.full_scale()).max(-1.0)
-                } else {
-                    stored
-                } as f32;
-            }
-            values
-        })
-    }
-
-    pub(super) fn colors(&self, index: Index<Accessor>) -> Result<Vec<[f32; 4]>> {
-        match item(&self.root.accessors, index, "accessors")?.type_ {
-            Checked::Valid(Type::Vec3) => {
-                self.floats(index)?.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).gather()
-            }
-            _ => self.floats(index),
+    fn changes(
+        &self,
+        sparse: &Object,
+        total: usize,
+        element: Element,
+        part: [usize; 2],
+    ) -> Result<Temporary<Change>> {
+        let required = |object: &Object, name| {
+            object
+                .field::<Whole>(name)?
+                .ok_or_else(|| Error::malformed(format!("{name} is missing")))
+        };
+        let (count, indices) = (required(sparse, "count")?.0, sparse.object("indices")?);
+        let span = |object: &Object| -> Result<Span> {
+            let offset = object.field::<Whole>("byteOffset")?.unwrap_or_default().0;
+            Ok(Span { view: required(object, "bufferView")?, offset, count })
+        };
+        let index = Element::new(number_type(required(&indices, "componentType")?)?, 1, false);
+        let indices = self.elements(span(&indices)?, index, [0, 1])?;
+        let values = self.elements(span(&sparse.object("values")?)?, element, part)?;
+        let mut places = Temporary::from(memory::zeroed(count)?);
+        indices.read_indices(0, &mut places);
+        if let Some(place) = places.iter().find(|&&place| place as usize >= total) {
+            return Err(Error::malformed(format!(
+                "index {place} is out of range; there are {total} elements"
+            )));
         }
-    }
-
-    pub(super) fn finite<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
-        let values = self.floats(index)?;
-        match values.as_flattened().iter().position(|it| !it.is_finite()) {
-            Some(at) => Err(Error::malformed(format!(
-                "element {} of accessors[{index}] is not finite",
-                at / N
-            ))),
-            None => Ok(values),
+        let values = Temporary::from(values.to_list()?);
+        let changes = places
+            .iter()
+            .zip(values.iter())
+            .map(|(&place, &value)| Change { place: place as usize, value });
+        let mut changes = changes.gather_temporary()?;
+        if !places.is_sorted_by(|a, b| a < b) {
+            // Of two changes to one place, the last counts.
+            changes.reverse();
+            changes.sort_by_key(|change| change.place);
+            changes.dedup_by_key(|change| change.place);
         }
+        Ok(changes)
     }
 
-    pub(super) fn indices(&self, index: Index<Accessor>) -> Result<Vec<u32>> {
-        self.read(index, 1, |bytes, kind, _| match kind {
-            ComponentType::U16 => LittleEndian::read_u16(bytes).into(),
-            ComponentType::U32 => LittleEndian::read_u32(bytes),
-            _ => kind.read::<LittleEndian>(bytes) as i64 as u32,
-        })
+    pub(super) fn values(&self, index: Whole, components: usize) -> Result<Values<'_>> {
+        self.part_of(index, components..=components, 0)
     }
+
+    pub(super) fn stream(
+        &self,
+        index: Whole,
+        components: RangeInclusive<usize>,
+    ) -> Result<Stream<'_>> {
+        let values = self.part_of(index, components, 0)?;
+        if values.changes.is_empty() {
+            return Ok(values.base);
+        }
+        let mut known = self.filled_in.borrow_mut();
+        if let Some(stream) = known.get(&index.0) {
+            return Ok(stream.clone());
+        }
+        let stream = Stream::owning(values.to_list()?.into(), Element::floats(4));
+        known.insert(index.0, stream.clone());
+        Ok(stream)
+    }
+
+    pub(super) fn indices(&self, index: Whole) -> Result<Stream<'_>> {
+        let Values { base, changes } = self.values(index, 1)?;
+        if changes.is_empty() {
+            return Ok(base);
+        }
+        let mut indices = Temporary::from(memory::zeroed(base.count())?);
+        base.read_indices(0, &mut indices);
+        changes.iter().for_each(|change| indices[change.place] = change.value.x as i64 as u32);
+        Ok(Stream::owning_indices(indices))
+    }
+
+    /// All of an accessor's values, which must be finite. Missing components are 0.
+    pub(super) fn finite(&self, index: Whole, components: usize) -> Result<Vec<Vec4>> {
+        let Values { base, mut changes } = self.values(index, components)?;
+        if components < 4 {
+            changes.iter_mut().for_each(|change| change.value.w = 0.0);
+        }
+        let list = Values { base: base.padded_with_zeros(), changes }.to_list()?;
+        require_finite(&list, index).map(|()| list)
+    }
+
+    /// The four columns of each matrix of an accessor.
+    pub(super) fn matrix_columns(&self, index: Whole) -> Result<[Temporary<Vec4>; 4]> {
+        let column = |number| -> Result<Temporary<Vec4>> {
+            let list = Temporary::from(self.part_of(index, 16..=16, number)?.to_list()?);
+            require_finite(&list, index).map(|()| list)
+        };
+        Ok([column(0)?, column(1)?, column(2)?, column(3)?])
+    }
+}
+
+pub(super) fn not_finite(element: usize, accessor: Whole) -> Error {
+    Error::malformed(format!("element {element} of accessors[{accessor}] is not finite"))
+}
+
+fn require_finite(values: &[Vec4], accessor: Whole) -> Result<()> {
+    if are_finite(values) {
+        return Ok(());
+    }
+    Err(not_finite(
+        values.iter().position(|value| !value.is_finite()).unwrap_or_default(),
+        accessor,
+    ))
 }

@@ -1,12 +1,12 @@
 //! The container, the JSON, and what the file requires of a reader.
 
-use crate::error::{Error, Place, Result};
+use super::json::{self, Object};
+use super::schema::Root;
+use crate::base::error::{Error, ErrorKind, Place, Result};
+use crate::base::text::UTF8_MARK;
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::formats::text::UTF8_MARK;
-use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
-use gltf_json::{Extras, Index, Root};
-use serde_json::Value;
 
 const EXTENSIONS: [&str; 8] = [
     "KHR_lights_punctual",
@@ -20,77 +20,81 @@ const EXTENSIONS: [&str; 8] = [
 ];
 
 /// Also returns the binary chunk.
-pub(super) fn parse<'a>(bytes: &'a [u8], job: &mut Job) -> Result<(Root, Option<&'a [u8]>)> {
-    let (text, binary) = if bytes.starts_with(b"glTF") { chunks(bytes)? } else { (bytes, None) };
-    let text = text.strip_prefix(UTF8_MARK).unwrap_or(text);
-    let text = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-    let place = |error: serde_json::Error| {
-        let fault = Error::malformed(format!("the glTF document is invalid: {error}"));
-        if text.len() == bytes.len() { fault.at_line(error.line() as u64) } else { fault }
-    };
-    memory::claim(parsed_size(text))?;
-    let root =
-        Root::from_slice(text).or_else(|error| reparse(text)?.ok_or_else(|| place(error)))?;
-    check_version(&root.asset.version)?;
-    if let Some(least) = root.asset.min_version.as_ref().filter(|it| *it != "2.0") {
+pub(super) fn parse<'a>(file: &'a [u8], job: &mut Job) -> Result<(Root<'a>, Option<&'a [u8]>)> {
+    let (bytes, binary) = if file.starts_with(b"glTF") { chunks(file)? } else { (file, None) };
+    let bytes = bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes);
+    let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    let checked = str::from_utf8(bytes).map_err(|error| {
+        let at = bytes.as_ptr().addr() - file.as_ptr().addr() + error.valid_up_to();
+        Error::malformed("the glTF document is not UTF-8").at_byte(at)
+    })?;
+    let root: Root =
+        serde_json::from_str(checked).map_err(|error| explain(&error, checked, file))?;
+
+    check_version(root.asset.get("version").map_or("", |version| version.get().trim_matches('"')))?;
+    if let Some(least) = root.asset.text("minVersion")?.filter(|version| **version != *"2.0") {
+        let least = &*least;
         return Err(Error::unsupported(format!(
             "the file needs glTF {least}; version 2.0 is read"
         )));
     }
-    if let Some(name) =
-        root.extensions_required.iter().find(|it| !EXTENSIONS.contains(&it.as_str()))
-    {
-        return Err(Error::unsupported(format!(
-            "the file requires the extension {name}, which meshbuf lacks"
-        )));
+    let unknown = |name: &&str| !EXTENSIONS.contains(name);
+    if let Some(name) = root.extensions_required.iter().map(|name| &**name).find(unknown) {
+        let cause = format!("the file requires the extension {name}, which meshbuf lacks");
+        return Err(Error::unsupported(cause));
     }
-    for name in root.extensions_used.iter().filter(|it| !EXTENSIONS.contains(&it.as_str())) {
-        job.warn("extensions", Place::Whole, format!("the extension {name} is ignored"));
+    for name in root.extensions_used.iter().map(|name| &**name).filter(unknown) {
+        job.warn(
+            WarningKind::UnknownFeature,
+            Place::Whole,
+            format!("the extension {name} is ignored"),
+        );
     }
     Ok((root, binary))
-}
-
-/// Each JSON object becomes a struct of some hundred bytes, and each other value one of up to 72.
-fn parsed_size(text: &[u8]) -> usize {
-    let count = |byte| memchr::memchr_iter(byte, text).count();
-    (3 * text.len())
-        .saturating_add(count(b'{').saturating_mul(1024))
-        .saturating_add(count(b',').saturating_mul(144))
 }
 
 fn check_version(version: &str) -> Result<()> {
     match version.split('.').next() {
         Some("2") => Ok(()),
+        Some("") => Err(Error::malformed("the glTF document does not state its version")),
         _ => Err(Error::unsupported(format!("this is glTF {version}; version 2 is read"))),
     }
 }
 
-/// For a document that the crate refuses: tells another version from a fault, and allows what the
-/// specification does.
-fn reparse(text: &[u8]) -> Result<Option<Root>> {
-    let Ok(Value::Object(mut document)) = serde_json::from_slice(text) else { return Ok(None) };
-    match document.get("asset").map(|asset| &asset["version"]) {
-        Some(Value::String(version)) => check_version(version)?,
-        Some(Value::Number(version)) => check_version(&version.to_string())?,
-        _ if document.get("meshes").is_some_and(Value::is_object) => check_version("1")?,
-        Some(_) => {}
-        None => {
-            return Err(Error::unsupported(
-                "this is JSON, but no glTF document: it has no \"asset\"",
-            ));
-        }
+/// Tells a fault in a document from another version, or from JSON of another kind.
+fn explain(error: &serde_json::Error, text: &str, file: &[u8]) -> Error {
+    let fault = json::fault(error);
+    if fault.kind() != ErrorKind::Malformed {
+        return fault;
     }
-    for (key, value) in &mut document {
-        for item in value.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
-            if key == "scenes" {
-                item.entry("nodes").or_insert(Value::Array(Vec::new()));
-            }
-            // An extension may aim a channel at something other than a node.
-            let channels = item.get_mut("channels").and_then(Value::as_array_mut);
-            channels.into_iter().for_each(|all| all.retain(|it| !it["target"]["node"].is_null()));
-        }
+    if let Ok(document) = serde_json::from_str::<Object>(text)
+        && let Err(refusal) = check_kind(&document)
+    {
+        return refusal;
     }
-    Ok(Root::from_str(&Value::Object(document).to_string()).ok())
+    let fault = fault.within("the glTF document is invalid");
+    if !file.starts_with(b"glTF") {
+        return fault
+            .within(format_args!("column {}", error.column()))
+            .at_line(error.line() as u64);
+    }
+    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let start = text.as_ptr().addr() - file.as_ptr().addr();
+    fault.at_byte(
+        start + lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1),
+    )
+}
+
+fn check_kind(document: &Object) -> Result<()> {
+    let version = document.object("asset").ok().and_then(|asset| asset.get("version").copied());
+    match version {
+        Some(version) => check_version(version.get().trim_matches('"')),
+        None if document.get("meshes").is_some_and(|meshes| meshes.get().starts_with('{')) => {
+            check_version("1")
+        }
+        None if document.get("asset").is_some() => Ok(()),
+        None => Err(Error::unsupported("this is JSON, but no glTF document: it has no \"asset\"")),
+    }
 }
 
 fn chunks(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
@@ -113,16 +117,4 @@ fn chunks(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     let text =
         chunk(b"JSON").ok_or_else(|| Error::malformed("the file has no JSON chunk").at_byte(12))?;
     Ok((text, chunk(b"BIN\0")))
-}
-
-pub(super) fn item<'a, T>(all: &'a [T], index: Index<T>, name: &str) -> Result<&'a T> {
-    let missing =
-        || Error::malformed(format!("{name}[{index}] does not exist; there are {}", all.len()));
-    all.get(index.value()).ok_or_else(missing)
-}
-
-/// One value of an object's extras, or null.
-pub(super) fn extra(extras: &Extras, key: &str) -> Value {
-    let parsed = extras.as_ref().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
-    parsed.and_then(|mut all| all.get_mut(key).map(Value::take)).unwrap_or_default()
 }

@@ -1,189 +1,194 @@
-//! One primitive's vertices and indices.
+//! Describes one primitive as a surface.
 
-use super::data::Data;
+use super::data::{Data, not_finite};
+use super::json::Whole;
 use super::materials::Mapping;
-use crate::error::{Error, Place, Result};
+use super::schema::{self, Attributes};
+use super::sparse::Change;
+use crate::assemble::{Corners, InfluenceSet, Influences, Moved, Stream, Surface};
+use crate::base::error::{Error, Place, Result};
+use crate::base::memory::{self, Gather, Temporary};
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::formats::scene::Part;
-use crate::memory::{self, Gather};
-use crate::model::{Influence, Offset, Primitive};
-use glam::{Vec2, Vec3, Vec4};
-use gltf_json::mesh::{self, Mode, Semantic};
-use gltf_json::validation::Checked;
-use gltf_json::{Accessor, Index};
-use std::sync::Arc;
+use crate::model::{AttributeId, Offset, Primitive};
+use glam::Vec3;
+use std::ops::RangeInclusive;
 
-struct Vertices<'a> {
-    data: &'a Data<'a>,
-    primitive: &'a mesh::Primitive,
+/// The accessors of one primitive, which all have an element for each vertex.
+struct Vertices<'d> {
+    data: &'d Data<'d>,
+    attributes: &'d Attributes<'d>,
     count: usize,
 }
 
-impl Vertices<'_> {
-    /// Empty if there is no accessor.
-    fn checked<const N: usize, T: From<[f32; N]>>(
+fn check_count(found: usize, accessor: Whole, vertices: usize) -> Result<()> {
+    if found == vertices {
+        return Ok(());
+    }
+    Err(Error::malformed(format!(
+        "accessors[{accessor}] has {found} elements for {vertices} vertices"
+    )))
+}
+
+impl<'d> Vertices<'d> {
+    fn stream(
         &self,
-        index: Option<Index<Accessor>>,
-        read: impl Fn(Index<Accessor>) -> Result<Vec<[f32; N]>>,
-    ) -> Result<Vec<T>> {
-        let Some(index) = index else { return Ok(Vec::new()) };
-        let values = read(index)?;
-        if values.len() != self.count {
-            return Err(Error::malformed(format!(
-                "accessors[{index}] has {} elements for {} vertices",
-                values.len(),
-                self.count
-            )));
-        }
-        values.into_iter().map(T::from).gather()
+        accessor: Option<&Whole>,
+        components: RangeInclusive<usize>,
+    ) -> Result<Option<Stream<'d>>> {
+        let Some(&accessor) = accessor else { return Ok(None) };
+        let stream = self.data.stream(accessor, components)?;
+        check_count(stream.count(), accessor, self.count).map(|()| Some(stream))
     }
 
-    fn accessor(&self, semantic: Semantic) -> Option<Index<Accessor>> {
-        self.primitive.attributes.get(&Checked::Valid(semantic)).copied()
+    /// The accessor of an attribute with a number, such as `TEXCOORD_1`.
+    fn numbered(&self, prefix: &str, set: usize) -> Option<&'d Whole> {
+        let is_wanted =
+            |name: &str| name.strip_prefix(prefix).is_some_and(|own| own.parse() == Ok(set));
+        self.attributes
+            .entries()
+            .rev()
+            .find(|(name, _)| is_wanted(name))
+            .map(|(_, accessor)| accessor)
     }
 
-    fn attribute<const N: usize, T: From<[f32; N]>>(&self, semantic: Semantic) -> Result<Vec<T>> {
-        self.checked(self.accessor(semantic), |index| self.data.floats(index))
-    }
-
-    fn influences(&self, joint_count: usize) -> Result<Vec<Arc<[Influence]>>> {
-        let mut sets: Vec<[Vec<[f32; 4]>; 2]> = Vec::new();
-        for set in 0.. {
-            match [self.attribute(Semantic::Joints(set))?, self.attribute(Semantic::Weights(set))?]
-            {
-                both if both.iter().any(Vec::is_empty) => break,
-                both => sets.push(both),
+    fn influences(&self) -> Result<Influences<'d>> {
+        let mut sets = Vec::new();
+        loop {
+            let joints = self.stream(self.numbered("JOINTS_", sets.len()), 4..=4)?;
+            let weights = self.stream(self.numbered("WEIGHTS_", sets.len()), 4..=4)?;
+            match joints.zip(weights) {
+                Some((joints, weights)) => sets.push(InfluenceSet { joints, weights }),
+                None if sets.is_empty() => return Ok(Influences::None),
+                None => return Ok(Influences::Sets(sets)),
             }
         }
-        let (mut lists, mut all) = (Vec::<Arc<[_]>>::new(), Vec::new());
-        memory::claim(self.count * sets.len() * 96)?;
-        for vertex in (0..self.count).filter(|_| !sets.is_empty()) {
-            all.clear();
-            for (joint, weight) in sets
-                .iter()
-                .flat_map(|[joints, weights]| joints[vertex].into_iter().zip(weights[vertex]))
-            {
-                if weight != 0.0
-                    && !((0.0..joint_count as f32).contains(&joint) && weight.is_finite())
-                {
-                    return Err(Error::malformed(format!(
-                        "vertex {vertex} has weight {weight} on joint {joint}; the skin has {joint_count}"
-                    )));
-                }
-                all.extend((weight > 0.0).then_some(Influence { joint: joint as u16, weight }));
-            }
-            lists.push(
-                lists
-                    .last()
-                    .filter(|last| ***last == all[..])
-                    .cloned()
-                    .unwrap_or_else(|| all[..].into()),
-            );
-        }
-        Ok(lists)
-    }
-
-    fn shape(&self, target: &mesh::MorphTarget) -> Result<Vec<(u32, Offset)>> {
-        let read = |index| self.checked::<3, Vec3>(index, |index| self.data.finite(index));
-        let (positions, normals) = (read(target.positions)?, read(target.normals)?);
-        let offset = |at: usize| {
-            let [position, normal] =
-                [&positions, &normals].map(|all| all.get(at).copied().unwrap_or_default());
-            (at as u32, Offset { position, normal })
-        };
-        (0..positions.len().max(normals.len()))
-            .map(offset)
-            .filter(|it| it.1 != Offset::default())
-            .gather()
     }
 }
 
-/// `joints` is the size of the node's skin. The part is not yet on a node.
-pub(super) fn read(
-    data: &Data,
-    primitive: &mesh::Primitive,
-    mappings: &[Mapping],
-    joints: Option<usize>,
-    first_target: u32,
+/// `None` if the primitive has no positions. Its shapes are read once it has been repaired.
+pub(super) fn describe<'d>(
+    data: &'d Data,
+    primitive: &'d schema::Primitive,
+    mapping: Mapping,
+    is_skinned: bool,
     job: &mut Job,
-) -> Result<Option<Part>> {
-    let Some(&positions) = primitive.attributes.get(&Checked::Valid(Semantic::Positions)) else {
-        return Ok(None);
+) -> Result<Option<Surface<'d>>> {
+    let attributes = &primitive.attributes;
+    let Some(&positions) = attributes.get("POSITION") else { return Ok(None) };
+    let positions = data.stream(positions, 3..=3)?;
+    let vertices = Vertices { data, attributes, count: positions.count() };
+    let corners = match primitive.indices {
+        Some(indices) => Corners::indexed(data.indices(indices)?),
+        None => Corners::in_order(vertices.count),
     };
-    let positions: Vec<Vec3> = bytemuck::cast_vec(data.floats::<3>(positions)?);
-    let (count, material) = (positions.len(), primitive.material.map(|it| it.value()));
-    let indices =
-        primitive.indices.map_or_else(|| (0..count as u32).gather(), |it| data.indices(it))?;
-    if let Some(index) = indices.iter().find(|&&index| index as usize >= count) {
-        return Err(Error::malformed(format!(
-            "index {index} is out of range; there are {count} vertices"
-        )));
+    let (kind, mut corners) = as_list(primitive.mode, corners)?;
+    if let extra @ 1.. = corners.count() % kind.corners() {
+        let total = corners.count();
+        let cause =
+            format!("{extra} of a mesh's {total} corners make no whole element, and are dropped");
+        job.warn(WarningKind::Repaired, Place::Whole, cause);
+        corners.truncate(total - extra);
     }
-    let Checked::Valid(mode) = primitive.mode else {
-        return Err(Error::malformed("its mode is unknown"));
-    };
-    let (kind, mut indices) = as_list(mode, indices)?;
-    if let extra @ 1.. = indices.len() % kind.corners() {
-        job.warn(
-            "broken meshes",
-            Place::Whole,
-            format!(
-                "{extra} of a mesh's {} corners make no whole element, and are dropped",
-                indices.len()
-            ),
-        );
-        indices.truncate(indices.len() - extra);
-    }
-    primitive.material.map(|it| super::item(&data.root.materials, it, "materials")).transpose()?;
-    let (from, mapping) =
-        (Vertices { data, primitive, count }, material.map_or(Mapping::PLAIN, |it| mappings[it]));
 
-    let mut part = Part {
-        indices,
-        positions,
-        normals: from.attribute(Semantic::Normals)?,
-        tangents: from.attribute::<4, Vec4>(Semantic::Tangents)?,
-        texcoords: [
-            from.attribute::<2, Vec2>(Semantic::TexCoords(mapping.sets[0]))?,
-            from.attribute::<2, Vec2>(Semantic::TexCoords(mapping.sets[1]))?,
-        ],
-        colors: from.checked(from.accessor(Semantic::Colors(0)), |index| data.colors(index))?,
-        influences: joints.map_or(Ok(Vec::new()), |joints| from.influences(joints))?,
-        ..Part::new(kind, 0)
-    };
-    part.mesh.material = material;
-    if part.normals.is_empty() {
-        part.tangents.clear();
+    let mut surface = Surface::new(kind, vertices.count, corners);
+    surface.add(AttributeId::POSITION, positions);
+    let normals = attributes.get("NORMAL");
+    for (id, accessor, components) in [
+        (AttributeId::NORMAL, normals, 3..=3),
+        // The specification has tangents ignored where there are no normals.
+        (AttributeId::TANGENT, normals.and(attributes.get("TANGENT")), 4..=4),
+        (AttributeId::TEXCOORD, vertices.numbered("TEXCOORD_", mapping.sets[0]), 2..=2),
+        (AttributeId::TEXCOORD1, vertices.numbered("TEXCOORD_", mapping.sets[1]), 2..=2),
+        (AttributeId::COLOR, vertices.numbered("COLOR_", 0), 3..=4),
+    ] {
+        if let Some(stream) = vertices.stream(accessor, components)? {
+            surface.add(id, stream);
+        }
     }
-    mapping.turn.inspect(|turn| {
-        part.texcoords[0].iter_mut().for_each(|it| *it = turn.transform_point2(*it))
-    });
-    for (weight, target) in (first_target..).zip(primitive.targets.iter().flatten()) {
-        part.shapes.push((weight, from.shape(target)?));
+    surface.texcoord_transform = mapping.turn;
+    if is_skinned {
+        surface.influences = vertices.influences()?;
     }
-    Ok(Some(part))
+    Ok(Some(surface))
 }
 
-fn as_list(mode: Mode, mut all: Vec<u32>) -> Result<(Primitive, Vec<u32>)> {
+/// Reads each morph target, for the vertices that the surface has kept.
+pub(super) fn read_shapes(
+    data: &Data,
+    primitive: &schema::Primitive,
+    surface: &mut Surface,
+) -> Result<()> {
+    let (Some(targets), Some(positions)) =
+        (&primitive.targets, primitive.attributes.get("POSITION"))
+    else {
+        return Ok(());
+    };
+    let vertex_count = data.root.accessors[positions.0].count.0;
+    for target in targets.iter() {
+        let picks = surface.picks();
+        let offsets = |name| -> Result<Temporary<Change>> {
+            let Some(&accessor) = target.get(name) else { return Ok(Temporary::new()) };
+            let values = data.values(accessor, 3)?;
+            check_count(values.base.count(), accessor, vertex_count)?;
+            let offsets = values.non_zero(&picks)?;
+            match offsets.iter().find(|offset| !offset.value.is_finite()) {
+                Some(broken) => Err(not_finite(picks.get(broken.place), accessor)),
+                None => Ok(offsets),
+            }
+        };
+        let shape = merged(&offsets("POSITION")?, &offsets("NORMAL")?)?;
+        memory::push(&mut surface.shapes, shape)?;
+    }
+    Ok(())
+}
+
+/// Both lists are in ascending order of their vertices, and so is the result.
+fn merged(mut positions: &[Change], mut normals: &[Change]) -> Result<Temporary<Moved>> {
+    let mut shape = Temporary::from(memory::with_room(positions.len().max(normals.len()))?);
+    while let Some(vertex) =
+        positions.first().into_iter().chain(normals.first()).map(|next| next.place).min()
+    {
+        let take = |list: &mut &[Change]| {
+            let own = list.first().filter(|next| next.place == vertex).copied();
+            *list = &list[usize::from(own.is_some())..];
+            own.map_or(Vec3::ZERO, |own| own.value.truncate())
+        };
+        let offset = Offset { position: take(&mut positions), normal: take(&mut normals) };
+        memory::push(&mut shape, Moved { vertex: vertex as u32, offset })?;
+    }
+    Ok(shape)
+}
+
+/// Turns strips, fans and loops into plain lists of elements.
+fn as_list<'d>(mode: Option<Whole>, corners: Corners<'d>) -> Result<(Primitive, Corners<'d>)> {
+    let mode = mode.map_or(gl::TRIANGLES, |mode| mode.0.try_into().unwrap_or(u32::MAX));
+    let mut all = match mode {
+        gl::POINTS => return Ok((Primitive::Points, corners)),
+        gl::LINES => return Ok((Primitive::Lines, corners)),
+        gl::TRIANGLES => return Ok((Primitive::Triangles, corners)),
+        gl::LINE_LOOP | gl::LINE_STRIP | gl::TRIANGLE_STRIP | gl::TRIANGLE_FAN => {
+            corners.to_list()?
+        }
+        _ => return Err(Error::malformed("its mode is unknown")),
+    };
+    if mode == gl::LINE_LOOP && all.len() > 1 {
+        let first = all[0];
+        memory::push(&mut all, first)?;
+    }
     let triangles = 0..all.len().saturating_sub(2);
-    // Strips repeat a vertex to start anew.
-    let proper = |[a, b, c]: &[u32; 3]| a != b && b != c && a != c;
-    Ok(match mode {
-        Mode::Points => (Primitive::Points, all),
-        Mode::Lines => (Primitive::Lines, all),
-        Mode::Triangles => (Primitive::Triangles, all),
-        Mode::LineLoop | Mode::LineStrip => {
-            let closing = all.first().copied().filter(|_| mode == Mode::LineLoop && all.len() > 1);
-            memory::extend(&mut all, closing)?;
-            (Primitive::Lines, all.windows(2).flatten().copied().gather()?)
-        }
-        Mode::TriangleStrip => {
+    let (primitive, list) = match mode {
+        gl::TRIANGLE_STRIP => {
             let corners = triangles.map(|at| [all[at], all[at + 1 + at % 2], all[at + 2 - at % 2]]);
-            (Primitive::Triangles, corners.filter(proper).flatten().gather()?)
+            // A strip repeats a vertex to start anew.
+            let is_proper = |[a, b, c]: &[u32; 3]| a != b && b != c && a != c;
+            (Primitive::Triangles, corners.filter(is_proper).flatten().gather_temporary()?)
         }
-        Mode::TriangleFan => (
+        gl::TRIANGLE_FAN => (
             Primitive::Triangles,
-            triangles.flat_map(|at| [all[at + 1], all[at + 2], all[0]]).gather()?,
+            triangles.flat_map(|at| [all[at + 1], all[at + 2], all[0]]).gather_temporary()?,
         ),
-    })
+        _ => (Primitive::Lines, all.windows(2).flatten().copied().gather_temporary()?),
+    };
+    Ok((primitive, Corners::indexed(Stream::owning_indices(list))))
 }

@@ -1,9 +1,10 @@
 //! The skeleton and its clips.
 
 use super::file::{File, Records, fault, field};
-use crate::error::{Error, Place, Result, quoted};
+use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::memory;
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::memory;
 use crate::model::{Animation, AnimationType, Keys, Motion, Skeleton, Track, Transform, Trs};
 use byteorder::{ByteOrder, LittleEndian};
 use glam::Affine3A;
@@ -153,7 +154,7 @@ fn read_animations(file: &File, channels: &[Channels], job: &mut Job) -> Result<
         }
         if frames == 0 || channels.is_empty() {
             job.warn(
-                "empty animations",
+                WarningKind::SkippedAnimation,
                 Place::Byte(at as u64),
                 format!("animation {} is empty and is skipped", quoted(&name)),
             );

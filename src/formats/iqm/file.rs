@@ -1,8 +1,8 @@
 //! The header, and checked access to the sections and strings that it points at.
 
-use crate::error::{Error, Result};
-use crate::formats::text;
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::base::text;
 use byteorder::{ByteOrder, LittleEndian};
 
 pub(in crate::formats) const MAGIC: &[u8] = b"INTERQUAKEMODEL\0";
@@ -119,7 +119,7 @@ impl<'a> File<'a> {
         const LONGEST: usize = 4096;
         let rest = self.text.get(offset..).unwrap_or_default();
         match memchr::memchr(0, &rest[..rest.len().min(LONGEST)]) {
-            Some(end) => memory::charge::<u8>(end).map(|()| &rest[..end]),
+            Some(end) => Ok(&rest[..end]),
             None if offset == 0 && rest.is_empty() => Ok(rest),
             None => Err(fault(
                 at,
@@ -132,7 +132,7 @@ impl<'a> File<'a> {
     }
 
     pub(super) fn string(&self, at: usize) -> Result<String> {
-        Ok(text::decode(self.raw_string(self.word(at), at)?).into_owned())
+        memory::text(&text::decode(self.raw_string(self.word(at), at)?))
     }
 
     /// Nothing is read from these, but one that is out of range shows a damaged file.

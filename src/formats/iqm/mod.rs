@@ -6,126 +6,146 @@ mod vertices;
 
 pub(super) use file::MAGIC;
 
-use super::TextureMode;
 use super::job::Job;
-use super::text;
+use super::options::TextureMode;
 use super::textures::{self, Request};
-use crate::error::{Error, Place, Result};
-use crate::memory;
-use crate::model::{
-    Axis, Format, IndexWidth, Indices, Material, Mesh, Model, Primitive, Texture, TextureSlot,
-};
+use crate::assemble::{ArrayType, Builder, Corners, Element, Stream, Surface};
+use crate::base::error::{Error, Place, Result};
+use crate::base::memory::{self, Temporary};
+use crate::base::parallel::Threads;
+use crate::base::text;
+use crate::base::warning::WarningKind;
+use crate::model::{Axis, Format, Material, Mesh, Model, Primitive, Rig, Texture, TextureSlot};
 use crate::source::path;
 use file::{File, fault, field};
 use std::collections::HashMap;
-use std::sync::Arc;
 
 const IMAGE_ENDINGS: [&[u8]; 9] =
     [b".png", b".tga", b".jpg", b".jpeg", b".bmp", b".dds", b".ktx", b".ktx2", b".pvr"];
 
-/// A mesh, with its material's name as written and the offset of its record.
-type Part<'a> = (Mesh, &'a [u8], usize);
+/// A mesh as the file has it.
+struct Record<'a> {
+    /// Its range is one of the file's corners.
+    mesh: Mesh,
+    material: &'a [u8],
+    /// Where the record is in the file.
+    at: usize,
+}
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let file = File::new(bytes)?;
     let (skeleton, animations) = clips::read(&file, job)?;
-    let (layout, vertices) = vertices::read(&file, skeleton.joints.len(), job)?;
-    let mut model = Model {
-        up_axis: Axis::Z,
-        skeleton: Arc::new(skeleton),
-        animations: animations.into(),
-        ..Model::new(Format::Iqm, layout, vertices)
-    };
-    let (parts, indices) = read_meshes(&file, job)?;
-    if parts.is_empty() && model.joints().is_empty() {
+    let mut surface =
+        Surface::new(Primitive::Triangles, file.word(field::VERTEX_COUNT), Corners::in_order(0));
+    let layout = vertices::describe(&file, &mut surface, skeleton.joints.len(), job)?;
+    surface.corners = read_corners(&file)?;
+    surface.is_clockwise = true;
+    let mut records = read_meshes(&file, surface.corners.count() / 3, job)?;
+    if records.is_empty() && skeleton.joints.is_empty() {
         return Err(Error::malformed("the file has neither triangles nor joints"));
     }
-    model.indices = Some(Indices::new(indices, IndexWidth::usual_for(model.vertex_count()))?);
-    let requests = bind_materials(&mut model, parts, job);
-    model.measure();
+    let (materials, requests) = bind_materials(&mut records, job)?;
+    let mut builder = Builder::of_surface(&surface)?;
+    for record in records.drain(..) {
+        builder.add_mesh(record.mesh)?;
+    }
+    let mut model =
+        Model::new(Format::Iqm, builder.finish(layout, Vec::new(), Threads(job.options.threads))?);
+    model.origin.up_axis = Axis::Z;
+    model.rig = Rig::new(skeleton, animations);
+    model.look.materials = materials;
     textures::attach(&mut model, &requests, job)?;
     Ok(model)
 }
 
-fn read_meshes<'a>(file: &File<'a>, job: &mut Job) -> Result<(Vec<Part<'a>>, Vec<u32>)> {
-    let triangles = file.section("the triangles", field::TRIANGLES, 12)?;
+fn read_corners<'a>(file: &File<'a>) -> Result<Corners<'a>> {
+    let bytes =
+        file.span("the triangles", file.word(field::TRIANGLES), 12, field::TRIANGLES + 4)?;
+    let indices = Stream::new(bytes, bytes.len() / 4, 4, Element::new(ArrayType::U32, 1, false));
+    let corners =
+        indices.map_or(Corners::in_order(0), |indices| Corners::indexed(indices.little_endian()));
     let vertex_count = file.word(field::VERTEX_COUNT);
-    let mut corners = triangles.clone().flat_map(|at| [at, at + 4, at + 8]);
-    if let Some(at) = corners.find(|&at| file.word(at) >= vertex_count) {
-        return Err(fault(
-            at,
-            format!("index {} is out of range; there are {vertex_count} vertices", file.word(at)),
-        ));
+    match corners.first_out_of_range(vertex_count) {
+        Some((corner, index)) => Err(fault(
+            file.word(field::TRIANGLES + 4) + 4 * corner,
+            format!("index {index} is out of range; there are {vertex_count} vertices"),
+        )),
+        None => Ok(corners),
     }
+}
 
-    let mut ranges = Vec::new();
-    let records = file.section("the meshes", field::MESHES, 24)?;
-    // A record becomes a mesh, and may bring a material.
-    memory::claim(1024 * records.len())?;
-    for at in records {
-        for (what, at, total) in
-            [("vertices", at + 8, vertex_count), ("triangles", at + 16, triangles.len())]
-        {
+/// The meshes that have triangles.
+fn read_meshes<'a>(
+    file: &File<'a>,
+    triangles: usize,
+    job: &mut Job,
+) -> Result<Temporary<Record<'a>>> {
+    let mut records = Temporary::new();
+    for at in file.section("the meshes", field::MESHES, 24)? {
+        for (what, at, total) in [
+            ("vertices", at + 8, file.word(field::VERTEX_COUNT)),
+            ("triangles", at + 16, triangles),
+        ] {
             let (first, count) = (file.word(at), file.word(at + 4));
             if first.saturating_add(count) > total {
-                return Err(fault(
-                    at,
-                    format!(
-                        "a mesh has {count} {what} from number {first} on; the file has {total}"
-                    ),
-                ));
+                let cause = format!(
+                    "a mesh has {count} {what} from number {first} on; the file has {total}"
+                );
+                return Err(fault(at, cause));
             }
         }
         let material = file.raw_string(file.word(at + 4), at + 4)?;
-        ranges.push((file.string(at)?, material, at, file.word(at + 16), file.word(at + 20)));
+        let (first, count) = (file.word(at + 16), file.word(at + 20));
+        let mesh = Mesh {
+            name: file.string(at)?,
+            ..Mesh::new(Primitive::Triangles, 3 * first..3 * (first + count))
+        };
+        memory::push(&mut records, Record { mesh, material, at })?;
     }
-    if ranges.is_empty() {
-        ranges.push((String::new(), &[], field::MESHES, 0, triangles.len()));
+    if records.is_empty() {
+        let mesh = Mesh::new(Primitive::Triangles, 0..3 * triangles);
+        memory::push(&mut records, Record { mesh, material: &[], at: field::MESHES })?;
     }
     // Meshes may share triangles, and each gets its own copy.
-    let total: usize = ranges.iter().map(|range| range.4).sum();
-    if total > 16 * triangles.len() {
+    let total: usize = records.iter().map(|record| record.mesh.elements()).sum();
+    if total > 16 * triangles {
         let cause =
             format!("the meshes use {total} triangles, more than 16 times those of the file");
         return Err(Error::too_large(cause).at_byte(field::MESHES));
     }
-    if total < triangles.len() {
-        let cause = format!("{} triangles are in no mesh and are skipped", triangles.len() - total);
-        job.warn("skipped triangles", Place::Byte(field::TRIANGLES as u64), cause);
+    if total < triangles {
+        let cause = format!("{} triangles are in no mesh and are skipped", triangles - total);
+        job.warn(WarningKind::SkippedGeometry, Place::Byte(field::TRIANGLES as u64), cause);
     }
-
-    let (mut parts, mut indices) = (Vec::new(), Vec::new());
-    memory::reserve(&mut indices, 3 * total, 0)?;
-    for (name, material, at, first, count) in ranges.into_iter().filter(|range| range.4 > 0) {
-        let mesh = Mesh {
-            name,
-            ..Mesh::new(Primitive::Triangles, indices.len()..indices.len() + 3 * count)
-        };
-        parts.push((mesh, material, at));
-        // IQM's fronts are clockwise.
-        let own = triangles.clone().skip(first).take(count);
-        indices.extend(own.flat_map(|at| [at, at + 8, at + 4]).map(|at| file.word(at) as u32));
-    }
-    Ok((parts, indices))
+    records.retain(|record| record.mesh.count > 0);
+    Ok(records)
 }
 
 /// Each mesh without a material name gets a material of its own, so it can be given a texture.
-fn bind_materials(model: &mut Model, parts: Vec<Part>, job: &mut Job) -> Vec<Request> {
-    let (mut numbers, mut requests) = (HashMap::new(), Vec::new());
-    for (mesh, name, at) in parts {
-        let material = *numbers.entry((name, name.is_empty().then_some(at))).or_insert_with(|| {
-            let (number, slot) = (model.materials.len(), TextureSlot::Diffuse);
-            let mut material = Material::named(text::decode(name).into_owned());
-            if let Some(path) = image_path(name, job) {
-                material.supply_texture(Texture::new(slot, text::decode(&path).into_owned()));
-                requests.push(Request::diffuse(number, path, Place::Byte(at as u64 + 4), job));
-            }
-            model.materials.push(material);
-            number
-        });
-        model.meshes.push(Mesh { material: Some(material), ..mesh });
+fn bind_materials(records: &mut [Record], job: &mut Job) -> Result<(Vec<Material>, Vec<Request>)> {
+    let (mut materials, mut requests, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
+    for Record { mesh, material: name, at } in records {
+        numbers.try_reserve(1)?;
+        let number =
+            *numbers.entry((*name, name.is_empty().then_some(*at))).or_insert(materials.len());
+        mesh.material = Some(number);
+        if number < materials.len() {
+            continue;
+        }
+        let mut material = Material::named(memory::text(&text::decode(name))?);
+        if let Some(path) = image_path(name, job) {
+            material.supply_texture(Texture::new(
+                TextureSlot::Diffuse,
+                memory::text(&text::decode(&path))?,
+            ));
+            memory::push(
+                &mut requests,
+                Request::diffuse(number, path, Place::Byte(*at as u64 + 4), job),
+            )?;
+        }
+        memory::push(&mut materials, material)?;
     }
-    requests
+    Ok((materials, requests))
 }
 
 /// A material is only a label. It may name an image, with its ending or, as in Quake, without.

@@ -1,11 +1,13 @@
-//! Interleaves the vertex arrays.
+//! Describes the vertex arrays, and mends the values that cannot be used.
 
 use super::file::{File, fault, field};
-use crate::error::{Place, Result, quoted};
+use crate::assemble::{ArrayType, Element, NO_VALUES, Picks, Source, Stream, Surface, blocks};
+use crate::base::error::{Place, Result, quoted};
+use crate::base::memory::Temporary;
+use crate::base::text;
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::formats::text;
-use crate::model::{Attribute, AttributeId, Buffer, ComponentType, Layout, Pack};
-use byteorder::{ByteOrder, LittleEndian};
+use crate::model::{Attribute, AttributeId, ComponentType, Layout, Pack};
 use glam::{Vec3, Vec4};
 
 /// By IQM's type number.
@@ -26,128 +28,142 @@ const MOST_CUSTOM_BYTES: usize = Layout::MAX_STRIDE - 88;
 struct Array<'a> {
     /// How it is stored in the model.
     attribute: Attribute,
-    /// `None` for doubles.
-    kind: Option<ComponentType>,
-    components: usize,
+    stream: Stream<'a>,
+    /// Where it starts in the file.
     offset: usize,
-    data: &'a [u8],
 }
 
-impl Array<'_> {
-    fn component_bytes(&self) -> usize {
-        self.kind.map_or(8, ComponentType::bytes)
-    }
-
-    fn vertex_bytes(&self) -> usize {
-        self.components * self.component_bytes()
-    }
-
+impl<'a> Array<'a> {
     fn place(&self, vertex: usize) -> usize {
-        self.offset + vertex * self.vertex_bytes()
+        self.offset + vertex * self.stream.element().bytes()
     }
 
-    /// Every array of integers is normalised, except the joint numbers.
-    fn values(&self, vertex: usize) -> Vec4 {
-        let id = self.attribute.id;
-        let mut values = if matches!(id, AttributeId::COLOR | AttributeId::TANGENT) {
-            Vec4::W
-        } else {
-            Vec4::ZERO
-        };
-        let stored = self.data[vertex * self.vertex_bytes()..][..self.vertex_bytes()]
-            .chunks_exact(self.component_bytes());
-        for (value, bytes) in values.as_mut().iter_mut().zip(stored) {
-            *value = match self.kind {
-                None => LittleEndian::read_f64(bytes),
-                Some(kind) if kind.is_float() || id == AttributeId::JOINTS => {
-                    kind.read::<LittleEndian>(bytes)
+    /// The array with `mend` applied to each vertex. It is copied only if that changes a value.
+    fn mended(&self, mut mend: impl FnMut(usize, Vec4) -> Result<Vec4>) -> Result<Stream<'a>> {
+        let (mut copy, mut room) = (None::<Temporary<Vec4>>, NO_VALUES);
+        let all = 0..self.stream.count();
+        for block in blocks(&Picks::Range(all.clone()), all) {
+            self.stream.read(&block.picks, &mut room);
+            for (vertex, &stored) in block.range.zip(&room) {
+                let value = mend(vertex, stored)?;
+                match &mut copy {
+                    Some(copy) => copy[vertex] = value,
+                    None if value == stored => {}
+                    None => copy.insert(self.stream.to_list()?.into())[vertex] = value,
                 }
-                Some(kind) => (kind.read::<LittleEndian>(bytes) / kind.full_scale()).max(-1.0),
-            } as f32;
+            }
         }
-        values
+        Ok(copy
+            .map_or_else(|| self.stream.clone(), |copy| Stream::owning(copy, Element::floats(4))))
     }
 }
 
-pub(super) fn read(file: &File, joint_count: usize, job: &mut Job) -> Result<(Layout, Buffer)> {
-    let count = file.word(field::VERTEX_COUNT);
-    let arrays = if count == 0 { Vec::new() } else { read_arrays(file, count, joint_count, job)? };
+/// Adds the arrays to a surface, and returns how the model stores them.
+pub(super) fn describe<'a>(
+    file: &File<'a>,
+    surface: &mut Surface<'a>,
+    joint_count: usize,
+    job: &mut Job,
+) -> Result<Layout> {
+    let count = surface.vertex_count();
+    if count == 0 {
+        return Layout::packed(vec![Attribute::floats(AttributeId::POSITION, 3)]);
+    }
+    let mut arrays = read_arrays(file, count, joint_count, job)?;
+    arrays.sort_by_key(|array| array.attribute.id);
     let find = |id| arrays.iter().find(|array| array.attribute.id == id);
-    let Some(positions) = find(AttributeId::POSITION) else {
-        return match count {
-            0 => Ok((
-                Layout::packed(vec![Attribute::floats(AttributeId::POSITION, 3)])?,
-                Buffer::default(),
-            )),
-            _ => Err(fault(
-                field::VERTEX_COUNT,
-                format!("there are {count} vertices but no positions"),
-            )),
-        };
-    };
-    let (joints, weights, normals) =
-        (find(AttributeId::JOINTS), find(AttributeId::WEIGHTS), find(AttributeId::NORMAL));
-    let mut attributes: Vec<_> = arrays.iter().map(|array| array.attribute.clone()).collect();
-    match (joints, weights) {
-        (Some(_), None) => {
-            attributes.push(Attribute::new(AttributeId::WEIGHTS, 4, ComponentType::U8, true))
-        }
-        (None, Some(_)) => attributes.retain(|attribute| attribute.id != AttributeId::WEIGHTS),
-        _ => {}
+    if find(AttributeId::POSITION).is_none() {
+        return Err(fault(
+            field::VERTEX_COUNT,
+            format!("there are {count} vertices but no positions"),
+        ));
     }
-    let mut layout = Layout::packed(attributes)?;
-    if find(AttributeId::TANGENT).is_some() {
-        layout.sign_pack = Pack::TangentW;
+    let (joints, weights) = (find(AttributeId::JOINTS), find(AttributeId::WEIGHTS));
+    let mut attributes = Vec::new();
+    for array in
+        arrays.iter().filter(|array| joints.is_some() || array.attribute.id != AttributeId::WEIGHTS)
+    {
+        let others = Others { normals: find(AttributeId::NORMAL), weights, joint_count };
+        surface.add(array.attribute.id, mend(array, others, job)?);
+        attributes.push(array.attribute.clone());
     }
+    if joints.is_some() && weights.is_none() {
+        surface.set(AttributeId::WEIGHTS, Source::Constant(Vec4::X));
+        attributes.push(Attribute::new(AttributeId::WEIGHTS, 4, ComponentType::U8, true));
+    }
+    if let Some(weights) = weights.filter(|_| joint_count > 0) {
+        warn_of_weights(weights, job)?;
+    }
+    let sign_pack = if surface.has(AttributeId::TANGENT) { Pack::TangentW } else { Pack::None };
+    Ok(Layout { sign_pack, ..Layout::packed(attributes)? })
+}
 
-    let weights_of = |vertex| weights.map_or(Vec4::X, |array| array.values(vertex));
-    let mut vertices = Buffer::of_vertices(count, layout.stride, |_| {})?;
-    for attribute in &layout.attributes {
-        let (array, mut repaired) = (find(attribute.id), None);
-        for (number, vertex) in vertices.bytes_mut()?.chunks_exact_mut(layout.stride).enumerate() {
-            let stored = array.map_or(Vec4::X, |array| array.values(number));
-            let finite = Vec4::select(stored.is_finite_mask(), stored, Vec4::ZERO);
-            let values = match attribute.id {
-                AttributeId::POSITION if !stored.truncate().is_finite() => {
-                    return Err(fault(
-                        positions.place(number),
-                        format!("the position of vertex {number} is not finite"),
-                    ));
-                }
-                AttributeId::TANGENT => {
-                    sound_tangent(stored, || normals.map(|array| array.values(number)))
-                }
-                AttributeId::WEIGHTS => finite.max(Vec4::ZERO),
-                AttributeId::JOINTS => known_joints(stored, weights_of(number), joint_count)
-                    .map_err(|joint| {
-                        let cause = format!(
-                            "vertex {number} has weight on joint {joint}; there are {joint_count}"
-                        );
-                        fault(array.map_or(0, |array| array.place(number)), cause)
-                    })?,
-                _ => finite,
-            };
-            if values.truncate() != stored.truncate() && attribute.id != AttributeId::JOINTS {
-                repaired.get_or_insert((number, 0)).1 += 1;
+/// What mending one array needs to know of the others.
+struct Others<'a, 'b> {
+    normals: Option<&'b Array<'a>>,
+    weights: Option<&'b Array<'a>>,
+    joint_count: usize,
+}
+
+fn mend<'a>(array: &Array<'a>, others: Others, job: &mut Job) -> Result<Stream<'a>> {
+    let (id, mut first_repair, mut repairs) = (array.attribute.id, None, 0);
+    let stream = array.mended(|vertex, stored| {
+        let finite = Vec4::select(stored.is_finite_mask(), stored, Vec4::ZERO);
+        let value = match id {
+            AttributeId::POSITION if !stored.truncate().is_finite() => {
+                return Err(fault(
+                    array.place(vertex),
+                    format!("the position of vertex {vertex} is not finite"),
+                ));
             }
-            attribute.store(values.into(), vertex);
+            AttributeId::TANGENT => {
+                sound_tangent(stored, || others.normals.map(|array| array.stream.get(vertex)))
+            }
+            AttributeId::WEIGHTS => finite.max(Vec4::ZERO),
+            AttributeId::JOINTS => {
+                let weights = || others.weights.map_or(Vec4::X, |array| array.stream.get(vertex));
+                return known_joints(stored, weights, others.joint_count).map_err(|joint| {
+                    let count = others.joint_count;
+                    fault(
+                        array.place(vertex),
+                        format!("vertex {vertex} has weight on joint {joint}; there are {count}"),
+                    )
+                });
+            }
+            _ => finite,
+        };
+        if value.truncate() != stored.truncate() {
+            first_repair.get_or_insert(vertex);
+            repairs += 1;
         }
-        if let Some((array, (first, count))) = array.zip(repaired) {
-            let name = &attribute.name;
-            let cause = format!("the {name} of {count} vertices is unusable and was replaced");
-            job.warn("broken values", Place::Byte(array.place(first) as u64), cause);
+        Ok(value)
+    })?;
+    if let Some(vertex) = first_repair {
+        let cause = format!(
+            "the {} of {repairs} vertices is unusable and was replaced",
+            array.attribute.name
+        );
+        job.warn(WarningKind::Repaired, Place::Byte(array.place(vertex) as u64), cause);
+    }
+    Ok(stream)
+}
+
+fn warn_of_weights(array: &Array, job: &mut Job) -> Result<()> {
+    let mut first = None;
+    array.mended(|vertex, weights| {
+        let total = weights.element_sum();
+        if total != 0.0 && (total - 1.0).abs() > 0.05 {
+            first.get_or_insert(vertex);
         }
+        Ok(weights)
+    })?;
+    if let Some(vertex) = first {
+        let cause = format!(
+            "the weights of vertex {vertex} do not add up to 1; poses use them as they are"
+        );
+        job.warn(WarningKind::Repaired, Place::Byte(array.place(vertex) as u64), cause);
     }
-    let is_off = |&vertex: &usize| {
-        let total = weights_of(vertex).element_sum();
-        total != 0.0 && (total - 1.0).abs() > 0.05
-    };
-    if let Some((array, first)) = weights.filter(|_| joint_count > 0).zip((0..count).find(is_off)) {
-        let cause =
-            format!("the weights of vertex {first} do not add up to 1; poses use them as they are");
-        job.warn("broken values", Place::Byte(array.place(first) as u64), cause);
-    }
-    Ok((layout, vertices))
+    Ok(())
 }
 
 fn sound_tangent(stored: Vec4, normal: impl FnOnce() -> Option<Vec4>) -> Vec4 {
@@ -158,10 +174,10 @@ fn sound_tangent(stored: Vec4, normal: impl FnOnce() -> Option<Vec4>) -> Vec4 {
 }
 
 /// A joint without weight may be anything, and becomes 0. The error is one that has weight.
-fn known_joints(mut joints: Vec4, weights: Vec4, count: usize) -> Result<Vec4, f32> {
-    for (joint, weight) in joints.as_mut().iter_mut().zip(weights.to_array()) {
-        if count > 0 && !((0.0..count as f32).contains(joint) && joint.fract() == 0.0) {
-            *joint = if weight > 0.0 { return Err(*joint) } else { 0.0 };
+fn known_joints(mut joints: Vec4, weights: impl Fn() -> Vec4, count: usize) -> Result<Vec4, f32> {
+    for (slot, joint) in joints.as_mut().iter_mut().enumerate() {
+        if count > 0 && !((0.0..count as f32).contains(joint) && *joint == *joint as u32 as f32) {
+            *joint = if weights()[slot] > 0.0 { return Err(*joint) } else { 0.0 };
         }
     }
     Ok(joints)
@@ -192,13 +208,14 @@ fn read_arrays<'a>(
                 format!("a vertex array has {components} components; expected 1 to 4"),
             ));
         }
-        let kind = ComponentType::from_code(format as u8 + 1).filter(|_| format != DOUBLE_FORMAT);
-        let data = file.span(
-            "a vertex array",
-            count,
-            components * kind.map_or(8, ComponentType::bytes),
-            at + 16,
-        )?;
+        let stored = ArrayType::from_code(format as u32 + 1).unwrap_or(ArrayType::F64);
+        let kind = stored.component_type();
+        // Every array of integers is normalised, except the joint numbers.
+        let element =
+            Element::new(stored, components, STANDARD.get(role) != Some(&AttributeId::JOINTS));
+        let data = file.span("a vertex array", count, element.bytes(), at + 16)?;
+        let stream = Stream::new(data, count, element.bytes(), element).map(Stream::little_endian);
+        let mut stream = stream.ok_or_else(|| fault(at, "a vertex array is cut".into()))?;
 
         let attribute = match STANDARD.get(role).copied() {
             Some(id) => standard_attribute(id, kind, joint_count),
@@ -219,12 +236,15 @@ fn read_arrays<'a>(
         {
             let why = if is_custom { "does not fit the vertex" } else { "is given twice" };
             let cause = format!("the array {} {why} and is dropped", quoted(&attribute.name));
-            job.warn("dropped arrays", Place::Byte(at as u64), cause);
+            job.warn(WarningKind::SkippedGeometry, Place::Byte(at as u64), cause);
             continue;
         }
         next_custom.0 += u8::from(is_custom);
         custom_bytes += size;
-        arrays.push(Array { attribute, kind, components, offset, data });
+        if !matches!(attribute.id, AttributeId::COLOR | AttributeId::TANGENT) {
+            stream = stream.padded_with_zeros();
+        }
+        arrays.push(Array { attribute, stream, offset });
     }
     Ok(arrays)
 }

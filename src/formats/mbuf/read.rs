@@ -4,13 +4,13 @@ use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::{Cursor, Wire};
 use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, v1};
-use crate::error::{Error, ErrorKind, Place, Result};
-use crate::formats::job::Job;
+use crate::base::error::{Error, ErrorKind, Place, Result};
+use crate::base::memory::{self, Gather};
+use crate::base::parallel::Threads;
+use crate::formats::job::{FileData, Job};
 use crate::formats::textures::{self, Origin, Referrer, Request};
-use crate::memory;
 use crate::model::header::{ENTRY_BYTES, FIXED_BYTES, MAGIC};
 use crate::model::*;
-use crate::parallel::Threads;
 use byteorder::{ByteOrder, LittleEndian};
 use bytes::Bytes;
 use glam::{Affine3A, Mat4};
@@ -84,7 +84,13 @@ fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
     Ok((chunks, first))
 }
 
-pub(in crate::formats) fn read(file: &Bytes, job: &mut Job) -> Result<Model> {
+pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
+    let file = &match file.shared {
+        Some(shared) => shared.clone(),
+        None => Bytes::from_owner(Buffer::filled(file.bytes.len(), |copy| {
+            copy.copy_from_slice(file.bytes)
+        })?),
+    };
     let marker = marker_offset(file).filter(|_| cfg!(target_endian = "little"));
     let marker = marker.ok_or_else(|| {
         Error::unsupported("baked files are little-endian, and this machine is not")
@@ -98,14 +104,20 @@ pub(in crate::formats) fn read(file: &Bytes, job: &mut Job) -> Result<Model> {
     for from in &mut chunks {
         match from.chunk {
             Chunk::Model => {}
-            Chunk::Materials => model.materials = from.get_live::<Vec<v1::Material>, _>()?,
+            Chunk::Materials => model.look.materials = from.get_live::<Vec<v1::Material>, _>()?,
             Chunk::Image => images.push((from.at, read_image(file, from)?)),
             Chunk::Skeleton => read_skeleton(&mut model, from)?,
-            Chunk::Morphs => model.morphs = Arc::new(read_morphs(model.vertex_count(), from)?),
-            Chunk::Animations => model.animations = read_animations(from)?.into(),
-            Chunk::FileVertices => model.file_vertices = Arc::new(from.get()?),
+            Chunk::Morphs => {
+                model.geometry.vertices_mut().morphs =
+                    Arc::new(read_morphs(model.vertex_count(), from)?)
+            }
+            Chunk::Animations => model.rig.animations = read_animations(from)?.into(),
+            Chunk::FileVertices => {
+                model.geometry.vertices_mut().file_vertices = Arc::new(from.get()?)
+            }
         }
     }
+    model.geometry.set_shortcode(Some(Shortcode(LittleEndian::read_u32(&file[2..]))));
     let requests = request_images(&mut model, images, job)?;
     model
         .check_baked(Threads(job.options.threads))
@@ -169,23 +181,23 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: v1::ModelChunk) -> Result<Mo
             false => Err(fault(at, "a buffer does not lie between the header and the chunks")),
         }
     };
-    let mut model = Model {
-        shortcode: Some(Shortcode(word(2) as u32)),
-        up_axis: chunk.up_axis.to_live()?,
-        uv_origin: chunk.uv_origin.to_live()?,
-        offset: chunk.offset,
-        meters_per_unit: chunk.meters_per_unit,
-        meshes: chunk.meshes.to_live()?,
-        metadata: chunk.metadata,
-        ..Model::new(Format::Mbuf, layout, buffer(6, word(10))?)
-    };
+    let vertices = Vertices::new(layout, buffer(6, word(10))?);
+    let smoothing = chunk.meshes.iter().map(|mesh| {
+        mesh.smoothing.map(|v1::Smoothing { degrees, amount }| Smoothing { degrees, amount })
+    });
+    let smoothing = SourceSmoothing::ByMesh(smoothing.gather()?);
+    let (meshes, mut indices): (Vec<Mesh>, _) = (chunk.meshes.to_live()?, None);
     if chunk.index_size != 0 {
         let width = IndexWidth::from_bytes(chunk.index_size.into())
             .ok_or_else(|| fault(18, "the size of an index is unknown"))?;
-        let count = model.meshes.last().map_or(0, |last| last.first.saturating_add(last.count));
-        model.indices =
-            Some(Indices { width, data: buffer(14, count.saturating_mul(width.bytes()))? });
+        let count = meshes.last().map_or(0, |last| last.first.saturating_add(last.count));
+        indices = Some(Indices { width, data: buffer(14, count.saturating_mul(width.bytes()))? });
     }
+    let mut model = Model::new(Format::Mbuf, Geometry::new(vertices, indices, meshes));
+    let origin = &mut model.origin;
+    (origin.up_axis, origin.uv_origin) = (chunk.up_axis.to_live()?, chunk.uv_origin.to_live()?);
+    (origin.offset, origin.meters_per_unit) = (chunk.offset, chunk.meters_per_unit);
+    (origin.metadata, origin.smoothing) = (chunk.metadata, smoothing);
     match model.header()[18..26] == header[18..26] {
         true => Ok(model),
         false => Err(fault(18, "the count of indices is not that of the meshes")),
@@ -219,7 +231,7 @@ fn request_images(
     let referrer = Referrer::model_of(job);
     let images: Vec<_> = images.into_iter().map(|(at, image)| (at, Rc::new(image))).collect();
     let mut requests = Vec::new();
-    for (material, Material { textures, .. }) in model.materials.iter_mut().enumerate() {
+    for (material, Material { textures, .. }) in model.look.materials.iter_mut().enumerate() {
         for texture in textures {
             let (place, origin) = match texture.image.take().map(|index| images.get(index)) {
                 Some(Some((at, image))) => {
@@ -264,9 +276,9 @@ fn read_skeleton(model: &mut Model, from: &mut Cursor) -> Result<()> {
     skeleton.stretched = stretched;
     skeleton.attachments = from.live(chunk.attachments)?;
     skeleton.skins_normals_directly = chunk.skins_normals_directly;
-    model.skeleton = Arc::new(skeleton);
+    model.rig.skeleton = Arc::new(skeleton);
     let long_influences: Vec<(u32, _)> = from.live(chunk.long_influences)?;
-    model.long_influences = Arc::new(long_influences.into_iter().collect());
+    model.geometry.vertices_mut().long_influences = Arc::new(long_influences.into_iter().collect());
     Ok(())
 }
 

@@ -4,8 +4,8 @@
 //! file stops compiling until someone decides how the addition is stored.
 
 use super::v1;
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Temporary};
 use crate::model::{self, BlockFormat, Trs};
 use glam::{Quat, Vec3, Vec4};
 use std::sync::Arc;
@@ -92,8 +92,6 @@ same_cases! {
 
 same_fields! {
     Bounds { min max }
-    Smoothing { degrees amount }
-    Mesh { name object primitive first count material bounds smoothing }
     Texture { slot path image scale offset wrap texcoord nearest strength base gain channel }
     Material {
         name diffuse specular ambient emissive transmission opacity stated_alpha_mode alpha_cutoff
@@ -111,6 +109,34 @@ same_fields! {
     Driver { target property curve }
     Curve { interpolation times values }
     Sequence { times weights }
+}
+
+/// A mesh's smoothing is kept with the model's origin, so the caller sees to it.
+impl Record<model::Mesh> for v1::Mesh {
+    fn of(live: &model::Mesh) -> Self {
+        Self {
+            name: live.name.clone(),
+            object: live.object.clone(),
+            primitive: Record::of(&live.primitive),
+            first: Record::of(&live.first),
+            count: Record::of(&live.count),
+            material: Record::of(&live.material),
+            bounds: Record::of(&live.bounds),
+            smoothing: None,
+        }
+    }
+
+    fn to_live(self) -> Result<model::Mesh> {
+        Ok(model::Mesh {
+            name: self.name,
+            object: self.object,
+            primitive: self.primitive.to_live()?,
+            first: self.first.to_live()?,
+            count: self.count.to_live()?,
+            material: self.material.to_live()?,
+            bounds: self.bounds.to_live()?,
+        })
+    }
 }
 
 impl Record<usize> for u32 {
@@ -149,7 +175,7 @@ impl Record<Arc<[f32]>> for Vec<f32> {
     }
 
     fn to_live(self) -> Result<Arc<[f32]>> {
-        memory::probe(size_of_val(&self[..]))?;
+        memory::require_room(size_of_val(&self[..]))?;
         Ok(self.into())
     }
 }
@@ -182,7 +208,7 @@ impl<Live, R: Record<Live>> Record<Vec<Live>> for Vec<R> {
 
     fn to_live(self) -> Result<Vec<Live>> {
         let mut items = memory::with_room(self.len())?;
-        for record in self {
+        for record in Temporary::from(self).drain(..) {
             items.push(record.to_live()?);
         }
         Ok(items)

@@ -4,7 +4,7 @@
 //! more gets new records and a new version. `records.rs` converts to and from the model.
 
 use super::wire::{Cursor, Wire, codes, records};
-use crate::error::Result;
+use crate::base::error::Result;
 
 codes! {
     Axis { X = 0, Y = 1, Z = 2 }
@@ -55,6 +55,7 @@ records! {
 
     Bounds { min: [f32; 3], max: [f32; 3] }
 
+    #[derive(Clone, Copy)]
     Smoothing { degrees: u8, amount: u8 }
 
     /// The MATL chunk is a list of these.

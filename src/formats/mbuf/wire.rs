@@ -1,8 +1,8 @@
 //! The encoding of plain values, stated once for both directions.
 
 use super::chunks::Chunk;
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Temporary};
 use byteorder::{ByteOrder, LittleEndian};
 
 pub(super) trait Wire: Sized {
@@ -134,12 +134,12 @@ impl<T: Wire> Wire for Vec<T> {
 
     /// It grows with the data, whatever the count claims.
     fn take(from: &mut Cursor) -> Result<Self> {
-        let mut items = Self::new();
+        let mut items = Temporary::new();
         for _ in 0..from.get::<u32>()? {
             memory::push(&mut items, from.get()?)?;
         }
-        items.shrink_to_fit();
-        Ok(items)
+        items.shrink();
+        Ok(items.keep())
     }
 }
 

@@ -4,11 +4,12 @@ use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Wire;
 use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, v1};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::memory;
 use crate::formats::pieces::Pieces;
 use crate::formats::{Output, SaveOptions};
 use crate::model::{Form, Image, IndexWidth, Model, Motion, Shortcode};
-use crate::{memory, texture};
+use crate::texture;
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ pub(in crate::formats) fn write(
         return Err(Error::unsupported("baked files are little-endian, and this machine is not"));
     }
     // The records, and the bytes that they become, cannot report a lack of memory.
-    memory::probe(4 * (model.list_bytes() + model.motion_bytes()))?;
+    memory::require_room(4 * (model.list_bytes() + model.motion_bytes()))?;
     let model = as_stored(model)?;
 
     let mut header = model.header();
@@ -52,7 +53,7 @@ pub(in crate::formats) fn write(
     body.write_to(&mut whole)?;
     drop(body);
     // The compressor may need as much again.
-    memory::probe(size)?;
+    memory::require_room(size)?;
     let compressed = compress(&whole)?;
     output.write_main(|out| out.write_all(&compressed))
 }
@@ -60,10 +61,10 @@ pub(in crate::formats) fn write(
 fn as_stored(model: &Model) -> Result<Model> {
     let mut model = model.clone();
     // A shortcode from obj2buf may speak of wrappers and byte order that this file does not have.
-    let green = model.shortcode.map_or(0, |code| code.0 & Shortcode::INVERTED_GREEN);
-    model.shortcode =
-        Some(Shortcode(Shortcode::describing(&model.layout, model.index_width()).0 | green));
-    for image in &mut model.images {
+    let green = model.geometry.shortcode().map_or(0, |code| code.0 & Shortcode::INVERTED_GREEN);
+    let plain = Shortcode::describing(model.layout(), model.index_width());
+    model.geometry.set_shortcode(Some(Shortcode(plain.0 | green)));
+    for image in &mut model.look.images {
         // Blocks are stored bare, so that a load can borrow them. A broken file stays as it is.
         if image.encoded().is_some_and(|file| texture::container_ending(file).is_some()) {
             match texture::decode(image.data.clone(), image.file.clone(), image.key.clone()) {
@@ -78,24 +79,24 @@ fn as_stored(model: &Model) -> Result<Model> {
 
 fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
     add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;
-    if !model.materials.is_empty() {
-        let materials: Vec<v1::Material> = Record::of(&model.materials);
+    if !model.look.materials.is_empty() {
+        let materials: Vec<v1::Material> = Record::of(&model.look.materials);
         add_chunk(Chunk::Materials, bytes_of(&materials), &[], body)?;
     }
-    for image in &model.images {
+    for image in &model.look.images {
         add_chunk(Chunk::Image, bytes_of(&describe_image(image)), &image.data, body)?;
     }
     if !model.joints().is_empty() || !model.attachments().is_empty() {
         add_chunk(Chunk::Skeleton, bytes_of(&describe_skeleton(model)), &[], body)?;
     }
-    if model.morphs.weight_count > 0 {
+    if model.morphs().weight_count > 0 {
         add_chunk(Chunk::Morphs, bytes_of(&describe_morphs(model)), &[], body)?;
     }
-    if !model.animations.is_empty() {
+    if !model.rig.animations.is_empty() {
         add_chunk(Chunk::Animations, animation_bytes(model), &[], body)?;
     }
-    if !model.file_vertices.is_empty() {
-        add_chunk(Chunk::FileVertices, bytes_of(&*model.file_vertices), &[], body)?;
+    if !model.vertices().file_vertices.is_empty() {
+        add_chunk(Chunk::FileVertices, bytes_of(&*model.vertices().file_vertices), &[], body)?;
     }
     Ok(())
 }
@@ -123,24 +124,30 @@ fn add_chunk<'a>(
 }
 
 fn describe(model: &Model) -> v1::ModelChunk {
-    let layout = &model.layout;
+    let layout = model.layout();
     let notes = layout.attributes.iter().map(|attribute| v1::AttributeNotes {
         name: attribute.name.to_string(),
         generated: attribute.generated,
         error: attribute.error,
     });
+    let meshes = model.meshes().iter().enumerate().map(|(number, mesh)| {
+        let rule = model.origin.smoothing.of_mesh(number);
+        let smoothing =
+            rule.map(|rule| v1::Smoothing { degrees: rule.degrees, amount: rule.amount });
+        v1::Mesh { smoothing, ..Record::of(mesh) }
+    });
     v1::ModelChunk {
-        up_axis: Record::of(&model.up_axis),
-        uv_origin: Record::of(&model.uv_origin),
-        offset: model.offset,
-        meters_per_unit: model.meters_per_unit,
+        up_axis: Record::of(&model.origin.up_axis),
+        uv_origin: Record::of(&model.origin.uv_origin),
+        offset: model.origin.offset,
+        meters_per_unit: model.origin.meters_per_unit,
         octahedral: layout.octahedral,
         legacy_signed: layout.legacy_signed,
         sign_unknown: layout.sign_unknown,
         attributes: notes.collect(),
         index_size: model.index_width().map_or(0, IndexWidth::bytes) as u8,
-        meshes: Record::of(&model.meshes),
-        metadata: model.metadata.clone(),
+        meshes: meshes.collect(),
+        metadata: model.origin.metadata.clone(),
     }
 }
 
@@ -164,7 +171,7 @@ fn describe_image(image: &Image) -> v1::ImageChunk {
 }
 
 fn describe_skeleton(model: &Model) -> v1::SkeletonChunk {
-    let skeleton = &model.skeleton;
+    let skeleton = model.skeleton();
     let joints = skeleton.joints.iter().enumerate().map(|(number, joint)| v1::Joint {
         name: joint.name.clone(),
         parent: Record::of(&joint.parent),
@@ -172,7 +179,7 @@ fn describe_skeleton(model: &Model) -> v1::SkeletonChunk {
         inverse_bind: joint.inverse_bind,
         is_stretched: skeleton.stretched.binary_search(&number).is_ok(),
     });
-    let long_influences = model.long_influences.iter();
+    let long_influences = model.vertices().long_influences.iter();
     v1::SkeletonChunk {
         joints: joints.collect(),
         attachments: Record::of(&skeleton.attachments),
@@ -183,7 +190,7 @@ fn describe_skeleton(model: &Model) -> v1::SkeletonChunk {
 }
 
 fn describe_morphs(model: &Model) -> v1::MorphChunk {
-    let morphs = &model.morphs;
+    let morphs = model.morphs();
     let runs = morphs.runs.iter().map(|run| v1::Run {
         first_vertex: run.vertices.start as u32,
         vertex_count: run.vertices.len() as u32,
@@ -200,8 +207,8 @@ fn describe_morphs(model: &Model) -> v1::MorphChunk {
 
 fn animation_bytes(model: &Model) -> Vec<u8> {
     let (mut tables, mut table_numbers) = (Vec::<v1::Keys>::new(), HashMap::new());
-    let mut clips = bytes_of(&(model.animations.len() as u32));
-    for clip in model.animations.iter() {
+    let mut clips = bytes_of(&(model.rig.animations.len() as u32));
+    for clip in model.rig.animations.iter() {
         let mut record = v1::Clip {
             name: clip.name.clone(),
             kind: Record::of(&clip.kind),

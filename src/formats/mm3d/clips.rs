@@ -3,9 +3,10 @@
 use super::container::{Cursor, File, Section, Version};
 use super::rig::target;
 use super::tracks::{Mode, ObjectKey, Timing, Track, VertexTracks};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::memory::{self, Gather};
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::memory::{self, Gather};
 use crate::model::{Animation, AnimationType, Curves, Property, Skeleton};
 use glam::Vec3;
 use std::collections::BTreeMap;
@@ -106,7 +107,7 @@ impl Reader<'_> {
                     "animation {} ends before its last frame; it is made longer",
                     quoted(&name)
                 );
-                job.warn("repaired values", place, cause);
+                job.warn(WarningKind::Repaired, place, cause);
             }
         }
         let (vertices, vertex_keys, joint_keys, point_keys) = Default::default();

@@ -3,10 +3,11 @@
 //! Real files have wrong size fields, so those are never used: records are read field by field,
 //! and a section ends where the next begins.
 
-use crate::error::{Error, Place, Result};
+use crate::base::error::{Error, Place, Result};
+use crate::base::memory;
+use crate::base::text;
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::formats::text;
-use crate::memory;
 use byteorder::{ByteOrder, LittleEndian};
 use glam::Vec3;
 
@@ -123,7 +124,7 @@ impl<'a> File<'a> {
             }
             if section.name().is_some() && entries.iter().any(|it| it.section == section) {
                 let cause = format!("{} comes twice; the first is used", section.label());
-                job.warn("skipped sections", Place::Byte(at as u64), cause);
+                job.warn(WarningKind::UnknownFeature, Place::Byte(at as u64), cause);
             }
             entries.last_mut().into_iter().for_each(|last| last.end = start);
             entries.push(Entry { section, is_uniform: word & UNIFORM != 0, start, end: size });

@@ -1,9 +1,10 @@
 //! Vertices, triangles and groups, as the file has them.
 
 use super::container::{File, Section};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::memory;
 use crate::model::Smoothing;
 use glam::{Vec3, Vec4};
 
@@ -52,7 +53,11 @@ pub(super) fn read(file: &File, materials: usize, job: &mut Job) -> Result<Geome
         for at in 0..6 {
             let (place, mut value) = (it.place(), it.any_float()?);
             if !value.is_finite() {
-                job.warn("repaired values", place, "a texture coordinate is not finite; 0 is used");
+                job.warn(
+                    WarningKind::Repaired,
+                    place,
+                    "a texture coordinate is not finite; 0 is used",
+                );
                 value = 0.0;
             }
             triangle.texcoords[at % 3][at / 3] = if at < 3 { value } else { 1.0 - value };

@@ -1,11 +1,11 @@
 //! Materials, and the paths of their textures.
 
 use super::container::{File, Section, Version};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::text;
 use crate::formats::job::Job;
-use crate::formats::text;
 use crate::formats::textures::Request;
-use crate::memory;
 use crate::model::{AlphaMode, Material, Texture, TextureSlot, Wrap};
 
 /// A material's flags. It has a texture if the low bits are 0.

@@ -15,8 +15,9 @@ pub(super) use write::write;
 
 use super::job::Job;
 use super::textures;
-use crate::error::{Place, Result};
-use crate::model::{Animation, Model, Motion};
+use crate::base::error::{Place, Result};
+use crate::base::warning::WarningKind;
+use crate::model::{Animation, Model, Motion, Rig};
 use container::{File, Section};
 use std::sync::Arc;
 
@@ -27,11 +28,11 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let rig = rig::read(&file, geometry.positions.len(), job)?;
     let mut clips = clips::read(&file, &geometry.positions, &rig.skeleton, job)?;
     if geometry.triangles.is_empty() {
-        job.warn("empty models", Place::Whole, "the file has no triangles");
+        job.warn(WarningKind::Empty, Place::Whole, "the file has no triangles");
     }
     if let Some(at) = file.offset(Section::UV_ANIMATIONS) {
         let cause = "the animation of texture coordinates is not played";
-        job.warn("skipped sections", Place::Byte(at as u64), cause);
+        job.warn(WarningKind::UnknownFeature, Place::Byte(at as u64), cause);
     }
 
     let mut model = surface::build(&geometry, &rig, &mut clips, file.version, job)?;
@@ -43,10 +44,10 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
         loops: clip.wraps,
         motion: Motion::Curves(Arc::new(clip.curves)),
     };
-    model.animations = clips.into_iter().map(animation).collect();
-    model.skeleton = Arc::new(rig.skeleton);
-    model.materials = materials;
-    model.metadata = file.records(Section::META, |it| Ok((it.text()?, it.text()?)))?;
+    model.rig = Rig::new(rig.skeleton, clips.into_iter().map(animation).collect());
+    model.check_motion_range()?;
+    model.look.materials = materials;
+    model.origin.metadata = file.records(Section::META, |it| Ok((it.text()?, it.text()?)))?;
     textures::attach(&mut model, &requests, job)?;
     Ok(model)
 }

@@ -1,9 +1,10 @@
 //! Joints, points and the weights that bind things to joints.
 
 use super::container::{Cursor, File, Section, Version};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Gather};
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::memory::{self, Gather};
 use crate::model::{Attachment, Influence, Skeleton, Trs};
 use glam::{Affine3A, Quat, Vec3, Vec3A};
 
@@ -119,7 +120,7 @@ fn read_influences(
         let (joint, kind, place) = (it.optional_index("joint", joints)?, it.u8()?, it.place());
         let percent = it.u8()? as i8;
         if percent < 0 && kind != REMAINDER {
-            job.warn("repaired values", place, "a weight is negative; 0 is used");
+            job.warn(WarningKind::Repaired, place, "a weight is negative; 0 is used");
         }
         let weight = f32::from(percent.max(0)) / 100.0;
         memory::extend(lists, joint.map(|joint| (influence(joint, weight), kind == REMAINDER)))

@@ -9,12 +9,14 @@ use super::geometry::Geometry;
 use super::normals::{Fan, Rule};
 use super::rig::Rig;
 use super::tracks::{VertexTrack, VertexTracks};
-use crate::error::Result;
+use crate::assemble::{self, Builder, Corners, Element, InfluenceLists, Influences, Stream};
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather};
+use crate::base::parallel::Threads;
 use crate::formats::job::Job;
-use crate::memory::{self, Gather};
 use crate::model::{
-    Attribute, AttributeId, Buffer, Format, IndexWidth, Indices, Influence, Layout, Mesh, Model,
-    Moment, Morphs, Offset, Primitive, Sequence,
+    Attribute, AttributeId, Format, Influence, Layout, Mesh, Model, Moment, Morphs, Offset,
+    Primitive, Sequence, SourceSmoothing,
 };
 use foldhash::HashMap;
 use glam::Vec3;
@@ -82,10 +84,11 @@ pub(super) fn build(
         }
     }
 
-    let mut model = surface.model(&vertices, &vertex_of_corner, rig)?;
+    let mut model =
+        surface.model(&vertices, &vertex_of_corner, rig, Threads(job.options.threads))?;
     let patch_of_vertex = vertices.iter().map(|vertex| vertex.patch);
     let offset = |_, shape: usize, vertex: usize| vertices[vertex].offsets[shape];
-    model.morphs =
+    model.geometry.vertices_mut().morphs =
         Arc::new(Morphs::new(surface.weight_count as usize, &patches, patch_of_vertex, offset)?);
     Ok(model)
 }
@@ -254,61 +257,78 @@ impl<'a> Surface<'a> {
         Ok(())
     }
 
-    fn model(&self, vertices: &[Vertex], vertex_of_corner: &[u32], rig: &Rig) -> Result<Model> {
+    fn model(
+        &self,
+        vertices: &[Vertex],
+        vertex_of_corner: &[u32],
+        rig: &Rig,
+        threads: Threads,
+    ) -> Result<Model> {
         let Geometry { positions, triangles, colors, groups } = self.geometry;
+        let mut order = (0..triangles.len() as u32).gather_temporary()?;
+        order.sort_unstable_by_key(|&triangle| (triangles[triangle as usize].group, triangle));
+        let indices = order
+            .iter()
+            .flat_map(|&triangle| vertex_of_corner.as_chunks::<3>().0[triangle as usize]);
+        let corners = Corners::indexed(Stream::owning_indices(indices.gather_temporary()?));
+        let mut surface = assemble::Surface::new(Primitive::Triangles, vertices.len(), corners);
+
+        let origins =
+            vertices.iter().map(|vertex| self.around(vertex.corner as u32)[0]).gather()?;
+        let texcoord = |vertex: &Vertex| triangles[vertex.corner / 3].texcoords[vertex.corner % 3];
+        surface.add(
+            AttributeId::POSITION,
+            floats(origins.iter().map(|&origin| positions[origin as usize]))?,
+        );
+        surface.add(AttributeId::TEXCOORD, floats(vertices.iter().map(texcoord))?);
+        surface.add(AttributeId::NORMAL, floats(vertices.iter().map(|vertex| vertex.normal))?);
         let mut attributes = vec![
             Attribute::floats(AttributeId::POSITION, 3),
             Attribute::floats(AttributeId::TEXCOORD, 2),
             Attribute { generated: true, ..Attribute::floats(AttributeId::NORMAL, 3) },
         ];
-        attributes.extend(colors.first().map(|_| Attribute::floats(AttributeId::COLOR, 4)));
+        if !colors.is_empty() {
+            surface.add(
+                AttributeId::COLOR,
+                floats(vertices.iter().map(|vertex| colors[vertex.corner]))?,
+            );
+            attributes.push(Attribute::floats(AttributeId::COLOR, 4));
+        }
         if rig.influences.iter().any(|list| !list.is_empty()) {
+            let mut lists = InfluenceLists::default();
+            rig.influences.iter().try_for_each(|list| lists.push(list.iter().copied()))?;
+            let lists_of_vertices = memory::copied(&origins)?.into();
+            surface.influences = Influences::Lists { lists: Arc::new(lists), lists_of_vertices };
             attributes.extend(Influence::attributes(rig.skeleton.joints.len()));
         }
-        let layout = Layout::packed(attributes)?;
-        let origins = vertices.iter().map(|it| self.around(it.corner as u32)[0]).gather()?;
-        let buffer = Buffer::of_vertices(vertices.len(), layout.stride, |bytes| {
-            let sources = vertices.iter().zip(origins.iter().map(|&origin| origin as usize));
-            for (to, (&Vertex { corner, normal, .. }, origin)) in
-                bytes.chunks_exact_mut(layout.stride).zip(sources)
-            {
-                let [u, v] = triangles[corner / 3].texcoords[corner % 3];
-                let [joints, weights] = Influence::strongest(&rig.influences[origin]);
-                for attribute in &layout.attributes {
-                    let values = match attribute.id {
-                        AttributeId::POSITION => positions[origin].extend(1.0).into(),
-                        AttributeId::TEXCOORD => [u, v, 0.0, 1.0],
-                        AttributeId::NORMAL => normal.extend(1.0).into(),
-                        AttributeId::COLOR => colors[corner].into(),
-                        AttributeId::JOINTS => joints,
-                        _ => weights,
-                    };
-                    attribute.store(values, to);
-                }
-            }
-        })?;
 
-        let mut model = Model::new(Format::Mm3d, layout, buffer);
-        let mut order = (0..triangles.len()).gather()?;
-        let mut indices = memory::with_room(3 * triangles.len())?;
-        memory::reserve(&mut model.meshes, groups.len(), 0)?;
-        order.sort_unstable_by_key(|&triangle| (triangles[triangle].group, triangle));
-        for own in order.chunk_by(|&a, &b| triangles[a].group == triangles[b].group) {
-            let (group, first) = (&groups[triangles[own[0]].group], indices.len());
-            indices.extend(own.iter().flat_map(|&triangle| &vertex_of_corner[3 * triangle..][..3]));
-            model.meshes.push(Mesh {
-                name: group.name.clone(),
+        let (mut builder, mut smoothing, mut first) =
+            (Builder::of_surface(&surface)?, Vec::new(), 0);
+        let group_of = |&triangle: &u32| triangles[triangle as usize].group;
+        for own in order.chunk_by(|a, b| group_of(a) == group_of(b)) {
+            let (group, range) = (&groups[group_of(&own[0])], first..first + 3 * own.len());
+            first = range.end;
+            let name = memory::text(&group.name)?;
+            builder.add_mesh(Mesh {
+                name,
                 material: group.material,
-                smoothing: Some(group.smoothing),
-                ..Mesh::new(Primitive::Triangles, first..indices.len())
-            });
+                ..Mesh::new(Primitive::Triangles, range)
+            })?;
+            memory::push(&mut smoothing, Some(group.smoothing))?;
         }
-        model.indices = Some(Indices::new(indices, IndexWidth::usual_for(vertices.len()))?);
-        let lists = (0..).zip(origins.iter().map(|&origin| &rig.influences[origin as usize]));
-        model.long_influences =
-            Arc::new(lists.filter(|it| it.1.len() > 4).map(|it| (it.0, it.1.clone())).collect());
-        model.file_vertices = Arc::new(origins);
-        model.measure();
+        let mut model = Model::new(
+            Format::Mm3d,
+            builder.finish(Layout::packed(attributes)?, Vec::new(), threads)?,
+        );
+        model.geometry.vertices_mut().file_vertices = Arc::new(origins);
+        model.origin.smoothing = SourceSmoothing::ByMesh(smoothing);
         Ok(model)
     }
+}
+
+/// A stream of values that are nothing but floats.
+fn floats<T: bytemuck::Pod + Send + Sync>(
+    values: impl Iterator<Item = T>,
+) -> Result<Stream<'static>> {
+    Ok(Stream::owning(values.gather_temporary()?, Element::floats(size_of::<T>() / 4)))
 }

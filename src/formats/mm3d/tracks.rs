@@ -3,8 +3,8 @@
 
 use super::container::Version;
 use super::rig::rotation;
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 use crate::model::{Curve, Driver, Interpolation, Moment, Property, Trs};
 use foldhash::HashMap;
 use glam::Vec3;
@@ -149,7 +149,7 @@ impl Timing<'_> {
         relative: bool,
     ) -> Result<Vec<Driver>> {
         // The sort and the curves together take less than twice the keys.
-        memory::claim(2 * size_of_val(&keys[..]))?;
+        memory::require_room(2 * size_of_val(&keys[..]))?;
         // The last key for a frame counts.
         keys.reverse();
         keys.sort_by_key(|key| (key.target, key.property, key.frame));
@@ -160,6 +160,7 @@ impl Timing<'_> {
             let rest = rest(target);
             let base = if relative { rest } else { Trs::IDENTITY };
             let curve = self.curve(property, &track, &rest, |key| base.around(&key));
+            memory::count(&curve.values[..])?;
             Ok(Driver { target, property, curve })
         };
         keys.chunk_by(|a, b| (a.target, a.property) == (b.target, b.property)).map(driver).collect()

@@ -3,13 +3,13 @@
 use super::geometry::{self, Fans, Geometry, Segment};
 use super::parsed::NO_COLOR;
 use super::weld::Key;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::{memory, parallel};
 use crate::model::{
-    Attribute, AttributeId, Bounds, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model,
-    Primitive, UvOrigin, check_buffer_size,
+    self, Attribute, AttributeId, Bounds, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model,
+    Primitive, SourceSmoothing, UvOrigin, Vertices, check_buffer_size,
 };
 use crate::process::{Triangulator, fan_covers_quad};
-use crate::{memory, parallel};
 use glam::Vec3A;
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ pub(super) fn assemble(
     };
     let Geometry { indices: mut lists, fans, segments, offset, .. } = geometry;
 
-    memory::probe(128 * segments.len() + size_of_val(&meshes[..]))?;
+    memory::require_room(128 * segments.len() + size_of_val(&meshes[..]))?;
     let positions = Positions { floats: &vertices, stride: layout.stride / 4 };
     let mut indices = Vec::new();
     for (list, primitive) in lists.iter_mut().zip(Primitive::ALL) {
@@ -46,11 +46,16 @@ pub(super) fn assemble(
     meshes.retain(|mesh| mesh.count > 0);
     meshes.sort_by_key(|mesh| mesh.first);
 
-    let model = Model::new(Format::Obj, layout, Buffer::from_words(bytemuck::cast_vec(vertices)));
-    let indices = Some(Indices::new(indices, IndexWidth::usual_for(model.vertex_count()))?);
-    let has_unused_smoothing =
-        !model.layout.provides(AttributeId::NORMAL) && segments.iter().any(|it| it.smoothing != 0);
-    Ok(Model { indices, meshes, uv_origin, offset, has_unused_smoothing, ..model })
+    let vertices = Vertices::new(layout, Buffer::from_words(bytemuck::cast_vec(vertices)));
+    let indices = Indices::new(indices, IndexWidth::usual_for(vertices.count()))?;
+    let mut model = Model::new(Format::Obj, model::Geometry::new(vertices, Some(indices), meshes));
+    (model.origin.uv_origin, model.origin.offset) = (uv_origin, offset);
+    if !model.layout().provides(AttributeId::NORMAL)
+        && segments.iter().any(|segment| segment.smoothing != 0)
+    {
+        model.origin.smoothing = SourceSmoothing::UnusedGroups;
+    }
+    Ok(model)
 }
 
 fn choose_layout(geometry: &Geometry) -> Result<Layout> {

@@ -3,8 +3,8 @@
 use super::line;
 use super::parsed::Parsed;
 use super::scan;
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 use std::io::{ErrorKind, Read};
 
 /// Parsing cannot fail, and text can take this much to hold and to split.
@@ -70,10 +70,7 @@ impl<'a> BlockReader<'a> {
             text[end] = 0;
             block.end = scan::START + end;
             let scratch = end.saturating_mul(BYTES_PER_CHARACTER);
-            match wanted > self.block_bytes {
-                true => memory::probe(scratch)?,
-                false => memory::require_room(scratch)?,
-            }
+            memory::require_room(scratch)?;
             return Ok(true);
         }
     }

@@ -4,8 +4,9 @@ use super::geometry::{Geometry, Segment};
 use super::parsed::{Corner, Elements, Event, NO_COLOR, Notice, Parsed};
 use super::parts::Parts;
 use super::weld::{Key, Welder};
-use crate::error::{Error, ErrorKind, Place, Result, Warnings, quoted};
-use crate::memory;
+use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
+use crate::base::memory;
+use crate::base::warning::{WarningKind, Warnings};
 use crate::model::Primitive;
 
 const LIST_NAMES: [&str; 3] = ["position", "texture coordinate", "normal"];
@@ -98,8 +99,8 @@ impl Builder {
     }
 
     fn notice(&mut self, notice: Notice, line: u64) {
-        let (topic, cause) = match notice {
-            Notice::Repair(cause) => ("repairs", cause.to_owned()),
+        let (kind, cause) = match notice {
+            Notice::Repair(cause) => (WarningKind::Repaired, cause.to_owned()),
             Notice::Unusable(list) => {
                 self.geometry.untidy = true;
                 let cause = [
@@ -107,18 +108,24 @@ impl Builder {
                     "a texture coordinate is not finite and counts as absent",
                     "a normal is zero or not finite and counts as absent",
                 ];
-                ("repairs", cause[list].to_owned())
+                (WarningKind::Repaired, cause[list].to_owned())
             }
             Notice::UnknownKeyword(word) => {
                 self.met_unknown_keyword = true;
-                ("unknown keywords", format!("unknown keyword {} is skipped", quoted(&word)))
+                (
+                    WarningKind::UnknownFeature,
+                    format!("unknown keyword {} is skipped", quoted(&word)),
+                )
             }
             Notice::FreeForm => {
                 self.free_form_line.get_or_insert(line);
-                ("repairs", "free-form curves and surfaces are skipped".to_owned())
+                (
+                    WarningKind::UnknownFeature,
+                    "free-form curves and surfaces are skipped".to_owned(),
+                )
             }
         };
-        self.warnings.add(topic, &self.label, Place::Line(line), cause);
+        self.warnings.add(kind, &self.label, Place::Line(line), cause);
     }
 
     fn add_elements(&mut self, elements: &Elements, bases: [u32; 3], line: u64) -> Result<()> {
@@ -230,7 +237,7 @@ impl Builder {
         }
         let cause = format!("{cause}. Such indices count as absent");
         self.geometry.lacks_normals |= list == 2;
-        self.warnings.add("indices out of range", &self.label, Place::Line(line), cause);
+        self.warnings.add(WarningKind::Repaired, &self.label, Place::Line(line), cause);
         Ok(())
     }
 
@@ -318,7 +325,7 @@ impl Builder {
         }
         self.geometry.keys = self.welder.map(Welder::into_keys);
         super::repair::merge_colors(&mut self.geometry, &self.painted, |cause| {
-            self.warnings.add("repairs", &self.label, Place::Whole, cause);
+            self.warnings.add(WarningKind::Repaired, &self.label, Place::Whole, cause);
         });
         *warnings = self.warnings;
         Ok((self.geometry, self.parts))

@@ -2,11 +2,12 @@
 
 use super::line;
 use super::mtl::{self, Definition};
-use crate::error::{ErrorKind, Place, Result, quoted};
+use crate::base::error::{ErrorKind, Place, Result, quoted};
+use crate::base::memory;
+use crate::base::text;
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::formats::text;
 use crate::formats::textures::{self, Origin, Referrer, Request};
-use crate::memory;
 use crate::model::{Material, Model, UvOrigin};
 use crate::source::{Located, Miss, path};
 use std::collections::{HashMap, HashSet};
@@ -35,25 +36,26 @@ pub(super) fn bind(
         libraries.read_namesake(statements.first().map_or(*line, |first| first.1), job)?;
     }
 
-    memory::probe(1024 * (used.len() + libraries.definitions.len()))?;
+    memory::reserve(&mut model.look.materials, used.len(), 0)?;
+    memory::require_room(256 * (used.len() + libraries.definitions.len()))?;
     let finder = Finder::new(&libraries.definitions);
     let mut numbers = vec![None; used.len()];
     let mut of_definition = HashMap::new();
     let mut requests = Vec::new();
-    for number in model.meshes.iter_mut().filter_map(|mesh| mesh.material.as_mut()) {
+    for number in model.geometry.meshes.iter_mut().filter_map(|mesh| mesh.material.as_mut()) {
         let (name, line) = &used[*number];
-        let next = model.materials.len();
+        let next = model.look.materials.len();
         *number = *numbers[*number].get_or_insert_with(|| {
             let Some(found) = finder.find(name) else {
                 let cause =
                     format!("material {} is not defined and gets default values", quoted(name));
-                job.warn("undefined materials", Place::Line(*line), cause);
-                model.materials.push(Material::named(name.clone()));
+                job.warn(WarningKind::MissingMaterial, Place::Line(*line), cause);
+                model.look.materials.push(Material::named(name.clone()));
                 return next;
             };
             *of_definition.entry(found).or_insert_with(|| {
                 let (definition, referrer) = &libraries.definitions[found];
-                model.materials.push(definition.material.clone());
+                model.look.materials.push(definition.material.clone());
                 requests.extend(definition.maps.iter().map(|(slot, path, line)| Request {
                     material: next,
                     slot: *slot,
@@ -66,8 +68,8 @@ pub(super) fn bind(
             })
         });
     }
-    if model.uv_origin == UvOrigin::TopLeft {
-        model.materials.iter_mut().flat_map(|it| &mut it.textures).for_each(|it| it.flip_v());
+    if model.origin.uv_origin == UvOrigin::TopLeft {
+        model.look.materials.iter_mut().flat_map(|it| &mut it.textures).for_each(|it| it.flip_v());
     }
     textures::attach(model, &requests, job)
 }
@@ -93,13 +95,15 @@ impl Libraries {
                         let actual = quoted(&path::display(&path));
                         let cause =
                             format!("material library {name} is not at that path; using {actual}");
-                        job.warn("moved libraries", place, cause);
+                        job.warn(WarningKind::MovedFile, place, cause);
                     }
                     self.read(&path, place, job)?;
                 }
-                Err(miss) => {
-                    job.warn("missing libraries", place, format!("material library {name} {miss}"))
-                }
+                Err(miss) => job.warn(
+                    WarningKind::MissingMaterial,
+                    place,
+                    format!("material library {name} {miss}"),
+                ),
             }
         }
         Ok(())
@@ -116,7 +120,7 @@ impl Libraries {
         let name = quoted(&path::display(&found));
         let cause =
             format!("no mtllib line leads to a library; using {name}, named like the model");
-        job.warn("moved libraries", Place::Line(line), cause);
+        job.warn(WarningKind::MovedFile, Place::Line(line), cause);
         self.read(&found, Place::Line(line), job)
     }
 
@@ -136,18 +140,20 @@ impl Libraries {
                     quoted(&label),
                     error.cause()
                 );
-                job.warn("missing libraries", place, cause);
+                job.warn(WarningKind::MissingMaterial, place, cause);
                 return Ok(());
             }
         };
         // A definition of ten bytes becomes a material of some hundred.
-        memory::claim(1024 * memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
-        let definitions = mtl::read(&text::without_utf16(&bytes)?, &mut |topic, line, cause| {
-            job.warnings.add(topic, &label, Place::Line(line), cause);
+        memory::require_room(1024 * memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
+        let definitions = mtl::read(&text::without_utf16(&bytes)?, &mut |kind, line, cause| {
+            job.warnings.add(kind, &label, Place::Line(line), cause);
         });
         let referrer = Rc::new(Referrer { label, folder: path::split(path).0.to_vec() });
-        self.definitions.extend(definitions.into_iter().map(|it| (it, referrer.clone())));
-        Ok(())
+        memory::extend(
+            &mut self.definitions,
+            definitions.into_iter().map(|definition| (definition, referrer.clone())),
+        )
     }
 }
 

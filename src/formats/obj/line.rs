@@ -1,6 +1,6 @@
 //! The text rules that OBJ and MTL share: lines, keywords, comments and names.
 
-use crate::formats::text::UTF8_MARK;
+use crate::base::text::UTF8_MARK;
 use std::borrow::Cow;
 
 pub(super) fn is_blank(byte: u8) -> bool {

@@ -24,10 +24,11 @@ mod write;
 
 pub(super) use write::write;
 
-use super::job::Job;
-use crate::error::Result;
+use super::job::{FileData, Job};
+use crate::base::error::Result;
+use crate::base::parallel::{self, lock};
+use crate::base::text;
 use crate::model::{Model, UvOrigin};
-use crate::parallel::{self, lock};
 use block::{Block, BlockReader};
 use builder::Builder;
 use scan::Engine;
@@ -38,8 +39,27 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// Less text than this does not repay the start of a thread.
 const BYTES_PER_THREAD: usize = 1 << 20;
 
-/// `size` is the length of the stream, or 0 if that is unknown.
-pub(super) fn read(stream: &mut (dyn Read + Send), size: u64, job: &mut Job) -> Result<Model> {
+/// OBJ has no signature, so any text may be it.
+pub(super) fn is_text(start: &[u8]) -> bool {
+    let padding = start.iter().rev().take_while(|byte| matches!(byte, 0 | 0x1A)).count();
+    let letters = &start[..start.len() - padding];
+    // Some exporters end a name with a NUL, so a few prove nothing.
+    let is_plain =
+        !letters.is_empty() && memchr::memchr_iter(0, letters).count() <= 1 + letters.len() / 50;
+    is_plain || text::is_utf16(start)
+}
+
+pub(super) fn read(file: FileData, job: &mut Job) -> Result<Model> {
+    let text = text::without_utf16(file.bytes)?;
+    read_stream(&mut &*text, text.len() as u64, job)
+}
+
+/// `size` is the length of the stream, or 0 if that is unknown. The text is not UTF-16.
+pub(super) fn read_stream(
+    stream: &mut (dyn Read + Send),
+    size: u64,
+    job: &mut Job,
+) -> Result<Model> {
     let size = usize::try_from(size).unwrap_or(0);
     let threads = job.threads(size / BYTES_PER_THREAD);
     read_blocks(BlockReader::new(stream, scan::BLOCK_BYTES), size, Engine::Best, threads, job)

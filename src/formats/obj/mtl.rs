@@ -2,8 +2,9 @@
 
 use super::line::{self, Keyword, Line};
 use super::number::{self, Commas};
-use crate::error::quoted;
-use crate::formats::text;
+use crate::base::error::quoted;
+use crate::base::text;
+use crate::base::warning::WarningKind;
 use crate::model::{Channel, Material, Texture, TextureSlot, Wrap};
 
 /// The first keyword of a slot is the one that is written.
@@ -45,11 +46,8 @@ pub(super) struct Definition {
     transparency: Option<(f32, u64)>,
 }
 
-/// `warn` gets a topic, a line and a cause.
-pub(super) fn read(
-    text: &[u8],
-    warn: &mut dyn FnMut(&'static str, u64, String),
-) -> Vec<Definition> {
+/// `warn` gets a kind, a line and a cause.
+pub(super) fn read(text: &[u8], warn: &mut dyn FnMut(WarningKind, u64, String)) -> Vec<Definition> {
     let mut definitions: Vec<Definition> = Vec::new();
     let (mut rest, mut number) = (line::trim_file_end(text), 1);
     while !rest.is_empty() {
@@ -60,22 +58,26 @@ pub(super) fn read(
         match (Keyword::new(word).bytes(), definitions.last_mut()) {
             ([] | [b'#', ..], _) => {}
             (b"newmtl", _) => definitions.push(Definition::new(text::decode(values).into_owned())),
-            (_, None) => {
-                warn("skipped statements", number, format!("{} comes before any newmtl", shown()))
-            }
+            (_, None) => warn(
+                WarningKind::SkippedMaterial,
+                number,
+                format!("{} comes before any newmtl", shown()),
+            ),
             (keyword, Some(current)) => match current.apply(keyword, values, number, &mut commas) {
                 Ok(true) => {}
                 Ok(false) => warn(
-                    "unknown keywords",
+                    WarningKind::UnknownFeature,
                     number,
                     format!("unknown keyword {} is skipped", shown()),
                 ),
-                Err(cause) => {
-                    warn("skipped statements", number, format!("{} is skipped: {cause}", shown()))
-                }
+                Err(cause) => warn(
+                    WarningKind::SkippedMaterial,
+                    number,
+                    format!("{} is skipped: {cause}", shown()),
+                ),
             },
         }
-        commas.warnings().for_each(|cause| warn("repairs", number, cause.into()));
+        commas.warnings().for_each(|cause| warn(WarningKind::Repaired, number, cause.into()));
         rest = &rest[line.bytes..];
         number += u64::from(line.physical_lines);
     }
@@ -142,7 +144,7 @@ impl Definition {
         Ok(true)
     }
 
-    fn finish(&mut self, warn: &mut dyn FnMut(&'static str, u64, String)) {
+    fn finish(&mut self, warn: &mut dyn FnMut(WarningKind, u64, String)) {
         if !self.has_diffuse && self.material.texture(TextureSlot::Diffuse).is_some() {
             self.material.diffuse = [1.0; 3];
         }
@@ -150,7 +152,7 @@ impl Definition {
             (Some(dissolve), _) => dissolve,
             (None, Some((1.0, line))) => {
                 warn(
-                    "repairs",
+                    WarningKind::Repaired,
                     line,
                     "`Tr 1` without `d` is read as opaque, as scanning tools mean it".into(),
                 );

@@ -1,7 +1,7 @@
 //! Numbers in every spelling that OBJ and MTL files use.
 
-use crate::error::quoted;
-use crate::formats::text;
+use crate::base::error::quoted;
+use crate::base::text;
 use fast_float2::FastFloat;
 
 /// The comma habits met while reading numbers, each worth a warning.

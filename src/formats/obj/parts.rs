@@ -1,7 +1,7 @@
 //! Follows `o`, `g` and `usemtl`, and decides which mesh an element belongs to.
 
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 use crate::model::{Mesh, Primitive};
 use foldhash::HashMap;
 
@@ -55,8 +55,9 @@ impl Parts {
         if let Some(number) = self.current[primitive as usize] {
             return Ok(number);
         }
-        let material_name = self.material.as_ref().map_or(0, |it| it.0.len());
-        memory::charge::<u8>(2 * (self.object.len() + self.group.len()) + material_name)?;
+        // The mesh keeps a copy of both names, however long they are.
+        memory::count(&*self.object)?;
+        memory::count(&*self.group)?;
         memory::reserve(&mut self.meshes, 1, 0)?;
         memory::reserve(&mut self.materials, 1, 0)?;
         self.numbers.try_reserve(1)?;

@@ -3,9 +3,9 @@
 use super::geometry::{self, Fans, Geometry};
 use super::parsed::NO_COLOR;
 use super::weld::{Key, Welder};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::memory;
 use crate::formats::job::Job;
-use crate::memory;
 use crate::model::Primitive;
 use crate::process::polygon_normal;
 use foldhash::HashMap;

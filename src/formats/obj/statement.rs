@@ -3,7 +3,7 @@
 use super::line::{self, Keyword, Line};
 use super::number::{self, Commas};
 use super::parsed::{Corner, Event, NO_COLOR, Notice, Parsed};
-use crate::formats::text;
+use crate::base::text;
 use crate::model::Primitive;
 use glam::{DVec3, Vec2, Vec3};
 

@@ -2,7 +2,7 @@
 
 use super::block::BlockReader;
 use super::scan::{BLOCK_BYTES, Engine};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::formats::LoadOptions;
 use crate::formats::job::Job;
 use crate::model::{AttributeId, Model};
@@ -55,12 +55,13 @@ impl Random {
 
 fn load(text: &[u8], engine: Engine, threads: usize, block_bytes: usize) -> Result<Model> {
     let options = LoadOptions::default();
-    let mut job = Job::new(&options, None, b"test.obj");
+    let mut job = Job::new(&options, crate::source::Root::None, b"test.obj");
     let mut stream = text;
     let blocks = BlockReader::new(&mut stream, block_bytes);
-    let model = super::read_blocks(blocks, text.len(), engine, threads, &mut job)?;
+    let mut model = super::read_blocks(blocks, text.len(), engine, threads, &mut job)?;
     model.check().unwrap();
-    Ok(Model { warnings: job.warnings.into_list(), ..model })
+    model.origin.warnings = job.warnings.into_list();
+    Ok(model)
 }
 
 /// Returns whether the text loads.
@@ -68,7 +69,7 @@ fn assert_all_paths_agree(text: &[u8], seed: u64) -> bool {
     let outcome = |engine, threads, block_bytes| {
         load(text, engine, threads, block_bytes).map(|model| {
             let buffers = (model.vertex_bytes().to_vec(), model.index_bytes().to_vec());
-            (buffers, model.layout, model.meshes, model.warnings)
+            (buffers, model.layout().clone(), model.geometry.meshes, model.origin.warnings)
         })
     };
     let expected = outcome(Engine::StatementsOnly, 1, BLOCK_BYTES);

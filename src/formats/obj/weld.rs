@@ -1,7 +1,7 @@
 //! Gives each distinct position, texture coordinate and normal triple one vertex number.
 
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
 use foldhash::HashMap;
 
 /// What a vertex is made of. Indices count from 1, and 0 means absent.

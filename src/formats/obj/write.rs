@@ -1,47 +1,56 @@
 //! Writes OBJ, with an MTL library and the images beside it.
 
 use super::mtl::{CHANNEL_LETTERS, MAP_KEYWORDS};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, GrowingBytes};
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::memory::{self, GrowingBytes};
-use crate::model::{AttributeId, Channel, Material, Model, Primitive, Texture, UvOrigin, Wrap};
+use crate::model::{
+    AttributeId, Channel, Material, Model, Primitive, SourceSmoothing, Texture, UvOrigin, Wrap,
+};
 use std::collections::HashSet;
 use std::io::{self, Write};
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
-    if model.meshes.is_empty() || !model.layout.provides(AttributeId::POSITION) {
+    if model.geometry.meshes.is_empty() || !model.layout().provides(AttributeId::POSITION) {
         return Err(Error::unsupported("the model has no meshes or no positions, which OBJ needs"));
     }
-    memory::probe(model.list_bytes())?;
+    memory::require_room(model.list_bytes())?;
     output.warn_of_axis(model, "OBJ");
-    if model.has_unused_smoothing {
+    if matches!(model.origin.smoothing, SourceSmoothing::UnusedGroups) {
         output.warn(
-            "smoothing groups",
+            WarningKind::SkippedGeometry,
             "smoothing groups are not written; generate normals to keep their effect",
         );
     }
-    if !model.animations.is_empty() {
-        output.warn("animations", "OBJ cannot hold animations; the bind pose is written");
+    if !model.rig.animations.is_empty() {
+        output.warn(
+            WarningKind::SkippedAnimation,
+            "OBJ cannot hold animations; the bind pose is written",
+        );
     }
     if !model.attachments().is_empty() {
-        output.warn("attachments", "OBJ cannot hold attachments");
+        output.warn(WarningKind::SkippedAnimation, "OBJ cannot hold attachments");
     }
-    for attribute in &model.layout.attributes {
+    for attribute in &model.layout().attributes {
         use AttributeId as Id;
         if ![Id::POSITION, Id::TEXCOORD, Id::NORMAL, Id::COLOR].contains(&attribute.id) {
-            output.warn("attributes", format!("OBJ cannot hold the {} attribute", attribute.name));
+            output.warn(
+                WarningKind::SkippedGeometry,
+                format!("OBJ cannot hold the {} attribute", attribute.name),
+            );
         }
     }
-    let mut maps = model.materials.iter().flat_map(|material| &material.textures);
+    let mut maps = model.look.materials.iter().flat_map(|material| &material.textures);
     if maps
         .any(|map| !matches!(map.wrap, [Wrap::Repeat, Wrap::Repeat] | [Wrap::Clamp, Wrap::Clamp]))
     {
         output.warn(
-            "materials",
+            WarningKind::SkippedMaterial,
             "in OBJ a texture repeats or clamps as a whole; others are made to repeat",
         );
     }
-    let materials = material_names(&model.materials);
+    let materials = material_names(&model.look.materials);
     let library = if materials.is_empty() {
         String::new()
     } else {
@@ -71,11 +80,11 @@ fn material_names(materials: &[Material]) -> Vec<String> {
 /// Adds the images and the MTL library, and returns the library's name.
 fn write_library(model: &Model, names: &[String], output: &mut Output) -> Result<String> {
     let mut images = Vec::new();
-    for image in &model.images {
+    for image in &model.look.images {
         images.push(output.add_image(image)?);
     }
     let mut text = GrowingBytes::default();
-    for (material, name) in model.materials.iter().zip(names) {
+    for (material, name) in model.look.materials.iter().zip(names) {
         write_material(model, material, name, &images, &mut text)?;
     }
     let stem = name(&output.path().file_stem().unwrap_or_default().to_string_lossy());
@@ -98,9 +107,9 @@ fn write_geometry(
     materials: &[String],
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let layout = &model.layout;
-    if model.offset != [0.0; 3] {
-        let [x, y, z] = model.offset;
+    let layout = model.layout();
+    if model.origin.offset != [0.0; 3] {
+        let [x, y, z] = model.origin.offset;
         writeln!(out, "# Add {x} {y} {z} to a position to undo the recentring.")?;
     }
     if !materials.is_empty() {
@@ -115,7 +124,11 @@ fn write_geometry(
         writeln!(out)?;
     }
     for [u, v, ..] in model.decode(AttributeId::TEXCOORD).into_iter().flatten() {
-        writeln!(out, "vt {u} {}", if model.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v })?;
+        writeln!(
+            out,
+            "vt {u} {}",
+            if model.origin.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v }
+        )?;
     }
     for [x, y, z, _] in model.decode(AttributeId::NORMAL).into_iter().flatten() {
         writeln!(out, "vn {x} {y} {z}")?;
@@ -123,7 +136,7 @@ fn write_geometry(
 
     let has = [AttributeId::TEXCOORD, AttributeId::NORMAL].map(|id| layout.provides(id));
     let (mut object, mut group, mut material) = ("", "", None);
-    for mesh in &model.meshes {
+    for mesh in &model.geometry.meshes {
         if mesh.object != object {
             (object, group) = (&mesh.object, &mesh.object);
             writeln!(out, "o {}", name(object))?;
@@ -194,7 +207,7 @@ fn write_material(
     }
     for texture in &material.textures {
         let mut texture = texture.clone();
-        if model.uv_origin == UvOrigin::TopLeft {
+        if model.origin.uv_origin == UvOrigin::TopLeft {
             texture.flip_v();
         }
         write_map(&texture, images, out)?;

@@ -1,7 +1,7 @@
 //! Reads the three revisions of the header into one description.
 
 use super::Description;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::header::{ENTRY_BYTES, FIXED_BYTES, MAGIC};
 use crate::model::{Attribute, AttributeId, ComponentType, IndexWidth, Layout, Pack, Shortcode};
 use byteorder::{BigEndian, ByteOrder, LittleEndian};

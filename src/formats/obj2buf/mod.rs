@@ -10,14 +10,15 @@ mod write;
 pub use write::Obj2buf;
 
 pub(super) use header::has_header;
-pub(super) use wrapper::{is_wrapped, unwrap};
+pub(crate) use wrapper::{is_wrapped, unwrap};
 
 use super::LoadOptions;
 use super::job::Job;
-use crate::error::{Error, Place, Result};
+use crate::base::error::{Error, Place, Result};
+use crate::base::warning::WarningKind;
 use crate::model::{
-    AttributeId, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model, Pack, Primitive,
-    Shortcode, UvOrigin, check_buffer_size,
+    AttributeId, Buffer, Format, Geometry, IndexWidth, Indices, Layout, Mesh, Model, Pack,
+    Primitive, Shortcode, UvOrigin, Vertices, check_buffer_size,
 };
 use byteorder::NativeEndian;
 use std::ops::Range;
@@ -46,14 +47,14 @@ pub(super) fn read(file: &[u8], job: &mut Job) -> Result<Model> {
     let end = description.indices.as_ref().map_or(description.vertices.end, |it| it.1.end);
     if end < file.len() {
         let cause = format!("{} bytes after the data are ignored", file.len() - end);
-        job.warn("trailing bytes", Place::Byte(end as u64), cause);
+        job.warn(WarningKind::Repaired, Place::Byte(end as u64), cause);
     }
     build(file, &description, job)
 }
 
 /// The caller's shortcode, unless the file has a header after all. Vertex data can start like a
 /// header, so the header has to repeat that shortcode.
-pub(super) fn headerless_shortcode(file: &[u8], options: &LoadOptions) -> Option<Shortcode> {
+pub(crate) fn headerless_shortcode(file: &[u8], options: &LoadOptions) -> Option<Shortcode> {
     let given = Shortcode(options.shortcode?);
     let with_header = given.0 | Shortcode::HEADER;
     let repeats = |stored: &[u8]| {
@@ -64,14 +65,14 @@ pub(super) fn headerless_shortcode(file: &[u8], options: &LoadOptions) -> Option
     (!has_one && !file.is_empty()).then_some(given)
 }
 
-pub(super) fn read_headerless(file: &[u8], shortcode: Shortcode, job: &mut Job) -> Result<Model> {
+pub(crate) fn read_headerless(file: &[u8], shortcode: Shortcode, job: &mut Job) -> Result<Model> {
     let layout = shortcode.layout()?;
     let code = shortcode.0;
     layout.check().map_err(|cause| Error::argument(format!("shortcode {code:08X}: {cause}")))?;
     let width = shortcode.index_width()?;
     if shortcode.has(Shortcode::RESCALED) {
         let cause = "positions were rescaled, and without a header the scale and bias are lost";
-        job.warn("lost scales", Place::Whole, cause);
+        job.warn(WarningKind::Convention, Place::Whole, cause);
     }
     let mut first_error = None;
     for vertex_bytes in vertex_sizes(file.len(), &layout, width, job.options)? {
@@ -135,32 +136,34 @@ fn build(file: &[u8], description: &Description, job: &mut Job) -> Result<Model>
     let indices = read_indices(file, description)?;
     let highest = indices.as_ref().and_then(|all| all.values(0..all.len()).max());
     let (vertices, restrided) = read_vertices(file, description, highest)?;
-    let mut model = Model {
-        shortcode: description.shortcode,
-        indices,
-        uv_origin: UvOrigin::BottomLeft,
-        ..Model::new(Format::Obj2buf, description.layout.clone(), vertices)
-    };
+    let vertices = Vertices::new(description.layout.clone(), vertices);
+    let mut model = Model::new(Format::Obj2buf, Geometry::new(vertices, indices, Vec::new()));
+    model.origin.uv_origin = UvOrigin::BottomLeft;
     check_indices(&model, description)?;
-    model.meshes = vec![Mesh::new(Primitive::Triangles, 0..model.corner_count())];
+    model.geometry.meshes = vec![Mesh::new(Primitive::Triangles, 0..model.corner_count())];
     let cleared = clear_non_finite(&mut model, description)?;
-    model.measure();
+    model.geometry.measure();
 
     let place = Place::Byte(description.vertices.start as u64);
     if cleared > 0 {
-        job.warn("broken values", place, format!("{cleared} values are not finite and became 0"));
+        job.warn(
+            WarningKind::Repaired,
+            place,
+            format!("{cleared} values are not finite and became 0"),
+        );
     }
-    if restrided && signs::can_derive(&model.layout) {
+    if restrided && signs::can_derive(model.layout()) {
         let cause = "obj2buf -s wrote whole bitangents where it declared their signs; the signs \
                      were derived from them";
-        job.warn("recovered signs", place, cause);
+        job.warn(WarningKind::Repaired, place, cause);
     } else if restrided {
         let inverted = description.shortcode.is_some_and(|it| it.has(Shortcode::INVERTED_GREEN));
         signs::estimate(&mut model, inverted)?;
         let cause = "obj2buf -s did not write the bitangent signs that it declared; they are \
                      unknown, and were estimated from the texture coordinates";
-        job.warn("recovered signs", place, cause);
+        job.warn(WarningKind::Repaired, place, cause);
     }
+    model.geometry.set_shortcode(description.shortcode);
     Ok(model)
 }
 
@@ -269,7 +272,13 @@ fn check_indices(model: &Model, description: &Description) -> Result<()> {
 fn clear_non_finite(model: &mut Model, description: &Description) -> Result<usize> {
     let layout = &description.layout;
     let mut cleared = 0;
-    for (number, vertex) in model.vertices.bytes_mut()?.chunks_exact_mut(layout.stride).enumerate()
+    for (number, vertex) in model
+        .geometry
+        .vertices_mut()
+        .buffer
+        .bytes_mut()?
+        .chunks_exact_mut(layout.stride)
+        .enumerate()
     {
         if !layout.position(vertex).is_finite() {
             let cause = format!("the position of vertex {number} is not finite");

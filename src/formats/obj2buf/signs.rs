@@ -4,7 +4,7 @@
 //! attribute of its own, the tool writes the whole bitangent there. Either may put the vertices
 //! off their declared stride. A correct writer declares the same layouts, so only the data tells.
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Attribute, AttributeId, Buffer, Layout, Model, Pack, Primitive};
 use byteorder::NativeEndian;
 use glam::{Vec2, Vec3};
@@ -93,7 +93,7 @@ pub(super) fn can_derive(layout: &Layout) -> bool {
 /// Puts back lost signs by the rule that made them: negative where the texture is mirrored.
 pub(super) fn estimate(model: &mut Model, inverted_green: bool) -> Result<()> {
     let mut areas = vec![0.0f32; model.vertex_count()];
-    let layout = model.layout.clone();
+    let layout = model.layout().clone();
     for triangle in 0..model.count(Primitive::Triangles) {
         let corners = || model.corners(3 * triangle..3 * triangle + 3);
         let mut uv = [Vec2::ZERO; 3];
@@ -104,10 +104,12 @@ pub(super) fn estimate(model: &mut Model, inverted_green: bool) -> Result<()> {
         corners()
             .for_each(|vertex| areas[vertex as usize] += if inverted_green { -area } else { area });
     }
-    for (vertex, area) in model.vertices.bytes_mut()?.chunks_exact_mut(layout.stride).zip(areas) {
+    for (vertex, area) in
+        model.geometry.vertices_mut().buffer.bytes_mut()?.chunks_exact_mut(layout.stride).zip(areas)
+    {
         write_sign(&layout, vertex, area <= 0.0);
     }
-    model.layout.sign_unknown = true;
+    model.geometry.vertices_mut().layout.sign_unknown = true;
     Ok(())
 }
 

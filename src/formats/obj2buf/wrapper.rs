@@ -1,17 +1,17 @@
 //! The tool's two wrappers: hex text on the outside, Zstandard within.
 
-use crate::error::{Error, Result, quoted};
-use crate::formats::text;
-use crate::memory;
-use crate::zstandard::{self, decompress};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::memory;
+use crate::base::text;
+use crate::base::zstandard::{self, decompress};
 use std::borrow::Cow;
 
-pub(in crate::formats) fn is_wrapped(start: &[u8]) -> bool {
+pub(crate) fn is_wrapped(start: &[u8]) -> bool {
     is_hex(start) || zstandard::is_frame(start)
 }
 
 /// Takes off whichever wrappers the data has.
-pub(in crate::formats) fn unwrap(data: &[u8]) -> Result<Cow<'_, [u8]>> {
+pub(crate) fn unwrap(data: &[u8]) -> Result<Cow<'_, [u8]>> {
     let data = if is_hex(data) { Cow::Owned(read_hex(data)?) } else { Cow::Borrowed(data) };
     if zstandard::is_frame(&data) { decompress(&data).map(Cow::Owned) } else { Ok(data) }
 }

@@ -1,16 +1,17 @@
 //! Makes the buffer that the obj2buf tool would, without that tool's faults.
 
-use crate::error::{Error, Place, Result, Warning, Warnings};
+use crate::assemble::BLOCK_VERTICES;
+use crate::base::error::{Error, Place, Result};
+use crate::base::parallel::Threads;
+use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::formats::{LoadOptions, TextureMode};
 use crate::model::{
-    AttributeId, Bounds, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model, Pack, Primitive,
-    Shortcode, UvOrigin,
+    AttributeId, Bounds, Buffer, Format, Geometry, IndexWidth, Indices, Layout, Mesh, Model, Pack,
+    Primitive, Shortcode, UvOrigin, Vertices,
 };
-use crate::parallel::Threads;
-use crate::process::{self, Corner};
+use crate::process;
 use foldhash::HashMap;
 use glam::{Vec2, Vec3};
-use std::path::Path;
 
 /// An obj2buf buffer before its wrappers, and what the tool says about it.
 pub struct Obj2buf {
@@ -32,22 +33,25 @@ impl Obj2buf {
         Shortcode(shortcode).index_width().ok().map(|_| Shortcode(shortcode).adjusted().0)
     }
 
-    /// Converts any model's triangles.
-    pub fn new(input: &Path, shortcode: u32) -> Result<Self> {
-        let options = LoadOptions {
+    /// How a model must be loaded for [`Obj2buf::new`] to give what the tool does.
+    pub fn load_options() -> LoadOptions<'static> {
+        LoadOptions {
             textures: TextureMode::Skip,
             uv_origin: Some(UvOrigin::BottomLeft),
             like_obj2buf: true,
             ..LoadOptions::default()
-        };
-        let label = input.to_string_lossy();
-        Self::of(&Model::load(input, &options)?, Shortcode(shortcode).adjusted(), &label)
-            .map_err(|it| it.in_file(&label))
+        }
+    }
+
+    /// Converts any model's triangles. `label` names the model in messages.
+    pub fn new(source: &Model, shortcode: u32, label: &str) -> Result<Self> {
+        Self::of(source, Shortcode(shortcode).adjusted(), label)
+            .map_err(|error| error.in_file(label))
     }
 
     fn of(source: &Model, mut code: Shortcode, label: &str) -> Result<Self> {
         let mut warnings = Warnings::default();
-        let mut warn = |cause| warnings.add("storage", label, Place::Whole, cause);
+        let mut warn = |cause| warnings.add(WarningKind::Approximated, label, Place::Whole, cause);
         let (corners, mut indices) = weld(&corners(source, code)?);
         process::order_triangles(&mut indices, |vertex| corners[vertex as usize].position.into())?;
         let mut origins = process::number_by_first_use(&mut indices, corners.len());
@@ -77,12 +81,14 @@ impl Obj2buf {
             code.rescaling(Bounds::around(corners.iter().map(|it| it.position)));
         let (mut clamped, stride) = (0, layout.stride);
         let vertices = Buffer::of_vertices(origins.len(), stride, |bytes| {
-            for (at, &origin) in origins.iter().enumerate() {
-                clamped |= layout.encode(
-                    &corners[origin as usize],
-                    true,
-                    &mut bytes[at * stride..][..stride],
-                );
+            // A shortcode may ask for no attribute at all.
+            let targets = bytes.chunks_mut(BLOCK_VERTICES * stride.max(1));
+            for (origins, vertices) in origins.chunks(BLOCK_VERTICES).zip(targets) {
+                clamped |= layout.encode(true, vertices, |id, values| {
+                    for (value, &origin) in values.iter_mut().zip(origins) {
+                        *value = corners[origin as usize].get(id);
+                    }
+                });
             }
         })?;
         for attribute in &layout.attributes {
@@ -101,17 +107,18 @@ impl Obj2buf {
             }
         }
 
-        let model = Model {
-            shortcode: Some(code),
-            indices: width.map(|width| Indices::new(indices, width)).transpose()?,
-            meshes: vec![Mesh::new(Primitive::Triangles, 0..index_count)],
-            ..Model::new(Format::Obj2buf, layout, vertices)
-        };
+        let indices = width.map(|width| Indices::new(indices, width)).transpose()?;
+        let meshes = vec![Mesh::new(Primitive::Triangles, 0..index_count)];
+        let mut model = Model::new(
+            Format::Obj2buf,
+            Geometry::new(Vertices::new(layout, vertices), indices, meshes),
+        );
+        model.geometry.set_shortcode(Some(code));
         model.check_size()?;
         let parts = in_file_order(&model, code);
         Ok(Self {
             parts,
-            layout: model.layout,
+            layout: model.layout().clone(),
             vertex_count,
             index_count,
             warnings: warnings.into_list(),
@@ -119,20 +126,44 @@ impl Obj2buf {
     }
 }
 
+/// The attributes that a shortcode describes, as plain floats.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Corner {
+    position: Vec3,
+    texcoord: Vec2,
+    normal: Vec3,
+    tangent: Vec3,
+    bitangent: Vec3,
+    sign: f32,
+}
+
+impl Corner {
+    fn get(&self, id: AttributeId) -> glam::Vec4 {
+        match id {
+            AttributeId::POSITION => self.position.extend(1.0),
+            AttributeId::TEXCOORD => self.texcoord.extend(0.0).extend(1.0),
+            AttributeId::NORMAL => self.normal.extend(1.0),
+            AttributeId::TANGENT => self.tangent.extend(self.sign),
+            _ => self.bitangent.extend(1.0),
+        }
+    }
+}
+
 /// Three for each triangle.
 fn corners(model: &Model, code: Shortcode) -> Result<Vec<Corner>> {
     let triangles = model.count(Primitive::Triangles);
-    if triangles == 0 || !model.layout.provides(AttributeId::POSITION) {
+    if triangles == 0 || !model.layout().provides(AttributeId::POSITION) {
         return Err(Error::unsupported("the model has no triangles"));
     }
     let corner = |vertex| {
         let [texcoord, normal] = [AttributeId::TEXCOORD, AttributeId::NORMAL]
-            .map(|id| model.layout.decode(id, model.vertex(vertex)));
+            .map(|id| model.layout().decode(id, model.vertex(vertex)));
         let (texcoord, normal) = (Vec2::from_slice(&texcoord), Vec3::from_slice(&normal));
         Corner { position: model.position(vertex), texcoord, normal, ..Corner::default() }
     };
     let mut corners: Vec<_> = model.corners(0..3 * triangles).map(corner).collect();
-    if !model.layout.provides(AttributeId::NORMAL) {
+    if !model.layout().provides(AttributeId::NORMAL) {
         for [a, b, c] in corners.as_chunks_mut().0 {
             let across = (b.position - a.position).cross(c.position - a.position);
             let normal =
@@ -145,7 +176,7 @@ fn corners(model: &Model, code: Shortcode) -> Result<Vec<Corner>> {
         let point =
             |at: usize| (corners[at].position, corners[at].normal, corners[at].texcoord * flip);
         let frames = process::tangent_frames(triangles, point, Threads(0))?;
-        for (corner, frame) in corners.iter_mut().zip(frames) {
+        for (corner, frame) in corners.iter_mut().zip(frames.iter()) {
             (corner.tangent, corner.bitangent, corner.sign) = match frame.sign {
                 0.0 => (Vec3::X, Vec3::Y, -1.0),
                 sign => (frame.tangent, frame.bitangent, sign),
@@ -169,7 +200,7 @@ fn weld(corners: &[Corner]) -> (Vec<Corner>, Vec<u32>) {
 }
 
 fn in_file_order(model: &Model, code: Shortcode) -> [Vec<u8>; 3] {
-    let (mut header, layout) = (model.header(), &model.layout);
+    let (mut header, layout) = (model.header(), model.layout());
     // The tool reserves id 2 and pack value 3 for a second set of texture coordinates.
     for pack in header[50..52].iter_mut().filter(|pack| **pack >= Pack::NormalZ as u8) {
         *pack += 1;

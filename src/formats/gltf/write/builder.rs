@@ -1,7 +1,7 @@
 //! The document and its binary chunk, as they grow.
 
 use super::json::{List, write_object};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::formats::Output;
 use crate::formats::pieces::Pieces;
 use serde_json::{Value, json};

@@ -5,9 +5,10 @@ use super::json::List;
 use super::meshes::Object;
 use super::nodes::{Target, Tree};
 use crate::animate::{WeightChange, WeightTracks, merge_changes};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::memory::{self, Gather};
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::memory::{self, Gather};
 use crate::model::{Curve, Curves, Driver, Interpolation, Model, Moment, Property, slerp};
 use glam::{Vec4, Vec4Swizzles};
 use serde_json::json;
@@ -34,22 +35,22 @@ pub(super) fn write(
     file: &mut Builder,
     output: &mut Output,
 ) -> Result<()> {
-    let mut objects_of_weight = memory::filled(Vec::new(), model.morphs.weight_count)?;
+    let mut objects_of_weight = memory::filled(Vec::new(), model.morphs().weight_count)?;
     for (number, object) in objects.iter().enumerate() {
         for &weight in &object.weights {
             memory::push(&mut objects_of_weight[weight], number)?;
         }
     }
     let first_morphing = objects.iter().find(|object| !object.weights.is_empty());
-    for animation in model.animations.iter() {
-        let clip = &*animation.curves(&model.skeleton)?;
+    for animation in model.rig.animations.iter() {
+        let clip = &*animation.curves(model.skeleton())?;
         let mut out = Channels { clip, file, samplers: List::default(), channels: List::default() };
         for driver in &clip.joints {
             out.add_transform(driver, &tree.joints[driver.target])?;
         }
         // Each half of a clip needs a channel, even if it only holds the rest pose.
         if clip.joints.is_empty() && animation.kind.moves_joints() && !tree.joints.is_empty() {
-            let curve = Curve::constant(Property::Rotation.of(&model.skeleton.rest[0]));
+            let curve = Curve::constant(Property::Rotation.of(&model.skeleton().rest[0]));
             let driver = Driver { target: 0, property: Property::Rotation, curve };
             out.add_transform(&driver, &tree.joints[0])?;
         }
@@ -70,7 +71,7 @@ pub(super) fn write(
         if channels.len() == 0 {
             let name = quoted(&animation.name);
             let cause = format!("animation {name} moves nothing, which glTF cannot hold");
-            output.warn("animations", cause);
+            output.warn(WarningKind::SkippedAnimation, cause);
             continue;
         }
         let extras = json!({"fps": animation.fps, "loop": animation.loops});
@@ -183,7 +184,7 @@ impl Channels<'_, '_> {
         }
         let mut changes = tracks.changes(&timeline.moments, |_| 0.0)?;
         for &weight in object.weights.iter().filter(|weight| !tracks.curves.contains_key(weight)) {
-            let (amount, weight) = (model.morphs.rest_weight(weight), weight as u32);
+            let (amount, weight) = (model.morphs().rest_weight(weight), weight as u32);
             if amount != 0.0 {
                 let held = (0..keys as u32).map(|moment| WeightChange { moment, weight, amount });
                 memory::extend(&mut changes, held)?;
@@ -224,7 +225,7 @@ fn straightened(Driver { property, curve, .. }: &Driver, clip: &Curves) -> Resul
     });
     let timeline = Timeline::new(moments, clip)?;
     let values = timeline.moments.into_iter().map(value).gather()?;
-    memory::probe(size_of_val(&timeline.seconds[..]))?;
+    memory::require_room(size_of_val(&timeline.seconds[..]))?;
     Ok(Curve { interpolation: Interpolation::Linear, times: timeline.seconds.into(), values })
 }
 

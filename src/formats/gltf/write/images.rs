@@ -1,9 +1,10 @@
 //! Images as PNG or JPEG. Files of those formats are copied; others are decoded one at a time.
 
 use super::builder::Builder;
-use crate::error::{ErrorKind, Result, quoted};
+use crate::base::error::{ErrorKind, Result, quoted};
+use crate::base::memory::{self, GrowingBytes};
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::memory::{self, GrowingBytes};
 use crate::model::{Channel, Image};
 use crate::texture;
 use serde_json::json;
@@ -85,7 +86,7 @@ impl<'a> Images<'a> {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
             Err(error) => {
                 let cause = format!("{} is left out: {}", quoted(image.file()), error.cause());
-                output.warn("textures", cause);
+                output.warn(WarningKind::BrokenTexture, cause);
                 State::Broken
             }
         };

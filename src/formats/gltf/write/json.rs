@@ -1,7 +1,7 @@
 //! JSON lists that turn each item into text at once, since a tree of values takes many times the
 //! room of its text.
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::formats::pieces::Pieces;
 use serde_json::Value;
 use std::io;

@@ -2,7 +2,8 @@
 
 use super::builder::Builder;
 use super::images::{Images, Need, Recipe, Source, whole};
-use crate::error::{Result, quoted};
+use crate::base::error::{Result, quoted};
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::model::{AlphaMode, Channel, Material, Model, Texture, TextureSlot, Wrap};
 use serde_json::{Value, json};
@@ -18,9 +19,9 @@ pub(super) fn write<'a>(
     file: &mut Builder<'a>,
     output: &mut Output,
 ) -> Result<()> {
-    let ignores_opacity = model.opacity_is_meaningless();
-    let mut writer = Writer { file, images: Images::new(&model.images), ignores_opacity };
-    for material in &model.materials {
+    let ignores_opacity = model.look.opacity_is_meaningless();
+    let mut writer = Writer { file, images: Images::new(&model.look.images), ignores_opacity };
+    for material in &model.look.materials {
         let material = writer.with_writable_maps(material, output)?;
         let written = writer.material(&material)?;
         writer.file.list("materials").push(&written)?;
@@ -71,8 +72,10 @@ impl Writer<'_, '_> {
                 kept.textures.push(map.clone());
             } else {
                 let (slot, name) = (map.slot.name(), quoted(&material.name));
-                output
-                    .warn("materials", format!("the {slot} map of material {name} is not written"));
+                output.warn(
+                    WarningKind::SkippedMaterial,
+                    format!("the {slot} map of material {name} is not written"),
+                );
             }
         }
         kept.alpha_mode = kept.fitting_alpha_mode(&self.images.inspected, self.ignores_opacity);

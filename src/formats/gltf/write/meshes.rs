@@ -4,9 +4,10 @@ use super::builder::{Builder, INDICES, VERTICES};
 use super::json::List;
 use super::nodes::{self, Tree};
 use super::targets;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather};
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::memory::{self, Gather};
 use crate::model::{AttributeId, Influence, Mesh, Model};
 use glam::{Vec3, Vec4};
 use serde_json::{Value, json};
@@ -32,13 +33,18 @@ pub(super) fn write(
     file: &mut Builder,
     output: &mut Output,
 ) -> Result<Vec<Object>> {
-    for attribute in &model.layout.attributes {
+    for attribute in &model.layout().attributes {
         if attribute.id >= AttributeId::FIRST_CUSTOM {
-            output.warn("attributes", format!("the {} attribute is not written", attribute.name));
+            output.warn(
+                WarningKind::SkippedGeometry,
+                format!("the {} attribute is not written", attribute.name),
+            );
         }
     }
     let (mut objects, mut has_still_vertices) = (Vec::new(), false);
-    for meshes in model.meshes.chunk_by(|a, b| (&a.name, &a.object) == (&b.name, &b.object)) {
+    for meshes in
+        model.geometry.meshes.chunk_by(|a, b| (&a.name, &a.object) == (&b.name, &b.object))
+    {
         let parts = meshes.iter().map(|mesh| Part::new(model, mesh)).collect::<Result<Vec<_>>>()?;
         for parts in split_by_weights(&parts) {
             let object = write_object(model, parts, &mut has_still_vertices, file)?;
@@ -118,11 +124,11 @@ fn write_object(
 
 fn write_primitive(model: &Model, part: &Part, file: &mut Builder) -> Result<Value> {
     let Part { mesh, vertices, .. } = part;
-    let has = |id| model.layout.provides(id);
+    let has = |id| model.layout().provides(id);
     let values = |id| {
         vertices
             .iter()
-            .map(move |&vertex| Vec4::from(model.layout.decode(id, model.vertex(vertex))))
+            .map(move |&vertex| Vec4::from(model.layout().decode(id, model.vertex(vertex))))
     };
     let unit = |vector: Vec4| vector.truncate().normalize_or(Vec3::Z);
 
@@ -139,7 +145,7 @@ fn write_primitive(model: &Model, part: &Part, file: &mut Builder) -> Result<Val
     }
     // A set that a map names must be there, and so must the sets before it.
     let sets = [AttributeId::TEXCOORD, AttributeId::TEXCOORD1];
-    let maps = mesh.material.map_or(&[][..], |material| &model.materials[material].textures);
+    let maps = mesh.material.map_or(&[][..], |material| &model.look.materials[material].textures);
     let is_needed =
         |set: &usize| has(sets[*set]) || maps.iter().any(|map| usize::from(map.texcoord) == *set);
     let set_count = (0..sets.len()).rfind(is_needed).map_or(0, |last| last + 1);

@@ -10,9 +10,10 @@ mod nodes;
 mod range;
 mod targets;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::memory;
 use crate::model::{Axis, Model, UvOrigin};
 use crate::process::{self, Conversion};
 use builder::Builder;
@@ -20,7 +21,7 @@ use serde_json::json;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
     // The steps below copy the model's lists, and hold its joints as JSON values.
-    memory::probe(8 * model.list_bytes())?;
+    memory::require_room(8 * model.list_bytes())?;
     let model = &in_gltf_conventions(model, output)?;
     range::check_rig(model)?;
     let mut file = Builder::default();
@@ -30,7 +31,8 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     clips::write(model, &tree, &objects, &mut file, output)?;
 
     let mut fields = json!({"asset": {"version": "2.0", "generator": "meshbuf"}});
-    let copyright = model.metadata.iter().find(|(key, _)| key.eq_ignore_ascii_case("copyright"));
+    let copyright =
+        model.origin.metadata.iter().find(|(key, _)| key.eq_ignore_ascii_case("copyright"));
     if let Some((_, copyright)) = copyright {
         fields["asset"]["copyright"] = json!(copyright);
     }
@@ -42,18 +44,19 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
 }
 
 fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
-    let (mut model, conversion) = (model.clone(), Conversion::new(model.up_axis, Axis::Y, 1.0));
-    if model.up_axis != Axis::Y {
-        memory::probe(2 * model.motion_bytes())?;
+    let (mut model, conversion) =
+        (model.clone(), Conversion::new(model.origin.up_axis, Axis::Y, 1.0));
+    if model.origin.up_axis != Axis::Y {
+        memory::require_room(2 * model.motion_bytes())?;
         process::convert(&mut model, conversion)?;
         crate::animate::change_space(&mut model, &conversion.matrix());
     }
-    if model.uv_origin != UvOrigin::TopLeft {
+    if model.origin.uv_origin != UvOrigin::TopLeft {
         process::flip_v(&mut model)?;
     }
-    if let Some(metres) = model.meters_per_unit.filter(|it| (it - 1.0).abs() > 1e-5) {
+    if let Some(metres) = model.origin.meters_per_unit.filter(|it| (it - 1.0).abs() > 1e-5) {
         output.warn(
-            "units",
+            WarningKind::Convention,
             format!(
                 "glTF is in metres; set the scale to {} to keep the model's size",
                 metres as f32

@@ -1,9 +1,10 @@
 //! Joints and attachments as nodes, and the skin.
 
 use super::builder::{Builder, beyond_float};
-use crate::error::{Result, quoted};
+use crate::base::error::{Result, quoted};
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::formats::gltf::ATTACHMENT_MARK;
+use crate::formats::gltf::schema::ATTACHMENT_MARK;
 use crate::model::{Model, Transform, Trs};
 use glam::{Mat4, Vec3A};
 use serde_json::{Value, json};
@@ -42,7 +43,7 @@ fn add_child(parent: &mut Value, child: usize) {
 
 /// Joint n is node n. One more node, which never moves, is above them all and is the skin's last joint.
 pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> Result<Tree> {
-    let (skeleton, mut tree) = (&model.skeleton, Tree::default());
+    let (skeleton, mut tree) = (model.skeleton(), Tree::default());
     let root = skeleton.joints.len();
     let mut nodes: Vec<_> = skeleton
         .joints
@@ -88,7 +89,7 @@ pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> R
         }
         if attachment.influences.len() > 1 {
             output.warn(
-                "attachments",
+                WarningKind::SkippedAnimation,
                 format!(
                     "in glTF, attachment {} follows only its strongest joint",
                     quoted(&attachment.name)

@@ -1,7 +1,7 @@
 //! Transforms that are finite one by one can overflow when a reader composes or inverts them.
 
 use super::builder::beyond_float;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Model, Motion, Trs};
 use glam::{DMat4, Mat4, Vec3A};
 
@@ -14,7 +14,7 @@ fn size(matrix: &DMat4) -> f64 {
 
 /// Fails unless a reader can place each joint, and skin the model with it, in 32-bit floats.
 pub(super) fn check_rig(model: &Model) -> Result<()> {
-    let skeleton = &model.skeleton;
+    let skeleton = model.skeleton();
     let extent = extent(model);
     let mut worlds = vec![DMat4::IDENTITY; skeleton.joints.len()];
     let (mut largest_inverse_bind, mut largest_undoing) = (1.0f64, 1.0f64);
@@ -54,13 +54,13 @@ fn extent(model: &Model) -> f64 {
         largest = values.iter().fold(largest, |most, value| most.max(value.abs()));
     };
     include([bounds.min, bounds.max].as_flattened());
-    for shape in &model.morphs.shapes {
+    for shape in &model.morphs().shapes {
         include(&[shape.reach]);
     }
     for attachment in model.attachments() {
         include([attachment.rest.translation, attachment.rest.scale].as_flattened());
     }
-    for clip in model.animations.iter() {
+    for clip in model.rig.animations.iter() {
         if let Motion::Curves(curves) = &clip.motion {
             for value in curves.attachments.iter().flat_map(|driver| &driver.curve.values) {
                 include(value.as_ref());

@@ -2,19 +2,19 @@
 
 use super::builder::{Builder, Element, VERTICES, with_zeros};
 use super::json::List;
-use crate::error::Result;
-use crate::memory::{self, Gather};
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather};
 use crate::model::{AttributeId, Model};
 use glam::Vec3;
 use serde_json::{Value, json};
 
 /// The weights that move any of these vertices, in ascending order.
 pub(super) fn weights_of(model: &Model, vertices: &[u32]) -> Result<Vec<usize>> {
-    let places = vertices.iter().filter_map(|&vertex| model.morphs.place(vertex as usize));
+    let places = vertices.iter().filter_map(|&vertex| model.morphs().place(vertex as usize));
     let mut patches = places.map(|(patch, _)| patch).gather()?;
     patches.sort_unstable();
     patches.dedup();
-    let shapes = patches.into_iter().flat_map(|patch| model.morphs.shapes_of(patch));
+    let shapes = patches.into_iter().flat_map(|patch| model.morphs().shapes_of(patch));
     let mut weights = shapes.map(|shape| shape.weight as usize).gather()?;
     weights.sort_unstable();
     weights.dedup();
@@ -26,12 +26,12 @@ pub(super) fn describe(model: &Model, weights: &[usize], mesh: &mut Value) -> Re
     if weights.is_empty() {
         return Ok(());
     }
-    memory::probe(4 * size_of::<Value>() * weights.len())?;
-    let name = |&weight: &usize| match model.morphs.targets.get(weight) {
+    memory::require_room(4 * size_of::<Value>() * weights.len())?;
+    let name = |&weight: &usize| match model.morphs().targets.get(weight) {
         Some(target) => target.name.clone(),
         None => format!("frame {weight}"),
     };
-    mesh["weights"] = weights.iter().map(|&weight| model.morphs.rest_weight(weight)).collect();
+    mesh["weights"] = weights.iter().map(|&weight| model.morphs().rest_weight(weight)).collect();
     mesh["extras"]["targetNames"] = weights.iter().map(name).collect();
     Ok(())
 }
@@ -52,7 +52,7 @@ pub(super) fn write(
 ) -> Result<List> {
     let mut targets = memory::filled(Target::default(), weights.len())?;
     for (index, &vertex) in (0..).zip(vertices) {
-        for (weight, offset) in model.morphs.offsets_of(vertex as usize) {
+        for (weight, offset) in model.morphs().offsets_of(vertex as usize) {
             let target = &mut targets[weights.partition_point(|&other| other < weight)];
             add_offset(&mut target.positions, index, offset.position)?;
             add_offset(&mut target.normals, index, offset.normal)?;
@@ -72,7 +72,7 @@ pub(super) fn write(
     let mut list = List::default();
     for Target { positions, normals } in targets {
         let mut target = json!({"POSITION": accessor(&positions)?});
-        if model.layout.provides(AttributeId::NORMAL) {
+        if model.layout().provides(AttributeId::NORMAL) {
             target["NORMAL"] = json!(accessor(&normals)?);
         }
         list.push(&target)?;

@@ -5,13 +5,14 @@ use super::keys::{self, Key};
 use super::rig::{Bound, MOST_INDICES, angles};
 use super::sections::{Record, Sections};
 use super::vertices::Welded;
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::memory;
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::formats::mm3d::clips::WRAP;
 use crate::formats::mm3d::container::Section;
 use crate::formats::mm3d::rig::target;
 use crate::formats::pieces::Pieces;
-use crate::memory;
 use crate::model::{Animation, Curve, Curves, Driver, Interpolation, Model, Moment, Property, Trs};
 use glam::{Quat, Vec3A, Vec4, Vec4Swizzles};
 
@@ -45,10 +46,10 @@ pub(super) fn write(
     output: &mut Output,
 ) -> Result<()> {
     let (joints, movers) = (Joints::new(model, bound), Movers::new(model, welded)?);
-    sections.start(Section::ANIMATIONS.0, model.animations.len())?;
-    for animation in model.animations.iter() {
+    sections.start(Section::ANIMATIONS.0, model.rig.animations.len())?;
+    for animation in model.rig.animations.iter() {
         check_frame_count(animation, animation.frames)?;
-        let curves = &*animation.curves(&model.skeleton)?;
+        let curves = &*animation.curves(model.skeleton())?;
         let clip = Clip { model, animation, curves };
         clip.warn_of_changed_curves(output)?;
         let objects = [clip.joint_tracks(&joints)?, clip.point_tracks()?];
@@ -72,7 +73,7 @@ impl<'a> Joints<'a> {
         let (mut followers, mut displaced) = (vec![Vec::new(); model.joints().len()], Vec::new());
         for (number, joint) in bound.iter().enumerate() {
             followers[joint.source].push(number);
-            let rest = &model.skeleton.rest[joint.source];
+            let rest = &model.skeleton().rest[joint.source];
             if joint.properties.iter().any(|part| part.of(rest) != part.of(&joint.bind)) {
                 displaced.push(number);
             }
@@ -86,7 +87,7 @@ impl Clip<'_> {
         let name = quoted(&self.animation.name);
         if self.curves.each_curve().any(|curve| curve.interpolation == Interpolation::Cubic) {
             let cause = format!("the cubic curves of animation {name} become straight pieces");
-            output.warn("curves", cause);
+            output.warn(WarningKind::Approximated, cause);
         }
         let mut degrees = 0.0f32;
         for curve in self.curves.each_curve() {
@@ -96,7 +97,7 @@ impl Clip<'_> {
             let cause = format!(
                 "MM3D 2.1 turns joints at a steady speed, which changes animation {name} between frames by up to {degrees:.1} degrees"
             );
-            output.warn("curves", cause);
+            output.warn(WarningKind::Approximated, cause);
         }
         Ok(())
     }
@@ -153,7 +154,7 @@ impl Clip<'_> {
     /// The keys of a joint are relative to its bind pose.
     fn joint_keys(&self, joint: &Bound, property: Property) -> Result<Vec<Key>> {
         let Bound { bind, source, .. } = *joint;
-        let (rest, bound) = (property.of(&self.model.skeleton.rest[source]), property.of(&bind));
+        let (rest, bound) = (property.of(&self.model.skeleton().rest[source]), property.of(&bind));
         let own = self.curves.drivers_of(source).iter().find(|driver| driver.property == property);
         let driver = match own {
             Some(driver) => driver,

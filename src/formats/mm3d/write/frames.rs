@@ -5,10 +5,10 @@ use super::keys::{self, Key};
 use super::sections::{Record, beyond_mm3d};
 use super::vertices::Welded;
 use crate::animate::WeightTracks;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather};
 use crate::formats::mm3d::tracks::Mode;
 use crate::formats::pieces::Pieces;
-use crate::memory::{self, Gather};
 use crate::model::{Curves, Model, Moment, Morphs};
 use glam::Vec3;
 use std::collections::HashMap;
@@ -32,7 +32,7 @@ struct Member {
 
 impl<'a> Movers<'a> {
     pub(super) fn new(model: &'a Model, welded: &'a Welded) -> Result<Self> {
-        let morphs = &*model.morphs;
+        let morphs = model.morphs();
         let mut members_of_patch = memory::filled(Vec::new(), morphs.patches.len())?;
         for (vertex, &origin) in welded.origins.iter().enumerate() {
             if let Some((patch, slot)) = morphs.place(origin as usize) {

@@ -1,8 +1,8 @@
 //! Finds the keys and modes that make a track follow a curve.
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::memory;
 use crate::formats::mm3d::tracks::Mode;
-use crate::memory;
 use glam::Vec4;
 
 #[derive(Clone, Copy)]

@@ -10,9 +10,10 @@ mod vertices;
 use super::container::Section;
 use super::geometry::DEFAULT_SMOOTHING;
 use super::materials::{ADDITIVE, CLAMP, UNTEXTURED};
-use crate::error::{Result, quoted};
+use crate::base::error::{Result, quoted};
+use crate::base::memory;
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::memory;
 use crate::model::{
     AlphaMode, AttributeId, Model, Primitive, Smoothing, TextureSlot, UvOrigin, Wrap,
 };
@@ -21,10 +22,12 @@ use vertices::Welded;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
     // Welding and the lists of weights cannot report a lack of memory.
-    memory::probe(2 * model.list_bytes() + 12 * (model.geometry_bytes() + model.motion_bytes()))?;
+    memory::require_room(
+        2 * model.list_bytes() + 12 * (model.geometry_bytes() + model.motion_bytes()),
+    )?;
     warn_of_losses(model, output);
     let (mut sections, welded) = (Sections::default(), Welded::new(model));
-    sections.variable(Section::META, &model.metadata, |out, (key, value)| {
+    sections.variable(Section::META, &model.origin.metadata, |out, (key, value)| {
         out.text(key).text(value);
     })?;
     write_geometry(model, &welded, &mut sections)?;
@@ -39,10 +42,11 @@ fn warn_of_losses(model: &Model, output: &mut Output) {
     output.warn_of_axis(model, "MM3D");
     for (primitive, name) in [(Primitive::Lines, "lines"), (Primitive::Points, "points")] {
         if model.count(primitive) > 0 {
-            output.warn("primitives", format!("MM3D cannot hold the model's {name}"));
+            output
+                .warn(WarningKind::SkippedGeometry, format!("MM3D cannot hold the model's {name}"));
         }
     }
-    for attribute in &model.layout.attributes {
+    for attribute in &model.layout().attributes {
         use AttributeId as Id;
         let cause = match attribute.id {
             Id::POSITION | Id::TEXCOORD | Id::COLOR | Id::JOINTS | Id::WEIGHTS => continue,
@@ -50,11 +54,11 @@ fn warn_of_losses(model: &Model, output: &mut Output) {
             Id::NORMAL => "MM3D's readers compute normals from the faces; creases are kept".into(),
             _ => format!("MM3D cannot hold the {} attribute", attribute.name),
         };
-        output.warn("attributes", cause);
+        output.warn(WarningKind::SkippedGeometry, cause);
     }
-    if !model.morphs.targets.is_empty() {
+    if !model.morphs().targets.is_empty() {
         output.warn(
-            "morph targets",
+            WarningKind::SkippedAnimation,
             "MM3D cannot hold morph targets, only the frames that they make",
         );
     }
@@ -67,8 +71,8 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) -> Re
     let triangles = || 0..model.count(Primitive::Triangles);
     let corners = |triangle: usize| model.corners(3 * triangle..3 * triangle + 3);
     let values =
-        |triangle, id| corners(triangle).map(move |it| model.layout.decode(id, model.vertex(it)));
-    let having = |id| triangles().filter(move |_| model.layout.provides(id));
+        |triangle, id| corners(triangle).map(move |it| model.layout().decode(id, model.vertex(it)));
+    let having = |id| triangles().filter(move |_| model.layout().provides(id));
     sections.uniform(Section::TRIANGLES, triangles(), |out, triangle| {
         out.u16(0);
         corners(triangle).for_each(|vertex| _ = out.u32(welded.numbers[vertex as usize]));
@@ -78,7 +82,8 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) -> Re
         values(triangle, AttributeId::NORMAL).for_each(|normal| _ = out.floats(&normal[..3]));
     })?;
     sections.uniform(Section::TEXCOORDS, having(AttributeId::TEXCOORD), |out, triangle| {
-        let upwards = |v: f32| if model.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
+        let upwards =
+            |v: f32| if model.origin.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
         out.u16(0).u32(triangle);
         values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[it[0]]));
         values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[upwards(it[1])]));
@@ -89,34 +94,37 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) -> Re
     })?;
 
     // Welding has left the creases open, so whatever is joined is smooth.
-    let usual = match model.layout.provides(AttributeId::NORMAL) {
+    let usual = match model.layout().provides(AttributeId::NORMAL) {
         true => Smoothing { degrees: 180, ..DEFAULT_SMOOTHING },
         false => DEFAULT_SMOOTHING,
     };
-    let groups = || model.meshes.iter().filter(|mesh| mesh.primitive == Primitive::Triangles);
-    sections.variable(Section::GROUPS, groups(), |out, mesh| {
+    let groups = || {
+        model.meshes().iter().enumerate().filter(|(_, mesh)| mesh.primitive == Primitive::Triangles)
+    };
+    let smoothing = |mesh| model.origin.smoothing.of_mesh(mesh).unwrap_or(usual);
+    sections.variable(Section::GROUPS, groups(), |out, (number, mesh)| {
         out.u16(0).text(&mesh.name).u32(mesh.elements());
         mesh.range().step_by(3).for_each(|corner| _ = out.u32(corner / 3));
-        out.bytes(&[mesh.smoothing.unwrap_or(usual).amount]).index(mesh.material);
+        out.bytes(&[smoothing(number).amount]).index(mesh.material);
     })?;
-    sections.uniform(Section::ANGLES, groups().enumerate(), |out, (group, mesh)| {
-        out.u32(group).bytes(&[mesh.smoothing.unwrap_or(usual).degrees]);
+    sections.uniform(Section::ANGLES, groups(), |out, (number, _)| {
+        out.u32(number).bytes(&[smoothing(number).degrees]);
     })
 }
 
 fn write_materials(model: &Model, sections: &mut Sections, output: &mut Output) -> Result<()> {
-    let mut names = vec![String::new(); model.images.len()];
-    for material in &model.materials {
+    let mut names = vec![String::new(); model.look.images.len()];
+    for material in &model.look.materials {
         let image = material.texture(TextureSlot::Diffuse).and_then(|map| map.image);
         if let Some(image) = image.filter(|&image| names[image].is_empty()) {
-            names[image] = output.add_image(&model.images[image])?;
+            names[image] = output.add_image(&model.look.images[image])?;
         }
     }
     let mut paths = Vec::new();
-    sections.variable(Section::MATERIALS, &model.materials, |out, material| {
+    sections.variable(Section::MATERIALS, &model.look.materials, |out, material| {
         let mut lose = |what: &str| {
             output.warn(
-                "materials",
+                WarningKind::SkippedMaterial,
                 format!("MM3D cannot hold the {what} of material {}", quoted(&material.name)),
             );
         };

@@ -2,7 +2,8 @@
 
 use super::sections::Sections;
 use super::vertices::Welded;
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::formats::mm3d::container::{NAME_BYTES, Section};
 use crate::formats::mm3d::rig::target;
@@ -32,7 +33,7 @@ pub(super) fn write(
     sections: &mut Sections,
     output: &mut Output,
 ) -> Result<Vec<Bound>> {
-    let (joints, points) = (bound_joints(&model.skeleton, output), model.attachments());
+    let (joints, points) = (bound_joints(model.skeleton(), output), model.attachments());
     let most = joints.len().max(points.len());
     if most >= MOST_INDICES {
         return Err(Error::too_large(format!(
@@ -42,7 +43,7 @@ pub(super) fn write(
     let names = joints.iter().map(|it| &it.name).chain(points.iter().map(|it| &it.name));
     for name in names.filter(|name| name.len() >= NAME_BYTES) {
         output.warn(
-            "long names",
+            WarningKind::Approximated,
             format!("the name {} is cut to MM3D's {} bytes", quoted(name), NAME_BYTES - 1),
         );
     }
@@ -72,7 +73,7 @@ pub(super) fn write(
     points.iter().enumerate().for_each(|(point, it)| add(target::POINT, point, &it.influences));
     if worst > 1e-4 {
         output.warn(
-            "weights",
+            WarningKind::Approximated,
             format!("MM3D holds weights as whole percents, which changes them by up to {worst:.4}"),
         );
     }
@@ -98,7 +99,7 @@ fn bound_joints(skeleton: &Skeleton, output: &mut Output) -> Vec<Bound> {
         let is_even = bind.scale.abs_diff_eq(Vec3A::splat(bind.scale.x), 1e-4 * bind.scale.x.abs());
         if !is_even && skeleton.stretched.binary_search(&source).is_err() {
             output.warn(
-                "joints",
+                WarningKind::Approximated,
                 format!(
                     "joint {} gets a parent of its own, to turn its uneven scale",
                     quoted(&own.name)

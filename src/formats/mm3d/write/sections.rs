@@ -1,6 +1,6 @@
 //! The bytes of records, sections and their table.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::formats::mm3d::container::{HEADER_BYTES, MAGICS, NAME_BYTES, Section, UNIFORM};
 use crate::formats::pieces::Pieces;
 

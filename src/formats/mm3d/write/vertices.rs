@@ -20,7 +20,7 @@ impl Welded {
             .corners(0..3 * model.count(Primitive::Triangles))
             .for_each(|it| used[it as usize] = true);
         let mut order: Vec<_> = (0..used.len() as u32).filter(|&it| used[it as usize]).collect();
-        order.sort_by_key(|&vertex| model.file_vertices.get(vertex as usize));
+        order.sort_by_key(|&vertex| model.vertices().file_vertices.get(vertex as usize));
 
         let mut welded =
             Self { numbers: vec![0; used.len()], origins: Vec::new(), positions: Vec::new() };
@@ -28,21 +28,21 @@ impl Welded {
         for vertex in order {
             let mut position = model.position(vertex);
             let mut identity: Vec<u32> =
-                model.file_vertices.get(vertex as usize).into_iter().copied().collect();
+                model.vertices().file_vertices.get(vertex as usize).into_iter().copied().collect();
             if identity.is_empty() {
                 // Adding zero makes -0 and 0 the same.
                 let bits = |vector: Vec3| (vector + 0.0).to_array().map(f32::to_bits);
                 let normal = Vec3::from_slice(
-                    &model.layout.decode(AttributeId::NORMAL, model.vertex(vertex)),
+                    &model.layout().decode(AttributeId::NORMAL, model.vertex(vertex)),
                 );
                 identity.extend([position, (normal * 1024.0).round()].into_iter().flat_map(bits));
                 model.influences(vertex, &mut influences);
                 identity.extend(
                     influences.iter().flat_map(|it| [it.joint.into(), it.weight.to_bits()]),
                 );
-                for (weight, offset) in model.morphs.offsets_of(vertex as usize) {
+                for (weight, offset) in model.morphs().offsets_of(vertex as usize) {
                     identity.extend(bits(offset.position).into_iter().chain([weight as u32]));
-                    position += offset.position * model.morphs.rest_weight(weight);
+                    position += offset.position * model.morphs().rest_weight(weight);
                 }
             }
             welded.numbers[vertex as usize] = *known.entry(identity).or_insert_with(|| {

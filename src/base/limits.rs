@@ -2,7 +2,7 @@
 //!
 //! The account is found through the thread, since every layer allocates and few know of the load.
 
-use crate::error::{Error, Result};
+use super::error::{Error, Result};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes of arrays and file contents, added up over the load.
+    /// Bytes of arrays and file contents that the load holds at one time.
     pub memory: u64,
     /// Bytes unpacked from zip and Zstandard, added up over the load.
     pub unpacked_bytes: u64,
@@ -41,7 +41,7 @@ impl Default for Limits {
     }
 }
 
-/// What is added up over a load.
+/// What a load has an account of. Only memory is ever given back.
 #[derive(Clone, Copy)]
 pub(crate) enum Resource {
     Memory,
@@ -57,6 +57,16 @@ struct Account {
 }
 
 impl Account {
+    fn spend(&self, resource: Resource, amount: u64) -> Result<()> {
+        let (most, unit) = self.limit(resource);
+        let add = |spent: u64| spent.checked_add(amount).filter(|&sum| sum <= most);
+        let spent = &self.spent[resource as usize];
+        spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map(drop).map_err(|_| {
+            let cause = format!("the load needs more than the limit of {most} {unit}");
+            self.refusal.get_or_init(|| Error::too_large(cause)).clone()
+        })
+    }
+
     fn limit(&self, resource: Resource) -> (u64, &'static str) {
         match resource {
             Resource::Memory => (self.limits.memory, "bytes of memory"),
@@ -71,6 +81,7 @@ thread_local! {
 }
 
 /// A load's account, or none, to which any thread can charge its work.
+#[derive(Clone)]
 pub(crate) struct Budget(Option<Arc<Account>>);
 
 impl Budget {
@@ -82,6 +93,14 @@ impl Budget {
     pub(crate) fn current() -> Self {
         // A host may call from a destructor of its thread, after that of this variable.
         Self(CURRENT.try_with(|it| it.borrow().clone()).unwrap_or_default())
+    }
+
+    pub(crate) fn refund_memory(&self, bytes: usize) {
+        if let Some(account) = &self.0 {
+            let subtract = |spent: u64| Some(spent.saturating_sub(bytes as u64));
+            let spent = &account.spent[Resource::Memory as usize];
+            let _ = spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, subtract);
+        }
     }
 
     pub(crate) fn covering<R>(&self, work: impl FnOnce() -> R) -> R {
@@ -110,14 +129,18 @@ pub(crate) fn left(resource: Resource) -> u64 {
 }
 
 pub(crate) fn spend(resource: Resource, amount: u64) -> Result<()> {
-    let Some(account) = Budget::current().0 else { return Ok(()) };
-    let (most, unit) = account.limit(resource);
-    let add = |spent: u64| spent.checked_add(amount).filter(|&sum| sum <= most);
-    let spent = &account.spent[resource as usize];
-    spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map(drop).map_err(|_| {
-        let cause = format!("the load needs more than the limit of {most} {unit}");
-        account.refusal.get_or_init(|| Error::too_large(cause)).clone()
-    })
+    let spend = |account: &RefCell<Option<Arc<Account>>>| match &*account.borrow() {
+        Some(account) => account.spend(resource, amount),
+        None => Ok(()),
+    };
+    CURRENT.try_with(spend).unwrap_or(Ok(()))
+}
+
+/// Gives back the count of all memory but `held` bytes, after a step that has dropped the rest.
+pub(crate) fn keep_memory(held: usize) {
+    if let Some(account) = Budget::current().0 {
+        account.spent[Resource::Memory as usize].fetch_min(held as u64, Ordering::Relaxed);
+    }
 }
 
 /// Fails if anything was refused during this load.

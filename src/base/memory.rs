@@ -1,16 +1,121 @@
 //! Allocation that can fail, and counts against the load's limit, for sizes that a file controls.
+//!
+//! What these functions allocate stays counted until the reader ends, which is right for what goes
+//! into the model. A list that is dropped sooner is held as a [`Temporary`], which gives its count
+//! back.
 
-use crate::error::{Error, Result};
-use crate::limits::{self, Resource};
-use crate::parallel;
+use super::error::{Error, Result};
+use super::limits::{self, Budget, Resource};
+use super::parallel;
 use bytemuck::Zeroable;
 use std::io::{self, Read, Write};
+use std::ops::{Deref, DerefMut};
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// For many small things, such as copies of a name, whose sum a short file can make large.
-pub(crate) fn charge<T>(count: usize) -> Result<()> {
+fn charge<T>(count: usize) -> Result<()> {
     limits::spend(Resource::Memory, count.saturating_mul(size_of::<T>()) as u64)
+}
+
+/// Counts a value that was allocated elsewhere, such as a name.
+pub(crate) fn count<T: ?Sized>(value: &T) -> Result<()> {
+    charge::<u8>(size_of_val(value))
+}
+
+/// A counted copy of a text. Many records of a short file may repeat one long name.
+pub(crate) fn text(text: &str) -> Result<String> {
+    count(text)?;
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len())?;
+    copy.push_str(text);
+    Ok(copy)
+}
+
+/// A list from this module that stops counting against the load when it is dropped.
+pub(crate) struct Temporary<T> {
+    values: Vec<T>,
+    budget: Budget,
+}
+
+impl<T> Temporary<T> {
+    pub(crate) fn new() -> Self {
+        Vec::new().into()
+    }
+
+    /// Gives back the room that is not used.
+    pub(crate) fn shrink(&mut self) {
+        let before = self.values.capacity();
+        self.values.shrink_to_fit();
+        self.budget.refund_memory((before - self.values.capacity()) * size_of::<T>());
+    }
+
+    /// The list, which then stays counted.
+    pub(crate) fn keep(mut self) -> Vec<T> {
+        std::mem::take(&mut self.values)
+    }
+}
+
+impl<T> Default for Temporary<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> From<Vec<T>> for Temporary<T> {
+    fn from(values: Vec<T>) -> Self {
+        Self { values, budget: Budget::current() }
+    }
+}
+
+impl<T> Deref for Temporary<T> {
+    type Target = Vec<T>;
+
+    fn deref(&self) -> &Vec<T> {
+        &self.values
+    }
+}
+
+impl<T> DerefMut for Temporary<T> {
+    fn deref_mut(&mut self) -> &mut Vec<T> {
+        &mut self.values
+    }
+}
+
+impl<T: bytemuck::Pod> AsRef<[u8]> for Temporary<T> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.values)
+    }
+}
+
+impl<T> Drop for Temporary<T> {
+    fn drop(&mut self) {
+        self.budget.refund_memory(self.values.capacity() * size_of::<T>());
+    }
+}
+
+/// Memory that a crate is about to take for itself, counted until this is dropped.
+pub(crate) struct Lease {
+    bytes: usize,
+    budget: Budget,
+}
+
+impl Lease {
+    /// Crates cannot report a lack of memory, so this also sees that the memory is there.
+    pub(crate) fn new(bytes: usize) -> Result<Self> {
+        let lease = Self::taken(bytes)?;
+        require_room(bytes).map(|()| lease)
+    }
+
+    /// For memory that a crate has already taken.
+    pub(crate) fn taken(bytes: usize) -> Result<Self> {
+        charge::<u8>(bytes).map(|()| Self { bytes, budget: Budget::current() })
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.budget.refund_memory(self.bytes);
+    }
 }
 
 /// Returns `len` zeroed values without touching their pages.
@@ -52,12 +157,14 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, additional: usize, expected: usize
 fn grow<T>(values: &mut Vec<T>, additional: usize, expected: usize) -> Result<()> {
     let (before, needed) = (values.capacity(), values.len().saturating_add(additional));
     // A guess must leave most of the budget to what is certain.
-    let spare = limits::left(Resource::Memory) / 8 / size_of::<T>().max(1) as u64;
+    let spare = limits::left(Resource::Memory) / 32 / size_of::<T>().max(1) as u64;
     let guess = expected.min(usize::try_from(spare).unwrap_or(usize::MAX));
     if before == 0 && guess > needed && values.try_reserve_exact(guess).is_ok() {
         charge::<T>(guess)?;
     } else {
-        let room = needed.max(before.saturating_mul(2));
+        // Room that is never used counts too, so a large list grows by half and does not double.
+        let step = if before * size_of::<T>() < 1 << 16 { before } else { before / 2 };
+        let room = needed.max(before.saturating_add(step));
         charge::<T>(room - before)?;
         values.try_reserve_exact(room - values.len())?;
     }
@@ -106,24 +213,15 @@ pub(crate) trait Gather: Iterator + Sized {
         let mut values = Vec::new();
         extend(&mut values, self).map(|()| values)
     }
+
+    fn gather_temporary(self) -> Result<Temporary<Self::Item>> {
+        self.gather().map(Temporary::from)
+    }
 }
 
 impl<I: Iterator> Gather for I {}
 
-/// For code that cannot report a lack of memory: charges its estimate, and sees that it is there.
-pub(crate) fn claim(bytes: usize) -> Result<()> {
-    probe(bytes).and_then(|()| charge::<u8>(bytes))
-}
-
-/// As `claim`, for memory that is soon given back, and so is not added up.
-pub(crate) fn probe(bytes: usize) -> Result<()> {
-    if bytes as u64 > limits::left(Resource::Memory) {
-        return charge::<u8>(bytes);
-    }
-    require_room(bytes)
-}
-
-/// As `probe`, for a bounded scratch area, which no limit applies to.
+/// Sees that memory is there, before a step that cannot report a lack of it. It counts nothing.
 pub(crate) fn require_room(bytes: usize) -> Result<()> {
     // Where so little is lacking, the next small allocation fails anyway.
     if bytes < 1 << 16 {

@@ -1,7 +1,7 @@
 //! Work on scoped threads. No thread outlives a call, and no result depends on their number.
 
-use crate::error::{Error, Result};
-use crate::limits::Budget;
+use super::error::{Error, Result};
+use super::limits::Budget;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 

@@ -1,12 +1,11 @@
 //! Lists the models of a source, going by their names.
 
+use crate::formats::table::FORMATS;
 use crate::source::{Inventory, Obstacle, Source};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 
-/// Endings that only models have.
-const MODEL_ENDINGS: &[&str] = &[".obj", ".iqm", ".mm3d", ".mbuf", ".gltf", ".glb", ".fbx"];
 /// Endings that obj2buf's output usually has. They count only in a source without other models.
-const BUFFER_ENDINGS: &[&str] = &[".bin", ".inc", ".zst"];
+const BUFFER_ENDINGS: &[&str] = &["bin", "inc", "zst"];
 
 /// The bytes that are escaped, beside those outside ASCII, in a path that is not UTF-8.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
@@ -28,23 +27,24 @@ impl Source {
     /// The models, sorted, and the obstacles that are or may hide models.
     pub(crate) fn model_inventory(&self, anywhere: bool) -> Inventory {
         let Inventory { mut files, mut obstacles } = self.inventory(anywhere);
-        let has_models = files.iter().any(|file| ends_in(file, MODEL_ENDINGS));
-        let endings = if has_models { MODEL_ENDINGS } else { BUFFER_ENDINGS };
-        files.retain(|file| ends_in(file, endings));
+        let has_models = files.iter().any(|file| is_model(file));
+        let is_listed =
+            |path: &[u8]| is_model(path) || !has_models && ends_in(path, BUFFER_ENDINGS);
+        files.retain(|file| is_listed(file));
         files.sort();
-        obstacles.retain(|obstacle: &Obstacle| {
-            obstacle.is_folder()
-                || ends_in(&obstacle.path, MODEL_ENDINGS)
-                || ends_in(&obstacle.path, endings)
-        });
+        obstacles.retain(|obstacle: &Obstacle| obstacle.is_folder() || is_listed(&obstacle.path));
         obstacles.sort_by(|a, b| a.path.cmp(&b.path));
         Inventory { files, obstacles }
     }
 }
 
+fn is_model(path: &[u8]) -> bool {
+    FORMATS.iter().any(|format| ends_in(path, format.endings))
+}
+
 fn ends_in(path: &[u8], endings: &[&str]) -> bool {
-    let path = path.to_ascii_lowercase();
-    endings.iter().any(|ending| path.ends_with(ending.as_bytes()))
+    let Some(dot) = memchr::memrchr(b'.', path) else { return false };
+    endings.iter().any(|ending| path[dot + 1..].eq_ignore_ascii_case(ending.as_bytes()))
 }
 
 /// A path as [`Source::models`] gives it.

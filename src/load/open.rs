@@ -1,43 +1,48 @@
 //! Works out which file a caller means, and what its root is.
 
-use super::LoadOptions;
-use super::job::Job;
 use super::library::{listed_name, unescaped_path};
-use crate::error::{Error, ErrorKind, Result};
-use crate::source::{Contents, Inventory, Source, is_archive, path};
-use std::io::Read;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::formats::{Job, LoadOptions};
+use crate::source::{Contents, Inventory, Root, Source, SourceCache, path};
 use std::path::Path;
 
-pub(super) fn file<'a>(file: &Path, options: &'a LoadOptions<'a>) -> Result<(Job<'a>, Contents)> {
+pub(super) fn file<'a>(
+    file: &'a Path,
+    options: &'a LoadOptions<'a>,
+) -> Result<(Job<'a>, Contents)> {
     if let Some(source) = options.source {
         return entry(source, file, options);
     }
     if file.as_os_str().is_empty() {
         return Err(Error::argument("the path is empty"));
     }
-    let archive = file.ancestors().find(|part| part.exists()).filter(|part| is_archive_file(part));
+    let opened = Contents::of_file(file);
+    let archive = match &opened {
+        Ok(contents) => Some(file).filter(|_| is_archive(contents)),
+        Err(_) => file.ancestors().find(|part| part.exists()).filter(|part| {
+            part.is_file() && Contents::of_file(part).is_ok_and(|contents| is_archive(&contents))
+        }),
+    };
     if let Some(archive) = archive {
         let inside = file.strip_prefix(archive).unwrap_or(file);
-        return entry(&options.open_source(archive)?, inside, options);
+        return entry(&SourceCache::open_in(options.open_sources, archive)?, inside, options);
     }
-    let contents = Contents::of_file(file)?;
+    let contents = opened?;
     let folder = file.parent().unwrap_or(Path::new(""));
     let name = Path::new(file.file_name().unwrap_or_default());
-    let (source, inside) = match options.root {
-        None => (options.open_source(folder).ok(), name.to_owned()),
+    let (root, inside) = match options.root {
+        None => (Root::Folder(folder, options.open_sources), name.to_owned()),
         Some(root) => {
-            let source = options.open_source(root)?;
-            let (root, folder) = (
-                Path::new(".").join(root).canonicalize()?,
-                Path::new(".").join(folder).canonicalize()?,
-            );
+            let source = SourceCache::open_in(options.open_sources, root)?;
+            let root = Path::new(".").join(root).canonicalize()?;
+            let folder = Path::new(".").join(folder).canonicalize()?;
             let inside = folder.strip_prefix(&root).map_err(|_| {
                 Error::argument(format!("the model is not inside the root, {}", root.display()))
             })?;
-            (Some(source), inside.join(name))
+            (Root::Source(source), inside.join(name))
         }
     };
-    let mut job = Job::new(options, source, &normalized(&inside));
+    let mut job = Job::new(options, root, &normalized(&inside));
     job.files.opened.push(file.into());
     job.label = file.to_string_lossy().into_owned();
     Ok((job, contents))
@@ -53,7 +58,7 @@ pub(super) fn entry<'a>(
     if wanted.is_empty() {
         wanted = only_model(source).map_err(|error| error.in_file(source.label()))?;
     }
-    let mut job = Job::new(options, Some(source.clone()), &wanted);
+    let mut job = Job::new(options, Root::Source(source.clone()), &wanted);
     let found = job.files.at(b"", &wanted).or_else(|| job.files.at(b"", &unescaped_path(&wanted)?));
     let Some(found) = found else {
         return Err(explain_miss(source, &wanted).in_file(&job.label));
@@ -106,8 +111,6 @@ fn normalized(path: &Path) -> Vec<u8> {
     path::normalize(path.as_os_str().as_encoded_bytes())
 }
 
-fn is_archive_file(file: &Path) -> bool {
-    let mut start = [0; 4];
-    let mut read = || std::fs::File::open(file)?.read_exact(&mut start);
-    file.is_file() && read().is_ok() && is_archive(&start)
+fn is_archive(contents: &Contents) -> bool {
+    matches!(contents, Contents::OnDisk(file) if file.is_archive())
 }

@@ -1,6 +1,6 @@
-//! Errors and warnings. Both name a file, a place in it and a cause.
+//! Errors, which name a file, a place in it and a cause.
 
-use std::collections::{HashMap, TryReserveError};
+use std::collections::TryReserveError;
 use std::{fmt, io};
 
 /// The result of a call that can fail.
@@ -50,10 +50,10 @@ pub enum Place {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Message {
-    file: String,
-    place: Place,
-    cause: String,
+pub(super) struct Message {
+    pub(super) file: String,
+    pub(super) place: Place,
+    pub(super) cause: String,
 }
 
 impl fmt::Display for Message {
@@ -197,59 +197,6 @@ impl From<io::Error> for Error {
             Io::InvalidData | Io::UnexpectedEof => Self::malformed(error.to_string()),
             _ => Self::new(ErrorKind::Io, error.to_string()),
         }
-    }
-}
-
-/// Something that loading repaired or left out. It prints like an [`Error`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Warning(Message);
-
-impl Warning {
-    /// The file that needed the repair.
-    pub fn file(&self) -> &str {
-        &self.0.file
-    }
-
-    /// The first place affected.
-    pub fn place(&self) -> Place {
-        self.0.place
-    }
-
-    /// What was wrong and what was done about it.
-    pub fn cause(&self) -> &str {
-        &self.0.cause
-    }
-}
-
-/// Collects warnings: each cause once for a file, and only so many on one topic.
-#[derive(Default)]
-pub(crate) struct Warnings {
-    list: Vec<Warning>,
-    topics: HashMap<&'static str, Vec<usize>>,
-}
-
-impl Warnings {
-    const PER_TOPIC: usize = 32;
-
-    /// `topic` is a plural noun phrase that groups warnings of one kind.
-    pub(crate) fn add(&mut self, topic: &'static str, file: &str, place: Place, cause: String) {
-        let earlier = self.topics.entry(topic).or_default();
-        let repeats =
-            |&index: &usize| self.list[index].cause() == cause && self.list[index].file() == file;
-        if earlier.len() > Self::PER_TOPIC || earlier.iter().any(repeats) {
-            return;
-        }
-        let cause = match earlier.len() {
-            Self::PER_TOPIC => format!("further {topic} are not listed"),
-            _ => cause,
-        };
-        earlier.push(self.list.len());
-        self.list.push(Warning(Message { file: file.to_owned(), place, cause }));
-    }
-
-    pub(crate) fn into_list(self) -> Vec<Warning> {
-        self.list
     }
 }
 

@@ -1,8 +1,8 @@
 //! Unpacks Zstandard.
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{self, Resource};
-use crate::memory;
+use super::error::{Error, ErrorKind, Result};
+use super::limits::{self, Resource};
+use super::memory::{self, Lease};
 use ruzstd::decoding::errors::FrameDecoderError;
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use std::io::Read;
@@ -39,22 +39,23 @@ pub(crate) fn start_of(packed: &[u8], size: usize) -> Result<Vec<u8>> {
         return Err(damaged(&format!("it declares {declared} bytes of {size}")));
     }
     limits::spend(Resource::UnpackedBytes, size as u64)?;
-    probe_window(packed, size as u64)?;
+    let _window = lease_window(packed, size as u64)?;
     memory::read_to_end(frame.take(size as u64), size as u64, &mut bytes).map_err(unreadable)?;
     Ok(bytes)
 }
 
 /// The decoder cannot report a lack of room for its window, which grows by doubling.
-fn probe_window(frame: &[u8], declared: u64) -> Result<()> {
+fn lease_window(frame: &[u8], declared: u64) -> Result<Lease> {
     const SINGLE_SEGMENT: u8 = 0x20;
     let window = match *frame {
         [_, _, _, _, flags, size, ..] if flags & SINGLE_SEGMENT == 0 => 2048 << (size >> 3),
         _ => declared,
     };
     let used = window.min(if declared > 0 { declared } else { 64 << 20 });
-    memory::probe(
-        usize::try_from(used.saturating_mul(4).saturating_add(declared)).unwrap_or(usize::MAX),
-    )
+    let bytes = |count: u64| usize::try_from(count).unwrap_or(usize::MAX);
+    memory::require_room(bytes(used.saturating_mul(4).saturating_add(declared)))?;
+    // A frame that does not state its size may use next to none of its window.
+    Lease::taken(bytes(window.min(declared).saturating_mul(2)))
 }
 
 fn open<R: Read>(packed: R) -> Result<StreamingDecoder<R, FrameDecoder>> {
@@ -84,7 +85,7 @@ pub(crate) fn decompress(mut packed: &[u8]) -> Result<Vec<u8>> {
         let mut frame = open(&mut packed)?;
         let (declared, before) = (frame.decoder.content_size(), bytes.len());
         limits::spend(Resource::UnpackedBytes, declared)?;
-        probe_window(start, declared)?;
+        let _window = lease_window(start, declared)?;
         let room = if declared > 0 { declared } else { limits::left(Resource::UnpackedBytes) };
         memory::read_to_end(frame.by_ref().take(room.saturating_add(1)), declared, &mut bytes)
             .map_err(unreadable)?;

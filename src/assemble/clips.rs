@@ -1,0 +1,41 @@
+//! Turns a reader's curves into a clip.
+
+use super::scene::Clip;
+use crate::base::error::Result;
+use crate::base::memory::{self, Temporary};
+use crate::model::{Animation, AnimationType, Curves, Motion};
+use std::sync::Arc;
+
+/// The clip's drivers aim at joints and attachments by now. `None` if it moves nothing.
+pub(crate) fn finish(Clip { name, mut curves, fps, loops }: Clip) -> Result<Option<Animation>> {
+    let moves_vertices = !curves.weights.is_empty() || !curves.attachments.is_empty();
+    let kind = match (curves.joints.is_empty(), moves_vertices) {
+        (true, false) => return Ok(None),
+        (true, true) => AnimationType::Frame,
+        (false, false) => AnimationType::Skeletal,
+        (false, true) => AnimationType::Both,
+    };
+    curves.timetable = key_times(&curves)?;
+    let (frames, fps) = (curves.timetable.len(), Animation::usable_fps(fps));
+    Ok(Some(Animation { name, kind, frames, fps, loops, motion: Motion::Curves(Arc::new(curves)) }))
+}
+
+/// Every time at which there is a key, once.
+fn key_times(curves: &Curves) -> Result<Vec<f32>> {
+    // Exporters give most curves one of a few lists of times.
+    const REMEMBERED: usize = 4;
+    let mut times = Temporary::from(memory::copied(&curves.timetable)?);
+    let (mut recent, mut next) = ([&[][..]; REMEMBERED], 0);
+    for curve in curves.each_curve() {
+        let own = &curve.times[..];
+        if !recent.iter().any(|&seen| std::ptr::eq(seen, own) || seen == own) {
+            memory::extend(&mut times, own.iter().copied())?;
+            recent[next % REMEMBERED] = own;
+            next += 1;
+        }
+    }
+    times.sort_unstable_by(f32::total_cmp);
+    times.dedup();
+    times.shrink();
+    Ok(times.keep())
+}

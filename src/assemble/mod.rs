@@ -1,0 +1,28 @@
+//! One way to build a model: readers describe streams, and the assembler writes each value once,
+//! into its final place.
+
+mod builder;
+mod clips;
+mod convert;
+mod corners;
+mod decode;
+mod flatten;
+mod influences;
+mod place;
+mod repair;
+mod rig;
+mod scene;
+mod shapes;
+mod stream;
+mod surface;
+
+pub(crate) use builder::Builder;
+pub(crate) use convert::{BLOCK_VERTICES, Block, Field, NO_VALUES, Source, blocks, interleave};
+pub(crate) use corners::{Corners, Marks};
+pub(crate) use decode::decode_bytes;
+pub(crate) use influences::{InfluenceLists, InfluenceSet, Influences};
+pub(crate) use repair::{Repairs, Uses};
+pub(crate) use scene::{Clip, Node, Placement, Role, Scene, SkinJoint};
+pub use stream::ArrayType;
+pub(crate) use stream::{Element, Picks, Stream};
+pub(crate) use surface::{Moved, Surface};

@@ -1,0 +1,279 @@
+//! Chooses the nodes that become joints and attachments.
+//!
+//! A node that never moves and only turns, shifts and scales evenly is folded into the joints
+//! below it, so that a skeleton has the joints that its artist knows.
+
+use super::place::Placing;
+use super::scene::{Node, Role, Scene, SkinJoint};
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Gather, Temporary};
+use crate::model::{Attachment, Curves, Influence, Skeleton, Trs, are_finite};
+use glam::{Affine3A, Mat4, Vec3A};
+
+struct Joint {
+    name: String,
+    parent: Option<usize>,
+    rest: Trs,
+    inverse_bind: Mat4,
+    /// Vertices rely on `inverse_bind`.
+    is_bound: bool,
+}
+
+/// What has become of a node.
+#[derive(Clone, Copy)]
+struct Placed {
+    /// Its own joint, or the nearest above it.
+    joint: Option<usize>,
+    is_joint: bool,
+    attachment: Option<usize>,
+    /// What the nodes between it and the joint above do; for an attachment, all nodes above.
+    folded: Trs,
+    /// A scale of 0 that a clip may undo counts as 1 here.
+    world: Mat4,
+}
+
+#[derive(Default)]
+pub(super) struct RigBuilder {
+    nodes: Temporary<Placed>,
+    joints: Temporary<Joint>,
+    /// Each with its joint's node.
+    attachments: Vec<(Attachment, Option<usize>)>,
+    /// By joint: its node's place in model space.
+    worlds: Temporary<Mat4>,
+}
+
+fn is_even(node: &Node) -> bool {
+    let scale = node.rest.scale;
+    scale.x > 0.0 && scale.abs_diff_eq(Vec3A::splat(scale.x), 2e-6 * scale.x)
+}
+
+fn are_alike(a: Mat4, b: Mat4) -> bool {
+    let size = |column: glam::Vec4| column.truncate().abs().max_element();
+    let axes = size(a.x_axis).max(size(a.y_axis)).max(size(a.z_axis));
+    (0..4).all(|at| a.col(at).abs_diff_eq(b.col(at), 1e-5 * axes.max(size(a.col(at)))))
+}
+
+fn inverse(matrix: Mat4) -> Mat4 {
+    Some(matrix.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite).unwrap_or_default()
+}
+
+impl RigBuilder {
+    pub(super) fn new(scene: &Scene) -> Result<Self> {
+        let nodes = &scene.nodes;
+        let mut is_joint = nodes.iter().map(|node| node.role == Role::Bone).gather_temporary()?;
+        let mut is_leaf = Temporary::from(memory::filled(true, nodes.len())?);
+        let parents = nodes.iter().filter_map(|node| node.parent);
+        for node in parents.chain(scene.placements.iter().map(|placement| placement.node)) {
+            is_leaf[node] = false;
+        }
+        for driver in scene.clips.iter().flat_map(|clip| &clip.curves.joints) {
+            let node = driver.target;
+            is_joint[node] |= nodes[node].role != Role::Attachment || !is_leaf[node];
+        }
+        for joint in scene.skins.iter().flat_map(|skin| skin.iter()) {
+            is_joint[joint.node] = true;
+        }
+        let mut is_above_joint = Temporary::from(memory::filled(false, nodes.len())?);
+        for (at, node) in nodes.iter().enumerate().rev() {
+            is_joint[at] |= is_above_joint[at] && !is_even(node);
+            if let Some(parent) = node.parent {
+                is_above_joint[parent] |= is_joint[at] || is_above_joint[at];
+            }
+        }
+
+        let mut rig = Self::default();
+        memory::reserve(&mut rig.nodes, nodes.len(), 0)?;
+        for (at, node) in nodes.iter().enumerate() {
+            let is_place = is_leaf[at] && node.role != Role::Structure && !node.name.is_empty();
+            rig.add(node, node.parent.map(|parent| &nodes[parent]), is_joint[at], is_place)?;
+        }
+        Ok(rig)
+    }
+
+    fn add(
+        &mut self,
+        node: &Node,
+        parent: Option<&Node>,
+        is_joint: bool,
+        is_place: bool,
+    ) -> Result<()> {
+        let above = node.parent.map(|parent| self.nodes[parent]);
+        let base = above.map(|it| it.world).unwrap_or_default();
+        let mut placed = Placed {
+            joint: above.and_then(|it| it.joint),
+            is_joint,
+            attachment: None,
+            folded: above
+                .zip(parent)
+                .filter(|it| !it.0.is_joint)
+                .map_or(Trs::IDENTITY, |(above, parent)| above.folded.around(&parent.rest)),
+            world: base * node.matrix,
+        };
+        if is_joint {
+            let scale = Vec3A::select(
+                node.rest.scale.recip().is_finite_mask(),
+                node.rest.scale,
+                Vec3A::ONE,
+            );
+            placed.world = base * Trs { scale, ..node.rest }.matrix();
+            let (name, parent, rest) =
+                (memory::text(&node.name)?, placed.joint, placed.folded.around(&node.rest));
+            placed.joint = Some(self.joints.len());
+            let inverse_bind = inverse(placed.world);
+            memory::push(
+                &mut self.joints,
+                Joint { name, parent, rest, inverse_bind, is_bound: false },
+            )?;
+            memory::push(&mut self.worlds, placed.world)?;
+        } else if is_place {
+            placed.folded = Trs::from_matrix(&base).unwrap_or(Trs::IDENTITY);
+            placed.attachment = Some(self.attachments.len());
+            let rest =
+                Trs::from_matrix(&placed.world).unwrap_or(placed.folded.around(&node.rest)).into();
+            let attachment = Attachment {
+                name: memory::text(&node.name)?,
+                rest,
+                influences: Vec::new(),
+                keeps_size: false,
+            };
+            memory::push(&mut self.attachments, (attachment, placed.joint))?;
+        }
+        memory::push(&mut self.nodes, placed)
+    }
+
+    /// A joint that moves as `joint` does and has this inverse bind matrix. Skins may disagree
+    /// about a node, which then gets a child for each.
+    fn joint_with(&mut self, joint: usize, inverse_bind: Mat4) -> Result<u16> {
+        let own = &mut self.joints[joint];
+        if !std::mem::replace(&mut own.is_bound, true) {
+            own.inverse_bind = inverse_bind;
+        }
+        let copies = (self.worlds.len()..self.joints.len())
+            .rev()
+            .take(1024)
+            .filter(|&it| self.joints[it].parent == Some(joint));
+        let found = std::iter::once(joint)
+            .chain(copies)
+            .find(|&it| are_alike(self.joints[it].inverse_bind, inverse_bind));
+        if found.is_none() {
+            let name = memory::text(&format!("{} (rebound)", self.joints[joint].name))?;
+            let (parent, rest) = (Some(joint), Trs::IDENTITY);
+            memory::push(
+                &mut self.joints,
+                Joint { name, parent, rest, inverse_bind, is_bound: true },
+            )?;
+        }
+        let count = self.joint_count()?;
+        Ok(found.unwrap_or(count - 1) as u16)
+    }
+
+    /// Places a node's mesh, which may have a skin. With `follows_node`, some of its vertices have no
+    /// weights.
+    pub(super) fn bind(
+        &mut self,
+        node: usize,
+        skin: &[SkinJoint],
+        follows_node: bool,
+    ) -> Result<Placing> {
+        let Placed { world, joint: own_joint, .. } = self.nodes[node];
+        let mut placing = Placing { matrix: world, joints: Vec::new(), carrier: None };
+        let mut shift = Mat4::IDENTITY;
+        if let Some(matrix) = self.bind_pose(world, skin) {
+            let back = inverse(matrix);
+            (placing.matrix, shift) = (matrix, world * back);
+            placing.joints = memory::with_room(skin.len())?;
+            for joint in skin {
+                placing
+                    .joints
+                    .push(self.joint_with(self.joint_of(joint), joint.inverse_bind * back)?);
+            }
+        }
+        if let Some(joint) = own_joint.filter(|_| follows_node) {
+            placing.carrier = Some(self.joint_with(joint, inverse(self.worlds[joint]) * shift)?);
+        }
+        Ok(placing)
+    }
+
+    fn joint_of(&self, joint: &SkinJoint) -> usize {
+        self.nodes[joint.node].joint.unwrap_or_default()
+    }
+
+    /// The matrix from a skinned mesh's space to the model's. The bind pose stands where its first
+    /// joint rests, or where an earlier skin has put it. `None` for an empty skin.
+    fn bind_pose(&self, world: Mat4, skin: &[SkinJoint]) -> Option<Mat4> {
+        let bound = skin.iter().filter(|joint| self.joints[self.joint_of(joint)].is_bound);
+        let root =
+            bound.min_by_key(|joint| joint.node).or(skin.iter().min_by_key(|joint| joint.node))?;
+        let rest = inverse(self.joints[self.joint_of(root)].inverse_bind) * root.inverse_bind;
+        let has_inverse = rest.as_dmat4().inverse().as_mat4().is_finite();
+        let plain = [world, Mat4::IDENTITY].into_iter().find(|&matrix| are_alike(matrix, rest));
+        Some(plain.or(has_inverse.then_some(rest)).unwrap_or_default())
+    }
+
+    pub(super) fn joint_count(&self) -> Result<usize> {
+        let count = self.joints.len();
+        if count > Skeleton::MOST_JOINTS { Err(Error::too_many_joints(count)) } else { Ok(count) }
+    }
+
+    /// Call it after all meshes are bound. An attachment moves to where its joint was bound.
+    pub(super) fn bind_attachments(&mut self) {
+        for placed in self.nodes.iter_mut() {
+            let Some((attachment, Some(joint))) =
+                placed.attachment.map(|it| &mut self.attachments[it])
+            else {
+                continue;
+            };
+            let (own, world) = (self.joints[*joint].inverse_bind, self.worlds[*joint]);
+            attachment.influences = vec![Influence { joint: *joint as u16, weight: 1.0 }];
+            if !are_alike(own, inverse(world)) {
+                let moved = |it: Trs| {
+                    Trs::from_matrix(&(inverse(own) * inverse(world) * it.matrix())).unwrap_or(it)
+                };
+                (attachment.rest, placed.folded) =
+                    (moved(attachment.rest.into()).into(), moved(placed.folded));
+            }
+        }
+    }
+
+    /// From drivers of nodes to those of joints and attachments.
+    pub(super) fn retarget(&self, curves: &mut Curves) -> Result<()> {
+        curves.joints.retain(|driver| {
+            let placed = &self.nodes[driver.target];
+            placed.is_joint || placed.attachment.is_some()
+        });
+        for driver in &mut curves.joints {
+            let folded = &self.nodes[driver.target].folded;
+            if !folded.is_identity() {
+                driver.fold(folded);
+                if !are_finite(&driver.curve.values) {
+                    return Err(Error::beyond_float_in_rig());
+                }
+            }
+        }
+        let is_attachment = |node: usize| self.nodes[node].attachment.is_some();
+        curves.attachments =
+            curves.joints.extract_if(.., |driver| is_attachment(driver.target)).gather()?;
+        for drivers in [&mut curves.joints, &mut curves.attachments] {
+            for driver in drivers.iter_mut() {
+                let placed = &self.nodes[driver.target];
+                driver.target = placed.attachment.or(placed.joint).unwrap_or_default();
+            }
+            drivers.sort_by_key(|driver| driver.target);
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Result<Skeleton> {
+        let parts = self
+            .joints
+            .iter_mut()
+            .map(|joint| (std::mem::take(&mut joint.name), joint.parent, joint.rest))
+            .gather()?;
+        let mut skeleton = Skeleton::new(parts, Affine3A::IDENTITY)
+            .map_err(|_| Error::malformed("a node is its own ancestor"))?;
+        skeleton.set_inverse_binds(|joint, _| self.joints[joint].inverse_bind);
+        skeleton.attachments =
+            self.attachments.into_iter().map(|(attachment, _)| attachment).gather()?;
+        Ok(skeleton)
+    }
+}

@@ -1,0 +1,9 @@
+//! What every other part needs: errors, warnings, limits, memory, threads, text and Zstandard.
+
+pub(crate) mod error;
+pub(crate) mod limits;
+pub(crate) mod memory;
+pub(crate) mod parallel;
+pub(crate) mod text;
+pub(crate) mod warning;
+pub(crate) mod zstandard;

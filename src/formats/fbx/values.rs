@@ -1,0 +1,19 @@
+//! ufbx's doubles as our floats.
+
+use glam::{Mat4, Vec3};
+
+pub(super) fn vector(value: ufbx::Vec3) -> Vec3 {
+    glam::DVec3::new(value.x, value.y, value.z).as_vec3()
+}
+
+pub(super) fn quaternion(value: ufbx::Quat) -> [f32; 4] {
+    [value.x, value.y, value.z, value.w].map(|it| it as f32)
+}
+
+pub(super) fn matrix(it: &ufbx::Matrix) -> Mat4 {
+    let columns = [
+        it.m00, it.m10, it.m20, it.m01, it.m11, it.m21, it.m02, it.m12, it.m22, it.m03, it.m13,
+        it.m23,
+    ];
+    glam::Affine3A::from_cols_array(&columns.map(|value| value as f32)).into()
+}

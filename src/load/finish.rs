@@ -1,0 +1,112 @@
+//! What follows every reader: the limits, the options and the checker.
+
+use crate::animate;
+use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::parallel::Threads;
+use crate::base::warning::WarningKind;
+use crate::base::{limits, memory};
+use crate::formats::Job;
+use crate::model::{AttributeId, Format, Model, Primitive};
+use crate::process::{self, Conversion};
+use glam::{Affine3A, Vec3};
+use std::collections::HashSet;
+
+pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Model> {
+    let steps = |job: &mut Job| {
+        job.report_progress(0.0)?;
+        let mut model = read(job)?;
+        limits::keep_memory(model.held_bytes());
+        check_limits(&model)?;
+        apply_options(&mut model, job)?;
+        warn_of_lost_precision(&model, job);
+        warn_of_long_influences(&model, job);
+        model.check_structure()?;
+        if cfg!(debug_assertions) {
+            model.check()?;
+        }
+        job.report_progress(1.0)?;
+        Ok(model)
+    };
+    let mut model = steps(&mut job).map_err(|error: Error| error.in_file(&job.label))?;
+    let (mut source_files, mut seen) = (job.files.opened, HashSet::new());
+    source_files.retain(|file| seen.insert(file.clone()));
+    (model.origin.warnings, model.origin.source_files) = (job.warnings.into_list(), source_files);
+    Ok(model)
+}
+
+/// A reader may have done some of this already, where it can do better than a general step.
+fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
+    let options = job.options;
+    let has = |model: &Model, id| model.layout().provides(id);
+    let mut change = Affine3A::IDENTITY;
+    if options.recenter && model.origin.format != Format::Obj {
+        change = process::recenter(model)?;
+    }
+    if options.wants_normals() && has(model, AttributeId::POSITION) {
+        process::generate_normals(model)?;
+    }
+    if options.generate_tangents && !has(model, AttributeId::TANGENT) {
+        let needs = [AttributeId::POSITION, AttributeId::TEXCOORD];
+        if model.count(Primitive::Triangles) > 0 && needs.iter().all(|&id| has(model, id)) {
+            process::generate_tangents(model, Threads(options.threads))?;
+        } else {
+            let cause = "no tangents were generated: they need triangles with texture coordinates";
+            job.warn(WarningKind::UnmetOption, Place::Whole, cause);
+        }
+    }
+    let from = options.file_up_axis.unwrap_or(model.origin.up_axis);
+    let to = options.up_axis.unwrap_or(from);
+    let conversion = Conversion::new(from, to, options.scale.unwrap_or(1.0));
+    process::convert(model, conversion)?;
+    change = conversion.matrix() * change;
+    if change != Affine3A::IDENTITY {
+        memory::require_room(model.list_bytes() + 2 * model.motion_bytes())?;
+        animate::change_space(model, &change);
+        model.check_motion_range()?;
+    }
+    if options.uv_origin.is_some_and(|origin| origin != model.origin.uv_origin) {
+        process::flip_v(model)?;
+    }
+    options.index_width.map_or(Ok(()), |width| process::set_index_width(model, width))
+}
+
+/// This far out, floats are over a thousandth of a unit apart and leave the model under 16 bits.
+fn warn_of_lost_precision(model: &Model, job: &mut Job) {
+    let bounds = model.bounds();
+    let size = (Vec3::from(bounds.max) - Vec3::from(bounds.min)).max_element();
+    let distance = bounds.centre().abs().max_element();
+    if model.origin.format == Format::Obj && distance > (256.0 * size).max(16_384.0) {
+        let cause = format!(
+            "the model lies {distance:.0} from the origin, where floats lose its detail; the recenter option keeps it"
+        );
+        job.warn(WarningKind::Convention, Place::Whole, cause);
+    }
+}
+
+fn warn_of_long_influences(model: &Model, job: &mut Job) {
+    if let Some(most) = model.vertices().long_influences.values().map(Vec::len).max() {
+        let cause = format!(
+            "{} vertices have more than four joints, up to {most}; skinning on the GPU keeps the strongest four",
+            model.vertices().long_influences.len()
+        );
+        job.warn(WarningKind::Approximated, Place::Whole, cause);
+    }
+}
+
+/// The limits on what costs little to load, but much to play or export.
+fn check_limits(model: &Model) -> Result<()> {
+    let most = limits::current();
+    if model.joints().len() > most.joints as usize {
+        return Err(Error::too_many_joints(model.joints().len()));
+    }
+    if let Some(clip) = model.animations().iter().find(|it| it.frames > most.frames as usize) {
+        let (name, frames, most) = (quoted(&clip.name), clip.frames, most.frames);
+        return Err(Error::too_large(format!(
+            "animation {name} has {frames} frames, more than the limit of {most} frames"
+        )));
+    }
+    limits::check_depth(
+        model.joints().len(),
+        model.skeleton().bones.iter().map(|it| (it.joint, it.parent)),
+    )
+}

@@ -1,0 +1,147 @@
+//! A model's vertices, indices and meshes, and what is derived from them.
+
+use super::buffer::{Buffer, IndexWidth, Indices};
+use super::influences::Influence;
+use super::layout::Layout;
+use super::mesh::{Bounds, Mesh};
+use super::morph::Morphs;
+use super::shortcode::Shortcode;
+use super::skin::Skin;
+use glam::Vec3;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// Everything that is kept by vertex, and so must be renumbered together.
+#[derive(Clone)]
+pub(crate) struct Vertices {
+    pub(crate) layout: Layout,
+    pub(crate) buffer: Buffer,
+    pub(crate) morphs: Arc<Morphs>,
+    /// All influences of the vertices that have more than four, strongest first.
+    pub(crate) long_influences: Arc<BTreeMap<u32, Vec<Influence>>>,
+    /// The file's vertex that each was split from. It is empty if the format does not say.
+    pub(crate) file_vertices: Arc<Vec<u32>>,
+}
+
+impl Vertices {
+    pub(crate) fn new(layout: Layout, buffer: Buffer) -> Self {
+        let (morphs, long_influences, file_vertices) = Default::default();
+        Self { layout, buffer, morphs, long_influences, file_vertices }
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.buffer.bytes().len() / self.layout.stride
+    }
+
+    pub(crate) fn get(&self, index: u32) -> &[u8] {
+        &self.buffer.bytes()[index as usize * self.layout.stride..][..self.layout.stride]
+    }
+}
+
+/// Tells which vertices a pose or a GPU model was made for.
+#[derive(Clone, Default)]
+pub(crate) struct Identity(Arc<()>);
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// What holds only as long as the vertices stay as they are.
+#[derive(Clone, Default)]
+struct Derived {
+    identity: Identity,
+    skin: Arc<OnceLock<Arc<Skin>>>,
+    /// The file's own shortcode, which describes the indices too.
+    shortcode: Option<Shortcode>,
+}
+
+/// Its vertices and indices change only through methods that forget what was derived from them.
+#[derive(Clone)]
+pub(crate) struct Geometry {
+    vertices: Vertices,
+    indices: Option<Indices>,
+    pub(crate) meshes: Vec<Mesh>,
+    /// A load option asked for the width of the indices.
+    pub(crate) has_chosen_index_width: bool,
+    derived: Derived,
+}
+
+impl Geometry {
+    pub(crate) fn new(vertices: Vertices, indices: Option<Indices>, meshes: Vec<Mesh>) -> Self {
+        Self {
+            vertices,
+            indices,
+            meshes,
+            has_chosen_index_width: false,
+            derived: Derived::default(),
+        }
+    }
+
+    pub(crate) fn vertices(&self) -> &Vertices {
+        &self.vertices
+    }
+
+    /// Poses and GPU models that were made before do not fit the result.
+    pub(crate) fn vertices_mut(&mut self) -> &mut Vertices {
+        self.derived = Derived::default();
+        &mut self.vertices
+    }
+
+    pub(crate) fn indices(&self) -> Option<&Indices> {
+        self.indices.as_ref()
+    }
+
+    pub(crate) fn set_indices(&mut self, indices: Option<Indices>) {
+        (self.indices, self.derived.shortcode) = (indices, None);
+    }
+
+    pub(crate) fn identity(&self) -> &Identity {
+        &self.derived.identity
+    }
+
+    /// The vertices as CPU skinning reads them, once a pose has asked.
+    pub(crate) fn skin(&self) -> &OnceLock<Arc<Skin>> {
+        &self.derived.skin
+    }
+
+    pub(crate) fn shortcode(&self) -> Option<Shortcode> {
+        self.derived.shortcode
+    }
+
+    /// Records the shortcode that a file gives for the data as it is now.
+    pub(crate) fn set_shortcode(&mut self, shortcode: Option<Shortcode>) {
+        self.derived.shortcode = shortcode;
+    }
+
+    pub(crate) fn index_width(&self) -> Option<IndexWidth> {
+        self.indices.as_ref().map(|indices| indices.width)
+    }
+
+    pub(crate) fn corner_count(&self) -> usize {
+        self.indices.as_ref().map_or(self.vertices.count(), Indices::len)
+    }
+
+    /// The vertex of each corner in a range, whether or not there are indices.
+    pub(crate) fn corners(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = u32> {
+        range.map(|at| self.indices.as_ref().map_or(at as u32, |indices| indices.get(at)))
+    }
+
+    pub(crate) fn position(&self, index: u32) -> Vec3 {
+        self.vertices.layout.position(self.vertices.get(index))
+    }
+
+    /// The box around the vertices of a range of corners.
+    pub(crate) fn bounds_of(&self, range: Range<usize>) -> Bounds {
+        Bounds::around(self.corners(range).map(|index| self.position(index)))
+    }
+
+    /// Recomputes the bounds of every mesh.
+    pub(crate) fn measure(&mut self) {
+        for number in 0..self.meshes.len() {
+            self.meshes[number].bounds = self.bounds_of(self.meshes[number].range());
+        }
+    }
+}

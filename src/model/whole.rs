@@ -1,0 +1,275 @@
+//! The model as a whole, and what a caller can ask of it.
+
+use super::animation::{Animation, Rig};
+use super::buffer::IndexWidth;
+use super::geometry::{Geometry, Vertices};
+use super::image::Image;
+use super::influences::Influence;
+use super::layout::{AttributeId, Layout};
+use super::look::Look;
+use super::material::Material;
+use super::mesh::{Bounds, Mesh, Primitive};
+use super::morph::{MorphTarget, Morphs};
+use super::origin::{Axis, Format, Origin, UvOrigin};
+use super::skeleton::{Attachment, Joint, Skeleton};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::warning::Warning;
+use glam::Vec3;
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A loaded model: one interleaved vertex buffer, one index buffer, and what describes them.
+///
+/// It never changes, and a clone shares its vertices, indices and pixels.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) geometry: Geometry,
+    pub(crate) look: Look,
+    pub(crate) rig: Rig,
+    pub(crate) origin: Origin,
+}
+
+impl Model {
+    pub(crate) fn new(format: Format, geometry: Geometry) -> Self {
+        Self { geometry, look: Look::default(), rig: Rig::default(), origin: Origin::new(format) }
+    }
+
+    /// The format that it was read from.
+    pub fn format(&self) -> Format {
+        self.origin.format
+    }
+
+    /// How its vertices are laid out.
+    pub fn layout(&self) -> &Layout {
+        &self.vertices().layout
+    }
+
+    /// The interleaved vertices, in native byte order and aligned to 4.
+    pub fn vertex_bytes(&self) -> &[u8] {
+        self.vertices().buffer.bytes()
+    }
+
+    /// The number of vertices.
+    pub fn vertex_count(&self) -> usize {
+        self.vertices().count()
+    }
+
+    /// The indices of all meshes, in native byte order and aligned to 4. Empty without indices.
+    pub fn index_bytes(&self) -> &[u8] {
+        self.geometry.indices().map_or(&[], |indices| indices.data.bytes())
+    }
+
+    /// The size of an index, or `None` if the vertices are drawn in order.
+    pub fn index_width(&self) -> Option<IndexWidth> {
+        self.geometry.index_width()
+    }
+
+    /// The vertex of every corner of every mesh, whether or not the model has indices.
+    pub fn indices(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.corners(0..self.corner_count())
+    }
+
+    /// An attribute of every vertex as floats, with all packing undone. Missing components are
+    /// 0, 0, 0, 1, and a tangent's w is the bitangent's sign.
+    pub fn decode(&self, id: AttributeId) -> Result<impl ExactSizeIterator<Item = [f32; 4]>> {
+        if !self.layout().provides(id) {
+            let name = id.name().unwrap_or("custom");
+            let cause = format!("the model has no attribute {} ({name})", id.0);
+            return Err(Error::new(ErrorKind::NotFound, cause));
+        }
+        Ok(self.each_vertex().map(move |vertex| self.layout().decode(id, vertex)))
+    }
+
+    /// Triangle meshes, then line meshes, then point meshes. They cover the indices in order.
+    pub fn meshes(&self) -> &[Mesh] {
+        &self.geometry.meshes
+    }
+
+    /// The number of triangles, segments or points in all meshes.
+    pub fn count(&self, primitive: Primitive) -> usize {
+        self.geometry
+            .meshes
+            .iter()
+            .filter(|mesh| mesh.primitive == primitive)
+            .map(Mesh::elements)
+            .sum()
+    }
+
+    /// The box around all meshes.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::union(self.geometry.meshes.iter().map(|mesh| mesh.bounds))
+    }
+
+    /// The materials that meshes use.
+    pub fn materials(&self) -> &[Material] {
+        &self.look.materials
+    }
+
+    /// The images that materials use, each once.
+    pub fn images(&self) -> &[Arc<Image>] {
+        &self.look.images
+    }
+
+    /// The joints of its skeleton.
+    pub fn joints(&self) -> &[Joint] {
+        &self.skeleton().joints
+    }
+
+    /// The named places that follow its animation.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.skeleton().attachments
+    }
+
+    /// The first attachment of a name.
+    pub fn find_attachment(&self, name: &str) -> Option<usize> {
+        self.attachments().iter().position(|attachment| attachment.name == name)
+    }
+
+    /// The shapes that a pose blends in by weights of their own.
+    pub fn morph_targets(&self) -> &[MorphTarget] {
+        &self.morphs().targets
+    }
+
+    /// The first morph target of a name.
+    pub fn find_morph_target(&self, name: &str) -> Option<usize> {
+        self.morph_targets().iter().position(|target| target.name == name)
+    }
+
+    /// The file's notes about itself, as keys and values. Keys may repeat.
+    pub fn metadata(&self) -> &[(String, String)] {
+        &self.origin.metadata
+    }
+
+    /// Its clips, in the order of their types.
+    pub fn animations(&self) -> &[Animation] {
+        &self.rig.animations
+    }
+
+    /// The first joint of a name.
+    pub fn find_joint(&self, name: &str) -> Option<usize> {
+        self.joints().iter().position(|joint| joint.name == name)
+    }
+
+    /// The first clip of a name.
+    pub fn find_animation(&self, name: &str) -> Option<usize> {
+        self.rig.animations.iter().position(|animation| animation.name == name)
+    }
+
+    /// The axis that points up.
+    pub fn up_axis(&self) -> Axis {
+        self.origin.up_axis
+    }
+
+    /// Whether it was mirrored into left-handed axes when it was loaded.
+    pub fn is_left_handed(&self) -> bool {
+        self.origin.is_left_handed
+    }
+
+    /// The length of one of its units, if the file says.
+    pub fn meters_per_unit(&self) -> Option<f64> {
+        self.origin.meters_per_unit
+    }
+
+    /// The corner of an image that has the texture coordinate (0, 0).
+    pub fn uv_origin(&self) -> UvOrigin {
+        self.origin.uv_origin
+    }
+
+    /// What recentring took off every position, in the model's final axes and units.
+    pub fn offset(&self) -> [f64; 3] {
+        self.origin.offset
+    }
+
+    /// The files on disk that loading read. When one changes, the model is out of date.
+    pub fn source_files(&self) -> &[PathBuf] {
+        &self.origin.source_files
+    }
+
+    /// What loading repaired or left out.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.origin.warnings
+    }
+
+    /// Fills in a weight for each joint: 1 for `joint` and all below it, 0 for the rest.
+    pub fn branch_weights(&self, joint: usize, weights: &mut [f32]) -> Result<()> {
+        let count = self.joints().len();
+        if joint >= count {
+            return Err(Error::out_of_range("joint", joint, count));
+        }
+        if weights.len() != count {
+            return Err(Error::argument(format!(
+                "there is room for {} weights, and {count} joints",
+                weights.len()
+            )));
+        }
+        for bone in &self.skeleton().bones {
+            let inherited = bone.parent.map_or(0.0, |parent| weights[parent]);
+            weights[bone.joint] = if bone.joint == joint { 1.0 } else { inherited };
+        }
+        Ok(())
+    }
+
+    pub(crate) fn vertices(&self) -> &Vertices {
+        self.geometry.vertices()
+    }
+
+    pub(crate) fn morphs(&self) -> &Arc<Morphs> {
+        &self.vertices().morphs
+    }
+
+    pub(crate) fn skeleton(&self) -> &Arc<Skeleton> {
+        &self.rig.skeleton
+    }
+
+    pub(crate) fn corner_count(&self) -> usize {
+        self.geometry.corner_count()
+    }
+
+    pub(crate) fn corners(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = u32> {
+        self.geometry.corners(range)
+    }
+
+    pub(crate) fn vertex(&self, index: u32) -> &[u8] {
+        self.vertices().get(index)
+    }
+
+    pub(crate) fn each_vertex(&self) -> std::slice::ChunksExact<'_, u8> {
+        self.vertex_bytes().chunks_exact(self.layout().stride)
+    }
+
+    pub(crate) fn position(&self, index: u32) -> Vec3 {
+        self.geometry.position(index)
+    }
+
+    /// Whether joints move its vertices.
+    pub(crate) fn is_skinned(&self) -> bool {
+        !self.skeleton().joints.is_empty() && self.layout().provides(AttributeId::WEIGHTS)
+    }
+
+    /// Replaces `all` with every influence of a vertex, strongest first.
+    pub(crate) fn influences(&self, vertex: u32, all: &mut Vec<Influence>) {
+        all.clear();
+        if let Some(long) = self.vertices().long_influences.get(&vertex) {
+            all.extend_from_slice(long);
+        } else if self.is_skinned() {
+            let [joints, weights] = [AttributeId::JOINTS, AttributeId::WEIGHTS]
+                .map(|id| self.layout().decode(id, self.vertex(vertex)));
+            let pairs = joints.into_iter().zip(weights).filter(|it| it.1 > 0.0);
+            all.extend(pairs.map(|(joint, weight)| Influence { joint: joint as u16, weight }));
+            all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        }
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Model")
+            .field("format", &self.origin.format)
+            .field("vertices", &self.vertex_count())
+            .field("meshes", &self.geometry.meshes.len())
+            .field("materials", &self.look.materials.len())
+            .finish_non_exhaustive()
+    }
+}
