@@ -42,7 +42,7 @@ test:
 # The routes that build the last commit from a git URL. They take some minutes each.
 test-git: build
 	@scripts/setup.sh test
-	$(PYTHON) -m pytest tests/test_adoption.py -m git
+	$(PYTHON) -m pytest tests/project/test_adoption.py -m git
 
 cross: build
 	@scripts/setup.sh cross
@@ -76,7 +76,7 @@ coverage:
 memcheck:
 	@scripts/setup.sh test
 	cargo build --release --locked
-	MESHBUF_VALGRIND=1 $(CARGO_TARGET_DIR)/venv/bin/python -m pytest tests/test_examples.py tests/test_lifetimes.py
+	MESHBUF_VALGRIND=1 $(CARGO_TARGET_DIR)/venv/bin/python -m pytest tests/project/test_examples.py tests/ffi/test_lifetimes.py
 
 fuzz:
 	@scripts/setup.sh fuzz

@@ -4,6 +4,7 @@ Arrays of a model's or a pose's own data are read-only views, which keep their o
 Matrices are indexed by row and then column, and multiply column vectors.
 """
 
+from . import _picture  # noqa: F401 (it registers the pictures for notebooks)
 from ._descriptions import (
     Animation,
     Attachment,

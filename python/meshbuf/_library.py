@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes as c
 import enum
+import functools
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -84,6 +85,12 @@ class Owner:
 
     def __reduce__(self) -> str:
         raise TypeError(f"a meshbuf.{type(self).__name__} cannot be copied or pickled")
+
+
+@functools.singledispatch
+def notebook_picture(item: object) -> bytes | None:
+    """A PNG file of a model or a pose. `_picture` registers how to draw them."""
+    return None
 
 
 def handle(given: object, kind: type[Owner]) -> Handle:

@@ -28,6 +28,7 @@ from ._library import (
     handle,
     lib,
     name_of,
+    notebook_picture,
     options,
     unsigned,
     view,
@@ -271,7 +272,4 @@ class Model(Owner):
         return f"<meshbuf.Model {self.format}: {counts}, {it.animationCount} animations>"
 
     def _repr_png_(self) -> bytes | None:
-        from ._picture import png
-        from ._pose import Pose
-
-        return png(Pose(self))
+        return notebook_picture(self)

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._gl import Gl, frame_bounds, function
-from ._library import Error
+from ._library import Error, notebook_picture
+from ._model import Model
 from ._pose import Pose
 
 WIDTH, HEIGHT, OVERSAMPLING = 480, 360, 2
@@ -24,7 +25,13 @@ _TARGETS = [(0x8058, 0x8CE0), (0x81A6, 0x8D00)]
 _COLOR_AND_DEPTH = 0x4100
 
 
-def png(pose: Pose) -> bytes | None:
+@notebook_picture.register
+def _model_png(model: Model) -> bytes | None:
+    return _pose_png(Pose(model))
+
+
+@notebook_picture.register
+def _pose_png(pose: Pose) -> bytes | None:
     """None where there is no EGL or nothing to draw, and the notebook shows text instead."""
     try:
         # On its own thread, it leaves the caller's current context alone.

@@ -22,6 +22,7 @@ from ._library import (
     float_pointer,
     handle,
     lib,
+    notebook_picture,
     options,
     view,
 )
@@ -197,6 +198,4 @@ class Pose(Owner):
         return out
 
     def _repr_png_(self) -> bytes | None:
-        from ._picture import png
-
-        return png(self)
+        return notebook_picture(self)

@@ -3,7 +3,7 @@
 use super::status::{MeshbufStatus, getter, status};
 use crate::base::error::{Error, Result};
 use libc::c_char;
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::path::Path;
 use std::{ptr, slice};
 
@@ -206,11 +206,6 @@ pub(super) fn optional_index(number: i32, what: &str) -> Result<Option<usize>> {
 
 pub(super) fn nonzero(value: u32) -> Option<u32> {
     (value != 0).then_some(value)
-}
-
-/// A NUL inside a name would cut it short in C.
-pub(super) fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', "\u{FFFD}")).unwrap_or_default()
 }
 
 /// Runs the body of a call that makes a handle.

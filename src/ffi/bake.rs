@@ -1,8 +1,9 @@
 //! Optimising, quantising and saving.
 
-use super::arguments::{self, c_string, create, input_struct, nonzero, present, required, sized};
+use super::arguments::{self, create, input_struct, nonzero, present, required, sized};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
+use super::values::c_string;
 use crate::formats::SaveOptions;
 use libc::{c_char, c_void};
 

@@ -1,9 +1,10 @@
 //! The structs that describe a model to C. Later versions may append fields to any of them.
 
-use super::animation::*;
-use super::arguments::{c_string, constant};
+use super::arguments::constant;
 use super::constants::{AXES, FORMATS, UV_ORIGINS};
 use super::materials::*;
+use super::rig::*;
+use super::values::{Strings, c_string, index_or_none, size};
 use crate::model::{Attribute, IndexWidth, Layout, Mesh, Model, Primitive};
 use libc::c_char;
 use std::ffi::CString;
@@ -124,20 +125,6 @@ pub struct MeshbufMetadata {
     pub value: *const c_char,
 }
 
-/// Owns the strings that descriptions point at.
-#[derive(Default)]
-pub(super) struct Strings(Vec<CString>);
-
-impl Strings {
-    pub(super) fn keep(&mut self, text: &str) -> *const c_char {
-        if text.is_empty() {
-            return c"".as_ptr();
-        }
-        self.0.push(c_string(text));
-        self.0[self.0.len() - 1].as_ptr()
-    }
-}
-
 pub(super) struct LayoutDescription {
     pub(super) layout: MeshbufLayout,
     pub(super) attributes: Vec<MeshbufAttribute>,
@@ -239,14 +226,6 @@ impl Descriptions {
             _strings: strings,
         }
     }
-}
-
-pub(super) fn size<T>() -> u32 {
-    size_of::<T>() as u32
-}
-
-pub(super) fn index_or_none(index: Option<usize>) -> i32 {
-    index.map_or(-1, |index| index as i32)
 }
 
 fn describe_model(model: &Model) -> MeshbufInfo {

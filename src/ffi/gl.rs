@@ -5,9 +5,10 @@ use super::arguments::{
     required_mut, sized,
 };
 use super::constants::SLOTS;
-use super::descriptions::{LayoutDescription, MeshbufAttribute, MeshbufLayout, size};
+use super::descriptions::{LayoutDescription, MeshbufAttribute, MeshbufLayout};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
+use super::values::{c_string, size};
 use crate::base::error::Result;
 use crate::gl::{DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 use crate::model::IndexWidth;
@@ -137,12 +138,8 @@ impl MeshbufGpuModel {
             },
             layout: LayoutDescription::new(gpu.layout(), |attribute| gpu.gl_type(attribute)),
             ranges: gpu.ranges().iter().map(describe).collect(),
-            warnings: gpu
-                .warnings()
-                .iter()
-                .map(|it| arguments::c_string(&it.to_string()))
-                .collect(),
-            skinning_glsl: arguments::c_string(&gpu.skinning_glsl()),
+            warnings: gpu.warnings().iter().map(|it| c_string(&it.to_string())).collect(),
+            skinning_glsl: c_string(&gpu.skinning_glsl()),
             gpu,
         }
     }

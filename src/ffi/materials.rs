@@ -1,9 +1,8 @@
 //! The structs that describe materials, textures and images to C.
 
-use super::arguments::constant;
-use super::arguments::input_struct;
+use super::arguments::{constant, input_struct};
 use super::constants::{ALPHA_MODES, CHANNELS, SLOTS, WRAPS};
-use super::descriptions::{Strings, index_or_none, size};
+use super::values::{Strings, index_or_none, size};
 use crate::model::{BlockFormat, Image, Material, Texture};
 use libc::{c_char, c_void};
 

@@ -8,6 +8,7 @@
 mod arguments;
 mod constants;
 mod status;
+mod values;
 
 mod load;
 mod source;
@@ -20,6 +21,7 @@ mod model;
 mod bake;
 
 mod animation;
+mod rig;
 
 mod pose;
 

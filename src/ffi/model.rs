@@ -1,12 +1,11 @@
 //! The model handle, and the getters for its descriptions.
 
-use super::arguments::{
-    self, array, c_string, choice, create, free, get, lend, required, sized, text,
-};
+use super::arguments::{self, array, choice, create, free, get, lend, required, sized, text};
 use super::constants::SLOTS;
 use super::descriptions::*;
 use super::materials::*;
 use super::status::MeshbufStatus;
+use super::values::c_string;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::model::{Image, Model};

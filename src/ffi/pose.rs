@@ -5,9 +5,10 @@ use super::arguments::{
     self, array, create, free, get, index, input_struct, optional_choice, optional_index, output,
     required, required_mut, sized,
 };
-use super::descriptions::index_or_none;
 use super::model::MeshbufModel;
+use super::rig::MeshbufTransform;
 use super::status::{MeshbufStatus, status};
+use super::values::index_or_none;
 use crate::animate::{Layer, Pose, SkinTargets, Strided};
 use crate::base::error::{Error, Result};
 use crate::base::memory;

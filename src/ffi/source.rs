@@ -1,9 +1,8 @@
 //! Sources: folders, archives, memory and the host's own files.
 
-use super::arguments::{
-    self, array, c_string, create, free, get, input_struct, present, sized, text,
-};
+use super::arguments::{self, array, create, free, get, input_struct, present, sized, text};
 use super::status::{MESHBUF_ERROR_NOT_FOUND, MESHBUF_OK, MeshbufStatus};
+use super::values::c_string;
 use crate::base::memory::copied;
 use crate::source::{FileSystem, Source};
 use libc::{c_char, c_void};

@@ -63,8 +63,7 @@ pub extern "C" fn meshbufGetVersion() -> u32 {
 /// Runs the body of a call that returns a status.
 pub(super) fn status(body: impl FnOnce() -> Result<()>) -> MeshbufStatus {
     let Err(error) = catch(body).flatten() else { return MESHBUF_OK };
-    let _ =
-        LAST_ERROR.try_with(|last| last.replace(super::arguments::c_string(&error.to_string())));
+    let _ = LAST_ERROR.try_with(|last| last.replace(super::values::c_string(&error.to_string())));
     match error.kind() {
         ErrorKind::InvalidArgument => MESHBUF_ERROR_INVALID_ARGUMENT,
         ErrorKind::NotFound => MESHBUF_ERROR_NOT_FOUND,

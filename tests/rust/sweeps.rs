@@ -4,9 +4,9 @@
 #![allow(unsafe_code)]
 #![cfg(feature = "cli")]
 
-#[path = "support/exercise.rs"]
+#[path = "../support/exercise.rs"]
 mod exercise;
-#[path = "../src/bin/meshbuf/headless.rs"]
+#[path = "../../src/bin/meshbuf/headless.rs"]
 mod headless;
 
 use meshbuf::{ErrorKind, Model, UploadOptions};

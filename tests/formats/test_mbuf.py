@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from support.api import ASSETS, MB, NULL, ROOT, Model, ffi, lib, load, parse, refused, tool
 from support.baking import assert_same_contents, saved
+from support.flap import flap_file
 from support.poses import Pose, arm_file, count_sound_changes
 from support.samples import solid
-from test_mm3d_rules import flap_file
 
 GOLDEN = ROOT / "tests" / "golden"
 CALLBACKS = []

@@ -26,5 +26,5 @@ macro_rules! promise {
 }
 
 mod release_1_0 {
-    include!("releases/1.0/api.rs");
+    include!("../releases/1.0/api.rs");
 }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 #![cfg(feature = "cli")]
 
-#[path = "../src/bin/meshbuf/headless.rs"]
+#[path = "../../src/bin/meshbuf/headless.rs"]
 mod headless;
 
 use meshbuf::{
