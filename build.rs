@@ -6,16 +6,44 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The structs that a C program fills in, each of which gets an `_INIT` macro.
-const INPUT_STRUCTS: [&str; 9] = [
+const INPUT_STRUCTS: [&str; 18] = [
     "MeshbufLoadOptions",
     "MeshbufSaveOptions",
     "MeshbufFileCallbacks",
+    "MeshbufModelData",
+    "MeshbufArray",
+    "MeshbufMesh",
+    "MeshbufMaterial",
+    "MeshbufTexture",
     "MeshbufImage",
+    "MeshbufJoint",
+    "MeshbufAnimation",
+    "MeshbufTrack",
+    "MeshbufVertexField",
     "MeshbufLayer",
     "MeshbufSkinTargets",
     "MeshbufGlOptions",
     "MeshbufUploadOptions",
     "MeshbufDrawOptions",
+];
+
+/// The fields that an `_INIT` macro does not set to zero: the struct, the field and its value.
+const INITIAL_VALUES: [(&str, &str, &str); 15] = [
+    ("MeshbufMesh", "primitive", "MESHBUF_TRIANGLES"),
+    ("MeshbufMesh", "material", "-1"),
+    ("MeshbufMaterial", "diffuse", "{1, 1, 1}"),
+    ("MeshbufMaterial", "opacity", "1"),
+    ("MeshbufMaterial", "refractiveIndex", "1"),
+    ("MeshbufMaterial", "illumination", "-1"),
+    ("MeshbufMaterial", "sharpness", "60"),
+    ("MeshbufMaterial", "roughness", "-1"),
+    ("MeshbufMaterial", "metallic", "-1"),
+    ("MeshbufMaterial", "alphaCutoff", "0.5f"),
+    ("MeshbufTexture", "scale", "{1, 1}"),
+    ("MeshbufTexture", "strength", "1"),
+    ("MeshbufTexture", "gain", "1"),
+    ("MeshbufJoint", "parent", "-1"),
+    ("MeshbufJoint", "rest", "{{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}}"),
 ];
 
 fn main() {
@@ -109,16 +137,25 @@ fn with_initializer(header: &str, name: &str) -> String {
     let fields = header[start..end]
         .lines()
         .filter(|line| line.ends_with(';') && !line.trim().starts_with('*'));
-    let zero = |field: &str| {
-        if field.contains(['*']) || field.contains("Callback ") { "NULL" } else { "0" }
-    };
-    let zeros: Vec<_> = fields.skip(1).map(zero).collect();
+    let values: Vec<_> = fields.skip(1).map(|field| initial_value(name, field)).collect();
     let words: String = name
         .chars()
         .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it]))
         .collect();
     let macro_name = format!("{}_INIT", words[1..].to_uppercase());
     let definition =
-        format!("#define {macro_name} \\\n  {{sizeof({name}), {}}}\n", zeros.join(", "));
+        format!("#define {macro_name} \\\n  {{sizeof({name}), {}}}\n", values.join(", "));
     header.replacen(&close, &format!("{close}\n{definition}"), 1)
+}
+
+fn initial_value(struct_name: &str, declaration: &str) -> &'static str {
+    let without_length = declaration.split(['[', ';']).next().unwrap_or_default();
+    let field = without_length.rsplit(' ').next().unwrap_or_default();
+    let listed = INITIAL_VALUES.iter().find(|&&(own, name, _)| own == struct_name && name == field);
+    match listed {
+        Some(&(_, _, value)) => value,
+        None if declaration.contains('*') || declaration.contains("Callback ") => "NULL",
+        None if declaration.contains('[') => "{0}",
+        None => "0",
+    }
 }

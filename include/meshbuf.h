@@ -35,10 +35,10 @@
 #include <stdint.h>
 
 #define MESHBUF_VERSION_MAJOR 1
-#define MESHBUF_VERSION_MINOR 0
+#define MESHBUF_VERSION_MINOR 1
 #define MESHBUF_VERSION_PATCH 0
 /* major * 1000000 + minor * 1000 + patch */
-#define MESHBUF_VERSION_NUMBER 1000000
+#define MESHBUF_VERSION_NUMBER 1001000
 
 /** The format that a model was read from. */
 #define MESHBUF_FORMAT_OBJ2BUF 1
@@ -48,6 +48,48 @@
 #define MESHBUF_FORMAT_MBUF 5
 #define MESHBUF_FORMAT_GLTF 6
 #define MESHBUF_FORMAT_FBX 7
+
+/** No file: meshbufCreateModel() made it. Since 1.1. */
+#define MESHBUF_FORMAT_ARRAYS 8
+
+/** Kinds of warning, since 1.1. A texture's file was not found, so its slot has no image. */
+#define MESHBUF_WARNING_MISSING_TEXTURE 1
+
+/** A texture's image is damaged, too large or of an unknown kind. */
+#define MESHBUF_WARNING_BROKEN_TEXTURE 2
+
+/** A material or its library was not found, so default values are used. */
+#define MESHBUF_WARNING_MISSING_MATERIAL 3
+
+/** A file was found, or written, at another path than the expected one. */
+#define MESHBUF_WARNING_MOVED_FILE 4
+
+/** Values that break the format's rules were replaced or dropped. */
+#define MESHBUF_WARNING_REPAIRED 5
+
+/** Meshes, elements or vertex attributes were left out. */
+#define MESHBUF_WARNING_SKIPPED_GEOMETRY 6
+
+/** Clips, channels or attachments were left out. */
+#define MESHBUF_WARNING_SKIPPED_ANIMATION 7
+
+/** A part of a material was left out. */
+#define MESHBUF_WARNING_SKIPPED_MATERIAL 8
+
+/** The file uses an extension, a statement or a section that meshbuf does not read. */
+#define MESHBUF_WARNING_UNKNOWN_FEATURE 9
+
+/** Something is kept only approximately. */
+#define MESHBUF_WARNING_APPROXIMATED 10
+
+/** The model's axes, units or distance from the origin may not be what its user expects. */
+#define MESHBUF_WARNING_CONVENTION 11
+
+/** An option could not be applied to this model. */
+#define MESHBUF_WARNING_UNMET_OPTION 12
+
+/** The file has no meshes. */
+#define MESHBUF_WARNING_EMPTY 13
 
 /** The axis that points up. */
 #define MESHBUF_AXIS_X 1
@@ -184,6 +226,9 @@
 #define MESHBUF_TYPE_FLOAT16 7
 #define MESHBUF_TYPE_FLOAT32 8
 
+/** Only for the arrays of meshbufCreateModel(). Since 1.1. */
+#define MESHBUF_TYPE_FLOAT64 9
+
 /** Set in an entry's type if integers stand for 0 to 1, or -1 to 1. */
 #define MESHBUF_TYPE_NORMALIZED 128
 
@@ -211,6 +256,15 @@
 /** Follow `..`, absolute paths and links out of the root. Only for files that you trust. */
 #define MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT (1 << 3)
 
+/** Scale the model to metres if the file states its unit, and then by `scale`. Since 1.1. */
+#define MESHBUF_LOAD_METERS (1 << 4)
+
+/**
+ * Mirror the model for left-handed axes: along Z, or along Y if Z is up. The corners of each
+ * triangle change their order, so a left-handed camera sees fronts clockwise. Since 1.1.
+ */
+#define MESHBUF_LOAD_LEFT_HANDED (1 << 5)
+
 /** Find, read and decode the images that materials name. */
 #define MESHBUF_TEXTURES_DECODE 0
 
@@ -235,6 +289,18 @@
 /** Its colours are to be shown without lighting. */
 #define MESHBUF_MATERIAL_UNLIT (1 << 1)
 
+/** How meshbufDecodeImage() makes mip levels, since 1.1. It makes none. */
+#define MESHBUF_MIPS_NONE 0
+
+/** Each channel is averaged by itself. */
+#define MESHBUF_MIPS_DATA 1
+
+/** Colours in sRGB are averaged as light, and those that cannot be seen do not bleed. */
+#define MESHBUF_MIPS_COLOR 2
+
+/** The mean of unit vectors is made a unit vector again. */
+#define MESHBUF_MIPS_NORMALS 3
+
 /**
  * In a .mbuf file, name the images instead of holding them. Those that are not at their paths
  * from the new file's folder are written there.
@@ -250,6 +316,32 @@
 #define MESHBUF_PLAY_AS_FILE 0
 #define MESHBUF_PLAY_LOOP 1
 #define MESHBUF_PLAY_CLAMP 2
+
+/** What a track moves, since 1.1. A joint, relative to its parent. */
+#define MESHBUF_TARGET_JOINT 0
+
+/** An attachment, in model space before skinning. */
+#define MESHBUF_TARGET_ATTACHMENT 1
+#define MESHBUF_TARGET_MORPH_TARGET 2
+
+/** What a track replaces, since 1.1. A value has 3, 4 (x, y, z, w), 3 and 1 floats. */
+#define MESHBUF_PROPERTY_TRANSLATION 0
+#define MESHBUF_PROPERTY_ROTATION 1
+#define MESHBUF_PROPERTY_SCALE 2
+#define MESHBUF_PROPERTY_WEIGHT 3
+
+/** From one key to the next, since 1.1. In a straight line; given for a rotation, it means SLERP. */
+#define MESHBUF_INTERPOLATION_LINEAR 0
+
+/** Each value holds until the next key. */
+#define MESHBUF_INTERPOLATION_STEP 1
+
+/** Quaternions, the short way round: at a steady speed, or by a normalised blend. */
+#define MESHBUF_INTERPOLATION_SLERP 2
+#define MESHBUF_INTERPOLATION_NLERP 3
+
+/** Hermite, as in glTF. A key has three values: the slope before it, its own, and the slope after. */
+#define MESHBUF_INTERPOLATION_CUBIC 4
 
 /** The layer covers those before it, fully at weight 1, instead of averaging with them. */
 #define MESHBUF_LAYER_COVERS (1 << 0)
@@ -370,7 +462,7 @@ typedef struct MeshbufLoadOptions {
   /** With `shortcode`, instead of `vertexCount`: its number of indices. */
   uint32_t indexCount;
   /**
-   * Bytes of arrays and file contents, added up over the load. A load past this or a later
+   * Bytes of arrays and file contents that the load holds at one time. A load past this or a later
    * limit fails with MESHBUF_ERROR_TOO_LARGE. docs/safety.md has the defaults, which may rise.
    */
   uint64_t maxMemory;
@@ -462,6 +554,10 @@ typedef struct MeshbufInfo {
   float boundsMax[3];
   /** What recentring took off every position, in the model's final axes and units. */
   double offset[3];
+  /** 1 if MESHBUF_LOAD_LEFT_HANDED has mirrored it. Since 1.1. */
+  uint32_t leftHanded;
+  /** For a later version. */
+  uint32_t reserved;
 } MeshbufInfo;
 
 /** One of a file's notes about itself, such as its copyright. */
@@ -534,6 +630,9 @@ typedef struct MeshbufMesh {
   float boundsMax[3];
 } MeshbufMesh;
 
+#define MESHBUF_MESH_INIT \
+  {sizeof(MeshbufMesh), MESHBUF_TRIANGLES, NULL, NULL, 0, 0, 0, -1, {0}, {0}}
+
 /** The look of a surface. Colours are red, green and blue as the file gives them. */
 typedef struct MeshbufMaterial {
   uint32_t structSize;
@@ -570,6 +669,9 @@ typedef struct MeshbufMaterial {
   uint32_t flags;
 } MeshbufMaterial;
 
+#define MESHBUF_MATERIAL_INIT \
+  {sizeof(MeshbufMaterial), 0, NULL, {1, 1, 1}, {0}, {0}, {0}, {0}, 1, 0, 1, -1, 60, -1, -1, 0, 0, 0, 0, 0, 0, 0.5f, 0}
+
 /** An image in a material's slot. */
 typedef struct MeshbufTexture {
   uint32_t structSize;
@@ -597,7 +699,14 @@ typedef struct MeshbufTexture {
   uint32_t nearest;
   /** For a later version. */
   uint32_t reserved;
+  /** The material that it belongs to. Since 1.1. */
+  uint32_t material;
+  /** For a later version. */
+  uint32_t reserved2;
 } MeshbufTexture;
+
+#define MESHBUF_TEXTURE_INIT \
+  {sizeof(MeshbufTexture), 0, NULL, {1, 1}, {0}, 0, {0}, 0, 1, 0, 1, 0, 0, 0, 0, 0}
 
 /** 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file. */
 typedef struct MeshbufImage {
@@ -623,21 +732,29 @@ typedef struct MeshbufImage {
 #define MESHBUF_IMAGE_INIT \
   {sizeof(MeshbufImage), 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0}
 
-/** Gets one warning. The text lasts until it returns. */
-typedef void (*MeshbufWarningCallback)(void *user, const char *text);
-
-/** How to save a model. */
-typedef struct MeshbufSaveOptions {
+/** One attribute of every vertex, in memory of any alignment. Since 1.1. */
+typedef struct MeshbufArray {
   uint32_t structSize;
-  /** MESHBUF_SAVE_*. */
-  uint32_t flags;
-  /** Is told of each thing that the format could not hold. */
-  MeshbufWarningCallback warning;
-  void *warningUser;
-} MeshbufSaveOptions;
+  /** MESHBUF_VERT_*_ID. For more than four joints a vertex, give joints and weights several times. */
+  uint32_t id;
+  /** The first element. */
+  const void *data;
+  /** The bytes that may be read from `data` on. */
+  size_t size;
+  /** The name of a custom attribute. */
+  const char *name;
+  /** MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1. */
+  uint32_t componentType;
+  /** From 1 to 4. */
+  uint32_t components;
+  /** Bytes from one element to the next, or 0 if they lie end to end. */
+  uint32_t stride;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufArray;
 
-#define MESHBUF_SAVE_OPTIONS_INIT \
-  {sizeof(MeshbufSaveOptions), 0, NULL, NULL}
+#define MESHBUF_ARRAY_INIT \
+  {sizeof(MeshbufArray), 0, NULL, 0, NULL, 0, 0, 0, 0}
 
 /** A joint's place relative to its parent: scale first, then rotation, then translation. */
 typedef struct MeshbufTransform {
@@ -660,6 +777,157 @@ typedef struct MeshbufJoint {
   float inverseBind[16];
 } MeshbufJoint;
 
+#define MESHBUF_JOINT_INIT \
+  {sizeof(MeshbufJoint), -1, NULL, {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}}, {0}}
+
+/** One clip. */
+typedef struct MeshbufAnimation {
+  uint32_t structSize;
+  /** MESHBUF_ANIM_*. */
+  uint32_t animationType;
+  /** Its length as the file plays it. A loop includes the way back to its start. */
+  double seconds;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** They need not be evenly spaced. */
+  uint32_t frameCount;
+  /** Frames a second; 24 if the file gives no rate. */
+  float fps;
+  /** 1 if the file says that it repeats. */
+  uint32_t loops;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufAnimation;
+
+#define MESHBUF_ANIMATION_INIT \
+  {sizeof(MeshbufAnimation), 0, 0, NULL, 0, 0, 0, 0}
+
+/**
+ * The keys of one property in one clip. It holds its first and last values beyond its ends, and
+ * two keys at one time make a jump. Since 1.1.
+ */
+typedef struct MeshbufTrack {
+  uint32_t structSize;
+  /** The clip that it belongs to. */
+  uint32_t animation;
+  /** MESHBUF_TARGET_*. */
+  uint32_t targetType;
+  /** The index of the joint, attachment or morph target. */
+  uint32_t target;
+  /** MESHBUF_PROPERTY_*. */
+  uint32_t property;
+  /** MESHBUF_INTERPOLATION_*. */
+  uint32_t interpolation;
+  /** The time of each key in seconds, never falling. */
+  const float *times;
+  const float *values;
+  /** The number of times. */
+  size_t keyCount;
+  /** The number of floats in `values`. */
+  size_t floatCount;
+} MeshbufTrack;
+
+#define MESHBUF_TRACK_INIT \
+  {sizeof(MeshbufTrack), 0, 0, 0, 0, 0, NULL, NULL, 0, 0}
+
+/**
+ * All that meshbufCreateModel() makes a model from. Only positions are needed. Start each struct
+ * of each list from its _INIT macro, or from a copy of another model's. Since 1.1.
+ */
+typedef struct MeshbufModelData {
+  uint32_t structSize;
+  /** The number of elements in each array. */
+  uint32_t vertexCount;
+  const struct MeshbufArray *arrays;
+  /** Without indices, the vertices are used in order. */
+  const void *indices;
+  /**
+   * Ranges of the indices. Their elementCount and bounds are ignored. Without any, all indices are
+   * one mesh of triangles.
+   */
+  const struct MeshbufMesh *meshes;
+  /**
+   * Their textureSlots are ignored. An alphaMode counts as given, except that an opacity below 1
+   * makes MESHBUF_ALPHA_OPAQUE blend.
+   */
+  const struct MeshbufMaterial *materials;
+  /** Each names its material, its slot and its image. No path is opened. */
+  const struct MeshbufTexture *textures;
+  /** Pixels or files, as meshbufReplaceTexture() takes them. */
+  const struct MeshbufImage *images;
+  /** An inverseBind that is all zero follows from the rest pose. */
+  const struct MeshbufJoint *joints;
+  /** Their type and frameCount are ignored. With 0 seconds, a clip ends with its last key. */
+  const struct MeshbufAnimation *animations;
+  /** Each names its clip, and moves a joint. */
+  const struct MeshbufTrack *tracks;
+  uint32_t arrayCount;
+  uint32_t indexCount;
+  /** A MESHBUF_TYPE_* of integers; by default MESHBUF_TYPE_UINT32. */
+  uint32_t indexType;
+  uint32_t meshCount;
+  uint32_t materialCount;
+  uint32_t textureCount;
+  uint32_t imageCount;
+  uint32_t jointCount;
+  uint32_t animationCount;
+  uint32_t trackCount;
+} MeshbufModelData;
+
+#define MESHBUF_MODEL_DATA_INIT \
+  {sizeof(MeshbufModelData), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+
+/** Where and how one attribute is stored in your own vertex. Since 1.1. */
+typedef struct MeshbufVertexField {
+  uint32_t structSize;
+  /** MESHBUF_VERT_*_ID. */
+  uint32_t id;
+  /**
+   * MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1.
+   * Integers are rounded, and clamped to their range.
+   */
+  uint32_t componentType;
+  /** From 1 to 4. Those that the model's attribute lacks are 0, 0, 0, 1. */
+  uint32_t components;
+  /** Bytes from the start of the vertex. */
+  size_t offset;
+  /**
+   * One float for each component, for a model that lacks the attribute. With NULL a colour is
+   * white, a normal is +Z, a tangent is +X, a bitangent is +Y, and all weight is on joint 0.
+   */
+  const float *fallback;
+} MeshbufVertexField;
+
+#define MESHBUF_VERTEX_FIELD_INIT \
+  {sizeof(MeshbufVertexField), 0, 0, 0, 0, NULL}
+
+/** Gets one warning. The text lasts until it returns. */
+typedef void (*MeshbufWarningCallback)(void *user, const char *text);
+
+/** The same, with the warning's MESHBUF_WARNING_* kind. Since 1.1. */
+typedef void (*MeshbufWarningKindCallback)(void *user, uint32_t kind, const char *text);
+
+/** How to save a model. */
+typedef struct MeshbufSaveOptions {
+  uint32_t structSize;
+  /** MESHBUF_SAVE_*. */
+  uint32_t flags;
+  /** Is told of each thing that the format could not hold. */
+  MeshbufWarningCallback warning;
+  void *warningUser;
+  /** Is told the same, with each warning's kind. It also gets `warningUser`. Since 1.1. */
+  MeshbufWarningKindCallback warningWithKind;
+} MeshbufSaveOptions;
+
+#define MESHBUF_SAVE_OPTIONS_INIT \
+  {sizeof(MeshbufSaveOptions), 0, NULL, NULL, NULL}
+
+/**
+ * Gets one whole file, whose name and data last until it returns. Return 0, or anything else to
+ * make the save fail with MESHBUF_ERROR_IO. Since 1.1.
+ */
+typedef int32_t (*MeshbufWriteCallback)(void *user, const char *name, const void *data, size_t size);
+
 /** A named place that follows the animation, such as the grip of a hand. */
 typedef struct MeshbufAttachment {
   uint32_t structSize;
@@ -681,25 +949,6 @@ typedef struct MeshbufMorphTarget {
   /** The object whose meshes it moves. */
   const char *object;
 } MeshbufMorphTarget;
-
-/** One clip. */
-typedef struct MeshbufAnimation {
-  uint32_t structSize;
-  /** MESHBUF_ANIM_*. */
-  uint32_t animationType;
-  /** Its length as the file plays it. A loop includes the way back to its start. */
-  double seconds;
-  /** It may be empty or repeat. */
-  const char *name;
-  /** They need not be evenly spaced. */
-  uint32_t frameCount;
-  /** Frames a second; 24 if the file gives no rate. */
-  float fps;
-  /** 1 if the file says that it repeats. */
-  uint32_t loops;
-  /** For a later version. */
-  uint32_t reserved;
-} MeshbufAnimation;
 
 /** One clip's part in a blend. */
 typedef struct MeshbufLayer {
@@ -1079,6 +1328,13 @@ const struct MeshbufInfo *meshbufGetInfo(const struct MeshbufModel *model);
 const char *meshbufGetWarning(const struct MeshbufModel *model, uint32_t index);
 
 /**
+ * Returns the MESHBUF_WARNING_* kind of a warning, or 0 past the last.
+ *
+ * Any thread. Since 1.1.
+ */
+uint32_t meshbufGetWarningKind(const struct MeshbufModel *model, uint32_t index);
+
+/**
  * Returns one of the file's notes, or NULL past the last.
  *
  * The model owns the result. Any thread. Since 1.0.
@@ -1178,6 +1434,80 @@ MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
 const char *meshbufGetGlsl(const struct MeshbufModel *model);
 
 /**
+ * Makes a model from your own arrays, which it copies. `options` apply as they do to a file, which
+ * is taken to have Y up and (0, 0) at an image's top left.
+ *
+ * Vertices keep their order, unless tangents are generated. Meshes of triangles are put first.
+ * Standard attributes are stored as floats, with unit normals and with weights that add up to 1.
+ * A wrong size, an index out of range or a value that is not finite is an error, which names the
+ * array and the element.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
+ * UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufCreateModel(const struct MeshbufModelData *data,
+                                 const struct MeshbufLoadOptions *options,
+                                 struct MeshbufModel **out);
+
+/**
+ * Writes every vertex in a layout of your own, `stride` bytes apart, with all packing undone.
+ * `capacity` counts the bytes that `out` holds.
+ *
+ * Bytes that belong to no field are left alone. `out` is written in order and never read, so it may
+ * be mapped GPU memory. A field for joints that cannot hold every joint is an error.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufWriteVertices(const struct MeshbufModel *model,
+                                   const struct MeshbufVertexField *fields,
+                                   uint32_t fieldCount,
+                                   size_t stride,
+                                   void *out,
+                                   size_t capacity);
+
+/**
+ * Writes an image as 8-bit RGBA, top row first and with no padding, whether it holds pixels or
+ * blocks. `*bytes`, unless NULL, gets the size of the result; pass NULL for `out` to learn only that.
+ *
+ * With a MESHBUF_MIPS_* other than NONE, smaller levels follow end to end, down to one pixel. Each
+ * has half the width and height of the one before, rounded down, and at least 1. An image that
+ * MESHBUF_TEXTURES_ENCODED has left as a file has no size, and is an error.
+ *
+ * Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED, OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufDecodeImage(const struct MeshbufModel *model,
+                                 int32_t image,
+                                 uint32_t mips,
+                                 void *out,
+                                 size_t capacity,
+                                 size_t *bytes);
+
+/**
+ * Writes three floats for each vertex: what a morph target adds at weight 1 to the attribute `id`,
+ * which is MESHBUF_VERT_POSN_ID or MESHBUF_VERT_NORM_ID. `capacity` counts the floats that `out`
+ * holds.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufGetMorphOffsets(const struct MeshbufModel *model,
+                                     int32_t target,
+                                     uint32_t id,
+                                     float *out,
+                                     size_t capacity);
+
+/**
+ * Stores one track of a clip in `*track`, or NULL past the last. The model owns it. What has no
+ * track is at rest. The vertex frames of an MM3D clip are not among the tracks.
+ *
+ * The first call for a clip copies its keys. Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.1.
+ */
+MeshbufStatus meshbufGetTrack(const struct MeshbufModel *model,
+                              int32_t animation,
+                              uint32_t index,
+                              const struct MeshbufTrack **track);
+
+/**
  * Makes a model with the same triangles in an order that draws faster, and with equal vertices
  * merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
  *
@@ -1205,7 +1535,8 @@ MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
 
 /**
  * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
- * .obj. A .mbuf file holds the model exactly, with its images as they were loaded.
+ * .obj. A .mbuf file holds the model exactly, with its images as they were loaded. The other formats
+ * are right-handed, so a left-handed model is mirrored back for them.
  *
  * Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
  * thread. Since 1.0.
@@ -1213,6 +1544,21 @@ MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
 MeshbufStatus meshbufSave(const struct MeshbufModel *model,
                           const char *path,
                           const struct MeshbufSaveOptions *options);
+
+/**
+ * As meshbufSave(), but touches no disk. The ending of `name` chooses the format.
+ *
+ * Once all is made, `write` gets the model's own file under `name`, and then each file that it
+ * names, such as an image, under its path from the model's folder.
+ *
+ * Errors: INVALID_ARGUMENT, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread.
+ * Since 1.1.
+ */
+MeshbufStatus meshbufSaveMemory(const struct MeshbufModel *model,
+                                const char *name,
+                                const struct MeshbufSaveOptions *options,
+                                MeshbufWriteCallback write,
+                                void *user);
 
 /**
  * Returns a joint, or NULL for -1 and past the last.
@@ -1571,6 +1917,13 @@ MeshbufStatus meshbufUpload(struct MeshbufGl *gl,
  * The GPU model owns the result. The context's thread. Since 1.0.
  */
 const char *meshbufGetGpuWarning(const struct MeshbufGpuModel *gpu, uint32_t index);
+
+/**
+ * Returns the MESHBUF_WARNING_* kind of an upload's warning, or 0 past the last.
+ *
+ * The context's thread. Since 1.1.
+ */
+uint32_t meshbufGetGpuWarningKind(const struct MeshbufGpuModel *gpu, uint32_t index);
 
 /**
  * meshbufUpload(), then meshbufBind().

@@ -11,6 +11,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "meshbuf.h"
 
@@ -90,6 +91,11 @@ private:
     Iterator last;
 };
 
+struct File {
+    std::string name;
+    std::vector<unsigned char> bytes;
+};
+
 class Source : public Handle<MeshbufSource, meshbufFreeSource> {
 public:
     using Handle::Handle;
@@ -111,6 +117,9 @@ public:
     static Model loadMemory(const void *data, size_t size, const MeshbufLoadOptions *options = nullptr) {
         return Model(create(meshbufLoadMemory, data, size, options));
     }
+    static Model fromArrays(const MeshbufModelData &data, const MeshbufLoadOptions *options = nullptr) {
+        return Model(create(meshbufCreateModel, &data, options));
+    }
     Model addAnimations(const Model &other) const {
         return Model(create(meshbufAddAnimations, get(), other.get()));
     }
@@ -120,6 +129,37 @@ public:
     }
     MeshbufStatus save(const char *path, const MeshbufSaveOptions *options = nullptr) const {
         return check(meshbufSave(get(), path, options));
+    }
+    // Appends the model's own file, and then those that it names.
+    MeshbufStatus saveMemory(const char *name, std::vector<File> &files, const MeshbufSaveOptions *options = nullptr) const {
+        return check(meshbufSaveMemory(get(), name, options, appendFile, &files));
+    }
+
+    // `out` has room for `count` vertices of your own type.
+    template <class Vertex, size_t FieldCount>
+    MeshbufStatus writeVertices(const MeshbufVertexField (&fields)[FieldCount], Vertex *out, size_t count) const {
+        return check(meshbufWriteVertices(get(), fields, FieldCount, sizeof(Vertex), out, count * sizeof(Vertex)));
+    }
+    // These three return an empty list on failure, if exceptions are off.
+    std::vector<unsigned char> decodeImage(int32_t image, uint32_t mips = MESHBUF_MIPS_NONE) const {
+        size_t size = 0;
+        if (check(meshbufDecodeImage(get(), image, mips, nullptr, 0, &size))) return {};
+        std::vector<unsigned char> rgba(size);
+        if (check(meshbufDecodeImage(get(), image, mips, rgba.data(), size, nullptr))) return {};
+        return rgba;
+    }
+    std::vector<float> morphOffsets(int32_t target, uint32_t id = MESHBUF_VERT_POSN_ID) const {
+        std::vector<float> offsets(3 * static_cast<size_t>(info().vertexCount));
+        if (check(meshbufGetMorphOffsets(get(), target, id, offsets.data(), offsets.size()))) return {};
+        return offsets;
+    }
+    std::vector<const MeshbufTrack *> tracks(int32_t animation) const & {
+        std::vector<const MeshbufTrack *> all;
+        const MeshbufTrack *next = nullptr;
+        while (!check(meshbufGetTrack(get(), animation, static_cast<uint32_t>(all.size()), &next)) && next) {
+            all.push_back(next);
+        }
+        return all;
     }
 
     // All zero for an empty handle.
@@ -145,12 +185,30 @@ public:
     void attachments() const && = delete;
     void morphTargets() const && = delete;
     void animations() const && = delete;
+    void tracks(int32_t) const && = delete;
     const char *warning(uint32_t index) const { return meshbufGetWarning(get(), index); }
+    uint32_t warningKind(uint32_t index) const { return meshbufGetWarningKind(get(), index); }
     const char *glsl() const { return meshbufGetGlsl(get()); }
     int32_t findJoint(const char *name) const { return meshbufFindJoint(get(), name); }
     int32_t findAttachment(const char *name) const { return meshbufFindAttachment(get(), name); }
     int32_t findMorphTarget(const char *name) const { return meshbufFindMorphTarget(get(), name); }
     int32_t findAnimation(const char *name) const { return meshbufFindAnimation(get(), name); }
+
+private:
+    // No exception may pass through the library.
+    static int32_t appendFile(void *files, const char *name, const void *data, size_t size) {
+        const unsigned char *first = static_cast<const unsigned char *>(data);
+#ifndef MESHBUF_NO_EXCEPTIONS
+        try {
+#endif
+            static_cast<std::vector<File> *>(files)->push_back({name, {first, first + size}});
+#ifndef MESHBUF_NO_EXCEPTIONS
+        } catch (...) {
+            return 1;
+        }
+#endif
+        return 0;
+    }
 };
 
 class Pose : public Handle<MeshbufPose, meshbufFreePose> {

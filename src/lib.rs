@@ -39,14 +39,19 @@ mod texture;
 pub mod tool;
 
 pub use animate::{Layer, Playback, Pose, SkinTargets, Strided};
+pub use assemble::{ArrayType, VertexField};
 pub use base::error::{Error, ErrorKind, Place, Result};
 pub use base::limits::Limits;
 pub use base::warning::{Warning, WarningKind};
+pub use formats::arrays::{Array, ClipData, IndexArray, ModelData};
 pub use formats::{LoadOptions, SaveOptions, TextureMode};
 pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 pub use model::{
     AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, BlockFormat,
-    Bounds, Channel, ComponentType, Format, Image, IndexWidth, Joint, Layout, Material, Mesh,
-    Model, MorphTarget, Pack, Primitive, Texture, TextureSlot, Transform, UvOrigin, Wrap,
+    Bounds, Channel, ComponentType, Format, Image, IndexWidth, Interpolation, Joint, Layout,
+    Material, Mesh, Model, MorphTarget, Pack, Primitive, TargetType, Texture, TextureSlot, Track,
+    TrackProperty, Transform, UvOrigin, Wrap,
 };
+pub use save::SavedFiles;
 pub use source::{FileSystem, Source};
+pub use texture::Mips;

@@ -1,9 +1,11 @@
 //! What the `meshbuf` tool needs from inside the library. It is no part of the API.
 
 pub use crate::base::error::Printable;
+pub use crate::base::memory::GrowingBytes;
 pub use crate::formats::obj2buf::Obj2buf;
 pub use crate::save::{Outcome, Save, Staging};
 pub use crate::source::SourceCache;
+pub use crate::texture::level_sizes;
 
 use crate::source::path;
 use crate::{Error, Image, LoadOptions, Model, Result, Source};
@@ -42,4 +44,9 @@ pub fn with_images(model: &Model, images: Vec<Arc<Image>>) -> Model {
     let mut model = model.clone();
     model.look.images = images;
     model
+}
+
+/// Bytes for which a lack of memory is an error.
+pub fn zeroed_bytes(count: usize) -> Result<Vec<u8>> {
+    crate::base::memory::zeroed(count)
 }

@@ -5,6 +5,7 @@ Matrices are indexed by row and then column, and multiply column vectors.
 """
 
 from . import _picture  # noqa: F401 (it registers the pictures for notebooks)
+from ._arrays import from_arrays
 from ._descriptions import (
     Animation,
     Attachment,
@@ -15,12 +16,14 @@ from ._descriptions import (
     Mesh,
     MorphTarget,
     Texture,
+    Track,
     Transform,
 )
 from ._gl import Gl, GpuModel, frame_bounds
 from ._header import constants as _constants
-from ._library import Error, NotFoundError, Status
-from ._model import Model, load
+from ._library import Error, NotFoundError, Status, WarningText
+from ._load import load
+from ._model import Model
 from ._pose import Layer, Pose
 
 __version__ = f"{_constants.VERSION_MAJOR}.{_constants.VERSION_MINOR}.{_constants.VERSION_PATCH}"
@@ -42,7 +45,10 @@ __all__ = [
     "Pose",
     "Status",
     "Texture",
+    "Track",
     "Transform",
+    "WarningText",
     "frame_bounds",
+    "from_arrays",
     "load",
 ]

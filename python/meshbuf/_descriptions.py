@@ -1,6 +1,7 @@
 """What describes a model. meshbuf.h says what each field means.
 
-A model makes these, and later versions may add fields. Only Transform is for you to construct.
+A model makes these, and later versions may add fields. Those whose fields have defaults are also
+for you to construct, by keyword, for `from_arrays`.
 """
 
 from __future__ import annotations
@@ -9,15 +10,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ._header import constants
 from ._header import structs as s
-from ._library import Floats, Handle, lib, name_of, names, view
+from ._library import DTYPES, Error, Floats, Handle, lib, name_of, names, view
 
 Vector = tuple[float, ...]
-_DTYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "f2", "f4"]
-_PRIMITIVES = {
+PRIMITIVES = {
     constants.TRIANGLES: "triangles",
     constants.LINES: "lines",
     constants.POINTS: "points",
@@ -54,7 +54,7 @@ class Attribute:
 
 def attribute(it: s.MeshbufAttribute) -> Attribute:
     dtype, flags = (
-        _DTYPES[it.componentType - 1],
+        DTYPES[it.componentType - 1],
         (bool(it.normalized), it.offset, bool(it.generated)),
     )
     return Attribute(it.name.decode(), it.id, it.components, dtype, *flags, it.error)
@@ -64,17 +64,17 @@ def attribute(it: s.MeshbufAttribute) -> Attribute:
 class Mesh:
     """A range of the model's indices, or of its vertices if it has none."""
 
-    name: str
-    object: str
-    primitive: str
-    first: int
-    count: int
-    material: int | None
-    bounds: tuple[Vector, Vector]
+    name: str = ""
+    object: str = ""
+    primitive: str = "triangles"
+    first: int = 0
+    count: int = 0
+    material: int | None = None
+    bounds: tuple[Vector, Vector] = ((0, 0, 0), (0, 0, 0))
 
 
 def mesh(it: s.MeshbufMesh) -> Mesh:
-    labels = it.name.decode(), it.object.decode(), _PRIMITIVES[it.primitive]
+    labels = it.name.decode(), it.object.decode(), PRIMITIVES[it.primitive]
     bounds = tuple(it.boundsMin), tuple(it.boundsMax)
     return Mesh(*labels, it.first, it.count, _index(it.material), bounds)
 
@@ -90,6 +90,16 @@ class Image:
     block_format: int | None
     data: NDArray[np.uint8] = field(repr=False)
 
+    @staticmethod
+    def of(content: ArrayLike | bytes, file: str = "") -> Image:
+        """For `from_arrays`: 8-bit rows by columns by 1 to 4 channels, or the bytes of a file."""
+        if isinstance(content, bytes):
+            return Image(file, 0, 0, None, np.frombuffer(content, np.uint8))
+        pixels = np.asarray(content)
+        if pixels.dtype != np.uint8 or pixels.ndim not in (2, 3):
+            raise Error(f"expected an image of uint8, not {pixels.dtype} of shape {pixels.shape}")
+        return Image(file, pixels.shape[1], pixels.shape[0], None, np.atleast_3d(pixels))
+
 
 def image(it: s.MeshbufImage, owner: Handle) -> Image:
     data = view(owner, it.data, it.size, np.uint8)
@@ -99,31 +109,31 @@ def image(it: s.MeshbufImage, owner: Handle) -> Image:
 
 @dataclass(frozen=True)
 class Texture:
-    path: str
-    image: Image | None
-    scale: Vector
-    offset: Vector
-    wrap: tuple[str, ...]
-    channel: str
-    strength: float
-    texcoord: int
+    path: str = ""
+    image: Image | None = None
+    scale: Vector = (1, 1)
+    offset: Vector = (0, 0)
+    wrap: tuple[str, ...] = ("repeat", "repeat")
+    channel: str = "unspecified"
+    strength: float = 1
+    texcoord: int = 0
 
 
 @dataclass(frozen=True)
 class Material:
-    name: str
-    diffuse: Vector
-    specular: Vector
-    ambient: Vector
-    emissive: Vector
-    opacity: float
-    shininess: float
-    roughness: float | None
-    metallic: float | None
-    alpha_mode: str
-    alpha_cutoff: float
-    double_sided: bool
-    textures: dict[str, Texture]
+    name: str = ""
+    diffuse: Vector = (1, 1, 1)
+    specular: Vector = (0, 0, 0)
+    ambient: Vector = (0, 0, 0)
+    emissive: Vector = (0, 0, 0)
+    opacity: float = 1
+    shininess: float = 0
+    roughness: float | None = None
+    metallic: float | None = None
+    alpha_mode: str = "opaque"
+    alpha_cutoff: float = 0.5
+    double_sided: bool = False
+    textures: dict[str, Texture] = field(default_factory=dict)
 
 
 def material(
@@ -155,10 +165,14 @@ def material(
 
 @dataclass(frozen=True)
 class Joint:
-    name: str
-    parent: int | None
-    rest: Transform
-    inverse_bind: Floats = field(repr=False, compare=False)
+    """An `inverse_bind` that is all zero tells `from_arrays` to bind in the rest pose."""
+
+    name: str = ""
+    parent: int | None = None
+    rest: Transform = Transform()
+    inverse_bind: Floats = field(
+        default_factory=lambda: np.zeros((4, 4), np.float32), repr=False, compare=False
+    )
 
 
 def joint(it: s.MeshbufJoint) -> Joint:
@@ -192,14 +206,41 @@ def morph_target(it: s.MeshbufMorphTarget) -> MorphTarget:
 class Animation:
     """`type` is "skeletal", "frame" or "both"."""
 
-    name: str
-    type: str
-    seconds: float
-    frames: int
-    fps: float
-    loops: bool
+    name: str = ""
+    type: str = "skeletal"
+    seconds: float = 0
+    frames: int = 0
+    fps: float = 24
+    loops: bool = False
 
 
 def animation(it: s.MeshbufAnimation) -> Animation:
     kind = name_of("ANIM_", it.animationType)
     return Animation(it.name.decode(), kind, it.seconds, it.frameCount, it.fps, bool(it.loops))
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The keys of a "translation", "rotation", "scale" or "weight", with times in seconds.
+
+    `values` has a row for each key, or three for "cubic": the slope before it, its own value, and
+    the slope after it. `target_type` is "joint", "attachment" or "morph_target".
+    """
+
+    target: int
+    property: str
+    times: ArrayLike = field(repr=False)
+    values: ArrayLike = field(repr=False)
+    interpolation: str = "linear"
+    target_type: str = "joint"
+
+
+def track(own: s.MeshbufTrack, owner: Handle) -> Track:
+    kind, interpolation = (
+        name_of("PROPERTY_", own.property),
+        name_of("INTERPOLATION_", own.interpolation),
+    )
+    times = view(owner, own.times, 4 * own.keyCount, np.float32)
+    values = view(owner, own.values, 4 * own.floatCount, np.float32)
+    rows = values.reshape(-1, {"rotation": 4, "weight": 1}.get(kind, 3))
+    return Track(own.target, kind, times, rows, interpolation, name_of("TARGET_", own.targetType))

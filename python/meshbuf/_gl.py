@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import ctypes as c
-import itertools
 import sys
 import weakref
 from collections.abc import Callable
@@ -21,6 +20,7 @@ from ._library import (
     Handle,
     Owner,
     Status,
+    WarningText,
     check,
     column_major,
     constant,
@@ -29,6 +29,7 @@ from ._library import (
     handle,
     lib,
     options,
+    warnings,
 )
 from ._model import Model
 from ._pose import Pose
@@ -154,9 +155,8 @@ class GpuModel(Owner):
         self._gl, self._meshes = gl, model.meshes
         self._handle = Handle(gl._dropped.append, lib.meshbufUpload, *owners, given)
         gl._uploaded.add(self._handle)
-        found = (lib.meshbufGetGpuWarning(self._handle, n) for n in itertools.count())
-        self.warnings: tuple[str, ...] = tuple(
-            it.decode() for it in itertools.takewhile(bool, found)
+        self.warnings: tuple[WarningText, ...] = warnings(
+            self._handle, lib.meshbufGetGpuWarningKind, lib.meshbufGetGpuWarning
         )
         self.skinning_glsl: str = lib.meshbufGetSkinningGlsl(self._handle).decode()
 

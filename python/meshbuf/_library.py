@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -17,6 +17,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ._header import constants
 from ._header.functions import FUNCTIONS
 
+AnyPath = str | os.PathLike[str]
+Axis = Literal["x", "y", "z"]
 Floats = NDArray[np.float32]
 Struct = TypeVar("Struct", bound=c.Structure)
 
@@ -55,6 +57,27 @@ class NotFoundError(Error, LookupError):
     """A file, an attribute or a named item does not exist."""
 
 
+class WarningText(str):
+    """The text of a warning. Its `kind`, such as "missing_texture", is for a program to test."""
+
+    kind: str
+
+
+def warning(kind: int, text: bytes) -> WarningText:
+    made = WarningText(text.decode())
+    made.kind = name_of("WARNING_", kind)
+    return made
+
+
+def warnings(
+    owner: Handle, get_kind: Callable[..., int], get_text: Callable[..., bytes]
+) -> tuple[WarningText, ...]:
+    found: list[WarningText] = []
+    while kind := get_kind(owner, len(found)):
+        found.append(warning(kind, get_text(owner, len(found))))
+    return tuple(found)
+
+
 def check(status: int) -> None:
     if status != constants.OK:
         kind = NotFoundError if status == Status.NOT_FOUND else Error
@@ -83,7 +106,7 @@ class Owner:
     __slots__ = ("_handle",)
     _handle: Handle
 
-    def __reduce__(self) -> str:
+    def __reduce__(self) -> str | tuple[Any, ...]:
         raise TypeError(f"a meshbuf.{type(self).__name__} cannot be copied or pickled")
 
 
@@ -138,7 +161,10 @@ def options(kind: type[Struct], **fields: Any) -> Struct:
     for name, field_type, *_ in kind._fields_:
         if name in fields and field_type in (c.c_uint32, c.c_uint64):
             fields[name] = unsigned(name, fields[name], 8 * c.sizeof(field_type))
-    return kind(structSize=c.sizeof(kind), **fields)
+    made = kind(structSize=c.sizeof(kind), **fields)
+    # ctypes copies an address out of a pointer, and would let the array behind it go.
+    made.given_fields = fields
+    return made
 
 
 def c_path(path: str | os.PathLike[str]) -> bytes:
@@ -161,5 +187,29 @@ def column_major(matrices: ArrayLike) -> Floats:
 
 
 def float_pointer(values: Floats) -> Any:
-    """It keeps the array alive, also inside a struct."""
+    """It keeps the array alive, also inside a struct from `options`."""
     return values.ctypes.data_as(c.c_void_p)
+
+
+# The types of components, in the order of their MESHBUF_TYPE_* numbers.
+DTYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "f2", "f4", "f8"]
+# The standard attributes, in the order of their ids.
+ATTRIBUTES = "position texcoord normal tangent bitangent color joints weights texcoord1".split()
+
+
+def component_type(dtype: np.dtype[Any], name: str, is_normalized: bool = False) -> int:
+    code = f"{dtype.kind}{dtype.itemsize}"
+    if code not in DTYPES or not dtype.isnative:
+        raise Error(f"{name} has the type {dtype}; expected one of {', '.join(DTYPES)}")
+    return DTYPES.index(code) + 1 + is_normalized * constants.TYPE_NORMALIZED
+
+
+def is_normalized(name: str, dtype: np.dtype[Any]) -> bool:
+    """Whether integers stand for 0 to 1, or -1 to 1: the custom for small ones of these names."""
+    is_fraction = name in ATTRIBUTES and name not in ("position", "joints")
+    return is_fraction and dtype.kind in "iu" and dtype.itemsize <= 2
+
+
+def struct_array(items: Sequence[Struct]) -> Any:
+    """A C array, or None for no items. The items must outlive it, for what they point at."""
+    return (type(items[0]) * len(items))(*items) if items else None

@@ -1,43 +1,47 @@
-"""Loading, and what a model holds."""
+"""What a model holds, and the models and files that are made from it."""
 
 from __future__ import annotations
 
 import ctypes as c
 import itertools
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _descriptions as d
+from . import _saving
 from ._header import constants
 from ._header import structs as s
 from ._library import (
+    ATTRIBUTES,
+    AnyPath,
     Error,
     Floats,
     Handle,
     NotFoundError,
     Owner,
     Status,
-    c_path,
+    WarningText,
     check,
+    component_type,
     constant,
+    find,
+    float_pointer,
     handle,
+    is_normalized,
     lib,
     name_of,
     notebook_picture,
     options,
+    struct_array,
     unsigned,
     view,
+    warnings,
 )
 
-AnyPath = str | os.PathLike[str]
-Axis = Literal["x", "y", "z"]
-_Progress = c.CFUNCTYPE(c.c_int32, c.c_void_p, c.c_float)
-_Warning = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 _STANDARD = {
     "position": (0, 3),
     "texcoord": (1, 2),
@@ -47,93 +51,9 @@ _STANDARD = {
 }
 
 
-def load(
-    source: AnyPath | bytes | bytearray | memoryview,
-    *,
-    root: AnyPath | None = None,
-    allow_outside_root: bool = False,
-    textures: Literal["decode", "encoded", "skip"] = "decode",
-    generate_normals: bool = False,
-    generate_tangents: bool = False,
-    recenter: bool = False,
-    up_axis: Axis | None = None,
-    file_up_axis: Axis | None = None,
-    scale: float = 1,
-    uv_origin: Literal["top_left", "bottom_left"] | None = None,
-    index_size: Literal[1, 2, 4] | None = None,
-    threads: int = 0,
-    shortcode: int = 0,
-    vertex_count: int = 0,
-    index_count: int = 0,
-    max_memory: int = 0,
-    max_unpacked_bytes: int = 0,
-    max_pixels: int = 0,
-    max_joints: int = 0,
-    max_frames: int = 0,
-    max_node_depth: int = 0,
-    max_files: int = 0,
-    progress: Callable[[float], object] | None = None,
-) -> Model:
-    """Loads a path, which may lead into a zip archive, or the bytes of a model or of an archive.
-
-    `root` is the folder that holds what the model names; bytes have none by default. An exception
-    in `progress` cancels the load. The other options are those of MeshbufLoadOptions.
-    """
-    raised: list[BaseException] = []
-
-    def report(_: object, fraction: float) -> bool:
-        try:
-            if progress:
-                progress(fraction)
-        except BaseException as error:
-            raised.append(error)
-        return bool(raised)
-
-    if scale == 0:
-        raise Error("the scale is 0; it must be positive")
-    given = options(
-        s.MeshbufLoadOptions,
-        flags=generate_normals * constants.LOAD_GENERATE_NORMALS
-        | generate_tangents * constants.LOAD_GENERATE_TANGENTS
-        | recenter * constants.LOAD_RECENTER
-        | allow_outside_root * constants.LOAD_ALLOW_OUTSIDE_ROOT,
-        progress=c.cast(_Progress(report), c.c_void_p) if progress else None,
-        textures=constant("TEXTURES_", textures),
-        upAxis=constant("AXIS_", up_axis),
-        fileUpAxis=constant("AXIS_", file_up_axis),
-        scale=scale,
-        uvOrigin=constant("UV_", uv_origin),
-        indexSize=index_size or 0,
-        threads=threads,
-        shortcode=shortcode,
-        vertexCount=vertex_count,
-        indexCount=index_count,
-        maxMemory=max_memory,
-        maxUnpackedBytes=max_unpacked_bytes,
-        maxPixels=max_pixels,
-        maxJoints=max_joints,
-        maxFrames=max_frames,
-        maxNodeDepth=max_node_depth,
-        maxFiles=max_files,
-    )
-    try:
-        if isinstance(source, (str, os.PathLike)):
-            given.root = None if root is None else c_path(root)
-            return Model(lib.meshbufLoadFile, c_path(source), given)
-        folder = (
-            None
-            if root is None
-            else Handle(lib.meshbufFreeSource, lib.meshbufOpenSource, c_path(root))
-        )
-        given.source = folder and folder._as_parameter_
-        data = np.frombuffer(source, np.uint8)
-        return Model(lib.meshbufLoadMemory, data.ctypes.data, data.size, given)
-    except Error as error:
-        raise (raised[0] if raised else error) from None
-
-
 class Model(Owner):
-    """A loaded model. It never changes, and any thread may use it. `load` makes one."""
+    """A loaded model. It never changes, and any thread may use it. `load` and `from_arrays`
+    make one. It can be pickled."""
 
     def __init__(self, create: Callable[..., int], *arguments: Any) -> None:
         self._handle = Handle(lib.meshbufFreeModel, create, *arguments)
@@ -144,8 +64,9 @@ class Model(Owner):
         self.meters_per_unit: float | None = info.metersPerUnit or None
         self.bounds: Floats = np.array([info.boundsMin, info.boundsMax], np.float32)
         self.offset: tuple[float, ...] = tuple(info.offset)
-        self.warnings: tuple[str, ...] = tuple(
-            it.decode() for it in self._each(lib.meshbufGetWarning)
+        self.left_handed: bool = bool(info.leftHanded)
+        self.warnings: tuple[WarningText, ...] = warnings(
+            self._handle, lib.meshbufGetWarningKind, lib.meshbufGetWarning
         )
 
     def _each(self, getter: Callable[..., Any]) -> Iterator[Any]:
@@ -235,6 +156,111 @@ class Model(Owner):
         )
         return out
 
+    def write_vertices(
+        self, out: NDArray[np.void] | DTypeLike, fallbacks: Mapping[str, ArrayLike] | None = None
+    ) -> NDArray[np.void]:
+        """The vertices in your own structured dtype, whose fields are named as attributes are.
+
+        `out` is that dtype, or an array of it to fill. Integers of 8 or 16 bits are normalised,
+        except in positions, joints and custom attributes. `fallbacks` has values for attributes
+        that the model may lack.
+        """
+        if not isinstance(out, np.ndarray):
+            out = np.zeros(self._info.vertexCount, out)
+        if out.ndim != 1 or not (
+            out.dtype.fields and out.flags.c_contiguous and out.flags.writeable
+        ):
+            raise Error("expected a structured dtype, or a writable, contiguous array of one")
+        fields = [
+            self._field(name, dtype, offset, (fallbacks or {}).get(name))
+            for name, (dtype, offset, *_) in out.dtype.fields.items()
+        ]
+        check(
+            lib.meshbufWriteVertices(
+                self._handle,
+                struct_array(fields),
+                len(fields),
+                out.itemsize,
+                out.ctypes.data,
+                out.nbytes,
+            )
+        )
+        return out
+
+    def _field(
+        self, name: str, dtype: np.dtype[Any], offset: int, fallback: ArrayLike | None
+    ) -> s.MeshbufVertexField:
+        components, normalized = (
+            dtype.itemsize // dtype.base.itemsize,
+            is_normalized(name, dtype.base),
+        )
+        if name in ATTRIBUTES:
+            number = ATTRIBUTES.index(name)
+        elif name in self.attributes:
+            number, normalized = self.attributes[name].id, self.attributes[name].normalized
+        elif fallback is not None:
+            number = min(
+                set(range(len(ATTRIBUTES), 256)) - {own.id for own in self.attributes.values()}
+            )
+        else:
+            raise NotFoundError(
+                f"there is no attribute {name!r}, and no fallback", Status.NOT_FOUND
+            )
+        values = None if fallback is None else np.full(components, fallback, np.float32)
+        return options(
+            s.MeshbufVertexField,
+            id=number,
+            componentType=component_type(dtype.base, name, normalized),
+            components=components,
+            offset=offset,
+            fallback=None if values is None else float_pointer(values),
+        )
+
+    def rgba(
+        self, image: d.Image | int, mips: Literal["data", "color", "normals"] | None = None
+    ) -> list[NDArray[np.uint8]]:
+        """An image as rows by columns by 4, and with `mips` its smaller levels too."""
+        number = (
+            self.images.index(image) if isinstance(image, d.Image) else unsigned("image", image, 31)
+        )
+        size, way = c.c_size_t(), constant("MIPS_", mips)
+        check(lib.meshbufDecodeImage(self._handle, number, way, None, 0, c.byref(size)))
+        rest = np.empty(size.value, np.uint8)
+        check(lib.meshbufDecodeImage(self._handle, number, way, rest.ctypes.data, rest.size, None))
+        levels, height, width = [], self.images[number].height, self.images[number].width
+        while rest.size:
+            level, rest = np.split(rest, [4 * height * width])
+            levels.append(level.reshape(height, width, 4))
+            height, width = max(1, height // 2), max(1, width // 2)
+        return levels
+
+    def morph_offsets(
+        self,
+        target: d.MorphTarget | int | str,
+        attribute: Literal["position", "normal"] = "position",
+    ) -> Floats:
+        """A new array with what a morph target adds to each vertex at weight 1."""
+        number = find(self.morph_targets, target, "morph target")
+        if attribute not in ("position", "normal"):
+            raise Error(f"{attribute!r} is none of position, normal")
+        out = np.empty((self._info.vertexCount, 3), np.float32)
+        check(
+            lib.meshbufGetMorphOffsets(
+                self._handle, number, ATTRIBUTES.index(attribute), out.ctypes.data, out.size
+            )
+        )
+        return out
+
+    def tracks(self, animation: d.Animation | int | str) -> tuple[d.Track, ...]:
+        """The keys of a clip. What has no track is at rest."""
+        number, track = find(self.animations, animation, "animation"), c.POINTER(s.MeshbufTrack)()
+        found: list[d.Track] = []
+        while True:
+            check(lib.meshbufGetTrack(self._handle, number, len(found), c.byref(track)))
+            if not track:
+                return tuple(found)
+            found.append(d.track(track.contents, self._handle))
+
     def with_animations(self, other: Model) -> Model:
         """A model that shares this one's data and also has the clips of another file."""
         return Model(lib.meshbufAddAnimations, self._handle, handle(other, Model))
@@ -252,19 +278,30 @@ class Model(Owner):
             unsigned("threads", threads),
         )
 
-    def save(self, path: AnyPath, *, textures_outside: bool = False) -> list[str]:
-        """Writes .glb, .mbuf, .mm3d or .obj, and returns what the format could not hold."""
-        lost: list[str] = []
-        warning = c.cast(_Warning(lambda _, text: lost.append(text.decode())), c.c_void_p)
-        flags = textures_outside * constants.SAVE_TEXTURES_OUTSIDE
-        check(
-            lib.meshbufSave(
-                self._handle,
-                c_path(path),
-                options(s.MeshbufSaveOptions, flags=flags, warning=warning),
-            )
-        )
-        return lost
+    def save(
+        self,
+        path: AnyPath | IO[bytes] | MutableMapping[str, bytes],
+        *,
+        name: str | None = None,
+        textures_outside: bool = False,
+    ) -> list[WarningText]:
+        """Writes .glb, .mbuf, .mm3d or .obj, and returns what the format could not hold.
+
+        Instead of a path, give a binary file object or a dict, and a `name` such as "chair.glb".
+        A dict also gets the file's companions, such as images, which a file object cannot hold.
+        """
+        return _saving.save(self._handle, path, name, textures_outside)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        files: dict[str, bytes] = {}
+        self.save(files, name="pickled.mbuf")
+        return _unpickle, (files["pickled.mbuf"], self.format, self.warnings)
+
+    def __copy__(self) -> Model:
+        return self
+
+    def __deepcopy__(self, _: object) -> Model:
+        return self
 
     def __repr__(self) -> str:
         it = self._info
@@ -273,3 +310,19 @@ class Model(Owner):
 
     def _repr_png_(self) -> bytes | None:
         return notebook_picture(self)
+
+
+def _unpickle(baked: bytes, format: str, warnings: tuple[WarningText, ...]) -> Model:
+    """Pickles name this function, so it keeps its name and its module."""
+    # Images stay as they were, and the model has already passed its own load's limits.
+    most = 2**32 - 1
+    given = options(
+        s.MeshbufLoadOptions,
+        textures=constants.TEXTURES_ENCODED,
+        maxMemory=2**64 - 1,
+        maxFrames=most,
+        maxNodeDepth=most,
+    )
+    model = Model(lib.meshbufLoadMemory, baked, len(baked), given)
+    model.format, model.warnings = format, warnings
+    return model

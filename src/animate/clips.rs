@@ -4,8 +4,8 @@ use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{
-    Animation, AnimationType, Attachment, Curve, Curves, Driver, Joint, Keys, Model, Motion,
-    Property, Skeleton, Track, Trs,
+    Animation, AnimationType, Attachment, Curve, Curves, Driver, Joint, JointKeys, Keys, Model,
+    Motion, Property, Skeleton, Trs,
 };
 use glam::{Affine3A, Mat4};
 use std::collections::HashMap;
@@ -129,12 +129,12 @@ fn retarget(
         for ((joint, &rest), source) in skeleton.joints.iter().zip(&skeleton.rest).zip(sources) {
             let is_root = joint.parent.is_none();
             keys.tracks.push(match source.map(|source| old.tracks[source]) {
-                None => Track::Still(rest),
-                Some(Track::Still(still)) => Track::Still(still.in_space(change, is_root)),
-                Some(Track::Moving(column)) => {
+                None => JointKeys::Still(rest),
+                Some(JointKeys::Still(still)) => JointKeys::Still(still.in_space(change, is_root)),
+                Some(JointKeys::Moving(column)) => {
                     let own = keys.rows.iter_mut().skip(column).step_by(old.row_length);
                     own.for_each(|key| *key = key.in_space(change, is_root));
-                    Track::Moving(column)
+                    JointKeys::Moving(column)
                 }
             });
         }
@@ -171,7 +171,8 @@ fn move_keys(Driver { property, curve, .. }: &mut Driver, change: &Affine3A, is_
 }
 
 /// Follows the model's vertices into another space; see `Trs::in_space`.
-pub(crate) fn change_space(model: &mut Model, change: &Affine3A) {
+pub(crate) fn change_space(model: &mut Model, change: &Affine3A) -> Result<()> {
+    memory::require_room(model.list_bytes() + 2 * model.motion_bytes())?;
     let mut skeleton = Skeleton::clone(model.skeleton());
     for (joint, rest) in skeleton.joints.iter_mut().zip(&mut skeleton.rest) {
         *rest = rest.in_space(change, joint.parent.is_none());
@@ -186,4 +187,5 @@ pub(crate) fn change_space(model: &mut Model, change: &Affine3A) {
     let sources: Vec<_> = (0..skeleton.joints.len()).map(Some).collect();
     model.rig.animations = retarget(&model.rig.animations, &skeleton, &sources, change).into();
     model.rig.skeleton = Arc::new(skeleton);
+    model.check_motion_range()
 }

@@ -2,7 +2,8 @@
 
 use crate::base::error::{Error, Result};
 use crate::model::{
-    Animation, AnimationType, Curves, Driver, Keys, Moment, Morphs, Motion, Skeleton, Track, Trs,
+    Animation, AnimationType, Curves, Driver, JointKeys, Keys, Moment, Morphs, Motion, Skeleton,
+    Trs,
 };
 
 /// What time does past the ends of a clip.
@@ -126,7 +127,7 @@ impl Curves {
 
 /// The two rows around one time.
 struct Rows<'a> {
-    tracks: &'a [Track],
+    tracks: &'a [JointKeys],
     before: &'a [Trs],
     after: &'a [Trs],
     share: f32,
@@ -148,8 +149,8 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     fn joint(&self, joint: usize) -> Trs {
         match self.tracks[joint] {
-            Track::Still(still) => still,
-            Track::Moving(column) => self.before[column].lerp(&self.after[column], self.share),
+            JointKeys::Still(still) => still,
+            JointKeys::Moving(column) => self.before[column].lerp(&self.after[column], self.share),
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::model::{Animation, AnimationType, Curves, Motion};
 use std::sync::Arc;
 
 /// The clip's drivers aim at joints and attachments by now. `None` if it moves nothing.
-pub(crate) fn finish(Clip { name, mut curves, fps, loops }: Clip) -> Result<Option<Animation>> {
+pub(super) fn finish(Clip { name, mut curves, fps, loops }: Clip) -> Result<Option<Animation>> {
     let moves_vertices = !curves.weights.is_empty() || !curves.attachments.is_empty();
     let kind = match (curves.joints.is_empty(), moves_vertices) {
         (true, false) => return Ok(None),
@@ -21,7 +21,7 @@ pub(crate) fn finish(Clip { name, mut curves, fps, loops }: Clip) -> Result<Opti
 }
 
 /// Every time at which there is a key, once.
-fn key_times(curves: &Curves) -> Result<Vec<f32>> {
+pub(crate) fn key_times(curves: &Curves) -> Result<Vec<f32>> {
     // Exporters give most curves one of a few lists of times.
     const REMEMBERED: usize = 4;
     let mut times = Temporary::from(memory::copied(&curves.timetable)?);

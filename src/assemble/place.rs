@@ -70,7 +70,7 @@ fn unit(vector: Vec3A) -> Vec3A {
 }
 
 /// The value of an attribute in a surface or a model that lacks it.
-pub(crate) fn usual_value(id: AttributeId) -> Vec4 {
+pub(super) fn usual_value(id: AttributeId) -> Vec4 {
     match id {
         AttributeId::NORMAL => Vec4::new(0.0, 0.0, 1.0, 1.0),
         AttributeId::TANGENT => Vec4::new(1.0, 0.0, 0.0, 1.0),

@@ -49,18 +49,23 @@ impl Surface<'_> {
                     Source::Final(Stream::owning(values, Element::floats(4)));
             }
         }
-        if self.has_zero_normals() {
-            let (mut normals, sums) =
-                (self.vectors(AttributeId::NORMAL)?, self.mean_face_normals()?);
-            for (normal, &mean) in normals.iter_mut().zip(&*sums) {
-                if *normal == Vec3::ZERO {
-                    *normal = mean;
-                }
-            }
-            self.set(AttributeId::NORMAL, final_vectors(normals));
-            repairs.has_replaced_normals = true;
-        }
+        repairs.has_replaced_normals = self.replace_zero_normals()?;
         Ok(repairs)
+    }
+
+    /// Gives each normal of length 0 the mean direction of its triangles. Returns whether any was.
+    pub(crate) fn replace_zero_normals(&mut self) -> Result<bool> {
+        if !self.has_zero_normals() {
+            return Ok(false);
+        }
+        let (mut normals, sums) = (self.vectors(AttributeId::NORMAL)?, self.mean_face_normals()?);
+        for (normal, &mean) in normals.iter_mut().zip(&*sums) {
+            if *normal == Vec3::ZERO {
+                *normal = mean;
+            }
+        }
+        self.set(AttributeId::NORMAL, final_vectors(normals));
+        Ok(true)
     }
 
     fn has_non_finite(&self, id: AttributeId) -> bool {

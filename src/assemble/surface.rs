@@ -6,7 +6,7 @@ use super::influences::{Influences, JointReach};
 use super::stream::{ArrayType, Picks, Stream};
 use crate::base::error::Result;
 use crate::base::memory::{self, Temporary};
-use crate::model::{AttributeId, Offset, Primitive, are_finite};
+use crate::model::{AttributeId, Offset, Primitive};
 use glam::{Affine2, Vec3, Vec4};
 use std::ops::Range;
 
@@ -116,15 +116,21 @@ impl<'a> Surface<'a> {
         {
             return None;
         }
+        self.first_where(source, |value| !value.is_finite())
+    }
+
+    /// The first vertex whose value passes a test.
+    pub(crate) fn first_where(
+        &self,
+        source: &Source,
+        test: impl Fn(Vec4) -> bool,
+    ) -> Option<usize> {
         let mut found = None;
         self.each_block(source, |block, values| {
-            if found.is_none() && !are_finite(values) {
-                found = block
-                    .range
-                    .clone()
-                    .zip(values)
-                    .find(|(_, value)| !value.is_finite())
-                    .map(|(at, _)| at);
+            // Without an early end, the usual case of finding nothing takes no branches.
+            if found.is_none() && values.iter().fold(false, |any, &value| any | test(value)) {
+                found =
+                    values.iter().position(|&value| test(value)).map(|at| block.range.start + at);
             }
         });
         found

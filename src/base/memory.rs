@@ -193,7 +193,7 @@ pub(crate) fn extend<T>(values: &mut Vec<T>, more: impl IntoIterator<Item = T>) 
 
 /// A byte vector to write into, for which a lack of memory is an error.
 #[derive(Default)]
-pub(crate) struct GrowingBytes(pub(crate) Vec<u8>);
+pub struct GrowingBytes(pub Vec<u8>);
 
 impl Write for GrowingBytes {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -1,7 +1,11 @@
 //! Turns C's pointers and integers into checked Rust values, and handles back into pointers.
 
+use super::constants::MESHBUF_TYPE_NORMALIZED;
 use super::status::{MeshbufStatus, getter, status};
+use crate::assemble::ArrayType;
 use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::model::AttributeId;
 use libc::c_char;
 use std::ffi::CStr;
 use std::path::Path;
@@ -165,6 +169,75 @@ pub(super) unsafe fn sized<T: Input>(pointer: *const T) -> Result<T> {
     // SAFETY: `known` is no longer than `T`, which is valid with any bytes.
     unsafe { ptr::copy_nonoverlapping(known.as_ptr(), (&raw mut value).cast(), known.len()) };
     Ok(value)
+}
+
+/// Copies each struct of an array. The caller's header, not ours, decides how far apart they are.
+///
+/// # Safety
+/// `first` is NULL, or points at `count` structs as [`sized`] takes them, valid while they are read.
+pub(super) unsafe fn each_sized<T: Input>(
+    first: *const T,
+    count: usize,
+    name: &str,
+) -> impl Iterator<Item = Result<T>> {
+    let mut next = first;
+    (0..count).map(move |number| {
+        present((!next.is_null()).then_some(()), name)?;
+        // SAFETY: the caller's promise; the struct starts with its size.
+        let (given, size) = unsafe { (sized(next)?, next.cast::<u32>().read_unaligned()) };
+        if size == 0 {
+            return Err(Error::argument(format!("{name}[{number}].structSize is 0")));
+        }
+        next = next.wrapping_byte_add(size as usize);
+        Ok(given)
+    })
+}
+
+/// Converts each struct of an array. A failure names the struct.
+///
+/// # Safety
+/// As for [`each_sized`].
+pub(super) unsafe fn converted<T: Input, U>(
+    first: *const T,
+    count: u32,
+    name: &str,
+    convert: impl Fn(T) -> Result<U>,
+) -> Result<Vec<U>> {
+    let mut all = Vec::new();
+    // SAFETY: the caller's promise.
+    for (number, given) in unsafe { each_sized(first, count as usize, name) }.enumerate() {
+        let own = convert(given?).map_err(|error| error.within(format!("{name}[{number}]")))?;
+        memory::push(&mut all, own)?;
+    }
+    Ok(all)
+}
+
+/// A name, which NULL leaves empty.
+///
+/// # Safety
+/// As for [`text`].
+pub(super) unsafe fn name(pointer: *const c_char, field: &str) -> Result<String> {
+    // SAFETY: the caller's promise.
+    memory::text(unsafe { text(pointer, field) }?.unwrap_or_default())
+}
+
+/// Splits a MESHBUF_TYPE_* value into its type, and whether it is normalised.
+pub(super) fn array_type(value: u32, name: &str) -> Result<(ArrayType, bool)> {
+    let kind = ArrayType::from_code(value & !MESHBUF_TYPE_NORMALIZED);
+    let kind =
+        kind.ok_or_else(|| Error::argument(format!("{name} has the unknown value {value}")))?;
+    Ok((kind, value & MESHBUF_TYPE_NORMALIZED != 0))
+}
+
+pub(super) fn attribute_id(id: u32) -> Result<AttributeId> {
+    u8::try_from(id)
+        .map(AttributeId)
+        .map_err(|_| Error::out_of_range("attribute id", id as usize, 256))
+}
+
+/// A later version may give such a field a meaning, which an old program must not ask for by chance.
+pub(super) fn reserved(value: u32) -> Result<()> {
+    if value == 0 { Ok(()) } else { Err(Error::argument("a reserved field is not 0")) }
 }
 
 /// A test for each flag, once no unknown one is set.

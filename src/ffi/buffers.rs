@@ -1,10 +1,10 @@
 //! A model's vertices and indices: raw, described as obj2buf describes them, or decoded.
 
-use super::arguments::{get, output, required};
+use super::arguments::{attribute_id, get, output, required};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
 use crate::base::error::Error;
-use crate::model::{Attribute, AttributeId, ComponentType, IndexWidth, Model};
+use crate::model::{Attribute, ComponentType, IndexWidth, Model};
 use byteorder::{ByteOrder, NativeEndian};
 use libc::c_void;
 
@@ -109,9 +109,7 @@ pub unsafe extern "C" fn meshbufDecodeAttribute(
         let components @ 1..=4 = components as usize else {
             return Err(Error::argument(format!("`components` is {components}; expected 1 to 4")));
         };
-        let id =
-            u8::try_from(id).map_err(|_| Error::out_of_range("attribute id", id as usize, 256))?;
-        let values = model.decode(AttributeId(id))?;
+        let values = model.decode(attribute_id(id)?)?;
         // SAFETY: the contract of this module.
         let out = unsafe { output(out, capacity, values.len() * components) }?;
         out.chunks_exact_mut(components)

@@ -3,9 +3,11 @@
 // Some are here for C alone.
 #![allow(dead_code)]
 
+use crate::base::warning::WarningKind;
 use crate::model::header;
 use crate::model::{
-    AlphaMode, AttributeId, Axis, Channel, ComponentType, Format, Pack, TextureSlot, UvOrigin, Wrap,
+    AlphaMode, AttributeId, Axis, Channel, ComponentType, Format, Pack, Primitive, TextureSlot,
+    UvOrigin, Wrap,
 };
 
 /// The format that a model was read from.
@@ -16,8 +18,10 @@ pub const MESHBUF_FORMAT_MM3D: u32 = 4;
 pub const MESHBUF_FORMAT_MBUF: u32 = 5;
 pub const MESHBUF_FORMAT_GLTF: u32 = 6;
 pub const MESHBUF_FORMAT_FBX: u32 = 7;
+/// No file: meshbufCreateModel() made it. Since 1.1.
+pub const MESHBUF_FORMAT_ARRAYS: u32 = 8;
 
-pub(super) const FORMATS: [(u32, Format); 7] = [
+pub(super) const FORMATS: [(u32, Format); 8] = [
     (MESHBUF_FORMAT_OBJ2BUF, Format::Obj2buf),
     (MESHBUF_FORMAT_OBJ, Format::Obj),
     (MESHBUF_FORMAT_IQM, Format::Iqm),
@@ -25,6 +29,50 @@ pub(super) const FORMATS: [(u32, Format); 7] = [
     (MESHBUF_FORMAT_MBUF, Format::Mbuf),
     (MESHBUF_FORMAT_GLTF, Format::Gltf),
     (MESHBUF_FORMAT_FBX, Format::Fbx),
+    (MESHBUF_FORMAT_ARRAYS, Format::Arrays),
+];
+
+/// Kinds of warning, since 1.1. A texture's file was not found, so its slot has no image.
+pub const MESHBUF_WARNING_MISSING_TEXTURE: u32 = 1;
+/// A texture's image is damaged, too large or of an unknown kind.
+pub const MESHBUF_WARNING_BROKEN_TEXTURE: u32 = 2;
+/// A material or its library was not found, so default values are used.
+pub const MESHBUF_WARNING_MISSING_MATERIAL: u32 = 3;
+/// A file was found, or written, at another path than the expected one.
+pub const MESHBUF_WARNING_MOVED_FILE: u32 = 4;
+/// Values that break the format's rules were replaced or dropped.
+pub const MESHBUF_WARNING_REPAIRED: u32 = 5;
+/// Meshes, elements or vertex attributes were left out.
+pub const MESHBUF_WARNING_SKIPPED_GEOMETRY: u32 = 6;
+/// Clips, channels or attachments were left out.
+pub const MESHBUF_WARNING_SKIPPED_ANIMATION: u32 = 7;
+/// A part of a material was left out.
+pub const MESHBUF_WARNING_SKIPPED_MATERIAL: u32 = 8;
+/// The file uses an extension, a statement or a section that meshbuf does not read.
+pub const MESHBUF_WARNING_UNKNOWN_FEATURE: u32 = 9;
+/// Something is kept only approximately.
+pub const MESHBUF_WARNING_APPROXIMATED: u32 = 10;
+/// The model's axes, units or distance from the origin may not be what its user expects.
+pub const MESHBUF_WARNING_CONVENTION: u32 = 11;
+/// An option could not be applied to this model.
+pub const MESHBUF_WARNING_UNMET_OPTION: u32 = 12;
+/// The file has no meshes.
+pub const MESHBUF_WARNING_EMPTY: u32 = 13;
+
+pub(super) const WARNING_KINDS: [(u32, WarningKind); 13] = [
+    (MESHBUF_WARNING_MISSING_TEXTURE, WarningKind::MissingTexture),
+    (MESHBUF_WARNING_BROKEN_TEXTURE, WarningKind::BrokenTexture),
+    (MESHBUF_WARNING_MISSING_MATERIAL, WarningKind::MissingMaterial),
+    (MESHBUF_WARNING_MOVED_FILE, WarningKind::MovedFile),
+    (MESHBUF_WARNING_REPAIRED, WarningKind::Repaired),
+    (MESHBUF_WARNING_SKIPPED_GEOMETRY, WarningKind::SkippedGeometry),
+    (MESHBUF_WARNING_SKIPPED_ANIMATION, WarningKind::SkippedAnimation),
+    (MESHBUF_WARNING_SKIPPED_MATERIAL, WarningKind::SkippedMaterial),
+    (MESHBUF_WARNING_UNKNOWN_FEATURE, WarningKind::UnknownFeature),
+    (MESHBUF_WARNING_APPROXIMATED, WarningKind::Approximated),
+    (MESHBUF_WARNING_CONVENTION, WarningKind::Convention),
+    (MESHBUF_WARNING_UNMET_OPTION, WarningKind::UnmetOption),
+    (MESHBUF_WARNING_EMPTY, WarningKind::Empty),
 ];
 
 /// The axis that points up.
@@ -127,6 +175,12 @@ pub const MESHBUF_POINTS: u32 = 0;
 pub const MESHBUF_LINES: u32 = 1;
 pub const MESHBUF_TRIANGLES: u32 = 4;
 
+pub(super) const PRIMITIVES: [(u32, Primitive); 3] = [
+    (MESHBUF_POINTS, Primitive::Points),
+    (MESHBUF_LINES, Primitive::Lines),
+    (MESHBUF_TRIANGLES, Primitive::Triangles),
+];
+
 /// Offsets for meshbufGetBufMeta(). 2 bytes: MESHBUF_META_MAGIC.
 pub const MESHBUF_META_MAGIC_TEST: u32 = 0;
 /// 4 bytes: obj2buf's options, or those that describe the layout.
@@ -188,6 +242,8 @@ pub const MESHBUF_TYPE_INT32: u32 = 5;
 pub const MESHBUF_TYPE_UINT32: u32 = 6;
 pub const MESHBUF_TYPE_FLOAT16: u32 = 7;
 pub const MESHBUF_TYPE_FLOAT32: u32 = 8;
+/// Only for the arrays of meshbufCreateModel(). Since 1.1.
+pub const MESHBUF_TYPE_FLOAT64: u32 = 9;
 /// Set in an entry's type if integers stand for 0 to 1, or -1 to 1.
 pub const MESHBUF_TYPE_NORMALIZED: u32 = 0x80;
 
@@ -220,6 +276,7 @@ const _: () = {
     assert!(MESHBUF_TYPE_UINT32 == ComponentType::U32 as u32);
     assert!(MESHBUF_TYPE_FLOAT16 == ComponentType::F16 as u32);
     assert!(MESHBUF_TYPE_FLOAT32 == ComponentType::F32 as u32);
+    assert!(MESHBUF_TYPE_FLOAT64 == crate::assemble::ArrayType::F64 as u32);
     assert!(MESHBUF_PACK_NONE == Pack::None as u32);
     assert!(MESHBUF_PACK_POSN_W == Pack::PositionW as u32);
     assert!(MESHBUF_PACK_TEX0_Z == Pack::TexcoordZ as u32);

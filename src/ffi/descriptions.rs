@@ -1,10 +1,11 @@
 //! The structs that describe a model to C. Later versions may append fields to any of them.
 
-use super::arguments::constant;
-use super::constants::{AXES, FORMATS, UV_ORIGINS};
+use super::arguments::{choice, constant, input_struct, name, optional_index};
+use super::constants::{AXES, FORMATS, PRIMITIVES, UV_ORIGINS};
 use super::materials::*;
 use super::rig::*;
 use super::values::{Strings, c_string, index_or_none, size};
+use crate::base::error::Result;
 use crate::model::{Attribute, IndexWidth, Layout, Mesh, Model, Primitive};
 use libc::c_char;
 use std::ffi::CString;
@@ -42,6 +43,10 @@ pub struct MeshbufInfo {
     pub bounds_max: [f32; 3],
     /// What recentring took off every position, in the model's final axes and units.
     pub offset: [f64; 3],
+    /// 1 if MESHBUF_LOAD_LEFT_HANDED has mirrored it. Since 1.1.
+    pub left_handed: u32,
+    /// For a later version.
+    pub reserved: u32,
 }
 
 /// Normals, tangents and bitangents are two-component octahedral vectors.
@@ -194,7 +199,12 @@ impl Descriptions {
             info: describe_model(model),
             layout: LayoutDescription::new(model.layout(), |attribute| attribute.kind.gl_enum()),
             meshes: model.meshes().iter().map(|mesh| describe_mesh(mesh, text)).collect(),
-            materials: model.materials().iter().map(|it| describe_material(it, text)).collect(),
+            materials: model
+                .materials()
+                .iter()
+                .zip(0..)
+                .map(|(material, number)| describe_material(material, number, text))
+                .collect(),
             images: model.images().iter().map(|image| describe_image(image, text)).collect(),
             joints: model.joints().iter().map(|joint| describe_joint(joint, text)).collect(),
             attachments: model
@@ -254,6 +264,8 @@ fn describe_model(model: &Model) -> MeshbufInfo {
         bounds_min: bounds.min,
         bounds_max: bounds.max,
         offset: model.offset(),
+        left_handed: model.is_left_handed().into(),
+        reserved: 0,
     }
 }
 
@@ -269,5 +281,30 @@ fn describe_mesh(mesh: &Mesh, strings: &mut Strings) -> MeshbufMesh {
         material: index_or_none(mesh.material),
         bounds_min: mesh.bounds.min,
         bounds_max: mesh.bounds.max,
+    }
+}
+
+input_struct!(MeshbufMesh, first ended with bounds_max);
+
+impl Default for MeshbufMesh {
+    fn default() -> Self {
+        describe_mesh(&Mesh::new(Primitive::Triangles, 0..0), &mut Strings::default())
+    }
+}
+
+impl MeshbufMesh {
+    /// # Safety
+    /// Its strings are NULL or valid.
+    pub(super) unsafe fn to_mesh(&self) -> Result<Mesh> {
+        // SAFETY: the caller's promise.
+        let (name, object) = unsafe { (name(self.name, "name")?, name(self.object, "object")?) };
+        Ok(Mesh {
+            name,
+            object,
+            first: self.first as usize,
+            count: self.count as usize,
+            material: optional_index(self.material, "material")?,
+            ..Mesh::new(choice(self.primitive, &PRIMITIVES, "primitive")?, 0..0)
+        })
     }
 }

@@ -4,7 +4,7 @@ use super::arguments::{
     self, array, choice, create, free, get, input_struct, lend, nonzero, present, required,
     required_mut, sized,
 };
-use super::constants::SLOTS;
+use super::constants::{SLOTS, WARNING_KINDS};
 use super::descriptions::{LayoutDescription, MeshbufAttribute, MeshbufLayout};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
@@ -271,6 +271,18 @@ pub unsafe extern "C" fn meshbufGetGpuWarning(
 ) -> *const libc::c_char {
     // SAFETY: the contract of this module.
     unsafe { arguments::get(gpu, |gpu| Some(gpu.warnings.get(index as usize)?.as_ptr())) }
+}
+
+/// Returns the MESHBUF_WARNING_* kind of an upload's warning, or 0 past the last.
+///
+/// The context's thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetGpuWarningKind(gpu: *const MeshbufGpuModel, index: u32) -> u32 {
+    let kind = |handle: &MeshbufGpuModel| {
+        Some(arguments::constant(handle.gpu.warnings().get(index as usize)?.kind(), &WARNING_KINDS))
+    };
+    // SAFETY: the contract of this module.
+    unsafe { arguments::get(gpu, kind) }
 }
 
 /// meshbufUpload(), then meshbufBind().

@@ -23,6 +23,11 @@ pub const MESHBUF_LOAD_GENERATE_TANGENTS: u32 = 1 << 1;
 pub const MESHBUF_LOAD_RECENTER: u32 = 1 << 2;
 /// Follow `..`, absolute paths and links out of the root. Only for files that you trust.
 pub const MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT: u32 = 1 << 3;
+/// Scale the model to metres if the file states its unit, and then by `scale`. Since 1.1.
+pub const MESHBUF_LOAD_METERS: u32 = 1 << 4;
+/// Mirror the model for left-handed axes: along Z, or along Y if Z is up. The corners of each
+/// triangle change their order, so a left-handed camera sees fronts clockwise. Since 1.1.
+pub const MESHBUF_LOAD_LEFT_HANDED: u32 = 1 << 5;
 
 /// Find, read and decode the images that materials name.
 pub const MESHBUF_TEXTURES_DECODE: u32 = 0;
@@ -71,7 +76,7 @@ pub struct MeshbufLoadOptions {
     pub vertex_count: u32,
     /// With `shortcode`, instead of `vertexCount`: its number of indices.
     pub index_count: u32,
-    /// Bytes of arrays and file contents, added up over the load. A load past this or a later
+    /// Bytes of arrays and file contents that the load holds at one time. A load past this or a later
     /// limit fails with MESHBUF_ERROR_TOO_LARGE. docs/safety.md has the defaults, which may rise.
     pub max_memory: u64,
     /// Bytes unpacked from zip and Zstandard, added up.
@@ -109,7 +114,7 @@ impl MeshbufLoadOptions {
 
 /// # Safety
 /// `options` is NULL or valid, with all that it points at.
-unsafe fn load(
+pub(super) unsafe fn load(
     options: *const MeshbufLoadOptions,
     load: impl FnOnce(&LoadOptions) -> Result<Model>,
 ) -> Result<MeshbufModel> {
@@ -122,7 +127,9 @@ unsafe fn load(
     let known = MESHBUF_LOAD_GENERATE_NORMALS
         | MESHBUF_LOAD_GENERATE_TANGENTS
         | MESHBUF_LOAD_RECENTER
-        | MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT;
+        | MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT
+        | MESHBUF_LOAD_METERS
+        | MESHBUF_LOAD_LEFT_HANDED;
     let has = arguments::flags(given.flags, known, "MeshbufLoadOptions")?;
     let modes = [
         (MESHBUF_TEXTURES_DECODE, TextureMode::Decode),
@@ -142,6 +149,8 @@ unsafe fn load(
         generate_normals: has(MESHBUF_LOAD_GENERATE_NORMALS),
         generate_tangents: has(MESHBUF_LOAD_GENERATE_TANGENTS),
         recenter: has(MESHBUF_LOAD_RECENTER),
+        meters: has(MESHBUF_LOAD_METERS),
+        left_handed: has(MESHBUF_LOAD_LEFT_HANDED),
         up_axis: optional_choice(given.up_axis, &AXES, "upAxis")?,
         file_up_axis: optional_choice(given.file_up_axis, &AXES, "fileUpAxis")?,
         scale: Some(given.scale).filter(|&scale| scale != 0.0),

@@ -1,9 +1,13 @@
 //! The structs that describe materials, textures and images to C.
 
-use super::arguments::{constant, input_struct};
+use super::arguments::{
+    self, array, choice, constant, input_struct, name, optional_index, reserved,
+};
 use super::constants::{ALPHA_MODES, CHANNELS, SLOTS, WRAPS};
 use super::values::{Strings, index_or_none, size};
-use crate::model::{BlockFormat, Image, Material, Texture};
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::model::{BlockFormat, Image, Material, Texture, TextureSlot};
 use libc::{c_char, c_void};
 
 /// The file says that back faces must not be culled.
@@ -76,6 +80,10 @@ pub struct MeshbufTexture {
     pub nearest: u32,
     /// For a later version.
     pub reserved: u32,
+    /// The material that it belongs to. Since 1.1.
+    pub material: u32,
+    /// For a later version.
+    pub reserved2: u32,
 }
 
 /// 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
@@ -101,14 +109,20 @@ pub struct MeshbufImage {
     pub reserved: u32,
 }
 
+input_struct!(MeshbufMaterial, first ended with flags);
+input_struct!(MeshbufTexture, first ended with reserved);
 input_struct!(MeshbufImage, first ended with reserved);
 
 pub(super) fn describe_material(
     material: &Material,
+    number: u32,
     strings: &mut Strings,
 ) -> (MeshbufMaterial, Vec<MeshbufTexture>) {
-    let textures: Vec<_> =
-        material.textures.iter().map(|it| describe_texture(it, strings)).collect();
+    let textures: Vec<_> = material
+        .textures
+        .iter()
+        .map(|texture| describe_texture(texture, number, strings))
+        .collect();
     let description = MeshbufMaterial {
         struct_size: size::<MeshbufMaterial>(),
         alpha_mode: constant(material.alpha_mode, &ALPHA_MODES),
@@ -138,7 +152,7 @@ pub(super) fn describe_material(
     (description, textures)
 }
 
-fn describe_texture(texture: &Texture, strings: &mut Strings) -> MeshbufTexture {
+fn describe_texture(texture: &Texture, material: u32, strings: &mut Strings) -> MeshbufTexture {
     MeshbufTexture {
         struct_size: size::<MeshbufTexture>(),
         image: index_or_none(texture.image),
@@ -154,6 +168,8 @@ fn describe_texture(texture: &Texture, strings: &mut Strings) -> MeshbufTexture 
         texcoord: texture.texcoord.into(),
         nearest: texture.nearest.into(),
         reserved: 0,
+        material,
+        reserved2: 0,
     }
 }
 
@@ -171,5 +187,102 @@ pub(super) fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufIma
         level_count: image.levels().count() as u32,
         bottom_row_first: image.is_bottom_row_first().into(),
         reserved: 0,
+    }
+}
+
+impl Default for MeshbufMaterial {
+    fn default() -> Self {
+        describe_material(&Material::new(String::new()), 0, &mut Strings::default()).0
+    }
+}
+
+impl MeshbufMaterial {
+    /// # Safety
+    /// Its name is NULL or valid.
+    pub(super) unsafe fn to_material(&self) -> Result<Material> {
+        let known = MESHBUF_MATERIAL_DOUBLE_SIDED | MESHBUF_MATERIAL_UNLIT;
+        let has = arguments::flags(self.flags, known, "MeshbufMaterial")?;
+        let unless_absent = |value: f32| Some(value).filter(|&value| value != -1.0);
+        Ok(Material {
+            alpha_mode: choice(self.alpha_mode, &ALPHA_MODES, "alphaMode")?,
+            diffuse: self.diffuse,
+            specular: self.specular,
+            ambient: self.ambient,
+            emissive: self.emissive,
+            transmission: self.transmission,
+            opacity: self.opacity,
+            shininess: self.shininess,
+            refractive_index: self.refractive_index,
+            illumination: self.illumination.try_into().ok(),
+            sharpness: self.sharpness,
+            roughness: unless_absent(self.roughness),
+            metallic: unless_absent(self.metallic),
+            sheen: self.sheen,
+            clearcoat: self.clearcoat,
+            clearcoat_roughness: self.clearcoat_roughness,
+            anisotropy: self.anisotropy,
+            anisotropy_rotation: self.anisotropy_rotation,
+            alpha_cutoff: self.alpha_cutoff,
+            double_sided: has(MESHBUF_MATERIAL_DOUBLE_SIDED),
+            unlit: has(MESHBUF_MATERIAL_UNLIT),
+            // SAFETY: the caller's promise.
+            ..Material::new(unsafe { name(self.name, "name") }?)
+        })
+    }
+}
+
+impl Default for MeshbufTexture {
+    fn default() -> Self {
+        let texture =
+            Texture { image: Some(0), ..Texture::new(TextureSlot::Diffuse, String::new()) };
+        describe_texture(&texture, 0, &mut Strings::default())
+    }
+}
+
+impl MeshbufTexture {
+    /// # Safety
+    /// Its path is NULL or valid.
+    pub(super) unsafe fn to_texture(&self) -> Result<Texture> {
+        reserved(self.reserved | self.reserved2)?;
+        let [along_u, along_v] = self.wrap.map(|wrap| choice(wrap, &WRAPS, "wrap"));
+        Ok(Texture {
+            slot: choice(self.slot, &SLOTS, "slot")?,
+            // SAFETY: the caller's promise.
+            path: unsafe { name(self.path, "path") }?,
+            image: optional_index(self.image, "image")?,
+            scale: self.scale,
+            offset: self.offset,
+            wrap: [along_u?, along_v?],
+            texcoord: self.texcoord.try_into().unwrap_or(u8::MAX),
+            nearest: self.nearest != 0,
+            strength: self.strength,
+            base: self.base,
+            gain: self.gain,
+            channel: choice(self.channel, &CHANNELS, "channel")?,
+        })
+    }
+}
+
+impl MeshbufImage {
+    /// # Safety
+    /// Its data and its file name are NULL or valid.
+    pub(super) unsafe fn to_image(&self) -> Result<Image> {
+        if self.block_format | self.level_count | self.bottom_row_first | self.reserved != 0 {
+            return Err(Error::argument(
+                "image's last four fields must be 0; for blocks, give their KTX, DDS or PVR file",
+            ));
+        }
+        // SAFETY: the caller's promise.
+        let (data, file) = unsafe {
+            (array(self.data.cast(), self.size, "image->data")?, name(self.file, "image->file")?)
+        };
+        let mut image = match u8::try_from(self.channels).unwrap_or(u8::MAX) {
+            0 => Image::decode(data, &file)?,
+            channels => {
+                Image::from_pixels(self.width, self.height, channels, memory::copied(data)?)?
+            }
+        };
+        image.file = file;
+        Ok(image)
     }
 }

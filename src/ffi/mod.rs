@@ -18,10 +18,15 @@ mod descriptions;
 mod materials;
 mod model;
 
+mod create;
+mod export;
+
 mod bake;
+mod save;
 
 mod animation;
 mod rig;
+mod tracks;
 
 mod pose;
 

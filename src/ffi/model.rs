@@ -1,14 +1,15 @@
 //! The model handle, and the getters for its descriptions.
 
-use super::arguments::{self, array, choice, create, free, get, lend, required, sized, text};
-use super::constants::SLOTS;
+use super::arguments::{self, choice, constant, create, free, get, lend, required, sized};
+use super::constants::{SLOTS, WARNING_KINDS};
 use super::descriptions::*;
 use super::materials::*;
 use super::status::MeshbufStatus;
+use super::tracks::TrackDescriptions;
 use super::values::c_string;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::memory;
-use crate::model::{Image, Model};
+use crate::model::Model;
 use libc::{c_char, c_void};
 use std::ffi::CString;
 use std::sync::OnceLock;
@@ -19,13 +20,16 @@ pub struct MeshbufModel {
     pub(super) header: Vec<u8>,
     pub(super) described: Descriptions,
     glsl: OnceLock<CString>,
+    /// For each clip, its tracks, once a caller has asked.
+    pub(super) tracks: Vec<OnceLock<TrackDescriptions>>,
 }
 
 impl MeshbufModel {
     pub(super) fn new(model: Model) -> Result<Self> {
         memory::require_room(model.list_bytes())?;
         let (header, described) = (model.header(), Descriptions::new(&model));
-        Ok(Self { model, header, described, glsl: OnceLock::new() })
+        let tracks = model.animations().iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { model, header, described, glsl: OnceLock::new(), tracks })
     }
 }
 
@@ -57,6 +61,18 @@ pub unsafe extern "C" fn meshbufGetWarning(
 ) -> *const c_char {
     // SAFETY: the contract of this module.
     unsafe { get(model, |model| Some(model.described.warnings.get(index as usize)?.as_ptr())) }
+}
+
+/// Returns the MESHBUF_WARNING_* kind of a warning, or 0 past the last.
+///
+/// Any thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetWarningKind(model: *const MeshbufModel, index: u32) -> u32 {
+    let kind = |handle: &MeshbufModel| {
+        Some(constant(handle.model.warnings().get(index as usize)?.kind(), &WARNING_KINDS))
+    };
+    // SAFETY: the contract of this module.
+    unsafe { get(model, kind) }
 }
 
 /// Returns one of the file's notes, or NULL past the last.
@@ -203,22 +219,7 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
         create(out, || {
             let model = &required(model, "model")?.model;
             arguments::present((!image.is_null()).then_some(()), "image")?;
-            let given = sized(image)?;
-            if given.block_format | given.level_count | given.bottom_row_first | given.reserved != 0
-            {
-                return Err(Error::argument(
-                    "image's last four fields must be 0; for blocks, give their KTX, DDS or PVR file",
-                ));
-            }
-            let data = array(given.data.cast(), given.size, "image->data")?;
-            let file = text(given.file, "image->file")?.unwrap_or_default();
-            let mut image = match u8::try_from(given.channels).unwrap_or(u8::MAX) {
-                0 => Image::decode(data, file)?,
-                channels => {
-                    Image::from_pixels(given.width, given.height, channels, memory::copied(data)?)?
-                }
-            };
-            image.file = file.to_owned();
+            let image = sized(image)?.to_image()?;
             let (material, slot) =
                 (arguments::optional_index(material, "material")?, choice(slot, &SLOTS, "slot")?);
             model.with_texture(material, slot, image).and_then(MeshbufModel::new)

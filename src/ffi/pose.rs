@@ -236,14 +236,8 @@ pub unsafe extern "C" fn meshbufBlend(
     layers: *const MeshbufLayer,
     count: usize,
 ) -> MeshbufStatus {
-    let mut next = layers;
-    let read = |_| {
-        arguments::present((!next.is_null()).then_some(()), "layers")?;
-        // SAFETY: the contract of this module; every field is a number or a pointer.
-        let given = unsafe { sized(next) }?;
-        arguments::present(arguments::nonzero(given.struct_size), "a layer's structSize")?;
-        // The caller's header, not ours, decides how far apart its layers are.
-        next = next.wrapping_byte_add(given.struct_size as usize);
+    let read = |given: Result<MeshbufLayer>| {
+        let given = given?;
         let (start, length) = (given.joint_weights, given.joint_weight_count);
         // SAFETY: the contract of this module.
         let factors = (!start.is_null()).then(|| unsafe { array(start, length, "jointWeights") });
@@ -258,7 +252,11 @@ pub unsafe extern "C" fn meshbufBlend(
         })
     };
     // SAFETY: the contract of this module.
-    unsafe { change(pose, |pose| pose.blend_each((0..count).map(read))) }
+    unsafe {
+        change(pose, |pose| {
+            pose.blend_each(arguments::each_sized(layers, count, "layers").map(read))
+        })
+    }
 }
 
 /// Writes the transforms of `count` joints, from joint `first` on.

@@ -1,7 +1,10 @@
 //! The structs that describe joints, attachments, morph targets and clips to C.
 
+use super::arguments::{input_struct, name, optional_index, reserved};
 use super::values::{Strings, index_or_none, size};
-use crate::model::{Animation, Attachment, Joint, MorphTarget, Transform};
+use crate::base::error::Result;
+use crate::formats::arrays::ClipData;
+use crate::model::{Animation, Attachment, Joint, MorphTarget, Transform, Trs};
 use libc::c_char;
 
 /// A joint's place relative to its parent: scale first, then rotation, then translation.
@@ -66,6 +69,7 @@ pub struct MeshbufMorphTarget {
 
 /// One clip.
 #[repr(C)]
+#[derive(Default)]
 pub struct MeshbufAnimation {
     pub struct_size: u32,
     /// MESHBUF_ANIM_*.
@@ -128,5 +132,43 @@ pub(super) fn describe_animation(animation: &Animation, strings: &mut Strings) -
         fps: animation.fps,
         loops: animation.loops.into(),
         reserved: 0,
+    }
+}
+
+input_struct!(MeshbufJoint, first ended with inverse_bind);
+input_struct!(MeshbufAnimation, first ended with reserved);
+
+impl Default for MeshbufJoint {
+    fn default() -> Self {
+        let root = Joint::new(String::new(), None, Trs::IDENTITY.into());
+        describe_joint(&root, &mut Strings::default())
+    }
+}
+
+impl MeshbufJoint {
+    /// # Safety
+    /// Its name is NULL or valid.
+    pub(super) unsafe fn to_joint(&self) -> Result<Joint> {
+        Ok(Joint {
+            // SAFETY: the caller's promise.
+            name: unsafe { name(self.name, "name") }?,
+            parent: optional_index(self.parent, "parent")?,
+            rest: self.rest.into(),
+            inverse_bind: self.inverse_bind,
+        })
+    }
+}
+
+impl MeshbufAnimation {
+    /// A clip that has no tracks yet.
+    ///
+    /// # Safety
+    /// Its name is NULL or valid.
+    pub(super) unsafe fn to_clip(&self) -> Result<ClipData> {
+        reserved(self.reserved)?;
+        // SAFETY: the caller's promise.
+        let name = unsafe { name(self.name, "name") }?;
+        let (seconds, fps, loops) = (self.seconds, self.fps, self.loops != 0);
+        Ok(ClipData { name, seconds, fps, loops, tracks: Vec::new() })
     }
 }

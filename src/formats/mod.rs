@@ -1,5 +1,6 @@
 //! Bytes to a model and back: one module a format, their table, and what each is handed.
 
+pub(crate) mod arrays;
 #[cfg(feature = "fbx")]
 mod fbx;
 #[cfg(any(feature = "fbx", feature = "gltf"))]

@@ -47,6 +47,11 @@ pub struct LoadOptions<'a> {
     pub file_up_axis: Option<Axis>,
     /// Multiply positions by this positive number.
     pub scale: Option<f32>,
+    /// Scale the model to metres if the file states its unit, and then by `scale`.
+    pub meters: bool,
+    /// Mirror the model for a host with left-handed axes: along Z, or along Y if Z is up. The
+    /// corners of each triangle change their order, so that its front stays on the normals' side.
+    pub left_handed: bool,
     /// Flip V if need be, so that this corner is (0, 0).
     pub uv_origin: Option<UvOrigin>,
     /// Use indices of this width, or fail if they cannot reach every vertex.

@@ -2,8 +2,7 @@
 
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::GrowingBytes;
-use crate::base::warning::WarningKind;
-use crate::base::warning::Warnings;
+use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{Axis, Image, Model};
 use crate::texture;
 use std::borrow::Cow;
@@ -42,7 +41,7 @@ impl<'a> Output<'a> {
         Self { path, destination, warnings, last_numbers: HashMap::new() }
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         self.path
     }
 

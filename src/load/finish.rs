@@ -2,9 +2,9 @@
 
 use crate::animate;
 use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::limits;
 use crate::base::parallel::Threads;
 use crate::base::warning::WarningKind;
-use crate::base::{limits, memory};
 use crate::formats::Job;
 use crate::model::{AttributeId, Format, Model, Primitive};
 use crate::process::{self, Conversion};
@@ -56,13 +56,24 @@ fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
     }
     let from = options.file_up_axis.unwrap_or(model.origin.up_axis);
     let to = options.up_axis.unwrap_or(from);
-    let conversion = Conversion::new(from, to, options.scale.unwrap_or(1.0));
+    let scale = options.scale.unwrap_or(1.0);
+    let unit = model.origin.meters_per_unit.filter(|_| options.meters);
+    if options.meters && unit.is_none() {
+        let cause = "the file does not state its unit, so the model is not scaled to metres";
+        job.warn(WarningKind::UnmetOption, Place::Whole, cause);
+    }
+    let conversion = Conversion::new(from, to, (f64::from(scale) * unit.unwrap_or(1.0)) as f32);
     process::convert(model, conversion)?;
+    if unit.is_some() {
+        // The factor was rounded to a float, which must not show in the result.
+        model.origin.meters_per_unit = Some(1.0 / f64::from(scale));
+    }
     change = conversion.matrix() * change;
+    if options.left_handed && !model.origin.is_left_handed {
+        change = process::mirror(model)? * change;
+    }
     if change != Affine3A::IDENTITY {
-        memory::require_room(model.list_bytes() + 2 * model.motion_bytes())?;
-        animate::change_space(model, &change);
-        model.check_motion_range()?;
+        animate::change_space(model, &change)?;
     }
     if options.uv_origin.is_some_and(|origin| origin != model.origin.uv_origin) {
         process::flip_v(model)?;

@@ -9,6 +9,7 @@ mod read;
 use crate::base::error::{Error, Result};
 use crate::base::limits::Budget;
 use crate::base::memory;
+use crate::formats::arrays::{self, ModelData};
 use crate::formats::{FileData, Job, LoadOptions};
 use crate::model::Model;
 use crate::source::{Root, Source, is_archive, path};
@@ -46,6 +47,17 @@ impl Model {
     ) -> Result<Self> {
         let shared = Bytes::from_owner(owner);
         Budget::new(options.limits).covering(|| Self::from_memory((&shared).into(), options))
+    }
+
+    /// Makes a model from the caller's own arrays, which it copies. The options apply as they do to a
+    /// file; those about files and textures play no part.
+    ///
+    /// Vertices keep their order, unless tangents are generated. Meshes of triangles are put first.
+    pub fn create(data: &ModelData, options: &LoadOptions) -> Result<Self> {
+        options.validate()?;
+        let mut job = Job::new(options, Root::None, b"");
+        job.label = options.name.unwrap_or("(arrays)").to_owned();
+        Budget::new(options.limits).covering(|| finish::run(job, |job| arrays::read(data, job)))
     }
 
     fn from_memory(file: FileData, options: &LoadOptions) -> Result<Self> {

@@ -128,8 +128,8 @@ impl Animation {
         for (target, (&track, rest)) in keys.tracks.iter().zip(&skeleton.rest).enumerate() {
             for property in Property::ALL {
                 let values = match track {
-                    Track::Still(still) => vec![property.of(&still)],
-                    Track::Moving(column) => (0..key_count)
+                    JointKeys::Still(still) => vec![property.of(&still)],
+                    JointKeys::Moving(column) => (0..key_count)
                         .map(|key| property.of(&keys.row(first_frame + key % self.frames)[column]))
                         .gather()?,
                 };
@@ -158,7 +158,7 @@ impl fmt::Debug for Animation {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Track {
+pub(crate) enum JointKeys {
     Still(Trs),
     /// Its place in each row.
     Moving(usize),
@@ -168,7 +168,7 @@ pub(crate) enum Track {
 /// reads two runs of memory and searches nothing.
 pub(crate) struct Keys {
     /// By joint.
-    pub(crate) tracks: Vec<Track>,
+    pub(crate) tracks: Vec<JointKeys>,
     pub(crate) rows: Vec<Trs>,
     pub(crate) row_length: usize,
 }

@@ -240,7 +240,7 @@ impl Model {
                     && clip.kind == AnimationType::Skeletal
                     && keys.tracks.len() == joints
                     && keys.tracks.iter().all(
-                        |it| !matches!(*it, Track::Moving(column) if column >= keys.row_length),
+                        |it| !matches!(*it, JointKeys::Moving(column) if column >= keys.row_length),
                     )
                     && (first_frame + clip.frames).saturating_mul(keys.row_length)
                         <= keys.rows.len();

@@ -111,7 +111,8 @@ pub struct Texture {
 }
 
 impl Texture {
-    pub(crate) fn new(slot: TextureSlot, path: String) -> Self {
+    /// A texture that has no image yet, and repeats in both directions.
+    pub fn new(slot: TextureSlot, path: String) -> Self {
         Self {
             slot,
             path,
@@ -225,6 +226,12 @@ pub struct Material {
 impl Material {
     const DEFAULT_DIFFUSE: [f32; 3] = [0.8; 3];
 
+    /// A white, opaque material without textures.
+    pub fn new(name: String) -> Self {
+        Self { diffuse: [1.0; 3], ..Self::named(name) }
+    }
+
+    /// What a file gets that says nothing about a material.
     pub(crate) fn named(name: String) -> Self {
         Self {
             name,

@@ -84,7 +84,8 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    pub(crate) fn new(primitive: Primitive, range: Range<usize>) -> Self {
+    /// A mesh without a name or a material, over a range of indices.
+    pub fn new(primitive: Primitive, range: Range<usize>) -> Self {
         Self {
             name: String::new(),
             object: String::new(),

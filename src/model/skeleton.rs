@@ -19,6 +19,14 @@ pub struct Joint {
     pub inverse_bind: [f32; 16],
 }
 
+impl Joint {
+    /// A joint for [`Model::create`](crate::Model::create). Its `inverse_bind` is all zero, which
+    /// there means that the rest pose is the bind pose.
+    pub fn new(name: String, parent: Option<usize>, rest: Transform) -> Self {
+        Self { name, parent, rest, inverse_bind: [0.0; 16] }
+    }
+}
+
 /// A named place that follows a model's animation, such as the grip of a hand.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -137,6 +137,39 @@ impl Model {
         self.morph_targets().iter().position(|target| target.name == name)
     }
 
+    /// Writes what a morph target adds to each vertex's position or normal at weight 1.
+    pub fn morph_offsets(
+        &self,
+        target: usize,
+        id: AttributeId,
+        out: &mut [[f32; 3]],
+    ) -> Result<()> {
+        let (morphs, count) = (self.morphs(), self.vertex_count());
+        if target >= morphs.targets.len() {
+            return Err(Error::out_of_range("morph target", target, morphs.targets.len()));
+        }
+        if id != AttributeId::POSITION && id != AttributeId::NORMAL {
+            return Err(Error::argument("morph targets move only positions and normals"));
+        }
+        let room = out.len();
+        let out = out.get_mut(..count).ok_or_else(|| {
+            Error::argument(format!("there is room for {room} offsets, and {count} vertices"))
+        })?;
+        out.fill([0.0; 3]);
+        for run in &morphs.runs {
+            let shapes = morphs.shapes_of(run.patch);
+            let Some(shape) = shapes.iter().find(|shape| shape.weight as usize == target) else {
+                continue;
+            };
+            for (slot, to) in (run.slot..).zip(&mut out[run.vertices.clone()]) {
+                let offset = morphs.offset(shape, slot);
+                *to = if id == AttributeId::POSITION { offset.position } else { offset.normal }
+                    .into();
+            }
+        }
+        Ok(())
+    }
+
     /// The file's notes about itself, as keys and values. Keys may repeat.
     pub fn metadata(&self) -> &[(String, String)] {
         &self.origin.metadata

@@ -19,7 +19,7 @@ pub(crate) use normals::{generate_normals, polygon_normal};
 pub(crate) use optimize::{number_by_first_use, order_triangles};
 pub(crate) use rebuild::freeze;
 pub(crate) use tangents::{fill_tangents, generate_tangents};
-pub(crate) use transform::{Conversion, convert, flip_v, recenter, set_index_width};
+pub(crate) use transform::{Conversion, convert, flip_v, mirror, recenter, set_index_width};
 pub(crate) use triangulate::{Triangulator, fan_covers_quad};
 
 #[cfg(not(feature = "optimize"))]

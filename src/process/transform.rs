@@ -1,13 +1,14 @@
 //! Changes of convention: axes, units, origin, the direction of V and the width of indices.
 
-use super::rebuild::{edit, unpack};
+use super::rebuild::{edit, rebuild, unpack};
+use crate::assemble::Picks;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Gather;
-use crate::model::{AttributeId, Axis, Bounds, IndexWidth, Indices, Model, UvOrigin};
+use crate::model::{AttributeId, Axis, Bounds, IndexWidth, Indices, Model, Primitive, UvOrigin};
 use glam::{Affine3A, Mat3, Vec3};
 use std::sync::Arc;
 
-/// A quarter turn that takes one up axis to another, and a uniform scale.
+/// A quarter turn that takes one up axis to another, or a mirroring, and a uniform scale.
 #[derive(Clone, Copy)]
 pub(crate) struct Conversion {
     up_axis: Axis,
@@ -76,10 +77,37 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
     Ok(())
 }
 
+/// Mirrors the vertices into the other handedness, and returns that change. X and the up axis stay.
+pub(crate) fn mirror(model: &mut Model) -> Result<Affine3A> {
+    let up_axis = model.origin.up_axis;
+    let factors =
+        if up_axis == Axis::Z { Vec3::new(1.0, -1.0, 1.0) } else { Vec3::new(1.0, 1.0, -1.0) };
+    let conversion = Conversion { up_axis, rotation: Mat3::from_diagonal(factors), scale: 1.0 };
+    convert(model, conversion)?;
+    // The bitangent is mirrored too, whereas the cross product that gives it would turn round.
+    if model.layout().sign_place().is_some() {
+        edit(model, AttributeId::TANGENT, |tangent| tangent[3] = -tangent[3])?;
+    }
+    reverse_triangles(model)?;
+    model.origin.is_left_handed = !model.origin.is_left_handed;
+    Ok(conversion.matrix())
+}
+
+fn reverse_triangles(model: &mut Model) -> Result<()> {
+    let mut corners = model.indices().gather_temporary()?;
+    let triangles = &mut corners.as_chunks_mut::<3>().0[..model.count(Primitive::Triangles)];
+    triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+    match model.index_width() {
+        Some(width) => model.geometry.set_indices(Some(Indices::new(corners.keep(), width)?)),
+        None => rebuild(model, Picks::List(&corners), &[])?,
+    }
+    Ok(())
+}
+
 /// Moves the centre of the bounds to the origin, and returns that shift.
 pub(crate) fn recenter(model: &mut Model) -> Result<Affine3A> {
     let centre = model.bounds().centre();
-    model.origin.offset = centre.as_dvec3().into();
+    model.origin.offset = (glam::DVec3::from(model.origin.offset) + centre.as_dvec3()).into();
     edit_positions(model, |point| point - centre)?;
     Ok(Affine3A::from_translation(-centre))
 }

@@ -1,14 +1,15 @@
-//! Writing to disk: choosing the writer, staging its files, and committing them together.
+//! Saving: choosing the writer, staging its files, and committing them together.
 
 mod disk;
+mod in_memory;
 mod staging;
+mod write;
 
+pub use in_memory::SavedFiles;
 pub use staging::Staging;
 
 use crate::base::error::{Error, Result};
-use crate::base::memory;
 use crate::base::warning::{Warning, Warnings};
-use crate::formats::table::{FORMATS, Writer};
 use crate::formats::{Output, SaveOptions};
 use crate::model::{Image, Model};
 use disk::Disk;
@@ -52,17 +53,6 @@ impl Staging {
     }
 }
 
-fn writer_for(ending: &str) -> Result<Writer> {
-    let writers =
-        FORMATS.iter().filter_map(|format| Some((*format.endings.first()?, format.write?)));
-    let found = writers.clone().find(|&(own, _)| own == ending);
-    found.map(|(_, write)| write).ok_or_else(|| {
-        let mut endings: Vec<_> = writers.map(|(ending, _)| ending).collect();
-        endings.sort_unstable();
-        Error::argument(format!("the name must end in one of .{}", endings.join(", .")))
-    })
-}
-
 /// How a commit went.
 pub enum Outcome {
     /// The files have their names. The warnings say what the format could not hold.
@@ -86,36 +76,12 @@ impl<'a> Save<'a> {
 
     /// Writes a model in the format that the path's extension names.
     pub fn write_model(&mut self, model: &Model, options: &SaveOptions) -> Result<()> {
-        let ending = self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let without_images;
-        let model = if options.textures_outside && ending == "mbuf" {
-            without_images = self.move_images_out(model)?;
-            &without_images
-        } else {
-            model
-        };
-        self.with_output(|output| writer_for(&ending)?(model, options, output))
+        self.with_output(|output| write::model(model, options, output))
     }
 
     /// Makes companions of a model's images, and returns a model that only names them.
     pub fn move_images_out(&mut self, model: &Model) -> Result<Model> {
-        self.with_output(|output| {
-            memory::require_room(model.list_bytes())?;
-            let mut paths = Vec::new();
-            for image in &model.look.images {
-                paths.push(output.add_image_at_its_path(image)?);
-            }
-            let mut model = model.clone();
-            model.look.images.clear();
-            for texture in
-                model.look.materials.iter_mut().flat_map(|material| &mut material.textures)
-            {
-                if let Some(image) = texture.image.take() {
-                    texture.path.clone_from(&paths[image]);
-                }
-            }
-            Ok(model)
-        })
+        self.with_output(|output| write::move_images_out(model, output))
     }
 
     /// Writes an image as a PNG file.

@@ -3,8 +3,10 @@
 mod blocks;
 mod containers;
 mod resize;
+mod rgba;
 
 pub(crate) use resize::resize;
+pub use rgba::{Mips, level_sizes};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;

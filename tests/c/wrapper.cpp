@@ -29,6 +29,33 @@ static bool reportsFailure() {
 #endif
 }
 
+static void usesOwnArrays(const meshbuf::Model &robot) {
+    struct Vertex {
+        float position[3];
+    };
+    MeshbufVertexField fields[] = {MESHBUF_VERTEX_FIELD_INIT};
+    fields[0].componentType = MESHBUF_TYPE_FLOAT32;
+    fields[0].components = 3;
+    std::vector<Vertex> vertices(robot.info().vertexCount);
+    REQUIRE(!robot.writeVertices(fields, vertices.data(), vertices.size()));
+
+    MeshbufArray positions = MESHBUF_ARRAY_INIT;
+    positions.data = vertices.data();
+    positions.size = vertices.size() * sizeof(Vertex);
+    positions.componentType = MESHBUF_TYPE_FLOAT32;
+    positions.components = 3;
+    MeshbufModelData data = MESHBUF_MODEL_DATA_INIT;
+    data.vertexCount = 3;
+    data.arrays = &positions;
+    data.arrayCount = 1;
+    std::vector<meshbuf::File> files;
+    REQUIRE(!meshbuf::Model::fromArrays(data).saveMemory("a.glb", files) && files.size() == 1);
+    REQUIRE(meshbuf::Model::loadMemory(files[0].bytes.data(), files[0].bytes.size()).info().triangleCount == 1);
+
+    REQUIRE(robot.decodeImage(0).size() == 4 * robot.images()[0].width * robot.images()[0].height);
+    REQUIRE(!robot.tracks(1).empty() && robot.tracks(1)[0]->animation == 1 && !robot.warningKind(0));
+}
+
 int main(int argc, char **argv) {
     REQUIRE(argc == 3 && reportsFailure());
     MeshbufGl *host = offscreenOpen(400, 400);
@@ -38,6 +65,7 @@ int main(int argc, char **argv) {
         meshbuf::Model model = std::move(loaded);
         REQUIRE(model && !loaded);
         for (const MeshbufAnimation &clip : model.animations()) puts(clip.name);
+        usesOwnArrays(model);
 
         std::vector<MeshbufJoint> joints(model.joints().begin(), model.joints().end());
         REQUIRE(joints.size() == model.info().jointCount);

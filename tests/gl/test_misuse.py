@@ -15,8 +15,8 @@ MODEL = ROOT / "tests/golden/everything.glb"
 FAR = 2**31 - 1
 
 # Where a large number is no fault, or where only the host can know it for one.
-ANY_NUMBER = "threads texture type shortcode vertexCapacity max[A-Z].*"
-TRUSTED = "size count capacity instanceCount jointWeightCount"
+ANY_NUMBER = "indexType threads texture type shortcode vertexCapacity max[A-Z].*"
+TRUSTED = "size fieldCount count capacity instanceCount jointWeightCount"
 
 
 def with_material():
@@ -34,6 +34,7 @@ class Call:
         self.pose, self.source = Pose(self.model, 0), memory_files({"a.obj": quad()})
         self.body = archive({"a.obj": quad()})
         self.read = ffi.callback("int32_t(void *, char *, void **, size_t *)", lambda *_: 2)
+        self.write = ffi.callback("MeshbufWriteCallback", lambda *_: 0)
         self.pixel = ffi.new("char[4]")
         known = dict(
             model=self.model.handle,
@@ -46,7 +47,10 @@ class Call:
             data=self.body,
             size=len(self.body),
             capacity=1 << 16,
-            name=b"x",
+            name=b"x.glb",
+            write=self.write,
+            fieldCount=1,
+            stride=16,
             release=NULL,
             user=NULL,
             components=3,
@@ -57,6 +61,9 @@ class Call:
             path=bytes({"Save": folder / "a.mbuf", "OpenSource": folder}.get(name[7:], MODEL)),
             files=ffi.new("MeshbufFile[]", [(self.pixel, self.pixel, 1)]),
         )
+        if name == "meshbufDecodeImage":
+            self.model = self.model.with_texture(0, 0, np.zeros((1, 1, 1), "u1"))
+            known |= dict(model=self.model.handle, bytes=NULL)
         if name in ("meshbufBindAttributes", "meshbufBindPose"):
             known["program"] = context.showing(self.model, "vec4(1.0)")
         names = [it.split()[-1].lstrip("*") for it in DECLARED[name].split(",")]
@@ -70,6 +77,7 @@ class Call:
             fields = {
                 "MeshbufImage": dict(width=1, height=1, channels=4, data=self.pixel, size=4),
                 "MeshbufFileCallbacks": dict(read=self.read),
+                "MeshbufVertexField": dict(componentType=MB.TYPE_FLOAT32, components=3),
                 "MeshbufLayer": dict(weight=1),
                 "MeshbufSkinTargets": dict(vertexCapacity=99),
             }.get(kind.item.cname.split()[-1], {})
@@ -121,9 +129,10 @@ def test_wrong_arguments(call):
                 "meshbufBindPose",
             )
             assert call.is_refused(**{name: NULL}) or is_optional, name
-        elif kind.cname != "size_t":
+        elif kind.cname != "size_t" and not is_among(name, TRUSTED):
             first, *_ = [call.is_refused(**{name: it}) for it in wrong_numbers(kind)]
-            assert first or is_among(name, ANY_NUMBER), name
+            is_end_of_list = (name, call.name) == ("index", "meshbufGetTrack")
+            assert first or is_end_of_list or is_among(name, ANY_NUMBER), name
 
     for parameter, kind in call.kinds.items():
         fields = dict(getattr(getattr(kind, "item", None), "fields", None) or [])
@@ -149,3 +158,4 @@ def try_wrong_fields(call, parameter, fields):
     assert not call.is_refused()
     ffi.cast("char *", given)[size] = b"\1"
     assert call.is_refused()
+    given.structSize = size

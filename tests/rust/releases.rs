@@ -28,3 +28,7 @@ macro_rules! promise {
 mod release_1_0 {
     include!("../releases/1.0/api.rs");
 }
+
+mod release_1_1 {
+    include!("../releases/1.1/api.rs");
+}

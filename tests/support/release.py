@@ -23,6 +23,7 @@ RELEASES = ROOT / "tests/releases"
 WRITTEN = ".mbuf", ".glb", ".mm3d", ".obj", ".bin"
 MAY_CHANGE = "structSize", "reserved", "warnings", "warningCount"
 CONSTRUCTED = "Error", "Gl", "Layer", "Pose", "Transform"
+CONSTRUCTED += "Animation", "Joint", "Material", "Mesh", "Texture", "Track"
 LAYOUT = """/* This release's constants and 64-bit layouts. A wrong one does not compile. */
 #define CONSTANT(name, value) extern char unchanged[MESHBUF_##name == (value) ? 1 : -1];
 #define FIELD(name, offset, size) \\
@@ -65,7 +66,9 @@ def flags():
 def parameters(function):
     """Each name, with `*` before it if it is keyword-only and its default after it."""
     return [
-        "*" * (it.kind == it.KEYWORD_ONLY) + name + f"={it.default!r}" * (it.default != it.empty)
+        "*" * {it.KEYWORD_ONLY: 1, it.VAR_KEYWORD: 2}.get(it.kind, 0)
+        + name
+        + f"={it.default!r}" * (it.default != it.empty)
         for name, it in inspect.signature(function).parameters.items()
     ]
 

@@ -77,6 +77,8 @@ class MeshbufInfo(c.Structure):
         ("boundsMin", c.c_float * 3),
         ("boundsMax", c.c_float * 3),
         ("offset", c.c_double * 3),
+        ("leftHanded", c.c_uint32),
+        ("reserved", c.c_uint32),
     )
 
 
@@ -177,6 +179,8 @@ class MeshbufTexture(c.Structure):
         ("texcoord", c.c_uint32),
         ("nearest", c.c_uint32),
         ("reserved", c.c_uint32),
+        ("material", c.c_uint32),
+        ("reserved2", c.c_uint32),
     )
 
 
@@ -196,12 +200,17 @@ class MeshbufImage(c.Structure):
     )
 
 
-class MeshbufSaveOptions(c.Structure):
+class MeshbufArray(c.Structure):
     _fields_ = (
         ("structSize", c.c_uint32),
-        ("flags", c.c_uint32),
-        ("warning", c.c_void_p),
-        ("warningUser", c.c_void_p),
+        ("id", c.c_uint32),
+        ("data", c.c_void_p),
+        ("size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("componentType", c.c_uint32),
+        ("components", c.c_uint32),
+        ("stride", c.c_uint32),
+        ("reserved", c.c_uint32),
     )
 
 
@@ -223,6 +232,81 @@ class MeshbufJoint(c.Structure):
     )
 
 
+class MeshbufAnimation(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("animationType", c.c_uint32),
+        ("seconds", c.c_double),
+        ("name", c.c_char_p),
+        ("frameCount", c.c_uint32),
+        ("fps", c.c_float),
+        ("loops", c.c_uint32),
+        ("reserved", c.c_uint32),
+    )
+
+
+class MeshbufTrack(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("animation", c.c_uint32),
+        ("targetType", c.c_uint32),
+        ("target", c.c_uint32),
+        ("property", c.c_uint32),
+        ("interpolation", c.c_uint32),
+        ("times", c.c_void_p),
+        ("values", c.c_void_p),
+        ("keyCount", c.c_size_t),
+        ("floatCount", c.c_size_t),
+    )
+
+
+class MeshbufModelData(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("vertexCount", c.c_uint32),
+        ("arrays", c.POINTER(MeshbufArray)),
+        ("indices", c.c_void_p),
+        ("meshes", c.POINTER(MeshbufMesh)),
+        ("materials", c.POINTER(MeshbufMaterial)),
+        ("textures", c.POINTER(MeshbufTexture)),
+        ("images", c.POINTER(MeshbufImage)),
+        ("joints", c.POINTER(MeshbufJoint)),
+        ("animations", c.POINTER(MeshbufAnimation)),
+        ("tracks", c.POINTER(MeshbufTrack)),
+        ("arrayCount", c.c_uint32),
+        ("indexCount", c.c_uint32),
+        ("indexType", c.c_uint32),
+        ("meshCount", c.c_uint32),
+        ("materialCount", c.c_uint32),
+        ("textureCount", c.c_uint32),
+        ("imageCount", c.c_uint32),
+        ("jointCount", c.c_uint32),
+        ("animationCount", c.c_uint32),
+        ("trackCount", c.c_uint32),
+    )
+
+
+class MeshbufVertexField(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("id", c.c_uint32),
+        ("componentType", c.c_uint32),
+        ("components", c.c_uint32),
+        ("offset", c.c_size_t),
+        ("fallback", c.c_void_p),
+    )
+
+
+class MeshbufSaveOptions(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("warning", c.c_void_p),
+        ("warningUser", c.c_void_p),
+        ("warningWithKind", c.c_void_p),
+    )
+
+
 class MeshbufAttachment(c.Structure):
     _fields_ = (
         ("structSize", c.c_uint32),
@@ -238,19 +322,6 @@ class MeshbufMorphTarget(c.Structure):
         ("weight", c.c_float),
         ("name", c.c_char_p),
         ("object", c.c_char_p),
-    )
-
-
-class MeshbufAnimation(c.Structure):
-    _fields_ = (
-        ("structSize", c.c_uint32),
-        ("animationType", c.c_uint32),
-        ("seconds", c.c_double),
-        ("name", c.c_char_p),
-        ("frameCount", c.c_uint32),
-        ("fps", c.c_float),
-        ("loops", c.c_uint32),
-        ("reserved", c.c_uint32),
     )
 
 

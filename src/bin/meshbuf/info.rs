@@ -106,6 +106,7 @@ fn describe(model: &Model) -> Value {
         "bounds": [bounds.min.map(number), bounds.max.map(number)],
         "offset": model.offset(),
         "up_axis": up_axis(model),
+        "left_handed": model.is_left_handed(),
         "meters_per_unit": model.meters_per_unit(),
         "uv_origin": uv_origin(model),
         "stride": layout.stride,
@@ -118,8 +119,9 @@ fn describe(model: &Model) -> Value {
         "attachments": model.attachments().iter().map(|it| json!({"name": it.name})).collect::<Value>(),
         "morph_targets": model.morph_targets().iter().map(|it| json!({"name": it.name, "object": it.object})).collect::<Value>(),
         "animations": animations.collect::<Value>(),
-    "metadata": model.metadata(),
+        "metadata": model.metadata(),
         "warnings": model.warnings().iter().map(ToString::to_string).collect::<Value>(),
+        "warning_kinds": model.warnings().iter().map(|warning| warning.kind().name()).collect::<Value>(),
     })
 }
 

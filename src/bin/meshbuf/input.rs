@@ -50,6 +50,12 @@ pub struct Loading {
     /// Multiply positions by this number
     #[arg(long, value_parser = positive, allow_negative_numbers = true)]
     scale: Option<f32>,
+    /// Scale the model to metres if the file states its unit
+    #[arg(long, alias = "metres")]
+    meters: bool,
+    /// Mirror the model for left-handed axes; of the formats that are written, only .mbuf keeps that
+    #[arg(long)]
+    left_handed: bool,
     /// Flip V if need be, so that this corner of an image is (0, 0)
     #[arg(long, value_name = "CORNER")]
     uv_origin: Option<Corner>,
@@ -176,6 +182,8 @@ impl Loading {
         options.up_axis = self.up_axis.map(axis);
         options.file_up_axis = self.file_up_axis.map(axis);
         options.scale = self.scale;
+        options.meters = self.meters;
+        options.left_handed = self.left_handed;
         self.limit.iter().for_each(|(set, value)| set(&mut options.limits, *value));
         options.uv_origin =
             self.uv_origin.map(|it| [UvOrigin::TopLeft, UvOrigin::BottomLeft][it as usize]);

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::model::{Animation, AnimationType, Keys, Motion, Skeleton, Track, Transform, Trs};
+use crate::model::{Animation, AnimationType, JointKeys, Keys, Motion, Skeleton, Transform, Trs};
 use byteorder::{ByteOrder, LittleEndian};
 use glam::Affine3A;
 use std::sync::Arc;
@@ -179,8 +179,8 @@ fn read_keys(file: &File, channels: &[Channels], data: &[u8]) -> Result<Keys> {
     let mut keys = Keys { tracks: Vec::new(), rows: Vec::new(), row_length: 0 };
     for pose in channels {
         keys.tracks.push(match pose.mask {
-            0 => Track::Still(file.transform(pose.offsets, pose.at + 8)?),
-            _ => Track::Moving(keys.row_length),
+            0 => JointKeys::Still(file.transform(pose.offsets, pose.at + 8)?),
+            _ => JointKeys::Moving(keys.row_length),
         });
         keys.row_length += usize::from(pose.mask != 0);
     }

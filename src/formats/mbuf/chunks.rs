@@ -14,13 +14,13 @@ pub(super) enum Chunk {
 struct Row {
     chunk: Chunk,
     tag: &'static [u8; 4],
-    /// The version that is written. Every version from 1 to this one is read.
+    /// The newest version. Every version from 1 to this one is read.
     version: u32,
 }
 
 /// In the order of [`Chunk`].
 const TABLE: [Row; 7] = [
-    Row { chunk: Chunk::Model, tag: b"MODL", version: 1 },
+    Row { chunk: Chunk::Model, tag: b"MODL", version: 2 },
     Row { chunk: Chunk::Materials, tag: b"MATL", version: 1 },
     Row { chunk: Chunk::Image, tag: b"IMAG", version: 1 },
     Row { chunk: Chunk::Skeleton, tag: b"SKEL", version: 1 },
@@ -38,7 +38,7 @@ impl Chunk {
         TABLE[self as usize].tag
     }
 
-    pub(super) fn version(self) -> u32 {
+    pub(super) fn newest_version(self) -> u32 {
         TABLE[self as usize].version
     }
 }

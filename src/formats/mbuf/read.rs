@@ -3,7 +3,7 @@
 use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::{Cursor, Wire};
-use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, v1};
+use super::{ALIGNMENT, FILE_VERSION, HANDED_MODEL_VERSION, MARKER, MARKER_BYTES, v1};
 use crate::base::error::{Error, ErrorKind, Place, Result};
 use crate::base::memory::{self, Gather};
 use crate::base::parallel::Threads;
@@ -27,13 +27,13 @@ pub(in crate::formats) fn is_baked(start: &[u8]) -> bool {
     marker_offset(start).is_some()
 }
 
-fn check_version(what: impl std::fmt::Display, file: &[u8], at: usize, newest: u32) -> Result<()> {
+fn check_version(what: impl std::fmt::Display, file: &[u8], at: usize, newest: u32) -> Result<u32> {
     let error = match LittleEndian::read_u32(&file[at..]) {
         0 => Error::malformed(format!("{what} has version 0")),
         version if version > newest => Error::unsupported(format!(
             "{what} has version {version}, from a newer meshbuf; this one reads up to version {newest}"
         )),
-        _ => return Ok(()),
+        version => return Ok(version),
     };
     Err(error.at_byte(at))
 }
@@ -76,8 +76,8 @@ fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
             Error::malformed("a chunk does not lie within the file").at_byte(at.min(size))
         })?;
         if let Some(chunk) = Chunk::with_tag(&bytes[at..at + 4]) {
-            check_version(chunk, file, at + 4, chunk.version())?;
-            chunks.push(Cursor { bytes, at: at + ALIGNMENT, chunk });
+            let version = check_version(chunk, file, at + 4, chunk.newest_version())?;
+            chunks.push(Cursor { bytes, at: at + ALIGNMENT, chunk, version });
         }
         at = bytes.len().next_multiple_of(ALIGNMENT);
     }
@@ -100,6 +100,7 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let described =
         described.ok_or_else(|| Error::malformed("the file has no MODL chunk").at_byte(first))?;
     let mut model = read_buffers(&file.slice(..first), marker, described.get()?)?;
+    model.origin.is_left_handed = described.version >= HANDED_MODEL_VERSION && described.get()?;
     let mut images = Vec::new();
     for from in &mut chunks {
         match from.chunk {

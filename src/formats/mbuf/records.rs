@@ -250,18 +250,18 @@ impl Record<Trs> for v1::Transform {
     }
 }
 
-impl Record<model::Track> for v1::Track {
-    fn of(live: &model::Track) -> Self {
+impl Record<model::JointKeys> for v1::Track {
+    fn of(live: &model::JointKeys) -> Self {
         match live {
-            model::Track::Still(transform) => Self::Still(Record::of(transform)),
-            model::Track::Moving(column) => Self::Moving { column: Record::of(column) },
+            model::JointKeys::Still(transform) => Self::Still(Record::of(transform)),
+            model::JointKeys::Moving(column) => Self::Moving { column: Record::of(column) },
         }
     }
 
-    fn to_live(self) -> Result<model::Track> {
+    fn to_live(self) -> Result<model::JointKeys> {
         Ok(match self {
-            Self::Still(transform) => model::Track::Still(transform.to_live()?),
-            Self::Moving { column } => model::Track::Moving(column.to_live()?),
+            Self::Still(transform) => model::JointKeys::Still(transform.to_live()?),
+            Self::Moving { column } => model::JointKeys::Moving(column.to_live()?),
         })
     }
 }

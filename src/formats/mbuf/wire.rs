@@ -15,6 +15,7 @@ pub(super) struct Cursor<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) at: usize,
     pub(super) chunk: Chunk,
+    pub(super) version: u32,
 }
 
 impl<'a> Cursor<'a> {

@@ -3,7 +3,7 @@
 use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Wire;
-use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, v1};
+use super::{ALIGNMENT, FILE_VERSION, HANDED_MODEL_VERSION, MARKER, MARKER_BYTES, v1};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
 use crate::formats::pieces::Pieces;
@@ -78,7 +78,12 @@ fn as_stored(model: &Model) -> Result<Model> {
 }
 
 fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
-    add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;
+    if model.is_left_handed() {
+        let record = bytes_of(&(describe(model), true));
+        add_versioned_chunk(Chunk::Model, HANDED_MODEL_VERSION, record, &[], body)?;
+    } else {
+        add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;
+    }
     if !model.look.materials.is_empty() {
         let materials: Vec<v1::Material> = Record::of(&model.look.materials);
         add_chunk(Chunk::Materials, bytes_of(&materials), &[], body)?;
@@ -107,16 +112,26 @@ fn bytes_of(record: &impl Wire) -> Vec<u8> {
     bytes
 }
 
-/// `bulk` follows the record, aligned.
 fn add_chunk<'a>(
     chunk: Chunk,
     record: Vec<u8>,
     bulk: &'a [u8],
     body: &mut Pieces<'a>,
 ) -> Result<()> {
+    add_versioned_chunk(chunk, 1, record, bulk, body)
+}
+
+/// `bulk` follows the record, aligned.
+fn add_versioned_chunk<'a>(
+    chunk: Chunk,
+    version: u32,
+    record: Vec<u8>,
+    bulk: &'a [u8],
+    body: &mut Pieces<'a>,
+) -> Result<()> {
     let size = record.len().next_multiple_of(ALIGNMENT) + bulk.len();
     body.extend(chunk.tag())?;
-    body.extend(&bytes_of(&(chunk.version(), size as u64)))?;
+    body.extend(&bytes_of(&(version, size as u64)))?;
     body.add(record)?;
     body.pad(ALIGNMENT, 0)?;
     body.add(bulk)?;

@@ -47,9 +47,9 @@ fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
     let (mut model, conversion) =
         (model.clone(), Conversion::new(model.origin.up_axis, Axis::Y, 1.0));
     if model.origin.up_axis != Axis::Y {
-        memory::require_room(2 * model.motion_bytes())?;
+        memory::require_room(model.motion_bytes())?;
         process::convert(&mut model, conversion)?;
-        crate::animate::change_space(&mut model, &conversion.matrix());
+        crate::animate::change_space(&mut model, &conversion.matrix())?;
     }
     if model.origin.uv_origin != UvOrigin::TopLeft {
         process::flip_v(&mut model)?;

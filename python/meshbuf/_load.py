@@ -1,0 +1,121 @@
+"""Loading from a path, from bytes or from a file object."""
+
+from __future__ import annotations
+
+import ctypes as c
+import os
+from collections.abc import Callable
+from typing import IO, Any, Literal
+
+import numpy as np
+
+from ._header import constants
+from ._header import structs as s
+from ._library import AnyPath, Axis, Error, Handle, c_path, constant, lib, options
+from ._model import Model
+
+_Progress = c.CFUNCTYPE(c.c_int32, c.c_void_p, c.c_float)
+
+
+def load(
+    source: AnyPath | bytes | bytearray | memoryview | IO[Any],
+    *,
+    root: AnyPath | None = None,
+    allow_outside_root: bool = False,
+    textures: Literal["decode", "encoded", "skip"] = "decode",
+    generate_normals: bool = False,
+    generate_tangents: bool = False,
+    recenter: bool = False,
+    up_axis: Axis | None = None,
+    file_up_axis: Axis | None = None,
+    scale: float = 1,
+    meters: bool = False,
+    left_handed: bool = False,
+    uv_origin: Literal["top_left", "bottom_left"] | None = None,
+    index_size: Literal[1, 2, 4] | None = None,
+    threads: int = 0,
+    shortcode: int = 0,
+    vertex_count: int = 0,
+    index_count: int = 0,
+    max_memory: int = 0,
+    max_unpacked_bytes: int = 0,
+    max_pixels: int = 0,
+    max_joints: int = 0,
+    max_frames: int = 0,
+    max_node_depth: int = 0,
+    max_files: int = 0,
+    progress: Callable[[float], object] | None = None,
+) -> Model:
+    """Loads a path, which may lead into a zip archive, or a model or an archive from bytes or
+    from a file object.
+
+    `root` is the folder that holds what the model names; bytes and file objects have none by
+    default. An exception in `progress` cancels the load. The other options are those of
+    MeshbufLoadOptions.
+    """
+    raised: list[BaseException] = []
+
+    def report(_: object, fraction: float) -> bool:
+        try:
+            if progress:
+                progress(fraction)
+        except BaseException as error:
+            raised.append(error)
+        return bool(raised)
+
+    if scale == 0:
+        raise Error("the scale is 0; it must be positive")
+    given = options(
+        s.MeshbufLoadOptions,
+        flags=generate_normals * constants.LOAD_GENERATE_NORMALS
+        | generate_tangents * constants.LOAD_GENERATE_TANGENTS
+        | recenter * constants.LOAD_RECENTER
+        | meters * constants.LOAD_METERS
+        | left_handed * constants.LOAD_LEFT_HANDED
+        | allow_outside_root * constants.LOAD_ALLOW_OUTSIDE_ROOT,
+        progress=c.cast(_Progress(report), c.c_void_p) if progress else None,
+        textures=constant("TEXTURES_", textures),
+        upAxis=constant("AXIS_", up_axis),
+        fileUpAxis=constant("AXIS_", file_up_axis),
+        scale=scale,
+        uvOrigin=constant("UV_", uv_origin),
+        indexSize=index_size or 0,
+        threads=threads,
+        shortcode=shortcode,
+        vertexCount=vertex_count,
+        indexCount=index_count,
+        maxMemory=max_memory,
+        maxUnpackedBytes=max_unpacked_bytes,
+        maxPixels=max_pixels,
+        maxJoints=max_joints,
+        maxFrames=max_frames,
+        maxNodeDepth=max_node_depth,
+        maxFiles=max_files,
+    )
+    try:
+        if isinstance(source, (str, os.PathLike)):
+            given.root = None if root is None else c_path(root)
+            return Model(lib.meshbufLoadFile, c_path(source), given)
+        folder = (
+            None
+            if root is None
+            else Handle(lib.meshbufFreeSource, lib.meshbufOpenSource, c_path(root))
+        )
+        given.source = folder and folder._as_parameter_
+        data = np.frombuffer(_content(source), np.uint8)
+        if isinstance(name := getattr(source, "name", None), str):
+            given.name = os.path.basename(name).encode(errors="replace")
+        return Model(lib.meshbufLoadMemory, data.ctypes.data, data.size, given)
+    except Error as error:
+        raise (raised[0] if raised else error) from None
+
+
+def _content(source: Any) -> Any:
+    """A buffer as it is, or the rest of a file object."""
+    try:
+        return memoryview(source)
+    except TypeError:
+        if not hasattr(source, "read"):
+            raise
+    content = source.read()
+    return content.encode() if isinstance(content, str) else content

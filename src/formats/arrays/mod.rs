@@ -1,0 +1,21 @@
+//! Models from the caller's own arrays. A fault is the caller's, and names the array and the element.
+
+mod data;
+mod look;
+mod rig;
+mod vertices;
+
+pub use data::{Array, ClipData, IndexArray, ModelData};
+
+use super::job::Job;
+use crate::base::error::Result;
+use crate::model::{Format, Model};
+
+pub(crate) fn read(data: &ModelData, job: &mut Job) -> Result<Model> {
+    let rig = rig::read(data)?;
+    let (geometry, offset) = vertices::read(data, job)?;
+    let mut model = Model { rig, ..Model::new(Format::Arrays, geometry) };
+    model.origin.offset = offset.into();
+    look::read(data, &mut model)?;
+    Ok(model)
+}

@@ -1,0 +1,2082 @@
+/*
+ * meshbuf: from a model file to a drawn OpenGL frame.
+ * SPDX-License-Identifier: MIT OR Apache-2.0
+ * Generated from src/ffi by `make header`; do not edit.
+ *
+ * Errors. A call that can fail returns a MeshbufStatus. On failure it sets its out-pointer to
+ * NULL, and meshbufGetErrorMessage() says why. Each lists its errors without their prefix, apart
+ * from INTERNAL, which any may give. A getter returns NULL, 0 or -1 for a NULL handle or an index
+ * out of range. The library never prints, and no panic leaves it.
+ *
+ * Pointers. Each is NULL, a live handle, or valid for the call. No call keeps a pointer that it is
+ * given, unless it says so. What a handle owns lives as long as it does.
+ *
+ * Options. Start from the struct's _INIT macro, or pass NULL. A zero field means the default.
+ *
+ * Handles. They keep alive what they need, so free them in any order. Freeing NULL does nothing.
+ *
+ * Threads. "Any thread" may run beside any other call, except the one that frees its handle. "One
+ * thread at a time" is for each pose: reads may overlap, but not with a change. "The context's
+ * thread" is the one on which the GL context is current. A calling thread needs 128 KiB of stack,
+ * beside what your callbacks and the GL driver use.
+ *
+ * Values. Strings are UTF-8. Matrices are 16 column-major floats. An index is signed where -1 can
+ * stand for none.
+ *
+ * Later versions may add functions, flags, constants, statuses and fields at the end of a struct
+ * that has a structSize, and give a `reserved` field a meaning. No declaration or layout changes
+ * otherwise. They may also correct wrong results, reword messages and raise default limits.
+ */
+
+#ifndef MESHBUF_H
+#define MESHBUF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MESHBUF_VERSION_MAJOR 1
+#define MESHBUF_VERSION_MINOR 1
+#define MESHBUF_VERSION_PATCH 0
+/* major * 1000000 + minor * 1000 + patch */
+#define MESHBUF_VERSION_NUMBER 1001000
+
+/** The format that a model was read from. */
+#define MESHBUF_FORMAT_OBJ2BUF 1
+#define MESHBUF_FORMAT_OBJ 2
+#define MESHBUF_FORMAT_IQM 3
+#define MESHBUF_FORMAT_MM3D 4
+#define MESHBUF_FORMAT_MBUF 5
+#define MESHBUF_FORMAT_GLTF 6
+#define MESHBUF_FORMAT_FBX 7
+
+/** No file: meshbufCreateModel() made it. Since 1.1. */
+#define MESHBUF_FORMAT_ARRAYS 8
+
+/** Kinds of warning, since 1.1. A texture's file was not found, so its slot has no image. */
+#define MESHBUF_WARNING_MISSING_TEXTURE 1
+
+/** A texture's image is damaged, too large or of an unknown kind. */
+#define MESHBUF_WARNING_BROKEN_TEXTURE 2
+
+/** A material or its library was not found, so default values are used. */
+#define MESHBUF_WARNING_MISSING_MATERIAL 3
+
+/** A file was found, or written, at another path than the expected one. */
+#define MESHBUF_WARNING_MOVED_FILE 4
+
+/** Values that break the format's rules were replaced or dropped. */
+#define MESHBUF_WARNING_REPAIRED 5
+
+/** Meshes, elements or vertex attributes were left out. */
+#define MESHBUF_WARNING_SKIPPED_GEOMETRY 6
+
+/** Clips, channels or attachments were left out. */
+#define MESHBUF_WARNING_SKIPPED_ANIMATION 7
+
+/** A part of a material was left out. */
+#define MESHBUF_WARNING_SKIPPED_MATERIAL 8
+
+/** The file uses an extension, a statement or a section that meshbuf does not read. */
+#define MESHBUF_WARNING_UNKNOWN_FEATURE 9
+
+/** Something is kept only approximately. */
+#define MESHBUF_WARNING_APPROXIMATED 10
+
+/** The model's axes, units or distance from the origin may not be what its user expects. */
+#define MESHBUF_WARNING_CONVENTION 11
+
+/** An option could not be applied to this model. */
+#define MESHBUF_WARNING_UNMET_OPTION 12
+
+/** The file has no meshes. */
+#define MESHBUF_WARNING_EMPTY 13
+
+/** The axis that points up. */
+#define MESHBUF_AXIS_X 1
+#define MESHBUF_AXIS_Y 2
+#define MESHBUF_AXIS_Z 3
+
+/** The corner of an image that has the texture coordinate (0, 0). */
+#define MESHBUF_UV_TOP_LEFT 1
+#define MESHBUF_UV_BOTTOM_LEFT 2
+
+/** What a texture is used for. */
+#define MESHBUF_SLOT_DIFFUSE 0
+#define MESHBUF_SLOT_SPECULAR 1
+#define MESHBUF_SLOT_NORMAL 2
+
+/** A height map by name, though many exporters put a normal map here. */
+#define MESHBUF_SLOT_BUMP 3
+#define MESHBUF_SLOT_OPACITY 4
+#define MESHBUF_SLOT_EMISSIVE 5
+#define MESHBUF_SLOT_AMBIENT 6
+#define MESHBUF_SLOT_ROUGHNESS 7
+#define MESHBUF_SLOT_METALLIC 8
+#define MESHBUF_SLOT_SHININESS 9
+#define MESHBUF_SLOT_SHEEN 10
+#define MESHBUF_SLOT_DISPLACEMENT 11
+#define MESHBUF_SLOT_DECAL 12
+#define MESHBUF_SLOT_REFLECTION 13
+#define MESHBUF_SLOT_OCCLUSION 14
+
+/** The channel that a one-value map is read from. */
+#define MESHBUF_CHANNEL_UNSPECIFIED 0
+#define MESHBUF_CHANNEL_RED 1
+#define MESHBUF_CHANNEL_GREEN 2
+#define MESHBUF_CHANNEL_BLUE 3
+#define MESHBUF_CHANNEL_ALPHA 4
+#define MESHBUF_CHANNEL_LUMINANCE 5
+
+/** What a lookup finds beyond the edge of an image. */
+#define MESHBUF_WRAP_REPEAT 0
+#define MESHBUF_WRAP_CLAMP 1
+#define MESHBUF_WRAP_MIRROR 2
+
+/** Alpha plays no part. */
+#define MESHBUF_ALPHA_OPAQUE 0
+
+/** A cut-out: drop what is less opaque than the material's alphaCutoff. */
+#define MESHBUF_ALPHA_MASK 1
+
+/** Blend, after everything opaque. */
+#define MESHBUF_ALPHA_BLEND 2
+
+/** Add to what is behind, after everything opaque. */
+#define MESHBUF_ALPHA_ADD 3
+
+/** What a mesh is made of. The values are GL's draw modes. */
+#define MESHBUF_POINTS 0
+#define MESHBUF_LINES 1
+#define MESHBUF_TRIANGLES 4
+
+/** Offsets for meshbufGetBufMeta(). 2 bytes: MESHBUF_META_MAGIC. */
+#define MESHBUF_META_MAGIC_TEST 0
+
+/** 4 bytes: obj2buf's options, or those that describe the layout. */
+#define MESHBUF_META_SHORTCODE 2
+
+/** 4 bytes: where the vertices would start after the header. */
+#define MESHBUF_META_VBUF_OFFSET 6
+
+/** 4 bytes: the size of the vertices. */
+#define MESHBUF_META_VBUF_BYTES 10
+
+/** 4 bytes: where the indices would start after the vertices. */
+#define MESHBUF_META_IBUF_OFFSET 14
+
+/** 4 bytes: the size of the triangles' indices; 0 without indices. */
+#define MESHBUF_META_IBUF_BYTES 18
+
+/** 4 bytes: the number of the triangles' indices; 0 without indices. */
+#define MESHBUF_META_NUM_INDICES 22
+
+/** 3 floats. */
+#define MESHBUF_META_MESH_SCALE 26
+
+/** 3 floats. */
+#define MESHBUF_META_MESH_BIAS 38
+
+/** 1 byte: MESHBUF_PACK_*, for the tangent. */
+#define MESHBUF_META_PACK_TANS 50
+
+/** 1 byte: MESHBUF_PACK_*, for the bitangent's sign. */
+#define MESHBUF_META_PACK_SIGN 51
+
+/** 1 byte. */
+#define MESHBUF_META_VERT_STRIDE 52
+
+/** 1 byte. */
+#define MESHBUF_META_NUM_ATTRIBS 53
+
+/** The first attribute entry. */
+#define MESHBUF_META_ATTR_OFFSET 54
+
+/** The first two bytes of a header, and the same in the other byte order. */
+#define MESHBUF_META_MAGIC 48551
+#define MESHBUF_META_CIGAM 42941
+
+/** Offsets of the 1-byte fields of an attribute entry, then its size. */
+#define MESHBUF_ATTR_INDEX 0
+#define MESHBUF_ATTR_COMPONENTS 1
+#define MESHBUF_ATTR_DATA_TYPE 2
+#define MESHBUF_ATTR_OFFSET 3
+#define MESHBUF_ATTR_ENTRY_SIZE 4
+
+/** Attribute ids, which are also the default locations. */
+#define MESHBUF_VERT_POSN_ID 0
+#define MESHBUF_VERT_TEX0_ID 1
+#define MESHBUF_VERT_NORM_ID 2
+#define MESHBUF_VERT_TANS_ID 3
+#define MESHBUF_VERT_BTAN_ID 4
+#define MESHBUF_VERT_COLOR_ID 5
+#define MESHBUF_VERT_JOINTS_ID 6
+#define MESHBUF_VERT_WEIGHTS_ID 7
+#define MESHBUF_VERT_TEX1_ID 8
+
+/** The first of a file's own attributes. */
+#define MESHBUF_VERT_CUSTOM_ID 9
+
+/** Component types. */
+#define MESHBUF_TYPE_INT8 1
+#define MESHBUF_TYPE_UINT8 2
+#define MESHBUF_TYPE_INT16 3
+#define MESHBUF_TYPE_UINT16 4
+#define MESHBUF_TYPE_INT32 5
+#define MESHBUF_TYPE_UINT32 6
+#define MESHBUF_TYPE_FLOAT16 7
+#define MESHBUF_TYPE_FLOAT32 8
+
+/** Only for the arrays of meshbufCreateModel(). Since 1.1. */
+#define MESHBUF_TYPE_FLOAT64 9
+
+/** Set in an entry's type if integers stand for 0 to 1, or -1 to 1. */
+#define MESHBUF_TYPE_NORMALIZED 128
+
+/** The spare component that holds a packed value. A packed tangent takes z and w. */
+#define MESHBUF_PACK_NONE 0
+#define MESHBUF_PACK_POSN_W 1
+#define MESHBUF_PACK_TEX0_Z 2
+#define MESHBUF_PACK_NORM_Z 3
+#define MESHBUF_PACK_NORM_W 4
+#define MESHBUF_PACK_TANS_Z 5
+#define MESHBUF_PACK_TANS_W 6
+
+/** Make normals if the file has none. OBJ follows its smoothing groups. */
+#define MESHBUF_LOAD_GENERATE_NORMALS (1 << 0)
+
+/** Make MikkTSpace tangents, and the normals they need, if the file has none. */
+#define MESHBUF_LOAD_GENERATE_TANGENTS (1 << 1)
+
+/**
+ * Move the centre of the bounds to the origin, and report it in MeshbufInfo.offset. OBJ positions
+ * keep double precision until then.
+ */
+#define MESHBUF_LOAD_RECENTER (1 << 2)
+
+/** Follow `..`, absolute paths and links out of the root. Only for files that you trust. */
+#define MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT (1 << 3)
+
+/** Scale the model to metres if the file states its unit, and then by `scale`. Since 1.1. */
+#define MESHBUF_LOAD_METERS (1 << 4)
+
+/**
+ * Mirror the model for left-handed axes: along Z, or along Y if Z is up. The corners of each
+ * triangle change their order, so a left-handed camera sees fronts clockwise. Since 1.1.
+ */
+#define MESHBUF_LOAD_LEFT_HANDED (1 << 5)
+
+/** Find, read and decode the images that materials name. */
+#define MESHBUF_TEXTURES_DECODE 0
+
+/** Find and read them, and keep the bytes of their files. Such images are not uploaded. */
+#define MESHBUF_TEXTURES_ENCODED 1
+
+/** Keep their paths and open nothing. */
+#define MESHBUF_TEXTURES_SKIP 2
+
+/** Normals, tangents and bitangents are two-component octahedral vectors. */
+#define MESHBUF_LAYOUT_OCTAHEDRAL (1 << 0)
+
+/** A signed normalised value q of b bits stands for (2q + 1) / (2^b - 1). */
+#define MESHBUF_LAYOUT_LEGACY_SIGNED (1 << 1)
+
+/** The file lost the bitangent's sign, and the stored one is an estimate. */
+#define MESHBUF_LAYOUT_SIGN_UNKNOWN (1 << 2)
+
+/** The file says that back faces must not be culled. */
+#define MESHBUF_MATERIAL_DOUBLE_SIDED (1 << 0)
+
+/** Its colours are to be shown without lighting. */
+#define MESHBUF_MATERIAL_UNLIT (1 << 1)
+
+/** How meshbufDecodeImage() makes mip levels, since 1.1. It makes none. */
+#define MESHBUF_MIPS_NONE 0
+
+/** Each channel is averaged by itself. */
+#define MESHBUF_MIPS_DATA 1
+
+/** Colours in sRGB are averaged as light, and those that cannot be seen do not bleed. */
+#define MESHBUF_MIPS_COLOR 2
+
+/** The mean of unit vectors is made a unit vector again. */
+#define MESHBUF_MIPS_NORMALS 3
+
+/**
+ * In a .mbuf file, name the images instead of holding them. Those that are not at their paths
+ * from the new file's folder are written there.
+ */
+#define MESHBUF_SAVE_TEXTURES_OUTSIDE (1 << 0)
+
+/** Types of animation, and masks that choose the halves of one that has both. */
+#define MESHBUF_ANIM_SKELETAL 1
+#define MESHBUF_ANIM_FRAME 2
+#define MESHBUF_ANIM_BOTH 3
+
+/** What time does past the ends of a clip. */
+#define MESHBUF_PLAY_AS_FILE 0
+#define MESHBUF_PLAY_LOOP 1
+#define MESHBUF_PLAY_CLAMP 2
+
+/** What a track moves, since 1.1. A joint, relative to its parent. */
+#define MESHBUF_TARGET_JOINT 0
+
+/** An attachment, in model space before skinning. */
+#define MESHBUF_TARGET_ATTACHMENT 1
+#define MESHBUF_TARGET_MORPH_TARGET 2
+
+/** What a track replaces, since 1.1. A value has 3, 4 (x, y, z, w), 3 and 1 floats. */
+#define MESHBUF_PROPERTY_TRANSLATION 0
+#define MESHBUF_PROPERTY_ROTATION 1
+#define MESHBUF_PROPERTY_SCALE 2
+#define MESHBUF_PROPERTY_WEIGHT 3
+
+/** From one key to the next, since 1.1. In a straight line; given for a rotation, it means SLERP. */
+#define MESHBUF_INTERPOLATION_LINEAR 0
+
+/** Each value holds until the next key. */
+#define MESHBUF_INTERPOLATION_STEP 1
+
+/** Quaternions, the short way round: at a steady speed, or by a normalised blend. */
+#define MESHBUF_INTERPOLATION_SLERP 2
+#define MESHBUF_INTERPOLATION_NLERP 3
+
+/** Hermite, as in glTF. A key has three values: the slope before it, its own, and the slope after. */
+#define MESHBUF_INTERPOLATION_CUBIC 4
+
+/** The layer covers those before it, fully at weight 1, instead of averaging with them. */
+#define MESHBUF_LAYER_COVERS (1 << 0)
+
+/** The smallest box, at about the cost of skinning the positions. */
+#define MESHBUF_BOUNDS_EXACT 0
+
+/** A box that holds that one, for culling, at the cost of one box transform for each joint. */
+#define MESHBUF_BOUNDS_LOOSE 1
+
+/** Colour maps are sRGB, and the preview program lights in linear space. */
+#define MESHBUF_UPLOAD_SRGB (1 << 0)
+
+/** Upload no images. */
+#define MESHBUF_UPLOAD_SKIP_TEXTURES (1 << 1)
+
+/**
+ * Posing in the vertex shader, with the palette in an array of uniforms. For a model with frame
+ * data, it needs OpenGL 3 or ES 3.
+ */
+#define MESHBUF_SKINNING_UNIFORMS 1
+
+/** In the vertex shader, with the palette in a texture. It needs OpenGL 3 or ES 3. */
+#define MESHBUF_SKINNING_TEXTURE 2
+
+/** On the CPU, into a buffer that is refilled for each pose. */
+#define MESHBUF_SKINNING_CPU 3
+
+/** Leave out the meshes that are opaque or cut out. */
+#define MESHBUF_DRAW_SKIP_OPAQUE (1 << 0)
+
+/** Leave out the meshes that are blended. */
+#define MESHBUF_DRAW_SKIP_BLENDED (1 << 1)
+
+/** Do not touch blending, the depth test or depth writes. */
+#define MESHBUF_DRAW_KEEP_RASTER_STATE (1 << 2)
+
+/** Restore nothing, which saves the queries that restoring needs. No VAO is left bound. */
+#define MESHBUF_DRAW_SKIP_RESTORE (1 << 3)
+
+/** The preview program shows colours without lighting them. */
+#define MESHBUF_DRAW_UNLIT (1 << 4)
+
+/** The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not. */
+#define MESHBUF_DRAW_SRGB_FRAMEBUFFER (1 << 5)
+
+/**
+ * `program` has not been linked again, or deleted, since it last drew. That saves looking
+ * up its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
+ */
+#define MESHBUF_DRAW_SAME_PROGRAM (1 << 6)
+
+/**
+ * One GL context: its functions and capabilities, and the programs and textures that its models
+ * share. meshbuf never reads or clears the context's error flag.
+ */
+typedef struct MeshbufGl MeshbufGl;
+
+/** A model's GL objects. It keeps no CPU copy of static vertices or of pixels. */
+typedef struct MeshbufGpuModel MeshbufGpuModel;
+
+/** A loaded model. It never changes, so any number of threads may read it. */
+typedef struct MeshbufModel MeshbufModel;
+
+/**
+ * One instance of a model in motion; for one thread at a time. Each call that changes it brings
+ * its matrices up to date, and none allocates. A call that fails leaves it unchanged. A setter may
+ * be given any part of the pose's own arrays.
+ */
+typedef struct MeshbufPose MeshbufPose;
+
+/**
+ * A set of files to load models from. Open it once and load as many as you like; the models do
+ * not need it afterwards.
+ */
+typedef struct MeshbufSource MeshbufSource;
+
+/** MESHBUF_OK or one of the MESHBUF_ERROR_* values. */
+typedef int32_t MeshbufStatus;
+
+/**
+ * Gets a fraction that rises from 0 to 1, on the loading thread. Return 0 to go on, or anything
+ * else to cancel.
+ */
+typedef int32_t (*MeshbufProgressCallback)(void *user, float fraction);
+
+/** How to load a model. */
+typedef struct MeshbufLoadOptions {
+  uint32_t structSize;
+  /** MESHBUF_LOAD_*. */
+  uint32_t flags;
+  /** Where the model and the files that it names come from, instead of the disk. */
+  const struct MeshbufSource *source;
+  /** The folder that holds everything a model on disk may name. By default, its own folder. */
+  const char *root;
+  /** For meshbufLoadMemory(): the model's name in messages, and its path within `source`. */
+  const char *name;
+  MeshbufProgressCallback progress;
+  void *progressUser;
+  /** MESHBUF_TEXTURES_*. */
+  uint32_t textures;
+  /** MESHBUF_AXIS_*: turn the model so that this axis points up. */
+  uint32_t upAxis;
+  /** MESHBUF_AXIS_*: what points up in the file, where its format's custom is wrong. */
+  uint32_t fileUpAxis;
+  /** Multiply positions by this positive number. */
+  float scale;
+  /** MESHBUF_UV_*: flip V if need be, so that this corner is (0, 0). */
+  uint32_t uvOrigin;
+  /** 1, 2 or 4 bytes an index. The load fails if those cannot reach every vertex. */
+  uint32_t indexSize;
+  /** The most threads to use, the caller's included. The result does not depend on it. */
+  uint32_t threads;
+  /** The shortcode of an obj2buf buffer that has no header. */
+  uint32_t shortcode;
+  /** With `shortcode`, for an indexed buffer: its number of vertices. */
+  uint32_t vertexCount;
+  /** With `shortcode`, instead of `vertexCount`: its number of indices. */
+  uint32_t indexCount;
+  /**
+   * Bytes of arrays and file contents that the load holds at one time. A load past this or a later
+   * limit fails with MESHBUF_ERROR_TOO_LARGE. docs/safety.md has the defaults, which may rise.
+   */
+  uint64_t maxMemory;
+  /** Bytes unpacked from zip and Zstandard, added up. */
+  uint64_t maxUnpackedBytes;
+  /** Pixels of one image. A larger one does not fail the load, but is left out with a warning. */
+  uint64_t maxPixels;
+  uint32_t maxJoints;
+  /** Frames of one clip. */
+  uint32_t maxFrames;
+  /** The longest line of descent among joints or nodes. */
+  uint32_t maxNodeDepth;
+  /** Files read from the folder, archive or source. */
+  uint32_t maxFiles;
+} MeshbufLoadOptions;
+
+#define MESHBUF_LOAD_OPTIONS_INIT \
+  {sizeof(MeshbufLoadOptions), 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+
+/** Gives borrowed memory back. It is called once, on whichever thread lets go of it last. */
+typedef void (*MeshbufReleaseCallback)(void *user);
+
+/** A file in memory, for meshbufOpenFiles(). */
+typedef struct MeshbufFile {
+  /** Relative, such as "textures/wall.png". */
+  const char *path;
+  const void *data;
+  size_t size;
+} MeshbufFile;
+
+/**
+ * The host's own files. The functions run on the thread that called meshbuf, so they need only be
+ * thread-safe if several threads load from the source at once.
+ */
+typedef struct MeshbufFileCallbacks {
+  uint32_t structSize;
+  /** Must be 0. */
+  uint32_t flags;
+  void *user;
+  /**
+   * Points `*data` and `*size` at a whole file. Returns MESHBUF_OK, MESHBUF_ERROR_NOT_FOUND, or
+   * another status if the file cannot be read. `path` is relative, with forward slashes and no
+   * `.` or `..` parts.
+   */
+  MeshbufStatus (*read)(void *user, const char *path, const void **data, size_t *size);
+  /** Optional. Follows each successful `read`, before any other callback. */
+  void (*release)(void *user, const void *data, size_t size);
+  /**
+   * Optional, and only called while the source opens. Returns the path of file `index`, or NULL
+   * past the last. With it, a path in the wrong letter case or folder is still found.
+   */
+  const char *(*list)(void *user, uint32_t index);
+  /** Optional. Runs once, when the source is freed; never if it did not open. */
+  void (*close)(void *user);
+} MeshbufFileCallbacks;
+
+#define MESHBUF_FILE_CALLBACKS_INIT \
+  {sizeof(MeshbufFileCallbacks), 0, NULL, NULL, NULL, NULL, NULL}
+
+/** A model at a glance. */
+typedef struct MeshbufInfo {
+  uint32_t structSize;
+  /** MESHBUF_FORMAT_*. */
+  uint32_t format;
+  uint32_t vertexCount;
+  /** Of all meshes; 0 if the vertices are drawn in order. */
+  uint32_t indexCount;
+  /** 1, 2 or 4 bytes; 0 without indices. */
+  uint32_t indexSize;
+  uint32_t triangleCount;
+  uint32_t lineCount;
+  uint32_t pointCount;
+  uint32_t meshCount;
+  uint32_t materialCount;
+  uint32_t imageCount;
+  uint32_t jointCount;
+  uint32_t attachmentCount;
+  uint32_t morphTargetCount;
+  uint32_t animationCount;
+  uint32_t metadataCount;
+  uint32_t warningCount;
+  /** MESHBUF_AXIS_*. */
+  uint32_t upAxis;
+  /** MESHBUF_UV_*. */
+  uint32_t uvOrigin;
+  /** 0 if the file does not say. */
+  float metersPerUnit;
+  float boundsMin[3];
+  float boundsMax[3];
+  /** What recentring took off every position, in the model's final axes and units. */
+  double offset[3];
+  /** 1 if MESHBUF_LOAD_LEFT_HANDED has mirrored it. Since 1.1. */
+  uint32_t leftHanded;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufInfo;
+
+/** One of a file's notes about itself, such as its copyright. */
+typedef struct MeshbufMetadata {
+  uint32_t structSize;
+  /** For a later version. */
+  uint32_t reserved;
+  /** It may repeat. */
+  const char *key;
+  const char *value;
+} MeshbufMetadata;
+
+/** The interleaved vertex as a whole. */
+typedef struct MeshbufLayout {
+  uint32_t structSize;
+  /** MESHBUF_LAYOUT_*. */
+  uint32_t flags;
+  uint32_t stride;
+  uint32_t attributeCount;
+  /** MESHBUF_PACK_*: where the tangent is, if it has no attribute of its own. */
+  uint32_t tangentPack;
+  /** MESHBUF_PACK_*: where the bitangent's sign is, if another attribute carries it. */
+  uint32_t signPack;
+  /** A position is the stored value times `scale`, plus `bias`. */
+  float scale[3];
+  float bias[3];
+} MeshbufLayout;
+
+/** One attribute of the vertex. */
+typedef struct MeshbufAttribute {
+  uint32_t structSize;
+  /** MESHBUF_VERT_*_ID. */
+  uint32_t id;
+  /** Such as "position", or the file's name for an attribute of its own. */
+  const char *name;
+  uint32_t components;
+  /** MESHBUF_TYPE_*, without MESHBUF_TYPE_NORMALIZED. */
+  uint32_t componentType;
+  /** The type to give glVertexAttribPointer(). */
+  uint32_t glType;
+  /** 1 if integers stand for 0 to 1, or -1 to 1. */
+  uint32_t normalized;
+  /** Bytes from the start of the vertex. */
+  uint32_t offset;
+  /** 1 if meshbuf made it because the file had none. */
+  uint32_t generated;
+  /** The most that quantising changed a value: as a distance for positions and directions. */
+  float error;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufAttribute;
+
+/** A range of elements that share a material. Triangle meshes come first, then lines, then points. */
+typedef struct MeshbufMesh {
+  uint32_t structSize;
+  /** MESHBUF_TRIANGLES, MESHBUF_LINES or MESHBUF_POINTS. */
+  uint32_t primitive;
+  /** It may be empty or repeat. In OBJ: the group, or else the object. */
+  const char *name;
+  /** The object that it is part of, or "". */
+  const char *object;
+  /** Its first index and their number; vertices, in a model without indices. */
+  uint32_t first;
+  uint32_t count;
+  /** The number of its triangles, segments or points. */
+  uint32_t elementCount;
+  /** For meshbufGetMaterial(), or -1. */
+  int32_t material;
+  float boundsMin[3];
+  float boundsMax[3];
+} MeshbufMesh;
+
+#define MESHBUF_MESH_INIT \
+  {sizeof(MeshbufMesh), MESHBUF_TRIANGLES, NULL, NULL, 0, 0, 0, -1, {0}, {0}}
+
+/** The look of a surface. Colours are red, green and blue as the file gives them. */
+typedef struct MeshbufMaterial {
+  uint32_t structSize;
+  /** MESHBUF_ALPHA_*, from the opacity and the pixels of the diffuse and opacity maps. */
+  uint32_t alphaMode;
+  const char *name;
+  float diffuse[3];
+  float specular[3];
+  float ambient[3];
+  float emissive[3];
+  float transmission[3];
+  /** From 0 to 1, which is opaque. */
+  float opacity;
+  /** The specular exponent. */
+  float shininess;
+  float refractiveIndex;
+  /** MTL's lighting model, or -1. */
+  int32_t illumination;
+  float sharpness;
+  /** -1 where the file gives none. */
+  float roughness;
+  /** -1 where the file gives none. */
+  float metallic;
+  float sheen;
+  float clearcoat;
+  float clearcoatRoughness;
+  float anisotropy;
+  float anisotropyRotation;
+  /** Bit n is set if meshbufGetTexture() has something in slot n. */
+  uint32_t textureSlots;
+  /** A cut-out drops what is less opaque than this. */
+  float alphaCutoff;
+  /** MESHBUF_MATERIAL_*. */
+  uint32_t flags;
+} MeshbufMaterial;
+
+#define MESHBUF_MATERIAL_INIT \
+  {sizeof(MeshbufMaterial), 0, NULL, {1, 1, 1}, {0}, {0}, {0}, {0}, 1, 0, 1, -1, 60, -1, -1, 0, 0, 0, 0, 0, 0, 0.5f, 0}
+
+/** An image in a material's slot. */
+typedef struct MeshbufTexture {
+  uint32_t structSize;
+  /** For meshbufGetImage(); -1 if the image is missing, broken or skipped. */
+  int32_t image;
+  /** As the file writes it. */
+  const char *path;
+  /** The lookup is uv * scale + offset, with the model's own texture coordinates. */
+  float scale[2];
+  float offset[2];
+  /** MESHBUF_SLOT_*. */
+  uint32_t slot;
+  /** MESHBUF_WRAP_*, along U and along V. */
+  uint32_t wrap[2];
+  /** MESHBUF_CHANNEL_*. */
+  uint32_t channel;
+  /** Of a bump or normal map. */
+  float strength;
+  /** A sample stands for base + gain * value. */
+  float base;
+  float gain;
+  /** Which texture coordinates it is looked up by: 0, or 1 for the second set. */
+  uint32_t texcoord;
+  /** 1 if it is magnified without smoothing, as pixel art is. */
+  uint32_t nearest;
+  /** For a later version. */
+  uint32_t reserved;
+  /** The material that it belongs to. Since 1.1. */
+  uint32_t material;
+  /** For a later version. */
+  uint32_t reserved2;
+} MeshbufTexture;
+
+#define MESHBUF_TEXTURE_INIT \
+  {sizeof(MeshbufTexture), 0, NULL, {1, 1}, {0}, 0, {0}, 0, 1, 0, 1, 0, 0, 0, 0, 0}
+
+/** 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file. */
+typedef struct MeshbufImage {
+  uint32_t structSize;
+  /** 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is blocks or a file. */
+  uint32_t channels;
+  uint32_t width;
+  uint32_t height;
+  const void *data;
+  size_t size;
+  /** The file that was read, relative to the root. */
+  const char *file;
+  /** For blocks: the format to give glCompressedTexImage2D(), in its linear form. Otherwise 0. */
+  uint32_t blockFormat;
+  /** For blocks: the mip levels that lie end to end in `data`. See meshbufGetImageLevel(). */
+  uint32_t levelCount;
+  /** 1 for blocks that are stored upside down. */
+  uint32_t bottomRowFirst;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufImage;
+
+#define MESHBUF_IMAGE_INIT \
+  {sizeof(MeshbufImage), 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0}
+
+/** One attribute of every vertex, in memory of any alignment. Since 1.1. */
+typedef struct MeshbufArray {
+  uint32_t structSize;
+  /** MESHBUF_VERT_*_ID. For more than four joints a vertex, give joints and weights several times. */
+  uint32_t id;
+  /** The first element. */
+  const void *data;
+  /** The bytes that may be read from `data` on. */
+  size_t size;
+  /** The name of a custom attribute. */
+  const char *name;
+  /** MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1. */
+  uint32_t componentType;
+  /** From 1 to 4. */
+  uint32_t components;
+  /** Bytes from one element to the next, or 0 if they lie end to end. */
+  uint32_t stride;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufArray;
+
+#define MESHBUF_ARRAY_INIT \
+  {sizeof(MeshbufArray), 0, NULL, 0, NULL, 0, 0, 0, 0}
+
+/** A joint's place relative to its parent: scale first, then rotation, then translation. */
+typedef struct MeshbufTransform {
+  float translation[3];
+  /** A unit quaternion: x, y, z, w. */
+  float rotation[4];
+  float scale[3];
+} MeshbufTransform;
+
+/** One joint of the skeleton. */
+typedef struct MeshbufJoint {
+  uint32_t structSize;
+  /** -1 for a root. It may come before or after the joint. */
+  int32_t parent;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** In the rest pose. */
+  struct MeshbufTransform rest;
+  /** From model space in the bind pose to the joint's space. */
+  float inverseBind[16];
+} MeshbufJoint;
+
+#define MESHBUF_JOINT_INIT \
+  {sizeof(MeshbufJoint), -1, NULL, {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}}, {0}}
+
+/** One clip. */
+typedef struct MeshbufAnimation {
+  uint32_t structSize;
+  /** MESHBUF_ANIM_*. */
+  uint32_t animationType;
+  /** Its length as the file plays it. A loop includes the way back to its start. */
+  double seconds;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** They need not be evenly spaced. */
+  uint32_t frameCount;
+  /** Frames a second; 24 if the file gives no rate. */
+  float fps;
+  /** 1 if the file says that it repeats. */
+  uint32_t loops;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufAnimation;
+
+#define MESHBUF_ANIMATION_INIT \
+  {sizeof(MeshbufAnimation), 0, 0, NULL, 0, 0, 0, 0}
+
+/**
+ * The keys of one property in one clip. It holds its first and last values beyond its ends, and
+ * two keys at one time make a jump. Since 1.1.
+ */
+typedef struct MeshbufTrack {
+  uint32_t structSize;
+  /** The clip that it belongs to. */
+  uint32_t animation;
+  /** MESHBUF_TARGET_*. */
+  uint32_t targetType;
+  /** The index of the joint, attachment or morph target. */
+  uint32_t target;
+  /** MESHBUF_PROPERTY_*. */
+  uint32_t property;
+  /** MESHBUF_INTERPOLATION_*. */
+  uint32_t interpolation;
+  /** The time of each key in seconds, never falling. */
+  const float *times;
+  const float *values;
+  /** The number of times. */
+  size_t keyCount;
+  /** The number of floats in `values`. */
+  size_t floatCount;
+} MeshbufTrack;
+
+#define MESHBUF_TRACK_INIT \
+  {sizeof(MeshbufTrack), 0, 0, 0, 0, 0, NULL, NULL, 0, 0}
+
+/**
+ * All that meshbufCreateModel() makes a model from. Only positions are needed. Start each struct
+ * of each list from its _INIT macro, or from a copy of another model's. Since 1.1.
+ */
+typedef struct MeshbufModelData {
+  uint32_t structSize;
+  /** The number of elements in each array. */
+  uint32_t vertexCount;
+  const struct MeshbufArray *arrays;
+  /** Without indices, the vertices are used in order. */
+  const void *indices;
+  /**
+   * Ranges of the indices. Their elementCount and bounds are ignored. Without any, all indices are
+   * one mesh of triangles.
+   */
+  const struct MeshbufMesh *meshes;
+  /**
+   * Their textureSlots are ignored. An alphaMode counts as given, except that an opacity below 1
+   * makes MESHBUF_ALPHA_OPAQUE blend.
+   */
+  const struct MeshbufMaterial *materials;
+  /** Each names its material, its slot and its image. No path is opened. */
+  const struct MeshbufTexture *textures;
+  /** Pixels or files, as meshbufReplaceTexture() takes them. */
+  const struct MeshbufImage *images;
+  /** An inverseBind that is all zero follows from the rest pose. */
+  const struct MeshbufJoint *joints;
+  /** Their type and frameCount are ignored. With 0 seconds, a clip ends with its last key. */
+  const struct MeshbufAnimation *animations;
+  /** Each names its clip, and moves a joint. */
+  const struct MeshbufTrack *tracks;
+  uint32_t arrayCount;
+  uint32_t indexCount;
+  /** A MESHBUF_TYPE_* of integers; by default MESHBUF_TYPE_UINT32. */
+  uint32_t indexType;
+  uint32_t meshCount;
+  uint32_t materialCount;
+  uint32_t textureCount;
+  uint32_t imageCount;
+  uint32_t jointCount;
+  uint32_t animationCount;
+  uint32_t trackCount;
+} MeshbufModelData;
+
+#define MESHBUF_MODEL_DATA_INIT \
+  {sizeof(MeshbufModelData), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+
+/** Where and how one attribute is stored in your own vertex. Since 1.1. */
+typedef struct MeshbufVertexField {
+  uint32_t structSize;
+  /** MESHBUF_VERT_*_ID. */
+  uint32_t id;
+  /**
+   * MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1.
+   * Integers are rounded, and clamped to their range.
+   */
+  uint32_t componentType;
+  /** From 1 to 4. Those that the model's attribute lacks are 0, 0, 0, 1. */
+  uint32_t components;
+  /** Bytes from the start of the vertex. */
+  size_t offset;
+  /**
+   * One float for each component, for a model that lacks the attribute. With NULL a colour is
+   * white, a normal is +Z, a tangent is +X, a bitangent is +Y, and all weight is on joint 0.
+   */
+  const float *fallback;
+} MeshbufVertexField;
+
+#define MESHBUF_VERTEX_FIELD_INIT \
+  {sizeof(MeshbufVertexField), 0, 0, 0, 0, NULL}
+
+/** Gets one warning. The text lasts until it returns. */
+typedef void (*MeshbufWarningCallback)(void *user, const char *text);
+
+/** The same, with the warning's MESHBUF_WARNING_* kind. Since 1.1. */
+typedef void (*MeshbufWarningKindCallback)(void *user, uint32_t kind, const char *text);
+
+/** How to save a model. */
+typedef struct MeshbufSaveOptions {
+  uint32_t structSize;
+  /** MESHBUF_SAVE_*. */
+  uint32_t flags;
+  /** Is told of each thing that the format could not hold. */
+  MeshbufWarningCallback warning;
+  void *warningUser;
+  /** Is told the same, with each warning's kind. It also gets `warningUser`. Since 1.1. */
+  MeshbufWarningKindCallback warningWithKind;
+} MeshbufSaveOptions;
+
+#define MESHBUF_SAVE_OPTIONS_INIT \
+  {sizeof(MeshbufSaveOptions), 0, NULL, NULL, NULL}
+
+/**
+ * Gets one whole file, whose name and data last until it returns. Return 0, or anything else to
+ * make the save fail with MESHBUF_ERROR_IO. Since 1.1.
+ */
+typedef int32_t (*MeshbufWriteCallback)(void *user, const char *name, const void *data, size_t size);
+
+/** A named place that follows the animation, such as the grip of a hand. */
+typedef struct MeshbufAttachment {
+  uint32_t structSize;
+  /** The joint that has most weight on it, or -1. */
+  int32_t joint;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** In the bind pose, in model space. */
+  struct MeshbufTransform rest;
+} MeshbufAttachment;
+
+/** A shape that a pose blends in by a weight of its own. */
+typedef struct MeshbufMorphTarget {
+  uint32_t structSize;
+  /** Its weight where no clip drives it. */
+  float weight;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** The object whose meshes it moves. */
+  const char *object;
+} MeshbufMorphTarget;
+
+/** One clip's part in a blend. */
+typedef struct MeshbufLayer {
+  uint32_t structSize;
+  /** MESHBUF_LAYER_*. */
+  uint32_t flags;
+  /** The clip, or -1 for the rest pose. */
+  int32_t animation;
+  /** MESHBUF_PLAY_*. */
+  uint32_t playback;
+  double seconds;
+  /** As in meshbufSetCurrentAnimation(). */
+  uint32_t mask;
+  /** 0 or more; a layer of weight 0 has no effect. */
+  float weight;
+  /** Optional: a factor on `weight` for each joint. With them, the layer leaves frame data alone. */
+  const float *jointWeights;
+  size_t jointWeightCount;
+} MeshbufLayer;
+
+#define MESHBUF_LAYER_INIT \
+  {sizeof(MeshbufLayer), 0, 0, 0, 0, 0, 0, NULL, 0}
+
+/**
+ * Where meshbufSkin() writes. Each pointer may be NULL, and they may interleave in one buffer.
+ * A stride is in bytes and a multiple of 4; 0 means tightly packed.
+ */
+typedef struct MeshbufSkinTargets {
+  uint32_t structSize;
+  /** The vertices that each target has room for: at least the model's. */
+  uint32_t vertexCapacity;
+  /** 3 floats a vertex. */
+  float *positions;
+  size_t positionStride;
+  /** 3 floats a vertex, of unit length unless a joint's scale is 0 or extreme. */
+  float *normals;
+  size_t normalStride;
+  /** 4 floats a vertex: a unit vector, and the bitangent's sign. */
+  float *tangents;
+  size_t tangentStride;
+} MeshbufSkinTargets;
+
+#define MESHBUF_SKIN_TARGETS_INIT \
+  {sizeof(MeshbufSkinTargets), 0, NULL, 0, NULL, 0, NULL, 0}
+
+/** Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do. */
+typedef void *(*MeshbufGetProcAddress)(const char *name);
+
+/** Settings for one context. */
+typedef struct MeshbufGlOptions {
+  uint32_t structSize;
+  /** Halve larger textures until they fit this size. By default, the context's own limit. */
+  uint32_t maxTextureSize;
+} MeshbufGlOptions;
+
+#define MESHBUF_GL_OPTIONS_INIT \
+  {sizeof(MeshbufGlOptions), 0}
+
+/** How to upload a model. */
+typedef struct MeshbufUploadOptions {
+  uint32_t structSize;
+  /** MESHBUF_UPLOAD_*. */
+  uint32_t flags;
+  /**
+   * By attribute id: its location in the host's programs. -1, or an id past the end, leaves
+   * that attribute out. By default each id is its own location.
+   */
+  const int32_t *locations;
+  uint32_t locationCount;
+  /** MESHBUF_SKINNING_*: skin by this route or fail. By default, by the first that fits. */
+  uint32_t skinning;
+} MeshbufUploadOptions;
+
+#define MESHBUF_UPLOAD_OPTIONS_INIT \
+  {sizeof(MeshbufUploadOptions), 0, NULL, 0, 0}
+
+/** A model's GL names, and what its buffers hold after any conversion. */
+typedef struct MeshbufGpuInfo {
+  uint32_t structSize;
+  uint32_t vertexBuffer;
+  /** 0 without indices. */
+  uint32_t indexBuffer;
+  /** The VAO that meshbufBind() binds; 0 before OpenGL 3 and ES 3. */
+  uint32_t vertexArray;
+  /** The GL type of the indices; 0 without indices. */
+  uint32_t indexType;
+  uint32_t vertexCount;
+  /** One for each mesh; more where 32-bit indices had to be split. */
+  uint32_t rangeCount;
+  /** 1 if colour maps have sRGB formats. ES 2.0 has none, so there a shader must decode them. */
+  uint32_t srgbTextures;
+  /** MESHBUF_SKINNING_*, or 0 for a model with neither a skin nor frame data. */
+  uint32_t skinning;
+} MeshbufGpuInfo;
+
+/** What one draw call covers. */
+typedef struct MeshbufDrawRange {
+  uint32_t structSize;
+  /** The mesh that it is, or is part of. */
+  uint32_t mesh;
+  /** The GL draw mode. */
+  uint32_t primitive;
+  /** Its first index and their number; vertices, in a model without indices. */
+  uint32_t first;
+  uint32_t count;
+  /** The vertex that index 0 means, which meshbufBindRange() applies. 0 unless it was split. */
+  uint32_t baseVertex;
+} MeshbufDrawRange;
+
+/** How to draw a model. */
+typedef struct MeshbufDrawOptions {
+  uint32_t structSize;
+  /** MESHBUF_DRAW_*. */
+  uint32_t flags;
+  /**
+   * World space to clip space. Without it the preview program frames the model in the viewport,
+   * and a host's program keeps its own uViewProjection.
+   */
+  const float *viewProjection;
+  /** Model space to world space; the identity by default. */
+  const float *model;
+  /** A pose of this model; the bind pose by default. All instances share it. */
+  const struct MeshbufPose *pose;
+  /** `instanceCount` matrices, which apply after `model`: a copy is drawn for each. */
+  const float *instances;
+  /**
+   * Without `instances`: this many copies, for a program that reads gl_InstanceID. Then 0 is
+   * the default, which is one copy; so skip the draw when a list is empty.
+   */
+  size_t instanceCount;
+  /** The host's own linked program, instead of the preview program. */
+  uint32_t program;
+  /** The first of the texture units that are used. */
+  uint32_t firstTextureUnit;
+} MeshbufDrawOptions;
+
+#define MESHBUF_DRAW_OPTIONS_INIT \
+  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0}
+
+/** The call worked. */
+#define MESHBUF_OK 0
+
+/** The caller's fault: a NULL pointer, an index out of range, an unknown flag. */
+#define MESHBUF_ERROR_INVALID_ARGUMENT 1
+
+/** No such file, archive entry or named item. */
+#define MESHBUF_ERROR_NOT_FOUND 2
+
+/** Reading or writing failed. */
+#define MESHBUF_ERROR_IO 3
+
+/** The data is in no format that meshbuf knows. */
+#define MESHBUF_ERROR_UNKNOWN_FORMAT 4
+
+/** The file's fault: it is empty, cut or inconsistent. */
+#define MESHBUF_ERROR_MALFORMED 5
+
+/** Valid, but beyond meshbuf or the GL context. */
+#define MESHBUF_ERROR_UNSUPPORTED 6
+
+/** The data exceeds a limit, which the message names. */
+#define MESHBUF_ERROR_TOO_LARGE 7
+
+/** An allocation failed, in the process or on the GPU. */
+#define MESHBUF_ERROR_OUT_OF_MEMORY 8
+
+/** The progress callback asked to stop. */
+#define MESHBUF_ERROR_CANCELLED 9
+
+/** No GL context is current on this thread, or the context was abandoned. */
+#define MESHBUF_ERROR_NO_CONTEXT 10
+
+/** The loader lacks a GL function, or the driver refused a program. */
+#define MESHBUF_ERROR_GL 11
+
+/** A fault in meshbuf. Please report it. */
+#define MESHBUF_ERROR_INTERNAL 12
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * Returns this thread's last failure, as `file:line: cause` or `file: byte N: cause` where a file
+ * is at fault. The text lasts until the thread's next failure, and is never NULL.
+ *
+ * Any thread. Since 1.0.
+ */
+const char *meshbufGetErrorMessage(void);
+
+/**
+ * Returns the version of the library in use, in the form of MESHBUF_VERSION_NUMBER.
+ *
+ * Any thread. Since 1.0.
+ */
+uint32_t meshbufGetVersion(void);
+
+/**
+ * Loads a model of any known format, which is told from its content. It needs no GL context.
+ *
+ * `path` may lead into a zip archive, as "assets.zip/models/house.obj" does, or name an archive
+ * that holds one model. With a `source` in the options it is a path within that source, and may
+ * be NULL if the source holds one model.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+ * MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufLoadFile(const char *path,
+                              const struct MeshbufLoadOptions *options,
+                              struct MeshbufModel **out);
+
+/**
+ * Loads a model, or a zip archive that holds one, from `size` bytes. It touches no disk: files
+ * that the model names come from the archive or from the `source` in the options.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+ * MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufLoadMemory(const void *data,
+                                size_t size,
+                                const struct MeshbufLoadOptions *options,
+                                struct MeshbufModel **out);
+
+/**
+ * As meshbufLoadMemory(), but a .mbuf file is not copied: its vertices, indices and images stay in
+ * `data`, which should be aligned to 4 and must not change until `release` is called.
+ *
+ * That is when the last model that uses it is freed; for other formats, and on failure, it is
+ * before this returns. `release` may be NULL. Poses and GPU models do not hold the memory.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, UNKNOWN_FORMAT,
+ * MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufLoadBorrowed(const void *data,
+                                  size_t size,
+                                  MeshbufReleaseCallback release,
+                                  void *user,
+                                  const struct MeshbufLoadOptions *options,
+                                  struct MeshbufModel **out);
+
+/**
+ * Opens a folder, or a zip archive on disk.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED,
+ * UNSUPPORTED. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufOpenSource(const char *path, struct MeshbufSource **out);
+
+/**
+ * Opens a copy of a zip archive in memory.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, IO, MALFORMED, UNSUPPORTED,
+ * OUT_OF_MEMORY. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufOpenArchive(const void *data, size_t size, struct MeshbufSource **out);
+
+/**
+ * Opens a copy of `count` files in memory.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.0.
+ */
+MeshbufStatus meshbufOpenFiles(const struct MeshbufFile *files,
+                               size_t count,
+                               struct MeshbufSource **out);
+
+/**
+ * Opens the host's own files. The source keeps the functions and `user`.
+ *
+ * Free `*out` with meshbufFreeSource(). Errors: INVALID_ARGUMENT, UNSUPPORTED. Any thread.
+ * Since 1.0.
+ */
+MeshbufStatus meshbufOpenCallbacks(const struct MeshbufFileCallbacks *callbacks,
+                                   struct MeshbufSource **out);
+
+/**
+ * Returns the path of a file whose name marks it as a model, or NULL past the last.
+ *
+ * Every such file is listed. A path that is not UTF-8 is percent-encoded, and loads in that form.
+ * A folder that cannot be listed is given with a slash at its end; loading that path tells why.
+ *
+ * The source owns the result. Any thread. Since 1.0.
+ */
+const char *meshbufGetSourceModel(const struct MeshbufSource *source, uint32_t index);
+
+/**
+ * Frees a source. The models that were loaded from it live on.
+ *
+ * Any thread, once no other uses it. Since 1.0.
+ */
+void meshbufFreeSource(struct MeshbufSource *source);
+
+/**
+ * Reads an unsigned field of 1, 2 or 4 `bytes` from the obj2buf header that describes the model,
+ * whatever its format. It is in native byte order and has the MESHBUF_VERT_* ids, whichever
+ * revision of obj2buf wrote the file. Returns 0 for another size or out of range.
+ *
+ * Any thread. Since 1.0.
+ */
+uint32_t meshbufGetBufMeta(const struct MeshbufModel *model, uint32_t offset, uint32_t bytes);
+
+/**
+ * Returns the GL type of the model's indices, or 0 if it has none.
+ *
+ * Any thread. Since 1.0.
+ */
+uint32_t meshbufGetIndexType(const struct MeshbufModel *model);
+
+/**
+ * Returns the GL type for the type of an attribute entry, ignoring MESHBUF_TYPE_NORMALIZED.
+ * An unknown type gives GL_FLOAT.
+ *
+ * Any thread. Since 1.0.
+ */
+uint32_t meshbufGetDataType(uint32_t type);
+
+/**
+ * Returns the interleaved vertices, aligned to 4, and stores their size in `*bytes` if that is
+ * not NULL.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const void *meshbufGetVertexData(const struct MeshbufModel *model, size_t *bytes);
+
+/**
+ * The same for the indices of all meshes, or NULL if there are none. Those of lines and points
+ * follow the triangles', which are all that the header counts.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const void *meshbufGetIndexData(const struct MeshbufModel *model, size_t *bytes);
+
+/**
+ * Writes `components` floats (1 to 4) for each vertex, with all packing undone. `capacity` counts
+ * the floats that `out` holds. Missing components are 0, 0, 0, 1.
+ *
+ * A tangent's w is the bitangent's sign. Both decode even where they are packed or implied.
+ * NOT_FOUND means that the model lacks the attribute.
+ *
+ * Errors: INVALID_ARGUMENT, NOT_FOUND. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufDecodeAttribute(const struct MeshbufModel *model,
+                                     uint32_t id,
+                                     uint32_t components,
+                                     float *out,
+                                     size_t capacity);
+
+/**
+ * Writes the vertex of every corner of every mesh as 32 bits, even for a model without indices.
+ * `capacity` counts the values that `out` holds.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufDecodeIndices(const struct MeshbufModel *model,
+                                   uint32_t *out,
+                                   size_t capacity);
+
+/**
+ * Frees a model. What was made from it lives on.
+ *
+ * Any thread, once no other uses it. Since 1.0.
+ */
+void meshbufFreeModel(struct MeshbufModel *model);
+
+/**
+ * Returns the model's counts, bounds and conventions.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufInfo *meshbufGetInfo(const struct MeshbufModel *model);
+
+/**
+ * Returns something that loading repaired or left out, as `file:line: cause`; NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const char *meshbufGetWarning(const struct MeshbufModel *model, uint32_t index);
+
+/**
+ * Returns the MESHBUF_WARNING_* kind of a warning, or 0 past the last.
+ *
+ * Any thread. Since 1.1.
+ */
+uint32_t meshbufGetWarningKind(const struct MeshbufModel *model, uint32_t index);
+
+/**
+ * Returns one of the file's notes, or NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufMetadata *meshbufGetMetadata(const struct MeshbufModel *model, uint32_t index);
+
+/**
+ * Returns the stride of the model's vertices and how they are packed.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufLayout *meshbufGetLayout(const struct MeshbufModel *model);
+
+/**
+ * Returns a stored attribute, in the order of their ids; NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufAttribute *meshbufGetAttribute(const struct MeshbufModel *model,
+                                                   uint32_t index);
+
+/**
+ * Returns the stored attribute with a MESHBUF_VERT_*_ID, or NULL.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufAttribute *meshbufFindAttribute(const struct MeshbufModel *model, uint32_t id);
+
+/**
+ * Returns a mesh, or NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufMesh *meshbufGetMesh(const struct MeshbufModel *model, uint32_t index);
+
+/**
+ * Returns a material, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufMaterial *meshbufGetMaterial(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns what a material has in a MESHBUF_SLOT_*, or NULL.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufTexture *meshbufGetTexture(const struct MeshbufModel *model,
+                                               int32_t material,
+                                               uint32_t slot);
+
+/**
+ * Returns an image, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufImage *meshbufGetImage(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns the blocks of one mip level of a compressed image and stores their size in `*bytes`, or
+ * gives NULL and 0. Each level has half the width and height of the one before, rounded down.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const void *meshbufGetImageLevel(const struct MeshbufModel *model,
+                                 int32_t image,
+                                 uint32_t level,
+                                 size_t *bytes);
+
+/**
+ * Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
+ *
+ * With 0 channels, `image` is a file of any image format that is read. Its fields from
+ * `blockFormat` on must be 0. Material -1 gives a new, white material to the meshes that have none.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
+ * UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
+                                    int32_t material,
+                                    uint32_t slot,
+                                    const struct MeshbufImage *image,
+                                    struct MeshbufModel **out);
+
+/**
+ * Returns vertex shader text that declares the model's inputs and undoes all their packing. Put
+ * it after the `#version` line, in any version of GLSL or GLSL ES. It defines:
+ *
+ * - vec3 meshbufPosition(), vec2 meshbufTexCoord(), vec4 meshbufColor()
+ * - vec3 meshbufNormal(), vec4 meshbufTangent(), vec3 meshbufBitangent()
+ *
+ * Scale and bias are constants in it. Define MESHBUF_SCALE_UNIFORMS first to make them the
+ * uniforms uScale and uBias, so that one program serves every model of the same layout.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const char *meshbufGetGlsl(const struct MeshbufModel *model);
+
+/**
+ * Makes a model from your own arrays, which it copies. `options` apply as they do to a file, which
+ * is taken to have Y up and (0, 0) at an image's top left.
+ *
+ * Vertices keep their order, unless tangents are generated. Meshes of triangles are put first.
+ * Standard attributes are stored as floats, with unit normals and with weights that add up to 1.
+ * A wrong size, an index out of range or a value that is not finite is an error, which names the
+ * array and the element.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
+ * UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY, CANCELLED. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufCreateModel(const struct MeshbufModelData *data,
+                                 const struct MeshbufLoadOptions *options,
+                                 struct MeshbufModel **out);
+
+/**
+ * Writes every vertex in a layout of your own, `stride` bytes apart, with all packing undone.
+ * `capacity` counts the bytes that `out` holds.
+ *
+ * Bytes that belong to no field are left alone. `out` is written in order and never read, so it may
+ * be mapped GPU memory. A field for joints that cannot hold every joint is an error.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufWriteVertices(const struct MeshbufModel *model,
+                                   const struct MeshbufVertexField *fields,
+                                   uint32_t fieldCount,
+                                   size_t stride,
+                                   void *out,
+                                   size_t capacity);
+
+/**
+ * Writes an image as 8-bit RGBA, top row first and with no padding, whether it holds pixels or
+ * blocks. `*bytes`, unless NULL, gets the size of the result; pass NULL for `out` to learn only that.
+ *
+ * With a MESHBUF_MIPS_* other than NONE, smaller levels follow end to end, down to one pixel. Each
+ * has half the width and height of the one before, rounded down, and at least 1. An image that
+ * MESHBUF_TEXTURES_ENCODED has left as a file has no size, and is an error.
+ *
+ * Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED, OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufDecodeImage(const struct MeshbufModel *model,
+                                 int32_t image,
+                                 uint32_t mips,
+                                 void *out,
+                                 size_t capacity,
+                                 size_t *bytes);
+
+/**
+ * Writes three floats for each vertex: what a morph target adds at weight 1 to the attribute `id`,
+ * which is MESHBUF_VERT_POSN_ID or MESHBUF_VERT_NORM_ID. `capacity` counts the floats that `out`
+ * holds.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufGetMorphOffsets(const struct MeshbufModel *model,
+                                     int32_t target,
+                                     uint32_t id,
+                                     float *out,
+                                     size_t capacity);
+
+/**
+ * Stores one track of a clip in `*track`, or NULL past the last. The model owns it. What has no
+ * track is at rest. The vertex frames of an MM3D clip are not among the tracks.
+ *
+ * The first call for a clip copies its keys. Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.1.
+ */
+MeshbufStatus meshbufGetTrack(const struct MeshbufModel *model,
+                              int32_t animation,
+                              uint32_t index,
+                              const struct MeshbufTrack **track);
+
+/**
+ * Makes a model with the same triangles in an order that draws faster, and with equal vertices
+ * merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufOptimize(const struct MeshbufModel *model,
+                              uint32_t threads,
+                              struct MeshbufModel **out);
+
+/**
+ * Makes a model with smaller vertices, which needs its own poses. MeshbufAttribute.error says how
+ * much each attribute changed.
+ *
+ * An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
+ * space. With 0, each is made as small as cannot be seen, and so are colours and weights.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
+ * TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
+                              uint32_t shortcode,
+                              uint32_t threads,
+                              struct MeshbufModel **out);
+
+/**
+ * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
+ * .obj. A .mbuf file holds the model exactly, with its images as they were loaded. The other formats
+ * are right-handed, so a left-handed model is mirrored back for them.
+ *
+ * Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
+ * thread. Since 1.0.
+ */
+MeshbufStatus meshbufSave(const struct MeshbufModel *model,
+                          const char *path,
+                          const struct MeshbufSaveOptions *options);
+
+/**
+ * As meshbufSave(), but touches no disk. The ending of `name` chooses the format.
+ *
+ * Once all is made, `write` gets the model's own file under `name`, and then each file that it
+ * names, such as an image, under its path from the model's folder.
+ *
+ * Errors: INVALID_ARGUMENT, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread.
+ * Since 1.1.
+ */
+MeshbufStatus meshbufSaveMemory(const struct MeshbufModel *model,
+                                const char *name,
+                                const struct MeshbufSaveOptions *options,
+                                MeshbufWriteCallback write,
+                                void *user);
+
+/**
+ * Returns a joint, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufJoint *meshbufGetJoint(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns an attachment, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufAttachment *meshbufGetAttachment(const struct MeshbufModel *model,
+                                                     int32_t index);
+
+/**
+ * Returns a morph target, or NULL for -1 and past the last.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufMorphTarget *meshbufGetMorphTarget(const struct MeshbufModel *model,
+                                                       int32_t index);
+
+/**
+ * Returns a clip, or NULL for -1 and past the last. Skeletal clips come first, then frame clips,
+ * then those with both.
+ *
+ * The model owns the result. Any thread. Since 1.0.
+ */
+const struct MeshbufAnimation *meshbufGetAnimation(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns the index of the first joint of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
+int32_t meshbufFindJoint(const struct MeshbufModel *model, const char *name);
+
+/**
+ * Returns the index of the first attachment of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
+int32_t meshbufFindAttachment(const struct MeshbufModel *model, const char *name);
+
+/**
+ * Returns the index of the first morph target of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
+int32_t meshbufFindMorphTarget(const struct MeshbufModel *model, const char *name);
+
+/**
+ * Returns the index of the first clip of a name, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
+int32_t meshbufFindAnimation(const struct MeshbufModel *model, const char *name);
+
+/**
+ * Returns the number of clips of exactly one MESHBUF_ANIM_* type, or with 0 of all.
+ *
+ * Any thread. Since 1.0.
+ */
+uint32_t meshbufGetAnimationCount(const struct MeshbufModel *model, uint32_t type);
+
+/**
+ * Returns the index at which the clips of a type start, even if there are none.
+ *
+ * Any thread. Since 1.0.
+ */
+uint32_t meshbufGetAnimationIndex(const struct MeshbufModel *model, uint32_t type);
+
+/**
+ * Returns the index of a type's clip number `subindex`, or -1.
+ *
+ * Any thread. Since 1.0.
+ */
+int32_t meshbufGetAnim(const struct MeshbufModel *model, uint32_t type, uint32_t subindex);
+
+/**
+ * Returns a clip's MESHBUF_ANIM_* type, or 0 out of range.
+ *
+ * Any thread. Since 1.0.
+ */
+uint32_t meshbufGetAnimType(const struct MeshbufModel *model, uint32_t animation);
+
+/**
+ * Makes a model that shares this one's data and also has the clips of `other`, each after its
+ * own of the same type. Their frame data is left out, with a warning.
+ *
+ * Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
+ * and GPU models work across the two, and a pose plays the clips of the model it was created for.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.0.
+ */
+MeshbufStatus meshbufAddAnimations(const struct MeshbufModel *model,
+                                   const struct MeshbufModel *other,
+                                   struct MeshbufModel **out);
+
+/**
+ * Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a
+ * layer to one limb. `capacity` counts the floats that `out` holds.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufGetBranchWeights(const struct MeshbufModel *model,
+                                      int32_t joint,
+                                      float *out,
+                                      size_t capacity);
+
+/**
+ * Writes how a joint's origin moves and how it turns, in model space, between two times of a
+ * clip. A looping clip carries on from where its last frame ends, so whole loops add up.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufGetRootMotion(const struct MeshbufModel *model,
+                                   int32_t animation,
+                                   int32_t joint,
+                                   double fromSeconds,
+                                   double toSeconds,
+                                   uint32_t playback,
+                                   struct MeshbufTransform *out);
+
+/**
+ * Creates a pose of any model, in its rest pose: where the file leaves its joints and morph
+ * weights. In glTF and FBX that may differ from the bind pose, which the vertex buffer holds.
+ *
+ * Free `*out` with meshbufFreePose(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.0.
+ */
+MeshbufStatus meshbufCreatePose(const struct MeshbufModel *model, struct MeshbufPose **out);
+
+/**
+ * Frees a pose.
+ *
+ * Any thread, once no other uses it. Since 1.0.
+ */
+void meshbufFreePose(struct MeshbufPose *pose);
+
+/**
+ * Starts a clip, or with -1 the rest pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
+ * chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSetCurrentAnimation(struct MeshbufPose *pose,
+                                         int32_t animation,
+                                         uint32_t mask);
+
+/**
+ * Returns the clip that was last started, or -1 for the rest pose.
+ *
+ * One thread at a time. Since 1.0.
+ */
+int32_t meshbufGetCurrentAnimation(const struct MeshbufPose *pose);
+
+/**
+ * Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
+ * meanwhile; a blend, an override or an unfinished fade is held as it stands.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufCrossFade(struct MeshbufPose *pose,
+                               int32_t animation,
+                               uint32_t mask,
+                               double seconds);
+
+/**
+ * Chooses a MESHBUF_PLAY_* value, from the next time that is set.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSetPlayback(struct MeshbufPose *pose, uint32_t playback);
+
+/**
+ * Poses the model at a finite time of the current clip, which replaces any blend or override.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSetAnimationTime(struct MeshbufPose *pose, double seconds);
+
+/**
+ * Returns the time that was last set, neither wrapped nor clamped.
+ *
+ * One thread at a time. Since 1.0.
+ */
+double meshbufGetAnimationTime(const struct MeshbufPose *pose);
+
+/**
+ * Poses the model by the weighted mean of `count` layers. Each takes part in the halves that it
+ * plays, and what none has weight on is at rest. The current clip takes over again when the time
+ * is next set.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufBlend(struct MeshbufPose *pose,
+                           const struct MeshbufLayer *layers,
+                           size_t count);
+
+/**
+ * Writes the transforms of `count` joints, from joint `first` on.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufGetLocalTransforms(const struct MeshbufPose *pose,
+                                        int32_t first,
+                                        uint32_t count,
+                                        struct MeshbufTransform *out);
+
+/**
+ * Overrides them, until the next time or blend. Children follow.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSetLocalTransforms(struct MeshbufPose *pose,
+                                        int32_t first,
+                                        uint32_t count,
+                                        const struct MeshbufTransform *transforms);
+
+/**
+ * Returns the weight of each morph target, or NULL without any. They change with the pose.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
+ */
+const float *meshbufGetMorphWeights(const struct MeshbufPose *pose);
+
+/**
+ * Overrides the weights of `count` morph targets, until the next time or blend.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSetMorphWeights(struct MeshbufPose *pose,
+                                     int32_t first,
+                                     uint32_t count,
+                                     const float *weights);
+
+/**
+ * Returns the matrix from a joint's space to model space, or NULL out of range. Those of later
+ * joints follow it, and all change with the pose.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
+ */
+const float *meshbufGetJointMatrix(const struct MeshbufPose *pose, int32_t joint);
+
+/**
+ * The same for an attachment.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
+ */
+const float *meshbufGetAttachmentMatrix(const struct MeshbufPose *pose, int32_t attachment);
+
+/**
+ * Overrides the matrices of `count` joints, as a ragdoll does. Children do not follow.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSetJointMatrices(struct MeshbufPose *pose,
+                                      int32_t first,
+                                      uint32_t count,
+                                      const float *matrices);
+
+/**
+ * Returns, for each joint, the matrix that takes its vertices from the bind pose to this one; or
+ * NULL without joints. They change with the pose.
+ *
+ * The pose owns the result. One thread at a time. Since 1.0.
+ */
+const float *meshbufGetPalette(const struct MeshbufPose *pose);
+
+/**
+ * Overrides the palette of `count` joints, for skinning and bounds alone.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSetPalette(struct MeshbufPose *pose,
+                                int32_t first,
+                                uint32_t count,
+                                const float *matrices);
+
+/**
+ * Writes the box around the posed vertices, 3 floats a corner. `kind` is a MESHBUF_BOUNDS_* value.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufGetPoseBounds(const struct MeshbufPose *pose,
+                                   uint32_t kind,
+                                   float *boundsMin,
+                                   float *boundsMax);
+
+/**
+ * Writes the posed vertices, in model space. NOT_FOUND means that the model lacks the attribute
+ * of a target.
+ *
+ * Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED. One thread at a time. Since 1.0.
+ */
+MeshbufStatus meshbufSkin(const struct MeshbufPose *pose, const struct MeshbufSkinTargets *targets);
+
+/**
+ * Takes on the context that is current on this thread: OpenGL 2.1, ES 2.0, or later. It changes
+ * no GL state, and calls `loader` only now. Make one for each context.
+ *
+ * Free `*out` with meshbufFreeGl(). Errors: INVALID_ARGUMENT, UNSUPPORTED, NO_CONTEXT, GL. The
+ * context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufCreateGl(MeshbufGetProcAddress loader,
+                              const struct MeshbufGlOptions *options,
+                              struct MeshbufGl **out);
+
+/**
+ * Frees the handle, with its context current. Its GL objects go with the last of its models.
+ *
+ * The context's thread. Since 1.0.
+ */
+void meshbufFreeGl(struct MeshbufGl *gl);
+
+/**
+ * Forgets a lost context. From now on neither `gl` nor its models make any GL call, so they can
+ * be freed while a new context, which reuses the old names, is current.
+ *
+ * The context's thread. Since 1.0.
+ */
+void meshbufAbandonGl(struct MeshbufGl *gl);
+
+/**
+ * Gives a program's aPosn, aTex0, aNorm, aTans, aBtan, aColor, aJoints, aWeights, aTex1 and
+ * aInstance the locations that an upload with the same `options` feeds.
+ *
+ * Call it before linking. A linked program whose inputs are elsewhere is linked again, which
+ * resets its uniforms.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, NO_CONTEXT. The context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufBindAttributes(struct MeshbufGl *gl,
+                                    uint32_t program,
+                                    const struct MeshbufUploadOptions *options);
+
+/**
+ * Uploads a model's buffers and textures, converting what the context lacks. All GL state is
+ * restored.
+ *
+ * Free `*out` with meshbufFreeGpuModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufUpload(struct MeshbufGl *gl,
+                            const struct MeshbufModel *model,
+                            const struct MeshbufUploadOptions *options,
+                            struct MeshbufGpuModel **out);
+
+/**
+ * Returns something that the upload had to leave out, or NULL past the last.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
+const char *meshbufGetGpuWarning(const struct MeshbufGpuModel *gpu, uint32_t index);
+
+/**
+ * Returns the MESHBUF_WARNING_* kind of an upload's warning, or 0 past the last.
+ *
+ * The context's thread. Since 1.1.
+ */
+uint32_t meshbufGetGpuWarningKind(const struct MeshbufGpuModel *gpu, uint32_t index);
+
+/**
+ * meshbufUpload(), then meshbufBind().
+ *
+ * Free `*out` with meshbufFreeGpuModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufUploadAndBind(struct MeshbufGl *gl,
+                                   const struct MeshbufModel *model,
+                                   const struct MeshbufUploadOptions *options,
+                                   struct MeshbufGpuModel **out);
+
+/**
+ * Readies a model for the host's own draw calls, and leaves it so: both buffers are bound, and an
+ * array is pointed and enabled for each attribute.
+ *
+ * On OpenGL 3 and ES 3 that is in the model's own VAO. Before, it is outside any VAO, and the
+ * arrays that an earlier bind enabled and this one does not need are disabled.
+ *
+ * Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufBind(const struct MeshbufGpuModel *gpu);
+
+/**
+ * Binds for one draw range, which only differs from meshbufBind() if the model was split.
+ *
+ * Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufBindRange(const struct MeshbufGpuModel *gpu, uint32_t range);
+
+/**
+ * Deletes a model's GL objects, with its context current. A texture goes with its last user.
+ *
+ * The context's thread. Since 1.0.
+ */
+void meshbufFreeGpuModel(struct MeshbufGpuModel *gpu);
+
+/**
+ * Returns a model's GL names.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
+const struct MeshbufGpuInfo *meshbufGetGpuInfo(const struct MeshbufGpuModel *gpu);
+
+/**
+ * Returns the layout of the vertex buffer, which differs from the model's after a conversion.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
+const struct MeshbufLayout *meshbufGetGpuLayout(const struct MeshbufGpuModel *gpu);
+
+/**
+ * Returns an attribute of the vertex buffer, or NULL past the last.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
+const struct MeshbufAttribute *meshbufGetGpuAttribute(const struct MeshbufGpuModel *gpu,
+                                                      uint32_t index);
+
+/**
+ * Returns a draw range, or NULL past the last.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
+const struct MeshbufDrawRange *meshbufGetDrawRange(const struct MeshbufGpuModel *gpu,
+                                                   uint32_t index);
+
+/**
+ * Returns the GL name of the texture in a MESHBUF_SLOT_*, or 0. Its rows are in the order that
+ * the model's texture coordinates expect. Other models may share it, so leave it unchanged.
+ *
+ * The context's thread. Since 1.0.
+ */
+uint32_t meshbufGetGlTexture(const struct MeshbufGpuModel *gpu, int32_t material, uint32_t slot);
+
+/**
+ * Draws a slot with a 2D texture of the host's, which stays the host's to delete, or with none if
+ * `texture` is 0. Material -1 stands for the meshes that have none. It makes no GL state change.
+ *
+ * Errors: INVALID_ARGUMENT. The context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufSetGlTexture(struct MeshbufGpuModel *gpu,
+                                  int32_t material,
+                                  uint32_t slot,
+                                  uint32_t texture);
+
+/**
+ * Draws every mesh with its material: the opaque ones, then the blended ones from far to near.
+ * The preview program's pixels may change between releases.
+ *
+ * It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
+ * the program, vertex arrays, textures, samplers, blending, the depth test and depth writes. In a
+ * host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
+ * Since 1.0.
+ */
+MeshbufStatus meshbufDraw(const struct MeshbufGpuModel *gpu,
+                          const struct MeshbufDrawOptions *options);
+
+/**
+ * Draws one mesh, as meshbufDraw() would.
+ *
+ * Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
+ * Since 1.0.
+ */
+MeshbufStatus meshbufDrawMesh(const struct MeshbufGpuModel *gpu,
+                              uint32_t mesh,
+                              const struct MeshbufDrawOptions *options);
+
+/**
+ * Returns vertex shader text, to follow meshbufGetGlsl(), that poses a vertex:
+ *
+ * - vec3 meshbufSkinPosition(vec3), vec3 meshbufSkinNormal(vec3), vec4 meshbufSkinTangent(vec4)
+ *
+ * They apply frame data and then the skeleton, on every route, and also work for a model with
+ * neither. GPU models that return the same text can share a program. The texture route, and frame
+ * data on any but the CPU route, need GLSL 1.30 or ES 3.00.
+ *
+ * The GPU model owns the result. The context's thread. Since 1.0.
+ */
+const char *meshbufGetSkinningGlsl(const struct MeshbufGpuModel *gpu);
+
+/**
+ * Readies a pose, or with NULL the bind pose, for the host's own draw calls. It binds as
+ * meshbufBind() does, makes `program` current and gives it the pose. Any textures for that
+ * are left bound, 8 to 10 units after `firstTextureUnit`, and one of them active.
+ *
+ * Errors: INVALID_ARGUMENT, NO_CONTEXT. The context's thread. Since 1.0.
+ */
+MeshbufStatus meshbufBindPose(const struct MeshbufGpuModel *gpu,
+                              const struct MeshbufPose *pose,
+                              uint32_t program,
+                              uint32_t firstTextureUnit);
+
+/**
+ * Writes to `out` a view-projection matrix that fills a picture with a box (3 floats a corner).
+ *
+ * The camera starts in front (on +Z when Y is up, on -Y when Z is up), goes `yaw` radians around
+ * to its right and rises by `pitch`. `aspect` is the picture's width over its height.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufFrameBounds(const float *boundsMin,
+                                 const float *boundsMax,
+                                 uint32_t upAxis,
+                                 float aspect,
+                                 float yaw,
+                                 float pitch,
+                                 float *out);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MESHBUF_H */

@@ -1,0 +1,97 @@
+/* A program written against 1.1: that of 1.0, and a use of every function that 1.1 added. It must
+ * build and pass, unchanged, with every later header and library. Usage: program FILES OUTPUT_FOLDER */
+#define main main_of_1_0
+#include "../1.0/program.c"
+#undef main
+#include "layout.h"
+
+static const double CORNERS[3][3] = {{0, 0, 0}, {2, 0, 0}, {0, 3, 1}};
+
+static MeshbufModel *created(uint32_t flags) {
+    static const uint8_t jointNumbers[3] = {0, 0, 0}, shares[3] = {255, 255, 255}, grey[2] = {0, 255};
+    static const uint16_t indices[3] = {0, 1, 2};
+    static const float times[2] = {0, 2}, places[6] = {0, 0, 0, 8, 0, 0};
+    MeshbufArray arrays[3] = {MESHBUF_ARRAY_INIT, MESHBUF_ARRAY_INIT, MESHBUF_ARRAY_INIT};
+    MeshbufMesh mesh = MESHBUF_MESH_INIT;
+    MeshbufMaterial material = MESHBUF_MATERIAL_INIT;
+    MeshbufTexture texture = MESHBUF_TEXTURE_INIT;
+    MeshbufImage image = MESHBUF_IMAGE_INIT;
+    MeshbufJoint joint = MESHBUF_JOINT_INIT;
+    MeshbufAnimation clip = MESHBUF_ANIMATION_INIT;
+    MeshbufTrack track = MESHBUF_TRACK_INIT;
+    MeshbufModelData data = MESHBUF_MODEL_DATA_INIT;
+    MeshbufLoadOptions options = MESHBUF_LOAD_OPTIONS_INIT;
+    MeshbufModel *model;
+
+    arrays[0].data = CORNERS, arrays[0].size = sizeof CORNERS;
+    arrays[0].componentType = MESHBUF_TYPE_FLOAT64, arrays[0].components = 3;
+    arrays[1].id = MESHBUF_VERT_JOINTS_ID, arrays[1].data = jointNumbers, arrays[1].size = 3;
+    arrays[1].componentType = MESHBUF_TYPE_UINT8, arrays[1].components = 1;
+    arrays[2].id = MESHBUF_VERT_WEIGHTS_ID, arrays[2].data = shares, arrays[2].size = 3;
+    arrays[2].componentType = MESHBUF_TYPE_UINT8 | MESHBUF_TYPE_NORMALIZED, arrays[2].components = 1;
+    mesh.count = 3, mesh.material = 0;
+    image.width = 2, image.height = 1, image.channels = 1, image.data = grey, image.size = 2;
+    track.times = times, track.keyCount = 2, track.values = places, track.floatCount = 6;
+
+    data.vertexCount = 3, data.arrays = arrays, data.arrayCount = 3;
+    data.indices = indices, data.indexCount = 3, data.indexType = MESHBUF_TYPE_UINT16;
+    data.meshes = &mesh, data.materials = &material, data.textures = &texture, data.images = &image;
+    data.joints = &joint, data.animations = &clip, data.tracks = &track;
+    data.meshCount = data.materialCount = data.textureCount = data.imageCount = 1;
+    data.jointCount = data.animationCount = data.trackCount = 1;
+    options.flags = flags;
+    OK(meshbufCreateModel(&data, &options, &model));
+
+    /* A struct that ends after its size gets the same values as its _INIT macro gives. */
+    MeshbufModel *plain;
+    uint32_t sizeAlone = sizeof sizeAlone;
+    data.materials = (const MeshbufMaterial *)(const void *)&sizeAlone;
+    OK(meshbufCreateModel(&data, &options, &plain));
+    const MeshbufMaterial *first = meshbufGetMaterial(model, 0), *second = meshbufGetMaterial(plain, 0);
+    REQUIRE(!memcmp(first->diffuse, second->diffuse, sizeof *first - offsetof(MeshbufMaterial, diffuse)));
+    meshbufFreeModel(plain);
+    return model;
+}
+
+static int32_t reload(void *model, const char *name, const void *data, size_t size) {
+    return !same(name, "a.mbuf") || meshbufLoadMemory(data, size, NULL, model);
+}
+
+static void ownLayouts(void) {
+    MeshbufModel *made = created(MESHBUF_LOAD_LEFT_HANDED | MESHBUF_LOAD_METERS), *model;
+    REQUIRE(meshbufGetInfo(made)->format == MESHBUF_FORMAT_ARRAYS);
+    REQUIRE(meshbufGetWarningKind(made, 0) == MESHBUF_WARNING_UNMET_OPTION);
+    OK(meshbufSaveMemory(made, "a.mbuf", NULL, reload, &model));
+    REQUIRE(meshbufGetInfo(model)->leftHanded);
+
+    MeshbufVertexField field = MESHBUF_VERTEX_FIELD_INIT;
+    int16_t vertices[3][4];
+    field.componentType = MESHBUF_TYPE_INT16, field.components = 4;
+    OK(meshbufWriteVertices(model, &field, 1, sizeof vertices[0], vertices, sizeof vertices));
+    REQUIRE(vertices[2][1] == 3 && vertices[2][2] == -1 && vertices[2][3] == 1);
+
+    uint8_t rgba[12];
+    size_t size;
+    OK(meshbufDecodeImage(model, 0, MESHBUF_MIPS_COLOR, rgba, sizeof rgba, &size));
+    REQUIRE(size == 12 && rgba[4] == 255 && rgba[8] == 188);
+
+    const MeshbufTrack *track;
+    OK(meshbufGetTrack(model, 0, 0, &track));
+    REQUIRE(track->property == MESHBUF_PROPERTY_TRANSLATION && track->times[1] == 2 && track->values[3] == 8);
+    meshbufFreeModel(made), meshbufFreeModel(model);
+}
+
+int main(int argc, char **argv) {
+    char older[4096];
+    float offsets[3 * ROOM];
+    REQUIRE(argc == 3);
+    ownLayouts();
+    REQUIRE(meshbufGetGpuWarningKind(NULL, 0) == 0);
+
+    snprintf(older, sizeof older, "%s/../../1.0/files", argv[1]);
+    files = argv[1] = older;
+    MeshbufModel *rig = load("rig.mbuf");
+    OK(meshbufGetMorphOffsets(rig, 0, MESHBUF_VERT_POSN_ID, offsets, 3 * ROOM));
+    meshbufFreeModel(rig);
+    return main_of_1_0(argc, argv);
+}
