@@ -3,7 +3,7 @@
 pub use crate::base::error::Printable;
 pub use crate::base::memory::GrowingBytes;
 pub use crate::formats::obj2buf::Obj2buf;
-pub use crate::save::{Outcome, Save, Staging};
+pub use crate::save::{Outcome, OutsideImages, Save, Staging};
 pub use crate::source::SourceCache;
 pub use crate::texture::level_sizes;
 

@@ -190,7 +190,8 @@ pub unsafe extern "C" fn meshbufOpenCallbacks(
 /// Returns the path of a file whose name marks it as a model, or NULL past the last.
 ///
 /// Every such file is listed. A path that is not UTF-8 is percent-encoded, and loads in that form.
-/// A folder that cannot be listed is given with a slash at its end; loading that path tells why.
+/// A folder that cannot be listed, such as a link out of the source, is given with a slash at its
+/// end; loading that path tells why.
 ///
 /// The source owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]

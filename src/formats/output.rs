@@ -45,7 +45,7 @@ impl<'a> Output<'a> {
         self.path
     }
 
-    pub(super) fn warn(&mut self, kind: WarningKind, cause: impl Into<String>) {
+    pub(crate) fn warn(&mut self, kind: WarningKind, cause: impl Into<String>) {
         self.warnings.add(kind, &self.path.to_string_lossy(), Place::Whole, cause.into());
     }
 
@@ -90,27 +90,7 @@ impl<'a> Output<'a> {
     }
 
     /// Adds an image under a name that starts with the main file's, and returns that name.
-    pub(super) fn add_image(&mut self, image: &Image) -> Result<String> {
-        let content = image.file_content()?;
-        self.add_image_file(image, &content)
-    }
-
-    /// As [`Output::add_image`], but the image keeps its own path if that is safe and free.
-    pub(crate) fn add_image_at_its_path(&mut self, image: &Image) -> Result<String> {
-        let (path, content) = (image.file(), image.file_content()?);
-        // A path that the disk refuses is no failure yet; a fault of the disk will recur below.
-        let keeps_path = if image.has_fitting_ending() {
-            is_plain_path(path) && self.destination.add_companion(path, &content).unwrap_or(false)
-        } else {
-            is_plain_path(path) && self.destination.has_companion(path, &content)
-        };
-        if keeps_path {
-            return Ok(path.to_owned());
-        }
-        self.add_image_file(image, &content)
-    }
-
-    fn add_image_file(&mut self, image: &Image, content: &[u8]) -> Result<String> {
+    pub(crate) fn add_image(&mut self, image: &Image) -> Result<String> {
         let ending = image.file_ending().unwrap_or_else(|| {
             let name = quoted(image.file());
             self.warn(
@@ -120,7 +100,20 @@ impl<'a> Output<'a> {
             "image"
         });
         let stem = format!("{}_{}", safe_stem(self.path), safe_stem(Path::new(image.file())));
-        self.add_file(&stem, ending, content)
+        self.add_file(&stem, ending, &image.file_content()?)
+    }
+
+    /// Adds an image at a path, if that is safe and free. Returns whether it was.
+    pub(crate) fn add_image_as(&mut self, path: &str, image: &Image) -> Result<bool> {
+        if !is_plain_path(path) {
+            return Ok(false);
+        }
+        let content = image.file_content()?;
+        if !image.fits_ending_of(path) {
+            return Ok(self.destination.has_companion(path, &content));
+        }
+        // A path that the disk refuses is no failure yet; a fault of the disk will recur.
+        Ok(self.destination.add_companion(path, &content).unwrap_or(false))
     }
 }
 
@@ -135,8 +128,13 @@ impl Image {
         Ok(Cow::Owned(png.0))
     }
 
-    fn has_fitting_ending(&self) -> bool {
-        let own = self.file().rsplit('.').next().unwrap_or_default().to_lowercase();
+    /// Whether a companion could have the path that the image was loaded from.
+    pub(crate) fn has_usable_path(&self) -> bool {
+        is_plain_path(self.file()) && self.fits_ending_of(self.file())
+    }
+
+    fn fits_ending_of(&self, path: &str) -> bool {
+        let own = path.rsplit('.').next().unwrap_or_default().to_lowercase();
         self.file_ending() == Some(if own == "jpeg" { "jpg" } else { &own })
     }
 

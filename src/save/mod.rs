@@ -2,10 +2,12 @@
 
 mod disk;
 mod in_memory;
+mod outside;
 mod staging;
 mod write;
 
 pub use in_memory::SavedFiles;
+pub use outside::OutsideImages;
 pub use staging::Staging;
 
 use crate::base::error::{Error, Result};
@@ -80,8 +82,8 @@ impl<'a> Save<'a> {
     }
 
     /// Makes companions of a model's images, and returns a model that only names them.
-    pub fn move_images_out(&mut self, model: &Model) -> Result<Model> {
-        self.with_output(|output| write::move_images_out(model, output))
+    pub fn move_images_out(&mut self, model: &Model, batch: &OutsideImages) -> Result<Model> {
+        self.with_output(|output| batch.move_out(model, output))
     }
 
     /// Writes an image as a PNG file.

@@ -1,5 +1,6 @@
 //! Chooses the writer for a file's ending, and hands it the model in the form that it needs.
 
+use super::outside::OutsideImages;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::formats::table::{FORMATS, Writer};
@@ -13,7 +14,7 @@ pub(super) fn model(model: &Model, options: &SaveOptions, output: &mut Output) -
     let write = writer_for(&ending)?;
     let mut model = Cow::Borrowed(model);
     if ending == "mbuf" && options.textures_outside {
-        model = Cow::Owned(move_images_out(&model, output)?);
+        model = Cow::Owned(OutsideImages::default().move_out(&model, output)?);
     }
     // Every other format is right-handed, and has no way to say otherwise.
     if ending != "mbuf" && model.is_left_handed() {
@@ -33,21 +34,4 @@ fn writer_for(ending: &str) -> Result<Writer> {
         endings.sort_unstable();
         Error::argument(format!("the name must end in one of .{}", endings.join(", .")))
     })
-}
-
-/// Makes companions of a model's images, and returns a model that only names them.
-pub(super) fn move_images_out(model: &Model, output: &mut Output) -> Result<Model> {
-    memory::require_room(model.list_bytes())?;
-    let mut paths = Vec::new();
-    for image in &model.look.images {
-        paths.push(output.add_image_at_its_path(image)?);
-    }
-    let mut model = model.clone();
-    model.look.images.clear();
-    for texture in model.look.materials.iter_mut().flat_map(|material| &mut material.textures) {
-        if let Some(image) = texture.image.take() {
-            texture.path.clone_from(&paths[image]);
-        }
-    }
-    Ok(model)
 }

@@ -112,9 +112,16 @@ impl Store for Folder {
                     EntryKind::Folder => waiting.push_front((path, real)),
                     EntryKind::LinkedFolder => {
                         // A link to a folder above the root is a loop.
-                        let target = real.canonicalize().ok();
-                        let target = target.filter(|it| anywhere && !self.root.starts_with(it));
-                        waiting.extend(target.map(|target| (path, target)));
+                        match real.canonicalize().ok().filter(|it| !self.root.starts_with(it)) {
+                            Some(target) if anywhere => waiting.push_back((path, target)),
+                            Some(target) if !target.starts_with(&self.root) => {
+                                let error = Error::unsupported("the link leads out of the folder");
+                                inventory
+                                    .obstacles
+                                    .push(Obstacle { path: [&path[..], b"/"].concat(), error });
+                            }
+                            _ => {}
+                        }
                     }
                 }
             }

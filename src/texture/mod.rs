@@ -98,7 +98,7 @@ pub(crate) fn decode(shared: Bytes, file: String, key: ImageKey) -> Result<Image
     Ok(image)
 }
 
-/// What the start and end of a PNG or JPEG file tell, without decoding it.
+/// What a PNG or JPEG file tells without being decoded.
 #[derive(Clone, Copy)]
 pub(crate) struct Outline {
     pub(crate) has_alpha: bool,
@@ -108,8 +108,10 @@ pub(crate) struct Outline {
 pub(crate) fn outline(file: &[u8]) -> Option<Outline> {
     match file {
         [0x89, b'P', b'N', b'G', ..] => {
-            memchr::memmem::rfind(file, b"IEND")?;
-            let channels = open_png(file).ok()?.output_color_type().0.samples();
+            let mut reader = open_png(file).ok()?;
+            let channels = reader.output_color_type().0.samples();
+            // This passes over the pixels without unpacking them, and checks each chunk's sum.
+            reader.finish().ok()?;
             Some(Outline { has_alpha: channels.is_multiple_of(2) })
         }
         [0xFF, 0xD8, 0xFF, ..] if has_jpeg_end(file) => {

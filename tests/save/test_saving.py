@@ -236,3 +236,18 @@ def test_a_file_that_changes_while_it_loads_is_an_error(change, threads, tmp_pat
         return 0
 
     refused(MB.ERROR_IO, "a.obj: the file changed", load, path, progress=progress, threads=threads)
+
+
+def test_a_png_that_is_damaged_in_its_middle_is_not_copied_into_a_glb(tmp_path):
+    image = bytearray(large.tile(1, 64))
+    image[image.index(b"IDAT") + 12] ^= 0xFF
+    write_tree(tmp_path, {"in.obj": quad(), "model.mtl": "newmtl m\nmap_Kd t.png", "t.png": image})
+    assert '"t.png" is left out' in tool("convert", "in.obj", "out.glb", cwd=tmp_path).stderr
+
+
+def test_compressing_textures_gives_an_error_under_any_cap(tmp_path):
+    write_tree(tmp_path, {"in.glb": large.gallery(1, side=2500)})
+    bake = "bake", "--textures=bc", "in.glb", "out.mbuf"
+    runs = [capped(megabytes, *bake, cwd=tmp_path) for megabytes in range(40, 130, 8)]
+    assert {it.returncode for it in runs} == {0, 1}
+    assert all("memory" in it.stderr for it in runs if it.returncode)

@@ -205,18 +205,17 @@ def test_a_folder_bakes_past_a_bad_file_and_make_reads_the_depfile(tmp_path):
     assert "would both become" in tool("bake", "in", "out", status=2, cwd=tmp_path).stderr
 
 
-@pytest.mark.parametrize("is_killed", [False, True])
-def test_a_failed_or_interrupted_write_leaves_the_old_file(is_killed, tmp_path):
+@pytest.mark.parametrize("on_signal", [signal.SIG_DFL, signal.SIG_IGN])
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(on_signal, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if is_killed else signal.SIG_IGN)
+        signal.signal(signal.SIGXFSZ, on_signal)
 
     (out := tmp_path / "out.mbuf").write_text("old")
     for command in "bake", "obj2buf":
-        status = -signal.SIGXFSZ if is_killed else 1
-        tool(command, ASSETS / "robot.iqm", out, status=status, preexec_fn=limit)
-        assert out.read_text() == "old" and (is_killed or len(list(tmp_path.iterdir())) == 1)
+        tool(command, ASSETS / "robot.iqm", out, status=1, preexec_fn=limit)
+        assert out.read_text() == "old" and len(list(tmp_path.iterdir())) == 1
 
 
 def test_saving_from_c_reports_what_is_lost(tmp_path):

@@ -71,7 +71,7 @@ def test_links_are_followed_once_and_what_is_no_file_is_named(tmp_path):
     said = tool("bake", "in", "out", cwd=tmp_path, status=1).stderr
     assert "gone.obj: no such file" in said and "pipe.obj: it is no plain file" in said
     assert set(files_in(tmp_path / "out")) == {"real/a.mbuf", "more/b.mbuf"}
-    assert listed(tmp_path / "in")[1] == ["gone.obj", "pipe.obj", "real/a.obj"]
+    assert listed(tmp_path / "in")[1] == ["gone.obj", "more/", "pipe.obj", "real/a.obj"]
 
 
 def test_odd_entries_of_an_archive_are_baked_or_named(tmp_path):
@@ -132,7 +132,7 @@ def start_bake(folder, *inputs, **options):
     return subprocess.Popen(command, cwd=folder, **options)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_an_interrupted_tool_leaves_no_staged_files(number, tmp_path):
     write_tree(tmp_path, {"a.glb": large.gallery(50), "out/a.mbuf": "old"})
     os.mkfifo(tmp_path / "slow.obj")
@@ -155,3 +155,24 @@ def test_a_signal_that_the_parent_ignores_stays_ignored(tmp_path):
         time.sleep(0.1)
         pipe.write(OBJ)
     assert process.wait() == 0 and set(files_in(tmp_path / "out")) == {"a.mbuf", "slow.mbuf"}
+
+
+@pytest.mark.parametrize("lacking", [0, 1])
+def test_a_missing_texture_never_becomes_another_models(lacking, tmp_path):
+    files = large.library(2, has_folders=True)
+    del files[f"kit{lacking}/atlas.png"]
+    write_tree(tmp_path, files)
+    for _ in range(2):
+        tool("bake", "--textures=outside", "kit0/part0.obj", "kit1/part1.obj", "out", cwd=tmp_path)
+        has_image = [bool(load(tmp_path / f"out/part{n}.mbuf").image()) for n in range(2)]
+        assert has_image == [lacking != 0, lacking != 1] and len(files_in(tmp_path / "out")) == 3
+
+
+def test_an_edited_texture_is_copied_once_for_all_its_models(tmp_path):
+    write_tree(tmp_path / "in", large.library(5))
+    tool("bake", "--textures=outside", "in", "out", cwd=tmp_path)
+    (tmp_path / "in/atlas.png").write_bytes(solid(77))
+    said = tool("bake", "--textures=outside", "in", "out", cwd=tmp_path).stderr
+    assert said.count('"part0_atlas.png" is used instead') == 1
+    assert len(list(tmp_path.glob("out/*.png"))) == 2
+    assert pixels(load(tmp_path / "out/part4.mbuf").image()).max() == 77

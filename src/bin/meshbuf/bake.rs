@@ -6,7 +6,7 @@ use crate::jobs::{self, Job, Plan};
 use crate::{Failure, bcn, depfile, print_error, print_warnings, staging};
 use clap::ValueEnum;
 use indicatif::ProgressBar;
-use meshbuf::tool::{Outcome, Printable, Save, SourceCache};
+use meshbuf::tool::{Outcome, OutsideImages, Printable, Save, SourceCache};
 use meshbuf::{AttributeId, Model, SaveOptions, TextureMode, Warning};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -79,6 +79,7 @@ struct Batch<'a> {
     arguments: &'a Arguments,
     plan: &'a Plan,
     open_sources: SourceCache,
+    outside_images: OutsideImages,
     bar: ProgressBar,
 }
 
@@ -86,7 +87,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let plan = &jobs::plan(&arguments.paths)?;
     plan.failures.iter().for_each(print_error);
     let bar = batch::progress_bar(STAGES * plan.jobs.len() as u64);
-    let batch = Batch { arguments, plan, open_sources: SourceCache::default(), bar };
+    let batch = Batch {
+        arguments,
+        plan,
+        open_sources: SourceCache::default(),
+        outside_images: OutsideImages::default(),
+        bar,
+    };
     let outcomes = batch.bake_all();
     batch.bar.finish_and_clear();
 
@@ -171,7 +178,7 @@ impl Batch<'_> {
             if let Some(turn) = &turn {
                 turn.wait();
             }
-            model = save.move_images_out(&model)?;
+            model = save.move_images_out(&model, &self.outside_images)?;
         }
         drop(turn);
         begin("optimising");

@@ -20,11 +20,15 @@ pub fn clean_up() {
 /// Without a watcher the tool still works, so a failure to start one is no error.
 #[cfg(unix)]
 fn watch_for_interrupts() {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
     use signal_hook::{iterator::Signals, low_level::emulate_default_handler};
+    use std::sync::{Arc, atomic::AtomicBool};
+    // With a handler, a write past the limit on file sizes fails, and does not end the process.
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)));
     let (started, wait) = std::sync::mpsc::channel::<()>();
     let watch = move || {
-        let signals = Signals::new([SIGHUP, SIGINT, SIGTERM].into_iter().filter(is_heeded));
+        let signals =
+            Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(is_heeded));
         drop(started);
         if let Some(signal) = signals.ok().and_then(|mut signals| signals.forever().next()) {
             // Ending by the signal itself tells a shell or make to stop too.
