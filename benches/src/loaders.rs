@@ -24,20 +24,15 @@ pub const ALL: [(&str, Job); 7] = [
     ("ufbx", ufbx),
     ("tobj", tobj),
     ("tinyobjloader", tinyobjloader),
-    ("assimp", |path| assimp(path, true)),
+    ("assimp", assimp),
 ];
 
 pub const MESHBUF_SCENE: &str = "meshbuf, no images";
-pub const ASSIMP_SCENE: &str = "assimp, joining only FBX";
 
 pub const FLOOR: &str = "floor";
 
-/// glTF is indexed already, so assimp is spared joining its vertices.
-pub const OTHERS: [(&str, Job); 3] = [
-    (FLOOR, floor),
-    (MESHBUF_SCENE, |path| meshbuf(path, 0, meshbuf::TextureMode::Skip)),
-    (ASSIMP_SCENE, |path| assimp(path, path.ends_with(".fbx"))),
-];
+pub const OTHERS: [(&str, Job); 2] =
+    [(FLOOR, floor), (MESHBUF_SCENE, |path| meshbuf(path, 0, meshbuf::TextureMode::Skip))];
 
 /// What any loader must do on one thread: read the file, look at it, and fill new memory with the
 /// result, whose size is written beside the file.
@@ -105,7 +100,7 @@ struct TinyShape {
 unsafe extern "C" {
     fn fast_obj_read(path: *const c_char) -> Option<&'static FastObjMesh>;
     fn tinyobjLoad(path: *const c_char, count: &mut usize) -> *const TinyShape;
-    fn assimpLoad(path: *const c_char, joins: bool, vertex_count: &mut usize) -> usize;
+    fn assimpLoad(path: *const c_char, vertex_count: &mut usize) -> usize;
 }
 
 impl<T> CountLast<T> {
@@ -161,10 +156,10 @@ fn tinyobjloader(path: &str) -> (usize, usize) {
     counts(buffers)
 }
 
-fn assimp(path: &str, joins: bool) -> (usize, usize) {
+fn assimp(path: &str) -> (usize, usize) {
     let mut vertices = 0;
     // SAFETY: the path is a C string.
-    let triangles = unsafe { assimpLoad(c_path(path).as_ptr(), joins, &mut vertices) };
+    let triangles = unsafe { assimpLoad(c_path(path).as_ptr(), &mut vertices) };
     (vertices, triangles)
 }
 

@@ -175,40 +175,6 @@ pub fn scaling() {
     }
 }
 
-/// glTF and FBX. Neither loader decodes images here, since assimp never does.
-pub fn scenes() {
-    let large = workloads::generated("asset", 1_000_000);
-    let saved = meshbuf::Model::load(&large, &Default::default())
-        .and_then(|it| it.save(large.with_extension("glb"), &Default::default()));
-    saved.expect("the asset cannot be converted");
-    let models = Path::new(workloads::ASSIMP_MODELS);
-    let files = [
-        workloads::test_data().join("gltf/robot.glb"),
-        models.join("glTF2/2CylinderEngine-glTF-Binary/2CylinderEngine.glb"),
-        large.with_extension("glb"),
-        models.join("FBX/huesitos.fbx"),
-        models.join("FBX/spider.fbx"),
-        models.join("FBX/animation_with_skeleton.fbx"),
-    ];
-    println!("\nglTF and FBX, in ms, by medians of 21 rounds\n");
-    println!("| File                        |    MB | meshbuf |  assimp | Speed over assimp |");
-    println!("|-----------------------------|------:|--------:|--------:|------------------:|");
-    for file in files {
-        let [ours, theirs] = median_milliseconds(
-            [(loaders::MESHBUF_SCENE, &file), (loaders::ASSIMP_SCENE, &file)],
-            21,
-        );
-        let (name, megabytes) = (
-            file.file_name().unwrap_or_default().display().to_string(),
-            file.metadata().map_or(0, |it| it.len()) as f64 / 1e6,
-        );
-        println!(
-            "| {name:27} | {megabytes:5.1} | {ours:7.1} | {theirs:7.1} | {:17.1} |",
-            theirs / ours
-        );
-    }
-}
-
 pub fn hard() {
     println!("\nShapes of 100,000 corners, materials, groups or faces: meshbuf, 5 rounds\n");
     println!("| Shape             | Median ms | Triangles |");

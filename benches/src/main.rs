@@ -7,16 +7,19 @@ mod drawing;
 mod frames;
 mod loaders;
 mod loading;
+mod scenes;
+mod ufbx_job;
 mod weld;
 mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 11] = [
+const PARTS: [(&str, fn()); 12] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
-    ("scenes", loading::scenes),
+    ("gltf", scenes::gltf),
+    ("fbx", scenes::fbx),
     ("scaling", loading::scaling),
     ("first-frame", drawing::first_frames),
     ("draw", drawing::draw_calls),

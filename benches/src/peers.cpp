@@ -44,10 +44,10 @@ extern "C" const Shape *tinyobjLoad(const char *path, size_t *count) {
 }
 
 // assimp triangulates and welds by itself, so only the interleaving is left.
-extern "C" size_t assimpLoad(const char *path, bool joins, size_t *vertexCount) {
+extern "C" size_t assimpLoad(const char *path, size_t *vertexCount) {
     auto *importer = new Assimp::Importer;
     const aiScene *scene =
-        importer->ReadFile(path, aiProcess_Triangulate | joins * aiProcess_JoinIdenticalVertices);
+        importer->ReadFile(path, aiProcess_Triangulate | aiProcess_JoinIdenticalVertices);
     auto *vertices = new std::vector<float>;
     auto *indices = new std::vector<uint32_t>;
     size_t floats = 0, corners = 0;

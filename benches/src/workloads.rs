@@ -73,6 +73,26 @@ pub fn generated_as(name: &str, kind: &str, triangles: usize) -> PathBuf {
     file
 }
 
+/// The OBJ asset of a million triangles, as meshbuf writes it in glTF.
+pub fn asset_as_glb() -> PathBuf {
+    let source = generated("asset", 1_000_000);
+    let (file, model) =
+        (source.with_extension("glb"), meshbuf::Model::load(&source, &Default::default()));
+    model
+        .and_then(|model| model.save(&file, &Default::default()))
+        .expect("the asset cannot be converted");
+    file
+}
+
+/// A file from the other generator that comes with the test data.
+pub fn large_glb(kind: &str, sizes: [usize; 2]) -> PathBuf {
+    let (file, mut command) = (folder("large").join(format!("{kind}-{}.glb", sizes[0])), python());
+    command.arg(test_data().join("../tools/make_large.py")).arg(kind).arg(&file);
+    command.args(sizes.map(|size| size.to_string()));
+    assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
+    file
+}
+
 pub fn frames() -> PathBuf {
     let (file, mut command) = (folder("banner").join("banner.mm3d"), Command::new("python3"));
     command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/make_banner.py")).arg(&file);

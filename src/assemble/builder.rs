@@ -2,7 +2,8 @@
 //! value straight into its place, on threads where that pays.
 
 use super::convert::NO_VALUES;
-use super::place::{Part, Placing, Writer, Written};
+use super::place::{Part, Writer, Written};
+use super::placing::Placing;
 use super::shapes;
 use super::surface::Surface;
 use crate::base::error::{Error, Result};
@@ -176,7 +177,7 @@ impl<'a> Builder<'a> {
     /// The box around each part, and the influences that the buffer has no room for.
     fn gather_results(&self, tasks: &mut [Task]) -> Result<(Temporary<Bounds>, LongInfluences)> {
         let mut boxes = Temporary::from(memory::filled(Bounds::default(), self.parts.len())?);
-        let mut long_influences = BTreeMap::new();
+        let mut long_influences = Temporary::new();
         for task in tasks {
             let (Work::Vertices { part }, Some(written)) = (task.work, task.written.take()) else {
                 continue;
@@ -190,10 +191,13 @@ impl<'a> Builder<'a> {
                 if task.range.start == 0 { own } else { Bounds::union([boxes[part], own]) };
             for (vertex, list) in written.long_influences {
                 memory::count(&list[..])?;
-                long_influences.insert(self.first_vertices[part] as u32 + vertex, list);
+                memory::push(
+                    &mut long_influences,
+                    (self.first_vertices[part] as u32 + vertex, list),
+                )?;
             }
         }
-        Ok((boxes, long_influences))
+        Ok((boxes, long_influences.drain(..).collect()))
     }
 }
 

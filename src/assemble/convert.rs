@@ -12,6 +12,9 @@ use std::ops::Range;
 
 pub(crate) const BLOCK_VERTICES: usize = 128;
 
+/// From here on floats are 1 apart, so a sum with this has a small number, rounded, in its low bits.
+const WHOLE_STEPS: f32 = 8_388_608.0;
+
 /// Room for one attribute of a block.
 pub(crate) type Values = [Vec4; BLOCK_VERTICES];
 pub(crate) const NO_VALUES: Values = [Vec4::ZERO; BLOCK_VERTICES];
@@ -139,6 +142,13 @@ impl Field {
                 .write_numbers(values, vertices, |value| half::f16::from_f32(value).to_ne_bytes()),
             (ArrayType::I8, _) => {
                 self.write_numbers(values, vertices, |value| (whole(value) as i8).to_ne_bytes())
+            }
+            // Joint numbers, which most skinned vertices have.
+            (ArrayType::U8, 4) if !self.element.normalized => {
+                for (target, value) in self.targets(vertices).zip(values) {
+                    let rounded = value.clamp(Vec4::ZERO, Vec4::splat(255.0)) + WHOLE_STEPS;
+                    target[..4].copy_from_slice(&rounded.to_array().map(|sum| sum.to_bits() as u8));
+                }
             }
             (ArrayType::U8, _) => {
                 self.write_numbers(values, vertices, |value| [whole(value) as u8])

@@ -13,17 +13,17 @@ pub(crate) struct Corners<'a> {
     /// Without indices, the vertices are used in order.
     pub(super) indices: Option<Stream<'a>>,
     pub(super) count: usize,
-    /// What to take off each index, because the vertices before this one were dropped.
-    pub(super) first_vertex: u32,
+    /// The ranges of vertices that were dropped, in that order. Each is taken off the indices above it.
+    pub(super) gaps: Vec<Range<u32>>,
 }
 
 impl<'a> Corners<'a> {
     pub(crate) fn in_order(count: usize) -> Self {
-        Self { indices: None, count, first_vertex: 0 }
+        Self { indices: None, count, gaps: Vec::new() }
     }
 
     pub(crate) fn indexed(indices: Stream<'a>) -> Self {
-        Self { count: indices.count(), indices: Some(indices), first_vertex: 0 }
+        Self { count: indices.count(), indices: Some(indices), gaps: Vec::new() }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -43,8 +43,10 @@ impl<'a> Corners<'a> {
                 Some(indices) => indices.read_indices(first, block),
                 None => block.iter_mut().zip(first as u32..).for_each(|(index, own)| *index = own),
             }
-            if self.first_vertex > 0 {
-                block.iter_mut().for_each(|index| *index -= self.first_vertex);
+            for &Range { start, end } in &self.gaps {
+                block
+                    .iter_mut()
+                    .for_each(|index| *index -= if *index >= end { end - start } else { 0 });
             }
             take(first, block);
         }
@@ -89,58 +91,65 @@ fn lengthen<T: bytemuck::Zeroable>(list: &mut Temporary<T>, len: usize) -> Resul
     Ok(())
 }
 
+/// Returns the first index that has no mark.
+fn mark_each(indices: &[u32], is_used: &mut [u8]) -> Option<u32> {
+    for &index in indices {
+        match is_used.get_mut(index as usize) {
+            Some(mark) => *mark = 1,
+            None => return Some(index),
+        }
+    }
+    None
+}
+
 impl Marks {
     /// Checks the indices and marks their vertices. Returns the span from the first to the last.
     pub(super) fn mark(&mut self, corners: &Corners, vertex_count: usize) -> Result<Range<usize>> {
         lengthen(&mut self.is_used, vertex_count)?;
         let is_used = &mut self.is_used[..vertex_count];
+        // Where the corners are many, a search of the marks finds the span faster than they do.
+        let is_dense = vertex_count <= 16 * corners.count;
         let (mut least, mut most, mut stray) = (u32::MAX, 0, None);
         corners.each_block(0..corners.count, |_, block| {
-            for &index in &*block {
-                match is_used.get_mut(index as usize) {
-                    Some(mark) => *mark = 1,
-                    None => _ = stray.get_or_insert(index),
+            stray = stray.or(mark_each(block, is_used));
+            if !is_dense {
+                for &index in &*block {
+                    (least, most) = (least.min(index), most.max(index));
                 }
-                (least, most) = (least.min(index), most.max(index));
             }
         });
-        match stray {
-            Some(index) => Err(Error::malformed(format!(
-                "index {index} is out of range; there are {vertex_count} vertices"
-            ))),
-            None if corners.count == 0 => Ok(0..0),
-            None => Ok(least as usize..most as usize + 1),
+        if let Some(index) = stray {
+            let cause = format!("index {index} is out of range; there are {vertex_count} vertices");
+            return Err(Error::malformed(cause));
         }
+        if !is_dense && corners.count > 0 {
+            return Ok(least as usize..most as usize + 1);
+        }
+        let ends = memchr::memchr(1, is_used).zip(memchr::memrchr(1, is_used));
+        Ok(ends.map_or(0..0, |(first, last)| first..last + 1))
     }
 
-    /// Clears the marks, and returns the marked vertices in ascending order, or `None` if they fill
-    /// their span.
+    /// Clears the marks, and returns the runs of marked vertices in ascending order.
     pub(super) fn take(
         &mut self,
         corners: &Corners,
         span: Range<usize>,
-    ) -> Result<Option<Temporary<u32>>> {
+    ) -> Result<Temporary<Range<u32>>> {
         if span.len() > 16 * corners.count {
             let mut used = corners.to_list()?;
             used.retain(|&vertex| std::mem::take(&mut self.is_used[vertex as usize]) != 0);
             used.sort_unstable();
-            return Ok(Some(used));
+            let runs = used.chunk_by(|&vertex, &next| next == vertex + 1);
+            return runs.map(|run| run[0]..run[0] + run.len() as u32).gather_temporary();
         }
-        let marks = &mut self.is_used[span.clone()];
-        let used = match memchr::memchr(0, marks) {
-            Some(_) => {
-                let vertices = (span.start as u32..).zip(&*marks);
-                Some(
-                    vertices
-                        .filter(|&(_, &mark)| mark != 0)
-                        .map(|(vertex, _)| vertex)
-                        .gather_temporary()?,
-                )
-            }
-            None => None,
-        };
-        marks.fill(0);
-        Ok(used)
+        let (marks, mut runs, mut end) =
+            (&mut self.is_used[..span.end], Temporary::new(), span.start);
+        while let Some(start) = memchr::memchr(1, &marks[end..]).map(|gap| end + gap) {
+            end = memchr::memchr(0, &marks[start..]).map_or(span.end, |length| start + length);
+            memory::push(&mut runs, start as u32..end as u32)?;
+        }
+        marks[span].fill(0);
+        Ok(runs)
     }
 
     /// The corners as places in `used`.
@@ -149,8 +158,10 @@ impl Marks {
         for (new, &old) in (0..).zip(used) {
             self.new_numbers[old as usize] = new;
         }
-        let mut indices = corners.to_list()?;
-        indices.iter_mut().for_each(|index| *index = self.new_numbers[*index as usize]);
+        let mut indices = Temporary::from(memory::with_room(corners.count)?);
+        corners.each_block(0..corners.count, |_, block| {
+            indices.extend(block.iter().map(|&index| self.new_numbers[index as usize]));
+        });
         Ok(indices)
     }
 }

@@ -5,7 +5,8 @@
 
 use super::builder::Builder;
 use super::clips;
-use super::place::{Part, Placing};
+use super::place::Part;
+use super::placing::Placing;
 use super::rig::RigBuilder;
 use super::scene::{Placement, Scene};
 use super::surface::Surface;

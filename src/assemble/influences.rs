@@ -1,10 +1,11 @@
 //! The joints that move each vertex, as a reader describes them.
 
-use super::convert::{Block, NO_VALUES};
-use super::stream::Stream;
+use super::convert::{Block, NO_VALUES, Values, blocks};
+use super::stream::{Picks, Stream};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Temporary};
-use crate::model::Influence;
+use crate::model::{Influence, are_finite};
+use glam::Vec4;
 use std::sync::Arc;
 
 /// Lists of influences, end to end.
@@ -19,6 +20,12 @@ impl InfluenceLists {
     pub(crate) fn push(&mut self, list: impl IntoIterator<Item = Influence>) -> Result<()> {
         memory::extend(&mut self.influences, list)?;
         memory::push(&mut self.ends, self.influences.len())
+    }
+
+    /// The influences of a list whose weight is not 0.
+    pub(super) fn raw(&self, number: u32) -> impl Iterator<Item = RawInfluence> + Clone {
+        let weighted = self.get(number as usize).iter().filter(|one| one.weight != 0.0);
+        weighted.map(|one| RawInfluence { joint: one.joint.into(), weight: one.weight })
     }
 
     /// A list past the last is empty.
@@ -59,6 +66,46 @@ impl Influences<'_> {
         matches!(self, Self::None)
     }
 
+    /// Reads a block's joints and weights, unless a vertex may have more than four. Returns whether
+    /// it did.
+    pub(super) fn read_four(
+        &self,
+        block: &Block,
+        joints: &mut Values,
+        weights: &mut Values,
+    ) -> bool {
+        match self {
+            Self::Sets(sets) if sets.len() == 1 => {
+                sets[0].joints.read(&block.picks, joints);
+                sets[0].weights.read(&block.picks, weights);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// What a skin must offer the picked vertices.
+    pub(super) fn reach(&self, picks: &Picks) -> JointReach {
+        let (mut reach, [mut joints, mut weights]) = (JointReach::default(), [NO_VALUES; 2]);
+        if let Self::Lists { lists, lists_of_vertices } = self {
+            for vertex in (0..picks.len()).map(|at| picks.get(at)) {
+                reach.include(vertex, lists.raw(lists_of_vertices[vertex]));
+            }
+            return reach;
+        }
+        for block in blocks(picks, 0..picks.len()) {
+            let count = block.range.len();
+            let is_done = self.read_four(&block, &mut joints, &mut weights)
+                && reach.include_block(&block.picks, &joints[..count], &weights[..count]);
+            if !is_done {
+                self.each(&block, |at, influences| {
+                    reach.include(block.picks.get(at), influences.iter().copied())
+                });
+            }
+        }
+        reach
+    }
+
     /// Calls `visit` with each vertex's place in the block, and its influences whose weight is not 0.
     pub(super) fn each(&self, block: &Block, mut visit: impl FnMut(usize, &[RawInfluence])) {
         let (count, mut own) = (block.range.len(), Vec::new());
@@ -87,11 +134,7 @@ impl Influences<'_> {
             Self::Lists { lists, lists_of_vertices } => {
                 for at in 0..count {
                     own.clear();
-                    let list = lists.get(lists_of_vertices[block.picks.get(at)] as usize);
-                    for &Influence { joint, weight } in list.iter().filter(|one| one.weight != 0.0)
-                    {
-                        own.push(RawInfluence { joint: joint.into(), weight });
-                    }
+                    own.extend(lists.raw(lists_of_vertices[block.picks.get(at)]));
                     visit(at, &own);
                 }
             }
@@ -109,12 +152,41 @@ pub(crate) struct JointReach {
 }
 
 impl JointReach {
-    pub(super) fn include(&mut self, vertex: usize, influences: &[RawInfluence]) {
-        self.has_unweighted_vertices |= !influences.iter().any(|influence| influence.weight > 0.0);
+    /// Takes in vertices of four influences at once. Returns false, having done nothing, if one of
+    /// them may be broken.
+    fn include_block(&mut self, vertices: &Picks, joints: &[Vec4], weights: &[Vec4]) -> bool {
+        let (mut lowest, mut highest, mut has_unweighted) = (Vec4::ZERO, Vec4::NEG_ONE, false);
+        for (&joints, &weights) in joints.iter().zip(weights) {
+            lowest = lowest.min(joints);
+            highest = highest.max(Vec4::select(weights.cmpne(Vec4::ZERO), joints, Vec4::NEG_ONE));
+            has_unweighted |= !weights.cmpgt(Vec4::ZERO).any();
+        }
+        if lowest != Vec4::ZERO || !are_finite(joints) || !are_finite(weights) {
+            return false;
+        }
+        let joint = highest.max_element();
+        if joint > self.farthest.map_or(-1.0, |(_, other)| other.joint) {
+            let is_it = |&(at, slot): &(usize, usize)| {
+                joints[at][slot] == joint && weights[at][slot] != 0.0
+            };
+            let places = (0..joints.len()).flat_map(|at| (0..4).map(move |slot| (at, slot)));
+            if let Some((at, slot)) = places.into_iter().find(is_it) {
+                self.include(
+                    vertices.get(at),
+                    [RawInfluence { joint, weight: weights[at][slot] }].into_iter(),
+                );
+            }
+        }
+        self.has_unweighted_vertices |= has_unweighted;
+        true
+    }
+
+    fn include(&mut self, vertex: usize, influences: impl Iterator<Item = RawInfluence> + Clone) {
+        self.has_unweighted_vertices |= !influences.clone().any(|influence| influence.weight > 0.0);
         if self.is_broken {
             return;
         }
-        for &influence in influences {
+        for influence in influences {
             let is_sound = influence.joint >= 0.0 && influence.weight.is_finite();
             if !is_sound || self.farthest.is_none_or(|(_, other)| influence.joint > other.joint) {
                 self.farthest = Some((vertex, influence));

@@ -1,10 +1,11 @@
 //! Writes a surface's vertices into the model's buffer, moved to where a node puts them.
 
 use super::convert::{BLOCK_VERTICES, Block, Field, NO_VALUES, Source, Values, blocks};
-use super::influences::RawInfluence;
+use super::placing::{Placing, Turn, turn_directions};
+use super::skinner::Skinner;
 use super::surface::Surface;
-use crate::model::{AttributeId, Influence, Layout, Offset, are_finite};
-use glam::{Affine2, Mat3, Mat3A, Mat4, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
+use crate::model::{AttributeId, Influence, Layout};
+use glam::{Affine2, Mat4, Vec2, Vec4, Vec4Swizzles};
 use std::ops::Range;
 
 /// One copy of a surface in the model.
@@ -16,57 +17,6 @@ pub(crate) struct Part<'a> {
     pub(crate) first_target: usize,
     /// Whether it has one mesh, which uses all its vertices.
     pub(crate) is_one_mesh: bool,
-}
-
-/// How one copy of a surface goes into model space. Its normals and weights are normalised.
-#[derive(Clone)]
-pub(crate) struct Placing {
-    pub(crate) matrix: Mat4,
-    /// The model's joint for each of the surface's. Without any, its influences do not count.
-    pub(crate) joints: Vec<u16>,
-    /// The joint that vertices without weights follow.
-    pub(crate) carrier: Option<u16>,
-}
-
-/// What a placing does to directions.
-pub(super) struct Turn {
-    axes: Mat3A,
-    /// For normals, which must stay at right angles to the surface.
-    cofactors: Mat3A,
-    /// -1 if it mirrors, and else 1.
-    side: f32,
-}
-
-impl Placing {
-    pub(super) fn is_mirror(&self) -> bool {
-        Mat3::from_mat4(self.matrix).determinant().signum() < 0.0
-    }
-
-    pub(super) fn turn(&self) -> Turn {
-        let axes = Mat3::from_mat4(self.matrix);
-        let (x, y, z, side) = (axes.x_axis, axes.y_axis, axes.z_axis, axes.determinant().signum());
-        let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * side;
-        Turn { axes: axes.into(), cofactors: cofactors.into(), side }
-    }
-}
-
-impl Turn {
-    /// `normal` is the vertex's own, before it is turned and normalised.
-    pub(super) fn offset(&self, offset: Offset, normal: Vec3) -> Offset {
-        let turned = self.cofactors * offset.normal / (self.cofactors * normal).length();
-        let normal = if turned.is_finite() { turned } else { Vec3::ZERO };
-        Offset { position: self.axes * offset.position, normal }
-    }
-}
-
-/// What is already of unit length keeps its digits.
-#[inline(always)]
-fn unit(vector: Vec3A) -> Vec3A {
-    if (vector.length_squared() - 1.0).abs() <= 4e-7 {
-        vector
-    } else {
-        Vec3::from(vector).normalize_or(Vec3::Z).into()
-    }
 }
 
 /// The value of an attribute in a surface or a model that lacks it.
@@ -106,9 +56,7 @@ pub(super) struct Writer<'a> {
     layout: &'a Layout,
     surface: &'a Surface<'a>,
     placing: Option<(&'a Placing, Turn)>,
-    /// The influences of the last vertex as they were given, and as they are stored.
-    given: Vec<RawInfluence>,
-    stored: Vec<Influence>,
+    skinner: Skinner<'a>,
     written: Written,
 }
 
@@ -118,15 +66,9 @@ impl<'a> Writer<'a> {
         surface: &'a Surface<'a>,
         placing: Option<&'a Placing>,
     ) -> Self {
+        let skinner = Skinner::new(&surface.influences, placing);
         let placing = placing.map(|placing| (placing, placing.turn()));
-        Self {
-            layout,
-            surface,
-            placing,
-            given: Vec::new(),
-            stored: Vec::new(),
-            written: Written::default(),
-        }
+        Self { layout, surface, placing, skinner, written: Written::default() }
     }
 
     /// Fills `bytes` with a range of the surface's vertices.
@@ -159,7 +101,7 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        self.written
+        Written { long_influences: self.skinner.long_influences, ..self.written }
     }
 
     fn changes(&self, id: AttributeId) -> bool {
@@ -174,16 +116,12 @@ impl<'a> Writer<'a> {
     fn change(&mut self, id: AttributeId, values: &mut [Vec4]) {
         match (id, &self.placing, self.surface.texcoord_transform) {
             (AttributeId::POSITION, ..) => self.place_positions(values),
-            (AttributeId::NORMAL, Some((_, turn)), _) => {
-                for normal in values {
-                    *normal = unit(turn.cofactors * Vec3A::from_vec4(*normal)).extend(0.0);
-                }
-            }
+            (AttributeId::NORMAL, Some((_, turn)), _) => turn_directions(&turn.cofactors, values),
             (AttributeId::TANGENT, Some((_, turn)), _) => {
-                for tangent in values {
-                    let direction = unit(turn.axes * Vec3A::from_vec4(*tangent));
-                    *tangent = direction.extend(turn.side * tangent.w.signum());
-                }
+                turn_directions(&turn.axes, values);
+                values
+                    .iter_mut()
+                    .for_each(|tangent| tangent.w = turn.side * 1f32.copysign(tangent.w));
             }
             (AttributeId::TEXCOORD, _, Some(transform)) => transform_texcoords(&transform, values),
             _ => {}
@@ -191,18 +129,19 @@ impl<'a> Writer<'a> {
     }
 
     fn place_positions(&mut self, positions: &mut [Vec4]) {
-        if let Some((Placing { matrix, .. }, _)) = self.placing
-            && *matrix != Mat4::IDENTITY
-        {
-            for point in positions.iter_mut() {
-                let axes = matrix.x_axis * point.xxxx() + matrix.y_axis * point.yyyy();
-                *point = axes + matrix.z_axis * point.zzzz() + matrix.w_axis;
+        let Written { mut min, mut max, .. } = self.written;
+        match self.placing {
+            Some((&Placing { matrix, .. }, _)) if matrix != Mat4::IDENTITY => {
+                // Infinity times zero is not a number, which then stays in the sum.
+                let mut zeros = Vec4::ZERO;
+                for point in positions {
+                    let axes = matrix.x_axis * point.xxxx() + matrix.y_axis * point.yyyy();
+                    *point = axes + matrix.z_axis * point.zzzz() + matrix.w_axis;
+                    (min, max, zeros) = (min.min(*point), max.max(*point), zeros + *point * 0.0);
+                }
+                self.written.is_finite &= zeros == Vec4::ZERO;
             }
-            self.written.is_finite &= are_finite(positions);
-        }
-        let (mut min, mut max) = (self.written.min, self.written.max);
-        for &point in &*positions {
-            (min, max) = (min.min(point), max.max(point));
+            _ => positions.iter().for_each(|&point| (min, max) = (min.min(point), max.max(point))),
         }
         (self.written.min, self.written.max) = (min, max);
     }
@@ -219,45 +158,13 @@ impl<'a> Writer<'a> {
     }
 
     fn write_influences(&mut self, block: &Block, joints: &mut Values, vertices: &mut [u8]) {
-        let (mut weights, mut strongest, surface) = (NO_VALUES, None, self.surface);
-        let mut visit = |at: usize, given: &[RawInfluence]| {
-            // Neighbours mostly have the same influences.
-            let [own_joints, own_weights] = match strongest {
-                Some(known) if given == self.given => known,
-                _ => *strongest.insert(self.settle(given)),
-            };
-            (joints[at], weights[at]) = (own_joints, own_weights);
-            if self.stored.len() > 4 {
-                let vertex = (block.range.start + at) as u32;
-                self.written.long_influences.push((vertex, self.stored.clone()));
-            }
-        };
-        surface.influences.each(block, &mut visit);
+        let mut weights = NO_VALUES;
+        self.skinner.settle_vertices(block, joints, &mut weights);
         for (id, values) in [(AttributeId::JOINTS, &*joints), (AttributeId::WEIGHTS, &weights)] {
             if let Some(attribute) = self.layout.attribute(id) {
                 Field::of(attribute, self.layout).write(values, vertices);
             }
         }
-    }
-
-    /// Works out a vertex's influences in the model, and returns its four joints and four weights.
-    fn settle(&mut self, given: &[RawInfluence]) -> [Vec4; 2] {
-        given.clone_into(&mut self.given);
-        self.stored.clear();
-        for &RawInfluence { joint, weight } in given {
-            let joint = match self.placing {
-                Some((placing, _)) => placing.joints.get(joint as usize).copied(),
-                None => Some(joint as u16),
-            };
-            self.stored.extend(joint.map(|joint| Influence { joint, weight }));
-        }
-        if let Some((placing, _)) = self.placing {
-            Influence::normalize(&mut self.stored);
-            if self.stored.is_empty() {
-                self.stored.extend(placing.carrier.map(|joint| Influence { joint, weight: 1.0 }));
-            }
-        }
-        Influence::strongest(&self.stored).map(Vec4::from)
     }
 }
 

@@ -3,7 +3,7 @@
 //! A node that never moves and only turns, shifts and scales evenly is folded into the joints
 //! below it, so that a skeleton has the joints that its artist knows.
 
-use super::place::Placing;
+use super::placing::Placing;
 use super::scene::{Node, Role, Scene, SkinJoint};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather, Temporary};

@@ -1,6 +1,7 @@
 //! Puts the shapes of all parts into the model's one set of morphs.
 
-use super::place::{Part, Turn};
+use super::place::Part;
+use super::placing::Turn;
 use super::surface::Moved;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Temporary};

@@ -100,6 +100,19 @@ impl Picks<'_> {
         }
     }
 
+    /// A range that holds all picks and not many other elements, if there is one.
+    pub(crate) fn close_span(&self) -> Option<Range<usize>> {
+        match self {
+            Self::Range(range) => Some(range.clone()),
+            Self::List(list) => {
+                let span = *list.first()? as usize..*list.last()? as usize + 1;
+                let is_inside = |&at: &u32| span.contains(&(at as usize));
+                let holds_all = || list.iter().fold(true, |all, at| all & is_inside(at));
+                (span.len() <= 2 * list.len() && holds_all()).then(|| span.clone())
+            }
+        }
+    }
+
     /// The place of an element among picks that ascend.
     pub(crate) fn find(&self, element: usize) -> Option<usize> {
         match self {
@@ -111,9 +124,20 @@ impl Picks<'_> {
     pub(crate) fn slice(&self, part: Range<usize>) -> Self {
         match self {
             Self::Range(range) => Self::Range(range.start + part.start..range.start + part.end),
-            Self::List(list) => Self::List(&list[part]),
+            // Neighbours are read faster as a range, and most picks are neighbours.
+            Self::List(list) => match &list[part] {
+                own @ &[first, .., last] if is_run(own, first, last) => {
+                    Self::Range(first as usize..last as usize + 1)
+                }
+                own => Self::List(own),
+            },
         }
     }
+}
+
+fn is_run(list: &[u32], first: u32, last: u32) -> bool {
+    last.wrapping_sub(first) as usize == list.len() - 1
+        && list.iter().zip(first..last).fold(true, |all, (&own, expected)| all & (own == expected))
 }
 
 #[derive(Clone)]
@@ -230,13 +254,24 @@ impl<'a> Stream<'a> {
         mut take: impl FnMut(T, &[u8; SIZE]),
     ) {
         let (bytes, stride) = (self.bytes(), self.stride);
-        let element = |number: usize| &bytes[number * stride..][..SIZE].as_chunks().0[0];
+        let element =
+            |number: usize| &bytes[number * stride..number * stride + SIZE].as_chunks().0[0];
         match picks {
+            // Elements that lie end to end need no check of each one's place.
+            Picks::Range(range) if stride == SIZE => {
+                for (to, from) in out.zip(&bytes.as_chunks().0[range.clone()]) {
+                    take(to, from);
+                }
+            }
             Picks::Range(range) => {
-                out.zip(range.clone()).for_each(|(to, at)| take(to, element(at)))
+                for (to, at) in out.zip(range.clone()) {
+                    take(to, element(at));
+                }
             }
             Picks::List(list) => {
-                out.zip(*list).for_each(|(to, &at)| take(to, element(at as usize)))
+                for (to, &at) in out.zip(*list) {
+                    take(to, element(at as usize));
+                }
             }
         }
     }
@@ -272,6 +307,11 @@ impl<'a> Stream<'a> {
         let (w, out) = (self.missing_w, &mut out[..picks.len()]);
         let float = |bytes: &[u8], at: usize| f32::from_ne_bytes(bytes.as_chunks().0[at]);
         match (self.element.kind, self.element.components) {
+            (ArrayType::F32, 1) if !self.is_swapped => {
+                self.each::<4, _>(picks, out.iter_mut(), |to, from| {
+                    *to = Vec4::new(float(from, 0), 0.0, 0.0, w)
+                })
+            }
             (ArrayType::F32, 2) if !self.is_swapped => {
                 self.each::<8, _>(picks, out.iter_mut(), |to, from| {
                     *to = Vec4::new(float(from, 0), float(from, 1), 0.0, w);
@@ -285,6 +325,15 @@ impl<'a> Stream<'a> {
             (ArrayType::F32, 4) if !self.is_swapped => {
                 self.each::<16, _>(picks, out.iter_mut(), |to, from| {
                     *to = bytemuck::pod_read_unaligned(from);
+                })
+            }
+            // Joints, weights and colours mostly come in these two forms.
+            (ArrayType::U8, 4) => self.each::<4, _>(picks, out.iter_mut(), |to, from| {
+                *to = from.map(f32::from).into();
+            }),
+            (ArrayType::U16, 4) if !self.is_swapped => {
+                self.each::<8, _>(picks, out.iter_mut(), |to, from| {
+                    *to = bytemuck::cast::<_, [u16; 4]>(*from).map(f32::from).into();
                 })
             }
             (ArrayType::F32, _) => self.read_numbers(picks, out, f32::from_ne_bytes),

@@ -10,6 +10,9 @@ use crate::model::{AttributeId, Offset, Primitive};
 use glam::{Affine2, Vec3, Vec4};
 use std::ops::Range;
 
+/// With more gaps than this among its vertices, a surface's indices are renumbered in a copy.
+const MOST_GAPS: usize = 4;
+
 /// The source's vertex behind each of the surface's.
 pub(super) enum Selection {
     Range(Range<usize>),
@@ -137,12 +140,7 @@ impl<'a> Surface<'a> {
     }
 
     pub(crate) fn joint_reach(&self) -> JointReach {
-        let (mut reach, picks) = (JointReach::default(), self.picks());
-        for block in blocks(&picks, 0..picks.len()) {
-            self.influences
-                .each(&block, |at, influences| reach.include(block.picks.get(at), influences));
-        }
-        reach
+        self.influences.reach(&self.picks())
     }
 
     /// Checks the indices, and drops the vertices that none uses: surfaces may share one list of
@@ -155,18 +153,26 @@ impl<'a> Surface<'a> {
             return Ok(());
         }
         let span = marks.mark(&self.corners, count)?;
-        let used = marks.take(&self.corners, span.clone())?;
-        match used {
-            None => {
-                self.corners.first_vertex += span.start as u32;
-                self.keep_range(span);
-            }
-            Some(used) => {
-                let indices = marks.renumber(&self.corners, &used)?;
-                self.corners = Corners::indexed(Stream::owning_indices(indices));
-                self.keep_vertices(used);
+        let runs = marks.take(&self.corners, span.clone())?;
+        let skips_gaps = runs.len() <= MOST_GAPS;
+        if skips_gaps {
+            // From the top down, so that no gap moves the ones that are still to come.
+            for (at, run) in runs.iter().enumerate().rev() {
+                let gap = at.checked_sub(1).map_or(0, |before| runs[before].end)..run.start;
+                self.corners.gaps.extend(Some(gap).filter(|gap| !gap.is_empty()));
             }
         }
+        if runs.len() <= 1 {
+            self.keep_range(span);
+            return Ok(());
+        }
+        let mut used = Temporary::from(memory::with_room(runs.iter().map(|run| run.len()).sum())?);
+        runs.iter().for_each(|run| used.extend(run.clone()));
+        if !skips_gaps {
+            self.corners =
+                Corners::indexed(Stream::owning_indices(marks.renumber(&self.corners, &used)?));
+        }
+        self.keep_vertices(used);
         Ok(())
     }
 
@@ -182,8 +188,12 @@ impl<'a> Surface<'a> {
 
     /// New vertex n is old vertex `kept[n]`. The caller sees to the corners and the shapes.
     pub(super) fn keep_vertices(&mut self, mut kept: Temporary<u32>) {
-        let picks = self.picks();
-        kept.iter_mut().for_each(|vertex| *vertex = picks.get(*vertex as usize) as u32);
+        match &self.selection {
+            Selection::Range(old) => kept.iter_mut().for_each(|vertex| *vertex += old.start as u32),
+            Selection::List(old) => {
+                kept.iter_mut().for_each(|vertex| *vertex = old[*vertex as usize])
+            }
+        }
         self.selection = Selection::List(kept);
     }
 }
@@ -191,11 +201,11 @@ impl<'a> Surface<'a> {
 /// Whether a stream is finite by its type, or by a quick look at all its bytes.
 fn is_surely_finite(stream: &Stream, picks: &Picks) -> bool {
     const EXPONENT: u32 = 0x7F80_0000;
-    match (stream.element().kind, picks) {
+    match (stream.element().kind, picks.close_span()) {
         (kind, _) if !kind.is_float() || picks.len() == 0 => true,
         _ if stream.is_constant() => stream.get(0).is_finite(),
-        (ArrayType::F32, Picks::Range(range)) => {
-            stream.packed_bytes(range.clone()).is_some_and(|bytes| {
+        (ArrayType::F32, Some(span)) => {
+            stream.packed_bytes(span).is_some_and(|bytes| {
                 // Without an early end, this runs at the speed of memory.
                 let floats = bytes.as_chunks().0.iter().map(|&float| u32::from_ne_bytes(float));
                 !floats.fold(false, |any, bits| any | (bits & EXPONENT == EXPONENT))

@@ -96,7 +96,7 @@ impl Budget {
     }
 
     pub(crate) fn refund_memory(&self, bytes: usize) {
-        if let Some(account) = &self.0 {
+        if let Some(account) = self.0.as_ref().filter(|_| bytes > 0) {
             let subtract = |spent: u64| Some(spent.saturating_sub(bytes as u64));
             let spent = &account.spent[Resource::Memory as usize];
             let _ = spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, subtract);

@@ -13,11 +13,17 @@ use bytes::Bytes;
 use std::borrow::Cow;
 use std::io::Read;
 
+/// A file of up to this many bytes is read in one call, whatever its format.
+const SMALL_FILE: u64 = 1 << 18;
+
 pub(super) fn from_contents(contents: Contents, job: &mut Job) -> Result<Model> {
     let mut file = match contents {
         Contents::Bytes(bytes) => return from_memory((&shared(bytes)).into(), job),
         Contents::OnDisk(file) => file,
     };
+    if (1..=SMALL_FILE).contains(&file.size()) {
+        return from_memory((&file.read_whole(Threads(1))?).into(), job);
+    }
     let (size, mut start) = (file.size(), Vec::with_capacity(PREFIX_BYTES));
     file.by_ref().take(PREFIX_BYTES as u64).read_to_end(&mut start)?;
     let is_plain = job.options.shortcode.is_none() && !obj2buf::is_wrapped(&start);

@@ -17,14 +17,17 @@ impl Influence {
             only.weight = 1.0;
             return;
         }
-        all.sort_by_key(|influence| influence.joint);
-        all.dedup_by(|next, kept| {
-            if next.joint == kept.joint {
-                kept.weight = (kept.weight + next.weight).min(f32::MAX);
-            }
-            next.joint == kept.joint
-        });
-        all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let is_repeated = |at: usize| all[..at].iter().any(|other| other.joint == all[at].joint);
+        if all.len() > 16 || (1..all.len()).any(is_repeated) {
+            all.sort_by_key(|influence| influence.joint);
+            all.dedup_by(|next, kept| {
+                if next.joint == kept.joint {
+                    kept.weight = (kept.weight + next.weight).min(f32::MAX);
+                }
+                next.joint == kept.joint
+            });
+        }
+        all.sort_unstable_by_key(|influence| (!influence.weight.to_bits(), influence.joint));
         let total: f64 = all.iter().map(|influence| f64::from(influence.weight)).sum();
         for influence in all.iter_mut() {
             influence.weight = (f64::from(influence.weight) / total) as f32;

@@ -65,7 +65,8 @@ pub(crate) fn fold(name: &[u8]) -> Vec<u8> {
 
 /// A path as UTF-8 with composed letters.
 pub(crate) fn display(path: &[u8]) -> String {
-    String::from_utf8_lossy(path).nfc().collect()
+    let text = String::from_utf8_lossy(path);
+    if text.is_ascii() { text.into_owned() } else { text.nfc().collect() }
 }
 
 #[cfg(unix)]

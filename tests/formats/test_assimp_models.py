@@ -16,12 +16,12 @@ REFUSED = {
     "glTF2/IndexOutOfRange": r"primitives\[0\]: index \d+ is out of range",
     "glTF2/MissingBin": '"BoxTextured0.bin" was not found',
     "glTF2/RecursiveNodes": "form a loop",
-    "glTF2/SchemaFailures": ":6: .*invalid type",
+    "glTF2/SchemaFailures": ":6: .*expected",
     "glTF2/TestNoRootNode/NoScene": r"scenes\[0\] does not exist",
-    "glTF2/wrongTypes/badArray": r":\d+: .*invalid type",
-    "glTF2/wrongTypes/badExtension": r"materials\[0\]: baseColorTexture: .*invalid type",
-    "glTF2/wrongTypes/badObject": r"materials\[0\]: pbrMetallicRoughness: invalid type",
-    "glTF2/wrongTypes/badUint": r"materials\[0\]: baseColorTexture: index: invalid type",
+    "glTF2/wrongTypes/badArray": r":\d+: .*expected",
+    "glTF2/wrongTypes/badExtension": r"materials\[0\]: baseColorTexture: .*expected",
+    "glTF2/wrongTypes/badObject": r"materials\[0\]: pbrMetallicRoughness: expected",
+    "glTF2/wrongTypes/badUint": r"materials\[0\]: baseColorTexture: index: expected",
 }
 REPAIRED = {
     "glTF2/BoxBadNormals": "normals of length 0 are replaced",

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.api import (
     MB,
+    Failure,
     data,
     data_files,
     each,
@@ -249,7 +250,7 @@ def test_missing_normals_are_flat_and_follow_morphs():
             ["nodes", 0, "scale"],
             "big",
             MB.ERROR_MALFORMED,
-            r'byte \d+: .*invalid type: string "big"',
+            r'byte \d+: .*expected a list, found `"big"`',
         ),
     ],
 )
@@ -296,3 +297,55 @@ def test_a_mesh_without_tangents_beside_one_with_them_gets_its_own():
     file.mesh(attributes=normals | {"TEXCOORD_0": file.accessor([(0, 0), (0, 1), (1, 0)])})
     tangents = parse(file.glb()).corners(MB.VERT_TANS_ID, 4).reshape(2, 3, 4)
     assert np.allclose(tangents, [[(1, 0, 0, 1)], [(0, 1, 0, 1)]], atol=1e-6)
+
+
+def as_text(**changes):
+    """A .gltf file of one triangle, with pieces of its text replaced."""
+    document = Document(nodes=[dict(mesh=0, name="NAME", extras="EXTRAS")])
+    document.mesh()
+    file = document.glb()
+    size = int.from_bytes(file[12:16], "little")
+    content = json.loads(file[20 : 20 + size])
+    content["buffers"][0]["uri"] = "data:;base64," + base64.b64encode(file[28 + size :]).decode()
+    content["accessors"][0]["count"] = "COUNT"
+    written = json.dumps(content, indent="\t").replace("\n", "\r\n")
+    for mark, piece in (dict(NAME='"a"', EXTRAS="null", COUNT="3") | changes).items():
+        written = written.replace(f'"{mark}"', piece)
+    return written
+
+
+@pytest.mark.parametrize("name", ["", "é" * 9, 'a "b"\\', "x" * 15 + '"', "\U0001f600\t/" * 9])
+@pytest.mark.parametrize("is_escaped", [False, True])
+def test_any_string_is_read_whole(name, is_escaped):
+    written = json.dumps(name, ensure_ascii=is_escaped)
+    model = parse(as_text(NAME=written, EXTRAS=f'[{{{written}: ["]", {written}]}}, -1e-3, true]'))
+    assert text(model.meshes[0].object) == name
+
+
+@pytest.mark.parametrize("count", ["3.0", "3e0", "0.3E+1", "0000000003"])
+def test_a_whole_number_may_be_written_as_a_fraction(count):
+    assert parse(as_text(COUNT=count)).info.vertexCount == 3
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        (dict(COUNT="3.5"), r":\d+: column 13: .*a whole number from 0 on, found `3.5`"),
+        (dict(COUNT="-3"), "a whole number from 0 on, found `-3`"),
+        (dict(COUNT="3 3"), "a comma or a closing bracket, found `3`"),
+        (dict(COUNT="null"), 'an object has no "count"'),
+        (dict(COUNT="99999999999999999999999"), "limit is 4 GiB"),
+        (dict(NAME=r'"\q"'), "a string with sound escapes"),
+        (dict(EXTRAS=""), "expected a value"),
+        (dict(EXTRAS="[[1]"), "expected"),
+    ],
+)
+def test_broken_json_is_named(changes, message):
+    with pytest.raises(Failure, match=message):
+        parse(as_text(**changes))
+
+
+def test_json_that_is_cut_anywhere_or_goes_on_is_refused():
+    whole = as_text(NAME=r'"a\\"', EXTRAS='{"a": ["\\""]}')
+    for broken in [*(whole[:length] for length in range(1, len(whole))), whole + "}"]:
+        refused(MB.ERROR_MALFORMED, "the glTF document is invalid", parse, broken)

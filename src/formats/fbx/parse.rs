@@ -37,6 +37,8 @@ pub(super) fn parse(
         temp_allocator: scratch_allocator(bytes),
         result_allocator: allocator(),
         progress_cb: ufbx::ProgressCb::Ref(&progress),
+        // ufbx unpacks arrays more slowly around each call.
+        progress_interval_hint: 1 << 18,
         ..Default::default()
     };
     let parsed = ufbx::load_memory(bytes, options);

@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
             && is_plain
             && Some(table.base.count()) == keys.times.len().checked_mul(columns)
         {
-            let own = sparse_curves(&table.changes, columns, &keys.times, keys.interpolation)?;
+            let own = sparse_curves(table.changes(), columns, &keys.times, keys.interpolation)?;
             memory::extend(&mut curves.timetable, keys.times.iter().copied())?;
             return memory::extend(&mut curves.weights, targets.zip(own));
         }

@@ -1,6 +1,6 @@
 //! Buffers, views and accessors. An accessor becomes a stream over the file's own bytes.
 
-use super::json::{self, Object, Whole};
+use super::json::{Object, Whole};
 use super::schema::{Accessor, Root};
 use super::sparse::{Change, Values};
 use super::uri;
@@ -164,13 +164,12 @@ impl<'a> Data<'a> {
             };
             let changes = match accessor.sparse {
                 Some(sparse) => {
-                    let sparse =
-                        serde_json::from_str(sparse.get()).map_err(|error| json::fault(&error));
-                    sparse
-                        .and_then(|sparse| self.changes(&sparse, count, element, part))
-                        .map_err(|error| error.within("sparse"))?
+                    let changes = sparse
+                        .parse()
+                        .and_then(|sparse| self.changes(&sparse, count, element, part));
+                    Some(changes.map_err(|error| error.within("sparse"))?)
                 }
-                None => Temporary::new(),
+                None => None,
             };
             Ok(Values { base, changes })
         };
@@ -229,7 +228,7 @@ impl<'a> Data<'a> {
         components: RangeInclusive<usize>,
     ) -> Result<Stream<'_>> {
         let values = self.part_of(index, components, 0)?;
-        if values.changes.is_empty() {
+        if values.changes().is_empty() {
             return Ok(values.base);
         }
         let mut known = self.filled_in.borrow_mut();
@@ -243,9 +242,7 @@ impl<'a> Data<'a> {
 
     pub(super) fn indices(&self, index: Whole) -> Result<Stream<'_>> {
         let Values { base, changes } = self.values(index, 1)?;
-        if changes.is_empty() {
-            return Ok(base);
-        }
+        let Some(changes) = changes else { return Ok(base) };
         let mut indices = Temporary::from(memory::zeroed(base.count())?);
         base.read_indices(0, &mut indices);
         changes.iter().for_each(|change| indices[change.place] = change.value.x as i64 as u32);
@@ -255,7 +252,7 @@ impl<'a> Data<'a> {
     /// All of an accessor's values, which must be finite. Missing components are 0.
     pub(super) fn finite(&self, index: Whole, components: usize) -> Result<Vec<Vec4>> {
         let Values { base, mut changes } = self.values(index, components)?;
-        if components < 4 {
+        if let Some(changes) = changes.as_mut().filter(|_| components < 4) {
             changes.iter_mut().for_each(|change| change.value.w = 0.0);
         }
         let list = Values { base: base.padded_with_zeros(), changes }.to_list()?;

@@ -1,6 +1,7 @@
 //! The container, the JSON, and what the file requires of a reader.
 
-use super::json::{self, Object};
+use super::cursor::Cursor;
+use super::json::{FromJson, Object, Raw};
 use super::schema::Root;
 use crate::base::error::{Error, ErrorKind, Place, Result};
 use crate::base::text::UTF8_MARK;
@@ -28,10 +29,11 @@ pub(super) fn parse<'a>(file: &'a [u8], job: &mut Job) -> Result<(Root<'a>, Opti
         let at = bytes.as_ptr().addr() - file.as_ptr().addr() + error.valid_up_to();
         Error::malformed("the glTF document is not UTF-8").at_byte(at)
     })?;
-    let root: Root =
-        serde_json::from_str(checked).map_err(|error| explain(&error, checked, file))?;
+    let mut cursor = Cursor::new(checked);
+    let root = Root::read(&mut cursor).and_then(|root| cursor.expect_end().map(|()| root));
+    let root = root.map_err(|fault| explain(fault, cursor.place(), checked, file))?;
 
-    check_version(root.asset.get("version").map_or("", |version| version.get().trim_matches('"')))?;
+    check_version(root.asset.get("version").map_or("", |version| version.0.trim_matches('"')))?;
     if let Some(least) = root.asset.text("minVersion")?.filter(|version| **version != *"2.0") {
         let least = &*least;
         return Err(Error::unsupported(format!(
@@ -62,34 +64,30 @@ fn check_version(version: &str) -> Result<()> {
 }
 
 /// Tells a fault in a document from another version, or from JSON of another kind.
-fn explain(error: &serde_json::Error, text: &str, file: &[u8]) -> Error {
-    let fault = json::fault(error);
+fn explain(fault: Error, at: usize, text: &str, file: &[u8]) -> Error {
     if fault.kind() != ErrorKind::Malformed {
         return fault;
     }
-    if let Ok(document) = serde_json::from_str::<Object>(text)
+    if let Ok(document) = Raw(text).parse::<Object>()
         && let Err(refusal) = check_kind(&document)
     {
         return refusal;
     }
     let fault = fault.within("the glTF document is invalid");
-    if !file.starts_with(b"glTF") {
-        return fault
-            .within(format_args!("column {}", error.column()))
-            .at_line(error.line() as u64);
+    if file.starts_with(b"glTF") {
+        return fault.at_byte(text.as_ptr().addr() - file.as_ptr().addr() + at);
     }
-    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-    let start = text.as_ptr().addr() - file.as_ptr().addr();
-    fault.at_byte(
-        start + lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1),
-    )
+    let before = &text.as_bytes()[..at];
+    let line_start = memchr::memrchr(b'\n', before).map_or(0, |end| end + 1);
+    let line = memchr::memchr_iter(b'\n', before).count() + 1;
+    fault.within(format_args!("column {}", at - line_start + 1)).at_line(line as u64)
 }
 
 fn check_kind(document: &Object) -> Result<()> {
     let version = document.object("asset").ok().and_then(|asset| asset.get("version").copied());
     match version {
-        Some(version) => check_version(version.get().trim_matches('"')),
-        None if document.get("meshes").is_some_and(|meshes| meshes.get().starts_with('{')) => {
+        Some(version) => check_version(version.0.trim_matches('"')),
+        None if document.get("meshes").is_some_and(|meshes| meshes.0.starts_with('{')) => {
             check_version("1")
         }
         None if document.get("asset").is_some() => Ok(()),

@@ -1,21 +1,129 @@
 //! JSON values that borrow from the text, and whose memory is counted.
 
+use super::cursor::Cursor;
 use crate::base::error::{Error, Result};
-use crate::base::limits;
 use crate::base::memory::{self, Temporary};
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
 use std::borrow::Cow;
 use std::fmt;
-use std::marker::PhantomData;
 use std::ops::Deref;
 
-/// The message with which a list reports a lack of memory through the parser.
-const NO_MEMORY: &str = "not enough memory";
+/// A type that the schema can ask for.
+pub(super) trait FromJson<'a>: Sized {
+    fn read(from: &mut Cursor<'a>) -> Result<Self>;
+
+    /// What a field of this type is when it is missing or null, or `None` if it must be there.
+    fn absent() -> Option<Self> {
+        None
+    }
+}
+
+/// Declares structs that are read from objects. Each field is followed by its name there, and other
+/// names are skipped.
+macro_rules! records {
+    ($($record:ident $(<$own:lifetime>)? { $($(#[$note:meta])* $field:ident: $kind:ty = $name:literal,)+ })+) => {$(
+        pub(super) struct $record $(<$own>)? {
+            $($(#[$note])* pub(super) $field: $kind,)+
+        }
+
+        impl<'a> FromJson<'a> for $record $(<$own>)? {
+            #[inline]
+            fn read(from: &mut Cursor<'a>) -> Result<Self> {
+                $(let mut $field: Option<$kind> = None;)+
+                from.object(|from, name| {
+                    match &*name {
+                        $($name => $field = FromJson::read(from)?,)+
+                        _ => drop(from.skip()?),
+                    }
+                    Ok(())
+                })?;
+                Ok(Self { $($field: $field.or_else(<$kind>::absent).ok_or_else(|| missing($name))?,)+ })
+            }
+        }
+    )+};
+}
+
+pub(super) use records;
+
+#[cold]
+pub(super) fn missing(name: &str) -> Error {
+    Error::malformed(format!("an object has no \"{name}\""))
+}
+
+impl<'a, T: FromJson<'a>> FromJson<'a> for Option<T> {
+    #[inline(always)]
+    fn read(from: &mut Cursor<'a>) -> Result<Self> {
+        if from.take_word("null") { Ok(None) } else { T::read(from).map(Some) }
+    }
+
+    fn absent() -> Option<Self> {
+        Some(None)
+    }
+}
+
+impl FromJson<'_> for bool {
+    fn read(from: &mut Cursor) -> Result<Self> {
+        let is_true = from.take_word("true");
+        if is_true || from.take_word("false") {
+            Ok(is_true)
+        } else {
+            Err(from.unexpected("true or false"))
+        }
+    }
+
+    fn absent() -> Option<Self> {
+        Some(false)
+    }
+}
+
+impl FromJson<'_> for f32 {
+    fn read(from: &mut Cursor) -> Result<Self> {
+        from.number().map(|value| value as f32)
+    }
+}
+
+impl<const N: usize> FromJson<'_> for [f32; N] {
+    fn read(from: &mut Cursor) -> Result<Self> {
+        let (mut values, mut count) = ([0.0; N], 0);
+        from.list(|from| {
+            values[count.min(N - 1)] = f32::read(from)?;
+            count += 1;
+            Ok(())
+        })?;
+        if count != N {
+            return Err(Error::malformed(format!("a list has {count} numbers; expected {N}")));
+        }
+        Ok(values)
+    }
+}
+
+/// Any value, as it is written.
+#[derive(Clone, Copy)]
+pub(super) struct Raw<'a>(pub(super) &'a str);
+
+impl<'a> Raw<'a> {
+    pub(super) fn parse<T: FromJson<'a>>(self) -> Result<T> {
+        let mut cursor = Cursor::new(self.0);
+        let value = T::read(&mut cursor)?;
+        cursor.expect_end().map(|()| value)
+    }
+}
+
+impl<'a> FromJson<'a> for Raw<'a> {
+    fn read(from: &mut Cursor<'a>) -> Result<Self> {
+        from.skip().map(Self)
+    }
+}
 
 /// A string, which is copied only if it has escapes.
-#[derive(Default, serde::Deserialize)]
-pub(super) struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+#[derive(Default)]
+pub(super) struct Text<'a>(Cow<'a, str>);
+
+impl<'a> FromJson<'a> for Text<'a> {
+    #[inline(always)]
+    fn read(from: &mut Cursor<'a>) -> Result<Self> {
+        from.string().map(Self)
+    }
+}
 
 impl Deref for Text<'_> {
     type Target = str;
@@ -25,7 +133,7 @@ impl Deref for Text<'_> {
     }
 }
 
-/// An index, a count or an offset. The specification lets it be written as `4.0` or `4e0` too.
+/// An index, a count or an offset.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Whole(pub(super) usize);
 
@@ -35,28 +143,10 @@ impl fmt::Display for Whole {
     }
 }
 
-impl<'de> Deserialize<'de> for Whole {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        struct Reader;
-        impl Visitor<'_> for Reader {
-            type Value = Whole;
-
-            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.write_str("a whole number from 0 on")
-            }
-
-            fn visit_u64<E>(self, value: u64) -> Result<Whole, E> {
-                Ok(Whole(usize::try_from(value).unwrap_or(usize::MAX)))
-            }
-
-            fn visit_f64<E: de::Error>(self, value: f64) -> Result<Whole, E> {
-                if value >= 0.0 && value.fract() == 0.0 {
-                    return Ok(Whole(value as usize));
-                }
-                Err(E::invalid_value(de::Unexpected::Float(value), &self))
-            }
-        }
-        from.deserialize_u64(Reader)
+impl FromJson<'_> for Whole {
+    #[inline(always)]
+    fn read(from: &mut Cursor) -> Result<Self> {
+        from.whole_number().map(Self)
     }
 }
 
@@ -85,25 +175,15 @@ impl<T> List<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        struct Reader<T>(PhantomData<T>);
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Reader<T> {
-            type Value = List<T>;
+impl<'a, T: FromJson<'a>> FromJson<'a> for List<T> {
+    fn read(from: &mut Cursor<'a>) -> Result<Self> {
+        let mut list = Self::default();
+        from.list(|from| memory::push(&mut list.0, T::read(from)?))?;
+        Ok(list)
+    }
 
-            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.write_str("a list")
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<List<T>, A::Error> {
-                let mut list = List::default();
-                while let Some(item) = items.next_element()? {
-                    memory::push(&mut list.0, item).map_err(|_| de::Error::custom(NO_MEMORY))?;
-                }
-                Ok(list)
-            }
-        }
-        from.deserialize_seq(Reader(PhantomData))
+    fn absent() -> Option<Self> {
+        Some(Self::default())
     }
 }
 
@@ -127,42 +207,27 @@ impl<T> Map<'_, T> {
     }
 }
 
-impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Map<'a, T> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        struct Reader<'a, T>(PhantomData<(Text<'a>, T)>);
-        impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for Reader<'a, T> {
-            type Value = Map<'a, T>;
-
-            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Map<'a, T>, A::Error> {
-                let mut map = Map::default();
-                while let Some(entry) = entries.next_entry()? {
-                    memory::push(&mut map.0, entry).map_err(|_| de::Error::custom(NO_MEMORY))?;
-                }
-                Ok(map)
-            }
-        }
-        from.deserialize_map(Reader(PhantomData))
+impl<'a, T: FromJson<'a>> FromJson<'a> for Map<'a, T> {
+    fn read(from: &mut Cursor<'a>) -> Result<Self> {
+        let mut map = Self::default();
+        from.object(|from, name| memory::push(&mut map.0, (Text(name), T::read(from)?)))?;
+        Ok(map)
     }
 }
 
 /// An object whose values stay text until they are asked for. It serves the parts of a document
 /// that are few but of many shapes, such as materials and their extensions.
-pub(super) type Object<'a> = Map<'a, &'a RawValue>;
+pub(super) type Object<'a> = Map<'a, Raw<'a>>;
 
 impl<'a> Object<'a> {
     /// An object's `extras`, which may be any value. Any other than an object has no fields.
-    pub(super) fn of_extras(extras: Option<&'a RawValue>) -> Self {
-        extras.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+    pub(super) fn of_extras(extras: Option<Raw<'a>>) -> Self {
+        extras.and_then(|raw| raw.parse().ok()).unwrap_or_default()
     }
 
     /// `None` if the field is missing or null, and an error if it has another type.
-    pub(super) fn field<T: Deserialize<'a>>(&self, name: &str) -> Result<Option<T>> {
-        let Some(raw) = self.get(name).filter(|raw| raw.get() != "null") else { return Ok(None) };
-        serde_json::from_str(raw.get()).map(Some).map_err(|error| fault(&error).within(name))
+    pub(super) fn field<T: FromJson<'a>>(&self, name: &str) -> Result<Option<T>> {
+        self.get(name).map_or(Ok(None), |raw| raw.parse().map_err(|error| error.within(name)))
     }
 
     /// An object within this one. A missing one has no fields.
@@ -179,24 +244,11 @@ impl<'a> Object<'a> {
     }
 
     pub(super) fn numbers<const N: usize>(&self, name: &str, otherwise: f32) -> Result<[f32; N]> {
-        let Some(values) = self.field::<List<f32>>(name)? else { return Ok([otherwise; N]) };
-        let values = <[f32; N]>::try_from(&*values).map_err(|_| {
-            Error::malformed(format!("{name} has {} numbers; expected {N}", values.len()))
-        })?;
+        let values: [f32; N] = self.field(name)?.unwrap_or([otherwise; N]);
         Ok(values.map(|value| if value.is_finite() { value } else { otherwise }))
     }
 
     pub(super) fn text(&self, name: &str) -> Result<Option<Text<'a>>> {
         self.field(name)
     }
-}
-
-/// A parser's error, without its place.
-pub(super) fn fault(error: &serde_json::Error) -> Error {
-    let message = error.to_string();
-    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    if cause != NO_MEMORY {
-        return Error::malformed(cause);
-    }
-    limits::check().err().unwrap_or_else(Error::out_of_memory)
 }

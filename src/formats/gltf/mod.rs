@@ -1,6 +1,7 @@
 //! glTF 2.0.
 
 mod clips;
+mod cursor;
 mod data;
 mod document;
 mod images;

@@ -3,137 +3,102 @@
 //! Those that a file may have by the thousand are structs. The others are [`Object`]s, which their
 //! readers ask for each field. Whatever is not named here is skipped.
 
-use super::json::{List, Map, Object, Text, Whole};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use super::cursor::Cursor;
+use super::json::{FromJson, List, Map, Object, Raw, Text, Whole, missing, records};
+use crate::base::error::Result;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Root<'a> {
-    #[serde(borrow)]
-    pub(super) asset: Object<'a>,
-    #[serde(default)]
-    pub(super) extensions_used: List<Text<'a>>,
-    #[serde(default)]
-    pub(super) extensions_required: List<Text<'a>>,
-    pub(super) scene: Option<Whole>,
-    #[serde(default)]
-    pub(super) scenes: List<Object<'a>>,
-    #[serde(default)]
-    pub(super) nodes: List<Node<'a>>,
-    #[serde(default)]
-    pub(super) meshes: List<Mesh<'a>>,
-    #[serde(default)]
-    pub(super) skins: List<Object<'a>>,
-    #[serde(default)]
-    pub(super) animations: List<Animation<'a>>,
-    #[serde(default)]
-    pub(super) materials: List<Object<'a>>,
-    #[serde(default)]
-    pub(super) textures: List<Object<'a>>,
-    #[serde(default)]
-    pub(super) samplers: List<Object<'a>>,
-    #[serde(default)]
-    pub(super) images: List<Object<'a>>,
-    #[serde(default)]
-    pub(super) accessors: List<Accessor<'a>>,
-    #[serde(default)]
-    pub(super) buffer_views: List<BufferView>,
-    #[serde(default)]
-    pub(super) buffers: List<Object<'a>>,
-}
+records! {
+    Root<'a> {
+        asset: Object<'a> = "asset",
+        extensions_used: List<Text<'a>> = "extensionsUsed",
+        extensions_required: List<Text<'a>> = "extensionsRequired",
+        scene: Option<Whole> = "scene",
+        scenes: List<Object<'a>> = "scenes",
+        nodes: List<Node<'a>> = "nodes",
+        meshes: List<Mesh<'a>> = "meshes",
+        skins: List<Object<'a>> = "skins",
+        animations: List<Animation<'a>> = "animations",
+        materials: List<Object<'a>> = "materials",
+        textures: List<Object<'a>> = "textures",
+        samplers: List<Object<'a>> = "samplers",
+        images: List<Object<'a>> = "images",
+        accessors: List<Accessor<'a>> = "accessors",
+        buffer_views: List<BufferView> = "bufferViews",
+        buffers: List<Object<'a>> = "buffers",
+    }
 
-#[derive(Deserialize)]
-pub(super) struct Node<'a> {
-    #[serde(borrow)]
-    pub(super) name: Option<Text<'a>>,
-    pub(super) children: Option<List<Whole>>,
-    pub(super) matrix: Option<List<f32>>,
-    pub(super) translation: Option<[f32; 3]>,
-    pub(super) rotation: Option<[f32; 4]>,
-    pub(super) scale: Option<[f32; 3]>,
-    pub(super) mesh: Option<Whole>,
-    pub(super) skin: Option<Whole>,
-    pub(super) weights: Option<List<f32>>,
-    pub(super) extras: Option<&'a RawValue>,
-}
+    Node<'a> {
+        name: Option<Text<'a>> = "name",
+        children: Option<List<Whole>> = "children",
+        matrix: Option<List<f32>> = "matrix",
+        translation: Option<[f32; 3]> = "translation",
+        rotation: Option<[f32; 4]> = "rotation",
+        scale: Option<[f32; 3]> = "scale",
+        mesh: Option<Whole> = "mesh",
+        skin: Option<Whole> = "skin",
+        weights: Option<List<f32>> = "weights",
+        extras: Option<Raw<'a>> = "extras",
+    }
 
-#[derive(Deserialize)]
-pub(super) struct Mesh<'a> {
-    #[serde(borrow)]
-    pub(super) name: Option<Text<'a>>,
-    pub(super) primitives: List<Primitive<'a>>,
-    pub(super) weights: Option<List<f32>>,
-    pub(super) extras: Option<&'a RawValue>,
+    Mesh<'a> {
+        name: Option<Text<'a>> = "name",
+        primitives: List<Primitive<'a>> = "primitives",
+        weights: Option<List<f32>> = "weights",
+        extras: Option<Raw<'a>> = "extras",
+    }
+
+    Primitive<'a> {
+        attributes: Attributes<'a> = "attributes",
+        indices: Option<Whole> = "indices",
+        material: Option<Whole> = "material",
+        mode: Option<Whole> = "mode",
+        targets: Option<List<Attributes<'a>>> = "targets",
+    }
+
+    Animation<'a> {
+        name: Option<Text<'a>> = "name",
+        channels: List<Channel<'a>> = "channels",
+        samplers: List<Sampler<'a>> = "samplers",
+        extras: Option<Raw<'a>> = "extras",
+    }
+
+    Channel<'a> {
+        sampler: Whole = "sampler",
+        target: Target<'a> = "target",
+    }
+
+    Target<'a> {
+        /// An extension may aim a channel at something other than a node.
+        node: Option<Whole> = "node",
+        path: Text<'a> = "path",
+    }
+
+    Sampler<'a> {
+        input: Whole = "input",
+        output: Whole = "output",
+        interpolation: Option<Text<'a>> = "interpolation",
+    }
+
+    Accessor<'a> {
+        buffer_view: Option<Whole> = "bufferView",
+        byte_offset: Option<Whole> = "byteOffset",
+        component_type: Whole = "componentType",
+        normalized: bool = "normalized",
+        count: Whole = "count",
+        shape: Text<'a> = "type",
+        sparse: Option<Raw<'a>> = "sparse",
+    }
+
+    BufferView {
+        buffer: Whole = "buffer",
+        byte_offset: Option<Whole> = "byteOffset",
+        byte_length: Whole = "byteLength",
+        byte_stride: Option<Whole> = "byteStride",
+    }
 }
 
 /// The accessor of each attribute, by its name.
 pub(super) type Attributes<'a> = Map<'a, Whole>;
-
-#[derive(Deserialize)]
-pub(super) struct Primitive<'a> {
-    #[serde(borrow)]
-    pub(super) attributes: Attributes<'a>,
-    pub(super) indices: Option<Whole>,
-    pub(super) material: Option<Whole>,
-    pub(super) mode: Option<Whole>,
-    pub(super) targets: Option<List<Attributes<'a>>>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Animation<'a> {
-    #[serde(borrow)]
-    pub(super) name: Option<Text<'a>>,
-    pub(super) channels: List<Channel<'a>>,
-    pub(super) samplers: List<Sampler<'a>>,
-    pub(super) extras: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Channel<'a> {
-    pub(super) sampler: Whole,
-    #[serde(borrow)]
-    pub(super) target: Target<'a>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Target<'a> {
-    /// An extension may aim a channel at something other than a node.
-    pub(super) node: Option<Whole>,
-    #[serde(borrow)]
-    pub(super) path: Text<'a>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Sampler<'a> {
-    pub(super) input: Whole,
-    pub(super) output: Whole,
-    #[serde(borrow)]
-    pub(super) interpolation: Option<Text<'a>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Accessor<'a> {
-    pub(super) buffer_view: Option<Whole>,
-    pub(super) byte_offset: Option<Whole>,
-    pub(super) component_type: Whole,
-    #[serde(default)]
-    pub(super) normalized: bool,
-    pub(super) count: Whole,
-    #[serde(borrow, rename = "type")]
-    pub(super) shape: Text<'a>,
-    pub(super) sparse: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct BufferView {
-    pub(super) buffer: Whole,
-    pub(super) byte_offset: Option<Whole>,
-    pub(super) byte_length: Whole,
-    pub(super) byte_stride: Option<Whole>,
-}
 
 /// In a node's extras: clips that move it are frame data, as in MM3D.
 pub(super) const ATTACHMENT_MARK: &str = "meshbufAttachment";

@@ -9,7 +9,7 @@ use glam::{Vec3, Vec4};
 pub(super) struct Values<'a> {
     pub(super) base: Stream<'a>,
     /// In ascending order of their places.
-    pub(super) changes: Temporary<Change>,
+    pub(super) changes: Option<Temporary<Change>>,
 }
 
 #[derive(Clone, Copy)]
@@ -19,9 +19,13 @@ pub(super) struct Change {
 }
 
 impl Values<'_> {
+    pub(super) fn changes(&self) -> &[Change] {
+        self.changes.as_ref().map_or(&[], |changes| changes)
+    }
+
     pub(super) fn to_list(&self) -> Result<Vec<Vec4>> {
         let mut list = self.base.to_list()?;
-        self.changes.iter().for_each(|change| list[change.place] = change.value);
+        self.changes().iter().for_each(|change| list[change.place] = change.value);
         Ok(list)
     }
 
@@ -42,9 +46,9 @@ impl Values<'_> {
             }
         };
         let Some(last) = picks.len().checked_sub(1) else { return Ok(Temporary::new()) };
-        let from = |place| self.changes.partition_point(|change| change.place < place);
+        let from = |place| self.changes().partition_point(|change| change.place < place);
         let mut changes =
-            self.changes[from(picks.get(0))..from(picks.get(last) + 1)].iter().peekable();
+            self.changes()[from(picks.get(0))..from(picks.get(last) + 1)].iter().peekable();
         if self.is_sparse() {
             for change in changes {
                 picks.find(change.place).map_or(Ok(()), |place| add(place, change.value))?;

@@ -1,0 +1,73 @@
+//! How one copy of a surface goes into model space.
+
+use crate::model::Offset;
+use glam::{Mat3, Mat3A, Mat4, Vec3, Vec4};
+
+/// How one copy of a surface goes into model space. Its normals and weights are normalised.
+#[derive(Clone)]
+pub(crate) struct Placing {
+    pub(crate) matrix: Mat4,
+    /// The model's joint for each of the surface's. Without any, its influences do not count.
+    pub(crate) joints: Vec<u16>,
+    /// The joint that vertices without weights follow.
+    pub(crate) carrier: Option<u16>,
+}
+
+/// What a placing does to directions.
+pub(super) struct Turn {
+    pub(super) axes: Mat3A,
+    /// For normals, which must stay at right angles to the surface.
+    pub(super) cofactors: Mat3A,
+    /// -1 if it mirrors, and else 1.
+    pub(super) side: f32,
+}
+
+impl Placing {
+    pub(super) fn is_mirror(&self) -> bool {
+        Mat3::from_mat4(self.matrix).determinant().signum() < 0.0
+    }
+
+    pub(super) fn turn(&self) -> Turn {
+        let axes = Mat3::from_mat4(self.matrix);
+        let (x, y, z, side) = (axes.x_axis, axes.y_axis, axes.z_axis, axes.determinant().signum());
+        let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * side;
+        Turn { axes: axes.into(), cofactors: cofactors.into(), side }
+    }
+}
+
+impl Turn {
+    /// `normal` is the vertex's own, before it is turned and normalised.
+    pub(super) fn offset(&self, offset: Offset, normal: Vec3) -> Offset {
+        let turned = self.cofactors * offset.normal / (self.cofactors * normal).length();
+        let normal = if turned.is_finite() { turned } else { Vec3::ZERO };
+        Offset { position: self.axes * offset.position, normal }
+    }
+}
+
+/// Multiplies the x, y and z of each value by a matrix, and gives them length 1. What already has
+/// that length keeps its digits. Four values go at a time, each in a lane of its own.
+pub(super) fn turn_directions(matrix: &Mat3A, values: &mut [Vec4]) {
+    let turn_four = |four: &mut [Vec4; 4]| {
+        let lanes = Mat4::from_cols(four[0], four[1], four[2], four[3]).transpose();
+        let [x, y, z] = [0, 1, 2].map(|axis| {
+            lanes.x_axis * matrix.x_axis[axis]
+                + lanes.y_axis * matrix.y_axis[axis]
+                + lanes.z_axis * matrix.z_axis[axis]
+        });
+        let squares = x * x + y * y + z * z;
+        let is_unit = (squares - 1.0).abs().cmple(Vec4::splat(4e-7));
+        let factors = Vec4::select(is_unit, Vec4::ONE, squares.sqrt().recip());
+        let has_direction = factors.cmpgt(Vec4::ZERO) & factors.cmplt(Vec4::INFINITY);
+        let [x, y, z] = [(x, Vec4::ZERO), (y, Vec4::ZERO), (z, Vec4::ONE)]
+            .map(|(own, otherwise)| Vec4::select(has_direction, own * factors, otherwise));
+        let turned = Mat4::from_cols(x, y, z, lanes.w_axis).transpose();
+        *four = [turned.x_axis, turned.y_axis, turned.z_axis, turned.w_axis];
+    };
+    let (fours, rest) = values.as_chunks_mut();
+    let mut last = [Vec4::Z; 4];
+    last[..rest.len()].copy_from_slice(rest);
+    for four in fours.iter_mut().chain([&mut last]) {
+        turn_four(four);
+    }
+    rest.copy_from_slice(&last[..rest.len()]);
+}
