@@ -10,7 +10,7 @@ GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict e
 
 PREFIX ?= /usr/local
 
-.PHONY: build demo install dist test test-git cross lint coverage memcheck fuzz bench header freeze clean
+.PHONY: build demo install dist test test-git cross lint coverage memcheck fuzz bench compare header freeze clean
 
 build:
 	@scripts/setup.sh build
@@ -88,6 +88,12 @@ bench: build
 	scripts/baseline.sh benches/target/baseline
 	MESHBUF_BUILD=$(LIBRARIES) PYTHON=$(abspath $(PYTHON)) cargo run --release --locked --manifest-path benches/Cargo.toml \
 		--target-dir benches/target -- $(ONLY)
+
+compare: build
+	@scripts/setup.sh test
+	scripts/baseline.sh benches/target/baseline
+	$(PYTHON) benches/compare.py $(LIBRARIES)/libmeshbuf.so benches/target/baseline/target/release/libmeshbuf.so \
+		"$(or $(MESHBUF_TEST_DATA),../shared/data)" /usr/share/assimp/models
 
 header:
 	MESHBUF_UPDATE_HEADER=1 cargo test --release --test header

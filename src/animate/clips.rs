@@ -2,6 +2,7 @@
 
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory;
+use crate::base::order::Order;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{
     Animation, AnimationType, Attachment, Curve, Curves, Driver, Joint, JointKeys, Keys, Model,
@@ -41,7 +42,7 @@ impl Model {
         let change = self.skeleton().space * other.skeleton().space.inverse();
         let mut animations = self.rig.animations.to_vec();
         animations.extend(retarget(&clips, self.skeleton(), &sources, &change));
-        animations.sort_by_key(|animation| animation.kind);
+        animations.order_by_key(|animation| animation.kind);
         let mut model = self.clone();
         model.rig.animations = animations.into();
         model.origin.warnings.extend(warnings.into_list());

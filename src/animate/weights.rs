@@ -5,6 +5,7 @@
 
 use crate::base::error::Result;
 use crate::base::memory;
+use crate::base::order::{Order, sort_floats};
 use crate::model::{Curve, Curves, Moment, Sequence};
 use std::collections::BTreeMap;
 
@@ -69,7 +70,7 @@ impl WeightTracks<'_> {
                 |&key: &usize| times[key - 1] == times[key] && weights[key - 1] != weights[key];
             memory::extend(&mut jumps, (1..times.len()).filter(is_jump).map(|key| times[key]))?;
         }
-        jumps.sort_unstable_by(f32::total_cmp);
+        sort_floats(&mut jumps);
         let mut moments = Vec::new();
         for time in clip.span(bends)? {
             if time > 0.0 && jumps.binary_search_by(|jump| jump.total_cmp(&time)).is_ok() {
@@ -118,7 +119,7 @@ impl WeightTracks<'_> {
 
 /// Sorts changes by moment and weight, and adds up those that have both in common.
 pub(crate) fn merge_changes(changes: &mut Vec<WeightChange>) {
-    changes.sort_unstable_by_key(|change| (change.moment, change.weight));
+    changes.order_by_key(|change| (change.moment, change.weight));
     changes.dedup_by(|next, kept| {
         let is_same_cell = (next.moment, next.weight) == (kept.moment, kept.weight);
         if is_same_cell {

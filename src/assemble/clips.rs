@@ -3,6 +3,7 @@
 use super::scene::Clip;
 use crate::base::error::Result;
 use crate::base::memory::{self, Temporary};
+use crate::base::order::sort_floats;
 use crate::model::{Animation, AnimationType, Curves, Motion};
 use std::sync::Arc;
 
@@ -34,7 +35,7 @@ pub(crate) fn key_times(curves: &Curves) -> Result<Vec<f32>> {
             next += 1;
         }
     }
-    times.sort_unstable_by(f32::total_cmp);
+    sort_floats(&mut times);
     times.dedup();
     times.shrink();
     Ok(times.keep())

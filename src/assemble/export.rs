@@ -5,6 +5,7 @@ use super::place::usual_value;
 use super::stream::{Element, Picks};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
+use crate::base::order::Order;
 use crate::model::{AttributeId, ComponentType, Model};
 use std::ops::Range;
 
@@ -121,7 +122,7 @@ fn covered_spans(fields: &[VertexField], stride: usize) -> Result<Vec<Range<usiz
         )));
     }
     let mut ordered: Vec<_> = fields.iter().enumerate().collect();
-    ordered.sort_by_key(|(_, field)| field.offset);
+    ordered.order_by_key(|(_, field)| field.offset);
     let mut spans = Vec::<Range<usize>>::new();
     for (number, field) in ordered {
         let (span, fault) =

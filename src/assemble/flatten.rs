@@ -13,6 +13,7 @@ use super::surface::Surface;
 use crate::base::error::{Result, quoted};
 use crate::base::limits;
 use crate::base::memory::{self, Gather, Temporary};
+use crate::base::order::Order;
 use crate::base::parallel::Threads;
 use crate::base::warning::WarningKind;
 use crate::model::{
@@ -44,7 +45,7 @@ impl Scene<'_> {
         self.placements.retain(|placement| surfaces[placement.surface].corners.count() > 0);
         if !self.placements.is_sorted_by_key(|placement| placement.mesh.primitive) {
             memory::require_room(size_of_val(&self.placements[..]))?;
-            self.placements.sort_by_key(|placement| placement.mesh.primitive);
+            self.placements.order_by_key(|placement| placement.mesh.primitive);
         }
         let has_own_normals = self.shown().any(|surface| surface.has(AttributeId::NORMAL));
         if wants_normals || has_own_normals {

@@ -7,6 +7,7 @@ use super::placing::Placing;
 use super::scene::{Node, Role, Scene, SkinJoint};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather, Temporary};
+use crate::base::order::Order;
 use crate::model::{Attachment, Curves, Influence, Skeleton, Trs, are_finite};
 use glam::{Affine3A, Mat4, Vec3A};
 
@@ -258,7 +259,7 @@ impl RigBuilder {
                 let placed = &self.nodes[driver.target];
                 driver.target = placed.attachment.or(placed.joint).unwrap_or_default();
             }
-            drivers.sort_by_key(|driver| driver.target);
+            drivers.order_by_key(|driver| driver.target);
         }
         Ok(())
     }

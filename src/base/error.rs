@@ -91,32 +91,47 @@ pub struct Error {
     message: Box<Message>,
 }
 
+// These are cold and out of line, which keeps the code around each call small.
 impl Error {
+    #[cold]
+    #[inline(never)]
     pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
         let message = Message { file: String::new(), place: Place::Whole, cause: cause.into() };
         Self { kind, message: Box::new(message) }
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn argument(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidArgument, cause)
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn out_of_range(what: &str, index: usize, count: usize) -> Self {
         Self::argument(format!("{what} {index} is out of range; there are {count}"))
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn malformed(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Malformed, cause)
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn unsupported(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Unsupported, cause)
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn too_large(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::TooLarge, cause)
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn out_of_memory() -> Self {
         Self::new(ErrorKind::OutOfMemory, "not enough memory")
     }
@@ -132,6 +147,8 @@ impl Error {
     }
 
     /// Says which part of a file the fault is in.
+    #[cold]
+    #[inline(never)]
     pub(crate) fn within(mut self, part: impl fmt::Display) -> Self {
         self.message.cause = format!("{part}: {}", self.message.cause);
         self
@@ -143,6 +160,8 @@ impl Error {
     }
 
     /// Names the file, unless a step closer to the fault already has.
+    #[cold]
+    #[inline(never)]
     pub(crate) fn in_file(mut self, file: &str) -> Self {
         if self.message.file.is_empty() {
             file.clone_into(&mut self.message.file);
@@ -172,6 +191,8 @@ impl Error {
 }
 
 impl From<TryReserveError> for Error {
+    #[cold]
+    #[inline(never)]
     fn from(_: TryReserveError) -> Self {
         Self::out_of_memory()
     }
@@ -187,6 +208,8 @@ impl From<Error> for io::Error {
 }
 
 impl From<io::Error> for Error {
+    #[cold]
+    #[inline(never)]
     fn from(error: io::Error) -> Self {
         use io::ErrorKind as Io;
         match error.kind() {
@@ -201,6 +224,8 @@ impl From<io::Error> for Error {
 }
 
 /// Quotes text from a file for a message, shortened when it is long.
+#[cold]
+#[inline(never)]
 pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(200) {
         Some((end, _)) => format!("\"{}...\"", &text[..end]),

@@ -90,11 +90,13 @@ impl Budget {
         Self(Some(Arc::new(Account { limits, spent, refusal })))
     }
 
+    #[inline(never)]
     pub(crate) fn current() -> Self {
         // A host may call from a destructor of its thread, after that of this variable.
         Self(CURRENT.try_with(|it| it.borrow().clone()).unwrap_or_default())
     }
 
+    #[inline(never)]
     pub(crate) fn refund_memory(&self, bytes: usize) {
         if let Some(account) = self.0.as_ref().filter(|_| bytes > 0) {
             let subtract = |spent: u64| Some(spent.saturating_sub(bytes as u64));
@@ -128,6 +130,7 @@ pub(crate) fn left(resource: Resource) -> u64 {
     })
 }
 
+#[inline(never)]
 pub(crate) fn spend(resource: Resource, amount: u64) -> Result<()> {
     let spend = |account: &RefCell<Option<Arc<Account>>>| match &*account.borrow() {
         Some(account) => account.spend(resource, amount),

@@ -12,6 +12,8 @@ use std::io::{self, Read, Write};
 use std::ops::{Deref, DerefMut};
 
 const HUGE_PAGE: usize = 2 << 20;
+/// The capacity with which a list starts that is filled one value at a time.
+const FIRST_ROOM: usize = 4;
 
 fn charge<T>(count: usize) -> Result<()> {
     limits::spend(Resource::Memory, count.saturating_mul(size_of::<T>()) as u64)
@@ -23,6 +25,7 @@ pub(crate) fn count<T: ?Sized>(value: &T) -> Result<()> {
 }
 
 /// A counted copy of a text. Many records of a short file may repeat one long name.
+#[inline(never)]
 pub(crate) fn text(text: &str) -> Result<String> {
     count(text)?;
     let mut copy = String::new();
@@ -154,27 +157,40 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, additional: usize, expected: usize
 }
 
 #[cold]
+#[inline(never)]
 fn grow<T>(values: &mut Vec<T>, additional: usize, expected: usize) -> Result<()> {
     let (before, needed) = (values.capacity(), values.len().saturating_add(additional));
-    // A guess must leave most of the budget to what is certain.
-    let spare = limits::left(Resource::Memory) / 32 / size_of::<T>().max(1) as u64;
-    let guess = expected.min(usize::try_from(spare).unwrap_or(usize::MAX));
-    if before == 0 && guess > needed && values.try_reserve_exact(guess).is_ok() {
+    let guess = if before == 0 { affordable_guess(expected, size_of::<T>()) } else { 0 };
+    if guess > needed && values.try_reserve_exact(guess).is_ok() {
         charge::<T>(guess)?;
     } else {
-        // Room that is never used counts too, so a large list grows by half and does not double.
-        let step = if before * size_of::<T>() < 1 << 16 { before } else { before / 2 };
-        let room = needed.max(before.saturating_add(step));
-        charge::<T>(room - before)?;
-        values.try_reserve_exact(room - values.len())?;
+        values.try_reserve_exact(charge_growth(before, needed, size_of::<T>())? - values.len())?;
     }
     advise_huge_pages(values);
     Ok(())
 }
 
+/// A guess must leave most of the budget to what is certain.
+fn affordable_guess(expected: usize, item_bytes: usize) -> usize {
+    if expected <= FIRST_ROOM {
+        return expected;
+    }
+    let spare = limits::left(Resource::Memory) / 32 / item_bytes.max(1) as u64;
+    expected.min(usize::try_from(spare).unwrap_or(usize::MAX))
+}
+
+/// Chooses a list's next capacity, and counts what that adds.
+#[inline(never)]
+fn charge_growth(before: usize, needed: usize, item_bytes: usize) -> Result<usize> {
+    // Room that is never used counts too, so a large list grows by half and does not double.
+    let step = if before * item_bytes < 1 << 16 { before } else { before / 2 };
+    let room = needed.max(before.saturating_add(step));
+    charge::<u8>((room - before).saturating_mul(item_bytes)).map(|()| room)
+}
+
 #[inline]
 pub(crate) fn push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
-    reserve(values, 1, 4)?;
+    reserve(values, 1, FIRST_ROOM)?;
     values.push(value);
     Ok(())
 }
@@ -222,6 +238,7 @@ pub(crate) trait Gather: Iterator + Sized {
 impl<I: Iterator> Gather for I {}
 
 /// Sees that memory is there, before a step that cannot report a lack of it. It counts nothing.
+#[inline(never)]
 pub(crate) fn require_room(bytes: usize) -> Result<()> {
     // Where so little is lacking, the next small allocation fails anyway.
     if bytes < 1 << 16 {
@@ -258,19 +275,23 @@ pub(crate) fn touch<T: Zeroable + Send>(values: &mut Vec<T>, additional: usize, 
 }
 
 /// Page faults take a third of the time of a large load; huge pages remove most of them.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
 fn advise_huge_pages<T>(values: &mut Vec<T>) {
-    let start = values.as_mut_ptr().cast::<u8>();
-    let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
-    let bytes = (values.capacity() * size_of::<T>()).saturating_sub(skipped);
+    let bytes = values.capacity() * size_of::<T>();
     if bytes >= HUGE_PAGE {
-        let whole_pages = bytes / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range lies inside the vector's allocation, and this advice leaves its
-        // contents alone. A kernel without huge pages refuses it, which is harmless.
-        unsafe { libc::madvise(start.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+        advise(values.as_mut_ptr().cast(), bytes);
     }
 }
 
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+#[inline(never)]
+fn advise(start: *mut u8, bytes: usize) {
+    let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+    let whole_pages = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+    // SAFETY: this advice leaves the contents of any range alone. A kernel without huge pages refuses
+    // it, which is harmless.
+    unsafe { libc::madvise(start.wrapping_add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+}
+
 #[cfg(not(target_os = "linux"))]
-fn advise_huge_pages<T>(_: &mut Vec<T>) {}
+fn advise(_: *mut u8, _: usize) {}

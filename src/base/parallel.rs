@@ -50,23 +50,29 @@ fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Runs `helper` on `threads - 1` new threads and `own` on this one.
 fn with_helpers<R>(threads: usize, helper: impl Fn() + Sync, own: impl FnOnce() -> R) -> R {
+    let (mut own, mut result) = (Some(own), None);
+    run_with_helpers(threads, &helper, &mut || result = own.take().map(|own| own()));
+    result.expect("this thread's own work always runs")
+}
+
+/// The part of [`with_helpers`] that need not be compiled anew for each caller.
+fn run_with_helpers(threads: usize, helper: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
     if threads <= 1 {
         return own();
     }
     let budget = Budget::current();
-    let helper = || budget.covering(&helper);
+    let helper = || budget.covering(helper);
     thread::scope(|scope| {
         // A thread that cannot start is no failure: the others take its share.
         let start =
             |_| thread::Builder::new().name(WORKER_NAME.into()).spawn_scoped(scope, helper).ok();
         let helpers: Vec<_> = (1..threads).filter_map(start).collect();
-        let result = own();
+        own();
         // The scope alone would return while a thread still runs its exit code in this library.
         for helper in helpers {
             helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
-        result
-    })
+    });
 }
 
 /// Calls `work` on every item, in no fixed order.
@@ -80,7 +86,7 @@ where
             work(item);
         }
     };
-    with_helpers(threads, drain, drain);
+    run_with_helpers(threads, &drain, &mut &drain);
 }
 
 /// Streams jobs through three steps: `fill` in order, `work` on any thread, `commit` in order.

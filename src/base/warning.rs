@@ -97,6 +97,8 @@ pub(crate) struct Warnings {
 impl Warnings {
     const MOST_OF_A_KIND: usize = 32;
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn add(&mut self, kind: WarningKind, file: &str, place: Place, mut cause: String) {
         let earlier = self.places.entry(kind).or_default();
         let is_same = |&at: &usize| self.list[at].cause() == cause && self.list[at].file() == file;

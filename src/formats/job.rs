@@ -52,6 +52,8 @@ impl<'a> Job<'a> {
     }
 
     /// Warns about the model's own file.
+    #[cold]
+    #[inline(never)]
     pub(crate) fn warn(&mut self, kind: WarningKind, place: Place, cause: impl Into<String>) {
         self.warnings.add(kind, &self.label, place, cause.into());
     }

@@ -45,6 +45,8 @@ impl<'a> Output<'a> {
         self.path
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn warn(&mut self, kind: WarningKind, cause: impl Into<String>) {
         self.warnings.add(kind, &self.path.to_string_lossy(), Place::Whole, cause.into());
     }

@@ -1,5 +1,6 @@
 //! Lists the models of a source, going by their names.
 
+use crate::base::order::Order;
 use crate::formats::table::FORMATS;
 use crate::source::{Inventory, Obstacle, Source};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
@@ -19,7 +20,7 @@ impl Source {
         let Inventory { files, obstacles } = self.model_inventory(false);
         let paths = files.into_iter().chain(obstacles.into_iter().map(|obstacle| obstacle.path));
         let mut names: Vec<_> = paths.map(|path| listed_name(&path)).collect();
-        names.sort();
+        names.order_by(Ord::cmp);
         names.dedup();
         names
     }
@@ -31,9 +32,9 @@ impl Source {
         let is_listed =
             |path: &[u8]| is_model(path) || !has_models && ends_in(path, BUFFER_ENDINGS);
         files.retain(|file| is_listed(file));
-        files.sort();
+        files.order_by(Ord::cmp);
         obstacles.retain(|obstacle: &Obstacle| obstacle.is_folder() || is_listed(&obstacle.path));
-        obstacles.sort_by(|a, b| a.path.cmp(&b.path));
+        obstacles.order_by(|a, b| a.path.cmp(&b.path));
         Inventory { files, obstacles }
     }
 }

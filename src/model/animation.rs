@@ -5,6 +5,7 @@ use super::skeleton::Skeleton;
 use super::transform::{Property, Trs};
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
+use crate::base::order::{Order, sort_floats};
 use glam::{Quat, Vec3A};
 use std::fmt;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ pub(crate) struct Rig {
 
 impl Rig {
     pub(crate) fn new(skeleton: Skeleton, mut animations: Vec<Animation>) -> Self {
-        animations.sort_by_key(|animation| animation.kind);
+        animations.order_by_key(|animation| animation.kind);
         Self { skeleton: Arc::new(skeleton), animations: animations.into() }
     }
 }
@@ -241,7 +242,7 @@ impl Curves {
     pub(crate) fn span(&self, mut times: Vec<f32>) -> Result<Vec<f32>> {
         times.retain(|&time| 0.0 < time && time < self.length);
         memory::extend(&mut times, [0.0, self.length])?;
-        times.sort_unstable_by(f32::total_cmp);
+        sort_floats(&mut times);
         times.dedup();
         Ok(times)
     }

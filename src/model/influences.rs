@@ -1,6 +1,7 @@
 //! The joints that move a vertex, of which the vertex buffer has room for four.
 
 use super::{Attribute, AttributeId, ComponentType};
+use crate::base::order::Order;
 
 /// A joint, and its share in moving something.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +20,7 @@ impl Influence {
         }
         let is_repeated = |at: usize| all[..at].iter().any(|other| other.joint == all[at].joint);
         if all.len() > 16 || (1..all.len()).any(is_repeated) {
-            all.sort_by_key(|influence| influence.joint);
+            all.order_by_key(|influence| influence.joint);
             all.dedup_by(|next, kept| {
                 if next.joint == kept.joint {
                     kept.weight = (kept.weight + next.weight).min(f32::MAX);

@@ -1,6 +1,7 @@
 //! How a vertex is laid out, in the terms of an obj2buf header.
 
 use crate::base::error::{Error, Result};
+use crate::base::order::Order;
 use std::borrow::Cow;
 
 /// What an attribute holds. The number is also its default GL location.
@@ -230,7 +231,7 @@ impl Layout {
 
     /// The same encodings over other attributes, laid out as by [`Layout::packed`].
     pub(crate) fn with_attributes(&self, mut attributes: Vec<Attribute>) -> Result<Self> {
-        attributes.sort_by_key(|attribute| attribute.id);
+        attributes.order_by_key(|attribute| attribute.id);
         let mut stride = 0;
         for attribute in &mut attributes {
             attribute.offset = stride as u8;

@@ -13,6 +13,7 @@ use super::morph::{MorphTarget, Morphs};
 use super::origin::{Axis, Format, Origin, UvOrigin};
 use super::skeleton::{Attachment, Joint, Skeleton};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::order::Order;
 use crate::base::warning::Warning;
 use glam::Vec3;
 use std::fmt;
@@ -291,7 +292,7 @@ impl Model {
                 .map(|id| self.layout().decode(id, self.vertex(vertex)));
             let pairs = joints.into_iter().zip(weights).filter(|it| it.1 > 0.0);
             all.extend(pairs.map(|(joint, weight)| Influence { joint: joint as u16, weight }));
-            all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            all.order_by(|a, b| b.weight.total_cmp(&a.weight));
         }
     }
 }

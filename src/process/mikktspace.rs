@@ -5,6 +5,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Lease, Temporary};
+use crate::base::order::{Order, sort_floats};
 use crate::base::parallel::{self, Threads, lock};
 use bevy_mikktspace::{Geometry, TangentSpace};
 use foldhash::fast::FixedState;
@@ -61,7 +62,7 @@ impl Surface {
         let mut crowded: Vec<_> = (0..self.points.len())
             .filter(|&corner| counts[bucket(&self.points[corner])] > MOST_CORNERS)
             .collect();
-        crowded.sort_by_key(|&corner| key(&self.points[corner]));
+        crowded.order_by_key(|&corner| key(&self.points[corner]));
         let alike = crowded.chunk_by(|&a, &b| key(&self.points[a]) == key(&self.points[b]));
         let hubs: Vec<_> =
             alike.filter(|corners| corners.len() > MOST_CORNERS).map(<[_]>::to_vec).collect();
@@ -152,7 +153,7 @@ pub(crate) fn frames(
             None => cells.push(cell),
         }
     }
-    cells.sort_by_key(|cell| std::cmp::Reverse(cell.triangles.len()));
+    cells.order_by_key(|cell| std::cmp::Reverse(cell.triangles.len()));
     let all = Mutex::new(Ok(memory::filled(Frame::default(), 3 * triangles)?));
     let threads = threads.for_shares(cells.len());
     let in_hand: usize = cells.iter().take(threads).map(|cell| cell.triangles.len()).sum();
@@ -193,7 +194,7 @@ impl Cell {
         let samples = || self.triangles.iter().step_by(count / 509).map(|it| it.1);
         let cut = |axis: usize| {
             let mut starts: Vec<_> = samples().map(|it| it[0][axis]).collect();
-            starts.sort_by(f32::total_cmp);
+            sort_floats(&mut starts);
             let middle = starts[starts.len() / 2].clamp(self.bounds[0][axis], self.bounds[1][axis]);
             let sizes = [
                 samples().filter(|it| it[0][axis] < middle).count(),

@@ -3,6 +3,7 @@
 use super::outside::OutsideImages;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
+use crate::base::order::Order;
 use crate::formats::table::{FORMATS, Writer};
 use crate::formats::{Output, SaveOptions};
 use crate::model::Model;
@@ -31,7 +32,7 @@ fn writer_for(ending: &str) -> Result<Writer> {
     let found = writers.clone().find(|&(own, _)| own == ending);
     found.map(|(_, write)| write).ok_or_else(|| {
         let mut endings: Vec<_> = writers.map(|(ending, _)| ending).collect();
-        endings.sort_unstable();
+        endings.order_by(Ord::cmp);
         Error::argument(format!("the name must end in one of .{}", endings.join(", .")))
     })
 }

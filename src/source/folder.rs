@@ -3,6 +3,7 @@
 use super::inventory::{Inventory, Obstacle};
 use super::{Contents, Entry, EntryKind, Probe, Store, path};
 use crate::base::error::{Error, Result};
+use crate::base::order::Order;
 use std::collections::{HashSet, VecDeque};
 use std::fs::DirEntry;
 use std::io;
@@ -47,7 +48,7 @@ impl Folder {
         for entry in self.root.join(path::to_native(folder)).read_dir()? {
             entries.push(describe(entry?));
         }
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.order_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)
     }
 }
@@ -86,7 +87,7 @@ impl Store for Folder {
         let real = self.resolve(folder).filter(|real| anywhere || real.starts_with(&self.root));
         let entries = real.and_then(|real| real.read_dir().ok()).into_iter().flatten().flatten();
         let mut entries: Vec<_> = entries.take(MOST_ENTRIES).map(describe).collect();
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.order_by(|a, b| a.name.cmp(&b.name));
         entries
     }
 

@@ -4,6 +4,7 @@ use super::data::{ClipData, ModelData};
 use crate::assemble;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
+use crate::base::order::Order;
 use crate::model::{
     Animation, AnimationType, Curve, Curves, Driver, Interpolation, Joint, Motion, Property, Rig,
     Skeleton, TargetType, Track,
@@ -62,7 +63,7 @@ fn clip(given: &ClipData, joint_count: usize) -> Result<Animation> {
         memory::push(&mut curves.joints, driver)?;
     }
     let aim = |driver: &Driver| (driver.target, driver.property);
-    curves.joints.sort_unstable_by_key(aim);
+    curves.joints.order_by_key(aim);
     if let Some([twin, _]) = curves.joints.array_windows().find(|[a, b]| aim(a) == aim(b)) {
         let (joint, property) = aim(twin);
         return Err(Error::argument(

@@ -7,6 +7,7 @@ use crate::assemble::{
 };
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather};
+use crate::base::order::Order;
 use crate::base::parallel::Threads;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
@@ -237,13 +238,13 @@ fn meshes(data: &ModelData, corner_count: usize, job: &mut Job) -> Result<Vec<Me
         job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);
     }
     let mut meshes = memory::copied(data.meshes)?;
-    meshes.sort_by_key(|mesh| mesh.primitive);
+    meshes.order_by_key(|mesh| mesh.primitive);
     Ok(meshes)
 }
 
 fn first_unused_corner(meshes: &[Mesh], corner_count: usize) -> Result<Option<usize>> {
     let mut ranges = meshes.iter().map(Mesh::range).gather_temporary()?;
-    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.order_by_key(|range| range.start);
     let mut covered = 0;
     for range in ranges.iter() {
         if range.start <= covered {

@@ -5,6 +5,7 @@ use super::values::{quaternion, vector};
 use crate::assemble::Clip;
 use crate::base::error::{Error, Result, quoted};
 use crate::base::memory::{self, Gather};
+use crate::base::order::sort_floats;
 use crate::model::{Curve, Curves, Driver, Interpolation, Moment, Property};
 use glam::Vec4;
 
@@ -111,7 +112,7 @@ impl Blend<'_> {
                     .map(|it| span[0] + (span[1] - span[0]) * it),
             );
         }
-        times.sort_by(f32::total_cmp);
+        sort_floats(&mut times);
         let weight = move |shape, value: f32| {
             let upper = stops.partition_point(|stop| stop.0 < value).clamp(1, stops.len() - 1);
             let (from, to) = (stops[upper - 1], stops[upper]);

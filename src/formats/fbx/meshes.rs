@@ -9,6 +9,7 @@ use crate::assemble::{
 };
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
+use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::flatten;
 use crate::formats::job::Job;
@@ -245,7 +246,7 @@ fn add_shapes(mesh: &ufbx::Mesh, points: &[u32], surface: &mut Surface) -> Resul
             }
         }
         // Of two offsets for one point, the file's last counts.
-        moved.sort_by_key(|moved| moved.vertex);
+        moved.order_by_key(|moved| moved.vertex);
         moved.dedup_by_key(|moved| moved.vertex);
         memory::push(&mut surface.shapes, moved)?;
     }

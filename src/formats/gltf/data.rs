@@ -7,6 +7,7 @@ use super::uri;
 use crate::assemble::{ArrayType, Element, Stream};
 use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
+use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::{are_finite, check_buffer_size};
@@ -212,7 +213,7 @@ impl<'a> Data<'a> {
         if !places.is_sorted_by(|a, b| a < b) {
             // Of two changes to one place, the last counts.
             changes.reverse();
-            changes.sort_by_key(|change| change.place);
+            changes.order_by_key(|change| change.place);
             changes.dedup_by_key(|change| change.place);
         }
         Ok(changes)

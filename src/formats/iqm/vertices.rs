@@ -4,6 +4,7 @@ use super::file::{File, fault, field};
 use crate::assemble::{ArrayType, Element, NO_VALUES, Picks, Source, Stream, Surface, blocks};
 use crate::base::error::{Place, Result, quoted};
 use crate::base::memory::Temporary;
+use crate::base::order::Order;
 use crate::base::text;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
@@ -70,7 +71,7 @@ pub(super) fn describe<'a>(
         return Layout::packed(vec![Attribute::floats(AttributeId::POSITION, 3)]);
     }
     let mut arrays = read_arrays(file, count, joint_count, job)?;
-    arrays.sort_by_key(|array| array.attribute.id);
+    arrays.order_by_key(|array| array.attribute.id);
     let find = |id| arrays.iter().find(|array| array.attribute.id == id);
     if find(AttributeId::POSITION).is_none() {
         return Err(fault(

@@ -5,6 +5,7 @@ use super::rig::target;
 use super::tracks::{Mode, ObjectKey, Timing, Track, VertexTracks};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::memory::{self, Gather};
+use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::{Animation, AnimationType, Curves, Property, Skeleton};
@@ -57,7 +58,7 @@ pub(super) fn read(
             clips
         }
     };
-    clips.sort_by_key(|clip| clip.kind);
+    clips.order_by_key(|clip| clip.kind);
     for Clip { kind, wraps, curves, vertices, vertex_keys, joint_keys, point_keys, .. } in
         &mut clips
     {

@@ -3,6 +3,7 @@
 use super::container::{Cursor, File, Section, Version};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
+use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::{Attachment, Influence, Skeleton, Trs};
@@ -142,7 +143,7 @@ fn read_influences(
 fn resolve(mut stored: Vec<(Influence, bool)>) -> Vec<Influence> {
     // The last for a joint counts.
     stored.reverse();
-    stored.sort_by_key(|it| it.0.joint);
+    stored.order_by_key(|it| it.0.joint);
     stored.dedup_by_key(|it| it.0.joint);
     let remainders = stored.iter().filter(|it| it.1).count() as f32;
     let left = 1.0 - stored.iter().filter(|it| !it.1).map(|it| it.0.weight).sum::<f32>();

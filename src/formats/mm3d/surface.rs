@@ -12,6 +12,7 @@ use super::tracks::{VertexTrack, VertexTracks};
 use crate::assemble::{self, Builder, Corners, Element, InfluenceLists, Influences, Stream};
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
+use crate::base::order::sort_floats;
 use crate::base::parallel::Threads;
 use crate::formats::job::Job;
 use crate::model::{
@@ -156,7 +157,7 @@ impl<'a> Surface<'a> {
     ) -> (Sequence, Vec<(Moment, u32)>) {
         let patterns = || patterns.iter().map(|&pattern| &tracks.patterns[pattern as usize]);
         let mut times: Vec<_> = patterns().flat_map(|knots| &knots.times).copied().collect();
-        times.sort_by(f32::total_cmp);
+        sort_floats(&mut times);
         times.dedup();
         let (mut sequence, mut shapes) =
             (Sequence { times: Vec::new(), weights: Vec::new() }, Vec::new());

@@ -5,6 +5,7 @@ use super::container::Version;
 use super::rig::rotation;
 use crate::base::error::Result;
 use crate::base::memory;
+use crate::base::order::Order;
 use crate::model::{Curve, Driver, Interpolation, Moment, Property, Trs};
 use foldhash::HashMap;
 use glam::Vec3;
@@ -152,7 +153,7 @@ impl Timing<'_> {
         memory::require_room(2 * size_of_val(&keys[..]))?;
         // The last key for a frame counts.
         keys.reverse();
-        keys.sort_by_key(|key| (key.target, key.property, key.frame));
+        keys.order_by_key(|key| (key.target, key.property, key.frame));
         keys.dedup_by_key(|key| (key.target, key.property, key.frame));
         let driver = |keys: &[ObjectKey]| {
             let (ObjectKey { target, property, .. }, mut track) = (keys[0], Track::default());

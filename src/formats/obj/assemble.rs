@@ -4,6 +4,7 @@ use super::geometry::{self, Fans, Geometry, Segment};
 use super::parsed::NO_COLOR;
 use super::weld::Key;
 use crate::base::error::Result;
+use crate::base::order::Order;
 use crate::base::{memory, parallel};
 use crate::model::{
     self, Attribute, AttributeId, Bounds, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model,
@@ -44,7 +45,7 @@ pub(super) fn assemble(
         }
     }
     meshes.retain(|mesh| mesh.count > 0);
-    meshes.sort_by_key(|mesh| mesh.first);
+    meshes.order_by_key(|mesh| mesh.first);
 
     let vertices = Vertices::new(layout, Buffer::from_words(bytemuck::cast_vec(vertices)));
     let indices = Indices::new(indices, IndexWidth::usual_for(vertices.count()))?;

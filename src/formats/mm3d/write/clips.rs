@@ -7,6 +7,7 @@ use super::sections::{Record, Sections};
 use super::vertices::Welded;
 use crate::base::error::{Error, Result, quoted};
 use crate::base::memory;
+use crate::base::order::sort_floats;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::formats::mm3d::clips::WRAP;
@@ -178,7 +179,7 @@ impl Clip<'_> {
         for track in objects.iter().flatten() {
             memory::extend(&mut timetable, track.keys.iter().map(|key| key.time))?;
         }
-        timetable.sort_unstable_by(f32::total_cmp);
+        sort_floats(&mut timetable);
         timetable.dedup();
         check_frame_count(self.animation, timetable.len())?;
 

@@ -7,6 +7,7 @@ use super::vertices::Welded;
 use crate::animate::WeightTracks;
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
+use crate::base::order::Order;
 use crate::formats::mm3d::tracks::Mode;
 use crate::formats::pieces::Pieces;
 use crate::model::{Curves, Model, Moment, Morphs};
@@ -52,7 +53,7 @@ impl<'a> Movers<'a> {
         let tracks = clip.weight_tracks(|weight| &self.patches_of_weight[weight]);
         let members = tracks.keys().flat_map(|&patch| &self.members_of_patch[patch]);
         let mut members = members.copied().gather()?;
-        members.sort_unstable_by_key(|member| member.vertex);
+        members.order_by_key(|member| member.vertex);
 
         let mut frames = Frames { vertex_count: self.welded.origins.len(), ..Frames::default() };
         for members in members.chunk_by(|a, b| a.patch == b.patch) {
@@ -100,7 +101,7 @@ struct Term {
 impl PatchMotion {
     fn new(morphs: &Morphs, patch: usize, tracks: &WeightTracks, clip: &Curves) -> Result<Self> {
         let mut shapes = memory::copied(morphs.shapes_of(patch))?;
-        shapes.sort_unstable_by_key(|shape| shape.weight);
+        shapes.order_by_key(|shape| shape.weight);
         let moments = tracks.moments(clip)?;
         let changes = tracks.changes(&moments, |weight| morphs.rest_weight(weight))?;
         let mut changes = changes.iter().peekable();

@@ -20,7 +20,9 @@ impl Welded {
             .corners(0..3 * model.count(Primitive::Triangles))
             .for_each(|it| used[it as usize] = true);
         let mut order: Vec<_> = (0..used.len() as u32).filter(|&it| used[it as usize]).collect();
-        order.sort_by_key(|&vertex| model.vertices().file_vertices.get(vertex as usize));
+        order.sort_unstable_by_key(|&vertex| {
+            (model.vertices().file_vertices.get(vertex as usize), vertex)
+        });
 
         let mut welded =
             Self { numbers: vec![0; used.len()], origins: Vec::new(), positions: Vec::new() };
