@@ -31,6 +31,7 @@ REPAIRED = {
 }
 # Why assimp is no judge of these.
 UNLIKE = {
+    "glTF2/wrongTypes": "it refuses a wrong type in a part that meshbuf does not read",
     "glTF2/BoxWithInfinites": "it keeps the infinities",
     "glTF2/TestNoRootNode": "there is nothing to compare",
     "glTF2/issue_3269": "it refuses a second set of texture coordinates without a first",

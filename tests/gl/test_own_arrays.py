@@ -12,7 +12,7 @@ VIEW = np.diag([0.4, 0.4, -0.1, 1])
 
 def picture(context, model, view=VIEW):
     gpu, pose = context.upload(model), Pose(model, 1, 0.3)
-    found = context.picture(gpu, viewProjection=view, pose=pose, flags=MB.DRAW_UNLIT)
+    found = context.picture(gpu, viewProjection=view, pose=pose)
     assert len(np.unique(found.reshape(-1, 4), axis=0)) > 3
     return found
 

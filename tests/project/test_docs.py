@@ -30,6 +30,7 @@ float *viewProjection, *arm, seconds, elapsed;
 size_t size, vertexBytes, indexBytes;
 int fd, walk, wave;
 unsigned jointCount, program, vertexShader;
+void *mapped;
 void unmap(void *);
 """
 

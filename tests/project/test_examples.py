@@ -121,3 +121,10 @@ def test_the_program_for_other_platforms_passes_here(tmp_path):
 def test_every_example_is_listed():
     listed = set(re.findall(r"\]\((\w+\.c)\)", (ROOT / "c-examples/README.md").read_text()))
     assert listed == {it.name for it in (ROOT / "c-examples").glob("*.c")}
+
+
+def test_the_terrain_is_green_and_fills_the_picture(tmp_path):
+    picture = drawn("terrain", tmp_path)
+    assert (picture[..., 1] > picture[..., 2] + 20).mean() > 0.1 and colors(
+        tmp_path / "out.png"
+    ) > 500
