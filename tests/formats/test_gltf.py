@@ -349,3 +349,49 @@ def test_json_that_is_cut_anywhere_or_goes_on_is_refused():
     whole = as_text(NAME=r'"a\\"', EXTRAS='{"a": ["\\""]}')
     for broken in [*(whole[:length] for length in range(1, len(whole))), whole + "}"]:
         refused(MB.ERROR_MALFORMED, "the glTF document is invalid", parse, broken)
+
+
+def mapped(**info):
+    return dict(pbrMetallicRoughness=dict(baseColorTexture=dict(index=0, **info)))
+
+
+@pytest.mark.parametrize(
+    "changes, warning",
+    [
+        (dict(materials=[[]]), None),
+        (dict(materials=[dict(pbrMetallicRoughness=[], extensions=[])]), None),
+        (dict(materials=[dict(extensions={"KHR_materials_unlit": []})]), None),
+        (dict(materials=[dict(extensions={"KHR_materials_ior": {"ior": "x"}})]), "_ior is left"),
+        (
+            dict(materials=[mapped(extensions={"KHR_texture_transform": {"offset": [None, 1]}})]),
+            "KHR_texture_transform is left out",
+        ),
+        (dict(textures=[dict(source=0, extensions={"MSFT_texture_dds": 3})]), "_dds is left out"),
+        (dict(animations=[dict(channels=[None, {}, {"target": {}}])]), "channel without"),
+    ],
+)
+def test_untidy_optional_parts_do_not_stop_a_load(changes, warning):
+    file = Document(materials=[mapped()], textures=[dict(source=0)], images=[dict(uri="a.png")])
+    file.add("nodes", mesh=file.mesh(material=0, targets=[{"NORMAL": None}]))
+    file.update(changes)
+    model = parse(file.glb(), {"a.png": solid(1, 2, 3)})
+    assert model.info.triangleCount == 1
+    assert warning in model.warnings[0] if warning else not model.warnings
+
+
+def test_the_version_may_have_escapes():
+    assert parse(rb'{"asset": {"version": "2\u002e0"}}').info.format == MB.FORMAT_GLTF
+
+
+def test_a_large_sparse_index_is_not_rounded():
+    file, far = Document(), 2**24 + 1
+
+    def sparse(place, values):
+        indices = dict(bufferView=file.view(np.uint32(place).tobytes()), componentType=5125)
+        return dict(count=1, indices=indices, values=dict(bufferView=file.view(values.tobytes())))
+
+    moved = sparse(far, np.full(3, 9, "i1"))
+    positions = file.add("accessors", componentType=5120, type="VEC3", count=far + 1, sparse=moved)
+    indices = file.accessor([0, 1, 2], "uint32", sparse=sparse(2, np.uint32(far)))
+    file.add("nodes", mesh=file.mesh(attributes={"POSITION": positions}, indices=indices))
+    assert parse(file.glb()).bounds()[1].tolist() == [9, 9, 9]

@@ -3,7 +3,7 @@
 use super::data::Data;
 use super::json::{Object, Whole};
 use super::nodes::Tree;
-use super::schema::{Animation, Sampler};
+use super::schema::{Animation, Channel, Sampler, Target};
 use super::sparse::Change;
 use crate::assemble::Clip;
 use crate::base::error::{Error, Place, Result};
@@ -34,8 +34,16 @@ impl<'a> Reader<'a> {
         let mut curves = Curves::new(1.0, 0.0);
         memory::reserve(&mut curves.joints, animation.channels.len(), 0)?;
         for channel in animation.channels.iter() {
-            let Some(node) = channel.target.node else { continue };
-            let sampler = animation.samplers.item(channel.sampler, "samplers")?;
+            let Some(Channel {
+                sampler: Some(sampler),
+                target: Some(Target { node: Some(node), path: Some(ref path) }),
+            }) = *channel
+            else {
+                let cause = "a channel without a sampler, a node or a path is skipped";
+                job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
+                continue;
+            };
+            let sampler = animation.samplers.item(sampler, "samplers")?;
             self.data.root.nodes.item(node, "nodes")?;
             let interpolation = match sampler.interpolation.as_deref().unwrap_or("LINEAR") {
                 "STEP" => Some(Interpolation::Step),
@@ -43,7 +51,7 @@ impl<'a> Reader<'a> {
                 "CUBICSPLINE" => Some(Interpolation::Cubic),
                 _ => None,
             };
-            let property = match (&*channel.target.path, interpolation) {
+            let property = match (&**path, interpolation) {
                 ("translation", Some(_)) => Some(Property::Translation),
                 ("rotation", Some(_)) => Some(Property::Rotation),
                 ("scale", Some(_)) => Some(Property::Scale),

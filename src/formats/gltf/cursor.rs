@@ -91,7 +91,7 @@ impl<'a> Cursor<'a> {
         mut read_value: impl FnMut(&mut Self, Cow<'a, str>) -> Result<()>,
     ) -> Result<()> {
         if !self.take(b'{') {
-            return Err(self.unexpected("an object"));
+            return self.empty_list_for_object();
         }
         self.items_until(b'}', |cursor| {
             let name = cursor.string()?;
@@ -100,6 +100,17 @@ impl<'a> Cursor<'a> {
             }
             read_value(cursor, name)
         })
+    }
+
+    /// Writers in Lua and PHP cannot tell an empty object from an empty list.
+    #[cold]
+    fn empty_list_for_object(&mut self) -> Result<()> {
+        let start = self.at;
+        if self.take(b'[') && self.take(b']') {
+            return Ok(());
+        }
+        self.at = start;
+        Err(self.unexpected("an object"))
     }
 
     #[inline(always)]

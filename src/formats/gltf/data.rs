@@ -177,13 +177,14 @@ impl<'a> Data<'a> {
         read().map_err(|error| error.within(format!("accessors[{index}]")))
     }
 
-    fn changes(
+    /// The places that a sparse accessor changes, and the value for each.
+    fn sparse_parts(
         &self,
         sparse: &Object,
         total: usize,
         element: Element,
         part: [usize; 2],
-    ) -> Result<Temporary<Change>> {
+    ) -> Result<(Temporary<u32>, Stream<'_>)> {
         let required = |object: &Object, name| {
             object
                 .field::<Whole>(name)?
@@ -204,6 +205,17 @@ impl<'a> Data<'a> {
                 "index {place} is out of range; there are {total} elements"
             )));
         }
+        Ok((places, values))
+    }
+
+    fn changes(
+        &self,
+        sparse: &Object,
+        total: usize,
+        element: Element,
+        part: [usize; 2],
+    ) -> Result<Temporary<Change>> {
+        let (places, values) = self.sparse_parts(sparse, total, element, part)?;
         let values = Temporary::from(values.to_list()?);
         let changes = places
             .iter()
@@ -242,11 +254,16 @@ impl<'a> Data<'a> {
     }
 
     pub(super) fn indices(&self, index: Whole) -> Result<Stream<'_>> {
-        let Values { base, changes } = self.values(index, 1)?;
-        let Some(changes) = changes else { return Ok(base) };
+        let base = self.values(index, 1)?.base;
+        let Some(sparse) = self.root.accessors[index.0].sparse else { return Ok(base) };
         let mut indices = Temporary::from(memory::zeroed(base.count())?);
         base.read_indices(0, &mut indices);
-        changes.iter().for_each(|change| indices[change.place] = change.value.x as i64 as u32);
+        // Floats would round a large index.
+        let (places, values) =
+            self.sparse_parts(&sparse.parse()?, base.count(), base.element(), [0, 1])?;
+        for (number, &place) in places.iter().enumerate() {
+            values.read_indices(number, &mut indices[place as usize..][..1]);
+        }
         Ok(Stream::owning_indices(indices))
     }
 

@@ -1,7 +1,7 @@
 //! The container, the JSON, and what the file requires of a reader.
 
 use super::cursor::Cursor;
-use super::json::{FromJson, Object, Raw};
+use super::json::{FromJson, Object, Raw, Text};
 use super::schema::Root;
 use crate::base::error::{Error, ErrorKind, Place, Result};
 use crate::base::text::UTF8_MARK;
@@ -33,7 +33,7 @@ pub(super) fn parse<'a>(file: &'a [u8], job: &mut Job) -> Result<(Root<'a>, Opti
     let root = Root::read(&mut cursor).and_then(|root| cursor.expect_end().map(|()| root));
     let root = root.map_err(|fault| explain(fault, cursor.place(), checked, file))?;
 
-    check_version(root.asset.get("version").map_or("", |version| version.0.trim_matches('"')))?;
+    check_version(&root.asset.get("version").copied().map(version_text).unwrap_or_default())?;
     if let Some(least) = root.asset.text("minVersion")?.filter(|version| **version != *"2.0") {
         let least = &*least;
         return Err(Error::unsupported(format!(
@@ -53,6 +53,11 @@ pub(super) fn parse<'a>(file: &'a [u8], job: &mut Job) -> Result<(Root<'a>, Opti
         );
     }
     Ok((root, binary))
+}
+
+/// Some exporters write the version as a number.
+fn version_text(version: Raw) -> String {
+    version.parse::<Text>().as_deref().unwrap_or(version.0).to_owned()
 }
 
 fn check_version(version: &str) -> Result<()> {
@@ -86,7 +91,7 @@ fn explain(fault: Error, at: usize, text: &str, file: &[u8]) -> Error {
 fn check_kind(document: &Object) -> Result<()> {
     let version = document.object("asset").ok().and_then(|asset| asset.get("version").copied());
     match version {
-        Some(version) => check_version(version.0.trim_matches('"')),
+        Some(version) => check_version(&version_text(version)),
         None if document.get("meshes").is_some_and(|meshes| meshes.0.starts_with('{')) => {
             check_version("1")
         }
@@ -115,4 +120,13 @@ fn chunks(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     let text =
         chunk(b"JSON").ok_or_else(|| Error::malformed("the file has no JSON chunk").at_byte(12))?;
     Ok((text, chunk(b"BIN\0")))
+}
+
+/// A model can do without an optional part, so a fault in one is only a warning.
+pub(super) fn unless_broken<T>(read: Result<T>, part: &str, job: &mut Job) -> Option<T> {
+    if let Err(fault) = &read {
+        let cause = format!("{part} is left out: {}", fault.cause());
+        job.warn(WarningKind::Repaired, Place::Whole, cause);
+    }
+    read.ok()
 }

@@ -1,6 +1,7 @@
 //! Textures, their samplers and their images.
 
 use super::data::Data;
+use super::document::unless_broken;
 use super::json::{Object, Whole};
 use super::uri;
 use crate::base::error::{Error, Place, Result};
@@ -53,7 +54,7 @@ impl<'a> Images<'a> {
         let Some(index) = info.field("index")? else { return Ok(None) };
         let texture = root.textures.item(index, "textures")?;
         let in_texture = |error: Error| error.within(format!("textures[{index}]"));
-        let Some(source) = image_of(texture).map_err(in_texture)? else {
+        let Some(source) = image_of(texture, job).map_err(in_texture)? else {
             let cause = "a texture has no image in a format that meshbuf reads";
             job.warn(WarningKind::MissingTexture, Place::Whole, cause);
             return Ok(None);
@@ -114,10 +115,10 @@ impl<'a> Images<'a> {
     }
 }
 
-fn image_of(texture: &Object) -> Result<Option<Whole>> {
-    let blocks =
-        texture.extension("MSFT_texture_dds")?.map(|own| own.field("source")).transpose()?;
-    Ok(blocks.flatten().or(texture.field("source")?))
+fn image_of(texture: &Object, job: &mut Job) -> Result<Option<Whole>> {
+    const BLOCKS: &str = "MSFT_texture_dds";
+    let blocks = texture.extension(BLOCKS).and_then(|own| own.unwrap_or_default().field("source"));
+    Ok(unless_broken(blocks, BLOCKS, job).flatten().or(texture.field("source")?))
 }
 
 fn apply_sampler(sampler: &Object, texture: &mut Texture) -> Result<()> {

@@ -187,7 +187,7 @@ impl<'a, T: FromJson<'a>> FromJson<'a> for List<T> {
     }
 }
 
-/// An object with any names.
+/// An object with any names. A value that is null counts as missing.
 pub(super) struct Map<'a, T>(Temporary<(Text<'a>, T)>);
 
 impl<T> Default for Map<'_, T> {
@@ -210,7 +210,10 @@ impl<T> Map<'_, T> {
 impl<'a, T: FromJson<'a>> FromJson<'a> for Map<'a, T> {
     fn read(from: &mut Cursor<'a>) -> Result<Self> {
         let mut map = Self::default();
-        from.object(|from, name| memory::push(&mut map.0, (Text(name), T::read(from)?)))?;
+        from.object(|from, name| match Option::<T>::read(from)? {
+            Some(value) => memory::push(&mut map.0, (Text(name), value)),
+            None => Ok(()),
+        })?;
         Ok(map)
     }
 }

@@ -1,6 +1,7 @@
 //! Materials.
 
 use super::data::Data;
+use super::document::unless_broken;
 use super::images::Images;
 use super::json::{Object, Whole};
 use crate::base::error::{Error, Place, Result, quoted};
@@ -36,7 +37,7 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
     for (number, own) in data.root.materials.iter().enumerate() {
         let mut read = || {
             let source = Source::new(own)?;
-            let mut material = source.factors()?;
+            let mut material = source.factors(job)?;
             mappings.push(source.add_maps(&mut material, number, &mut images, job)?);
             Ok(material)
         };
@@ -45,6 +46,8 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
     }
     Ok(Materials { materials, mappings, requests: images.requests })
 }
+
+const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 
 /// The objects that describe one material.
 struct Source<'a> {
@@ -64,14 +67,19 @@ struct Lookup {
 }
 
 impl Lookup {
-    fn new(info: &Object) -> Result<Self> {
-        let transform = info.extension("KHR_texture_transform")?.unwrap_or_default();
+    fn new(info: &Object, job: &mut Job) -> Result<Self> {
+        let set = info.field("texCoord")?.unwrap_or_default();
+        let transform = info.extension(TEXTURE_TRANSFORM).map(Option::unwrap_or_default);
+        let own = transform.and_then(|transform| Self::transformed(set, &transform));
+        match unless_broken(own, TEXTURE_TRANSFORM, job) {
+            Some(own) => Ok(own),
+            None => Self::transformed(set, &Object::default()),
+        }
+    }
+
+    fn transformed(set: Whole, transform: &Object) -> Result<Self> {
         Ok(Self {
-            set: transform
-                .field::<Whole>("texCoord")?
-                .or(info.field("texCoord")?)
-                .unwrap_or_default()
-                .0,
+            set: transform.field("texCoord")?.unwrap_or(set).0,
             scale: transform.numbers("scale", 1.0)?.into(),
             offset: transform.numbers("offset", 0.0)?.into(),
             angle: transform.number("rotation", 0.0)?,
@@ -90,7 +98,7 @@ impl<'a> Source<'a> {
         Ok(Self { own, core: own.object("pbrMetallicRoughness")?, extensions, glossy })
     }
 
-    fn factors(&self) -> Result<Material> {
+    fn factors(&self, job: &mut Job) -> Result<Material> {
         let Self { own, core, extensions, glossy } = self;
         let mode = match own.text("alphaMode")?.as_deref().unwrap_or("OPAQUE") {
             "OPAQUE" => AlphaMode::Opaque,
@@ -98,9 +106,11 @@ impl<'a> Source<'a> {
             "BLEND" => AlphaMode::Blend,
             _ => return Err(Error::malformed("its alpha mode is unknown")),
         };
-        let strength = extensions
-            .object("KHR_materials_emissive_strength")?
-            .number("emissiveStrength", 1.0)?;
+        let mut number = |extension, name, usual| {
+            let found = extensions.object(extension).and_then(|own| own.number(name, usual));
+            unless_broken(found, extension, job).unwrap_or(usual)
+        };
+        let strength = number("KHR_materials_emissive_strength", "emissiveStrength", 1.0);
         let mut material = Material {
             emissive: own
                 .numbers("emissiveFactor", 0.0)?
@@ -108,8 +118,8 @@ impl<'a> Source<'a> {
             stated_alpha_mode: Some(mode),
             alpha_cutoff: own.number("alphaCutoff", 0.5)?,
             double_sided: own.field("doubleSided")?.unwrap_or(false),
-            unlit: extensions.field::<Object>("KHR_materials_unlit")?.is_some(),
-            refractive_index: extensions.object("KHR_materials_ior")?.number("ior", 1.5)?,
+            unlit: extensions.get("KHR_materials_unlit").is_some(),
+            refractive_index: number("KHR_materials_ior", "ior", 1.5),
             ..Material::named(memory::text(&own.text("name")?.unwrap_or_default())?)
         };
         let ([red, green, blue, alpha], roughness) = match glossy {
@@ -168,7 +178,7 @@ impl<'a> Source<'a> {
             else {
                 continue;
             };
-            let lookup = Lookup::new(&info).map_err(in_field)?;
+            let lookup = Lookup::new(&info, job).map_err(in_field)?;
             if sets.is_empty() && lookup.angle != 0.0 {
                 turn = Some(lookup.matrix());
             }

@@ -57,20 +57,20 @@ records! {
 
     Animation<'a> {
         name: Option<Text<'a>> = "name",
-        channels: List<Channel<'a>> = "channels",
+        channels: List<Option<Channel<'a>>> = "channels",
         samplers: List<Sampler<'a>> = "samplers",
         extras: Option<Raw<'a>> = "extras",
     }
 
     Channel<'a> {
-        sampler: Whole = "sampler",
-        target: Target<'a> = "target",
+        sampler: Option<Whole> = "sampler",
+        target: Option<Target<'a>> = "target",
     }
 
     Target<'a> {
         /// An extension may aim a channel at something other than a node.
         node: Option<Whole> = "node",
-        path: Text<'a> = "path",
+        path: Option<Text<'a>> = "path",
     }
 
     Sampler<'a> {
