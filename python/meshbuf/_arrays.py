@@ -36,6 +36,9 @@ _MISSPELLINGS = {
     "texcoords": "texcoord",
     "uv": "texcoord",
     "uvs": "texcoord",
+    "indices": "triangles",
+    "faces": "triangles",
+    "position": "positions",
 }
 
 
@@ -66,6 +69,8 @@ def from_arrays(
     model is one mesh with the first material. `animations` maps each name or Animation to its
     tracks. The other options are those of `load`; `file_up_axis` is what points up in the arrays.
     """
+    for name in attributes.keys() & _MISSPELLINGS:
+        raise Error(f"the argument is named {_MISSPELLINGS[name]!r}, not {name!r}")
     columns = {"position": positions} | {
         name: own for name, own in attributes.items() if own is not None
     }
@@ -125,10 +130,14 @@ def _numbers(given: ArrayLike, name: str) -> NDArray[Any]:
     if values.dtype.kind not in "iufb":
         raise Error(f"{name} has the type {values.dtype}; expected numbers")
     if values.dtype.kind == "b":
-        return values.astype(np.uint8)
+        return values.astype(np.float32 if name in ATTRIBUTES else np.uint8)
     if values.dtype.kind != "f" and values.itemsize == 8:
-        narrow = values.astype(np.int32)
-        return narrow if np.array_equal(narrow, values) else values.astype(np.float64)
+        for kind in np.int32, np.uint32:
+            if np.array_equal(narrow := values.astype(kind), values):
+                return narrow
+        if name not in ATTRIBUTES:
+            raise Error(f"{name} has whole numbers that do not fit 32 bits")
+        return values.astype(np.float64)
     return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
@@ -154,8 +163,9 @@ def _arrays(columns: Mapping[str, ArrayLike]) -> tuple[int, list[s.MeshbufArray]
     custom = [name for name in tables if name not in ATTRIBUTES]
     arrays = []
     for name, values in tables.items():
-        if name in _MISSPELLINGS:
-            raise Error(f"the attribute is named {_MISSPELLINGS[name]!r}, not {name!r}")
+        if name == "color" and values.dtype.kind in "iu" and values.itemsize > 2:
+            if values.size and values.max() > 1:
+                raise Error("color has whole numbers above 1; give them as uint8, or as floats")
         if values.ndim not in (1, 2):
             raise Error(f"{name} has the shape {values.shape}; expected a row for each vertex")
         if len(values) != len(tables["position"]):
@@ -299,6 +309,9 @@ def _animation(given: d.Animation | str) -> s.MeshbufAnimation:
 
 def _track(track: d.Track, animation: int) -> s.MeshbufTrack:
     times, values = (np.ascontiguousarray(own, np.float32) for own in (track.times, track.values))
+    width = d.TRACK_WIDTHS.get(track.property, 3)
+    if values.ndim > 1 and values.shape[-1] != width:
+        raise Error(f"a track has values of the shape {values.shape}; expected {width} a row")
     return options(
         s.MeshbufTrack,
         animation=animation,

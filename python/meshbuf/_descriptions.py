@@ -17,6 +17,8 @@ from ._header import structs as s
 from ._library import DTYPES, Error, Floats, Handle, lib, name_of, names, view
 
 Vector = tuple[float, ...]
+# The numbers in one value of a track, where they are not 3.
+TRACK_WIDTHS = {"rotation": 4, "weight": 1}
 PRIMITIVES = {
     constants.TRIANGLES: "triangles",
     constants.LINES: "lines",
@@ -93,7 +95,7 @@ class Image:
     @staticmethod
     def of(content: ArrayLike | bytes, file: str = "") -> Image:
         """For `from_arrays`: 8-bit rows by columns by 1 to 4 channels, or the bytes of a file."""
-        if isinstance(content, bytes):
+        if isinstance(content, bytes | bytearray):
             return Image(file, 0, 0, None, np.frombuffer(content, np.uint8))
         pixels = np.asarray(content)
         if pixels.dtype != np.uint8 or pixels.ndim not in (2, 3):
@@ -242,5 +244,5 @@ def track(own: s.MeshbufTrack, owner: Handle) -> Track:
     )
     times = view(owner, own.times, 4 * own.keyCount, np.float32)
     values = view(owner, own.values, 4 * own.floatCount, np.float32)
-    rows = values.reshape(-1, {"rotation": 4, "weight": 1}.get(kind, 3))
+    rows = values.reshape(-1, TRACK_WIDTHS.get(kind, 3))
     return Track(own.target, kind, times, rows, interpolation, name_of("TARGET_", own.targetType))

@@ -171,6 +171,8 @@ class Model(Owner):
             out.dtype.fields and out.flags.c_contiguous and out.flags.writeable
         ):
             raise Error("expected a structured dtype, or a writable, contiguous array of one")
+        for name in (fallbacks or {}).keys() - out.dtype.fields.keys():
+            raise Error(f"there is a fallback for {name!r}, but no such field")
         fields = [
             self._field(name, dtype, offset, (fallbacks or {}).get(name))
             for name, (dtype, offset, *_) in out.dtype.fields.items()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes as c
+import io
 import os
 from collections.abc import MutableMapping
 from typing import IO
@@ -39,13 +40,25 @@ def save(
         raise Error('give a `name` such as "model.glb", whose ending chooses the format')
     files = _files(model, name, given)
     if isinstance(target, MutableMapping):
-        target.update(files)
+        folder = os.path.dirname(name)
+        for own, content in files.items():
+            target[own if own == name else os.path.join(folder, own)] = content
         return lost
-    target.write(files.pop(name))
+    _write_all(target, files.pop(name))
     for companion in files:
         cause = f"{name}: a file object cannot hold {companion!r} too; save to a dict or a path"
         lost.append(warning(constants.WARNING_SKIPPED_MATERIAL, cause.encode()))
     return lost
+
+
+def _write_all(target: IO[bytes], content: bytes) -> None:
+    """A file object without a buffer may take only a part at a time."""
+    done = 0
+    while done < len(content):
+        written = target.write(content[done : done + 2**20])
+        if not written and isinstance(target, io.RawIOBase):
+            raise BlockingIOError(f"the file took only {done} of {len(content)} bytes")
+        done += written or 2**20
 
 
 def _files(model: Handle, name: str, given: s.MeshbufSaveOptions) -> dict[str, bytes]:

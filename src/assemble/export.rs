@@ -6,7 +6,8 @@ use super::stream::{Element, Picks};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::base::order::Order;
-use crate::model::{AttributeId, ComponentType, Model};
+use crate::model::{Attribute, AttributeId, ComponentType, Model};
+use glam::Vec4;
 use std::ops::Range;
 
 /// Where and how one attribute is stored in the caller's vertex.
@@ -32,6 +33,10 @@ impl VertexField {
     /// A field that is not normalised and has the usual fallback.
     pub fn new(id: AttributeId, kind: ComponentType, components: u8, offset: usize) -> Self {
         Self { id, kind, components, normalized: false, offset, fallback: None }
+    }
+
+    fn is_fraction(&self) -> bool {
+        self.normalized && !self.kind.is_float()
     }
 
     fn span(&self) -> Range<usize> {
@@ -62,8 +67,17 @@ impl Model {
         let (all, targets) = (0..self.vertex_count(), out[..needed].chunks_mut(staged.len()));
         for (block, target) in blocks(&Picks::Range(all.clone()), all).zip(targets) {
             let staged = &mut staged[..block.range.len() * stride];
-            for (field, source) in &columns {
-                field.convert(source, &block, &mut room, staged);
+            for (given, (field, source)) in fields.iter().zip(&columns) {
+                if let Some(stored) = self.large_integers_for(given) {
+                    write_integers(stored, self, block.range.clone(), given, staged);
+                } else if given.id == AttributeId::WEIGHTS && given.is_fraction() {
+                    let weights = source.read(&block, &mut room);
+                    let steps = given.kind.full_scale() as f32;
+                    weights.iter_mut().for_each(|own| *own = rounded_weights(*own, steps));
+                    field.write(weights, staged);
+                } else {
+                    field.convert(source, &block, &mut room, staged);
+                }
             }
             if spans[0] == (0..stride) {
                 target.copy_from_slice(staged);
@@ -88,12 +102,25 @@ impl Model {
             id if !self.layout().provides(id) => {
                 Source::Constant(field.fallback.map_or(usual_value(id), Into::into))
             }
-            // These have no packing, and large integers among them must not pass through floats.
+            // These have no packing, so they can be copied.
             id if id >= AttributeId::FIRST_CUSTOM => Source::stored(self.vertices(), id),
             id => Source::Decoded(self.vertices(), id),
         };
         let element = Element::new(field.kind.into(), field.components.into(), field.normalized);
         (Field { element, offset: field.offset, stride }, source)
+    }
+
+    /// The attribute for a field, if both have 32-bit integers, which floats would round.
+    fn large_integers_for(&self, field: &VertexField) -> Option<&Attribute> {
+        let is_large = |kind, normalized: bool| {
+            matches!(kind, ComponentType::I32 | ComponentType::U32) && !normalized
+        };
+        let stored = self.layout().attribute(field.id)?;
+        let is_custom = field.id >= AttributeId::FIRST_CUSTOM;
+        (is_custom
+            && is_large(field.kind, field.normalized)
+            && is_large(stored.kind, stored.normalized))
+        .then_some(stored)
     }
 
     /// A joint number that is clamped or rounded would bind its vertex to another joint.
@@ -110,6 +137,37 @@ impl Model {
         }
         Ok(())
     }
+}
+
+/// Fills a field in `out`, which holds a range of the model's vertices.
+fn write_integers(
+    stored: &Attribute,
+    model: &Model,
+    vertices: Range<usize>,
+    field: &VertexField,
+    out: &mut [u8],
+) {
+    let stride = out.len() / vertices.len();
+    for (vertex, target) in vertices.zip(out.chunks_exact_mut(stride)) {
+        let mut values = [0, 0, 0, 1];
+        let numbers = model.vertex(vertex as u32)[stored.span()].as_chunks().0;
+        for (value, &bytes) in values.iter_mut().zip(numbers) {
+            *value = u32::from_ne_bytes(bytes);
+            if stored.kind != field.kind && *value > i32::MAX as u32 {
+                *value = if stored.kind == ComponentType::I32 { 0 } else { i32::MAX as u32 };
+            }
+        }
+        let target = &mut target[field.span()];
+        target.copy_from_slice(&bytemuck::bytes_of(&values)[..target.len()]);
+    }
+}
+
+/// Rounds weights to multiples of 1 / `steps` that keep their sum. The strongest makes up the rest.
+fn rounded_weights(weights: Vec4, steps: f32) -> Vec4 {
+    let mut counts = (weights * steps).round();
+    counts[weights.max_position()] +=
+        (weights.element_sum() * steps).round() - counts.element_sum();
+    counts / steps
 }
 
 /// Checks the fields, and returns the runs of bytes that they fill, in order.

@@ -107,7 +107,9 @@ impl<'a> Writer<'a> {
     fn changes(&self, id: AttributeId) -> bool {
         match id {
             AttributeId::POSITION => true,
-            AttributeId::NORMAL | AttributeId::TANGENT => self.placing.is_some(),
+            AttributeId::NORMAL | AttributeId::TANGENT | AttributeId::BITANGENT => {
+                self.placing.is_some()
+            }
             AttributeId::TEXCOORD => self.surface.texcoord_transform.is_some(),
             _ => false,
         }
@@ -117,6 +119,7 @@ impl<'a> Writer<'a> {
         match (id, &self.placing, self.surface.texcoord_transform) {
             (AttributeId::POSITION, ..) => self.place_positions(values),
             (AttributeId::NORMAL, Some((_, turn)), _) => turn_directions(&turn.cofactors, values),
+            (AttributeId::BITANGENT, Some((_, turn)), _) => turn_directions(&turn.axes, values),
             (AttributeId::TANGENT, Some((_, turn)), _) => {
                 turn_directions(&turn.axes, values);
                 values

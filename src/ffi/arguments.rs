@@ -60,6 +60,9 @@ pub(super) unsafe fn output<'a, T>(
     capacity: usize,
     needed: usize,
 ) -> Result<&'a mut [T]> {
+    if needed == 0 {
+        return Ok(&mut []);
+    }
     check_array(pointer, needed, "out")?;
     if capacity < needed {
         return Err(Error::argument(format!(

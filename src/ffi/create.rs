@@ -15,6 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::formats::LoadOptions;
 use crate::formats::arrays::{Array, ClipData, IndexArray, ModelData};
+use crate::model::Image;
 use crate::model::{Material, Model};
 use libc::{c_char, c_void};
 
@@ -124,7 +125,7 @@ impl MeshbufModelData {
                 meshes: &converted(self.meshes, self.mesh_count, "meshes", |mesh| mesh.to_mesh())?,
                 materials: &self.textured_materials()?,
                 images: &converted(self.images, self.image_count, "images", |image| {
-                    image.to_image()
+                    image.to_image(Image::undecoded)
                 })?,
                 joints: &converted(self.joints, self.joint_count, "joints", |joint| {
                     joint.to_joint()

@@ -264,9 +264,14 @@ impl MeshbufTexture {
 }
 
 impl MeshbufImage {
+    /// `read_file` gets the bytes and the name of an image that is given as a file.
+    ///
     /// # Safety
     /// Its data and its file name are NULL or valid.
-    pub(super) unsafe fn to_image(&self) -> Result<Image> {
+    pub(super) unsafe fn to_image(
+        &self,
+        read_file: fn(&[u8], &str) -> Result<Image>,
+    ) -> Result<Image> {
         if self.block_format | self.level_count | self.bottom_row_first | self.reserved != 0 {
             return Err(Error::argument(
                 "image's last four fields must be 0; for blocks, give their KTX, DDS or PVR file",
@@ -277,7 +282,7 @@ impl MeshbufImage {
             (array(self.data.cast(), self.size, "image->data")?, name(self.file, "image->file")?)
         };
         let mut image = match u8::try_from(self.channels).unwrap_or(u8::MAX) {
-            0 => Image::decode(data, &file)?,
+            0 => read_file(data, &file)?,
             channels => {
                 Image::from_pixels(self.width, self.height, channels, memory::copied(data)?)?
             }

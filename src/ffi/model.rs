@@ -9,7 +9,7 @@ use super::tracks::TrackDescriptions;
 use super::values::c_string;
 use crate::base::error::Result;
 use crate::base::memory;
-use crate::model::Model;
+use crate::model::{Image, Model};
 use libc::{c_char, c_void};
 use std::ffi::CString;
 use std::sync::OnceLock;
@@ -219,7 +219,7 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
         create(out, || {
             let model = &required(model, "model")?.model;
             arguments::present((!image.is_null()).then_some(()), "image")?;
-            let image = sized(image)?.to_image()?;
+            let image = sized(image)?.to_image(Image::decode)?;
             let (material, slot) =
                 (arguments::optional_index(material, "material")?, choice(slot, &SLOTS, "slot")?);
             model.with_texture(material, slot, image).and_then(MeshbufModel::new)

@@ -5,8 +5,10 @@ use crate::base::error::{Error, ErrorKind, Place, Result};
 use crate::base::limits;
 use crate::base::parallel::Threads;
 use crate::base::warning::{WarningKind, Warnings};
+use crate::model::Bounds;
 use crate::source::{Resolver, Root, path};
 use bytes::Bytes;
+use glam::Vec3;
 
 /// A whole file in memory.
 #[derive(Clone, Copy)]
@@ -56,6 +58,19 @@ impl<'a> Job<'a> {
     #[inline(never)]
     pub(crate) fn warn(&mut self, kind: WarningKind, place: Place, cause: impl Into<String>) {
         self.warnings.add(kind, &self.label, place, cause.into());
+    }
+
+    /// For positions that were given more precisely than floats hold them. This far out, floats are
+    /// over a thousandth of a unit apart and leave the model under 16 bits.
+    pub(crate) fn warn_of_lost_precision(&mut self, bounds: Bounds) {
+        let size = (Vec3::from(bounds.max) - Vec3::from(bounds.min)).max_element();
+        let distance = bounds.centre().abs().max_element();
+        if distance > (256.0 * size).max(16_384.0) {
+            let cause = format!(
+                "the model lies {distance:.0} from the origin, where floats lose its detail; the recenter option keeps it"
+            );
+            self.warn(WarningKind::Convention, Place::Whole, cause);
+        }
     }
 
     pub(crate) fn report_progress(&self, fraction: f32) -> Result<()> {

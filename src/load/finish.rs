@@ -8,7 +8,7 @@ use crate::base::warning::WarningKind;
 use crate::formats::Job;
 use crate::model::{AttributeId, Format, Model, Primitive};
 use crate::process::{self, Conversion};
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use std::collections::HashSet;
 
 pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Model> {
@@ -18,7 +18,9 @@ pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) ->
         limits::keep_memory(model.held_bytes());
         check_limits(&model)?;
         apply_options(&mut model, job)?;
-        warn_of_lost_precision(&model, job);
+        if model.origin.format == Format::Obj {
+            job.warn_of_lost_precision(model.bounds());
+        }
         warn_of_long_influences(&model, job);
         model.check_structure()?;
         if cfg!(debug_assertions) {
@@ -79,19 +81,6 @@ fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
         process::flip_v(model)?;
     }
     options.index_width.map_or(Ok(()), |width| process::set_index_width(model, width))
-}
-
-/// This far out, floats are over a thousandth of a unit apart and leave the model under 16 bits.
-fn warn_of_lost_precision(model: &Model, job: &mut Job) {
-    let bounds = model.bounds();
-    let size = (Vec3::from(bounds.max) - Vec3::from(bounds.min)).max_element();
-    let distance = bounds.centre().abs().max_element();
-    if model.origin.format == Format::Obj && distance > (256.0 * size).max(16_384.0) {
-        let cause = format!(
-            "the model lies {distance:.0} from the origin, where floats lose its detail; the recenter option keeps it"
-        );
-        job.warn(WarningKind::Convention, Place::Whole, cause);
-    }
 }
 
 fn warn_of_long_influences(model: &Model, job: &mut Job) {

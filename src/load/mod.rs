@@ -50,7 +50,7 @@ impl Model {
     }
 
     /// Makes a model from the caller's own arrays, which it copies. The options apply as they do to a
-    /// file; those about files and textures play no part.
+    /// file; those about files play no part.
     ///
     /// Vertices keep their order, unless tangents are generated. Meshes of triangles are put first.
     pub fn create(data: &ModelData, options: &LoadOptions) -> Result<Self> {

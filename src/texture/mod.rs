@@ -60,6 +60,12 @@ impl Image {
             .map_err(|error| error.in_file(name))
     }
 
+    /// A copy of an image's file, to be decoded later.
+    pub(crate) fn undecoded(bytes: &[u8], name: &str) -> Result<Self> {
+        let key = ImageKey::new(name.to_owned(), bytes);
+        Ok(Self::new(name.to_owned(), key, [0; 2], Form::File, memory::copied(bytes)?.into()))
+    }
+
     pub(crate) fn write_png(&self, out: impl Write) -> io::Result<()> {
         use png::ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
         let image = self.to_pixels()?;

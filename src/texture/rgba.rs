@@ -77,6 +77,20 @@ fn widen(samples: &[u8], channels: u8, out: &mut [Pixel]) {
     }
 }
 
+/// Along one side: the pixels under pixel `at` of the next level, each with its share of that one.
+/// A side of odd length is cut evenly too, so a pixel there covers parts of three.
+fn covered(side: u32, at: usize) -> impl Iterator<Item = (usize, f32)> {
+    let (whole, half, place) = (side as f32, (side / 2) as f32, at as f32);
+    let shares = if side == 1 {
+        [1.0, 0.0, 0.0]
+    } else if side.is_multiple_of(2) {
+        [0.5, 0.5, 0.0]
+    } else {
+        [(half - place) / whole, half / whole, (place + 1.0) / whole]
+    };
+    (2 * at..).zip(shares).filter(|&(_, share)| share > 0.0)
+}
+
 struct Averager {
     mips: Mips,
     /// What each stored value stands for, in the space in which values are averaged.
@@ -94,36 +108,35 @@ impl Averager {
         Self { mips, meanings: std::array::from_fn(meaning) }
     }
 
-    /// Along an odd side, the last pixel of the result covers three.
     fn halve(&self, from: &[Pixel], size: [u32; 2], to: &mut [Pixel], half: [u32; 2]) {
-        let covered = |axis: usize, at: usize| {
-            let is_last = at + 1 == half[axis] as usize;
-            2 * at..if is_last { size[axis] as usize } else { 2 * at + 2 }
-        };
         for (y, row) in to.chunks_exact_mut(half[0] as usize).enumerate() {
             for (x, pixel) in row.iter_mut().enumerate() {
-                let rows = covered(1, y).map(|y| &from[y * size[0] as usize..]);
-                *pixel = self.mean(rows.flat_map(|row| &row[covered(0, x)]));
+                let in_row = |(y, height): (usize, f32)| {
+                    let row = &from[y * size[0] as usize..];
+                    covered(size[0], x).map(move |(x, width)| (row[x], width * height))
+                };
+                *pixel = self.mean(covered(size[1], y).flat_map(in_row));
             }
         }
     }
 
-    fn mean<'a>(&self, pixels: impl Iterator<Item = &'a Pixel>) -> Pixel {
-        let (mut sum, mut total_weight, mut total_alpha, mut count) = (Vec3::ZERO, 0.0, 0, 0);
-        for &[red, green, blue, alpha] in pixels {
-            let weight = if self.mips == Mips::Color { f32::from(alpha) + 0.01 } else { 1.0 };
+    /// Each pixel comes with its share of the area.
+    fn mean(&self, pixels: impl Iterator<Item = (Pixel, f32)>) -> Pixel {
+        let (mut sum, mut total_weight, mut mean_alpha) = (Vec3::ZERO, 0.0, 0.0);
+        for ([red, green, blue, alpha], share) in pixels {
+            let weight =
+                share * if self.mips == Mips::Color { f32::from(alpha) + 0.01 } else { 1.0 };
             sum += weight
                 * Vec3::from([red, green, blue].map(|value| self.meanings[usize::from(value)]));
             total_weight += weight;
-            total_alpha += u32::from(alpha);
-            count += 1;
+            mean_alpha += share * f32::from(alpha);
         }
         let mut mean = sum / total_weight;
         if self.mips == Mips::Normals {
             mean = mean.normalize_or(Vec3::Z);
         }
         let [red, green, blue] = mean.to_array().map(|value| self.stored(value));
-        [red, green, blue, ((total_alpha + count / 2) / count) as u8]
+        [red, green, blue, (mean_alpha + 0.5) as u8]
     }
 
     /// The stored value whose meaning is nearest.

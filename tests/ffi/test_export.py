@@ -14,6 +14,7 @@ from support.api import (
     load,
     parse,
     refused,
+    struct,
     text,
 )
 from support.arrays import (
@@ -136,8 +137,9 @@ def test_any_image_becomes_rgba_with_a_whole_chain(channels):
     levels = rgba_levels(with_image(image), 0, MB.MIPS_DATA)
     assert np.array_equal(alone, as_rgba(image)) and np.array_equal(levels[0], alone)
     assert [it.shape[:2] for it in levels] == [(6, 13), (3, 6), (1, 3), (1, 1)]
-    assert np.abs(levels[1][0, 0] - alone[:2, :2].mean((0, 1))).max() <= 0.5
-    assert np.abs(levels[1][2, 5] - alone[4:, 10:].mean((0, 1))).max() <= 0.5
+    evenly_cut = alone.repeat(6, axis=1).reshape(3, 2, 6, 13, 4).mean((1, 3))
+    assert np.abs(levels[1] - evenly_cut).max() <= 0.501
+    assert np.abs(levels[3] - alone.mean((0, 1))).max() <= 1.5
 
 
 @pytest.mark.parametrize(
@@ -236,3 +238,9 @@ def test_a_save_reports_kinds_of_warning_and_a_failing_callback():
         NULL,
     )
     refused(MB.ERROR_INVALID_ARGUMENT, "must end in", save_to_memory, model, "glb")
+
+
+def test_no_vertices_need_no_buffer():
+    model = create_model(0)
+    fields = struct("MeshbufVertexField", componentType=MB.TYPE_FLOAT32, components=3)
+    assert lib.meshbufWriteVertices(model.handle, fields, 1, 12, ffi.NULL, 0) == MB.OK

@@ -25,7 +25,7 @@ from support.arrays import (
     track,
 )
 from support.poses import Pose, assert_same_poses
-from support.samples import pattern, solid
+from support.samples import encode, pattern, solid
 
 SQUARE = [(0, 0, 0), (4, 0, 0), (4, 2, 0), (0, 2, 0)]
 INDICES = [0, 1, 2, 0, 2, 3]
@@ -142,6 +142,15 @@ def test_an_image_may_be_a_file():
     picture = dict(data=pointer(file), size=file.size)
     model = square(materials=[{}, {}], textures=[dict(material=1, slot=2)], images=[picture])
     assert pixels(model.image(1, 2))[0, 0].tolist() == [9, 8, 7] and not model.texture(0, 2)
+
+
+def test_an_image_file_is_decoded_under_the_limits_or_not_at_all():
+    file = np.frombuffer(encode(np.zeros((1024, 1024, 3))), "u1")
+    look = dict(materials=[{}], textures=[{}], images=[dict(data=pointer(file), size=file.size)])
+    refused(MB.ERROR_TOO_LARGE, "bytes of memory", square, options=dict(maxMemory=2**20), **look)
+    refused(MB.ERROR_TOO_LARGE, r"images\[0\].*pixels", square, options=dict(maxPixels=9), **look)
+    kept = square(options=dict(textures=MB.TEXTURES_ENCODED, maxMemory=2**20), **look)
+    assert kept.image().size == file.size and kept.meshes[0].material == 0
 
 
 def assert_copy_is_alike(model):

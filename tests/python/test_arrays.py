@@ -102,6 +102,11 @@ def test_a_model_goes_back_in_from_its_own_parts():
         (dict(triangles=[(0.0, 1, 2)]), "expected integers"),
         (dict(normal=np.ones((5, 3))), "normal has 5 rows; there are 4 positions"),
         (dict(normals=np.ones((4, 3))), "is named 'normal'"),
+        (dict(indices=[0, 1, 2, 3]), "is named 'triangles'"),
+        (dict(position=SQUARE), "is named 'positions'"),
+        (dict(color=[(255, 0, 0)] * 4), "give them as uint8"),
+        (dict(tag=[2**40] * 4), "do not fit 32 bits"),
+        (dict(animations={"a": [Track(0, "scale", [0, 1], np.ones((3, 2)))]}), "3 a row"),
         (dict(color=np.ones((4, 5))), "color has 5 components"),
         (dict(color=["red"] * 4), "expected numbers"),
         (dict(positions=SQUARE * [[1], [np.nan], [1], [1]]), r"position\[1\] is \[NaN"),
@@ -160,3 +165,47 @@ def test_models_travel_to_and_from_worker_processes(monkeypatch):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         returned = pool.submit(meshbuf.Model.optimized, robot).result()
     assert np.array_equal(posed(returned), posed(robot.optimized()))
+
+
+def test_large_integers_and_booleans_keep_their_values():
+    tags = [3_000_000_001, 2**24 + 1, 0, 7]
+    signed = [-5, 2**24 + 1, 0, 7]
+    model = from_arrays(SQUARE, TRIANGLES, tag=tags, signed=signed, color=np.ones((4, 3), bool))
+    assert model.vertices["tag"].ravel().tolist() == tags and (model.decode("color") == 1).all()
+    out = model.write_vertices([("tag", "i4"), ("signed", "u4", 2)])
+    assert out["tag"].tolist() == [2**31 - 1, *tags[1:]]
+    assert out["signed"].tolist() == [[0, 0], [2**24 + 1, 0], [0, 0], [7, 0]]
+    with pytest.raises(meshbuf.Error, match="no such field"):
+        model.write_vertices([("color", "u1", 4)], {"colour": 1})
+
+
+def test_weights_in_bytes_add_up_and_bitangents_get_length_1():
+    skin = dict(joints=[(0, 1, 2)] * 4, weights=[(1, 1, 2), (1, 1, 1), (1, 1, 0), (3, 3, 1)])
+    frame = dict(normal=[(0, 0, 1)] * 4, tangent=[(1, 0, 0)] * 4, bitangent=[(0, 5, 0)] * 4)
+    model = from_arrays(SQUARE, TRIANGLES, skeleton=[Joint()] * 3, **skin, **frame)
+    weights = model.write_vertices([("weights", "u1", 4)])["weights"]
+    assert weights.sum(1).tolist() == [255] * 4
+    assert np.abs(weights / 255 - model.decode("weights")).max() < 2 / 255
+    assert np.allclose(model.decode("bitangent"), (0, 1, 0))
+
+
+def test_doubles_that_lose_their_detail_get_a_warning():
+    far = SQUARE * 0.01 + (5e6, 0, 0)
+    assert [it.kind for it in from_arrays(far, TRIANGLES).warnings] == ["convention"]
+    assert not from_arrays(far, TRIANGLES, recenter=True).warnings
+
+
+def test_a_file_object_that_takes_little_at_a_time_gets_everything():
+    class Slow(io.RawIOBase):
+        content = b""
+
+        def write(self, content):
+            self.content += content[:100]
+            return len(content[:100])
+
+    model, slow, files = from_arrays(SQUARE, TRIANGLES, materials=[Material()]), Slow(), {}
+    model.save(slow, name="a.glb")
+    model.save(files, name="a.glb")
+    assert slow.content == files.pop("a.glb")
+    model.save(files, name="out/a.obj")
+    assert [*files] == ["out/a.obj", "out/a.mtl"]

@@ -2,18 +2,33 @@
 
 use super::data::ModelData;
 use crate::base::error::{Error, Result};
-use crate::base::memory::{self, Gather};
-use crate::model::{AlphaMode, Material, Model, Texture};
+use crate::base::memory;
+use crate::formats::options::TextureMode;
+use crate::model::{AlphaMode, Form, Image, Material, Model, Texture};
+use crate::texture;
 use std::sync::Arc;
 
-pub(super) fn read(data: &ModelData, model: &mut Model) -> Result<()> {
-    model.look.images = data.images.iter().cloned().map(Arc::new).gather()?;
+pub(super) fn read(data: &ModelData, mode: TextureMode, model: &mut Model) -> Result<()> {
+    for (number, given) in data.images.iter().enumerate() {
+        let image =
+            image(given, mode).map_err(|error| error.within(format!("images[{number}]")))?;
+        memory::push(&mut model.look.images, Arc::new(image))?;
+    }
     for (number, given) in data.materials.iter().enumerate() {
         let material = material(given, data.images.len())
             .map_err(|error| error.within(format!("materials[{number}]")))?;
         memory::push(&mut model.look.materials, material)?;
     }
     Ok(())
+}
+
+/// A file is decoded here, so that the load's limits apply to it.
+fn image(given: &Image, mode: TextureMode) -> Result<Image> {
+    memory::count(&given.data[..])?;
+    if given.form == Form::File && mode == TextureMode::Decode {
+        return texture::decode(given.data.clone(), given.file.clone(), given.key.clone());
+    }
+    Ok(given.clone())
 }
 
 fn material(given: &Material, image_count: usize) -> Result<Material> {

@@ -211,9 +211,9 @@ fn meshes(data: &ModelData, corner_count: usize, job: &mut Job) -> Result<Vec<Me
                 "{corner_count} {corners} make no whole number of triangles"
             )));
         }
-        return Ok(Vec::from_iter(
-            (corner_count > 0).then(|| Mesh::new(Primitive::Triangles, 0..corner_count)),
-        ));
+        let material = data.materials.first().map(|_| 0);
+        let whole = Mesh { material, ..Mesh::new(Primitive::Triangles, 0..corner_count) };
+        return Ok(Vec::from_iter((corner_count > 0).then_some(whole)));
     }
     for (number, mesh) in data.meshes.iter().enumerate() {
         let within = |error: Error| error.within(format!("meshes[{number}]"));
