@@ -91,6 +91,9 @@
 /** The file has no meshes. */
 #define MESHBUF_WARNING_EMPTY 13
 
+/** Nodes, cameras, lights, custom properties or whole scenes were left out. */
+#define MESHBUF_WARNING_SKIPPED_SCENE 14
+
 /** The axis that points up. */
 #define MESHBUF_AXIS_X 1
 #define MESHBUF_AXIS_Y 2
@@ -265,6 +268,18 @@
  */
 #define MESHBUF_LOAD_LEFT_HANDED (1 << 5)
 
+/**
+ * Store each rigid mesh of a glTF or FBX file once, for its nodes to place, instead of a copy in
+ * model space for each node. Draw it with meshbufDraw(), or walk its nodes. Since 1.1.
+ */
+#define MESHBUF_LOAD_KEEP_SCENE (1 << 6)
+
+/**
+ * Keep further sets of texture coordinates and colours, and a file's own attributes. They become
+ * custom attributes of floats, with names such as "TEXCOORD_2", "COLOR_1" and "_WIND". Since 1.1.
+ */
+#define MESHBUF_LOAD_KEEP_ATTRIBUTES (1 << 7)
+
 /** Find, read and decode the images that materials name. */
 #define MESHBUF_TEXTURES_DECODE 0
 
@@ -288,6 +303,15 @@
 
 /** Its colours are to be shown without lighting. */
 #define MESHBUF_MATERIAL_UNLIT (1 << 1)
+
+/** How a camera maps what it sees to the picture. */
+#define MESHBUF_PROJECTION_PERSPECTIVE 0
+#define MESHBUF_PROJECTION_ORTHOGRAPHIC 1
+
+/** The shape of a light. */
+#define MESHBUF_LIGHT_DIRECTIONAL 0
+#define MESHBUF_LIGHT_POINT 1
+#define MESHBUF_LIGHT_SPOT 2
 
 /** How meshbufDecodeImage() makes mip levels, since 1.1. It makes none. */
 #define MESHBUF_MIPS_NONE 0
@@ -352,6 +376,9 @@
 /** A box that holds that one, for culling, at the cost of one box transform for each joint. */
 #define MESHBUF_BOUNDS_LOOSE 1
 
+/** Added to either, it leaves out what is hidden. Since 1.1. */
+#define MESHBUF_BOUNDS_SHOWN (1 << 8)
+
 /** Colour maps are sRGB, and the preview program lights in linear space. */
 #define MESHBUF_UPLOAD_SRGB (1 << 0)
 
@@ -393,6 +420,12 @@
  * up its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
  */
 #define MESHBUF_DRAW_SAME_PROGRAM (1 << 6)
+
+/**
+ * Leave out each copy of a mesh whose box lies outside the view. With a host's program it needs
+ * `viewProjection`. Since 1.1.
+ */
+#define MESHBUF_DRAW_FRUSTUM_CULL (1 << 7)
 
 /**
  * One GL context: its functions and capabilities, and the programs and textures that its models
@@ -477,10 +510,15 @@ typedef struct MeshbufLoadOptions {
   uint32_t maxNodeDepth;
   /** Files read from the folder, archive or source. */
   uint32_t maxFiles;
+  /**
+   * The name of the glTF scene to load, or its index in decimal. By default, the file's choice.
+   * Since 1.1.
+   */
+  const char *scene;
 } MeshbufLoadOptions;
 
 #define MESHBUF_LOAD_OPTIONS_INIT \
-  {sizeof(MeshbufLoadOptions), 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(MeshbufLoadOptions), 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL}
 
 /** Gives borrowed memory back. It is called once, on whichever thread lets go of it last. */
 typedef void (*MeshbufReleaseCallback)(void *user);
@@ -550,14 +588,25 @@ typedef struct MeshbufInfo {
   uint32_t uvOrigin;
   /** 0 if the file does not say. */
   float metersPerUnit;
+  /** Around all meshes, and in a kept scene around all their copies. */
   float boundsMin[3];
   float boundsMax[3];
   /** What recentring took off every position, in the model's final axes and units. */
   double offset[3];
   /** 1 if MESHBUF_LOAD_LEFT_HANDED has mirrored it. Since 1.1. */
   uint32_t leftHanded;
-  /** For a later version. */
-  uint32_t reserved;
+  /** 1 if each rigid mesh is stored once, for its nodes to place. Since 1.1, as are the rest. */
+  uint32_t keepsScene;
+  uint32_t nodeCount;
+  uint32_t cameraCount;
+  uint32_t lightCount;
+  /** The scenes that the file has; see meshbufGetSceneName(). */
+  uint32_t sceneCount;
+  /** The bounds without what the file hides. Frame these. */
+  float shownMin[3];
+  float shownMax[3];
+  /** The scene's custom properties as JSON text, or "". */
+  const char *extras;
 } MeshbufInfo;
 
 /** One of a file's notes about itself, such as its copyright. */
@@ -628,10 +677,19 @@ typedef struct MeshbufMesh {
   int32_t material;
   float boundsMin[3];
   float boundsMax[3];
+  /** Its custom properties as JSON text, or "". Since 1.1, as are the rest. */
+  const char *extras;
+  /** 1 if the file hides every copy of it. */
+  uint32_t hidden;
+  /**
+   * 1 if its vertices and bounds are in the space of the nodes that show it, as those of a kept
+   * scene's rigid meshes are; 0 if they are in model space. meshbufCreateModel() ignores it.
+   */
+  uint32_t inNodeSpace;
 } MeshbufMesh;
 
 #define MESHBUF_MESH_INIT \
-  {sizeof(MeshbufMesh), MESHBUF_TRIANGLES, NULL, NULL, 0, 0, 0, -1, {0}, {0}}
+  {sizeof(MeshbufMesh), MESHBUF_TRIANGLES, NULL, NULL, 0, 0, 0, -1, {0}, {0}, NULL, 0, 0}
 
 /** The look of a surface. Colours are red, green and blue as the file gives them. */
 typedef struct MeshbufMaterial {
@@ -667,10 +725,12 @@ typedef struct MeshbufMaterial {
   float alphaCutoff;
   /** MESHBUF_MATERIAL_*. */
   uint32_t flags;
+  /** Its custom properties as JSON text, or "". Since 1.1. */
+  const char *extras;
 } MeshbufMaterial;
 
 #define MESHBUF_MATERIAL_INIT \
-  {sizeof(MeshbufMaterial), 0, NULL, {1, 1, 1}, {0}, {0}, {0}, {0}, 1, 0, 1, -1, 60, -1, -1, 0, 0, 0, 0, 0, 0, 0.5f, 0}
+  {sizeof(MeshbufMaterial), 0, NULL, {1, 1, 1}, {0}, {0}, {0}, {0}, 1, 0, 1, -1, 60, -1, -1, 0, 0, 0, 0, 0, 0, 0.5f, 0, NULL}
 
 /** An image in a material's slot. */
 typedef struct MeshbufTexture {
@@ -994,6 +1054,88 @@ typedef struct MeshbufSkinTargets {
 #define MESHBUF_SKIN_TARGETS_INIT \
   {sizeof(MeshbufSkinTargets), 0, NULL, 0, NULL, 0, NULL, 0}
 
+/** One node of the scene. It comes after its parent, and all nodes below it follow it directly. */
+typedef struct MeshbufNode {
+  uint32_t structSize;
+  /** -1 for a root. */
+  int32_t parent;
+  /** It may be empty or repeat. */
+  const char *name;
+  /** Its custom properties as JSON text, or "". */
+  const char *extras;
+  /** The meshes that it shows, for meshbufGetMesh(). */
+  const uint32_t *meshes;
+  uint32_t meshCount;
+  /** The number of nodes below it. */
+  uint32_t descendantCount;
+  /** 1 if the file hides it, or a node above it. */
+  uint32_t hidden;
+  /** For meshbufGetCamera(), or -1. */
+  int32_t camera;
+  /** For meshbufGetLight(), or -1. */
+  int32_t light;
+  /** The joint that it is, if it is a bone or clips move it; or -1. */
+  int32_t joint;
+  /** Relative to its parent, without any shear. */
+  struct MeshbufTransform local;
+  /** From its space to model space. */
+  float world[16];
+} MeshbufNode;
+
+/** A camera at the origin of a node. The node's scale does not change its lengths. */
+typedef struct MeshbufCamera {
+  uint32_t structSize;
+  /** The node that carries it. */
+  int32_t node;
+  /** Its own name, which may be empty and differ from its node's. */
+  const char *name;
+  /** Its custom properties as JSON text, or "". */
+  const char *extras;
+  /** MESHBUF_PROJECTION_*. */
+  uint32_t projection;
+  /** Where it looks, and the top of the picture, both in the node's space. */
+  float direction[3];
+  float up[3];
+  /**
+   * From the bottom of the picture to its top: an angle in radians, or a length if it is
+   * orthographic.
+   */
+  float height;
+  /** The picture's width over its height; 0 if the file does not say. */
+  float aspect;
+  float zNear;
+  /** 0 if it sees without end. */
+  float zFar;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufCamera;
+
+/** A light at the origin of a node. The node's scale does not change its lengths. */
+typedef struct MeshbufLight {
+  uint32_t structSize;
+  /** The node that carries it. */
+  int32_t node;
+  /** Its own name, which may be empty and differ from its node's. */
+  const char *name;
+  /** Its custom properties as JSON text, or "". */
+  const char *extras;
+  /** MESHBUF_LIGHT_*. */
+  uint32_t lightType;
+  /** Where it shines, in the node's space. */
+  float direction[3];
+  /** Linear red, green and blue. */
+  float color[3];
+  /** In glTF, lux for a directional light and else candela. FBX has no unit, and 1 is usual. */
+  float intensity;
+  /** The distance at which it ends; 0 if it does not. */
+  float range;
+  /** For a spot: the angles from its direction at which it starts to fade and ends, in radians. */
+  float innerAngle;
+  float outerAngle;
+  /** For a later version. */
+  uint32_t reserved;
+} MeshbufLight;
+
 /** Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do. */
 typedef void *(*MeshbufGetProcAddress)(const char *name);
 
@@ -1083,10 +1225,16 @@ typedef struct MeshbufDrawOptions {
   uint32_t program;
   /** The first of the texture units that are used. */
   uint32_t firstTextureUnit;
+  /**
+   * Unless it is NULL, draw only these `meshCount` meshes. One that the file hides is drawn if it
+   * is listed here. Since 1.1.
+   */
+  const uint32_t *meshes;
+  size_t meshCount;
 } MeshbufDrawOptions;
 
 #define MESHBUF_DRAW_OPTIONS_INIT \
-  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0}
+  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0}
 
 /** The call worked. */
 #define MESHBUF_OK 0
@@ -1854,12 +2002,114 @@ MeshbufStatus meshbufGetPoseBounds(const struct MeshbufPose *pose,
                                    float *boundsMax);
 
 /**
- * Writes the posed vertices, in model space. NOT_FOUND means that the model lacks the attribute
- * of a target.
+ * Writes the posed vertices, in model space; those of a mesh in its nodes' space stay there.
+ * NOT_FOUND means that the model lacks the attribute of a target.
  *
  * Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED. One thread at a time. Since 1.0.
  */
 MeshbufStatus meshbufSkin(const struct MeshbufPose *pose, const struct MeshbufSkinTargets *targets);
+
+/**
+ * Returns a node, or NULL for -1 and past the last. Only glTF and FBX files have any.
+ *
+ * The model owns the result. Any thread. Since 1.1.
+ */
+const struct MeshbufNode *meshbufGetNode(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns the index of the first node of a name, or -1.
+ *
+ * Any thread. Since 1.1.
+ */
+int32_t meshbufFindNode(const struct MeshbufModel *model, const char *name);
+
+/**
+ * Returns a camera, or NULL for -1 and past the last. Each node that carries one has its own.
+ *
+ * The model owns the result. Any thread. Since 1.1.
+ */
+const struct MeshbufCamera *meshbufGetCamera(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns a light, or NULL for -1 and past the last. Each node that carries one has its own.
+ *
+ * The model owns the result. Any thread. Since 1.1.
+ */
+const struct MeshbufLight *meshbufGetLight(const struct MeshbufModel *model, int32_t index);
+
+/**
+ * Returns the name of a scene that MeshbufLoadOptions.scene can choose, or NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.1.
+ */
+const char *meshbufGetSceneName(const struct MeshbufModel *model, uint32_t index);
+
+/**
+ * Writes to `out` the view-projection matrix that looks through a camera, where a pose puts it, or
+ * with NULL where the file does. `aspect` is the picture's width over its height.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufGetCameraMatrix(const struct MeshbufModel *model,
+                                     int32_t camera,
+                                     const struct MeshbufPose *pose,
+                                     float aspect,
+                                     float *out);
+
+/**
+ * Writes to `out` the matrix from a node's space to model space.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufGetNodeMatrix(const struct MeshbufPose *pose, int32_t node, float *out);
+
+/**
+ * Writes a node's transform relative to its parent.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufGetNodeTransform(const struct MeshbufPose *pose,
+                                      int32_t node,
+                                      struct MeshbufTransform *out);
+
+/**
+ * Moves a node of a kept scene, and all below it follow. It stays there, except in the properties
+ * that a playing clip drives. The cost is that of the node's branch.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufSetNodeTransform(struct MeshbufPose *pose,
+                                      int32_t node,
+                                      const struct MeshbufTransform *transform);
+
+/**
+ * Returns 1 if a node is hidden, by itself or by one above it, and else 0.
+ *
+ * One thread at a time. Since 1.1.
+ */
+uint32_t meshbufIsNodeHidden(const struct MeshbufPose *pose, int32_t node);
+
+/**
+ * Hides a node with all below it, or with 0 takes that back; also in a flattened model. It starts
+ * as the file has it. A node that is shown again stays hidden while one above it is.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufSetNodeHidden(struct MeshbufPose *pose, int32_t node, uint32_t hidden);
+
+/**
+ * For the copy of a mesh that a node shows, writes the matrix that takes its skinned vertices to
+ * model space, and a loose box around them there (3 floats a corner). Each of the three may be NULL.
+ * A mesh in model space has the identity, and its `node` may be -1.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufGetPlacedMesh(const struct MeshbufPose *pose,
+                                   int32_t node,
+                                   uint32_t mesh,
+                                   float *matrix,
+                                   float *boundsMin,
+                                   float *boundsMax);
 
 /**
  * Takes on the context that is current on this thread: OpenGL 2.1, ES 2.0, or later. It changes
@@ -2012,11 +2262,13 @@ MeshbufStatus meshbufSetGlTexture(struct MeshbufGpuModel *gpu,
                                   uint32_t texture);
 
 /**
- * Draws every mesh with its material: the opaque ones, then the blended ones from far to near.
+ * Draws every mesh that is not hidden, with its material: the opaque ones, then the blended ones
+ * from far to near. In a kept scene it draws each copy where its node is.
  * The preview program's pixels may change between releases.
  *
  * It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
- * the program, vertex arrays, textures, samplers, blending, the depth test and depth writes. In a
+ * the program, vertex arrays, textures, samplers, blending, the depth test, depth writes, and for
+ * mirrored nodes the front face. In a
  * host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
  *
  * Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
@@ -2026,7 +2278,7 @@ MeshbufStatus meshbufDraw(const struct MeshbufGpuModel *gpu,
                           const struct MeshbufDrawOptions *options);
 
 /**
- * Draws one mesh, as meshbufDraw() would.
+ * Draws one mesh, as meshbufDraw() would with a list of that one alone.
  *
  * Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
  * Since 1.0.

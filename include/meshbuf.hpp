@@ -167,6 +167,9 @@ public:
     List<MeshbufMesh, uint32_t> meshes() const & { return {get(), meshbufGetMesh, info().meshCount}; }
     List<MeshbufMaterial, int32_t> materials() const & { return {get(), meshbufGetMaterial, info().materialCount}; }
     List<MeshbufImage, int32_t> images() const & { return {get(), meshbufGetImage, info().imageCount}; }
+    List<MeshbufNode, int32_t> nodes() const & { return {get(), meshbufGetNode, info().nodeCount}; }
+    List<MeshbufCamera, int32_t> cameras() const & { return {get(), meshbufGetCamera, info().cameraCount}; }
+    List<MeshbufLight, int32_t> lights() const & { return {get(), meshbufGetLight, info().lightCount}; }
     List<MeshbufJoint, int32_t> joints() const & { return {get(), meshbufGetJoint, info().jointCount}; }
     List<MeshbufAttachment, int32_t> attachments() const & {
         return {get(), meshbufGetAttachment, info().attachmentCount};
@@ -181,6 +184,9 @@ public:
     void meshes() const && = delete;
     void materials() const && = delete;
     void images() const && = delete;
+    void nodes() const && = delete;
+    void cameras() const && = delete;
+    void lights() const && = delete;
     void joints() const && = delete;
     void attachments() const && = delete;
     void morphTargets() const && = delete;
@@ -189,6 +195,11 @@ public:
     const char *warning(uint32_t index) const { return meshbufGetWarning(get(), index); }
     uint32_t warningKind(uint32_t index) const { return meshbufGetWarningKind(get(), index); }
     const char *glsl() const { return meshbufGetGlsl(get()); }
+    const char *sceneName(uint32_t index) const { return meshbufGetSceneName(get(), index); }
+    MeshbufStatus cameraMatrix(int32_t camera, float aspect, float *out, const MeshbufPose *pose = nullptr) const {
+        return check(meshbufGetCameraMatrix(get(), camera, pose, aspect, out));
+    }
+    int32_t findNode(const char *name) const { return meshbufFindNode(get(), name); }
     int32_t findJoint(const char *name) const { return meshbufFindJoint(get(), name); }
     int32_t findAttachment(const char *name) const { return meshbufFindAttachment(get(), name); }
     int32_t findMorphTarget(const char *name) const { return meshbufFindMorphTarget(get(), name); }
@@ -229,6 +240,23 @@ public:
     }
     MeshbufStatus setMorphWeight(int32_t target, float weight) {
         return check(meshbufSetMorphWeights(get(), target, 1, &weight));
+    }
+    MeshbufStatus setNodeTransform(int32_t node, const MeshbufTransform &transform) {
+        return check(meshbufSetNodeTransform(get(), node, &transform));
+    }
+    MeshbufStatus setNodeHidden(int32_t node, bool hidden = true) {
+        return check(meshbufSetNodeHidden(get(), node, hidden));
+    }
+    bool isNodeHidden(int32_t node) const { return meshbufIsNodeHidden(get(), node) != 0; }
+    MeshbufStatus nodeTransform(int32_t node, MeshbufTransform &out) const {
+        return check(meshbufGetNodeTransform(get(), node, &out));
+    }
+    MeshbufStatus nodeMatrix(int32_t node, float *out) const { return check(meshbufGetNodeMatrix(get(), node, out)); }
+    MeshbufStatus placedMesh(int32_t node, uint32_t mesh, float *matrix, float *min, float *max) const {
+        return check(meshbufGetPlacedMesh(get(), node, mesh, matrix, min, max));
+    }
+    MeshbufStatus bounds(uint32_t kind, float *min, float *max) const {
+        return check(meshbufGetPoseBounds(get(), kind, min, max));
     }
     MeshbufStatus skin(const MeshbufSkinTargets &targets) const { return check(meshbufSkin(get(), &targets)); }
     int32_t animation() const { return meshbufGetCurrentAnimation(get()); }

@@ -9,7 +9,7 @@ shift
 seeds() {
     case $1 in
         obj2buf) echo tests/seeds/floats.bin tests/seeds/big-endian.bin tests/seeds/packed.inc ;;
-        gltf) echo tests/seeds/*.gltf tests/golden/*.glb ;;
+        gltf) echo tests/seeds/*.gl[bt]* tests/golden/*.glb ;;
         image) echo tests/seeds/*.ktx* tests/seeds/*.dds tests/seeds/*.pvr tests/seeds/pattern.* tests/golden/*.png ;;
         *) find tests/seeds tests/golden -name "*.$1" ;;
     esac

@@ -5,10 +5,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from samples import lighthouse, robot, walker
+from samples import courtyard, lighthouse, robot, walker
 
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent.parent / "c-examples" / "assets"
+    courtyard.write(folder)
     lighthouse.write(folder)
     robot.write(folder)
     walker.write(folder)

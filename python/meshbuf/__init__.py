@@ -25,22 +25,26 @@ from ._library import Error, NotFoundError, Status, WarningText
 from ._load import load
 from ._model import Model
 from ._pose import Layer, Pose
+from ._scene import Camera, Light, Node
 
 __version__ = f"{_constants.VERSION_MAJOR}.{_constants.VERSION_MINOR}.{_constants.VERSION_PATCH}"
 __all__ = [
     "Animation",
     "Attachment",
     "Attribute",
+    "Camera",
     "Error",
     "Gl",
     "GpuModel",
     "Image",
     "Joint",
     "Layer",
+    "Light",
     "Material",
     "Mesh",
     "Model",
     "MorphTarget",
+    "Node",
     "NotFoundError",
     "Pose",
     "Status",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes as c
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -208,6 +209,10 @@ def _index(value: int | None) -> int:
     return -1 if value is None else max(-(2**31), min(int(value), 2**31 - 1))
 
 
+def _json(extras: Any) -> bytes | None:
+    return None if extras is None else json.dumps(extras).encode()
+
+
 def _mesh(mesh: d.Mesh) -> s.MeshbufMesh:
     numbers = {name: number for number, name in d.PRIMITIVES.items()}
     if mesh.primitive not in numbers:
@@ -220,6 +225,8 @@ def _mesh(mesh: d.Mesh) -> s.MeshbufMesh:
         first=mesh.first,
         count=mesh.count,
         material=_index(mesh.material),
+        hidden=bool(mesh.hidden),
+        extras=_json(mesh.extras),
     )
 
 
@@ -239,6 +246,7 @@ def _material(material: d.Material) -> s.MeshbufMaterial:
         refractiveIndex=1,
         illumination=-1,
         sharpness=60,
+        extras=_json(material.extras),
     )
 
 

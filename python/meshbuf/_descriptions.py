@@ -6,6 +6,7 @@ for you to construct, by keyword, for `from_arrays`.
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,8 +27,13 @@ PRIMITIVES = {
 }
 
 
-def _index(value: int) -> int | None:
+def optional_index(value: int) -> int | None:
     return value if value >= 0 else None
+
+
+def extras(text: bytes) -> Any:
+    """Custom properties as Python's values, or None."""
+    return json.loads(text) if text else None
 
 
 class Transform(NamedTuple):
@@ -73,12 +79,16 @@ class Mesh:
     count: int = 0
     material: int | None = None
     bounds: tuple[Vector, Vector] = ((0, 0, 0), (0, 0, 0))
+    hidden: bool = False
+    in_node_space: bool = False
+    extras: Any = field(default=None, hash=False)
 
 
 def mesh(it: s.MeshbufMesh) -> Mesh:
     labels = it.name.decode(), it.object.decode(), PRIMITIVES[it.primitive]
     bounds = tuple(it.boundsMin), tuple(it.boundsMax)
-    return Mesh(*labels, it.first, it.count, _index(it.material), bounds)
+    notes = bool(it.hidden), bool(it.inNodeSpace), extras(it.extras)
+    return Mesh(*labels, it.first, it.count, optional_index(it.material), bounds, *notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +146,7 @@ class Material:
     alpha_cutoff: float = 0.5
     double_sided: bool = False
     textures: dict[str, Texture] = field(default_factory=dict)
+    extras: Any = None
 
 
 def material(
@@ -162,6 +173,7 @@ def material(
         alpha_cutoff=it.alphaCutoff,
         double_sided=bool(it.flags & constants.MATERIAL_DOUBLE_SIDED),
         textures={name: texture(own.contents) for name, own in slots.items() if own},
+        extras=extras(it.extras),
     )
 
 
@@ -179,7 +191,7 @@ class Joint:
 
 def joint(it: s.MeshbufJoint) -> Joint:
     inverse_bind = np.array(it.inverseBind, np.float32).reshape(4, 4).T
-    return Joint(it.name.decode(), _index(it.parent), transform(it.rest), inverse_bind)
+    return Joint(it.name.decode(), optional_index(it.parent), transform(it.rest), inverse_bind)
 
 
 @dataclass(frozen=True)
@@ -190,7 +202,7 @@ class Attachment:
 
 
 def attachment(it: s.MeshbufAttachment) -> Attachment:
-    return Attachment(it.name.decode(), _index(it.joint), transform(it.rest))
+    return Attachment(it.name.decode(), optional_index(it.joint), transform(it.rest))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import contextlib
 import ctypes as c
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -170,12 +170,20 @@ class GpuModel(Owner):
         program: Any = None,
         mesh: int | str | None = None,
         unlit: bool = False,
+        meshes: Iterable[int | str] | None = None,
+        frustum_cull: bool = False,
     ) -> None:
-        """Draws all meshes, or one. Without a camera it frames the model in the viewport, and
-        without a program, a GL name or moderngl's, it uses the preview program."""
-        given = options(
-            s.MeshbufDrawOptions, flags=unlit * constants.DRAW_UNLIT, program=_program(program)
-        )
+        """Draws all meshes that are not hidden, a list of them, or one. Without a camera it frames
+        the model in the viewport, and without a program, a GL name or moderngl's, it uses the
+        preview program."""
+        flags = unlit * constants.DRAW_UNLIT | frustum_cull * constants.DRAW_FRUSTUM_CULL
+        given = options(s.MeshbufDrawOptions, flags=flags, program=_program(program))
+        if mesh is not None and meshes is not None:
+            raise Error("give `mesh` or `meshes`, not both")
+        if (wanted_meshes := meshes if mesh is None else [mesh]) is not None:
+            numbers = [find(self._meshes, own, "mesh") for own in wanted_meshes]
+            listed = (c.c_uint32 * (len(numbers) + 1))(*numbers)
+            given.meshes, given.meshCount = c.addressof(listed), len(numbers)
         given.pose = None if pose is None else handle(pose, Pose)._as_parameter_
         wanted = dict(viewProjection=view_projection, model=model, instances=instances)
         matrices = {field: column_major(it) for field, it in wanted.items() if it is not None}
@@ -184,13 +192,7 @@ class GpuModel(Owner):
         for field, values in matrices.items():
             setattr(given, field, values.ctypes.data)
         given.instanceCount = matrices["instances"].size // 16 if "instances" in matrices else 0
-        check(
-            lib.meshbufDraw(handle(self, GpuModel), given)
-            if mesh is None
-            else lib.meshbufDrawMesh(
-                handle(self, GpuModel), find(self._meshes, mesh, "mesh"), given
-            )
-        )
+        check(lib.meshbufDraw(handle(self, GpuModel), given))
 
     def bind(self) -> None:
         """Leaves the buffers bound and the arrays enabled, for your own draw calls."""

@@ -133,6 +133,8 @@ def unsigned(name: str, value: Any, bits: int = 32) -> int:
 
 def find(items: Sequence[Any], wanted: object, what: str) -> int:
     """The index of an item that is given as itself, by index or by name."""
+    if isinstance(wanted, int) and 0 <= wanted < len(items):
+        return wanted
     names = [item.name for item in items]
     ways: list[Sequence[Any]] = [range(len(items)), names, items]
     for choices in ways:

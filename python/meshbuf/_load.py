@@ -31,6 +31,9 @@ def load(
     scale: float = 1,
     meters: bool = False,
     left_handed: bool = False,
+    keep_scene: bool = False,
+    keep_attributes: bool = False,
+    scene: int | str | None = None,
     uv_origin: Literal["top_left", "bottom_left"] | None = None,
     index_size: Literal[1, 2, 4] | None = None,
     threads: int = 0,
@@ -72,6 +75,8 @@ def load(
         | recenter * constants.LOAD_RECENTER
         | meters * constants.LOAD_METERS
         | left_handed * constants.LOAD_LEFT_HANDED
+        | keep_scene * constants.LOAD_KEEP_SCENE
+        | keep_attributes * constants.LOAD_KEEP_ATTRIBUTES
         | allow_outside_root * constants.LOAD_ALLOW_OUTSIDE_ROOT,
         progress=c.cast(_Progress(report), c.c_void_p) if progress else None,
         textures=constant("TEXTURES_", textures),
@@ -91,6 +96,7 @@ def load(
         maxFrames=max_frames,
         maxNodeDepth=max_node_depth,
         maxFiles=max_files,
+        scene=None if scene is None else str(scene).encode(),
     )
     try:
         if isinstance(source, (str, os.PathLike)):

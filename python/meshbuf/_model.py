@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes as c
 import itertools
+import operator
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from functools import cached_property
 from typing import IO, Any, Literal
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _descriptions as d
-from . import _saving
+from . import _saving, _scene
 from ._header import constants
 from ._header import structs as s
 from ._library import (
@@ -63,6 +64,8 @@ class Model(Owner):
         self.uv_origin: str = name_of("UV_", info.uvOrigin)
         self.meters_per_unit: float | None = info.metersPerUnit or None
         self.bounds: Floats = np.array([info.boundsMin, info.boundsMax], np.float32)
+        self.shown_bounds: Floats = np.array([info.shownMin, info.shownMax], np.float32)
+        self.keeps_scene: bool = bool(info.keepsScene)
         self.offset: tuple[float, ...] = tuple(info.offset)
         self.left_handed: bool = bool(info.leftHanded)
         self.warnings: tuple[WarningText, ...] = warnings(
@@ -117,6 +120,45 @@ class Model(Owner):
     def materials(self) -> tuple[d.Material, ...]:
         found = enumerate(self._each(lib.meshbufGetMaterial))
         return tuple(d.material(it, n, self._handle, self.images) for n, it in found)
+
+    @cached_property
+    def nodes(self) -> tuple[_scene.Node, ...]:
+        return tuple(map(_scene.node, self._each(lib.meshbufGetNode)))
+
+    @cached_property
+    def cameras(self) -> tuple[_scene.Camera, ...]:
+        return tuple(map(_scene.camera, self._each(lib.meshbufGetCamera)))
+
+    @cached_property
+    def lights(self) -> tuple[_scene.Light, ...]:
+        return tuple(map(_scene.light, self._each(lib.meshbufGetLight)))
+
+    @cached_property
+    def scene_names(self) -> tuple[str, ...]:
+        """Those that `load` can choose from."""
+        numbers = range(self._info.sceneCount)
+        return tuple(lib.meshbufGetSceneName(self._handle, own).decode() for own in numbers)
+
+    @cached_property
+    def extras(self) -> Any:
+        """The custom properties of the scene, or None."""
+        return d.extras(self._info.extras)
+
+    def find_node(self, node: _scene.Node | int | str) -> int:
+        """The index of a node that is given as itself, by index or by name."""
+        if isinstance(node, str):
+            found = -1 if "\0" in node else lib.meshbufFindNode(self._handle, node.encode())
+        elif isinstance(node, _scene.Node):
+            found = self._node_numbers.get(node, -1)
+        else:
+            found = operator.index(node)
+        if not 0 <= found < self._info.nodeCount:
+            raise NotFoundError(f"there is no node {node!r}", Status.NOT_FOUND)
+        return int(found)
+
+    @cached_property
+    def _node_numbers(self) -> dict[_scene.Node, int]:
+        return {node: number for number, node in enumerate(self.nodes)}
 
     @cached_property
     def joints(self) -> tuple[d.Joint, ...]:

@@ -81,7 +81,8 @@ def _draw(pose: Pose, call: Callable[..., Any]) -> NDArray[np.uint8]:
     call("glClear", _COLOR_AND_DEPTH)
     with Gl() as gl:
         gpu = gl.upload(pose.model, srgb=pose.model.format == "gltf")
-        gpu.draw(frame_bounds(pose.bounds, pose.model.up_axis, aspect=WIDTH / HEIGHT), pose=pose)
+        view = frame_bounds(pose.shown_bounds, pose.model.up_axis, aspect=WIDTH / HEIGHT)
+        gpu.draw(view, pose=pose)
     pixels = np.empty((size[1], size[0], 4), np.uint8)
     call("glReadPixels", 0, 0, *size, _RGBA, _UNSIGNED_BYTE, c.c_void_p(pixels.ctypes.data))
     return pixels

@@ -24,9 +24,11 @@ from ._library import (
     lib,
     notebook_picture,
     options,
+    unsigned,
     view,
 )
 from ._model import Model
+from ._scene import Camera, Node
 
 Mask = Literal["skeletal", "frame", "both"]
 
@@ -36,6 +38,12 @@ def _playback(loop: bool | None) -> int:
     if loop not in modes:
         raise Error(f"`loop` is {loop!r}; expected True, False or None")
     return modes[loop]
+
+
+def _c_transform(local: Transform) -> s.MeshbufTransform:
+    if [np.size(part) for part in local] != [3, 4, 3]:
+        raise Error("a Transform is a translation of 3 numbers, a quaternion of 4 and a scale of 3")
+    return s.MeshbufTransform(*map(tuple, local))
 
 
 @dataclass
@@ -53,8 +61,8 @@ class Layer:
 
 
 class Pose(Owner):
-    """Clips and joints are given by index or name. Its arrays change with it. It is for one thread
-    at a time."""
+    """Clips, joints and nodes are given by index or name. Its arrays change with it. It is for one
+    thread at a time."""
 
     __slots__ = ("model",)
 
@@ -161,16 +169,53 @@ class Pose(Owner):
 
     def set_local_transform(self, joint: int | str, local: Transform) -> None:
         """It lasts until the next time or blend, as a morph weight does."""
-        if [np.size(it) for it in local] != [3, 4, 3]:
-            raise Error(
-                "a Transform is a translation of 3 numbers, a quaternion of 4 and a scale of 3"
-            )
-        given = s.MeshbufTransform(*map(tuple, local))
+        given = _c_transform(local)
         check(
             lib.meshbufSetLocalTransforms(
                 self._handle, find(self.model.joints, joint, "joint"), 1, given
             )
         )
+
+    def node_matrix(self, node: Node | int | str) -> Floats:
+        """From a node's space to model space."""
+        out = np.empty((4, 4), np.float32)
+        check(lib.meshbufGetNodeMatrix(self._handle, self.model.find_node(node), out.ctypes.data))
+        return out.T
+
+    def node_transform(self, node: Node | int | str) -> Transform:
+        out = s.MeshbufTransform()
+        check(lib.meshbufGetNodeTransform(self._handle, self.model.find_node(node), out))
+        return transform(out)
+
+    def set_node_transform(self, node: Node | int | str, local: Transform) -> None:
+        """Moves a node of a kept scene. It stays there, except in what a playing clip drives."""
+        number = self.model.find_node(node)
+        check(lib.meshbufSetNodeTransform(self._handle, number, _c_transform(local)))
+
+    def is_node_hidden(self, node: Node | int | str) -> bool:
+        return bool(lib.meshbufIsNodeHidden(self._handle, self.model.find_node(node)))
+
+    def set_node_hidden(self, node: Node | int | str, hidden: bool = True) -> None:
+        """Hides a node with all below it, or takes that back."""
+        check(lib.meshbufSetNodeHidden(self._handle, self.model.find_node(node), bool(hidden)))
+
+    def placed_mesh(self, node: Node | int | str | None, mesh: int) -> tuple[Floats, Floats]:
+        """For the copy of a mesh that a node shows: the matrix that takes its skinned vertices to
+        model space, and a loose box around them there. A mesh in model space needs no node."""
+        number = -1 if node is None else self.model.find_node(node)
+        matrix, box = np.empty((4, 4), np.float32), np.empty((2, 3), np.float32)
+        outputs = map(float_pointer, [matrix, *box])
+        check(lib.meshbufGetPlacedMesh(self._handle, number, unsigned("mesh", mesh), *outputs))
+        return matrix.T, box
+
+    def camera_matrix(self, camera: Camera | int | str = 0, aspect: float = 1) -> Floats:
+        """The view-projection matrix of a camera, which may go by its node's name too."""
+        cameras, out = self.model.cameras, np.empty((4, 4), np.float32)
+        carriers = [self.model.nodes[own.node].name for own in cameras]
+        number = carriers.index(camera) if camera in carriers else find(cameras, camera, "camera")
+        owner = self.model._handle
+        check(lib.meshbufGetCameraMatrix(owner, number, self._handle, aspect, out.ctypes.data))
+        return out.T
 
     def set_morph_weight(self, target: int | str, weight: float) -> None:
         index = find(self.model.morph_targets, target, "morph target")
@@ -189,13 +234,19 @@ class Pose(Owner):
         )
         return out
 
+    def _bounds(self, kind: int) -> Floats:
+        out = np.empty((2, 3), np.float32)
+        check(lib.meshbufGetPoseBounds(self._handle, kind, *map(float_pointer, out)))
+        return out
+
     @property
     def bounds(self) -> Floats:
-        out = np.empty((2, 3), np.float32)
-        check(
-            lib.meshbufGetPoseBounds(self._handle, constants.BOUNDS_EXACT, *map(float_pointer, out))
-        )
-        return out
+        return self._bounds(constants.BOUNDS_EXACT)
+
+    @property
+    def shown_bounds(self) -> Floats:
+        """The bounds without what is hidden."""
+        return self._bounds(constants.BOUNDS_EXACT | constants.BOUNDS_SHOWN)
 
     def _repr_png_(self) -> bytes | None:
         return notebook_picture(self)

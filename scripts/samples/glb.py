@@ -14,7 +14,7 @@ SHAPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
 
 
 class Writer:
-    """Every node is a root of the one scene."""
+    """Every node that is no child is a root of the one scene."""
 
     def __init__(self) -> None:
         self.lists: dict[str, list[dict[str, Any]]] = {}
@@ -54,15 +54,18 @@ class Writer:
         }
         return self.add("accessors", componentType=FLOAT, type="VEC3", count=count, sparse=sparse)
 
-    def animate(self, node: int, path: str, times: int, values: int) -> None:
+    def animate(self, node: int, path: str, times: int, values: int, name: str = "") -> None:
         """Adds a clip of one channel."""
         channel = {"sampler": 0, "target": {"node": node, "path": path}}
         sampler = {"input": times, "output": values}
-        self.add("animations", name=f"clip {node}", channels=[channel], samplers=[sampler])
+        self.add("animations", name=name or f"clip {node}", channels=[channel], samplers=[sampler])
 
-    def encode(self) -> bytes:
-        scene = {"nodes": list(range(len(self.lists["nodes"])))}
-        document = {"asset": {"version": "2.0"}, "scenes": [scene], **self.lists}
+    def encode(self, **fields: Any) -> bytes:
+        """`fields` are the document's own, beside its lists."""
+        nodes = self.lists["nodes"]
+        children = {child for node in nodes for child in node.get("children", [])}
+        scene = {"nodes": [node for node in range(len(nodes)) if node not in children]}
+        document = {"asset": {"version": "2.0"}, "scenes": [scene], **self.lists, **fields}
         self.binary += bytes(4 * (not self.binary))
         document["buffers"] = [{"byteLength": len(self.binary)}]
         text = json.dumps(document).encode()

@@ -58,6 +58,10 @@ JOBS = [
     *conversions("morphing objects", large.performers, 100, "glb mbuf mm3d"),
     *conversions("unnamed ones", lambda n: large.performers(n, are_named=False), 100, "glb"),
     *conversions("moving objects", lambda n: large.performers(n, "translation"), 100, "glb mm3d"),
+    *(
+        Job("nodes", large.forest, 100, f"convert --keep-scene in out.{ending}")
+        for ending in ("glb", "mbuf", "mm3d", "obj")
+    ),
     *conversions("keys of a face", lambda n: large.face(2000, 52, n), 30, "glb mbuf mm3d"),
     *conversions("frames", large.flipbook, 200, "glb mbuf mm3d", scale=25),
     *conversions("still frames", lambda n: large.statue(100, n), 40_000, "glb mbuf"),

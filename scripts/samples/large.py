@@ -63,6 +63,15 @@ def gallery(images: int, side: int = 2) -> bytes:
     return file.encode()
 
 
+def forest(copies: int) -> bytes:
+    """A .glb of nodes that all show one mesh, each with custom properties."""
+    file = glb.Writer()
+    mesh = file.add("meshes", primitives=[add_sheet(file, 9)])
+    for number in range(copies):
+        file.add("nodes", mesh=mesh, translation=[number, 0, 0], extras={"age": number})
+    return file.encode()
+
+
 def performers(count: int, path: str = "weights", are_named: bool = True) -> bytes:
     """A .glb of objects that each have a clip of their own, which morphs or moves them."""
     file = glb.Writer()

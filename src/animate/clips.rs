@@ -188,5 +188,6 @@ pub(crate) fn change_space(model: &mut Model, change: &Affine3A) -> Result<()> {
     let sources: Vec<_> = (0..skeleton.joints.len()).map(Some).collect();
     model.rig.animations = retarget(&model.rig.animations, &skeleton, &sources, change).into();
     model.rig.skeleton = Arc::new(skeleton);
+    Arc::make_mut(&mut model.scene).change_space(change, &mut model.geometry.meshes)?;
     model.check_motion_range()
 }

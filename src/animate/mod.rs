@@ -6,8 +6,11 @@ mod attachments;
 #[allow(unsafe_code)]
 mod avx2;
 mod blend;
+mod bounds;
 mod clips;
+mod freeze;
 mod morphing;
+mod nodes;
 mod pose;
 mod prepare;
 mod root_motion;

@@ -81,6 +81,10 @@ impl<'a> Morpher<'a> {
         }
     }
 
+    pub(super) fn skip_to(&mut self, vertex: usize) {
+        self.runs = &self.runs[self.runs.partition_point(|run| run.vertices.end <= vertex)..];
+    }
+
     #[inline(always)]
     pub(super) fn group(&mut self, range: Range<usize>) -> Group<'_> {
         let stored = Group {

@@ -2,6 +2,7 @@
 
 use super::blend::Sums;
 use super::morphing::ActiveShapes;
+use super::nodes::Nodes;
 use super::sample::{Cue, Playback, Values, check_time};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
@@ -28,7 +29,8 @@ pub struct Pose {
     pub(super) animations: Arc<[Animation]>,
     pub(super) skin: Arc<Skin>,
     pub(super) morphs: Arc<Morphs>,
-    pub(super) rest: Arc<Values>,
+    /// The host can move the nodes of a kept scene, and so change where they rest.
+    pub(super) rest: Values,
     cue: Cue,
     /// How the pose was last sampled, if it still is just that.
     sampled: Option<Cue>,
@@ -37,10 +39,11 @@ pub struct Pose {
     frozen: Values,
     pub(super) scratch: Values,
     pub(super) sums: Sums,
-    matrices: Vec<Mat4>,
+    pub(super) nodes: Nodes,
+    pub(super) matrices: Vec<Mat4>,
     /// With one more at the end, the identity, for vertices without weights.
     pub(super) palette: Vec<Mat4>,
-    attachments: Vec<Mat4>,
+    pub(super) attachments: Vec<Mat4>,
     pub(crate) shapes: ActiveShapes,
 }
 
@@ -72,7 +75,8 @@ impl Pose {
             frozen: rest.clone(),
             scratch: rest.clone(),
             sums: Sums::new(&rest),
-            rest: Arc::new(rest),
+            rest,
+            nodes: Nodes::new(model)?,
             matrices: vec![Mat4::IDENTITY; joints],
             palette: vec![Mat4::IDENTITY; joints + 1],
             attachments: vec![Mat4::IDENTITY; model.attachments().len()],
@@ -185,6 +189,7 @@ impl Pose {
             palette[bone.joint] = times(&matrices[bone.joint], &bone.inverse_bind);
         }
         self.place_attachments();
+        self.nodes.follow(&self.matrices);
         self.shapes.update(&self.morphs, &self.values.weights);
     }
 
@@ -254,6 +259,7 @@ impl Pose {
             self.palette[bone.joint] = times(&self.matrices[bone.joint], &bone.inverse_bind);
         }
         self.place_attachments();
+        self.nodes.follow(&self.matrices);
         Ok(())
     }
 

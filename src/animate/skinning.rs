@@ -1,18 +1,14 @@
-//! The last stage: posed vertices and their bounds, on the CPU.
+//! The last stage: posed vertices, on the CPU.
 //!
 //! The loops here are the portable ones, on glam's vectors; `avx2` has faster ones.
 
 use super::Pose;
 use super::morphing::{GROUP, Group, Morpher};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::memory;
-use crate::model::{
-    Attachment, AttributeId, BATCH_MIXES, Bounds, Mix, Model, Skeleton, Transform, Trs,
-};
-use crate::process;
+use crate::model::{BATCH_MIXES, Mix};
 use glam::{Mat3A, Mat4, Vec3A};
 use std::cell::Cell;
-use std::sync::Arc;
+use std::ops::Range;
 
 /// Somewhere to write one vector for each vertex. Cells let several interleave in one buffer.
 #[derive(Clone, Copy, Debug)]
@@ -95,7 +91,7 @@ impl Pose {
         self.skin.vertex_count
     }
 
-    /// Writes the posed vertices, in model space.
+    /// Writes the posed vertices, in model space; those of a mesh in its nodes' space stay there.
     pub fn skin(&self, targets: &SkinTargets) -> Result<()> {
         let (skin, count) = (&*self.skin, self.vertex_count());
         targets.positions.map_or(Ok(()), |it| it.check("positions", 3, count, count))?;
@@ -119,7 +115,7 @@ impl Pose {
     }
 
     fn skin_portably(&self, targets: &SkinTargets) {
-        self.each_vertex(targets, |vertex, blended, group, at| {
+        self.each_vertex(0..self.vertex_count(), targets, |vertex, blended, group, at| {
             if let Some(out) = targets.positions {
                 out.set(vertex, blended.point(group.vertices[at].position).to_array());
             }
@@ -139,6 +135,7 @@ impl Pose {
     #[inline(always)]
     fn each_vertex(
         &self,
+        vertices: Range<usize>,
         targets: &SkinTargets,
         mut visit: impl FnMut(usize, &Blended, &Group, usize),
     ) {
@@ -146,7 +143,13 @@ impl Pose {
             BATCH_MIXES];
         let mut morpher = self.morpher(targets);
         let part = |joint: u16, weight: f32| self.palette[usize::from(joint)] * weight;
-        for batch in &self.skin.batches {
+        morpher.skip_to(vertices.start);
+        let passed =
+            self.skin.batches.partition_point(|batch| batch.vertices.end <= vertices.start);
+        for batch in self.skin.batches[passed..]
+            .iter()
+            .take_while(|batch| batch.vertices.start < vertices.end)
+        {
             let mut further = batch.further.iter().peekable();
             let mixes = self.skin.mixes[batch.mixes.clone()].iter();
             for ((blended, Mix { joints, weights }), number) in table.iter_mut().zip(mixes).zip(0..)
@@ -164,10 +167,11 @@ impl Pose {
                     blended.cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
                 }
             }
-            for first in batch.vertices.clone().step_by(GROUP) {
-                let range = first..batch.vertices.end.min(first + GROUP);
+            let end = batch.vertices.end.min(vertices.end);
+            for first in (batch.vertices.start.max(vertices.start)..end).step_by(GROUP) {
+                let range = first..end.min(first + GROUP);
                 let group = morpher.group(range.clone());
-                let numbers = &self.skin.mix_numbers[first..range.end.min(self.vertex_count())];
+                let numbers = &self.skin.mix_numbers[range];
                 for (at, &number) in numbers.iter().enumerate() {
                     visit(first + at, &table[usize::from(number) % BATCH_MIXES], &group, at);
                 }
@@ -175,69 +179,18 @@ impl Pose {
         }
     }
 
-    /// The box around the posed vertices. It costs about as much as skinning their positions.
-    pub fn bounds(&self) -> Bounds {
-        let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
-        self.each_vertex(&SkinTargets::default(), |_, blended, group, at| {
-            let position = blended.point(group.vertices[at].position);
-            (min, max) = (min.min(position), max.max(position));
+    /// Calls `visit` with the posed position of each vertex of a range.
+    pub(super) fn each_position(&self, vertices: Range<usize>, mut visit: impl FnMut(Vec3A)) {
+        self.each_vertex(vertices, &SkinTargets::default(), |_, blended, group, at| {
+            visit(blended.point(group.vertices[at].position));
         });
-        if self.vertex_count() == 0 {
-            Bounds::default()
-        } else {
-            Bounds { min: min.into(), max: max.into() }
-        }
-    }
-
-    /// A box that holds [`Pose::bounds`], for culling. It costs one box transform for each joint.
-    pub fn loose_bounds(&self) -> Bounds {
-        let corners = self.skin.reach.iter().flat_map(|&(joint, [min, max])| {
-            let matrix = &self.palette[joint];
-            let centre = matrix.transform_point3a(min.midpoint(max));
-            let extent = Mat3A::from_mat4(*matrix).abs() * ((max - min) * 0.5 + self.shapes.reach);
-            [centre - extent, centre + extent].map(Into::into)
-        });
-        // A vertex is a mean of points in those boxes, times its total weight.
-        let Bounds { min, max } = Bounds::around(corners);
-        Bounds::around(
-            self.skin
-                .totals
-                .into_iter()
-                .flat_map(|total| [min, max].map(|it| glam::Vec3::from(it) * total)),
-        )
-    }
-}
-
-impl Model {
-    /// A copy of the model frozen in a pose, without skeleton or clips.
-    pub fn posed(&self, pose: &Pose) -> Result<Self> {
-        pose.check_owner(self.geometry.identity())?;
-        memory::require_room(self.list_bytes() + self.geometry_bytes())?;
-        let ids = [AttributeId::POSITION, AttributeId::NORMAL, AttributeId::TANGENT];
-        let mut values =
-            ids.map(|id| self.layout().provides(id).then(|| vec![[0.0; 4]; pose.vertex_count()]));
-        let [positions, normals, tangents] =
-            values.each_mut().map(|it| it.as_deref_mut().map(Strided::from));
-        pose.skin(&SkinTargets { positions, normals, tangents })?;
-        let streams = ids.into_iter().zip(values).filter_map(|(id, values)| Some((id, values?)));
-        let mut frozen = process::freeze(self, streams.collect())?;
-        let still = |(attachment, matrix): (&Attachment, _)| {
-            let matrix = Mat4::from_cols_array(matrix);
-            let moved =
-                Transform { translation: matrix.w_axis.truncate().into(), ..attachment.rest };
-            let rest = Trs::from_matrix(&matrix).map_or(moved, Into::into);
-            Attachment { rest, influences: Vec::new(), ..attachment.clone() }
-        };
-        let attachments =
-            self.attachments().iter().zip(pose.attachment_matrices()).map(still).collect();
-        frozen.rig.skeleton = Arc::new(Skeleton { attachments, ..Skeleton::default() });
-        Ok(frozen)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Model;
 
     #[test]
     fn the_portable_loops_give_the_same_vertices() {

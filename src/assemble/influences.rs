@@ -62,6 +62,11 @@ pub(crate) enum Influences<'a> {
 }
 
 impl Influences<'_> {
+    /// The number of its sets of four, if it has that form.
+    pub(crate) fn set_count(&self) -> usize {
+        if let Self::Sets(sets) = self { sets.len() } else { 0 }
+    }
+
     pub(crate) fn is_none(&self) -> bool {
         matches!(self, Self::None)
     }

@@ -4,7 +4,7 @@ use super::convert::{BLOCK_VERTICES, Block, Field, NO_VALUES, Source, Values, bl
 use super::placing::{Placing, Turn, turn_directions};
 use super::skinner::Skinner;
 use super::surface::Surface;
-use crate::model::{AttributeId, Influence, Layout};
+use crate::model::{Attribute, AttributeId, Influence, Layout};
 use glam::{Affine2, Mat4, Vec2, Vec4, Vec4Swizzles};
 use std::ops::Range;
 
@@ -90,7 +90,12 @@ impl<'a> Writer<'a> {
                         field.write(self.any_tangents(&block, room), vertices)
                     }
                     (id, None) => {
-                        field.convert(&Source::Constant(usual_value(id)), &block, room, vertices)
+                        let like = if attribute.is_further(Attribute::COLOR_SETS) {
+                            AttributeId::COLOR
+                        } else {
+                            id
+                        };
+                        field.convert(&Source::Constant(usual_value(like)), &block, room, vertices)
                     }
                     (id, Some(source)) if self.changes(id) => {
                         let values = source.read(&block, room);

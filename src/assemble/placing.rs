@@ -13,8 +13,8 @@ pub(crate) struct Placing {
     pub(crate) carrier: Option<u16>,
 }
 
-/// What a placing does to directions.
-pub(super) struct Turn {
+/// What a matrix does to directions.
+pub(crate) struct Turn {
     pub(super) axes: Mat3A,
     /// For normals, which must stay at right angles to the surface.
     pub(super) cofactors: Mat3A,
@@ -28,16 +28,33 @@ impl Placing {
     }
 
     pub(super) fn turn(&self) -> Turn {
-        let axes = Mat3::from_mat4(self.matrix);
-        let (x, y, z, side) = (axes.x_axis, axes.y_axis, axes.z_axis, axes.determinant().signum());
-        let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * side;
-        Turn { axes: axes.into(), cofactors: cofactors.into(), side }
+        Turn::new(&self.matrix)
     }
 }
 
 impl Turn {
+    pub(crate) fn new(matrix: &Mat4) -> Self {
+        let axes = Mat3::from_mat4(*matrix);
+        let (x, y, z, side) = (axes.x_axis, axes.y_axis, axes.z_axis, axes.determinant().signum());
+        let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * side;
+        Self { axes: axes.into(), cofactors: cofactors.into(), side }
+    }
+
+    pub(crate) fn is_mirror(&self) -> bool {
+        self.side < 0.0
+    }
+
+    pub(crate) fn normal(&self, normal: Vec3) -> Vec3 {
+        (self.cofactors * normal).normalize_or(Vec3::Z)
+    }
+
+    /// Its w is the bitangent's sign.
+    pub(crate) fn tangent(&self, tangent: Vec4) -> Vec4 {
+        (self.axes * tangent.truncate()).normalize_or(Vec3::Z).extend(tangent.w * self.side)
+    }
+
     /// `normal` is the vertex's own, before it is turned and normalised.
-    pub(super) fn offset(&self, offset: Offset, normal: Vec3) -> Offset {
+    pub(crate) fn offset(&self, offset: Offset, normal: Vec3) -> Offset {
         let turned = self.cofactors * offset.normal / (self.cofactors * normal).length();
         let normal = if turned.is_finite() { turned } else { Vec3::ZERO };
         Offset { position: self.axes * offset.position, normal }

@@ -1,15 +1,21 @@
 //! Chooses the nodes that become joints and attachments.
 //!
 //! A node that never moves and only turns, shifts and scales evenly is folded into the joints
-//! below it, so that a skeleton has the joints that its artist knows.
+//! below it, so that a skeleton has the joints that its artist knows. In a kept scene the host may
+//! move any node, so none is folded, and nodes take the place of attachments.
 
 use super::placing::Placing;
-use super::scene::{Node, Role, Scene, SkinJoint};
+use super::scene::{Role, SceneBuilder, SkinJoint, SourceNode};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
-use crate::model::{Attachment, Curves, Influence, Skeleton, Trs, are_finite};
+use crate::model::{
+    self, Attachment, Curves, Influence, Property, Skeleton, Trs, are_alike, are_finite,
+};
 use glam::{Affine3A, Mat4, Vec3A};
+
+/// Artists hide things with such a scale. Vertices that were placed with it would lose their digits.
+const TINY_SCALE: f32 = 1e-3;
 
 struct Joint {
     name: String,
@@ -29,8 +35,14 @@ struct Placed {
     attachment: Option<usize>,
     /// What the nodes between it and the joint above do; for an attachment, all nodes above.
     folded: Trs,
-    /// A scale of 0 that a clip may undo counts as 1 here.
+    /// A tiny scale that a clip undoes, or one of 0, counts as 1 here.
     world: Mat4,
+}
+
+/// A node's part in the finished skeleton.
+pub(super) struct NodePart {
+    pub(super) joint: Option<u16>,
+    pub(super) attachment: Option<u32>,
 }
 
 #[derive(Default)]
@@ -43,40 +55,45 @@ pub(super) struct RigBuilder {
     worlds: Temporary<Mat4>,
 }
 
-fn is_even(node: &Node) -> bool {
+fn is_even(node: &SourceNode) -> bool {
     let scale = node.rest.scale;
     scale.x > 0.0 && scale.abs_diff_eq(Vec3A::splat(scale.x), 2e-6 * scale.x)
 }
 
-fn are_alike(a: Mat4, b: Mat4) -> bool {
-    let size = |column: glam::Vec4| column.truncate().abs().max_element();
-    let axes = size(a.x_axis).max(size(a.y_axis)).max(size(a.z_axis));
-    (0..4).all(|at| a.col(at).abs_diff_eq(b.col(at), 1e-5 * axes.max(size(a.col(at)))))
-}
-
+/// The identity stands in for an inverse that does not exist.
 fn inverse(matrix: Mat4) -> Mat4 {
-    Some(matrix.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite).unwrap_or_default()
+    model::inverse(matrix).unwrap_or_default()
 }
 
 impl RigBuilder {
-    pub(super) fn new(scene: &Scene) -> Result<Self> {
-        let nodes = &scene.nodes;
+    pub(super) fn new(
+        scene: &SceneBuilder,
+        nodes_with_meshes: impl Iterator<Item = usize>,
+    ) -> Result<Self> {
+        let (nodes, is_kept) = (&scene.nodes, scene.scene.is_kept);
         let mut is_joint = nodes.iter().map(|node| node.role == Role::Bone).gather_temporary()?;
         let mut is_leaf = Temporary::from(memory::filled(true, nodes.len())?);
         let parents = nodes.iter().filter_map(|node| node.parent);
-        for node in parents.chain(scene.placements.iter().map(|placement| placement.node)) {
+        for node in parents.chain(nodes_with_meshes) {
             is_leaf[node] = false;
         }
+        let mut largest_scales = Temporary::from(memory::filled(0.0f32, nodes.len())?);
         for driver in scene.clips.iter().flat_map(|clip| &clip.curves.joints) {
             let node = driver.target;
-            is_joint[node] |= nodes[node].role != Role::Attachment || !is_leaf[node];
+            if driver.property == Property::Scale
+                && nodes[node].rest.scale.abs().min_element() < TINY_SCALE
+            {
+                let sizes = driver.curve.values.iter().map(|key| key.abs().max_element());
+                largest_scales[node] = sizes.fold(largest_scales[node], f32::max);
+            }
+            is_joint[node] |= is_kept || nodes[node].role != Role::Attachment || !is_leaf[node];
         }
         for joint in scene.skins.iter().flat_map(|skin| skin.iter()) {
             is_joint[joint.node] = true;
         }
         let mut is_above_joint = Temporary::from(memory::filled(false, nodes.len())?);
         for (at, node) in nodes.iter().enumerate().rev() {
-            is_joint[at] |= is_above_joint[at] && !is_even(node);
+            is_joint[at] |= is_above_joint[at] && (is_kept && node.is_listed || !is_even(node));
             if let Some(parent) = node.parent {
                 is_above_joint[parent] |= is_joint[at] || is_above_joint[at];
             }
@@ -85,18 +102,27 @@ impl RigBuilder {
         let mut rig = Self::default();
         memory::reserve(&mut rig.nodes, nodes.len(), 0)?;
         for (at, node) in nodes.iter().enumerate() {
-            let is_place = is_leaf[at] && node.role != Role::Structure && !node.name.is_empty();
-            rig.add(node, node.parent.map(|parent| &nodes[parent]), is_joint[at], is_place)?;
+            let is_place =
+                !is_kept && is_leaf[at] && node.role != Role::Structure && !node.name.is_empty();
+            rig.add(
+                node,
+                node.parent.map(|parent| &nodes[parent]),
+                is_joint[at],
+                is_place,
+                largest_scales[at],
+            )?;
         }
         Ok(rig)
     }
 
+    /// `largest_scale` is the most that a clip gives the node, if its rest scale is tiny.
     fn add(
         &mut self,
-        node: &Node,
-        parent: Option<&Node>,
+        node: &SourceNode,
+        parent: Option<&SourceNode>,
         is_joint: bool,
         is_place: bool,
+        largest_scale: f32,
     ) -> Result<()> {
         let above = node.parent.map(|parent| self.nodes[parent]);
         let base = above.map(|it| it.world).unwrap_or_default();
@@ -111,11 +137,10 @@ impl RigBuilder {
             world: base * node.matrix,
         };
         if is_joint {
-            let scale = Vec3A::select(
-                node.rest.scale.recip().is_finite_mask(),
-                node.rest.scale,
-                Vec3A::ONE,
-            );
+            let own = node.rest.scale;
+            let is_usable = own.recip().is_finite_mask()
+                & own.abs().cmpge(Vec3A::splat(TINY_SCALE * largest_scale));
+            let scale = Vec3A::select(is_usable, own, Vec3A::ONE);
             placed.world = base * Trs { scale, ..node.rest }.matrix();
             let (name, parent, rest) =
                 (memory::text(&node.name)?, placed.joint, placed.folded.around(&node.rest));
@@ -173,13 +198,19 @@ impl RigBuilder {
     pub(super) fn bind(
         &mut self,
         node: usize,
+        offset: Option<Mat4>,
         skin: &[SkinJoint],
         follows_node: bool,
     ) -> Result<Placing> {
         let Placed { world, joint: own_joint, .. } = self.nodes[node];
+        let world = offset.map_or(world, |offset| world * offset);
         let mut placing = Placing { matrix: world, joints: Vec::new(), carrier: None };
         let mut shift = Mat4::IDENTITY;
-        if let Some(matrix) = self.bind_pose(world, skin) {
+        if let Some(mut matrix) = self.bind_pose(world, skin) {
+            // No joint could take the vertices without weights from the bind pose to their node.
+            if follows_node && own_joint.is_none() && model::inverse(world).is_some() {
+                matrix = world;
+            }
             let back = inverse(matrix);
             (placing.matrix, shift) = (matrix, world * back);
             placing.joints = memory::with_room(skin.len())?;
@@ -264,7 +295,12 @@ impl RigBuilder {
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Result<Skeleton> {
+    pub(super) fn finish(mut self) -> Result<(Skeleton, Temporary<NodePart>)> {
+        let part = |placed: &Placed| NodePart {
+            joint: placed.joint.filter(|_| placed.is_joint).map(|joint| joint as u16),
+            attachment: placed.attachment.map(|attachment| attachment as u32),
+        };
+        let node_parts = self.nodes.iter().map(part).gather_temporary()?;
         let parts = self
             .joints
             .iter_mut()
@@ -275,6 +311,6 @@ impl RigBuilder {
         skeleton.set_inverse_binds(|joint, _| self.joints[joint].inverse_bind);
         skeleton.attachments =
             self.attachments.into_iter().map(|(attachment, _)| attachment).gather()?;
-        Ok(skeleton)
+        Ok((skeleton, node_parts))
     }
 }

@@ -33,6 +33,8 @@ pub enum WarningKind {
     UnmetOption,
     /// The file has no meshes.
     Empty,
+    /// Nodes, cameras, lights, custom properties or whole scenes were left out.
+    SkippedScene,
 }
 
 impl WarningKind {
@@ -52,6 +54,7 @@ impl WarningKind {
             Self::Convention => "convention",
             Self::UnmetOption => "unmet_option",
             Self::Empty => "empty",
+            Self::SkippedScene => "skipped_scene",
         }
     }
 }

@@ -80,7 +80,7 @@ pub unsafe extern "C" fn meshbufGetAnimation(
 
 /// # Safety
 /// The contract of this module.
-unsafe fn find(
+pub(super) unsafe fn find(
     model: *const MeshbufModel,
     name: *const c_char,
     find: fn(&Model, &str) -> Option<usize>,

@@ -5,7 +5,7 @@ use super::status::{MeshbufStatus, getter, status};
 use crate::assemble::ArrayType;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
-use crate::model::AttributeId;
+use crate::model::{AttributeId, Extras};
 use libc::c_char;
 use std::ffi::CStr;
 use std::path::Path;
@@ -222,6 +222,15 @@ pub(super) unsafe fn converted<T: Input, U>(
 pub(super) unsafe fn name(pointer: *const c_char, field: &str) -> Result<String> {
     // SAFETY: the caller's promise.
     memory::text(unsafe { text(pointer, field) }?.unwrap_or_default())
+}
+
+/// Custom properties, of which NULL and "" mean none.
+///
+/// # Safety
+/// As for [`text`].
+pub(super) unsafe fn extras(pointer: *const c_char) -> Result<Option<Extras>> {
+    // SAFETY: the caller's promise.
+    unsafe { text(pointer, "extras") }?.filter(|json| !json.is_empty()).map(Extras::new).transpose()
 }
 
 /// Splits a MESHBUF_TYPE_* value into its type, and whether it is normalised.

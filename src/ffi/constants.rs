@@ -58,8 +58,10 @@ pub const MESHBUF_WARNING_CONVENTION: u32 = 11;
 pub const MESHBUF_WARNING_UNMET_OPTION: u32 = 12;
 /// The file has no meshes.
 pub const MESHBUF_WARNING_EMPTY: u32 = 13;
+/// Nodes, cameras, lights, custom properties or whole scenes were left out.
+pub const MESHBUF_WARNING_SKIPPED_SCENE: u32 = 14;
 
-pub(super) const WARNING_KINDS: [(u32, WarningKind); 13] = [
+pub(super) const WARNING_KINDS: [(u32, WarningKind); 14] = [
     (MESHBUF_WARNING_MISSING_TEXTURE, WarningKind::MissingTexture),
     (MESHBUF_WARNING_BROKEN_TEXTURE, WarningKind::BrokenTexture),
     (MESHBUF_WARNING_MISSING_MATERIAL, WarningKind::MissingMaterial),
@@ -73,6 +75,7 @@ pub(super) const WARNING_KINDS: [(u32, WarningKind); 13] = [
     (MESHBUF_WARNING_CONVENTION, WarningKind::Convention),
     (MESHBUF_WARNING_UNMET_OPTION, WarningKind::UnmetOption),
     (MESHBUF_WARNING_EMPTY, WarningKind::Empty),
+    (MESHBUF_WARNING_SKIPPED_SCENE, WarningKind::SkippedScene),
 ];
 
 /// The axis that points up.

@@ -1,9 +1,10 @@
 //! The structs that describe a model to C. Later versions may append fields to any of them.
 
-use super::arguments::{choice, constant, input_struct, name, optional_index};
+use super::arguments::{choice, constant, extras, input_struct, name, optional_index};
 use super::constants::{AXES, FORMATS, PRIMITIVES, UV_ORIGINS};
 use super::materials::*;
 use super::rig::*;
+use super::scene_descriptions::SceneDescriptions;
 use super::values::{Strings, c_string, index_or_none, size};
 use crate::base::error::Result;
 use crate::model::{Attribute, IndexWidth, Layout, Mesh, Model, Primitive};
@@ -39,14 +40,25 @@ pub struct MeshbufInfo {
     pub uv_origin: u32,
     /// 0 if the file does not say.
     pub meters_per_unit: f32,
+    /// Around all meshes, and in a kept scene around all their copies.
     pub bounds_min: [f32; 3],
     pub bounds_max: [f32; 3],
     /// What recentring took off every position, in the model's final axes and units.
     pub offset: [f64; 3],
     /// 1 if MESHBUF_LOAD_LEFT_HANDED has mirrored it. Since 1.1.
     pub left_handed: u32,
-    /// For a later version.
-    pub reserved: u32,
+    /// 1 if each rigid mesh is stored once, for its nodes to place. Since 1.1, as are the rest.
+    pub keeps_scene: u32,
+    pub node_count: u32,
+    pub camera_count: u32,
+    pub light_count: u32,
+    /// The scenes that the file has; see meshbufGetSceneName().
+    pub scene_count: u32,
+    /// The bounds without what the file hides. Frame these.
+    pub shown_min: [f32; 3],
+    pub shown_max: [f32; 3],
+    /// The scene's custom properties as JSON text, or "".
+    pub extras: *const c_char,
 }
 
 /// Normals, tangents and bitangents are two-component octahedral vectors.
@@ -117,6 +129,13 @@ pub struct MeshbufMesh {
     pub material: i32,
     pub bounds_min: [f32; 3],
     pub bounds_max: [f32; 3],
+    /// Its custom properties as JSON text, or "". Since 1.1, as are the rest.
+    pub extras: *const c_char,
+    /// 1 if the file hides every copy of it.
+    pub hidden: u32,
+    /// 1 if its vertices and bounds are in the space of the nodes that show it, as those of a kept
+    /// scene's rigid meshes are; 0 if they are in model space. meshbufCreateModel() ignores it.
+    pub in_node_space: u32,
 }
 
 /// One of a file's notes about itself, such as its copyright.
@@ -173,6 +192,7 @@ impl LayoutDescription {
 
 pub(super) struct Descriptions {
     pub(super) info: MeshbufInfo,
+    pub(super) scene: SceneDescriptions,
     pub(super) layout: LayoutDescription,
     pub(super) meshes: Vec<MeshbufMesh>,
     pub(super) materials: Vec<(MeshbufMaterial, Vec<MeshbufTexture>)>,
@@ -196,7 +216,8 @@ impl Descriptions {
         let mut strings = Strings::default();
         let text = &mut strings;
         Self {
-            info: describe_model(model),
+            info: describe_model(model, text),
+            scene: SceneDescriptions::new(model, text),
             layout: LayoutDescription::new(model.layout(), |attribute| attribute.kind.gl_enum()),
             meshes: model.meshes().iter().map(|mesh| describe_mesh(mesh, text)).collect(),
             materials: model
@@ -238,7 +259,8 @@ impl Descriptions {
     }
 }
 
-fn describe_model(model: &Model) -> MeshbufInfo {
+fn describe_model(model: &Model, strings: &mut Strings) -> MeshbufInfo {
+    let shown = model.shown_bounds();
     let (index_size, bounds) = (model.index_width().map_or(0, IndexWidth::bytes), model.bounds());
     MeshbufInfo {
         struct_size: size::<MeshbufInfo>(),
@@ -265,7 +287,14 @@ fn describe_model(model: &Model) -> MeshbufInfo {
         bounds_max: bounds.max,
         offset: model.offset(),
         left_handed: model.is_left_handed().into(),
-        reserved: 0,
+        keeps_scene: model.keeps_scene().into(),
+        node_count: model.nodes().len() as u32,
+        camera_count: model.cameras().len() as u32,
+        light_count: model.lights().len() as u32,
+        scene_count: model.scene_names().len() as u32,
+        shown_min: shown.min,
+        shown_max: shown.max,
+        extras: strings.keep_extras(model.extras()),
     }
 }
 
@@ -281,6 +310,9 @@ fn describe_mesh(mesh: &Mesh, strings: &mut Strings) -> MeshbufMesh {
         material: index_or_none(mesh.material),
         bounds_min: mesh.bounds.min,
         bounds_max: mesh.bounds.max,
+        extras: strings.keep_extras(mesh.extras.as_ref()),
+        hidden: mesh.hidden.into(),
+        in_node_space: mesh.in_node_space.into(),
     }
 }
 
@@ -304,6 +336,9 @@ impl MeshbufMesh {
             first: self.first as usize,
             count: self.count as usize,
             material: optional_index(self.material, "material")?,
+            hidden: self.hidden != 0,
+            // SAFETY: the caller's promise.
+            extras: unsafe { extras(self.extras) }?,
             ..Mesh::new(choice(self.primitive, &PRIMITIVES, "primitive")?, 0..0)
         })
     }

@@ -25,6 +25,9 @@ pub const MESHBUF_DRAW_SRGB_FRAMEBUFFER: u32 = 1 << 5;
 /// `program` has not been linked again, or deleted, since it last drew. That saves looking
 /// up its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
 pub const MESHBUF_DRAW_SAME_PROGRAM: u32 = 1 << 6;
+/// Leave out each copy of a mesh whose box lies outside the view. With a host's program it needs
+/// `viewProjection`. Since 1.1.
+pub const MESHBUF_DRAW_FRUSTUM_CULL: u32 = 1 << 7;
 
 /// How to draw a model.
 #[repr(C)]
@@ -49,6 +52,10 @@ pub struct MeshbufDrawOptions {
     pub program: u32,
     /// The first of the texture units that are used.
     pub first_texture_unit: u32,
+    /// Unless it is NULL, draw only these `meshCount` meshes. One that the file hides is drawn if it
+    /// is listed here. Since 1.1.
+    pub meshes: *const u32,
+    pub mesh_count: usize,
 }
 
 input_struct!(MeshbufDrawOptions, first ended with first_texture_unit);
@@ -64,8 +71,11 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
             .then(|| unsafe { array(floats.cast::<[f32; 16]>(), count, name) })
             .transpose()
     };
+    // SAFETY: the caller's promise.
+    let listed = || unsafe { array(given.meshes, given.mesh_count, "meshes") };
+    let meshes = (!given.meshes.is_null()).then(listed);
     let has =
-        arguments::flags(given.flags, 2 * MESHBUF_DRAW_SAME_PROGRAM - 1, "MeshbufDrawOptions")?;
+        arguments::flags(given.flags, 2 * MESHBUF_DRAW_FRUSTUM_CULL - 1, "MeshbufDrawOptions")?;
     Ok(DrawOptions {
         view_projection: matrices(given.view_projection, 1, "viewProjection")?
             .and_then(<[_]>::first),
@@ -76,6 +86,8 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
         instances: matrices(given.instances, given.instance_count, "instances")?,
         instance_count: nonzero(given.instance_count.try_into().unwrap_or(u32::MAX)),
         first_texture_unit: given.first_texture_unit,
+        meshes: meshes.transpose()?,
+        frustum_cull: has(MESHBUF_DRAW_FRUSTUM_CULL),
         skip_opaque: has(MESHBUF_DRAW_SKIP_OPAQUE),
         skip_blended: has(MESHBUF_DRAW_SKIP_BLENDED),
         keep_raster_state: has(MESHBUF_DRAW_KEEP_RASTER_STATE),
@@ -86,11 +98,13 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
     })
 }
 
-/// Draws every mesh with its material: the opaque ones, then the blended ones from far to near.
+/// Draws every mesh that is not hidden, with its material: the opaque ones, then the blended ones
+/// from far to near. In a kept scene it draws each copy where its node is.
 /// The preview program's pixels may change between releases.
 ///
 /// It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
-/// the program, vertex arrays, textures, samplers, blending, the depth test and depth writes. In a
+/// the program, vertex arrays, textures, samplers, blending, the depth test, depth writes, and for
+/// mirrored nodes the front face. In a
 /// host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
 ///
 /// Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
@@ -104,7 +118,7 @@ pub unsafe extern "C" fn meshbufDraw(
     status(|| unsafe { required(gpu, "gpu")?.gpu.draw(&read_options(options)?) })
 }
 
-/// Draws one mesh, as meshbufDraw() would.
+/// Draws one mesh, as meshbufDraw() would with a list of that one alone.
 ///
 /// Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
 /// Since 1.0.

@@ -28,6 +28,12 @@ pub const MESHBUF_LOAD_METERS: u32 = 1 << 4;
 /// Mirror the model for left-handed axes: along Z, or along Y if Z is up. The corners of each
 /// triangle change their order, so a left-handed camera sees fronts clockwise. Since 1.1.
 pub const MESHBUF_LOAD_LEFT_HANDED: u32 = 1 << 5;
+/// Store each rigid mesh of a glTF or FBX file once, for its nodes to place, instead of a copy in
+/// model space for each node. Draw it with meshbufDraw(), or walk its nodes. Since 1.1.
+pub const MESHBUF_LOAD_KEEP_SCENE: u32 = 1 << 6;
+/// Keep further sets of texture coordinates and colours, and a file's own attributes. They become
+/// custom attributes of floats, with names such as "TEXCOORD_2", "COLOR_1" and "_WIND". Since 1.1.
+pub const MESHBUF_LOAD_KEEP_ATTRIBUTES: u32 = 1 << 7;
 
 /// Find, read and decode the images that materials name.
 pub const MESHBUF_TEXTURES_DECODE: u32 = 0;
@@ -90,6 +96,9 @@ pub struct MeshbufLoadOptions {
     pub max_node_depth: u32,
     /// Files read from the folder, archive or source.
     pub max_files: u32,
+    /// The name of the glTF scene to load, or its index in decimal. By default, the file's choice.
+    /// Since 1.1.
+    pub scene: *const c_char,
 }
 
 input_struct!(MeshbufLoadOptions, first ended with max_files);
@@ -129,7 +138,9 @@ pub(super) unsafe fn load(
         | MESHBUF_LOAD_RECENTER
         | MESHBUF_LOAD_ALLOW_OUTSIDE_ROOT
         | MESHBUF_LOAD_METERS
-        | MESHBUF_LOAD_LEFT_HANDED;
+        | MESHBUF_LOAD_LEFT_HANDED
+        | MESHBUF_LOAD_KEEP_SCENE
+        | MESHBUF_LOAD_KEEP_ATTRIBUTES;
     let has = arguments::flags(given.flags, known, "MeshbufLoadOptions")?;
     let modes = [
         (MESHBUF_TEXTURES_DECODE, TextureMode::Decode),
@@ -151,6 +162,10 @@ pub(super) unsafe fn load(
         recenter: has(MESHBUF_LOAD_RECENTER),
         meters: has(MESHBUF_LOAD_METERS),
         left_handed: has(MESHBUF_LOAD_LEFT_HANDED),
+        keep_scene: has(MESHBUF_LOAD_KEEP_SCENE),
+        keep_attributes: has(MESHBUF_LOAD_KEEP_ATTRIBUTES),
+        // SAFETY: the caller's promise.
+        scene: unsafe { text(given.scene, "scene") }?,
         up_axis: optional_choice(given.up_axis, &AXES, "upAxis")?,
         file_up_axis: optional_choice(given.file_up_axis, &AXES, "fileUpAxis")?,
         scale: Some(given.scale).filter(|&scale| scale != 0.0),

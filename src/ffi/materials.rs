@@ -50,6 +50,8 @@ pub struct MeshbufMaterial {
     pub alpha_cutoff: f32,
     /// MESHBUF_MATERIAL_*.
     pub flags: u32,
+    /// Its custom properties as JSON text, or "". Since 1.1.
+    pub extras: *const c_char,
 }
 
 /// An image in a material's slot.
@@ -147,6 +149,7 @@ pub(super) fn describe_material(
         alpha_cutoff: material.alpha_cutoff,
         flags: (u32::from(material.double_sided) * MESHBUF_MATERIAL_DOUBLE_SIDED)
             | (u32::from(material.unlit) * MESHBUF_MATERIAL_UNLIT),
+        extras: strings.keep_extras(material.extras.as_ref()),
         texture_slots: textures.iter().map(|texture| 1 << texture.slot).sum(),
     };
     (description, textures)
@@ -198,7 +201,7 @@ impl Default for MeshbufMaterial {
 
 impl MeshbufMaterial {
     /// # Safety
-    /// Its name is NULL or valid.
+    /// Its strings are NULL or valid.
     pub(super) unsafe fn to_material(&self) -> Result<Material> {
         let known = MESHBUF_MATERIAL_DOUBLE_SIDED | MESHBUF_MATERIAL_UNLIT;
         let has = arguments::flags(self.flags, known, "MeshbufMaterial")?;
@@ -225,6 +228,8 @@ impl MeshbufMaterial {
             alpha_cutoff: self.alpha_cutoff,
             double_sided: has(MESHBUF_MATERIAL_DOUBLE_SIDED),
             unlit: has(MESHBUF_MATERIAL_UNLIT),
+            // SAFETY: the caller's promise.
+            extras: unsafe { arguments::extras(self.extras) }?,
             // SAFETY: the caller's promise.
             ..Material::new(unsafe { name(self.name, "name") }?)
         })

@@ -17,6 +17,7 @@ mod buffers;
 mod descriptions;
 mod materials;
 mod model;
+mod scene_descriptions;
 
 mod create;
 mod export;
@@ -29,6 +30,8 @@ mod rig;
 mod tracks;
 
 mod pose;
+
+mod scene;
 
 mod gl;
 

@@ -12,7 +12,7 @@ use super::values::index_or_none;
 use crate::animate::{Layer, Pose, SkinTargets, Strided};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
-use crate::model::{AnimationType, Transform};
+use crate::model::{AnimationType, Bounds, Transform};
 use std::cell::Cell;
 
 /// One instance of a model in motion; for one thread at a time. Each call that changes it brings
@@ -75,6 +75,8 @@ input_struct!(MeshbufSkinTargets, first ended with tangent_stride);
 pub const MESHBUF_BOUNDS_EXACT: u32 = 0;
 /// A box that holds that one, for culling, at the cost of one box transform for each joint.
 pub const MESHBUF_BOUNDS_LOOSE: u32 = 1;
+/// Added to either, it leaves out what is hidden. Since 1.1.
+pub const MESHBUF_BOUNDS_SHOWN: u32 = 1 << 8;
 
 fn mask(value: u32) -> Result<Option<AnimationType>> {
     let table = [
@@ -421,20 +423,21 @@ pub unsafe extern "C" fn meshbufGetPoseBounds(
     // SAFETY: the contract of this module.
     status(|| unsafe {
         let pose = &required(pose, "pose")?.pose;
-        let loose = arguments::choice(
-            kind,
-            &[(MESHBUF_BOUNDS_EXACT, false), (MESHBUF_BOUNDS_LOOSE, true)],
-            "kind",
-        )?;
-        let bounds = if loose { pose.loose_bounds() } else { pose.bounds() };
+        let kinds = [
+            (MESHBUF_BOUNDS_EXACT, Pose::bounds as fn(&Pose) -> Bounds),
+            (MESHBUF_BOUNDS_LOOSE, Pose::loose_bounds),
+            (MESHBUF_BOUNDS_EXACT | MESHBUF_BOUNDS_SHOWN, Pose::shown_bounds),
+            (MESHBUF_BOUNDS_LOOSE | MESHBUF_BOUNDS_SHOWN, Pose::loose_shown_bounds),
+        ];
+        let bounds = arguments::choice(kind, &kinds, "kind")?(pose);
         *required_mut(bounds_min.cast(), "boundsMin")? = bounds.min;
         *required_mut(bounds_max.cast(), "boundsMax")? = bounds.max;
         Ok(())
     })
 }
 
-/// Writes the posed vertices, in model space. NOT_FOUND means that the model lacks the attribute
-/// of a target.
+/// Writes the posed vertices, in model space; those of a mesh in its nodes' space stay there.
+/// NOT_FOUND means that the model lacks the attribute of a target.
 ///
 /// Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]

@@ -3,8 +3,6 @@
 pub(crate) mod arrays;
 #[cfg(feature = "fbx")]
 mod fbx;
-#[cfg(any(feature = "fbx", feature = "gltf"))]
-mod flatten;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod iqm;
@@ -16,6 +14,8 @@ pub(crate) mod obj2buf;
 mod options;
 mod output;
 mod pieces;
+#[cfg(any(feature = "fbx", feature = "gltf"))]
+mod scenes;
 pub(crate) mod table;
 mod textures;
 

@@ -52,6 +52,13 @@ pub struct LoadOptions<'a> {
     /// Mirror the model for a host with left-handed axes: along Z, or along Y if Z is up. The
     /// corners of each triangle change their order, so that its front stays on the normals' side.
     pub left_handed: bool,
+    /// Store each rigid mesh of a glTF or FBX file once, for its nodes to place, instead of a copy
+    /// in model space for each node.
+    pub keep_scene: bool,
+    /// Keep further sets of texture coordinates and colours, and a file's own attributes.
+    pub keep_attributes: bool,
+    /// The name of the glTF scene to load, or its index in decimal. By default, the file's choice.
+    pub scene: Option<&'a str>,
     /// Flip V if need be, so that this corner is (0, 0).
     pub uv_origin: Option<UvOrigin>,
     /// Use indices of this width, or fail if they cannot reach every vertex.

@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::GrowingBytes;
 use crate::base::warning::{WarningKind, Warnings};
-use crate::model::{Axis, Image, Model};
+use crate::model::{Axis, Image, Model, Node};
 use crate::texture;
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -58,6 +58,28 @@ impl<'a> Output<'a> {
                 model.origin.up_axis
             );
             self.warn(WarningKind::Convention, cause);
+        }
+    }
+
+    /// For a format that has no scenes.
+    pub(super) fn warn_of_scene(&mut self, model: &Model, format: &str) {
+        let (nodes, meshes) = (model.nodes(), model.meshes());
+        let has_extras = model.extras().is_some()
+            || nodes.iter().any(|node| node.extras.is_some())
+            || meshes.iter().any(|mesh| mesh.extras.is_some())
+            || model.materials().iter().any(|material| material.extras.is_some());
+        let hides_mesh = |node: &Node| node.hidden && !node.meshes.is_empty();
+        let hides = meshes.iter().any(|mesh| mesh.hidden) || nodes.iter().any(hides_mesh);
+        for (is_lost, what) in [
+            (nodes.len() > 1, "the tree of nodes; every mesh is written in model space"),
+            (!model.cameras().is_empty(), "cameras"),
+            (!model.lights().is_empty(), "lights"),
+            (has_extras, "custom properties"),
+            (hides, "which meshes are hidden; they are written like the others"),
+        ] {
+            if is_lost {
+                self.warn(WarningKind::SkippedScene, format!("{format} cannot hold {what}"));
+            }
         }
     }
 

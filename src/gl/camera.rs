@@ -48,7 +48,26 @@ pub(super) struct Camera {
     pub(super) view_projection: Mat4,
 }
 
+/// The six planes around what a camera sees. Their normals point inwards.
+pub(super) struct Frustum([Vec4; 6]);
+
+impl Frustum {
+    /// Whether any of a box may be in view, after a matrix has moved it.
+    #[inline]
+    pub(super) fn may_show(&self, bounds: &Bounds, matrix: &Mat4) -> bool {
+        let Bounds { min, max } = bounds.moved(matrix);
+        let [min, max] = [min, max].map(|corner| Vec3::from(corner).extend(1.0));
+        let is_behind = |plane: &Vec4| (*plane * min).max(*plane * max).element_sum() < 0.0;
+        !self.0.iter().any(is_behind)
+    }
+}
+
 impl Camera {
+    pub(super) fn frustum(&self) -> Frustum {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.view_projection.row(row));
+        Frustum([w + x, w - x, w + y, w - y, w + z, w - z])
+    }
+
     /// Its position with w = 1, or for a parallel projection the direction towards it with w = 0.
     pub(super) fn eye(&self) -> Vec4 {
         // The eye is the one point that projects to x = y = w = 0.

@@ -4,6 +4,7 @@ use super::camera::Camera;
 use super::context::Context;
 use super::frame::{Copies, Frame};
 use super::model::GpuModel;
+use super::places::Places;
 use super::program::{Program, Variant};
 use super::skinning::Skinning;
 use super::state::State;
@@ -11,7 +12,6 @@ use crate::animate::Pose;
 use crate::base::error::{Error, Result};
 use crate::model::{Bounds, Primitive};
 use glam::Mat4;
-use std::ops::Range;
 use std::rc::Rc;
 
 /// How to draw a model. Start from `default()`. Matrices are column-major.
@@ -31,6 +31,10 @@ pub struct DrawOptions<'a> {
     pub instances: Option<&'a [[f32; 16]]>,
     /// Without `instances`: this many copies, for a program that reads `gl_InstanceID`.
     pub instance_count: Option<u32>,
+    /// Draw only these meshes. One that the file hides is drawn if it is listed here.
+    pub meshes: Option<&'a [u32]>,
+    /// Leave out each copy of a mesh whose box lies outside the view. It needs `view_projection`.
+    pub frustum_cull: bool,
     /// The first of the texture units that are used.
     pub first_texture_unit: u32,
     /// Leave out the meshes that are opaque or cut out.
@@ -62,30 +66,54 @@ impl Primitive {
 }
 
 impl GpuModel {
-    /// Draws every mesh with its material: the opaque ones, then the blended ones from far to near.
+    /// Draws every mesh that is not hidden, with its material: the opaque ones, then the blended
+    /// ones from far to near. In a kept scene it draws each copy where its node is.
     pub fn draw(&self, options: &DrawOptions) -> Result<()> {
-        self.draw_meshes(0..self.meshes.len(), options)
-    }
-
-    /// Draws one mesh, as [`GpuModel::draw`] would.
-    pub fn draw_mesh(&self, mesh: usize, options: &DrawOptions) -> Result<()> {
-        if mesh >= self.meshes.len() {
-            return Err(Error::out_of_range("mesh", mesh, self.meshes.len()));
-        }
-        self.draw_meshes(mesh..mesh + 1, options)
-    }
-
-    fn draw_meshes(&self, meshes: Range<usize>, options: &DrawOptions) -> Result<()> {
         let context = &*self.context;
         context.enter()?;
         options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
+        let count = self.meshes.len();
+        if let Some(&mesh) =
+            options.meshes.unwrap_or_default().iter().find(|&&mesh| mesh as usize >= count)
+        {
+            return Err(Error::out_of_range("mesh", mesh as usize, count));
+        }
+        if options.frustum_cull && options.view_projection.is_none() && options.program.is_some() {
+            return Err(Error::argument("culling against the view needs a view-projection matrix"));
+        }
+        let mut by_material = self.scratch.meshes.borrow_mut();
+        let meshes = match options.meshes {
+            None => &self.draw_order,
+            Some([]) => return Ok(()),
+            Some(listed) if self.scene.is_kept => {
+                listed.clone_into(&mut by_material);
+                by_material
+                    .sort_unstable_by_key(|&mesh| (self.meshes[mesh as usize].material, mesh));
+                &by_material[..]
+            }
+            Some(listed) => listed,
+        };
+        self.draw_meshes(meshes, options)
+    }
+
+    /// Draws one mesh, as [`GpuModel::draw`] would with a list of that one alone.
+    pub fn draw_mesh(&self, mesh: usize, options: &DrawOptions) -> Result<()> {
+        let listed = [u32::try_from(mesh).unwrap_or(u32::MAX)];
+        self.draw(&DrawOptions { meshes: Some(&listed), ..*options })
+    }
+
+    fn draw_meshes(&self, meshes: &[u32], options: &DrawOptions) -> Result<()> {
+        let context = &*self.context;
         let program = match options.program {
             Some(name) => &*Program::of_host(context, name, options.same_program)?,
             None => &*self.preview(options)?,
         };
-        let copies = plan_copies(context, program, options)?;
+        let is_batched = self.scene.is_kept || options.frustum_cull && options.instances.is_some();
+        let copies = plan_copies(context, program, options, is_batched)?;
         program.check_units(options.first_texture_unit, &context.can)?;
         let model = options.model.map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+        let camera = self.camera(options, model);
+        let places = Places::new(self, options, camera.as_ref());
         let mut frame = Frame {
             gpu: self,
             options,
@@ -96,17 +124,19 @@ impl GpuModel {
             } else {
                 &self.preview_arrays
             },
-            camera: self.camera(options, model),
+            camera,
             model,
             copies,
             applied: None,
+            is_model_identity: false,
+            is_instance_identity: false,
         };
-        frame.begin(self.ranges[self.meshes[meshes.start].ranges.start].base_vertex)?;
+        frame.begin(self.ranges[self.meshes[meshes[0] as usize].ranges.start].base_vertex)?;
         if !options.skip_opaque {
-            frame.draw_opaque(meshes.clone());
+            frame.draw_opaque(meshes, &places);
         }
         if !options.skip_blended {
-            frame.draw_blended(meshes);
+            frame.draw_blended(meshes, &places);
         }
         frame.end();
         Ok(())
@@ -114,7 +144,7 @@ impl GpuModel {
 
     fn preview(&self, options: &DrawOptions) -> Result<Rc<Program>> {
         let context = &*self.context;
-        let instanced = options.instances.is_some()
+        let instanced = (options.instances.is_some() || self.scene.is_kept)
             && context.can.instancing
             && context.can.max_attributes >= 16;
         let skins = options.pose.is_some() && self.skinning().is_some_and(|it| it != Skinning::Cpu);
@@ -153,16 +183,19 @@ fn plan_copies<'a>(
     context: &Context,
     program: &Program,
     options: &DrawOptions<'a>,
+    is_batched: bool,
 ) -> Result<Copies<'a>> {
     let instanced = |count: usize| {
         i32::try_from(count)
             .map(Copies::Instanced)
             .map_err(|_| Error::too_large(format!("{count} instances are too many")))
     };
+    let takes_matrices = context.can.instancing && program.instance_input.is_some();
     match (options.instances, options.instance_count) {
-        (Some(all), _) if context.can.instancing && program.instance_input.is_some() => {
-            instanced(all.len())
+        (Some(_), _) | (None, None | Some(1)) if is_batched => {
+            Ok(Copies::Batched { is_instanced: takes_matrices })
         }
+        (Some(all), _) if takes_matrices => instanced(all.len()),
         (Some(all), _) => Ok(Copies::Looped(all)),
         (None, None | Some(1)) => Ok(Copies::One),
         (None, Some(count)) if context.can.instancing => instanced(count as usize),

@@ -3,15 +3,15 @@
 use super::DrawOptions;
 use super::camera::Camera;
 use super::context::Context;
+use super::convert::DrawRange;
 use super::model::{Arrays, GpuModel, Vertices};
 use super::program::{Program, Uniform};
 use super::skinning::Skinning;
 use super::state::State;
 use crate::base::error::Result;
-use crate::model::{AlphaMode, Primitive, UvOrigin};
+use crate::model::{Primitive, UvOrigin};
 use ::gl::types::GLuint;
-use glam::{Mat3, Mat4, Vec3};
-use std::cell::LazyCell;
+use glam::{Mat3, Mat4};
 use std::ops::Range;
 
 /// How the copies of a model get to their places.
@@ -22,6 +22,10 @@ pub(super) enum Copies<'a> {
     Instanced(i32),
     /// A draw call for each, with `uModel` set anew.
     Looped(&'a [[f32; 16]]),
+    /// Each mesh has a list of its own: one call draws it if `is_instanced`, and else one for each.
+    Batched {
+        is_instanced: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +46,17 @@ pub(super) struct Frame<'a> {
     pub(super) model: Mat4,
     pub(super) copies: Copies<'a>,
     pub(super) applied: Option<(usize, Pass)>,
+    /// Whether `uModel` is known to be the identity, and whether the instance buffer holds just that.
+    pub(super) is_model_identity: bool,
+    pub(super) is_instance_identity: bool,
+}
+
+/// Neighbouring meshes that are drawn alike, and so can share their draw calls.
+#[derive(Clone, PartialEq)]
+pub(super) struct Run {
+    pub(super) meshes: Range<usize>,
+    pub(super) pass: Pass,
+    pub(super) is_mirrored: bool,
 }
 
 impl Frame<'_> {
@@ -53,7 +68,11 @@ impl Frame<'_> {
         }
     }
 
-    fn set_model(&self, model: Mat4) {
+    fn set_model(&mut self, model: Mat4) {
+        let is_identity = model == Mat4::IDENTITY;
+        if std::mem::replace(&mut self.is_model_identity, is_identity) && is_identity {
+            return;
+        }
         self.set(Uniform::Model, model.to_cols_array());
         if self.program.uniform(Uniform::NormalMatrix).exists() {
             self.set(
@@ -108,7 +127,20 @@ impl Frame<'_> {
             skin.apply(&mut self.state, self.program, pose, first_texture_unit)?;
         }
         self.select(base_vertex, true);
+        if let (Copies::Instanced(_), Some(matrices)) = (self.copies, self.options.instances) {
+            self.fill_instances(matrices);
+        }
         Ok(())
+    }
+
+    fn fill_instances(&mut self, matrices: &[[f32; 16]]) {
+        let context = self.state.context;
+        self.state.bind_array_buffer(context.instance_buffer());
+        context.api.fill_buffer(
+            ::gl::ARRAY_BUFFER,
+            bytemuck::cast_slice(matrices),
+            ::gl::STREAM_DRAW,
+        );
     }
 
     fn instance_columns(&self) -> impl Iterator<Item = (usize, GLuint)> + use<> {
@@ -117,19 +149,17 @@ impl Frame<'_> {
 
     fn point_instances(&mut self) {
         let context = self.state.context;
-        let matrices =
-            self.options.instances.filter(|_| matches!(self.copies, Copies::Instanced(_)));
-        if let Some(matrices) = matrices {
+        let has_matrices = match self.copies {
+            Copies::Instanced(_) => self.options.instances.is_some(),
+            Copies::Batched { is_instanced } => is_instanced,
+            Copies::One | Copies::Looped(_) => false,
+        };
+        if has_matrices {
             self.state.bind_array_buffer(context.instance_buffer());
-            context.api.fill_buffer(
-                ::gl::ARRAY_BUFFER,
-                bytemuck::cast_slice(matrices),
-                ::gl::STREAM_DRAW,
-            );
         }
         for (column, location) in self.instance_columns() {
-            self.state.enable_array(location, matrices.is_some());
-            if matrices.is_some() {
+            self.state.enable_array(location, has_matrices);
+            if has_matrices {
                 // SAFETY: the instance buffer was bound above, so the offset is no address.
                 unsafe {
                     context.api.attribute_pointer(
@@ -163,73 +193,66 @@ impl Frame<'_> {
         }
     }
 
-    pub(super) fn draw_opaque(&mut self, meshes: Range<usize>) {
-        let gpu = self.gpu;
-        if !self.options.keep_raster_state {
-            self.state.set_feature(::gl::BLEND, false);
-            self.state.write_depth(true);
-        }
-        for mesh in meshes {
-            let material = &gpu.materials[gpu.meshes[mesh].material];
-            if !material.alpha_mode().blends() {
-                self.draw_mesh(mesh, Pass::Opaque);
-            } else if material.has_solid_parts() && self.options.program.is_none() {
-                self.draw_mesh(mesh, Pass::SolidParts);
+    /// Draws meshes that are in model space, once for each of the host's instances.
+    pub(super) fn draw_run(&mut self, run: &Run) {
+        match self.copies {
+            Copies::One | Copies::Batched { .. } => self.draw_ranges(run, None),
+            Copies::Instanced(count) => self.draw_ranges(run, Some(count)),
+            Copies::Looped(matrices) => {
+                for matrix in matrices {
+                    self.set_model(Mat4::from_cols_array(matrix) * self.model);
+                    self.draw_ranges(run, None);
+                }
             }
         }
     }
 
-    pub(super) fn draw_blended(&mut self, meshes: Range<usize>) {
-        let gpu = self.gpu;
-        let mut sorted = gpu.sorted.borrow_mut();
-        sorted.clear();
-        let mode = |mesh: usize| gpu.materials[gpu.meshes[mesh].material].alpha_mode();
-        let blended = meshes.filter(|&mesh| mode(mesh).blends());
-        let forwards = LazyCell::new(|| self.camera.as_ref().map_or(Vec3::ZERO, Camera::forwards));
-        sorted.extend(blended.map(|mesh| {
-            // Adding 0 makes -0 sort as 0.
-            (forwards.dot(self.model.transform_point3(gpu.meshes[mesh].centre)) + 0.0, mesh)
-        }));
-        sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        for alike in sorted.chunk_by(|a, b| mode(a.1) == mode(b.1)) {
-            if !self.options.keep_raster_state {
-                self.state.blend(mode(alike[0].1) == AlphaMode::Add);
-                self.state.write_depth(false);
-            }
-            alike.iter().for_each(|&(_, mesh)| self.draw_mesh(mesh, Pass::Blended));
+    /// Draws a copy of the meshes for each of these matrices, which lead to world space.
+    pub(super) fn draw_batch(&mut self, run: &Run, matrices: &[[f32; 16]]) {
+        let is_instanced = matches!(self.copies, Copies::Batched { is_instanced: true });
+        if is_instanced && matrices.len() > 1 {
+            self.set_model(Mat4::IDENTITY);
+            self.fill_instances(matrices);
+            self.is_instance_identity = false;
+            return self.draw_ranges(run, Some(matrices.len() as i32));
         }
-        // Even without restoring: the host's next glClear would leave the depth buffer alone.
-        if !sorted.is_empty() && !self.options.keep_raster_state {
-            self.state.write_depth(true);
+        for matrix in matrices {
+            // For a single copy, a uniform costs less than refilling the buffer.
+            if is_instanced && !std::mem::replace(&mut self.is_instance_identity, true) {
+                self.fill_instances(&[Mat4::IDENTITY.to_cols_array()]);
+            }
+            self.set_model(Mat4::from_cols_array(matrix));
+            self.draw_run(run);
         }
     }
 
-    fn draw_mesh(&mut self, mesh: usize, pass: Pass) {
+    fn draw_ranges(&mut self, run: &Run, instances: Option<i32>) {
         let (gpu, options) = (self.gpu, self.options);
-        let mesh = &gpu.meshes[mesh];
-        if self.applied.replace((mesh.material, pass)) != Some((mesh.material, pass)) {
-            gpu.materials[mesh.material].apply(
-                &mut self.state,
-                self.program,
-                options.first_texture_unit,
-            );
-            if pass == Pass::SolidParts {
+        let (first, last) = (&gpu.meshes[run.meshes.start], &gpu.meshes[run.meshes.end - 1]);
+        let material = &gpu.materials[first.material];
+        if self.applied.replace((first.material, run.pass)) != Some((first.material, run.pass)) {
+            material.apply(&mut self.state, self.program, options.first_texture_unit);
+            if run.pass == Pass::SolidParts {
                 self.set(Uniform::AlphaCutoff, [0.99]);
             }
         }
-        for range in &gpu.ranges[mesh.ranges.clone()] {
-            let lit = !options.unlit
-                && !gpu.materials[mesh.material].is_unlit()
-                && range.primitive == Primitive::Triangles;
-            let switches = [lit, pass == Pass::Blended, !options.srgb_framebuffer];
+        self.state.reverse_fronts(run.is_mirrored);
+        let ranges = &gpu.ranges[first.ranges.start..last.ranges.end];
+        for alike in
+            ranges.chunk_by(|a, b| (a.primitive, a.base_vertex) == (b.primitive, b.base_vertex))
+        {
+            let DrawRange { primitive, first, base_vertex, .. } = alike[0];
+            let lit = !options.unlit && !material.is_unlit() && primitive == Primitive::Triangles;
+            let switches = [lit, run.pass == Pass::Blended, !options.srgb_framebuffer];
             self.set(Uniform::PreviewMode, switches.map(f32::from));
-            self.select(range.base_vertex, false);
+            self.select(base_vertex, false);
 
-            let api = &self.state.context.api;
-            let (mode, first, count) = (range.primitive.gl_enum(), range.first, range.count as i32);
-            // SAFETY: `select` has bound the model's index buffer and pointed every enabled array
-            // at our buffers. The range lies in them, and the model's indices were checked.
-            let draw = |instances: Option<i32>| unsafe {
+            let (api, mode) = (&self.state.context.api, primitive.gl_enum());
+            let count = alike.iter().map(|range| range.count).sum::<usize>() as i32;
+            // SAFETY: `select` has bound the model's index buffer and pointed every enabled array at
+            // our buffers. The ranges lie end to end in them, the model's indices were checked, and
+            // an instance buffer that is read has been filled for this many copies.
+            unsafe {
                 match (gpu.index_width(), instances) {
                     (Some(width), None) => {
                         api.draw_elements(mode, count, width.gl_enum(), first * width.bytes())
@@ -248,14 +271,6 @@ impl Frame<'_> {
                         api.draw_arrays_instanced(mode, first as i32, count, copies)
                     }
                 }
-            };
-            match self.copies {
-                Copies::One => draw(None),
-                Copies::Instanced(copies) => draw(Some(copies)),
-                Copies::Looped(matrices) => matrices.iter().for_each(|matrix| {
-                    self.set_model(Mat4::from_cols_array(matrix) * self.model);
-                    draw(None);
-                }),
             }
         }
     }

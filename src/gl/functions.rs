@@ -97,6 +97,7 @@ table! {
         Core disable_attribute "glDisableVertexAttribArray" (location: GLuint);
         Core enable "glEnable" (feature: GLenum);
         Core enable_attribute "glEnableVertexAttribArray" (location: GLuint);
+        Core front_face "glFrontFace" (winding: GLenum);
         Core get_attribute_pointer "glGetVertexAttribPointerv" (location: GLuint, name: GLenum, out: &mut usize);
         Core is_enabled "glIsEnabled" (feature: GLenum) -> GLboolean;
         Core is_program "glIsProgram" (program: GLuint) -> GLboolean;

@@ -14,6 +14,8 @@ mod glsl;
 mod material;
 mod model;
 mod morphing;
+mod passes;
+mod places;
 mod program;
 mod skinning;
 mod state;

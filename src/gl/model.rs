@@ -4,23 +4,28 @@ use super::attributes::{self, Locations};
 use super::context::{Context, Object};
 use super::convert::DrawRange;
 use super::material::GpuMaterial;
+use super::passes::Scratch;
 use super::program::Program;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use crate::animate::Pose;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
-use crate::model::{Attribute, Axis, Bounds, Identity, IndexWidth, Layout, TextureSlot, UvOrigin};
-use glam::Vec3;
+use crate::model::{
+    Attribute, Axis, Bounds, Identity, IndexWidth, Layout, Scene, TextureSlot, UvOrigin,
+};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub(super) struct GpuMesh {
     pub(super) ranges: Range<usize>,
     /// The last of the GPU materials stands in for none.
     pub(super) material: usize,
-    pub(super) centre: Vec3,
+    pub(super) bounds: Bounds,
+    pub(super) hidden: bool,
+    pub(super) in_node_space: bool,
 }
 
 /// A set of attribute pointers, in a VAO where the context has them.
@@ -58,6 +63,7 @@ pub struct GpuModel {
     pub(super) meshes: Vec<GpuMesh>,
     pub(super) materials: Vec<GpuMaterial>,
     pub(super) warnings: Vec<Warning>,
+    /// Of what the file shows.
     pub(super) bounds: Bounds,
     pub(super) up_axis: Axis,
     pub(super) uv_origin: UvOrigin,
@@ -71,8 +77,10 @@ pub struct GpuModel {
     pub(super) bound_posed: Cell<bool>,
     /// By whether they are instanced, then by whether they skin.
     pub(super) previews: [[RefCell<Option<Rc<Program>>>; 2]; 2],
-    /// Room to sort the blended meshes in, so that a frame allocates nothing.
-    pub(super) sorted: RefCell<Vec<(f32, usize)>>,
+    pub(super) scene: Arc<Scene>,
+    /// All meshes, in the order in which they are drawn.
+    pub(super) draw_order: Vec<u32>,
+    pub(super) scratch: Scratch,
 }
 
 impl GpuModel {

@@ -72,6 +72,9 @@ pub(super) struct State<'a> {
     loose_arrays: u32,
     /// The texture unit that we last made active.
     active_unit: Option<GLuint>,
+    /// The host's winding of front faces, once it has been needed, and whether it is now reversed.
+    front_face: Option<GLenum>,
+    are_fronts_reversed: bool,
 }
 
 impl<'a> State<'a> {
@@ -80,7 +83,15 @@ impl<'a> State<'a> {
     }
 
     pub(super) fn new(context: &'a Context, restores: bool) -> Self {
-        Self { context, restores, saved: Saved::default(), loose_arrays: 0, active_unit: None }
+        Self {
+            context,
+            restores,
+            saved: Saved::default(),
+            loose_arrays: 0,
+            active_unit: None,
+            front_face: None,
+            are_fronts_reversed: false,
+        }
     }
 
     fn save(&mut self, slot: impl FnOnce(&mut Saved) -> &mut Option<GLuint>, query: GLenum) {
@@ -187,6 +198,16 @@ impl<'a> State<'a> {
         self.context.api.depth_mask(writes.into());
     }
 
+    /// Makes fronts wind the other way than the host has them, for a mesh that is mirrored. That is
+    /// always undone, since the next draw goes by the host's winding again.
+    pub(super) fn reverse_fronts(&mut self, are_reversed: bool) {
+        if std::mem::replace(&mut self.are_fronts_reversed, are_reversed) != are_reversed {
+            let api = &self.context.api;
+            let own = *self.front_face.get_or_insert_with(|| api.integer(::gl::FRONT_FACE));
+            api.front_face(if (own == ::gl::CW) != are_reversed { ::gl::CW } else { ::gl::CCW });
+        }
+    }
+
     /// Over what is there, or with `adds` on top of it.
     pub(super) fn blend(&mut self, adds: bool) {
         let api = &self.context.api;
@@ -284,6 +305,7 @@ impl<'a> State<'a> {
 
 impl Drop for State<'_> {
     fn drop(&mut self) {
+        self.reverse_fronts(false);
         if self.restores {
             self.restore_geometry();
             self.restore_textures();

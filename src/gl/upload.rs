@@ -6,6 +6,7 @@ use super::convert::{DrawRange, Geometry};
 use super::functions::Kind;
 use super::material::GpuMaterial;
 use super::model::{Arrays, GpuMesh, GpuModel};
+use super::passes::Scratch;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::texture;
@@ -14,7 +15,7 @@ use crate::base::memory::{self, Gather};
 use crate::base::warning::Warnings;
 use crate::model::{AlphaMode, Attribute, AttributeId, Layout, Material, Mesh, Model};
 use ::gl::types::GLenum;
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// How to upload a model. Start from `default()`.
@@ -92,13 +93,15 @@ impl Gl {
             bound_posed: Cell::new(false),
             layout: geometry.layout,
             ranges: geometry.ranges,
-            bounds: model.bounds(),
+            bounds: model.shown_bounds(),
             up_axis: model.origin.up_axis,
             uv_origin: model.origin.uv_origin,
             srgb: options.srgb,
             textured: !options.skip_textures && !model.look.images.is_empty(),
             previews: Default::default(),
-            sorted: RefCell::new(Vec::with_capacity(model.geometry.meshes.len())),
+            scene: model.scene.clone(),
+            draw_order: draw_order(model)?,
+            scratch: Scratch::new(model)?,
         })
     }
 }
@@ -163,12 +166,27 @@ fn upload_materials(
     Ok(materials)
 }
 
+/// A kept scene is drawn by material, and any other model as its file has it.
+fn draw_order(model: &Model) -> Result<Vec<u32>> {
+    let mut order = (0..model.meshes().len() as u32).gather()?;
+    if model.keeps_scene() {
+        order.sort_unstable_by_key(|&mesh| (model.meshes()[mesh as usize].material, mesh));
+    }
+    Ok(order)
+}
+
 fn describe_meshes(model: &Model, ranges: &[DrawRange]) -> Vec<GpuMesh> {
     let mut next = 0;
     let describe = |(mesh, own): (&Mesh, &[DrawRange])| {
         next += own.len();
         let material = mesh.material.unwrap_or(model.look.materials.len());
-        GpuMesh { ranges: next - own.len()..next, material, centre: mesh.bounds.centre() }
+        GpuMesh {
+            ranges: next - own.len()..next,
+            material,
+            bounds: mesh.bounds,
+            hidden: mesh.hidden,
+            in_node_space: mesh.in_node_space,
+        }
     };
     model
         .geometry

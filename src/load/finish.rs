@@ -40,6 +40,14 @@ pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) ->
 fn apply_options(model: &mut Model, job: &mut Job) -> Result<()> {
     let options = job.options;
     let has = |model: &Model, id| model.layout().provides(id);
+    if options.scene.is_some() && model.origin.format != Format::Gltf {
+        let cause = "only a glTF file has scenes to choose from";
+        job.warn(WarningKind::UnmetOption, Place::Whole, cause);
+    }
+    if options.keep_scene && !model.keeps_scene() && !model.nodes().is_empty() {
+        let cause = "the scene was flattened when it was baked; bake it with the scene kept";
+        job.warn(WarningKind::UnmetOption, Place::Whole, cause);
+    }
     let mut change = Affine3A::IDENTITY;
     if options.recenter && model.origin.format != Format::Obj {
         change = process::recenter(model)?;

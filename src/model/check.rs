@@ -7,7 +7,7 @@ use crate::base::parallel::{self, Threads};
 use glam::Vec3;
 use std::sync::OnceLock;
 
-fn require(holds: bool, broken: impl FnOnce() -> String) -> Result<(), String> {
+pub(super) fn require(holds: bool, broken: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(broken()) }
 }
 
@@ -33,19 +33,23 @@ impl Model {
     pub(crate) fn check_structure(&self) -> Result<()> {
         self.check_size()?;
         self.check_rig_range()?;
+        self.check_scene_range()?;
         self.layout().check().and_then(|()| self.check_lists()).map_err(internal)
     }
 
     /// All that a baked file is held to, given a sound layout. Its data is not written but borrowed,
     /// so this takes one pass over the indices, and one over vertices that have floats or joints.
     pub(crate) fn check_baked(&self, threads: Threads) -> Result<(), String> {
-        self.check_lists().and_then(|()| self.check_data(threads))
+        self.check_lists()?;
+        self.check_scene_range().map_err(|error| error.cause().to_owned())?;
+        self.check_data(threads)
     }
 
     fn check_lists(&self) -> Result<(), String> {
         self.check_meshes()?;
         self.check_materials()?;
-        self.check_animation()
+        self.check_animation()?;
+        self.check_scene()
     }
 
     fn check_data(&self, threads: Threads) -> Result<(), String> {

@@ -22,9 +22,12 @@ impl Model {
             .chain(self.joints().iter().map(|it| it.name.len() + ITEM))
             .chain(self.attachments().iter().map(|it| it.name.len()))
             .chain(self.morph_targets().iter().map(|it| it.name.len() + it.object.len()))
+            .chain(self.nodes().iter().map(|node| node.name.len()))
+            .chain(self.cameras().iter().map(|camera| camera.name.len()))
+            .chain(self.lights().iter().map(|light| light.name.len()))
             .chain(self.rig.animations.iter().map(|it| it.name.len()))
             .chain(self.origin.metadata.iter().map(|it| it.0.len() + it.1.len()));
-        names.map(|bytes| bytes + ITEM).sum()
+        names.map(|bytes| bytes + ITEM).sum::<usize>() + size_of_val(&self.scene.showing_nodes[..])
     }
 
     /// What its vertices and indices take as floats and 32-bit numbers.

@@ -7,6 +7,8 @@ use super::mesh::{Bounds, Mesh};
 use super::morph::Morphs;
 use super::shortcode::Shortcode;
 use super::skin::Skin;
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather, Temporary};
 use glam::Vec3;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -136,6 +138,23 @@ impl Geometry {
     /// The box around the vertices of a range of corners.
     pub(crate) fn bounds_of(&self, range: Range<usize>) -> Bounds {
         Bounds::around(self.corners(range).map(|index| self.position(index)))
+    }
+
+    /// The vertices that a mesh uses, in ascending order.
+    pub(crate) fn vertices_of(&self, mesh: &Mesh) -> Result<Vec<u32>> {
+        let corners = || self.corners(mesh.range());
+        let (least, most) = corners()
+            .fold((u32::MAX, 0), |(least, most), vertex| (least.min(vertex), most.max(vertex)));
+        let span = most.saturating_sub(least) as usize + 1;
+        if span <= 4 * mesh.count {
+            let mut is_used: Temporary<bool> = memory::zeroed(span)?.into();
+            corners().for_each(|vertex| is_used[(vertex - least) as usize] = true);
+            return (least..=most).filter(|vertex| is_used[(vertex - least) as usize]).gather();
+        }
+        let mut vertices = corners().gather()?;
+        vertices.sort_unstable();
+        vertices.dedup();
+        Ok(vertices)
     }
 
     /// Recomputes the bounds of every mesh.

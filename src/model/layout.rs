@@ -115,6 +115,14 @@ pub struct Attribute {
 
 impl Attribute {
     pub(crate) const NORMALIZED_BIT: u8 = 0x80;
+    /// Further sets of colours and of texture coordinates are custom attributes with glTF's names.
+    pub(crate) const COLOR_SETS: &str = "COLOR_";
+    pub(crate) const TEXCOORD_SETS: &str = "TEXCOORD_";
+
+    /// Whether it is one of those sets.
+    pub(crate) fn is_further(&self, sets: &str) -> bool {
+        self.name.strip_prefix(sets).is_some_and(|number| number.parse::<u8>().is_ok())
+    }
 
     pub(crate) fn new(
         id: AttributeId,

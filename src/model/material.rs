@@ -1,5 +1,6 @@
 //! Materials and their texture slots.
 
+use super::extras::Extras;
 use super::image::{Channel, Coverage, Image};
 use std::sync::Arc;
 
@@ -221,6 +222,8 @@ pub struct Material {
     pub anisotropy_rotation: f32,
     /// At most one for a slot, in the order of the slots.
     pub textures: Vec<Texture>,
+    /// Its custom properties.
+    pub extras: Option<Extras>,
 }
 
 impl Material {
@@ -258,6 +261,7 @@ impl Material {
             anisotropy: 0.0,
             anisotropy_rotation: 0.0,
             textures: Vec::new(),
+            extras: None,
         }
     }
 

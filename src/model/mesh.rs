@@ -1,6 +1,7 @@
 //! Meshes: named ranges of a model's indices.
 
-use glam::Vec3;
+use super::extras::Extras;
+use glam::{Mat4, Vec3, Vec4};
 use std::ops::Range;
 
 /// What a mesh is made of. Meshes are stored in this order.
@@ -43,14 +44,30 @@ impl Bounds {
 
     /// The box around some boxes; all zero if there are none.
     pub fn union(boxes: impl IntoIterator<Item = Self>) -> Self {
-        let pick = |a: [f32; 3], b: [f32; 3], pick: fn(Vec3, Vec3) -> Vec3| {
-            pick(a.into(), b.into()).into()
-        };
-        let join = |a: Self, b: Self| Self {
-            min: pick(a.min, b.min, Vec3::min),
-            max: pick(a.max, b.max, Vec3::max),
-        };
-        boxes.into_iter().reduce(join).unwrap_or_default()
+        boxes.into_iter().reduce(Self::joined).unwrap_or_default()
+    }
+
+    pub(crate) fn joined(self, other: Self) -> Self {
+        Self {
+            min: Vec3::from(self.min).min(other.min.into()).into(),
+            max: Vec3::from(self.max).max(other.max.into()).into(),
+        }
+    }
+
+    /// The box around this one after a matrix has moved it.
+    #[inline]
+    pub(crate) fn moved(&self, matrix: &Mat4) -> Self {
+        let (mut min, mut max) = (Vec4::ZERO, Vec4::ZERO);
+        for axis in 0..3 {
+            let [one, other] = [self.min, self.max].map(|corner| matrix.col(axis) * corner[axis]);
+            (min, max) = (min + one.min(other), max + one.max(other));
+        }
+        let [min, max] = [min, max].map(|corner| (corner + matrix.w_axis).truncate().into());
+        Self { min, max }
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        Vec3::from(self.min).is_finite() && Vec3::from(self.max).is_finite()
     }
 
     pub(crate) fn corners(&self) -> impl Iterator<Item = Vec3> {
@@ -81,6 +98,13 @@ pub struct Mesh {
     pub material: Option<usize>,
     /// The box around its vertices.
     pub bounds: Bounds,
+    /// Whether the file hides every copy of it.
+    pub hidden: bool,
+    /// Whether its vertices and its box are in the space of the nodes that show it, as those of a
+    /// kept scene's rigid meshes are. Otherwise they are in model space.
+    pub in_node_space: bool,
+    /// Its custom properties.
+    pub extras: Option<Extras>,
 }
 
 impl Mesh {
@@ -94,6 +118,9 @@ impl Mesh {
             count: range.len(),
             material: None,
             bounds: Bounds::default(),
+            hidden: false,
+            in_node_space: false,
+            extras: None,
         }
     }
 

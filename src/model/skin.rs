@@ -1,6 +1,7 @@
 //! A model's vertices as CPU skinning reads them. It is made with the first pose.
 
 use super::influences::Influence;
+use super::mesh::Bounds;
 use glam::{Vec3A, Vec4};
 use std::ops::Range;
 
@@ -35,6 +36,20 @@ pub(crate) struct Batch {
     pub(crate) further: Vec<(u8, Influence)>,
 }
 
+/// What a pose needs of one mesh, to find its box.
+pub(crate) struct MeshReach {
+    /// The vertices that it uses, in ascending order.
+    pub(crate) runs: Vec<Range<u32>>,
+    /// Each joint that has some of them, with their box in the bind pose.
+    pub(crate) joints: Vec<(usize, Bounds)>,
+    /// Whether joints move any of them, and whether shapes do.
+    pub(crate) is_skinned: bool,
+    pub(crate) is_morphed: bool,
+    pub(crate) bounds: Bounds,
+    pub(crate) hidden: bool,
+    pub(crate) in_node_space: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Skin {
     /// Without the padding.
@@ -48,7 +63,8 @@ pub(crate) struct Skin {
     pub(crate) mixes: Vec<Mix>,
     pub(crate) batches: Vec<Batch>,
     /// Each joint that has vertices, with their box in the bind pose.
-    pub(crate) reach: Vec<(usize, [Vec3A; 2])>,
+    pub(crate) reach: Vec<(usize, Bounds)>,
     /// The least and greatest total weight of a vertex.
     pub(crate) totals: [f32; 2],
+    pub(crate) meshes: Vec<MeshReach>,
 }

@@ -53,6 +53,12 @@ impl Trs {
     pub(crate) const IDENTITY: Self =
         Self { translation: Vec3A::ZERO, rotation: Quat::IDENTITY, scale: Vec3A::ONE };
 
+    /// For a transform whose rotation already has length 1.
+    pub(crate) fn of_unit(Transform { translation, rotation, scale }: Transform) -> Self {
+        let rotation = Quat::from_array(rotation);
+        Self { translation: translation.into(), rotation, scale: scale.into() }
+    }
+
     pub(crate) fn is_identity(&self) -> bool {
         self.translation == Vec3A::ZERO
             && self.rotation == Quat::IDENTITY
@@ -136,6 +142,18 @@ impl Property {
         }
         .extend(value.w)
     }
+}
+
+/// Whether two matrices differ by no more than rounding makes them.
+pub(crate) fn are_alike(a: Mat4, b: Mat4) -> bool {
+    let size = |column: Vec4| column.truncate().abs().max_element();
+    let axes = size(a.x_axis).max(size(a.y_axis)).max(size(a.z_axis));
+    (0..4).all(|at| a.col(at).abs_diff_eq(b.col(at), 1e-5 * axes.max(size(a.col(at)))))
+}
+
+/// `None` for a matrix that flattens space.
+pub(crate) fn inverse(matrix: Mat4) -> Option<Mat4> {
+    Some(matrix.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite)
 }
 
 /// A part of a transform.

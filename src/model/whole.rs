@@ -2,15 +2,18 @@
 
 use super::animation::{Animation, Rig};
 use super::buffer::IndexWidth;
+use super::camera::{Camera, Light};
+use super::extras::Extras;
 use super::geometry::{Geometry, Vertices};
 use super::image::Image;
 use super::influences::Influence;
 use super::layout::{AttributeId, Layout};
 use super::look::Look;
 use super::material::Material;
-use super::mesh::{Bounds, Mesh, Primitive};
+use super::mesh::{Mesh, Primitive};
 use super::morph::{MorphTarget, Morphs};
 use super::origin::{Axis, Format, Origin, UvOrigin};
+use super::scene::{Node, Scene};
 use super::skeleton::{Attachment, Joint, Skeleton};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::order::Order;
@@ -28,13 +31,15 @@ use std::sync::Arc;
 pub struct Model {
     pub(crate) geometry: Geometry,
     pub(crate) look: Look,
+    pub(crate) scene: Arc<Scene>,
     pub(crate) rig: Rig,
     pub(crate) origin: Origin,
 }
 
 impl Model {
     pub(crate) fn new(format: Format, geometry: Geometry) -> Self {
-        Self { geometry, look: Look::default(), rig: Rig::default(), origin: Origin::new(format) }
+        let (look, scene, rig) = Default::default();
+        Self { geometry, look, scene, rig, origin: Origin::new(format) }
     }
 
     /// The format that it was read from.
@@ -98,9 +103,39 @@ impl Model {
             .sum()
     }
 
-    /// The box around all meshes.
-    pub fn bounds(&self) -> Bounds {
-        Bounds::union(self.geometry.meshes.iter().map(|mesh| mesh.bounds))
+    /// The nodes of its scene. Only glTF and FBX files have any.
+    pub fn nodes(&self) -> &[Node] {
+        &self.scene.nodes
+    }
+
+    /// The first node of a name.
+    pub fn find_node(&self, name: &str) -> Option<usize> {
+        self.nodes().iter().position(|node| node.name == name)
+    }
+
+    /// One camera for each node that carries one.
+    pub fn cameras(&self) -> &[Camera] {
+        &self.scene.cameras
+    }
+
+    /// One light for each node that carries one.
+    pub fn lights(&self) -> &[Light] {
+        &self.scene.lights
+    }
+
+    /// The custom properties of its scene.
+    pub fn extras(&self) -> Option<&Extras> {
+        self.scene.extras.as_ref()
+    }
+
+    /// The names of the scenes that [`LoadOptions::scene`](crate::LoadOptions::scene) can choose from.
+    pub fn scene_names(&self) -> &[String] {
+        &self.scene.names
+    }
+
+    /// Whether each rigid mesh is stored once, for its nodes to place.
+    pub fn keeps_scene(&self) -> bool {
+        self.scene.is_kept
     }
 
     /// The materials that meshes use.

@@ -20,7 +20,7 @@ impl Model {
     /// The vertices are numbered anew, so the result needs its own poses.
     pub fn optimized(&self, threads: u32) -> Result<Self> {
         memory::require_room(self.list_bytes() + self.motion_bytes() + 5 * self.geometry_bytes())?;
-        let mut indices = self.merged_indices();
+        let mut indices = self.merged_indices(&self.vertices_in_node_space()?);
         let (mut rest, mut jobs) = (indices.as_mut_slice(), Vec::new());
         for mesh in &self.geometry.meshes {
             let own = rest.split_off_mut(..mesh.count).unwrap_or_default();
@@ -76,13 +76,14 @@ impl Model {
         mesh.primitive == Primitive::Triangles && !blends
     }
 
-    /// Vertices that animation could part are left apart.
-    fn merged_indices(&self) -> Vec<u32> {
+    /// Vertices that animation could part are left apart, and so are those of different spaces.
+    fn merged_indices(&self, in_node_space: &[bool]) -> Vec<u32> {
         let mut known = HashMap::with_capacity_and_hasher(self.vertex_count(), Default::default());
         let first_alike = |vertex: u32| {
             let is_alone = self.morphs().place(vertex as usize).is_some()
                 || self.vertices().long_influences.contains_key(&vertex);
-            let key = (self.vertex(vertex), self.vertices().file_vertices.get(vertex as usize));
+            let origin = self.vertices().file_vertices.get(vertex as usize);
+            let key = (self.vertex(vertex), origin, in_node_space.get(vertex as usize));
             if is_alone { vertex } else { *known.entry(key).or_insert(vertex) }
         };
         let merged: Vec<_> = (0..self.vertex_count() as u32).map(first_alike).collect();

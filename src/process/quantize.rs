@@ -66,6 +66,7 @@ impl Model {
         let own = model.geometry.vertices_mut();
         (own.layout, own.buffer) = (layout, vertices);
         model.geometry.measure();
+        model.check_scene_range()?;
         model.check_size().map(|()| model)
     }
 
@@ -155,8 +156,9 @@ impl Model {
     /// Whether an error is small beside each mesh, and beside most of its edges.
     fn hides_position_error(&self, error: f32) -> bool {
         const SAMPLES: usize = 999;
+        let stored = Bounds::union(self.meshes().iter().map(|mesh| mesh.bounds));
         // Far from the origin, adding the bias rounds more coarsely than the storage does.
-        let is_exact = error >= 0.25 * f32::EPSILON * self.bounds().centre().length();
+        let is_exact = error >= 0.25 * f32::EPSILON * stored.centre().length();
         is_exact
             && self.geometry.meshes.iter().all(|mesh| {
                 let size = Vec3::from(mesh.bounds.max).distance(mesh.bounds.min.into());

@@ -105,8 +105,12 @@ pub(super) fn unpack(model: &mut Model) -> Result<()> {
     Ok(())
 }
 
-/// Edits the floats of one attribute in every vertex, after [`unpack`].
-pub(super) fn edit(model: &mut Model, id: AttributeId, change: impl Fn(&mut [f32])) -> Result<()> {
+/// Edits the floats of one attribute in each vertex in turn, after [`unpack`].
+pub(super) fn edit(
+    model: &mut Model,
+    id: AttributeId,
+    mut change: impl FnMut(&mut [f32]),
+) -> Result<()> {
     let Some(span) = model.layout().attribute(id).map(Attribute::span) else { return Ok(()) };
     let Vertices { layout, buffer, .. } = model.geometry.vertices_mut();
     for vertex in buffer.bytes_mut()?.chunks_exact_mut(layout.stride) {

@@ -4,7 +4,10 @@ use super::rebuild::{edit, rebuild, unpack};
 use crate::assemble::Picks;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Gather;
-use crate::model::{AttributeId, Axis, Bounds, IndexWidth, Indices, Model, Primitive, UvOrigin};
+use crate::model::{
+    Attribute, AttributeId, Axis, Bounds, ComponentType, IndexWidth, Indices, Model, Primitive,
+    UvOrigin,
+};
 use glam::{Affine3A, Mat3, Vec3};
 use std::sync::Arc;
 
@@ -40,21 +43,31 @@ impl Conversion {
     }
 }
 
-fn edit_vectors(model: &mut Model, id: AttributeId, change: impl Fn(Vec3) -> Vec3) -> Result<()> {
+fn edit_vectors(
+    model: &mut Model,
+    id: AttributeId,
+    mut change: impl FnMut(Vec3) -> Vec3,
+) -> Result<()> {
     edit(model, id, |values| change(Vec3::from_slice(values)).write_to_slice(values))
 }
 
-/// `change` must map boxes to boxes, as quarter turns, scales and shifts do.
-fn edit_positions(model: &mut Model, change: impl Fn(Vec3) -> Vec3) -> Result<()> {
+/// `change` must map boxes to boxes, as quarter turns, scales and shifts do. `stays` is empty, or marks
+/// the vertices of the meshes in their nodes' space, which are then left alone.
+fn edit_positions(model: &mut Model, stays: &[bool], change: impl Fn(Vec3) -> Vec3) -> Result<()> {
     unpack(model)?;
-    edit_vectors(model, AttributeId::POSITION, &change)?;
+    let mut marks = stays.iter();
+    edit_vectors(model, AttributeId::POSITION, |point| {
+        if marks.next() == Some(&true) { point } else { change(point) }
+    })?;
     if let Some((vertex, _)) = model.first_non_finite() {
         let cause = format!("the options move vertex {vertex} beyond the range of a float");
         return Err(Error::too_large(cause));
     }
-    for Bounds { min, max } in model.geometry.meshes.iter_mut().map(|mesh| &mut mesh.bounds) {
-        let moved = Bounds::around([*min, *max].map(|corner| change(corner.into())));
-        (*min, *max) = (moved.min, moved.max);
+    for mesh in
+        model.geometry.meshes.iter_mut().filter(|mesh| stays.is_empty() || !mesh.in_node_space)
+    {
+        let Bounds { min, max } = mesh.bounds;
+        mesh.bounds = Bounds::around([min, max].map(|corner| change(corner.into())));
     }
     Ok(())
 }
@@ -64,7 +77,7 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
     if conversion.changes_nothing() {
         return Ok(());
     }
-    edit_positions(model, |point| conversion.point(point))?;
+    edit_positions(model, &[], |point| conversion.point(point))?;
     for id in [AttributeId::NORMAL, AttributeId::TANGENT, AttributeId::BITANGENT] {
         edit_vectors(model, id, |direction| conversion.rotation * direction)?;
     }
@@ -108,13 +121,20 @@ fn reverse_triangles(model: &mut Model) -> Result<()> {
 pub(crate) fn recenter(model: &mut Model) -> Result<Affine3A> {
     let centre = model.bounds().centre();
     model.origin.offset = (glam::DVec3::from(model.origin.offset) + centre.as_dvec3()).into();
-    edit_positions(model, |point| point - centre)?;
+    // The meshes that nodes place move with those.
+    let stays = model.vertices_in_node_space()?;
+    edit_positions(model, &stays, |point| point - centre)?;
     Ok(Affine3A::from_translation(-centre))
 }
 
 /// Swaps the model's UV origin, keeping every lookup on the same pixel.
 pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
-    for id in [AttributeId::TEXCOORD, AttributeId::TEXCOORD1] {
+    let is_further_set = |own: &&Attribute| {
+        own.is_further(Attribute::TEXCOORD_SETS) && own.kind == ComponentType::F32
+    };
+    let further: Vec<_> =
+        model.layout().attributes.iter().filter(is_further_set).map(|own| own.id).collect();
+    for id in [AttributeId::TEXCOORD, AttributeId::TEXCOORD1].into_iter().chain(further) {
         if model.layout().attribute(id).is_some_and(|it| it.components > 1) {
             unpack(model)?;
             edit(model, id, |values| values[1] = 1.0 - values[1])?;

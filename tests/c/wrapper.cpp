@@ -56,6 +56,23 @@ static void usesOwnArrays(const meshbuf::Model &robot) {
     REQUIRE(!robot.tracks(1).empty() && robot.tracks(1)[0]->animation == 1 && !robot.warningKind(0));
 }
 
+static void usesAScene(const std::string &path) {
+    MeshbufLoadOptions options = MESHBUF_LOAD_OPTIONS_INIT;
+    options.flags = MESHBUF_LOAD_KEEP_SCENE;
+    meshbuf::Model level = meshbuf::Model::loadFile(path, &options);
+    meshbuf::Pose pose(level);
+    int32_t door = level.findNode("Door");
+    MeshbufTransform place;
+    float matrix[16], low[3], high[3];
+    REQUIRE(level.cameras().size() == 1 && level.lights().size() == 1 && level.sceneName(0));
+    REQUIRE(!pose.nodeTransform(door, place) && !level.cameraMatrix(0, 1, matrix, pose.get()));
+    place.translation[1] = 50;
+    REQUIRE(!pose.setNodeTransform(door, place) && !pose.nodeMatrix(door, matrix) && matrix[13] == 50);
+    REQUIRE(!pose.placedMesh(door, level.nodes()[door].meshes[0], matrix, low, high) && low[1] == 50);
+    REQUIRE(!pose.setNodeHidden(door) && pose.isNodeHidden(door + 1));
+    REQUIRE(!pose.bounds(MESHBUF_BOUNDS_SHOWN, low, high) && high[1] < 50);
+}
+
 int main(int argc, char **argv) {
     REQUIRE(argc == 3 && reportsFailure());
     MeshbufGl *host = offscreenOpen(400, 400);
@@ -66,6 +83,8 @@ int main(int argc, char **argv) {
         REQUIRE(model && !loaded);
         for (const MeshbufAnimation &clip : model.animations()) puts(clip.name);
         usesOwnArrays(model);
+        std::string folder(argv[1]);
+        usesAScene(folder.substr(0, folder.rfind('/')) + "/courtyard.glb");
 
         std::vector<MeshbufJoint> joints(model.joints().begin(), model.joints().end());
         REQUIRE(joints.size() == model.info().jointCount);

@@ -19,7 +19,6 @@ REFUSED = {
     "glTF2/SchemaFailures": ":6: .*expected",
     "glTF2/TestNoRootNode/NoScene": r"scenes\[0\] does not exist",
     "glTF2/wrongTypes/badArray": r":\d+: .*expected",
-    "glTF2/wrongTypes/badExtension": r"materials\[0\]: baseColorTexture: .*expected",
     "glTF2/wrongTypes/badObject": r"materials\[0\]: pbrMetallicRoughness: expected",
     "glTF2/wrongTypes/badUint": r"materials\[0\]: baseColorTexture: index: expected",
 }

@@ -15,11 +15,15 @@ async function errors(bytes) {
   return report.issues.messages.filter((issue) => issue.severity === 0);
 }
 
-// The corners of all triangles, for each clip and time.
-async function poses(bytes, moments) {
+function parse(bytes) {
   const withoutImages = () => ({ name: "without images", loadTexture: async () => null });
   const data = new Uint8Array(bytes).buffer;
-  const { scene, animations } = await new GLTFLoader().register(withoutImages).parseAsync(data, "");
+  return new GLTFLoader().register(withoutImages).parseAsync(data, "");
+}
+
+// The corners of all triangles, for each clip and time.
+async function poses(bytes, moments) {
+  const { scene, animations } = await parse(bytes);
   const mixer = new three.AnimationMixer(scene);
   return moments.map(([name, seconds]) => {
     mixer.stopAllAction();
@@ -44,8 +48,26 @@ async function poses(bytes, moments) {
   });
 }
 
+// The world matrix of each named node, at one moment.
+async function worlds(bytes, [name, seconds]) {
+  const { scene, animations } = await parse(bytes);
+  const clip = animations.find((it) => it.name === name);
+  if (clip) {
+    const mixer = new three.AnimationMixer(scene);
+    mixer.clipAction(clip).play();
+    mixer.setTime(seconds);
+  }
+  scene.updateMatrixWorld(true);
+  const found = [];
+  scene.traverse((node) => {
+    if (node.userData.name) found.push([node.userData.name, node.matrixWorld.elements]);
+  });
+  return found;
+}
+
 for await (const line of createInterface({ input: process.stdin })) {
-  const { file, moments } = JSON.parse(line);
+  const { file, moments, moment } = JSON.parse(line);
   const bytes = readFileSync(file);
-  console.log(JSON.stringify(await (moments ? poses(bytes, moments) : errors(bytes))));
+  const answer = moments ? poses(bytes, moments) : moment ? worlds(bytes, moment) : errors(bytes);
+  console.log(JSON.stringify(await answer));
 }

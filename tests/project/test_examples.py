@@ -128,3 +128,14 @@ def test_the_terrain_is_green_and_fills_the_picture(tmp_path):
     assert (picture[..., 1] > picture[..., 2] + 20).mean() > 0.1 and colors(
         tmp_path / "out.png"
     ) > 500
+
+
+def test_the_level_has_its_door_open_and_the_robot_at_the_marker(tmp_path):
+    program = build("c-examples/walk_level.c", tmp_path)
+    printed = run(program, ASSETS / "courtyard.glb", ROBOT, tmp_path / "out.png")
+    assert 'the door has {"key": "red"}' in printed and "6 meshes are near" in printed
+    picture = np.array(Image.open(tmp_path / "out.png").convert("RGB")).astype(int)
+    door_columns = np.nonzero((picture[..., 0] > 4 * picture[..., 1]).sum(0) > 100)[0]
+    assert 20 < len(door_columns) < 110 and colors(tmp_path / "out.png") > 500
+    printed = run(program, data("gltf/levels/level.glb"), ROBOT, tmp_path / "out.png")
+    assert '"locked": true' in printed

@@ -2,7 +2,8 @@
 
 #![cfg(feature = "fbx")]
 
-use meshbuf::{LoadOptions, Model, Pose, SkinTargets};
+use meshbuf::{LoadOptions, Model, Pose, SkinTargets, TextureMode};
+use std::path::Path;
 
 const ASSIMP_MODELS: &str = "/usr/share/assimp/models/FBX";
 
@@ -65,4 +66,68 @@ fn skinned_files_pose_as_in_ufbx() {
 #[test]
 fn blend_shapes_with_steps_between_and_a_geometry_transform_pose_as_in_ufbx() {
     compare(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/shapes.fbx"));
+}
+
+/// Returns the number of matrices that were compared.
+fn compare_nodes(path: &Path, keep_scene: bool) -> usize {
+    let (bytes, mut options) = (std::fs::read(path).unwrap(), LoadOptions::default());
+    (options.keep_scene, options.textures) = (keep_scene, TextureMode::Skip);
+    let Ok(scene) = ufbx::load_memory(&bytes, Default::default()) else { return 0 };
+    let model = Model::from_bytes(&bytes, &options).unwrap();
+    let (mut pose, mut compared) = (Pose::new(&model).unwrap(), 0);
+    let mut compare = |posed: &ufbx::Scene, pose: &Pose| {
+        let is_unique =
+            |name: &str| model.nodes().iter().filter(|own| own.name == name).count() == 1;
+        for node in posed.nodes.iter().filter(|node| !node.is_root && is_unique(&node.element.name))
+        {
+            let number = model.find_node(&node.element.name).unwrap();
+            let ufbx::Matrix { m00, m10, m20, m01, m11, m21, m02, m12, m22, m03, m13, m23 } =
+                node.node_to_world;
+            let theirs =
+                [m00, m10, m20, 0.0, m01, m11, m21, 0.0, m02, m12, m22, 0.0, m03, m13, m23, 1.0];
+            let size = theirs.iter().fold(0.0, |most, value| value.abs().max(most));
+            // A node whose children do not inherit its scale leaves that to a child without a name.
+            let has_helper =
+                node.children.iter().any(|child| child.inherit_mode != ufbx::InheritMode::Normal);
+            let ours = pose.node_matrix(number).unwrap().map(f64::from);
+            let first = if has_helper { 12 } else { 0 };
+            let error = (first..16).map(|at| (ours[at] - theirs[at]).abs()).fold(0.0, f64::max);
+            assert!(error <= 2e-3 * size, "{path:?}, {}: {ours:?} {theirs:?}", node.element.name);
+            compared += 1;
+        }
+    };
+    compare(&scene, &pose);
+    for stack in scene.anim_stacks.iter().take(2) {
+        let Some(clip) = model.find_animation(&stack.element.name) else { continue };
+        // Curves are exact at whole frames.
+        let rate = scene.settings.frames_per_second;
+        let seconds = (0.2 * (stack.time_end - stack.time_begin) * rate).round() * 2.0 / rate;
+        pose.set_animation(Some(clip), None).and_then(|()| pose.set_time(seconds)).unwrap();
+        let time = stack.time_begin + seconds;
+        compare(
+            &ufbx::evaluate_scene(&scene, &stack.anim, time, Default::default()).unwrap(),
+            &pose,
+        );
+    }
+    compared
+}
+
+#[test]
+fn world_matrices_are_those_of_ufbx() {
+    let data = std::env::var("MESHBUF_TEST_DATA").unwrap_or("../shared/data".into());
+    let (shared, mut compared) = (Path::new(&data).join("fbx"), 0);
+    if !shared.is_dir() {
+        assert!(std::env::var_os("CI").is_none(), "no test data at {data}; set MESHBUF_TEST_DATA");
+        println!("no test data at {data}, so only assimp's files are compared");
+    }
+    let files =
+        [Path::new(ASSIMP_MODELS), &shared].map(Path::read_dir).into_iter().flatten().flatten();
+    for path in files.map(|entry| entry.unwrap().path()) {
+        // meshbuf turns a file whose axes a model cannot state.
+        let is_turned = path.to_string_lossy().contains("axes_anim");
+        if path.extension().is_some_and(|ending| ending == "fbx") && !is_turned {
+            compared += compare_nodes(&path, false) + compare_nodes(&path, true);
+        }
+    }
+    assert!(compared > 500, "{compared}");
 }

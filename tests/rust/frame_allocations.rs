@@ -111,3 +111,30 @@ fn drawing_allocates_nothing_once_its_program_is_built() {
         assert!(canvas.read().unwrap().iter().any(|pixel| pixel[3] > 0));
     }
 }
+
+#[test]
+fn a_kept_scene_moves_hides_and_draws_without_allocating() {
+    let mut options = LoadOptions::default();
+    options.keep_scene = true;
+    let model = Model::from_bytes(include_bytes!("../seeds/stage.glb"), &options).unwrap();
+    let canvas = headless::Canvas::new([32, 32]).unwrap();
+    let gpu = canvas.gl().unwrap().upload(&model, &UploadOptions::default()).unwrap();
+    let mut pose = Pose::new(&model).unwrap();
+    let mut frame = || {
+        pose.set_animation(Some(0), None)?;
+        pose.set_time(0.4)?;
+        for node in 0..model.nodes().len() {
+            pose.set_node_transform(node, pose.node_transform(node)?)?;
+            pose.set_node_hidden(node, false)?;
+        }
+        assert!(pose.loose_shown_bounds().max[1] >= pose.shown_bounds().max[1]);
+        let (camera, mut draw) =
+            (model.camera_matrix(0, Some(&pose), 1.0)?, DrawOptions::default());
+        (draw.pose, draw.view_projection, draw.frustum_cull) = (Some(&pose), Some(&camera), true);
+        gpu.draw(&draw)?;
+        draw.meshes = Some(&[3, 0]);
+        gpu.draw(&draw)
+    };
+    frame().unwrap();
+    assert_eq!(allocations_in(frame), 0);
+}

@@ -42,6 +42,8 @@ fn load(bytes: &[u8], source: &Source) -> Option<Model> {
     options.threads = 1;
     options.generate_tangents = choice & 3 == 0;
     options.recenter = choice & 12 == 0;
+    options.keep_scene = choice & 16 == 0;
+    options.keep_attributes = choice & 32 == 0;
     options.limits.memory = 1 << 26;
     options.limits.pixels = 1 << 16;
     let loaded = Model::from_bytes(bytes, &options).inspect_err(|error| {
@@ -66,4 +68,10 @@ fn pose(model: &Model) {
         assert!(pose.skin(&targets).err().is_none_or(|it| it.kind() == ErrorKind::NotFound));
         pose.loose_bounds();
     }
+    for (number, node) in model.nodes().iter().enumerate().take(20) {
+        assert_eq!(pose.set_node_transform(number, node.local).is_ok(), model.keeps_scene());
+        pose.set_node_hidden(number, number % 3 == 2).unwrap();
+    }
+    model.shown_bounds();
+    pose.shown_bounds();
 }

@@ -112,3 +112,75 @@ def everything():
         (7, "weights", "CUBICSPLINE", [0, 1], [0, 0, 0, 1, 2, -1, 1, 1, 1, 0, 0, 0]),
     )
     return file
+
+
+def stage():
+    """A scene with shared, mirrored, instanced, hidden, skinned and morphing meshes, a moving door,
+    cameras, lights, extras, further attributes, and a second scene."""
+    lights, instancing = "KHR_lights_punctual", "EXT_mesh_gpu_instancing"
+    file = Document(extensionsUsed=[lights, instancing, "KHR_node_visibility"])
+    facing = {"NORMAL": file.accessor([(0, 0, 1)] * 3)}
+    for name, color in ("red", [1, 0, 0, 1]), ("green", [0, 1, 0, 1]):
+        look = dict(baseColorFactor=color)
+        file.add("materials", name=name, pbrMetallicRoughness=look, extras={"step": name})
+    windy = facing | {"_WIND": file.accessor([0, 0.5, 1])}
+    tile = file.mesh(
+        attributes=windy, material=0, mesh=dict(name="tile", extras={"cost": 0.1 + 0.2})
+    )
+    lift = [{"POSITION": file.accessor([(0, 0, 0), (0, 0, 0), (0, 1, 0)])}]
+    named = dict(name="flag", extras={"targetNames": ["up"], "cloth": True})
+    flag = file.mesh(attributes=facing, material=1, targets=lift, mesh=named)
+    weights = {
+        "JOINTS_0": file.accessor([(0, 0, 0, 0)] * 2 + [(1, 0, 0, 0)], "uint8"),
+        "WEIGHTS_0": file.accessor([(1, 0, 0, 0)] * 3),
+    }
+    body = file.mesh(attributes=facing | weights, material=1, mesh=dict(name="body"))
+    binds = file.accessor([shifted(0, 0, 0), shifted(0, -1, 0)])
+    file.add("skins", joints=[10, 11], inverseBindMatrices=binds)
+    instances = {
+        "TRANSLATION": file.accessor([(0, 0, 0), (2, 0, 0), (5, 0, 0)]),
+        "ROTATION": file.accessor([turn((0, 0, 1), angle) for angle in (0, 40, 0)]),
+        "SCALE": file.accessor([(1, 1, 1), (0.5, 1, 1), (-1, 1, 1)]),
+    }
+    hidden = {"KHR_node_visibility": {"visible": False}}
+    file["nodes"] = [
+        dict(name="house", children=[1, 3, 4], translation=[1, 0, 0], extras={"owner": 'ü "\n'}),
+        dict(name="door", mesh=tile, children=[2], scale=[1, 2, 1], extras={"locked": True}),
+        dict(name="knob", mesh=tile, translation=[0.2, 0.2, 0.1], scale=[0.3, 0.3, 0.3]),
+        dict(name="mirror", mesh=tile, translation=[-1, 0, 0], scale=[-1, 1, 1]),
+        dict(name="secret", children=[5], translation=[0, 9, 0], extensions=hidden),
+        dict(name="gold", mesh=tile, rotation=turn((0, 0, 1), 30)),
+        dict(name="row", mesh=tile, translation=[-1, -2, 0]),
+        dict(name="flag", mesh=flag, translation=[3, 0, 0], rotation=turn((0, 0, 1), 20)),
+        dict(name="high flag", mesh=flag, translation=[5, 0, 0], weights=[1]),
+        dict(name="actor", children=[10, 13], translation=[-3, 0, 0]),
+        dict(name="hip", children=[11]),
+        dict(name="head", children=[12], translation=[0, 1, 0]),
+        dict(name="hat", mesh=tile, translation=[0, 0.1, 0], scale=[0.5, 0.5, 0.5]),
+        dict(name="body", mesh=body, skin=0),
+        dict(name="eye", camera=0, translation=[1, 0, 12]),
+        dict(name="map", camera=1, translation=[0, 0, 9]),
+        dict(name="torch", extensions={lights: {"light": 0}}, rotation=turn((1, 0, 0), -90)),
+        dict(name="collider", mesh=tile),
+    ]
+    file["nodes"][6]["extensions"] = {instancing: {"attributes": instances}}
+    file.add("cameras", type="perspective", perspective=dict(yfov=0.8, znear=0.5), extras=[1])
+    file.add("cameras", type="orthographic", orthographic=dict(xmag=8, ymag=4, znear=0, zfar=20))
+    cone = dict(innerConeAngle=0.25, outerConeAngle=0.5)
+    torch = dict(name="beam", type="spot", color=[1, 0.5, 0], intensity=7, range=8, spot=cone)
+    file["extensions"] = {lights: {"lights": [torch]}}
+    main = dict(name="main", nodes=[0, 6, 7, 8, 9, 14, 15, 16], extras={"music": "a.ogg"})
+    file["scenes"] = [main, dict(name="collision", nodes=[17])]
+    file.clip(
+        "act",
+        (1, "rotation", "LINEAR", [0, 1], [turn((0, 0, 1), 0), turn((0, 0, 1), 50)]),
+        (11, "translation", "LINEAR", [0, 1], [(0, 1, 0), (0.5, 2, 0)]),
+        (7, "weights", "LINEAR", [0, 1], [0, 1]),
+    )
+    file.clip(
+        "flip",
+        (1, "scale", "LINEAR", [0, 1], [(1, 2, 1), (-1, 2, 1)]),
+        (9, "scale", "LINEAR", [0, 1], [(1, 1, 1), (-1, 1, 1)]),
+        (8, "weights", "LINEAR", [0, 1], [1, 0]),
+    )
+    return file

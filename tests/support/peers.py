@@ -43,6 +43,12 @@ def three_corners(path, moments):
     return [np.reshape(it, (-1, 3, 3)) for it in ask(file=str(path), moments=moments)]
 
 
+def three_worlds(path, clip=None, seconds=0):
+    """Each named node's name and world matrix."""
+    found = ask(file=str(path), moment=[clip, seconds])
+    return [(name, np.reshape(matrix, (4, 4)).T) for name, matrix in found]
+
+
 assimp = cffi.FFI()
 assimp.cdef("""
     typedef struct { unsigned count, *indices; } Face;

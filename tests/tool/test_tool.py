@@ -199,3 +199,25 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
 def test_a_value_that_overflows_in_another_format_is_not_written(source, output, tmp_path):
     done = tool("convert", ROOT / "tests/seeds" / source, tmp_path / output, status=1)
     assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_info_shows_the_tree():
+    path = ASSETS / "courtyard.glb"
+    assert '  "Door": mesh "door", {"key":"red"}\n    "DoorHandle"' in tool("info", path).stdout
+    about = info("--keep-scene", path)
+    door = next(node for node in about["nodes"] if node["name"] == "Door")
+    assert (door["parent"], door["meshes"], door["hidden"]) == (-1, [2], False)
+    assert door["extras"] == {"key": "red"} and door["world"][12:] == [0, 0, -1, 1]
+    assert [own["name"] for own in about["cameras"] + about["lights"]] == ["Intro", "Lamp"]
+    assert about["vertices"] == 96 and not about["meshes"][0]["hidden"]
+
+
+def test_render_looks_through_a_camera(tmp_path):
+    path, out = ASSETS / "courtyard.glb", tmp_path / "out.png"
+    tool("render", path, "--camera", "Intro", "--size", "90x60", "--unlit", "-o", out)
+    red, green, _ = Image.open(out).getpixel((39, 28))
+    assert red > 2 * green
+    assert (
+        'the model has 0 "Intro"'
+        in tool("render", path, "--camera", "x", "-o", out, status=2).stderr
+    )

@@ -29,6 +29,7 @@ class MeshbufLoadOptions(c.Structure):
         ("maxFrames", c.c_uint32),
         ("maxNodeDepth", c.c_uint32),
         ("maxFiles", c.c_uint32),
+        ("scene", c.c_char_p),
     )
 
 
@@ -78,7 +79,14 @@ class MeshbufInfo(c.Structure):
         ("boundsMax", c.c_float * 3),
         ("offset", c.c_double * 3),
         ("leftHanded", c.c_uint32),
-        ("reserved", c.c_uint32),
+        ("keepsScene", c.c_uint32),
+        ("nodeCount", c.c_uint32),
+        ("cameraCount", c.c_uint32),
+        ("lightCount", c.c_uint32),
+        ("sceneCount", c.c_uint32),
+        ("shownMin", c.c_float * 3),
+        ("shownMax", c.c_float * 3),
+        ("extras", c.c_char_p),
     )
 
 
@@ -132,6 +140,9 @@ class MeshbufMesh(c.Structure):
         ("material", c.c_int32),
         ("boundsMin", c.c_float * 3),
         ("boundsMax", c.c_float * 3),
+        ("extras", c.c_char_p),
+        ("hidden", c.c_uint32),
+        ("inNodeSpace", c.c_uint32),
     )
 
 
@@ -160,6 +171,7 @@ class MeshbufMaterial(c.Structure):
         ("textureSlots", c.c_uint32),
         ("alphaCutoff", c.c_float),
         ("flags", c.c_uint32),
+        ("extras", c.c_char_p),
     )
 
 
@@ -352,6 +364,58 @@ class MeshbufSkinTargets(c.Structure):
     )
 
 
+class MeshbufNode(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("parent", c.c_int32),
+        ("name", c.c_char_p),
+        ("extras", c.c_char_p),
+        ("meshes", c.c_void_p),
+        ("meshCount", c.c_uint32),
+        ("descendantCount", c.c_uint32),
+        ("hidden", c.c_uint32),
+        ("camera", c.c_int32),
+        ("light", c.c_int32),
+        ("joint", c.c_int32),
+        ("local", MeshbufTransform),
+        ("world", c.c_float * 16),
+    )
+
+
+class MeshbufCamera(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("node", c.c_int32),
+        ("name", c.c_char_p),
+        ("extras", c.c_char_p),
+        ("projection", c.c_uint32),
+        ("direction", c.c_float * 3),
+        ("up", c.c_float * 3),
+        ("height", c.c_float),
+        ("aspect", c.c_float),
+        ("zNear", c.c_float),
+        ("zFar", c.c_float),
+        ("reserved", c.c_uint32),
+    )
+
+
+class MeshbufLight(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("node", c.c_int32),
+        ("name", c.c_char_p),
+        ("extras", c.c_char_p),
+        ("lightType", c.c_uint32),
+        ("direction", c.c_float * 3),
+        ("color", c.c_float * 3),
+        ("intensity", c.c_float),
+        ("range", c.c_float),
+        ("innerAngle", c.c_float),
+        ("outerAngle", c.c_float),
+        ("reserved", c.c_uint32),
+    )
+
+
 class MeshbufGlOptions(c.Structure):
     _fields_ = (
         ("structSize", c.c_uint32),
@@ -405,4 +469,6 @@ class MeshbufDrawOptions(c.Structure):
         ("instanceCount", c.c_size_t),
         ("program", c.c_uint32),
         ("firstTextureUnit", c.c_uint32),
+        ("meshes", c.c_void_p),
+        ("meshCount", c.c_size_t),
     )

@@ -181,13 +181,14 @@ impl Batch<'_> {
             model = save.move_images_out(&model, &self.outside_images)?;
         }
         drop(turn);
-        begin("optimising");
-        if !arguments.keep_order {
-            model = model.optimized(threads as u32).map_err(named)?;
-        }
         begin("quantising");
         if !arguments.lossless {
             model = model.quantized(arguments.layout, threads as u32).map_err(named)?;
+        }
+        // Quantising goes first, because it makes more vertices equal.
+        begin("optimising");
+        if !arguments.keep_order {
+            model = model.optimized(threads as u32).map_err(named)?;
         }
         begin("encoding the textures of");
         if arguments.textures == Textures::Bc {

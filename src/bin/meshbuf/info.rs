@@ -2,6 +2,7 @@
 
 use crate::Failure;
 use crate::input::Loading;
+use crate::tree::{self, extras, number};
 use meshbuf::{AttributeId, Material, Mesh, Model, Primitive, TextureMode, UvOrigin};
 use serde_json::{Value, json};
 use std::io::{self, BufWriter, Write};
@@ -27,16 +28,16 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
     let mut out = BufWriter::new(io::stdout().lock());
-    match arguments.json {
-        true => writeln!(out, "{:#}", describe(&model))?,
-        false => summarize(&model, &mut out)?,
+    if arguments.json {
+        // A level's nodes as JSON values would take ten times the room of the model.
+        let all_but_nodes = format!("{:#}", describe(&model));
+        write!(out, "{},\n  \"nodes\": ", all_but_nodes.trim_end_matches('}').trim_end())?;
+        tree::write_json(&model, &mut out)?;
+        writeln!(out, "\n}}")?;
+    } else {
+        summarize(&model, &mut out)?;
     }
     Ok(out.flush()?)
-}
-
-/// The shortest decimal that reads back as this float, rather than its exact expansion.
-fn number(value: f32) -> Value {
-    value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
 fn count(mesh: &Mesh, primitive: Primitive) -> usize {
@@ -72,6 +73,7 @@ fn uv_origin(model: &Model) -> &'static str {
 
 fn describe(model: &Model) -> Value {
     let (layout, bounds) = (model.layout(), model.bounds());
+    let shown = model.shown_bounds();
     let generated = layout.attributes.iter().filter(|it| it.generated).map(|it| &it.name);
     let meshes = model.meshes().iter().map(|mesh| {
         json!({
@@ -81,6 +83,8 @@ fn describe(model: &Model) -> Value {
             "triangles": count(mesh, Primitive::Triangles),
             "lines": count(mesh, Primitive::Lines),
             "points": count(mesh, Primitive::Points),
+            "hidden": mesh.hidden,
+            "extras": extras(mesh.extras.as_ref()),
         })
     });
     let joints = model.joints().iter().map(|joint| {
@@ -104,6 +108,7 @@ fn describe(model: &Model) -> Value {
         "lines": model.count(Primitive::Lines),
         "points": model.count(Primitive::Points),
         "bounds": [bounds.min.map(number), bounds.max.map(number)],
+        "shown_bounds": [shown.min.map(number), shown.max.map(number)],
         "offset": model.offset(),
         "up_axis": up_axis(model),
         "left_handed": model.is_left_handed(),
@@ -119,6 +124,11 @@ fn describe(model: &Model) -> Value {
         "attachments": model.attachments().iter().map(|it| json!({"name": it.name})).collect::<Value>(),
         "morph_targets": model.morph_targets().iter().map(|it| json!({"name": it.name, "object": it.object})).collect::<Value>(),
         "animations": animations.collect::<Value>(),
+        "keeps_scene": model.keeps_scene(),
+        "scenes": model.scene_names(),
+        "extras": extras(model.extras()),
+        "cameras": model.cameras().iter().map(|camera| tree::describe_camera(model, camera)).collect::<Value>(),
+        "lights": model.lights().iter().map(|light| tree::describe_light(model, light)).collect::<Value>(),
         "metadata": model.metadata(),
         "warnings": model.warnings().iter().map(ToString::to_string).collect::<Value>(),
         "warning_kinds": model.warnings().iter().map(|warning| warning.kind().name()).collect::<Value>(),
@@ -143,6 +153,7 @@ fn describe_material(model: &Model, material: &Material, triangles: usize) -> Va
         "opacity": number(material.opacity),
         "alpha_mode": format!("{:?}", material.alpha_mode).to_lowercase(),
         "textures": textures.collect::<Value>(),
+        "extras": extras(material.extras.as_ref()),
     })
 }
 
@@ -183,7 +194,13 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         let material =
             mesh.material.map(|index| format!(", material {:?}", model.materials()[index].name));
         let kind = kinds.iter().find(|kind| kind.0 == mesh.primitive).map_or("", |kind| kind.1);
-        format!("{:?}: {} {kind}{}", mesh.name, mesh.elements(), material.unwrap_or_default())
+        let hidden = if mesh.hidden { ", hidden" } else { "" };
+        format!(
+            "{:?}: {} {kind}{}{hidden}",
+            mesh.name,
+            mesh.elements(),
+            material.unwrap_or_default()
+        )
     })?;
     list(out, "materials", model.materials().iter(), |material| {
         let maps = material.textures.iter().map(|texture| {
@@ -198,6 +215,10 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         let Material { name, diffuse, opacity, .. } = material;
         format!("{name:?}: diffuse {diffuse:?}, opacity {opacity}{}", maps.collect::<String>())
     })?;
+    if model.scene_names().len() > 1 {
+        list(out, "scenes", model.scene_names().iter(), |name| format!("{name:?}"))?;
+    }
+    tree::write_text(model, out)?;
     list(out, "joints", model.joints().iter(), |joint| format!("{:?}", joint.name))?;
     list(out, "attachments", model.attachments().iter(), |it| format!("{:?}", it.name))?;
     list(out, "morphs", model.morph_targets().iter(), |it| {

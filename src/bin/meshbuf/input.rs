@@ -56,6 +56,15 @@ pub struct Loading {
     /// Mirror the model for left-handed axes; of the formats that are written, only .mbuf keeps that
     #[arg(long)]
     left_handed: bool,
+    /// Store each mesh of a glTF or FBX file once, for its nodes to place
+    #[arg(long)]
+    keep_scene: bool,
+    /// Keep further sets of texture coordinates and colours, and the file's own attributes
+    #[arg(long)]
+    keep_attributes: bool,
+    /// The glTF scene to load [default: the file's choice]
+    #[arg(long, value_name = "NAME|INDEX")]
+    scene: Option<String>,
     /// Flip V if need be, so that this corner of an image is (0, 0)
     #[arg(long, value_name = "CORNER")]
     uv_origin: Option<Corner>,
@@ -184,6 +193,9 @@ impl Loading {
         options.scale = self.scale;
         options.meters = self.meters;
         options.left_handed = self.left_handed;
+        options.keep_scene = self.keep_scene;
+        options.keep_attributes = self.keep_attributes;
+        options.scene = self.scene.as_deref();
         self.limit.iter().for_each(|(set, value)| set(&mut options.limits, *value));
         options.uv_origin =
             self.uv_origin.map(|it| [UvOrigin::TopLeft, UvOrigin::BottomLeft][it as usize]);
@@ -198,6 +210,7 @@ impl Loading {
             let mut plain = LoadOptions::default();
             (plain.textures, plain.limits, plain.threads) =
                 (TextureMode::Skip, options.limits, options.threads);
+            plain.keep_scene = model.keeps_scene();
             tool::share_sources(&mut plain, open_sources);
             let clips = Model::load(file, &plain)?;
             sources.extend_from_slice(clips.source_files());

@@ -14,6 +14,7 @@ mod obj2buf;
 mod posing;
 mod render;
 mod staging;
+mod tree;
 
 use clap::{Parser, Subcommand};
 use meshbuf::tool::Printable;

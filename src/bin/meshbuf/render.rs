@@ -4,7 +4,7 @@ use crate::headless::Canvas;
 use crate::input::{Loading, finite};
 use crate::posing::Posing;
 use crate::{Failure, print_warnings, require_extension, staging};
-use meshbuf::{Bounds, DrawOptions, Image, Pose, TextureMode, UploadOptions};
+use meshbuf::{Bounds, Camera, DrawOptions, Image, Model, Pose, TextureMode, UploadOptions};
 use std::path::PathBuf;
 
 const BACKGROUND: [u8; 4] = [77, 97, 125, 255];
@@ -12,6 +12,7 @@ const BACKGROUND: [u8; 4] = [77, 97, 125, 255];
 const EXAMPLES: &str = "\
 Examples:
   meshbuf render house.obj -o house.png
+  meshbuf render level.glb --camera Intro -o intro.png
   meshbuf render walk.mm3d --animation walk --mode frame --frames 8 -o walk.png";
 
 #[derive(clap::Args)]
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// Degrees above the model
     #[arg(long, default_value_t = 20.0, value_parser = finite, allow_negative_numbers = true)]
     pitch: f32,
+    /// Look through one of the file's cameras, given by its node's name, its own or its index
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["yaw", "pitch"])]
+    camera: Option<String>,
     /// Leave the background transparent
     #[arg(long)]
     transparent: bool,
@@ -58,6 +62,23 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
         .ok_or("expected a size such as 800x600, up to 8192")
 }
 
+fn find_camera(model: &Model, wanted: &str) -> Result<usize, Failure> {
+    let all = model.cameras();
+    let node_name = |camera: &Camera| &model.nodes()[camera.node].name;
+    // An exporter may put the camera on a child of the node that has the artist's name.
+    let is_below = |camera: &Camera| {
+        model.nodes()[camera.node].parent.is_some_and(|parent| model.nodes()[parent].name == wanted)
+    };
+    let named = all.iter().position(|camera| node_name(camera) == wanted || camera.name == wanted);
+    let found = named.or_else(|| all.iter().position(is_below)).or(wanted.parse().ok());
+    found.filter(|&index| index < all.len()).ok_or_else(|| {
+        let names: Vec<_> =
+            all.iter().enumerate().map(|(at, own)| format!("{at} {:?}", node_name(own))).collect();
+        let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+        Failure::Usage(format!("there is no camera {wanted:?}; the model has {names}"))
+    })
+}
+
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     require_extension(&arguments.output, &["png"])?;
     let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
@@ -70,6 +91,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         )));
     }
 
+    let camera = arguments.camera.as_deref().map(|name| find_camera(&model, name)).transpose()?;
     let mut poses = arguments.posing.poses(&model, arguments.frames)?;
     // A file's joints and morph targets need not rest where its vertices were bound.
     if poses.is_empty() && model.joints().len() + model.morph_targets().len() > 0 {
@@ -94,22 +116,25 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let named = |error: meshbuf::Error| Failure::File(arguments.file.clone(), error.to_string());
     let gpu = canvas.gl()?.upload(&model, &upload).map_err(named)?;
     print_warnings(gpu.warnings());
-    // One camera for all cells, so that travel shows.
+    // One framing for all cells, so that travel shows.
     let bounds = if poses.is_empty() {
-        model.bounds()
+        model.shown_bounds()
     } else {
-        Bounds::union(poses.iter().map(Pose::bounds))
+        Bounds::union(poses.iter().map(Pose::shown_bounds))
     };
     let (yaw, pitch) = (arguments.yaw.to_radians(), arguments.pitch.to_radians());
-    let camera = bounds.framing(model.up_axis(), width as f32 / height as f32, yaw, pitch);
-    let mut draw = DrawOptions::default();
-    draw.view_projection = Some(&camera);
-    draw.unlit = arguments.unlit;
+    let aspect = width as f32 / height as f32;
+    let framing = bounds.framing(model.up_axis(), aspect, yaw, pitch);
 
     let background = if arguments.transparent { [0; 4] } else { BACKGROUND };
     let mut pixels = vec![background; (sheet[0] * sheet[1]) as usize];
     for cell in 0..cells {
-        draw.pose = poses.get(cell as usize);
+        let pose = poses.get(cell as usize);
+        let view = camera
+            .map_or(Ok(framing), |own| model.camera_matrix(own, pose, aspect))
+            .map_err(named)?;
+        let mut draw = DrawOptions::default();
+        (draw.view_projection, draw.pose, draw.unlit) = (Some(&view), pose, arguments.unlit);
         canvas.clear(background);
         gpu.draw(&draw).map_err(named)?;
         let corner = cell / columns * height * sheet[0] + cell % columns * width;

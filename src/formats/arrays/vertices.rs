@@ -6,7 +6,7 @@ use crate::assemble::{
     Surface,
 };
 use crate::base::error::{Error, Place, Result, quoted};
-use crate::base::memory::{self, Gather};
+use crate::base::memory::Gather;
 use crate::base::order::Order;
 use crate::base::parallel::Threads;
 use crate::base::warning::WarningKind;
@@ -237,7 +237,8 @@ fn meshes(data: &ModelData, corner_count: usize, job: &mut Job) -> Result<Vec<Me
             format!("some {corners}, from {unused} on, belong to no mesh and are not drawn");
         job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);
     }
-    let mut meshes = memory::copied(data.meshes)?;
+    let mut meshes =
+        data.meshes.iter().map(|mesh| Mesh { in_node_space: false, ..mesh.clone() }).gather()?;
     meshes.order_by_key(|mesh| mesh.primitive);
     Ok(meshes)
 }

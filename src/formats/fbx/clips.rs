@@ -3,9 +3,11 @@
 use super::parse::{allocator, describe};
 use super::values::{quaternion, vector};
 use crate::assemble::Clip;
-use crate::base::error::{Error, Result, quoted};
+use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather};
 use crate::base::order::sort_floats;
+use crate::base::warning::WarningKind;
+use crate::formats::job::Job;
 use crate::model::{Curve, Curves, Driver, Interpolation, Moment, Property};
 use glam::Vec4;
 
@@ -18,7 +20,12 @@ pub(super) struct Blend<'a> {
     pub(super) first_target: usize,
 }
 
-pub(super) fn read(file: &ufbx::Scene, stack: &ufbx::AnimStack, blends: &[Blend]) -> Result<Clip> {
+pub(super) fn read(
+    file: &ufbx::Scene,
+    stack: &ufbx::AnimStack,
+    blends: &[Blend],
+    job: &mut Job,
+) -> Result<Clip> {
     let options = ufbx::BakeOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
@@ -64,6 +71,14 @@ pub(super) fn read(file: &ufbx::Scene, stack: &ufbx::AnimStack, blends: &[Blend]
                 memory::count(&curve.values[..])?;
                 memory::push(&mut curves.weights, (target, curve))?;
             }
+        }
+    }
+    for property in baked.elements.iter().flat_map(|element| &element.props) {
+        let is_read = property.name == "DeformPercent" || property.name.starts_with("Lcl ");
+        if !is_read && !property.constant_value {
+            let cause =
+                format!("the animation of the property {} is left out", quoted(&property.name));
+            job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
         }
     }
     let last_key = curves.each_curve().map(|it| it.times[it.times.len() - 1]).fold(0.0, f32::max);

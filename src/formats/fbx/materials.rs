@@ -1,5 +1,6 @@
 //! Materials. ufbx maps each exporter's own shading model onto one.
 
+use super::extras;
 use super::values::vector;
 use crate::base::error::{Place, Result};
 use crate::base::memory::{self, Temporary};
@@ -47,7 +48,7 @@ fn opacity(source: &ufbx::Material) -> f32 {
         .clamp(0.0, 1.0)
 }
 
-pub(super) fn read(file: &ufbx::Scene, job: &Job) -> Result<(Vec<Material>, Vec<Request>)> {
+pub(super) fn read(file: &ufbx::Scene, job: &mut Job) -> Result<(Vec<Material>, Vec<Request>)> {
     let referrer = Referrer::model_of(job);
     let (mut materials, mut requests, mut origins) = (Vec::new(), Vec::new(), HashMap::new());
     for source @ ufbx::Material { fbx, pbr, features, .. } in &file.materials {
@@ -62,6 +63,7 @@ pub(super) fn read(file: &ufbx::Scene, job: &Job) -> Result<(Vec<Material>, Vec<
             metallic: scalar(&pbr.metalness).filter(|_| features.pbr.enabled),
             double_sided: features.double_sided.enabled,
             unlit: features.unlit.enabled,
+            extras: extras::read(&source.element.props, job)?,
             ..Material::named(source.element.name.to_string())
         };
         let maps = [

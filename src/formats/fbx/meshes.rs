@@ -1,19 +1,20 @@
 //! Meshes, their skins and their blend shapes.
 
 use super::clips::Blend;
+use super::extras;
 use super::values::{matrix, vector};
-use super::weld::Welder;
+use super::weld::{Set, Welder};
 use crate::assemble::{
-    InfluenceLists, Influences, Marks, Moved, Node, Placement, Role, Scene, SkinJoint, Surface,
-    Uses,
+    InfluenceLists, Influences, Marks, Moved, Placement, SceneBuilder, SkinJoint, SourceMesh,
+    SourceNode, Surface, Uses,
 };
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
 use crate::base::warning::WarningKind;
-use crate::formats::flatten;
 use crate::formats::job::Job;
-use crate::model::{AttributeId, Influence, Mesh, MorphTarget, Offset, Primitive, Trs};
+use crate::formats::scenes;
+use crate::model::{Attribute, AttributeId, Influence, MorphTarget, Offset, Primitive, Trs};
 use glam::{Mat4, Vec3};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -25,10 +26,20 @@ struct Group {
     material: usize,
 }
 
+/// Nodes share a mesh only if they agree in all of this.
+#[derive(PartialEq, Eq, Hash)]
+struct MeshKey {
+    surface: usize,
+    material: Option<usize>,
+    offset_bits: Option<[u32; 16]>,
+}
+
 #[derive(Default)]
 pub(super) struct Reader<'a> {
     /// The groups of each mesh that has been read, which several nodes may show.
     known: HashMap<u32, Vec<Group>>,
+    /// The numbers of the scene's meshes.
+    source_meshes: HashMap<MeshKey, usize>,
     blends: Vec<Blend<'a>>,
     marks: Marks,
 }
@@ -41,10 +52,6 @@ fn channels_of(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
     mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels)
 }
 
-fn structure(parent: Option<usize>, matrix: Mat4) -> Node {
-    Node { name: String::new(), parent, rest: Trs::IDENTITY, matrix, role: Role::Structure }
-}
-
 impl<'a> Reader<'a> {
     /// The blend channels of all placed meshes.
     pub(super) fn into_blends(self) -> Vec<Blend<'a>> {
@@ -55,18 +62,12 @@ impl<'a> Reader<'a> {
         &mut self,
         node: &ufbx::Node,
         mesh: &'a ufbx::Mesh,
-        scene: &mut Scene,
+        scene: &mut SceneBuilder,
         job: &mut Job,
     ) -> Result<()> {
-        let (name, mut holder) = (&*node.element.name, node.element.typed_id as usize);
-        if node.has_geometry_transform {
-            // It moves the mesh and not the node's children.
-            memory::push(
-                &mut scene.nodes,
-                structure(Some(holder), matrix(&node.geometry_to_node)),
-            )?;
-            holder = scene.nodes.len() - 1;
-        }
+        let (name, holder) = (&*node.element.name, node.element.typed_id as usize);
+        // It moves the mesh and not the node's children.
+        let offset = node.has_geometry_transform.then(|| matrix(&node.geometry_to_node));
         let is_dual =
             |skin: &ufbx::SkinDeformer| skin.vertices.iter().any(|vertex| vertex.dq_weight > 0.0);
         if mesh.skin_deformers.len() > 1 || skin_of(mesh).is_some_and(is_dual) {
@@ -74,7 +75,7 @@ impl<'a> Reader<'a> {
                 format!("mesh {} is skinned linearly, by its first skin alone", quoted(name));
             job.warn(WarningKind::Approximated, Place::Whole, cause);
         }
-        let skin = skin_of(mesh).map(|skin| add_skin(skin, holder, scene)).transpose()?;
+        let skin = skin_of(mesh).map(|skin| add_skin(skin, holder, offset, scene)).transpose()?;
         let first_target = scene.targets.len();
         self.add_targets(mesh, name, scene)?;
         if !self.known.contains_key(&mesh.element.typed_id) {
@@ -83,21 +84,33 @@ impl<'a> Reader<'a> {
             self.known.insert(mesh.element.typed_id, groups);
         }
         for &Group { surface, material } in &self.known[&mesh.element.typed_id] {
-            let mesh = Mesh {
-                name: memory::text(name)?,
-                object: memory::text(name)?,
-                material: node
-                    .materials
-                    .get(material)
-                    .map(|material| material.element.typed_id as usize),
-                ..Mesh::new(scene.surfaces[surface].primitive, 0..0)
-            };
-            scene.place(Placement { surface, node: holder, skin, first_target, mesh })?;
+            let material = node.materials.get(material).map(|own| own.element.typed_id as usize);
+            let offset_bits = offset.map(|own| own.to_cols_array().map(f32::to_bits));
+            let key = MeshKey { surface, material, offset_bits };
+            self.source_meshes.try_reserve(1)?;
+            let number = *self.source_meshes.entry(key).or_insert(scene.meshes.len());
+            if number == scene.meshes.len() {
+                let extras = extras::read(&mesh.element.props, job)?;
+                let own = SourceMesh { surface, name: None, material, extras, offset };
+                memory::push(&mut scene.meshes, own)?;
+            }
+            scene.place(Placement {
+                mesh: number,
+                node: holder,
+                object: holder,
+                skin,
+                first_target,
+            })?;
         }
         Ok(())
     }
 
-    fn add_targets(&mut self, mesh: &'a ufbx::Mesh, object: &str, scene: &mut Scene) -> Result<()> {
+    fn add_targets(
+        &mut self,
+        mesh: &'a ufbx::Mesh,
+        object: &str,
+        scene: &mut SceneBuilder,
+    ) -> Result<()> {
         for channel in channels_of(mesh) {
             memory::push(&mut self.blends, Blend { channel, first_target: scene.targets.len() })?;
             for (at, keyframe) in channel.keyframes.iter().enumerate() {
@@ -125,11 +138,12 @@ impl<'a> Reader<'a> {
         &mut self,
         mesh: &ufbx::Mesh,
         name: &str,
-        scene: &mut Scene,
+        scene: &mut SceneBuilder,
         job: &mut Job,
     ) -> Result<Vec<Group>> {
         let lists = skin_of(mesh).map(influences_by_point).transpose()?.map(Arc::new);
-        let (mut welder, mut groups) = (Welder::new(mesh)?, Vec::new());
+        let further = further_sets(mesh, scene, job);
+        let (mut welder, mut groups) = (Welder::new(mesh, further)?, Vec::new());
         let mut triangles = Temporary::from(memory::zeroed(3 * mesh.max_face_triangles)?);
         for part in &mesh.material_parts {
             for (primitive, corners) in
@@ -140,11 +154,9 @@ impl<'a> Reader<'a> {
                 }
                 let mut welded = welder.weld(&corners)?;
                 drop(corners);
-                welder.edit(&mut welded, &[AttributeId::TEXCOORD, AttributeId::TEXCOORD1], |uv| {
-                    uv[1] = 1.0 - uv[1]
-                });
+                welder.flip_v(&mut welded);
                 let (mut surface, points) = welder.describe(welded, primitive);
-                flatten::repair(&mut surface, name, &mut self.marks, job)?;
+                scenes::repair(&mut surface, name, &mut self.marks, job)?;
                 add_shapes(mesh, &points, &mut surface)?;
                 if let Some(lists) = lists.clone() {
                     surface.influences = Influences::Lists { lists, lists_of_vertices: points };
@@ -158,6 +170,32 @@ impl<'a> Reader<'a> {
         }
         Ok(groups)
     }
+}
+
+/// The sets of texture coordinates and of colours beyond the standard ones, if they are wanted.
+fn further_sets<'a>(
+    mesh: &'a ufbx::Mesh,
+    scene: &mut SceneBuilder,
+    job: &mut Job,
+) -> Vec<(AttributeId, Set<'a>)> {
+    if mesh.vertex_tangent.exists && !job.options.generate_tangents {
+        let cause =
+            "the file's tangents are left out; the option to generate tangents makes them anew";
+        job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);
+    }
+    let texcoords =
+        mesh.uv_sets.iter().map(|set| (Attribute::TEXCOORD_SETS, Set::Texcoords(&set.vertex_uv)));
+    let colors =
+        mesh.color_sets.iter().map(|set| (Attribute::COLOR_SETS, Set::Colors(&set.vertex_color)));
+    let mut kept = Vec::new();
+    for (number, (prefix, set)) in texcoords.enumerate().skip(2).chain(colors.enumerate().skip(1)) {
+        if set.exists() {
+            let name = format!("{prefix}{number}");
+            let id = scenes::further_attribute(&name, || Ok(set.floats()), scene, job);
+            kept.extend(id.map(|id| (id, set)));
+        }
+    }
+    kept
 }
 
 /// The corners of one material's triangles, of its lines and of its points.
@@ -185,13 +223,18 @@ fn corners_of(
 }
 
 /// Returns the skin's number in the scene.
-fn add_skin(skin: &ufbx::SkinDeformer, holder: usize, scene: &mut Scene) -> Result<usize> {
+fn add_skin(
+    skin: &ufbx::SkinDeformer,
+    holder: usize,
+    offset: Option<Mat4>,
+    scene: &mut SceneBuilder,
+) -> Result<usize> {
     let joint = |cluster: &ufbx::SkinCluster| match &cluster.bone_node {
         Some(bone) => SkinJoint {
             node: bone.element.typed_id as usize,
             inverse_bind: matrix(&cluster.geometry_to_bone),
         },
-        None => SkinJoint { node: holder, inverse_bind: Mat4::IDENTITY },
+        None => SkinJoint { node: holder, inverse_bind: offset.unwrap_or_default() },
     };
     let joints = (&skin.clusters).into_iter().map(joint).gather_temporary()?;
     if joints.len() > usize::from(u16::MAX) {
@@ -256,7 +299,7 @@ fn add_shapes(mesh: &ufbx::Mesh, points: &[u32], surface: &mut Surface) -> Resul
 /// The first mesh with faces alone, as fans and without its node's transform.
 pub(super) fn read_like_obj2buf(
     file: &ufbx::Scene,
-    scene: &mut Scene,
+    scene: &mut SceneBuilder,
     job: &mut Job,
 ) -> Result<()> {
     let mut meshes = file.nodes.iter().filter_map(|node| node.mesh.as_ref());
@@ -268,16 +311,17 @@ pub(super) fn read_like_obj2buf(
             memory::extend(&mut corners, triangle.map(|corner| index_begin + corner))?;
         }
     }
-    let mut welder = Welder::new(mesh)?;
+    let mut welder = Welder::new(mesh, Vec::new())?;
     let mut welded = welder.weld(&corners)?;
     if file.metadata.original_application.name.to_lowercase().contains("3ds max") {
         let turn = |vector: &mut [f32]| (vector[1], vector[2]) = (vector[2], -vector[1]);
         welder.edit(&mut welded, &[AttributeId::POSITION, AttributeId::NORMAL], turn);
     }
     let (mut surface, _) = welder.describe(welded, Primitive::Triangles);
-    flatten::repair(&mut surface, "", &mut Marks::default(), job)?;
-    memory::push(&mut scene.nodes, structure(None, Mat4::IDENTITY))?;
+    scenes::repair(&mut surface, "", &mut Marks::default(), job)?;
+    memory::push(&mut scene.nodes, SourceNode::new(None, Trs::IDENTITY))?;
     memory::push(&mut scene.surfaces, surface)?;
-    let mesh = Mesh::new(Primitive::Triangles, 0..0);
-    scene.place(Placement { surface: 0, node: 0, skin: None, first_target: 0, mesh })
+    let own = SourceMesh { surface: 0, name: None, material: None, extras: None, offset: None };
+    memory::push(&mut scene.meshes, own)?;
+    scene.place(Placement { mesh: 0, node: 0, object: 0, skin: None, first_target: 0 })
 }

@@ -1,23 +1,25 @@
 //! FBX, binary and text, through ufbx.
 
+mod cameras;
 mod clips;
+mod extras;
 mod materials;
 mod meshes;
+mod nodes;
 mod parse;
 mod values;
 mod weld;
 
 use super::job::Job;
-use super::{flatten, textures};
-use crate::assemble::{Node, Role, Scene};
-use crate::base::error::{Error, Place, Result, quoted};
+use super::{scenes, textures};
+use crate::assemble::SceneBuilder;
+use crate::base::error::{Place, Result};
 use crate::base::memory::{self, Lease};
 use crate::base::warning::WarningKind;
-use crate::model::{Axis, Format, Model, Transform, UvOrigin};
+use crate::model::{Axis, Format, Model, UvOrigin};
 use glam::Vec3;
 use parse::parse;
 use ufbx::{CoordinateAxes, CoordinateAxis};
-use values::{matrix, quaternion, vector};
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let mut file = parse(bytes, None, job)?;
@@ -33,16 +35,17 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
             format!("ufbx repaired the file: {}", warning.description),
         );
     }
-    let mut scene = Scene::default();
+    let mut scene = SceneBuilder::default();
     let (materials, requests) = materials::read(&file, job)?;
     if job.options.like_obj2buf {
         meshes::read_like_obj2buf(&file, &mut scene, job)?;
     } else {
-        for node in &file.nodes {
-            memory::push(&mut scene.nodes, read_node(node)?)?;
-        }
+        scene.scene.is_kept = job.options.keep_scene;
+        scene.scene.extras = extras::read(&file.metadata.scene_props, job)?;
+        scene.nodes = nodes::read(&file, job)?;
         let mut meshes = meshes::Reader::default();
         for node in &file.nodes {
+            cameras::add(node, &mut scene.scene, job)?;
             if let Some(mesh) = &node.mesh {
                 meshes.place(node, mesh, &mut scene, job)?;
             }
@@ -50,23 +53,14 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
         let channels = meshes.into_blends();
         for stack in &file.anim_stacks {
             // Exporters write a take even when nothing moves.
-            let clip = clips::read(&file, stack, &channels)?;
+            let clip = clips::read(&file, stack, &channels, job)?;
             if clip.curves.each_curve().next().is_some() {
                 memory::push(&mut scene.clips, clip)?;
             }
         }
     }
-    if !file.nurbs_surfaces.is_empty()
-        || !file.line_curves.is_empty()
-        || !file.nurbs_curves.is_empty()
-    {
-        job.warn(
-            WarningKind::SkippedGeometry,
-            Place::Whole,
-            "curves and NURBS surfaces are skipped",
-        );
-    }
-    let mut model = flatten::flatten(scene, Format::Fbx, job)?;
+    warn_of_unread_parts(&file, job);
+    let mut model = scenes::finish(scene, Format::Fbx, job)?;
     model.look.materials = materials;
     if job.options.like_obj2buf {
         model.origin.uv_origin = UvOrigin::BottomLeft;
@@ -81,6 +75,22 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     Ok(model)
 }
 
+fn warn_of_unread_parts(file: &ufbx::Scene, job: &mut Job) {
+    use WarningKind::{SkippedAnimation, SkippedGeometry};
+    let curves = file.nurbs_surfaces.len() + file.line_curves.len() + file.nurbs_curves.len();
+    let unplaced = file.meshes.iter().filter(|mesh| mesh.element.instances.is_empty()).count();
+    for (count, kind, cause) in [
+        (curves, SkippedGeometry, "curves and NURBS surfaces are skipped"),
+        (unplaced, SkippedGeometry, "meshes that no node shows are skipped"),
+        (file.constraints.len(), SkippedAnimation, "constraints are skipped"),
+        (file.cache_deformers.len(), SkippedAnimation, "geometry caches are skipped"),
+    ] {
+        if count > 0 {
+            job.warn(kind, Place::Whole, cause);
+        }
+    }
+}
+
 /// `None` for axes that a model cannot state: left-handed ones, or with up along a negative axis.
 fn up_axis(CoordinateAxes { right, up, front }: CoordinateAxes) -> Option<Axis> {
     let direction = |axis: CoordinateAxis| {
@@ -91,27 +101,4 @@ fn up_axis(CoordinateAxes { right, up, front }: CoordinateAxes) -> Option<Axis> 
     };
     let axis = [Axis::X, Axis::Y, Axis::Z][up.abs().max_position()];
     (right.cross(up).dot(front) >= 0.0 && up.max_element() > 0.0).then_some(axis)
-}
-
-fn read_node(node: &ufbx::Node) -> Result<Node> {
-    let (name, ufbx::Transform { translation, rotation, scale }) =
-        (memory::text(&node.element.name)?, node.local_transform);
-    let rest = Transform {
-        translation: vector(translation).into(),
-        rotation: quaternion(rotation),
-        scale: vector(scale).into(),
-    };
-    let parent = node.parent.as_ref().map(|parent| parent.element.typed_id as usize);
-    if !rest.is_finite() || parent >= Some(node.element.typed_id as usize) {
-        return Err(Error::malformed(format!(
-            "node {} has a broken transform or parent",
-            quoted(&name)
-        )));
-    }
-    let role = match () {
-        () if node.bone.is_some() => Role::Bone,
-        () if node.mesh.is_some() || node.is_root || node.is_scale_helper => Role::Structure,
-        () => Role::Plain,
-    };
-    Ok(Node { name, parent, rest: rest.into(), matrix: matrix(&node.node_to_parent), role })
 }

@@ -17,3 +17,8 @@ pub(super) fn matrix(it: &ufbx::Matrix) -> Mat4 {
     ];
     glam::Affine3A::from_cols_array(&columns.map(|value| value as f32)).into()
 }
+
+/// The number in a property, if the file has that.
+pub(super) fn property(all: &ufbx::Props, name: &str) -> Option<f64> {
+    ufbx::find_prop(all, name).map(|own| own.value_vec4.x)
+}

@@ -10,19 +10,55 @@ use crate::base::memory::{self, Temporary};
 use crate::model::{AttributeId, Primitive};
 use foldhash::HashMap;
 
-/// A position, a normal, two texture coordinates and a colour.
-const MOST_FLOATS: usize = 14;
-
 /// A point with more vertices than this, such as the tip of a cone, has the rest in a table.
 const LONGEST_CHAIN: usize = 16;
 
 const NONE: u32 = u32::MAX;
 
+/// An attribute with a value for each corner.
+#[derive(Clone, Copy)]
+pub(super) enum Set<'a> {
+    Vectors(&'a ufbx::VertexVec3),
+    Texcoords(&'a ufbx::VertexVec2),
+    Colors(&'a ufbx::VertexVec4),
+}
+
+impl Set<'_> {
+    pub(super) fn exists(self) -> bool {
+        match self {
+            Self::Vectors(own) => own.exists,
+            Self::Texcoords(own) => own.exists,
+            Self::Colors(own) => own.exists,
+        }
+    }
+
+    pub(super) fn floats(self) -> usize {
+        match self {
+            Self::Vectors(_) => 3,
+            Self::Texcoords(_) => 2,
+            Self::Colors(_) => 4,
+        }
+    }
+
+    #[inline(always)]
+    fn append(self, corner: usize, out: &mut Vec<f32>) {
+        match self {
+            Self::Vectors(own) => out.extend(vector(own[corner]).to_array()),
+            Self::Texcoords(own) => {
+                let ufbx::Vec2 { x, y } = own[corner];
+                out.extend([x as f32, y as f32]);
+            }
+            Self::Colors(own) => {
+                let ufbx::Vec4 { x, y, z, w } = own[corner];
+                out.extend([x, y, z, w].map(|value| value as f32));
+            }
+        }
+    }
+}
+
 pub(super) struct Welder<'a> {
     mesh: &'a ufbx::Mesh,
-    texcoords: [Option<&'a ufbx::VertexVec2>; 2],
-    /// Each attribute that the mesh has, with its number of floats.
-    attributes: Vec<(AttributeId, usize)>,
+    attributes: Vec<(AttributeId, Set<'a>)>,
     floats_per_vertex: usize,
     /// By control point: its first vertex in the surface that is being welded.
     chain_starts: Temporary<u32>,
@@ -36,48 +72,24 @@ pub(super) struct Welded {
     /// By vertex: the file's control point, which is what deformers speak of.
     pub(super) points: Temporary<u32>,
     next_in_chain: Temporary<u32>,
-    beyond_chains: HashMap<(u32, [u32; MOST_FLOATS]), u32>,
+    beyond_chains: HashMap<(u32, Box<[u32]>), u32>,
 }
 
 impl<'a> Welder<'a> {
-    pub(super) fn new(mesh: &'a ufbx::Mesh) -> Result<Self> {
-        let texcoords = [0, 1]
-            .map(|set| mesh.uv_sets.get(set).map(|set| &set.vertex_uv).filter(|set| set.exists));
-        let all = [
-            (AttributeId::POSITION, 3, true),
-            (AttributeId::NORMAL, 3, mesh.vertex_normal.exists),
-            (AttributeId::TEXCOORD, 2, texcoords[0].is_some()),
-            (AttributeId::TEXCOORD1, 2, texcoords[1].is_some()),
-            (AttributeId::COLOR, 4, mesh.vertex_color.exists),
+    pub(super) fn new(mesh: &'a ufbx::Mesh, further: Vec<(AttributeId, Set<'a>)>) -> Result<Self> {
+        let mut attributes = vec![
+            (AttributeId::POSITION, Set::Vectors(&mesh.vertex_position)),
+            (AttributeId::NORMAL, Set::Vectors(&mesh.vertex_normal)),
+            (AttributeId::COLOR, Set::Colors(&mesh.vertex_color)),
         ];
-        let attributes: Vec<_> = all
-            .into_iter()
-            .filter_map(|(id, floats, exists)| exists.then_some((id, floats)))
-            .collect();
-        let floats_per_vertex = attributes.iter().map(|(_, floats)| floats).sum();
+        let texcoords = mesh.uv_sets.iter().map(|set| Set::Texcoords(&set.vertex_uv));
+        attributes
+            .extend([AttributeId::TEXCOORD, AttributeId::TEXCOORD1].into_iter().zip(texcoords));
+        attributes.retain(|&(id, set)| id == AttributeId::POSITION || set.exists());
+        attributes.extend(further);
+        let floats_per_vertex = attributes.iter().map(|(_, set)| set.floats()).sum();
         let chain_starts = memory::filled(NONE, mesh.num_vertices)?.into();
-        Ok(Self { mesh, texcoords, attributes, floats_per_vertex, chain_starts })
-    }
-
-    /// In the order of `attributes`.
-    fn values(&self, corner: usize) -> [f32; MOST_FLOATS] {
-        let (mesh, mut values, mut filled) = (self.mesh, [0.0; MOST_FLOATS], 0);
-        let mut put = |own: &[f32]| {
-            values[filled..filled + own.len()].copy_from_slice(own);
-            filled += own.len();
-        };
-        put(&vector(mesh.vertex_position[corner]).to_array());
-        if mesh.vertex_normal.exists {
-            put(&vector(mesh.vertex_normal[corner]).to_array());
-        }
-        for set in self.texcoords.iter().flatten() {
-            put(&[set[corner].x as f32, set[corner].y as f32]);
-        }
-        if mesh.vertex_color.exists {
-            let color = mesh.vertex_color[corner];
-            put(&[color.x, color.y, color.z, color.w].map(|value| value as f32));
-        }
-        values
+        Ok(Self { mesh, attributes, floats_per_vertex, chain_starts })
     }
 
     pub(super) fn weld(&mut self, corners: &[u32]) -> Result<Welded> {
@@ -90,20 +102,26 @@ impl<'a> Welder<'a> {
         for &point in welded.points.iter() {
             self.chain_starts[point as usize] = NONE;
         }
+        welded.floats.truncate(welded.points.len() * self.floats_per_vertex);
         (welded.next_in_chain, welded.beyond_chains) = Default::default();
         Ok(welded)
     }
 
+    /// The corner's values go behind all vertices, and stay there if no vertex has the same.
     fn vertex_of(&mut self, corner: usize, welded: &mut Welded) -> Result<u32> {
         let (point, size, new) =
             (self.mesh.vertex_indices[corner], self.floats_per_vertex, welded.points.len() as u32);
-        let values = self.values(corner);
-        let bits = values.map(f32::to_bits);
+        let end = new as usize * size;
+        welded.floats.truncate(end);
+        memory::reserve(&mut welded.floats, size, 0)?;
+        for (_, set) in &self.attributes {
+            set.append(corner, &mut welded.floats);
+        }
+        let (stored, own) = bytemuck::cast_slice::<_, u32>(&welded.floats).split_at(end);
         let (mut link, mut length) = (&mut self.chain_starts[point as usize], 0);
         while *link != NONE {
             let vertex = *link as usize;
-            let stored = &welded.floats[vertex * size..][..size];
-            if stored.iter().zip(&bits).all(|(stored, &own)| stored.to_bits() == own) {
+            if own.iter().zip(&stored[vertex * size..]).all(|(own, stored)| own == stored) {
                 return Ok(*link);
             }
             (link, length) = (&mut welded.next_in_chain[vertex], length + 1);
@@ -112,16 +130,21 @@ impl<'a> Welder<'a> {
             *link = new;
         } else {
             welded.beyond_chains.try_reserve(1)?;
-            let known = *welded.beyond_chains.entry((point, bits)).or_insert(new);
+            let known = *welded.beyond_chains.entry((point, own.into())).or_insert(new);
             if known != new {
                 return Ok(known);
             }
         }
-        memory::reserve(&mut welded.floats, size, 0)?;
-        welded.floats.extend_from_slice(&values[..size]);
         memory::push(&mut welded.next_in_chain, NONE)?;
         memory::push(&mut welded.points, point)?;
         Ok(new)
+    }
+
+    /// Makes V run downwards in every set of texture coordinates.
+    pub(super) fn flip_v(&self, welded: &mut Welded) {
+        let sets = self.attributes.iter().filter(|(_, set)| matches!(set, Set::Texcoords(_)));
+        let ids: Vec<_> = sets.map(|&(id, _)| id).collect();
+        self.edit(welded, &ids, |uv| uv[1] = 1.0 - uv[1]);
     }
 
     /// Changes one attribute of every vertex.
@@ -132,7 +155,8 @@ impl<'a> Welder<'a> {
         change: impl Fn(&mut [f32]),
     ) {
         let mut first = 0;
-        for &(id, floats) in &self.attributes {
+        for &(id, set) in &self.attributes {
+            let floats = set.floats();
             if ids.contains(&id) {
                 for vertex in welded.floats.chunks_exact_mut(self.floats_per_vertex) {
                     change(&mut vertex[first..first + floats]);
@@ -155,7 +179,8 @@ impl<'a> Welder<'a> {
             Corners::indexed(Stream::owning_indices(indices)),
         );
         let (all, mut first) = (Stream::owning(floats, Element::floats(1)), 0);
-        for &(id, floats) in &self.attributes {
+        for &(id, set) in &self.attributes {
+            let floats = set.floats();
             surface.add(id, all.column(self.floats_per_vertex, first, floats));
             first += floats;
         }

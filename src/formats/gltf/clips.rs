@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub(super) struct Reader<'a> {
     data: &'a Data<'a>,
-    tree: &'a Tree,
+    tree: &'a Tree<'a>,
     /// The morph targets of each of the file's nodes.
     targets: &'a [Range<usize>],
     /// The times in each accessor that has been read, which many curves share.
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
                 continue;
             };
             let sampler = animation.samplers.item(sampler, "samplers")?;
-            self.data.root.nodes.item(node, "nodes")?;
+            self.tree.nodes.item(node, "nodes")?;
             let interpolation = match sampler.interpolation.as_deref().unwrap_or("LINEAR") {
                 "STEP" => Some(Interpolation::Step),
                 "LINEAR" => Some(Interpolation::Linear),
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        let extras = Object::of_extras(animation.extras);
+        let extras = Object::of_any(animation.extras);
         Ok(Clip {
             name: memory::text(animation.name.as_deref().unwrap_or_default())?,
             curves,

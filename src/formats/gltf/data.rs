@@ -253,6 +253,16 @@ impl<'a> Data<'a> {
         Ok(stream)
     }
 
+    /// A stream that has as many components as its accessor, even if that is sparse.
+    pub(super) fn custom_stream(&self, index: Whole) -> Result<Stream<'_>> {
+        let values = self.part_of(index, 1..=4, 0)?;
+        if values.changes().is_empty() {
+            return Ok(values.base);
+        }
+        let element = Element::floats(values.base.element().components);
+        Ok(Stream::owning(values.to_list()?.into(), element))
+    }
+
     pub(super) fn indices(&self, index: Whole) -> Result<Stream<'_>> {
         let base = self.values(index, 1)?.base;
         let Some(sparse) = self.root.accessors[index.0].sparse else { return Ok(base) };

@@ -9,7 +9,9 @@ use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use byteorder::{ByteOrder, LittleEndian};
 
-const EXTENSIONS: [&str; 8] = [
+const EXTENSIONS: [&str; 10] = [
+    "EXT_mesh_gpu_instancing",
+    "KHR_node_visibility",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
@@ -122,11 +124,15 @@ fn chunks(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     Ok((text, chunk(b"BIN\0")))
 }
 
-/// A model can do without an optional part, so a fault in one is only a warning.
-pub(super) fn unless_broken<T>(read: Result<T>, part: &str, job: &mut Job) -> Option<T> {
-    if let Err(fault) = &read {
-        let cause = format!("{part} is left out: {}", fault.cause());
-        job.warn(WarningKind::Repaired, Place::Whole, cause);
+/// A model can do without an optional part, so a fault in one is only a warning. A lack of memory
+/// stays an error.
+pub(super) fn unless_broken<T>(read: Result<T>, part: &str, job: &mut Job) -> Result<Option<T>> {
+    match read {
+        Err(fault) if !matches!(fault.kind(), ErrorKind::OutOfMemory | ErrorKind::TooLarge) => {
+            let cause = format!("{part} is left out: {}", fault.cause());
+            job.warn(WarningKind::Repaired, Place::Whole, cause);
+            Ok(None)
+        }
+        read => read.map(Some),
     }
-    read.ok()
 }

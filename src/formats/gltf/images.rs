@@ -118,7 +118,7 @@ impl<'a> Images<'a> {
 fn image_of(texture: &Object, job: &mut Job) -> Result<Option<Whole>> {
     const BLOCKS: &str = "MSFT_texture_dds";
     let blocks = texture.extension(BLOCKS).and_then(|own| own.unwrap_or_default().field("source"));
-    Ok(unless_broken(blocks, BLOCKS, job).flatten().or(texture.field("source")?))
+    Ok(unless_broken(blocks, BLOCKS, job)?.flatten().or(texture.field("source")?))
 }
 
 fn apply_sampler(sampler: &Object, texture: &mut Texture) -> Result<()> {

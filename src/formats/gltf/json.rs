@@ -223,9 +223,9 @@ impl<'a, T: FromJson<'a>> FromJson<'a> for Map<'a, T> {
 pub(super) type Object<'a> = Map<'a, Raw<'a>>;
 
 impl<'a> Object<'a> {
-    /// An object's `extras`, which may be any value. Any other than an object has no fields.
-    pub(super) fn of_extras(extras: Option<Raw<'a>>) -> Self {
-        extras.and_then(|raw| raw.parse().ok()).unwrap_or_default()
+    /// An object's `extras` or `extensions`, which may be any value. Any other than an object has no fields.
+    pub(super) fn of_any(value: Option<Raw<'a>>) -> Self {
+        value.and_then(|raw| raw.parse().ok()).unwrap_or_default()
     }
 
     /// `None` if the field is missing or null, and an error if it has another type.

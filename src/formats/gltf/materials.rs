@@ -2,6 +2,7 @@
 
 use super::data::Data;
 use super::document::unless_broken;
+use super::extras;
 use super::images::Images;
 use super::json::{Object, Whole};
 use crate::base::error::{Error, Place, Result, quoted};
@@ -38,6 +39,8 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
         let mut read = || {
             let source = Source::new(own)?;
             let mut material = source.factors(job)?;
+            let label = || format!("materials[{number}]");
+            material.extras = extras::read(own.get("extras").copied(), label, job)?;
             mappings.push(source.add_maps(&mut material, number, &mut images, job)?);
             Ok(material)
         };
@@ -71,7 +74,7 @@ impl Lookup {
         let set = info.field("texCoord")?.unwrap_or_default();
         let transform = info.extension(TEXTURE_TRANSFORM).map(Option::unwrap_or_default);
         let own = transform.and_then(|transform| Self::transformed(set, &transform));
-        match unless_broken(own, TEXTURE_TRANSFORM, job) {
+        match unless_broken(own, TEXTURE_TRANSFORM, job)? {
             Some(own) => Ok(own),
             None => Self::transformed(set, &Object::default()),
         }
@@ -108,9 +111,9 @@ impl<'a> Source<'a> {
         };
         let mut number = |extension, name, usual| {
             let found = extensions.object(extension).and_then(|own| own.number(name, usual));
-            unless_broken(found, extension, job).unwrap_or(usual)
+            unless_broken(found, extension, job).map(|found| found.unwrap_or(usual))
         };
-        let strength = number("KHR_materials_emissive_strength", "emissiveStrength", 1.0);
+        let strength = number("KHR_materials_emissive_strength", "emissiveStrength", 1.0)?;
         let mut material = Material {
             emissive: own
                 .numbers("emissiveFactor", 0.0)?
@@ -119,7 +122,7 @@ impl<'a> Source<'a> {
             alpha_cutoff: own.number("alphaCutoff", 0.5)?,
             double_sided: own.field("doubleSided")?.unwrap_or(false),
             unlit: extensions.get("KHR_materials_unlit").is_some(),
-            refractive_index: number("KHR_materials_ior", "ior", 1.5),
+            refractive_index: number("KHR_materials_ior", "ior", 1.5)?,
             ..Material::named(memory::text(&own.text("name")?.unwrap_or_default())?)
         };
         let ([red, green, blue, alpha], roughness) = match glossy {

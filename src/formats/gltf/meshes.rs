@@ -5,12 +5,13 @@ use super::json::Whole;
 use super::materials::Mapping;
 use super::schema::{self, Attributes};
 use super::sparse::Change;
-use crate::assemble::{Corners, InfluenceSet, Influences, Moved, Stream, Surface};
-use crate::base::error::{Error, Place, Result};
+use crate::assemble::{Corners, InfluenceSet, Influences, Moved, SceneBuilder, Stream, Surface};
+use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::model::{AttributeId, Offset, Primitive};
+use crate::formats::scenes;
+use crate::model::{Attribute, AttributeId, Offset, Primitive};
 use glam::Vec3;
 use std::ops::RangeInclusive;
 
@@ -39,6 +40,11 @@ impl<'d> Vertices<'d> {
         let Some(&accessor) = accessor else { return Ok(None) };
         let stream = self.data.stream(accessor, components)?;
         check_count(stream.count(), accessor, self.count).map(|()| Some(stream))
+    }
+
+    fn custom_stream(&self, accessor: Whole) -> Result<Stream<'d>> {
+        let stream = self.data.custom_stream(accessor)?;
+        check_count(stream.count(), accessor, self.count).map(|()| stream)
     }
 
     /// The accessor of an attribute with a number, such as `TEXCOORD_1`.
@@ -72,6 +78,7 @@ pub(super) fn describe<'d>(
     primitive: &'d schema::Primitive,
     mapping: Mapping,
     is_skinned: bool,
+    scene: &mut SceneBuilder,
     job: &mut Job,
 ) -> Result<Option<Surface<'d>>> {
     let attributes = &primitive.attributes;
@@ -110,6 +117,30 @@ pub(super) fn describe<'d>(
     if is_skinned {
         surface.influences = vertices.influences()?;
     }
+    for (name, accessor) in attributes.entries() {
+        let set =
+            |prefix| name.strip_prefix(prefix).and_then(|set: &str| set.parse::<usize>().ok());
+        let is_read = matches!(name, "POSITION" | "NORMAL")
+            || name == "TANGENT" && normals.is_some()
+            || set("TEXCOORD_").is_some_and(|set| mapping.sets.contains(&set))
+            || set("COLOR_") == Some(0);
+        let skin_set = set("JOINTS_").or(set("WEIGHTS_"));
+        if is_read || skin_set.is_some_and(|set| set < surface.influences.set_count()) {
+            continue;
+        }
+        if name == "TANGENT" || skin_set.is_some() {
+            let cause =
+                format!("the attribute {name} is left out; its mesh lacks what goes with it");
+            job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);
+        } else {
+            // One mesh's colours may have alpha where another's have none.
+            let least = if set(Attribute::COLOR_SETS).is_some() { 4 } else { 1 };
+            let count = || Ok(vertices.custom_stream(*accessor)?.element().components.max(least));
+            if let Some(id) = scenes::further_attribute(name, count, scene, job) {
+                surface.add(id, vertices.custom_stream(*accessor)?);
+            }
+        }
+    }
     Ok(Some(surface))
 }
 
@@ -118,6 +149,7 @@ pub(super) fn read_shapes(
     data: &Data,
     primitive: &schema::Primitive,
     surface: &mut Surface,
+    job: &mut Job,
 ) -> Result<()> {
     let (Some(targets), Some(positions)) =
         (&primitive.targets, primitive.attributes.get("POSITION"))
@@ -126,6 +158,12 @@ pub(super) fn read_shapes(
     };
     let vertex_count = data.root.accessors[positions.0].count.0;
     for target in targets.iter() {
+        for (name, _) in
+            target.entries().filter(|(name, _)| !matches!(*name, "POSITION" | "NORMAL"))
+        {
+            let cause = format!("what morph targets do to {} is left out", quoted(name));
+            job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
+        }
         let picks = surface.picks();
         let offsets = |name| -> Result<Temporary<Change>> {
             let Some(&accessor) = target.get(name) else { return Ok(Temporary::new()) };

@@ -1,36 +1,86 @@
 //! The tree of nodes, and skins.
 
 use super::data::Data;
+use super::extras;
 use super::json::{List, Object, Whole};
-use super::schema::{self, ATTACHMENT_MARK, Root};
-use crate::assemble::{Node, Role, SkinJoint};
-use crate::base::error::{Error, Result};
+use super::schema::{self, ATTACHMENT_MARK, Root, VISIBILITY};
+use crate::assemble::{Role, SkinJoint, SourceNode};
+use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
-use crate::model::{Transform, Trs};
+use crate::base::warning::WarningKind;
+use crate::formats::job::Job;
+use crate::model::{Scene, Transform, Trs, Visibility, node_label};
 use glam::{Affine3A, Mat4, Vec3A};
 
 /// The file's nodes in the order of a walk through their tree, which is the scene's order.
-pub(super) struct Tree {
+pub(super) struct Tree<'a> {
+    pub(super) nodes: Nodes<'a>,
     /// The file's number for each of the scene's nodes.
     pub(super) order: Temporary<usize>,
-    /// The rest go by the file's number: the scene's number, the parent, and whether the node is shown.
+    /// The rest go by the file's number: the scene's number, the parent, and whether the
+    /// node is in the scene.
     pub(super) numbers: Temporary<usize>,
     parents: Temporary<Option<usize>>,
     pub(super) is_shown: Temporary<bool>,
+}
+
+type Nodes<'a> = List<schema::Node<'a>>;
+
+/// How a message names one of the file's nodes.
+pub(super) fn label(nodes: &Nodes, node: usize) -> String {
+    node_label(node, nodes[node].name.as_deref().unwrap_or_default())
 }
 
 fn children<'a>(node: &'a schema::Node) -> &'a [Whole] {
     node.children.as_deref().unwrap_or_default()
 }
 
-impl Tree {
-    pub(super) fn walk(root: &Root) -> Result<Self> {
-        let count = root.nodes.len();
+/// Chooses among the file's scenes, and fills in what `scene` says of them. A file may have none.
+pub(super) fn choose_scene<'r, 'a>(
+    root: &'r Root<'a>,
+    scene: &mut Scene,
+    job: &mut Job,
+) -> Result<Option<&'r Object<'a>>> {
+    for own in root.scenes.iter() {
+        let name = memory::text(&own.text("name").ok().flatten().unwrap_or_default())?;
+        memory::push(&mut scene.names, name)?;
+    }
+    let count = root.scenes.len();
+    scene.number = match (job.options.scene, root.scene) {
+        (Some(wanted), _) => {
+            let named = scene.names.iter().position(|name| name == wanted);
+            named.or(wanted.parse().ok()).filter(|&number| number < count).ok_or_else(|| {
+                let names: Vec<_> = scene.names.iter().take(20).map(|name| quoted(name)).collect();
+                let (wanted, names) = (quoted(wanted), names.join(", "));
+                let cause = format!("there is no scene {wanted}; the file has {count}: {names}");
+                Error::new(ErrorKind::NotFound, cause)
+            })?
+        }
+        (None, Some(index)) => root.scenes.item(index, "scenes").map(|_| index.0)?,
+        (None, None) => 0,
+    };
+    if count > 1 && job.options.scene.is_none() {
+        let number = scene.number;
+        let cause = format!(
+            "of the file's {count} scenes, only scene {number} is loaded; the scene option chooses another"
+        );
+        job.warn(WarningKind::SkippedScene, Place::Whole, cause);
+    }
+    let chosen = root.scenes.get(scene.number);
+    let own_extras = chosen.and_then(|own| own.get("extras").copied());
+    scene.extras = extras::read(own_extras, || "the scene".into(), job)?;
+    Ok(chosen)
+}
+
+impl<'a> Tree<'a> {
+    pub(super) fn walk(nodes: Nodes<'a>, scene: Option<&Object>) -> Result<Self> {
+        let count = nodes.len();
         let mut tree = Self {
             order: memory::with_room(count)?.into(),
             numbers: memory::filled(usize::MAX, count)?.into(),
-            parents: find_parents(root)?,
-            is_shown: shown_roots(root)?,
+            parents: find_parents(&nodes)?,
+            is_shown: shown_roots(&nodes, scene)?,
+            nodes,
         };
         let mut waiting =
             (0..count).rev().filter(|&node| tree.parents[node].is_none()).gather_temporary()?;
@@ -40,33 +90,51 @@ impl Tree {
             tree.order.push(node);
             memory::extend(
                 &mut waiting,
-                children(&root.nodes[node]).iter().rev().map(|child| child.0),
+                children(&tree.nodes[node]).iter().rev().map(|child| child.0),
             )?;
         }
-        match tree.numbers.iter().position(|&number| number == usize::MAX) {
-            Some(node) => {
-                Err(Error::malformed(format!("the parents of nodes[{node}] form a loop")))
-            }
-            None => Ok(tree),
+        let Some(mut node) = tree.numbers.iter().position(|&number| number == usize::MAX) else {
+            return Ok(tree);
+        };
+        // That node may only hang below the loop.
+        for _ in 0..count {
+            node = tree.parents[node].unwrap_or(node);
         }
+        Err(Error::malformed(format!("the parents of {} form a loop", label(&tree.nodes, node))))
     }
 
-    pub(super) fn read_nodes(&self, root: &Root) -> Result<Temporary<Node>> {
+    pub(super) fn read_nodes(&self, job: &mut Job) -> Result<Temporary<SourceNode>> {
         let mut nodes = Temporary::from(memory::with_room(self.order.len())?);
         for &source in self.order.iter() {
-            let node = &root.nodes[source];
+            let node = &self.nodes[source];
             let (rest, matrix) =
-                transform(node).map_err(|error| error.within(format!("nodes[{source}]")))?;
+                transform(node).map_err(|error| error.within(label(&self.nodes, source)))?;
             let role = if !self.is_shown[source] || node.mesh.is_some() {
                 Role::Structure
-            } else if Object::of_extras(node.extras).field(ATTACHMENT_MARK) == Ok(Some(true)) {
+            } else if Object::of_any(node.extras).field(ATTACHMENT_MARK) == Ok(Some(true)) {
                 Role::Attachment
             } else {
                 Role::Plain
             };
             let name = memory::text(node.name.as_deref().unwrap_or_default())?;
             let parent = self.parents[source].map(|parent| self.numbers[parent]);
-            nodes.push(Node { name, parent, rest, matrix, role });
+            let is_listed = self.is_shown[source];
+            let extras = extras::read(
+                node.extras.filter(|_| is_listed),
+                || label(&self.nodes, source),
+                job,
+            )?;
+            let visibility = visibility(node);
+            nodes.push(SourceNode {
+                name,
+                parent,
+                rest,
+                matrix,
+                role,
+                is_listed,
+                visibility,
+                extras,
+            });
         }
         Ok(nodes)
     }
@@ -87,7 +155,7 @@ impl Tree {
         }
         let mut joints = Temporary::from(memory::with_room(nodes.len())?);
         for (at, &node) in nodes.iter().enumerate() {
-            data.root.nodes.item(node, "nodes")?;
+            self.nodes.item(node, "nodes")?;
             let matrix = match &columns {
                 Some([x, y, z, w]) => Mat4::from_cols(x[at], y[at], z[at], w[at]),
                 None => Mat4::IDENTITY,
@@ -101,33 +169,34 @@ impl Tree {
     }
 }
 
-fn find_parents(root: &Root) -> Result<Temporary<Option<usize>>> {
-    let mut parents = Temporary::from(memory::filled(None, root.nodes.len())?);
-    for (number, node) in root.nodes.iter().enumerate() {
+fn find_parents(nodes: &Nodes) -> Result<Temporary<Option<usize>>> {
+    let mut parents = Temporary::from(memory::filled(None, nodes.len())?);
+    for (number, node) in nodes.iter().enumerate() {
         for &child in children(node) {
-            root.nodes
-                .item(child, "nodes")
-                .map_err(|error| error.within(format!("nodes[{number}]")))?;
+            nodes.item(child, "nodes").map_err(|error| error.within(label(nodes, number)))?;
             if parents[child.0].replace(number).is_some() {
-                return Err(Error::malformed(format!("nodes[{child}] has two parents")));
+                return Err(Error::malformed(format!("{} has two parents", label(nodes, child.0))));
             }
         }
     }
     Ok(parents)
 }
 
-/// By node, whether the default scene lists it. A file without scenes shows every node.
-fn shown_roots(root: &Root) -> Result<Temporary<bool>> {
-    let scene = match root.scene {
-        Some(index) => Some(root.scenes.item(index, "scenes")?),
-        None => root.scenes.first(),
-    };
-    let mut is_shown = Temporary::from(memory::filled(scene.is_none(), root.nodes.len())?);
+fn visibility(node: &schema::Node) -> Visibility {
+    let is_off = node.extensions.is_some()
+        && Object::of_any(node.extensions).object(VISIBILITY).and_then(|own| own.field("visible"))
+            == Ok(Some(false));
+    if is_off { Visibility::HidesBranch } else { Visibility::Inherited }
+}
+
+/// By node, whether the scene lists it. A file without scenes shows every node.
+fn shown_roots(nodes: &Nodes, scene: Option<&Object>) -> Result<Temporary<bool>> {
+    let mut is_shown = Temporary::from(memory::filled(scene.is_none(), nodes.len())?);
     if let Some(scene) = scene {
-        let nodes: Option<List<Whole>> =
+        let roots: Option<List<Whole>> =
             scene.field("nodes").map_err(|error| error.within("the scene"))?;
-        for &node in nodes.as_deref().unwrap_or_default() {
-            root.nodes.item(node, "nodes")?;
+        for &node in roots.as_deref().unwrap_or_default() {
+            nodes.item(node, "nodes").map_err(|error| error.within("the scene"))?;
             is_shown[node.0] = true;
         }
     }

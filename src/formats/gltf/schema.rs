@@ -25,6 +25,9 @@ records! {
         accessors: List<Accessor<'a>> = "accessors",
         buffer_views: List<BufferView> = "bufferViews",
         buffers: List<Object<'a>> = "buffers",
+        cameras: Option<Raw<'a>> = "cameras",
+        extensions: Option<Raw<'a>> = "extensions",
+        extras: Option<Raw<'a>> = "extras",
     }
 
     Node<'a> {
@@ -36,6 +39,8 @@ records! {
         scale: Option<[f32; 3]> = "scale",
         mesh: Option<Whole> = "mesh",
         skin: Option<Whole> = "skin",
+        camera: Option<Whole> = "camera",
+        extensions: Option<Raw<'a>> = "extensions",
         weights: Option<List<f32>> = "weights",
         extras: Option<Raw<'a>> = "extras",
     }
@@ -53,6 +58,7 @@ records! {
         material: Option<Whole> = "material",
         mode: Option<Whole> = "mode",
         targets: Option<List<Attributes<'a>>> = "targets",
+        extras: Option<Raw<'a>> = "extras",
     }
 
     Animation<'a> {
@@ -102,3 +108,13 @@ pub(super) type Attributes<'a> = Map<'a, Whole>;
 
 /// In a node's extras: clips that move it are frame data, as in MM3D.
 pub(super) const ATTACHMENT_MARK: &str = "meshbufAttachment";
+
+/// In a mesh's extras: the names of its morph targets.
+pub(super) const TARGET_NAMES: &str = "targetNames";
+
+/// The keys of the model's metadata that hold the extras of the asset and of the whole document.
+pub(super) const ASSET_EXTRAS: &str = "asset.extras";
+pub(super) const DOCUMENT_EXTRAS: &str = "extras";
+
+pub(super) const LIGHTS: &str = "KHR_lights_punctual";
+pub(super) const VISIBILITY: &str = "KHR_node_visibility";

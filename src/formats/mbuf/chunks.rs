@@ -9,6 +9,7 @@ pub(super) enum Chunk {
     Morphs,
     Animations,
     FileVertices,
+    Scene,
 }
 
 struct Row {
@@ -19,7 +20,7 @@ struct Row {
 }
 
 /// In the order of [`Chunk`].
-const TABLE: [Row; 7] = [
+const TABLE: [Row; 8] = [
     Row { chunk: Chunk::Model, tag: b"MODL", version: 2 },
     Row { chunk: Chunk::Materials, tag: b"MATL", version: 1 },
     Row { chunk: Chunk::Image, tag: b"IMAG", version: 1 },
@@ -27,6 +28,7 @@ const TABLE: [Row; 7] = [
     Row { chunk: Chunk::Morphs, tag: b"MRPH", version: 1 },
     Row { chunk: Chunk::Animations, tag: b"ANIM", version: 1 },
     Row { chunk: Chunk::FileVertices, tag: b"ORIG", version: 1 },
+    Row { chunk: Chunk::Scene, tag: b"SCEN", version: 1 },
 ];
 
 impl Chunk {

@@ -3,6 +3,7 @@
 mod chunks;
 mod read;
 mod records;
+mod scene;
 mod v1;
 mod wire;
 mod write;
@@ -18,6 +19,6 @@ const MARKER_BYTES: usize = 28;
 const FILE_VERSION: u32 = 1;
 /// Of the vertices, of each chunk, and of an image's bytes.
 const ALIGNMENT: usize = 16;
-/// The version of the MODL chunk that adds whether the model is left-handed. Other models keep
-/// version 1, so that meshbuf 1.0 reads them.
-const HANDED_MODEL_VERSION: u32 = 2;
+/// The version of the MODL chunk for a model that meshbuf 1.0 would misread: one that is left-handed,
+/// keeps its scene or hides a mesh. It adds whether the model is left-handed.
+const NEWER_MODEL_VERSION: u32 = 2;

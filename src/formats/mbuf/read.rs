@@ -3,8 +3,9 @@
 use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::{Cursor, Wire};
-use super::{ALIGNMENT, FILE_VERSION, HANDED_MODEL_VERSION, MARKER, MARKER_BYTES, v1};
+use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, scene, v1};
 use crate::base::error::{Error, ErrorKind, Place, Result};
+use crate::base::limits;
 use crate::base::memory::{self, Gather};
 use crate::base::parallel::Threads;
 use crate::formats::job::{FileData, Job};
@@ -41,7 +42,11 @@ fn check_version(what: impl std::fmt::Display, file: &[u8], at: usize, newest: u
 impl Cursor<'_> {
     /// Converts a record that has just been read, so that its fault has a place.
     fn live<Live>(&self, record: impl Record<Live>) -> Result<Live> {
-        record.to_live().map_err(|error| match error.kind() {
+        self.placed(record.to_live())
+    }
+
+    fn placed<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.map_err(|error| match error.kind() {
             ErrorKind::Malformed => self.fault(error.cause()),
             _ => error,
         })
@@ -100,11 +105,11 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let described =
         described.ok_or_else(|| Error::malformed("the file has no MODL chunk").at_byte(first))?;
     let mut model = read_buffers(&file.slice(..first), marker, described.get()?)?;
-    model.origin.is_left_handed = described.version >= HANDED_MODEL_VERSION && described.get()?;
+    model.origin.is_left_handed = described.version >= NEWER_MODEL_VERSION && described.get()?;
     let mut images = Vec::new();
     for from in &mut chunks {
         match from.chunk {
-            Chunk::Model => {}
+            Chunk::Model | Chunk::Scene => {}
             Chunk::Materials => model.look.materials = from.get_live::<Vec<v1::Material>, _>()?,
             Chunk::Image => images.push((from.at, read_image(file, from)?)),
             Chunk::Skeleton => read_skeleton(&mut model, from)?,
@@ -117,6 +122,12 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
                 model.geometry.vertices_mut().file_vertices = Arc::new(from.get()?)
             }
         }
+    }
+    if let Some(from) = chunks.iter_mut().find(|from| from.chunk == Chunk::Scene) {
+        let outcome = scene::apply(from.get()?, &mut model);
+        from.placed(outcome)?;
+        let parents = model.nodes().iter().map(|node| node.parent).enumerate();
+        limits::check_depth(model.nodes().len(), parents)?;
     }
     model.geometry.set_shortcode(Some(Shortcode(LittleEndian::read_u32(&file[2..]))));
     let requests = request_images(&mut model, images, job)?;

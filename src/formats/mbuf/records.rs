@@ -4,7 +4,7 @@
 //! file stops compiling until someone decides how the addition is stored.
 
 use super::v1;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory::{self, Temporary};
 use crate::model::{self, BlockFormat, Trs};
 use glam::{Quat, Vec3, Vec4};
@@ -52,10 +52,10 @@ macro_rules! same_cases {
     )*};
 }
 
-/// Structs whose record has the same name and fields. One after `;` is not stored, and starts with
-/// its default.
+/// Structs whose record has the same name and fields. Those after `;` are not in it, and start with
+/// their defaults.
 macro_rules! same_fields {
-    ($($name:ident { $($field:ident)* $(; $derived:ident)? })*) => {$(
+    ($($name:ident { $($field:ident)* $(; $($derived:ident)*)? })*) => {$(
         impl Record<model::$name> for v1::$name {
             fn of(live: &model::$name) -> Self {
                 Self { $($field: Record::of(&live.$field),)* }
@@ -64,7 +64,7 @@ macro_rules! same_fields {
             fn to_live(self) -> Result<model::$name> {
                 Ok(model::$name {
                     $($field: self.$field.to_live()?,)*
-                    $($derived: Default::default(),)?
+                    $($($derived: Default::default(),)*)?
                 })
             }
         }
@@ -84,6 +84,9 @@ same_cases! {
     AnimationType { Skeletal Frame Both }
     Property { Translation Rotation Scale }
     Interpolation { Step Linear Nlerp Slerp Cubic }
+    Visibility { Inherited HidesBranch HidesItself }
+    Projection { Perspective Orthographic }
+    LightType { Directional Point Spot }
     TextureSlot {
         Diffuse Specular Normal Bump Opacity Emissive Ambient Roughness Metallic Shininess Sheen
         Displacement Decal Reflection Occlusion
@@ -96,7 +99,7 @@ same_fields! {
     Material {
         name diffuse specular ambient emissive transmission opacity stated_alpha_mode alpha_cutoff
         double_sided unlit shininess refractive_index illumination sharpness roughness metallic
-        sheen clearcoat clearcoat_roughness anisotropy anisotropy_rotation textures; alpha_mode
+        sheen clearcoat clearcoat_roughness anisotropy anisotropy_rotation textures; alpha_mode extras
     }
     Traits { coverages is_normal_map }
     Transform { translation rotation scale }
@@ -109,9 +112,12 @@ same_fields! {
     Driver { target property curve }
     Curve { interpolation times values }
     Sequence { times weights }
+    Camera { name node projection direction up height aspect z_near z_far extras }
+    Light { name node kind direction color intensity range inner_angle outer_angle extras }
 }
 
-/// A mesh's smoothing is kept with the model's origin, so the caller sees to it.
+/// A mesh's smoothing is kept with the model's origin, so the caller sees to it. The SCEN chunk has
+/// the rest.
 impl Record<model::Mesh> for v1::Mesh {
     fn of(live: &model::Mesh) -> Self {
         Self {
@@ -135,6 +141,22 @@ impl Record<model::Mesh> for v1::Mesh {
             count: self.count.to_live()?,
             material: self.material.to_live()?,
             bounds: self.bounds.to_live()?,
+            hidden: false,
+            in_node_space: false,
+            extras: None,
+        })
+    }
+}
+
+impl Record<model::Extras> for String {
+    fn of(live: &model::Extras) -> Self {
+        live.as_str().to_owned()
+    }
+
+    fn to_live(self) -> Result<model::Extras> {
+        model::Extras::new(&self).map_err(|error| match error.kind() {
+            ErrorKind::InvalidArgument => Error::malformed(error.cause()),
+            _ => error,
         })
     }
 }

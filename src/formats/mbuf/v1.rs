@@ -1,4 +1,4 @@
-//! The records of version 1 of each chunk, as meshbuf 1.0 wrote them.
+//! The records of version 1 of each chunk.
 //!
 //! They are the file format, so they never change and use no type of the model. A chunk that needs
 //! more gets new records and a new version. `records.rs` converts to and from the model.
@@ -227,4 +227,66 @@ impl Wire for Form {
             other => Err(from.fault(format!("an image has the unknown form {other}"))),
         }
     }
+}
+
+codes! {
+    Visibility { Inherited = 0, HidesBranch = 1, HidesItself = 2 }
+    Projection { Perspective = 0, Orthographic = 1 }
+    LightType { Directional = 0, Point = 1, Spot = 2 }
+}
+
+// The SCEN chunk, which came with meshbuf 1.1.
+records! {
+    /// Meshes and materials name their extras by a place in `texts`, since copies share them.
+    SceneChunk {
+        is_kept: bool,
+        name: Option<String>,
+        extras: Option<String>,
+        nodes: Vec<Node>,
+        cameras: Vec<Camera>,
+        lights: Vec<Light>,
+        texts: Vec<String>,
+        meshes: Vec<MeshNotes>,
+        material_extras: Vec<Option<u32>>,
+    }
+
+    Node {
+        name: String,
+        parent: Option<u32>,
+        local: Transform,
+        sheared: Option<[f32; 12]>,
+        visibility: Visibility,
+        meshes: Vec<u32>,
+        joint: Option<u32>,
+        attachment: Option<u32>,
+        extras: Option<String>,
+    }
+
+    Camera {
+        name: String,
+        node: u32,
+        projection: Projection,
+        direction: [f32; 3],
+        up: [f32; 3],
+        height: f32,
+        aspect: Option<f32>,
+        z_near: f32,
+        z_far: Option<f32>,
+        extras: Option<String>,
+    }
+
+    Light {
+        name: String,
+        node: u32,
+        kind: LightType,
+        direction: [f32; 3],
+        color: [f32; 3],
+        intensity: f32,
+        range: Option<f32>,
+        inner_angle: f32,
+        outer_angle: f32,
+        extras: Option<String>,
+    }
+
+    MeshNotes { hidden: bool, in_node_space: bool, extras: Option<u32> }
 }

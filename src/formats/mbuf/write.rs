@@ -3,7 +3,7 @@
 use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Wire;
-use super::{ALIGNMENT, FILE_VERSION, HANDED_MODEL_VERSION, MARKER, MARKER_BYTES, v1};
+use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, scene, v1};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
 use crate::formats::pieces::Pieces;
@@ -78,9 +78,10 @@ fn as_stored(model: &Model) -> Result<Model> {
 }
 
 fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
-    if model.is_left_handed() {
-        let record = bytes_of(&(describe(model), true));
-        add_versioned_chunk(Chunk::Model, HANDED_MODEL_VERSION, record, &[], body)?;
+    let hides = model.meshes().iter().any(|mesh| mesh.hidden);
+    if model.is_left_handed() || model.keeps_scene() || hides {
+        let record = bytes_of(&(describe(model), model.is_left_handed()));
+        add_versioned_chunk(Chunk::Model, NEWER_MODEL_VERSION, record, &[], body)?;
     } else {
         add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;
     }
@@ -102,6 +103,9 @@ fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
     }
     if !model.vertices().file_vertices.is_empty() {
         add_chunk(Chunk::FileVertices, bytes_of(&*model.vertices().file_vertices), &[], body)?;
+    }
+    if let Some(record) = scene::describe(model) {
+        add_chunk(Chunk::Scene, bytes_of(&record), &[], body)?;
     }
     Ok(())
 }

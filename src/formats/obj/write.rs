@@ -17,6 +17,9 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     }
     memory::require_room(model.list_bytes())?;
     output.warn_of_axis(model, "OBJ");
+    output.warn_of_scene(model, "OBJ");
+    let placed = model.keeps_scene().then(|| model.with_copies_placed(false)).transpose()?;
+    let model = placed.as_ref().unwrap_or(model);
     if matches!(model.origin.smoothing, SourceSmoothing::UnusedGroups) {
         output.warn(
             WarningKind::SkippedGeometry,

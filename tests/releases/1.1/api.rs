@@ -4,6 +4,7 @@ use meshbuf::*;
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::ops::Range;
+use std::sync::Arc;
 
 promise! { Model:
     create: fn(&ModelData, &LoadOptions) -> Result<Model>;
@@ -92,14 +93,73 @@ promise! { WarningKind:
     is Send, Sync, Clone, Copy, Debug, PartialEq, Eq, Hash;
     names MissingTexture, BrokenTexture, MissingMaterial, MovedFile, Repaired, SkippedGeometry,
         SkippedAnimation, SkippedMaterial, UnknownFeature, Approximated, Convention, UnmetOption,
-        Empty;
+        Empty, SkippedScene;
     name: fn(WarningKind) -> &'static str;
 }
 
 promise! { Warning: kind: fn(&Warning) -> WarningKind; }
-promise! { LoadOptions: has meters: bool, left_handed: bool; }
+promise! { LoadOptions: has meters: bool, left_handed: bool, keep_scene: bool, keep_attributes: bool, scene: Option<&str>; }
 promise! { Format: names Arrays; }
-promise! { Mesh: new: fn(Primitive, Range<usize>) -> Mesh; }
-promise! { Material: new: fn(String) -> Material; }
+promise! { Mesh: has hidden: bool, in_node_space: bool, extras: Option<Extras>; new: fn(Primitive, Range<usize>) -> Mesh; }
+promise! { Material: has extras: Option<Extras>; new: fn(String) -> Material; }
 promise! { Texture: new: fn(TextureSlot, String) -> Texture; }
 promise! { Joint: new: fn(String, Option<usize>, Transform) -> Joint; }
+promise! { DrawOptions: has meshes: Option<&[u32]>, frustum_cull: bool; }
+
+promise! { Model:
+    nodes: fn(&Model) -> &[Node];
+    find_node: fn(&Model, &str) -> Option<usize>;
+    cameras: fn(&Model) -> &[Camera];
+    lights: fn(&Model) -> &[Light];
+    extras: fn(&Model) -> Option<&Extras>;
+    scene_names: fn(&Model) -> &[String];
+    keeps_scene: fn(&Model) -> bool;
+    shown_bounds: fn(&Model) -> Bounds;
+    camera_matrix: fn(&Model, usize, Option<&Pose>, f32) -> Result<[f32; 16]>;
+}
+
+promise! { Pose:
+    node_matrix: fn(&Pose, usize) -> Result<[f32; 16]>;
+    node_transform: fn(&Pose, usize) -> Result<Transform>;
+    set_node_transform: fn(&mut Pose, usize, Transform) -> Result<()>;
+    is_node_hidden: fn(&Pose, usize) -> Result<bool>;
+    set_node_hidden: fn(&mut Pose, usize, bool) -> Result<()>;
+    placed_mesh: fn(&Pose, Option<usize>, usize) -> Result<([f32; 16], Bounds)>;
+    shown_bounds: fn(&Pose) -> Bounds;
+    loose_shown_bounds: fn(&Pose) -> Bounds;
+}
+
+promise! { Node:
+    is Send, Sync, Clone, Debug, PartialEq;
+    has name: String, parent: Option<usize>, descendants: usize, local: Transform, world: [f32; 16],
+        meshes: Arc<[usize]>, hidden: bool, camera: Option<usize>, light: Option<usize>,
+        joint: Option<usize>, extras: Option<Extras>;
+}
+
+promise! { Camera:
+    is Send, Sync, Clone, Debug, PartialEq;
+    has name: String, node: usize, projection: Projection, direction: [f32; 3], up: [f32; 3],
+        height: f32, aspect: Option<f32>, z_near: f32, z_far: Option<f32>, extras: Option<Extras>;
+}
+
+promise! { Light:
+    is Send, Sync, Clone, Debug, PartialEq;
+    has name: String, node: usize, kind: LightType, direction: [f32; 3], color: [f32; 3],
+        intensity: f32, range: Option<f32>, inner_angle: f32, outer_angle: f32, extras: Option<Extras>;
+}
+
+promise! { Projection:
+    is Send, Sync, Clone, Copy, Debug, PartialEq, Eq;
+    names Perspective, Orthographic;
+}
+
+promise! { LightType:
+    is Send, Sync, Clone, Copy, Debug, PartialEq, Eq;
+    names Directional, Point, Spot;
+}
+
+promise! { Extras:
+    is Send, Sync, Clone, Debug, PartialEq, Eq;
+    new: fn(&str) -> Result<Extras>;
+    as_str: fn(&Extras) -> &str;
+}

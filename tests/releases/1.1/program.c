@@ -81,11 +81,40 @@ static void ownLayouts(void) {
     meshbufFreeModel(made), meshbufFreeModel(model);
 }
 
+static void scenes(void) {
+    MeshbufModel *model = load("stage-kept.mbuf");
+    MeshbufPose *pose;
+    MeshbufTransform place;
+    float matrix[16], low[3], high[3];
+    int32_t door = meshbufFindNode(model, "door"), knob = meshbufFindNode(model, "knob");
+    const MeshbufNode *node = meshbufGetNode(model, knob);
+    REQUIRE(node->parent == door && meshbufGetMesh(model, node->meshes[0])->inNodeSpace);
+    REQUIRE(meshbufGetInfo(model)->keepsScene && same(meshbufGetSceneName(model, 0), "main"));
+    REQUIRE(meshbufGetLight(model, 0)->lightType == MESHBUF_LIGHT_SPOT);
+    REQUIRE(meshbufGetCamera(model, 1)->projection == MESHBUF_PROJECTION_ORTHOGRAPHIC);
+
+    OK(meshbufCreatePose(model, &pose));
+    OK(meshbufGetNodeTransform(pose, door, &place));
+    place.translation[2] = 4;
+    OK(meshbufSetNodeTransform(pose, door, &place));
+    OK(meshbufGetNodeMatrix(pose, door, matrix));
+    OK(meshbufGetPlacedMesh(pose, door, node->meshes[0], NULL, low, high));
+    REQUIRE(matrix[14] == 4 && low[2] == 4 && high[1] == 2);
+    OK(meshbufSetNodeHidden(pose, door, 1));
+    OK(meshbufGetPoseBounds(pose, MESHBUF_BOUNDS_EXACT | MESHBUF_BOUNDS_SHOWN, low, high));
+    REQUIRE(meshbufIsNodeHidden(pose, knob) && high[2] == 0);
+    OK(meshbufGetCameraMatrix(model, 1, pose, 2, matrix));
+    REQUIRE(matrix[0] == 0.125f);
+    meshbufFreePose(pose), meshbufFreeModel(model);
+}
+
 int main(int argc, char **argv) {
     char older[4096];
     float offsets[3 * ROOM];
     REQUIRE(argc == 3);
+    files = argv[1];
     ownLayouts();
+    scenes();
     REQUIRE(meshbufGetGpuWarningKind(NULL, 0) == 0);
 
     snprintf(older, sizeof older, "%s/../../1.0/files", argv[1]);

@@ -37,22 +37,27 @@ pub(super) fn write(
 ) -> Result<()> {
     let mut objects_of_weight = memory::filled(Vec::new(), model.morphs().weight_count)?;
     for (number, object) in objects.iter().enumerate() {
-        for &weight in &object.weights {
+        for &weight in object.weights.iter() {
             memory::push(&mut objects_of_weight[weight], number)?;
         }
     }
-    let first_morphing = objects.iter().find(|object| !object.weights.is_empty());
+    let first_morphing = objects.first();
     for animation in model.rig.animations.iter() {
         let clip = &*animation.curves(model.skeleton())?;
         let mut out = Channels { clip, file, samplers: List::default(), channels: List::default() };
         for driver in &clip.joints {
-            out.add_transform(driver, &tree.joints[driver.target])?;
+            if let Some(target) = &tree.joints[driver.target] {
+                out.add_transform(driver, target)?;
+            }
         }
         // Each half of a clip needs a channel, even if it only holds the rest pose.
-        if clip.joints.is_empty() && animation.kind.moves_joints() && !tree.joints.is_empty() {
+        if clip.joints.is_empty()
+            && animation.kind.moves_joints()
+            && let Some(Some(target)) = tree.joints.first()
+        {
             let curve = Curve::constant(Property::Rotation.of(&model.skeleton().rest[0]));
             let driver = Driver { target: 0, property: Property::Rotation, curve };
-            out.add_transform(&driver, &tree.joints[0])?;
+            out.add_transform(&driver, target)?;
         }
         for driver in &clip.attachments {
             out.add_transform(driver, &tree.attachments[driver.target])?;

@@ -1,6 +1,7 @@
 //! Materials as metallic and roughness.
 
 use super::builder::Builder;
+use super::extras;
 use super::images::{Images, Need, Recipe, Source, whole};
 use crate::base::error::{Result, quoted};
 use crate::base::warning::WarningKind;
@@ -23,7 +24,8 @@ pub(super) fn write<'a>(
     let mut writer = Writer { file, images: Images::new(&model.look.images), ignores_opacity };
     for material in &model.look.materials {
         let material = writer.with_writable_maps(material, output)?;
-        let written = writer.material(&material)?;
+        let mut written = writer.material(&material)?;
+        extras::add(material.extras.as_ref(), &mut written, output)?;
         writer.file.list("materials").push(&written)?;
     }
     Ok(())

@@ -1,43 +1,68 @@
 //! Writes binary glTF.
 
+mod attributes;
+mod bindings;
 mod builder;
+mod cameras;
 mod clips;
+mod extras;
 mod images;
 mod json;
 mod materials;
 mod meshes;
 mod nodes;
 mod range;
+mod skin;
 mod targets;
 
+use super::schema::{ASSET_EXTRAS, DOCUMENT_EXTRAS};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::model::{Axis, Model, UvOrigin};
 use crate::process::{self, Conversion};
+use bindings::Bindings;
 use builder::Builder;
+use nodes::Tree;
 use serde_json::json;
+use skin::Skin;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
-    // The steps below copy the model's lists, and hold its joints as JSON values.
-    memory::require_room(8 * model.list_bytes())?;
+    // The steps below copy the model's lists.
+    memory::require_room(4 * model.list_bytes())?;
     let model = &in_gltf_conventions(model, output)?;
     range::check_rig(model)?;
     let mut file = Builder::default();
     materials::write(model, &mut file, output)?;
-    let mut tree = nodes::write(model, &mut file, output)?;
-    let objects = meshes::write(model, &mut tree, &mut file, output)?;
+    let bindings = Bindings::new(model)?;
+    let mut tree = Tree::new(model, &bindings, output)?;
+    let mut skin = Skin::new(model, &bindings, &tree)?;
+    let objects = meshes::write(model, &bindings, &mut tree, &mut skin, &mut file, output)?;
+    skin.write(model, &mut tree, &mut file)?;
     clips::write(model, &tree, &objects, &mut file, output)?;
 
     let mut fields = json!({"asset": {"version": "2.0", "generator": "meshbuf"}});
-    let copyright =
-        model.origin.metadata.iter().find(|(key, _)| key.eq_ignore_ascii_case("copyright"));
-    if let Some((_, copyright)) = copyright {
+    cameras::write(model, &mut tree, &mut fields, &mut file, output)?;
+    tree.write(&mut file, output)?;
+    let note = |wanted: &str| {
+        let found = model.metadata().iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted));
+        found.map(|(_, value)| value.as_str())
+    };
+    if let Some(copyright) = note("copyright") {
         fields["asset"]["copyright"] = json!(copyright);
     }
+    extras::add_text(note(ASSET_EXTRAS), &mut fields["asset"], output)?;
+    extras::add_text(note(DOCUMENT_EXTRAS), &mut fields, output)?;
     if !tree.roots.is_empty() {
-        file.list("scenes").push(&json!({"nodes": tree.roots}))?;
+        let mut scene = json!({"nodes": tree.roots});
+        if let Some(name) =
+            model.scene.names.get(model.scene.number).filter(|name| !name.is_empty())
+        {
+            scene["name"] = json!(name);
+        }
+        extras::add(model.extras(), &mut scene, output)?;
+        file.list("scenes").push(&scene)?;
         fields["scene"] = json!(0);
     }
     file.finish(fields, output)

@@ -1,15 +1,35 @@
-//! Joints and attachments as nodes, and the skin.
+//! The tree: the scene's nodes, and more for the joints and attachments that have none.
 
+use super::bindings::Bindings;
 use super::builder::{Builder, beyond_float};
+use super::extras;
 use crate::base::error::{Result, quoted};
+use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::formats::gltf::schema::ATTACHMENT_MARK;
-use crate::model::{Model, Transform, Trs};
+use crate::formats::gltf::schema::{ATTACHMENT_MARK, LIGHTS, VISIBILITY};
+use crate::model::{Extras, Model, Motion, Transform, Trs, Visibility, inverse};
 use glam::{Mat4, Vec3A};
-use serde_json::{Value, json};
+use serde_json::json;
+use std::borrow::Cow;
+
+/// One node of the file.
+pub(super) struct Entry<'a> {
+    name: Cow<'a, str>,
+    transform: Trs,
+    pub(super) parent: Option<usize>,
+    pub(super) children: Vec<usize>,
+    pub(super) mesh: Option<usize>,
+    pub(super) is_skinned: bool,
+    pub(super) camera: Option<usize>,
+    pub(super) light: Option<usize>,
+    pub(super) is_hidden: bool,
+    is_attachment: bool,
+    extras: Option<&'a Extras>,
+}
 
 /// Where the keys of a joint or an attachment go, and what is done to them on the way.
+#[derive(Clone, Copy)]
 pub(super) struct Target {
     pub(super) node: usize,
     /// For its translation, if that is another.
@@ -18,110 +38,211 @@ pub(super) struct Target {
     pub(super) folded: [Trs; 2],
 }
 
+impl Target {
+    fn new(node: usize, folded: Trs) -> Self {
+        Self { node, pivot: node, folded: [folded; 2] }
+    }
+}
+
+/// The model's node n is entry n.
 #[derive(Default)]
-pub(super) struct Tree {
+pub(super) struct Tree<'a> {
+    pub(super) entries: Vec<Entry<'a>>,
     pub(super) roots: Vec<usize>,
-    pub(super) joints: Vec<Target>,
+    /// `None` for a joint that the file does without.
+    pub(super) joints: Vec<Option<Target>>,
     pub(super) attachments: Vec<Target>,
 }
 
-fn node(name: &str, transform: Trs) -> Result<Value> {
-    let transform = Transform::from(Trs::from(Transform::from(transform)));
-    if !transform.is_finite() {
-        return Err(beyond_float().within(format!("node {}", quoted(name))));
-    }
-    let Transform { translation, rotation, scale } = transform;
-    Ok(json!({"name": name, "translation": translation, "rotation": rotation, "scale": scale}))
-}
-
-fn add_child(parent: &mut Value, child: usize) {
-    match &mut parent["children"] {
-        Value::Array(children) => children.push(child.into()),
-        none => *none = json!([child]),
-    }
-}
-
-/// Joint n is node n. One more node, which never moves, is above them all and is the skin's last joint.
-pub(super) fn write(model: &Model, file: &mut Builder, output: &mut Output) -> Result<Tree> {
-    let (skeleton, mut tree) = (model.skeleton(), Tree::default());
-    let root = skeleton.joints.len();
-    let mut nodes: Vec<_> = skeleton
-        .joints
-        .iter()
-        .zip(&skeleton.rest)
-        .map(|(it, rest)| node(&it.name, *rest))
-        .collect::<Result<_>>()?;
-    if root > 0 {
-        nodes.push(json!({"name": "skeleton"}));
-        tree.roots.push(root);
-    }
-    for (at, (joint, &rest)) in skeleton.joints.iter().zip(&skeleton.rest).enumerate() {
-        let mut target = Target { node: at, pivot: at, folded: [Trs::IDENTITY; 2] };
-        // A joint that turns within its scale needs a parent to hold that scale.
-        if skeleton.stretched.binary_search(&at).is_ok() {
-            target.pivot = nodes.len();
-            target.folded[1] = Trs {
-                translation: Vec3A::ZERO,
-                rotation: rest.rotation.conjugate(),
-                scale: rest.scale.recip(),
-            };
-            nodes[at] = json!({"name": joint.name});
-            nodes.push(node(&format!("pivot of {}", joint.name), rest)?);
-            add_child(&mut nodes[target.pivot], at);
+impl<'a> Tree<'a> {
+    pub(super) fn new(model: &'a Model, bindings: &Bindings, output: &mut Output) -> Result<Self> {
+        let mut tree =
+            Self { joints: memory::filled(None, model.joints().len())?, ..Self::default() };
+        let mut attachment_nodes = memory::filled(None, model.attachments().len())?;
+        for (number, node) in model.nodes().iter().enumerate() {
+            tree.add(node.name.as_str(), Trs::of_unit(node.local), node.parent)?;
+            let entry = &mut tree.entries[number];
+            entry.is_hidden = node.visibility == Visibility::HidesBranch;
+            entry.extras = node.extras.as_ref();
+            if let Some(joint) = node.joint {
+                tree.joints[joint] = Some(Target::new(number, model.scene.unfolding(number)));
+            }
+            if let Some(attachment) = node.attachment {
+                attachment_nodes[attachment as usize] = Some(number);
+            }
+            if node.sheared.is_some() {
+                let cause =
+                    format!("node {} loses its shear, which glTF cannot hold", quoted(&node.name));
+                output.warn(WarningKind::Approximated, cause);
+            }
         }
-        add_child(&mut nodes[joint.parent.unwrap_or(root)], target.pivot);
-        tree.joints.push(target);
+        tree.add_joints(model, bindings)?;
+        for (number, node) in attachment_nodes.into_iter().enumerate() {
+            tree.add_attachment(model, number, node, output)?;
+        }
+        for clip in model.animations() {
+            let Motion::Curves(curves) = &clip.motion else { continue };
+            for driver in &curves.attachments {
+                tree.entries[tree.attachments[driver.target].node].is_attachment = true;
+            }
+        }
+        Ok(tree)
     }
-    for attachment in &skeleton.attachments {
-        let (at, joint) = (nodes.len(), attachment.joint());
-        let to_joint = joint.map_or(Mat4::IDENTITY, |joint| {
-            Mat4::from_cols_array(&skeleton.joints[joint].inverse_bind)
+
+    /// Adds an entry below `parent`, or as a root, and returns its number.
+    pub(super) fn add(
+        &mut self,
+        name: impl Into<Cow<'a, str>>,
+        transform: Trs,
+        parent: Option<usize>,
+    ) -> Result<usize> {
+        let number = self.add_unlinked(name.into(), transform)?;
+        self.link(number, parent).map(|()| number)
+    }
+
+    fn add_unlinked(&mut self, name: Cow<'a, str>, transform: Trs) -> Result<usize> {
+        let entry = Entry {
+            name,
+            transform,
+            parent: None,
+            children: Vec::new(),
+            mesh: None,
+            is_skinned: false,
+            camera: None,
+            light: None,
+            is_hidden: false,
+            is_attachment: false,
+            extras: None,
+        };
+        memory::push(&mut self.entries, entry).map(|()| self.entries.len() - 1)
+    }
+
+    pub(super) fn link(&mut self, child: usize, parent: Option<usize>) -> Result<()> {
+        self.entries[child].parent = parent;
+        memory::push(parent.map_or(&mut self.roots, |own| &mut self.entries[own].children), child)
+    }
+
+    /// The entry for something that a node carries: its own if that `has_room`, and else a child.
+    /// glTF cannot hide a node without its children, so such a node's things go to a child too.
+    pub(super) fn holder(
+        &mut self,
+        model: &'a Model,
+        node: usize,
+        turn: Trs,
+        has_room: bool,
+    ) -> Result<usize> {
+        let own = &model.nodes()[node];
+        let is_hidden = own.visibility == Visibility::HidesItself;
+        if has_room && turn.is_identity() && !is_hidden {
+            return Ok(node);
+        }
+        let child = self.add(own.name.as_str(), turn, Some(node))?;
+        self.entries[child].is_hidden = is_hidden;
+        Ok(child)
+    }
+
+    fn add_joints(&mut self, model: &'a Model, bindings: &Bindings) -> Result<()> {
+        let (skeleton, mut added) = (model.skeleton(), Vec::new());
+        for (number, (joint, &rest)) in skeleton.joints.iter().zip(&skeleton.rest).enumerate() {
+            let is_spare = bindings.is_alias[number] && !bindings.is_in_skin[number];
+            if self.joints[number].is_none() && !is_spare {
+                let node = self.add_unlinked(joint.name.as_str().into(), rest)?;
+                self.joints[number] = Some(Target::new(node, Trs::IDENTITY));
+                added.push((number, node));
+            }
+        }
+        for (number, node) in added {
+            let (joint, rest) = (&skeleton.joints[number], skeleton.rest[number]);
+            let mut parent =
+                joint.parent.and_then(|parent| self.joints[parent]).map(|own| own.node);
+            // A joint that turns within its scale needs a parent to hold that scale.
+            if skeleton.stretched.binary_search(&number).is_ok() {
+                let pivot = self.add(format!("pivot of {}", joint.name), rest, parent)?;
+                let (rotation, scale) = (rest.rotation.conjugate(), rest.scale.recip());
+                let folded = [Trs::IDENTITY, Trs { translation: Vec3A::ZERO, rotation, scale }];
+                self.joints[number] = Some(Target { node, pivot, folded });
+                (self.entries[node].transform, parent) = (Trs::IDENTITY, Some(pivot));
+            }
+            self.link(node, parent)?;
+        }
+        Ok(())
+    }
+
+    fn add_attachment(
+        &mut self,
+        model: &'a Model,
+        number: usize,
+        node: Option<usize>,
+        output: &mut Output,
+    ) -> Result<()> {
+        let attachment = &model.attachments()[number];
+        let (joint, rest) = (attachment.joint(), Trs::from(attachment.rest));
+        let mut to_parent = joint.map_or(Mat4::IDENTITY, |joint| {
+            Mat4::from_cols_array(&model.joints()[joint].inverse_bind)
         });
-        let rest = Trs::from(attachment.rest);
-        nodes.push(node(
-            &attachment.name,
-            Trs::from_matrix(&(to_joint * rest.matrix())).unwrap_or(rest),
-        )?);
-        nodes[at]["extras"] = json!({ATTACHMENT_MARK: true});
-        match joint {
-            Some(joint) => add_child(&mut nodes[joint], at),
-            None => tree.roots.push(at),
-        }
+        let node = match node {
+            Some(node) => {
+                let (_, between) = model.scene.anchor(model.nodes()[node].parent);
+                to_parent = inverse(between).unwrap_or_default() * to_parent;
+                node
+            }
+            None => {
+                let local = Trs::from_matrix(&(to_parent * rest.matrix())).unwrap_or(rest);
+                let parent = joint.and_then(|joint| self.joints[joint]).map(|own| own.node);
+                let node = self.add(attachment.name.as_str(), local, parent)?;
+                self.entries[node].is_attachment = true;
+                node
+            }
+        };
         if attachment.influences.len() > 1 {
-            output.warn(
-                WarningKind::SkippedAnimation,
-                format!(
-                    "in glTF, attachment {} follows only its strongest joint",
-                    quoted(&attachment.name)
-                ),
-            );
+            let name = quoted(&attachment.name);
+            let cause = format!("in glTF, attachment {name} follows only its strongest joint");
+            output.warn(WarningKind::SkippedAnimation, cause);
         }
-        tree.attachments.push(Target {
-            node: at,
-            pivot: at,
-            folded: [Trs::from_matrix(&to_joint).unwrap_or(Trs::IDENTITY); 2],
-        });
+        let folded = Trs::from_matrix(&to_parent).unwrap_or(Trs::IDENTITY);
+        memory::push(&mut self.attachments, Target::new(node, folded))
     }
-    for node in nodes {
-        file.list("nodes").push(&node)?;
+
+    pub(super) fn write(&self, file: &mut Builder, output: &mut Output) -> Result<()> {
+        self.entries.iter().try_for_each(|entry| entry.write(file, output))
     }
-    Ok(tree)
 }
 
-/// `has_still_vertices` adds the last joint.
-pub(super) fn write_skin(
-    model: &Model,
-    has_still_vertices: bool,
-    file: &mut Builder,
-) -> Result<()> {
-    let affine = |matrix: &[f32; 16]| {
-        Mat4::from(glam::Affine3A::from_mat4(Mat4::from_cols_array(matrix))).to_cols_array()
-    };
-    let mut matrices: Vec<_> =
-        model.joints().iter().map(|joint| affine(&joint.inverse_bind)).collect();
-    matrices.extend(has_still_vertices.then_some(Mat4::IDENTITY.to_cols_array()));
-    let joints: Vec<_> = (0..matrices.len()).collect();
-    let accessor = file.floats(matrices, None)?;
-    file.list("skins").push(&json!({"joints": joints, "inverseBindMatrices": accessor}))?;
-    Ok(())
+impl Entry<'_> {
+    fn write(&self, file: &mut Builder, output: &mut Output) -> Result<()> {
+        let transform = Transform::from(Trs::from(Transform::from(self.transform)));
+        if !transform.is_finite() {
+            return Err(beyond_float().within(format!("node {}", quoted(&self.name))));
+        }
+        memory::require_room(size_of::<serde_json::Value>() * self.children.len())?;
+        let (mut node, usual) = (json!({"name": self.name}), Transform::from(Trs::IDENTITY));
+        let mut set = |name: &str, value, is_needed: bool| {
+            if is_needed {
+                node[name] = value;
+            }
+        };
+        set(
+            "translation",
+            json!(transform.translation),
+            transform.translation != usual.translation,
+        );
+        set("rotation", json!(transform.rotation), transform.rotation != usual.rotation);
+        set("scale", json!(transform.scale), transform.scale != usual.scale);
+        set("children", json!(self.children), !self.children.is_empty());
+        set("mesh", json!(self.mesh), self.mesh.is_some());
+        set("skin", json!(0), self.is_skinned);
+        set("camera", json!(self.camera), self.camera.is_some());
+        if let Some(light) = self.light {
+            node["extensions"][LIGHTS] = json!({"light": light});
+        }
+        if self.is_hidden {
+            node["extensions"][VISIBILITY] = json!({"visible": false});
+            file.use_extension(VISIBILITY);
+        }
+        if self.is_attachment {
+            node["extras"] = json!({ATTACHMENT_MARK: true});
+        }
+        extras::add(self.extras, &mut node, output)?;
+        file.list("nodes").push(&node).map(drop)
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::builder::beyond_float;
 use crate::base::error::Result;
-use crate::model::{Model, Motion, Trs};
+use crate::model::{Bounds, Model, Motion, Trs};
 use glam::{DMat4, Mat4, Vec3A};
 
 /// The largest product that is allowed. It leaves room for the sums within a matrix product.
@@ -48,7 +48,7 @@ pub(super) fn check_rig(model: &Model) -> Result<()> {
 
 /// The largest number among all that joints transform: vertices, their offsets and attachments.
 fn extent(model: &Model) -> f64 {
-    let bounds = model.bounds();
+    let bounds = Bounds::union(model.meshes().iter().map(|mesh| mesh.bounds));
     let mut largest = 1.0f32;
     let mut include = |values: &[f32]| {
         largest = values.iter().fold(largest, |most, value| most.max(value.abs()));

@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, Element, VERTICES, with_zeros};
 use super::json::List;
+use crate::assemble::Turn;
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
 use crate::model::{AttributeId, Model};
@@ -48,11 +49,16 @@ pub(super) fn write(
     model: &Model,
     vertices: &[u32],
     weights: &[usize],
+    turn: Option<&Turn>,
     file: &mut Builder,
 ) -> Result<List> {
     let mut targets = memory::filled(Target::default(), weights.len())?;
     for (index, &vertex) in (0..).zip(vertices) {
         for (weight, offset) in model.morphs().offsets_of(vertex as usize) {
+            let normal = || {
+                Vec3::from_slice(&model.layout().decode(AttributeId::NORMAL, model.vertex(vertex)))
+            };
+            let offset = turn.map_or(offset, |turn| turn.offset(offset, normal()));
             let target = &mut targets[weights.partition_point(|&other| other < weight)];
             add_offset(&mut target.positions, index, offset.position)?;
             add_offset(&mut target.normals, index, offset.normal)?;

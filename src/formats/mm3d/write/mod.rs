@@ -21,6 +21,10 @@ use sections::Sections;
 use vertices::Welded;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
+    output.warn_of_scene(model, "MM3D");
+    memory::require_room(model.list_bytes())?;
+    let placed = model.keeps_scene().then(|| model.with_copies_placed(true)).transpose()?;
+    let model = placed.as_ref().unwrap_or(model);
     // Welding and the lists of weights cannot report a lack of memory.
     memory::require_room(
         2 * model.list_bytes() + 12 * (model.geometry_bytes() + model.motion_bytes()),

@@ -1,0 +1,216 @@
+//! A pose's nodes: where they are, and which are hidden.
+//!
+//! Clips move only the nodes that are joints. In a kept scene the pose also holds the matrix of every
+//! node, and recomputes just the branches that have moved.
+
+use super::Pose;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Gather};
+use crate::model::{Model, Node, Scene, Transform, Trs, Visibility, inverse};
+use glam::Mat4;
+use std::ops::Range;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub(super) struct Nodes {
+    pub(super) scene: Arc<Scene>,
+    pub(super) visibility: Vec<Visibility>,
+    /// By node: whether it, or one above it, hides its whole branch.
+    is_branch_hidden: Vec<bool>,
+    /// The rest is empty unless the scene is kept. By node: where the host has put it.
+    moved: Vec<Option<Transform>>,
+    worlds: Vec<Mat4>,
+    /// The nodes that are joints, and the joints that are no nodes, both with parents first.
+    joint_nodes: Vec<usize>,
+    joints_without_nodes: Vec<usize>,
+}
+
+impl Nodes {
+    pub(super) fn new(model: &Model) -> Result<Self> {
+        let all = model.nodes();
+        let movable = if model.keeps_scene() { all } else { &[] };
+        let mut has_node = memory::filled(!model.keeps_scene(), model.joints().len())?;
+        movable.iter().filter_map(|node| node.joint).for_each(|joint| has_node[joint] = true);
+        let joints = model.skeleton().bones.iter().map(|bone| bone.joint);
+        let mut nodes = Self {
+            scene: model.scene.clone(),
+            visibility: all.iter().map(|node| node.visibility).gather()?,
+            is_branch_hidden: memory::zeroed(all.len())?,
+            moved: memory::filled(None, movable.len())?,
+            worlds: movable.iter().map(Node::world_matrix).gather()?,
+            joint_nodes: (0..movable.len()).filter(|&node| all[node].joint.is_some()).gather()?,
+            joints_without_nodes: joints.filter(|&joint| !has_node[joint]).gather()?,
+        };
+        nodes.spread_hiding(0..all.len());
+        Ok(nodes)
+    }
+
+    fn spread_hiding(&mut self, branch: Range<usize>) {
+        for node in branch {
+            self.is_branch_hidden[node] = self.visibility[node] == Visibility::HidesBranch
+                || self.scene.nodes[node]
+                    .parent
+                    .is_some_and(|parent| self.is_branch_hidden[parent]);
+        }
+    }
+
+    /// `joints` has the matrix of each joint.
+    fn place(&mut self, branch: Range<usize>, joints: &[Mat4]) {
+        for number in branch {
+            let node = &self.scene.nodes[number];
+            let local = || match self.moved[number] {
+                Some(local) => Trs::of_unit(local).matrix(),
+                None => node.local_matrix(),
+            };
+            self.worlds[number] = match (node.joint, node.parent) {
+                (Some(joint), _) => joints[joint],
+                (None, Some(parent)) => self.worlds[parent] * local(),
+                (None, None) => local(),
+            };
+        }
+    }
+
+    /// Brings along all that hangs from the joints whose matrices have changed.
+    pub(super) fn follow(&mut self, joints: &[Mat4]) {
+        for at in 0..self.joint_nodes.len() {
+            let node = self.joint_nodes[at];
+            let matrix = joints[self.scene.nodes[node].joint.unwrap_or_default()];
+            if std::mem::replace(&mut self.worlds[node], matrix) == matrix {
+                continue;
+            }
+            let mut child = node + 1;
+            while child < self.scene.branch(node).end {
+                let branch = self.scene.branch(child);
+                if self.scene.nodes[child].joint.is_none() {
+                    self.place(branch.clone(), joints);
+                }
+                child = branch.end;
+            }
+        }
+    }
+
+    fn get(&self, node: usize) -> Result<&Node> {
+        let all = &self.scene.nodes;
+        all.get(node).ok_or_else(|| Error::out_of_range("node", node, all.len()))
+    }
+}
+
+impl Pose {
+    /// From a node's space to model space; column-major.
+    pub fn node_matrix(&self, node: usize) -> Result<[f32; 16]> {
+        self.nodes.get(node).map(|_| self.world_of(node).to_cols_array())
+    }
+
+    pub(crate) fn world_of(&self, node: usize) -> Mat4 {
+        if let Some(&world) = self.nodes.worlds.get(node) {
+            return world;
+        }
+        let own = &self.nodes.scene.nodes[node];
+        if let Some(attachment) = self.moved_attachment(own) {
+            return self.attachments[attachment];
+        }
+        match self.nodes.scene.anchor(Some(node)) {
+            (Some(&Node { joint: Some(joint), .. }), below) => self.matrices[joint] * below,
+            _ => own.world_matrix(),
+        }
+    }
+
+    /// The attachment that a node is, if a clip has taken that from its place.
+    fn moved_attachment(&self, node: &Node) -> Option<usize> {
+        let attachment = node.attachment? as usize;
+        let [now, rest] =
+            [&self.values, &self.rest].map(|own| Transform::from(own.attachments[attachment]));
+        (now != rest).then_some(attachment)
+    }
+
+    /// A node's transform relative to its parent.
+    pub fn node_transform(&self, node: usize) -> Result<Transform> {
+        let own = self.nodes.get(node)?;
+        if let Some(joint) = own.joint {
+            return Ok(self.nodes.scene.unfolding(node).around(&self.values.locals[joint]).into());
+        }
+        let animated = self.moved_attachment(own).and_then(|attachment| {
+            let above = own.parent.map_or(Mat4::IDENTITY, |parent| self.world_of(parent));
+            Trs::from_matrix(&(inverse(above)? * self.attachments[attachment]))
+        });
+        let moved = self.nodes.moved.get(node).copied().flatten();
+        Ok(moved.or(animated.map(Into::into)).unwrap_or(own.local))
+    }
+
+    /// Moves a node of a kept scene, and all below it follow. It stays there, except in the
+    /// properties that a playing clip drives. The cost is that of the node's branch.
+    pub fn set_node_transform(&mut self, node: usize, transform: Transform) -> Result<()> {
+        let joint = self.nodes.get(node)?.joint;
+        if !self.nodes.scene.is_kept {
+            let cause = "the nodes of a flattened model cannot move; load it with its scene kept";
+            return Err(Error::argument(cause));
+        }
+        if !transform.is_finite() {
+            return Err(Error::argument("a value is not finite"));
+        }
+        let (local, branch) = (Trs::from(transform), self.nodes.scene.branch(node));
+        match joint {
+            Some(joint) => {
+                (self.values.locals[joint], self.rest.locals[joint]) = (local, local);
+                self.compose_branch(branch.clone());
+            }
+            None => self.nodes.moved[node] = Some(local.into()),
+        }
+        self.nodes.place(branch, &self.matrices);
+        Ok(())
+    }
+
+    fn compose_branch(&mut self, branch: Range<usize>) {
+        let of_nodes = self.nodes.scene.nodes[branch].iter().filter_map(|node| node.joint);
+        for joint in of_nodes.chain(self.nodes.joints_without_nodes.iter().copied()) {
+            let (own, local) = (&self.skeleton.joints[joint], self.values.locals[joint].matrix());
+            self.matrices[joint] = own.parent.map_or(local, |parent| self.matrices[parent] * local);
+            self.palette[joint] = self.matrices[joint] * Mat4::from_cols_array(&own.inverse_bind);
+        }
+    }
+
+    /// Whether a node is hidden, by itself or by one above it.
+    pub fn is_node_hidden(&self, node: usize) -> Result<bool> {
+        self.nodes.get(node).map(|_| self.hides(node))
+    }
+
+    pub(crate) fn hides(&self, node: usize) -> bool {
+        self.nodes.is_branch_hidden[node] || self.nodes.visibility[node] == Visibility::HidesItself
+    }
+
+    /// Hides a node with all below it, or takes that back. It starts as the file has it. A node that
+    /// is shown again stays hidden while one above it is.
+    pub fn set_node_hidden(&mut self, node: usize, hidden: bool) -> Result<()> {
+        self.nodes.get(node)?;
+        self.nodes.visibility[node] =
+            if hidden { Visibility::HidesBranch } else { Visibility::Inherited };
+        self.nodes.spread_hiding(self.nodes.scene.branch(node));
+        Ok(())
+    }
+}
+
+impl Model {
+    /// The column-major matrix from model space to clip space that looks through a camera, where a
+    /// pose or else the file puts it. `aspect` is the picture's width over its height.
+    pub fn camera_matrix(
+        &self,
+        camera: usize,
+        pose: Option<&Pose>,
+        aspect: f32,
+    ) -> Result<[f32; 16]> {
+        let all = self.cameras();
+        let own =
+            all.get(camera).ok_or_else(|| Error::out_of_range("camera", camera, all.len()))?;
+        let world = match pose {
+            Some(pose) => {
+                pose.check_owner(self.geometry.identity()).map(|()| pose.world_of(own.node))?
+            }
+            None => self.nodes()[own.node].world_matrix(),
+        };
+        let matrix = own.view_projection(&world, aspect, self.is_left_handed());
+        if aspect <= 0.0 || !matrix.is_finite() {
+            return Err(Error::argument("`aspect` must be positive, and the camera's scale not 0"));
+        }
+        Ok(matrix.to_cols_array())
+    }
+}

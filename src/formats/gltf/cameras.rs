@@ -1,0 +1,112 @@
+//! Cameras, and the lights of `KHR_lights_punctual`.
+
+use super::document::unless_broken;
+use super::extras;
+use super::json::{List, Object, Raw, Whole};
+use super::schema::{LIGHTS, Node, Root};
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::formats::job::Job;
+use crate::model::{Camera, Light, LightType, Projection, Scene};
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
+
+/// The file's cameras and lights, which stay text until a node carries them.
+pub(super) struct Definitions<'a> {
+    cameras: Option<List<Raw<'a>>>,
+    lights: Option<List<Raw<'a>>>,
+}
+
+impl<'a> Definitions<'a> {
+    pub(super) fn new(root: &Root<'a>, job: &mut Job) -> Result<Self> {
+        let cameras = root.cameras.map_or(Ok(List::default()), Raw::parse);
+        let lights = Object::of_any(root.extensions).object(LIGHTS);
+        let lights = lights.and_then(|own| Ok(own.field("lights")?.unwrap_or_default()));
+        Ok(Self {
+            cameras: unless_broken(cameras, "the list of cameras", job)?,
+            lights: unless_broken(lights, "the list of lights", job)?,
+        })
+    }
+
+    /// Adds what a node carries. `number` is that node's among the scene's.
+    pub(super) fn add(
+        &self,
+        node: &Node,
+        number: usize,
+        scene: &mut Scene,
+        job: &mut Job,
+    ) -> Result<()> {
+        if let Some((index, all)) = node.camera.zip(self.cameras.as_ref()) {
+            let (own, part) = (all.item(index, "cameras")?, format!("cameras[{index}]"));
+            let read = own.parse().and_then(|own| camera(&own, number, &part, job));
+            memory::extend(&mut scene.cameras, unless_broken(read, &part, job)?)?;
+        }
+        if node.extensions.is_none() {
+            return Ok(());
+        }
+        let index =
+            Object::of_any(node.extensions).object(LIGHTS).and_then(|own| own.field("light"));
+        let index: Option<Whole> = unless_broken(index, "a node's light", job)?.flatten();
+        if let Some((index, all)) = index.zip(self.lights.as_ref()) {
+            let (own, part) = (all.item(index, "lights")?, format!("lights[{index}]"));
+            let read = own.parse().and_then(|own| light(&own, number, &part, job));
+            memory::extend(&mut scene.lights, unless_broken(read, &part, job)?)?;
+        }
+        Ok(())
+    }
+}
+
+/// A number that may be missing, for which some exporters write 0.
+fn positive(object: &Object, name: &str) -> Result<Option<f32>> {
+    object.number(name, 0.0).map(|value| Some(value).filter(|&value| value > 0.0))
+}
+
+fn camera(own: &Object, node: usize, part: &str, job: &mut Job) -> Result<Camera> {
+    let is_parallel = own.text("type")?.as_deref() == Some("orthographic");
+    let lens = own.object(if is_parallel { "orthographic" } else { "perspective" })?;
+    let (projection, height, aspect) = if is_parallel {
+        let (width, height) = (lens.number("xmag", 0.0)?.abs(), lens.number("ymag", 0.0)?.abs());
+        (Projection::Orthographic, 2.0 * height, Some(width / height))
+    } else {
+        (Projection::Perspective, lens.number("yfov", 0.0)?, positive(&lens, "aspectRatio")?)
+    };
+    let camera = Camera {
+        name: memory::text(&own.text("name")?.unwrap_or_default())?,
+        node,
+        projection,
+        direction: [0.0, 0.0, -1.0],
+        up: [0.0, 1.0, 0.0],
+        height,
+        aspect,
+        z_near: lens.number("znear", 0.0)?,
+        z_far: positive(&lens, "zfar")?,
+        extras: extras::read(own.get("extras").copied(), || part.into(), job)?,
+    };
+    if !camera.is_sound() {
+        return Err(Error::malformed("its size or its distances are missing or out of range"));
+    }
+    Ok(camera)
+}
+
+fn light(own: &Object, node: usize, part: &str, job: &mut Job) -> Result<Light> {
+    let kind = match own.text("type")?.as_deref() {
+        Some("directional") => LightType::Directional,
+        Some("point") => LightType::Point,
+        Some("spot") => LightType::Spot,
+        _ => return Err(Error::malformed("its type is unknown")),
+    };
+    let spot = own.object("spot")?;
+    let widest = if kind == LightType::Spot { FRAC_PI_2 } else { 0.0 };
+    let outer_angle = spot.number("outerConeAngle", FRAC_PI_4)?.clamp(0.0, widest);
+    Ok(Light {
+        name: memory::text(&own.text("name")?.unwrap_or_default())?,
+        node,
+        kind,
+        direction: [0.0, 0.0, -1.0],
+        color: own.numbers("color", 1.0)?,
+        intensity: own.number("intensity", 1.0)?,
+        range: positive(own, "range")?,
+        inner_angle: spot.number("innerConeAngle", 0.0)?.clamp(0.0, outer_angle),
+        outer_angle,
+        extras: extras::read(own.get("extras").copied(), || part.into(), job)?,
+    })
+}

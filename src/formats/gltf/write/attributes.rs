@@ -1,0 +1,110 @@
+//! The attributes of a primitive's vertices, other than its joints and weights.
+
+use super::builder::{Builder, VERTICES};
+use crate::assemble::Turn;
+use crate::base::error::Result;
+use crate::base::warning::WarningKind;
+use crate::formats::Output;
+use crate::model::{Attribute, AttributeId, Mesh, Model};
+use glam::{Mat4, Vec3, Vec4};
+use serde_json::{Value, json};
+
+/// The custom attributes that floats can hold. Each of the others gets a warning.
+pub(super) fn writable_customs<'a>(model: &'a Model, output: &mut Output) -> Vec<&'a Attribute> {
+    const LARGEST_EXACT_INTEGER: f32 = 16_777_215.0;
+    let mut customs = Vec::new();
+    for own in model.layout().attributes.iter().filter(|own| own.id >= AttributeId::FIRST_CUSTOM) {
+        let most = if own.kind.is_float() { f32::MAX } else { LARGEST_EXACT_INTEGER };
+        if model.each_vertex().flat_map(|vertex| own.fetch(vertex)).all(|value| value.abs() <= most)
+        {
+            customs.push(own);
+        } else {
+            let cause = format!("the {} attribute has values that glTF cannot hold", own.name);
+            output.warn(WarningKind::SkippedGeometry, cause);
+        }
+    }
+    customs
+}
+
+/// `to_node` is what the vertices are multiplied by.
+pub(super) fn write(
+    model: &Model,
+    (mesh, vertices): (&Mesh, &[u32]),
+    to_node: Option<&Mat4>,
+    customs: &[&Attribute],
+    file: &mut Builder,
+) -> Result<Value> {
+    let has = |id| model.layout().provides(id);
+    let values = |id| {
+        vertices
+            .iter()
+            .map(move |&vertex| Vec4::from(model.layout().decode(id, model.vertex(vertex))))
+    };
+    let (turn, precise) =
+        (Turn::new(to_node.unwrap_or(&Mat4::IDENTITY)), to_node.map(Mat4::as_dmat4));
+    let place = |position: Vec3| {
+        precise.map_or(position, |own| own.transform_point3(position.as_dvec3()).as_vec3())
+    };
+
+    let positions =
+        values(AttributeId::POSITION).map(|position| place(position.truncate()).to_array());
+    let mut attributes = json!({"POSITION": file.floats(positions, VERTICES)?});
+    if has(AttributeId::NORMAL) {
+        let normals =
+            values(AttributeId::NORMAL).map(|normal| turn.normal(normal.truncate()).to_array());
+        attributes["NORMAL"] = json!(file.floats(normals, VERTICES)?);
+    }
+    if has(AttributeId::NORMAL) && has(AttributeId::TANGENT) {
+        let tangents = values(AttributeId::TANGENT).map(|tangent| turn.tangent(tangent).to_array());
+        attributes["TANGENT"] = json!(file.floats(tangents, VERTICES)?);
+    }
+    // A set that a map names must be there, and so must the sets before it.
+    let sets = [AttributeId::TEXCOORD, AttributeId::TEXCOORD1];
+    let maps = mesh.material.map_or(&[][..], |material| &model.look.materials[material].textures);
+    let is_needed =
+        |set: &usize| has(sets[*set]) || maps.iter().any(|map| usize::from(map.texcoord) == *set);
+    let set_count = (0..sets.len()).rfind(is_needed).map_or(0, |last| last + 1);
+    for (set, &id) in sets[..set_count].iter().enumerate() {
+        let texcoords = values(id).map(|texcoord| [texcoord.x, texcoord.y]);
+        attributes[format!("TEXCOORD_{set}")] = json!(file.floats(texcoords, VERTICES)?);
+    }
+    if has(AttributeId::COLOR) {
+        let colors =
+            values(AttributeId::COLOR).map(|color| color.clamp(Vec4::ZERO, Vec4::ONE).to_array());
+        attributes["COLOR_0"] = json!(file.floats(colors, VERTICES)?);
+    }
+    for custom in customs {
+        let is_color = values(custom.id).all(|own| own == own.clamp(Vec4::ZERO, Vec4::ONE));
+        let name = custom_name(custom, is_color, &attributes);
+        let own = values(custom.id);
+        attributes[name] = json!(match custom.components {
+            1 => file.floats(own.map(|value| [value.x]), VERTICES),
+            2 => file.floats(own.map(|value| [value.x, value.y]), VERTICES),
+            3 => file.floats(own.map(|value| value.truncate().to_array()), VERTICES),
+            _ => file.floats(own.map(|value| value.to_array()), VERTICES),
+        }?);
+    }
+    Ok(attributes)
+}
+
+/// A further set keeps its name if the one before it is there. Any other name starts with `_`.
+fn custom_name(custom: &Attribute, is_from_0_to_1: bool, written: &Value) -> String {
+    let follows = |sets: &str| {
+        let before =
+            custom.name.strip_prefix(sets).and_then(|own| own.parse::<u8>().ok()?.checked_sub(1));
+        before.is_some_and(|set| {
+            custom.name == format!("{sets}{}", set + 1)
+                && written.get(format!("{sets}{set}")).is_some()
+        })
+    };
+    let is_set = follows(Attribute::TEXCOORD_SETS) && custom.components == 2
+        || follows(Attribute::COLOR_SETS) && custom.components >= 3 && is_from_0_to_1;
+    let mut name = custom.name.to_string();
+    if !is_set && !name.starts_with('_') {
+        name.insert(0, '_');
+    }
+    while written.get(&name).is_some() {
+        name.insert(0, '_');
+    }
+    name
+}

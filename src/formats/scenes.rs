@@ -1,0 +1,66 @@
+//! The steps that the readers of scenes share: mending surfaces, and making the model.
+
+use super::job::Job;
+use crate::assemble::{Marks, Repairs, SceneBuilder, Surface};
+use crate::base::error::{Place, Result, quoted};
+use crate::base::parallel::Threads;
+use crate::base::warning::WarningKind;
+use crate::model::{AttributeId, Format, Model};
+use crate::process;
+
+/// Checks and mends a surface, and warns of what it took.
+pub(super) fn repair(
+    surface: &mut Surface,
+    name: &str,
+    marks: &mut Marks,
+    job: &mut Job,
+) -> Result<()> {
+    let Repairs { has_dropped_elements, cleared_values, has_replaced_normals } =
+        surface.repair(marks)?;
+    let mut warn = |what: &str| {
+        job.warn(WarningKind::Repaired, Place::Whole, format!("in mesh {}, {what}", quoted(name)));
+    };
+    if has_dropped_elements {
+        warn("elements whose positions are not finite are dropped");
+    }
+    if cleared_values > 0 {
+        warn(&format!("{cleared_values} values are not finite and became 0"));
+    }
+    if has_replaced_normals {
+        warn("normals of length 0 are replaced");
+    }
+    Ok(())
+}
+
+/// The id for an attribute beyond the standard ones, or a warning that it is left out.
+/// `count_components` is only called if it is wanted.
+pub(super) fn further_attribute(
+    name: &str,
+    count_components: impl FnOnce() -> Result<usize>,
+    scene: &mut SceneBuilder,
+    job: &mut Job,
+) -> Option<AttributeId> {
+    let reason = match job.options.keep_attributes.then(count_components) {
+        None => "the option to keep attributes keeps it".to_owned(),
+        Some(Err(error)) => error.cause().to_owned(),
+        Some(Ok(components)) => match scene.custom_attribute(name, components as u8) {
+            Some(id) => return Some(id),
+            None => "a vertex has no room for it".to_owned(),
+        },
+    };
+    let cause = format!("the attribute {} is left out; {reason}", quoted(name));
+    job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);
+    None
+}
+
+pub(super) fn finish(scene: SceneBuilder, format: Format, job: &mut Job) -> Result<Model> {
+    let (wants_normals, threads) = (job.options.wants_normals(), Threads(job.options.threads));
+    let whole = scene
+        .finish(wants_normals, threads, &mut |kind, cause| job.warn(kind, Place::Whole, cause))?;
+    let mut model = Model::new(format, whole.geometry);
+    (model.scene, model.rig) = (whole.scene.into(), whole.rig);
+    for mesh in whole.meshes_without_tangents {
+        process::fill_tangents(&mut model, mesh, threads)?;
+    }
+    Ok(model)
+}

@@ -1,0 +1,205 @@
+//! The order of a draw: the opaque meshes, then the blended ones from far to near.
+
+use super::camera::Camera;
+use super::frame::{Copies, Frame, Pass, Run};
+use super::places::Places;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::model::{AlphaMode, Bounds, Model};
+use glam::{Mat4, Vec3};
+use std::cell::{LazyCell, RefCell};
+
+/// One copy of a blended mesh.
+struct Blended {
+    depth: f32,
+    mesh: usize,
+    node: Option<usize>,
+    is_mirrored: bool,
+}
+
+/// Room for the lists of a draw, so that a frame allocates nothing.
+pub(super) struct Scratch {
+    pub(super) meshes: RefCell<Vec<u32>>,
+    blended: RefCell<Vec<Blended>>,
+    /// It is drawn whenever it is full, which only the host's instances can make it.
+    matrices: RefCell<Vec<[f32; 16]>>,
+}
+
+impl Scratch {
+    pub(super) fn new(model: &Model) -> Result<Self> {
+        const LEAST_BATCH: usize = 256;
+        let counts = (0..model.meshes().len()).map(|mesh| model.scene.copies(mesh).count());
+        Ok(Self {
+            meshes: memory::with_room(model.meshes().len())?.into(),
+            blended: memory::with_room(counts.clone().sum())?.into(),
+            matrices: memory::with_room(counts.fold(LEAST_BATCH, usize::max))?.into(),
+        })
+    }
+}
+
+impl Frame<'_> {
+    fn alpha_mode(&self, mesh: usize) -> AlphaMode {
+        self.gpu.materials[self.gpu.meshes[mesh].material].alpha_mode()
+    }
+
+    pub(super) fn draw_opaque(&mut self, meshes: &[u32], places: &Places) {
+        if !self.options.keep_raster_state {
+            self.state.set_feature(::gl::BLEND, false);
+            self.state.write_depth(true);
+        }
+        let mut waiting = None;
+        for mesh in meshes.iter().map(|&mesh| mesh as usize) {
+            let own = &self.gpu.meshes[mesh];
+            let material = &self.gpu.materials[own.material];
+            let pass = if !material.alpha_mode().blends() {
+                Pass::Opaque
+            } else if material.has_solid_parts() && self.options.program.is_none() {
+                Pass::SolidParts
+            } else {
+                continue;
+            };
+            if own.in_node_space {
+                self.draw_waiting(&mut waiting, places);
+                self.draw_all_copies(mesh, pass, places);
+            } else if places.shown(mesh).next().is_some() {
+                self.queue(mesh, pass, &mut waiting, places);
+            }
+        }
+        self.draw_waiting(&mut waiting, places);
+    }
+
+    pub(super) fn draw_blended(&mut self, meshes: &[u32], places: &Places) {
+        let gpu = self.gpu;
+        let mut sorted = gpu.scratch.blended.borrow_mut();
+        self.sort_blended(meshes, places, &mut sorted);
+        let mode = |copy: &Blended| gpu.materials[gpu.meshes[copy.mesh].material].alpha_mode();
+        for of_one_mode in sorted.chunk_by(|a, b| mode(a) == mode(b)) {
+            if !self.options.keep_raster_state {
+                self.state.blend(mode(&of_one_mode[0]) == AlphaMode::Add);
+                self.state.write_depth(false);
+            }
+            let mut waiting = None;
+            for alike in
+                of_one_mode.chunk_by(|a, b| (a.mesh, a.is_mirrored) == (b.mesh, b.is_mirrored))
+            {
+                let Blended { mesh, is_mirrored, .. } = alike[0];
+                if gpu.meshes[mesh].in_node_space {
+                    self.draw_waiting(&mut waiting, places);
+                    let run = Run { meshes: mesh..mesh + 1, pass: Pass::Blended, is_mirrored };
+                    self.draw_copies(
+                        &run,
+                        alike.iter().map(|copy| places.matrix(mesh, copy.node)),
+                        places,
+                    );
+                } else {
+                    self.queue(mesh, Pass::Blended, &mut waiting, places);
+                }
+            }
+            self.draw_waiting(&mut waiting, places);
+        }
+        // Even without restoring: the host's next glClear would leave the depth buffer alone.
+        if !sorted.is_empty() && !self.options.keep_raster_state {
+            self.state.write_depth(true);
+        }
+    }
+
+    fn sort_blended(&self, meshes: &[u32], places: &Places, sorted: &mut Vec<Blended>) {
+        sorted.clear();
+        let forwards = LazyCell::new(|| self.camera.as_ref().map_or(Vec3::ZERO, Camera::forwards));
+        for mesh in
+            meshes.iter().map(|&mesh| mesh as usize).filter(|&own| self.alpha_mode(own).blends())
+        {
+            let centre = self.gpu.meshes[mesh].bounds.centre();
+            for node in places.shown(mesh) {
+                let matrix = places.matrix(mesh, node);
+                // Adding 0 makes -0 sort as 0.
+                let depth = forwards
+                    .dot(self.model.transform_point3(matrix.transform_point3(centre)))
+                    + 0.0;
+                sorted.push(Blended {
+                    depth,
+                    mesh,
+                    node,
+                    is_mirrored: places.is_mirrored(mesh, &matrix),
+                });
+            }
+        }
+        sorted.sort_unstable_by(|a, b| {
+            b.depth.total_cmp(&a.depth).then((a.mesh, a.node).cmp(&(b.mesh, b.node)))
+        });
+    }
+
+    /// Adds a mesh in model space to the run that waits, or draws that run and starts another.
+    fn queue(&mut self, mesh: usize, pass: Pass, waiting: &mut Option<Run>, places: &Places) {
+        let frustum = places.frustum.as_ref().filter(|_| self.options.instances.is_none());
+        if frustum.is_some_and(|view| !view.may_show(&places.bounds(mesh), &self.model)) {
+            return;
+        }
+        let is_mirrored = places.is_mirrored(mesh, &Mat4::IDENTITY);
+        let material = |mesh: usize| self.gpu.meshes[mesh].material;
+        match waiting {
+            Some(run)
+                if (run.meshes.end, run.pass, run.is_mirrored) == (mesh, pass, is_mirrored)
+                    && material(run.meshes.start) == material(mesh) =>
+            {
+                run.meshes.end += 1;
+            }
+            _ => {
+                self.draw_waiting(waiting, places);
+                *waiting = Some(Run { meshes: mesh..mesh + 1, pass, is_mirrored });
+            }
+        }
+    }
+
+    fn draw_waiting(&mut self, waiting: &mut Option<Run>, places: &Places) {
+        let Some(run) = waiting.take() else { return };
+        if self.gpu.scene.is_kept || matches!(self.copies, Copies::Batched { .. }) {
+            self.draw_copies(&run, [Mat4::IDENTITY].into_iter(), places);
+        } else {
+            self.draw_run(&run);
+        }
+    }
+
+    /// The mirrored copies of a mesh need a call of their own.
+    fn draw_all_copies(&mut self, mesh: usize, pass: Pass, places: &Places) {
+        for is_mirrored in [false, true] {
+            let mut has_others = false;
+            let is_wanted = |matrix: &Mat4| {
+                let is_same = places.is_mirrored(mesh, matrix) == is_mirrored;
+                has_others |= !is_same;
+                is_same
+            };
+            let matrices =
+                places.shown(mesh).map(|node| places.matrix(mesh, node)).filter(is_wanted);
+            self.draw_copies(&Run { meshes: mesh..mesh + 1, pass, is_mirrored }, matrices, places);
+            if !has_others {
+                break;
+            }
+        }
+    }
+
+    /// `placed` leads to model space for each copy. The host's instances repeat them all.
+    fn draw_copies(&mut self, run: &Run, placed: impl Iterator<Item = Mat4>, places: &Places) {
+        let (model, instances) = (self.model, self.options.instances);
+        let mut batch = self.gpu.scratch.matrices.borrow_mut();
+        let bounds =
+            LazyCell::new(|| Bounds::union(run.meshes.clone().map(|mesh| places.bounds(mesh))));
+        batch.clear();
+        let mut add = |world: Mat4| {
+            if places.frustum.as_ref().is_none_or(|view| view.may_show(&bounds, &world)) {
+                if batch.len() == batch.capacity() {
+                    self.draw_batch(run, &batch);
+                    batch.clear();
+                }
+                batch.push(world.to_cols_array());
+            }
+        };
+        for matrix in placed.map(|matrix| model * matrix) {
+            match instances {
+                Some(all) => all.iter().for_each(|own| add(Mat4::from_cols_array(own) * matrix)),
+                None => add(matrix),
+            }
+        }
+        self.draw_batch(run, &batch);
+    }
+}

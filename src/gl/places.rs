@@ -1,0 +1,61 @@
+//! Where each copy of a mesh is in one draw, and whether it is to be drawn.
+
+use super::DrawOptions;
+use super::camera::{Camera, Frustum};
+use super::model::GpuModel;
+use crate::animate::Pose;
+use crate::model::Bounds;
+use glam::Mat4;
+
+pub(super) struct Places<'a> {
+    gpu: &'a GpuModel,
+    pose: Option<&'a Pose>,
+    is_listed: bool,
+    /// What can be seen, if the draw culls.
+    pub(super) frustum: Option<Frustum>,
+}
+
+impl<'a> Places<'a> {
+    pub(super) fn new(
+        gpu: &'a GpuModel,
+        options: &DrawOptions<'a>,
+        camera: Option<&Camera>,
+    ) -> Self {
+        let frustum = camera.filter(|_| options.frustum_cull).map(Camera::frustum);
+        Self { gpu, pose: options.pose, is_listed: options.meshes.is_some(), frustum }
+    }
+
+    /// The node of each copy of a mesh that is not hidden.
+    pub(super) fn shown(&self, mesh: usize) -> impl Iterator<Item = Option<usize>> {
+        let is_hidden_by_file = self.gpu.meshes[mesh].hidden;
+        self.gpu.scene.copies(mesh).filter(move |&node| match (node, self.pose) {
+            _ if is_hidden_by_file && self.is_listed => true,
+            (Some(node), Some(pose)) => !pose.hides(node),
+            (Some(node), None) => !self.gpu.scene.nodes[node].hidden,
+            (None, _) => !is_hidden_by_file,
+        })
+    }
+
+    /// From a mesh's stored space to model space.
+    pub(super) fn matrix(&self, mesh: usize, node: Option<usize>) -> Mat4 {
+        match (node.filter(|_| self.gpu.meshes[mesh].in_node_space), self.pose) {
+            (Some(node), Some(pose)) => pose.world_of(node),
+            (Some(node), None) => self.gpu.scene.nodes[node].world_matrix(),
+            (None, _) => Mat4::IDENTITY,
+        }
+    }
+
+    /// Whether a copy is turned inside out, given its [`Places::matrix`].
+    pub(super) fn is_mirrored(&self, mesh: usize, matrix: &Mat4) -> bool {
+        if self.gpu.meshes[mesh].in_node_space {
+            glam::Mat3A::from_mat4(*matrix).determinant() < 0.0
+        } else {
+            self.gpu.scene.is_kept && self.pose.is_some_and(|pose| pose.mirrors(mesh))
+        }
+    }
+
+    /// A box around a posed mesh, in its stored space.
+    pub(super) fn bounds(&self, mesh: usize) -> Bounds {
+        self.pose.map_or(self.gpu.meshes[mesh].bounds, |pose| pose.mesh_box(mesh))
+    }
+}
