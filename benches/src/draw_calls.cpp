@@ -93,9 +93,13 @@ struct Scene {
 
 static Scene *scenes[2];
 
+extern "C" void openContext() {
+    [[maybe_unused]] static MeshbufGl *context = offscreenOpen(64, 64);
+}
+
 // Returns whether the first two ways draw the same, and something.
 extern "C" bool openScene(const char *path, const float *camera) {
-    static MeshbufGl *context = offscreenOpen(64, 64);
+    openContext();
     MeshbufModel *model;
     size_t covered[2];
     check(meshbufLoadFile(path, nullptr, &model));
@@ -106,7 +110,7 @@ extern "C" bool openScene(const char *path, const float *camera) {
         scenes[0]->draw(way, camera, IDENTITY);
         covered[way] = coveredPixels();
     }
-    return context && covered[0] > 0 && covered[0] == covered[1];
+    return covered[0] > 0 && covered[0] == covered[1];
 }
 
 extern "C" size_t countCalls(int way) {

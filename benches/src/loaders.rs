@@ -29,10 +29,18 @@ pub const ALL: [(&str, Job); 7] = [
 
 pub const MESHBUF_SCENE: &str = "meshbuf, no images";
 
+pub const MESHBUF_KEPT: &str = "meshbuf, scene kept";
+
 pub const FLOOR: &str = "floor";
 
-pub const OTHERS: [(&str, Job); 2] =
-    [(FLOOR, floor), (MESHBUF_SCENE, |path| meshbuf(path, 0, meshbuf::TextureMode::Skip))];
+pub const OTHERS: [(&str, Job); 3] = [
+    (FLOOR, floor),
+    (MESHBUF_SCENE, |path| meshbuf(path, 0, meshbuf::TextureMode::Skip)),
+    (MESHBUF_KEPT, |path| {
+        let model = crate::scenes::load_kept(path.as_ref());
+        (model.count(meshbuf::Primitive::Triangles), model.vertex_count())
+    }),
+];
 
 /// What any loader must do on one thread: read the file, look at it, and fill new memory with the
 /// result, whose size is written beside the file.

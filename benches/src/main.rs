@@ -5,6 +5,7 @@ mod baking;
 mod counting;
 mod drawing;
 mod frames;
+mod levels;
 mod loaders;
 mod loading;
 mod scenes;
@@ -14,12 +15,13 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 12] = [
+const PARTS: [(&str, fn()); 13] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
     ("gltf", scenes::gltf),
     ("fbx", scenes::fbx),
+    ("levels", levels::run),
     ("scaling", loading::scaling),
     ("first-frame", drawing::first_frames),
     ("draw", drawing::draw_calls),

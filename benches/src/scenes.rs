@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// Returns the number of triangles, and the result to free.
-type Loader = fn(&Path) -> (usize, Box<dyn Any>);
+pub type Loader = fn(&Path) -> (usize, Box<dyn Any>);
 
 unsafe extern "C" {
     fn cgltfLoad(path: *const c_char, triangle_count: &mut usize) -> *mut c_void;
@@ -27,7 +27,7 @@ impl Drop for CgltfResult {
     }
 }
 
-fn cgltf(path: &Path) -> (usize, Box<dyn Any>) {
+pub fn cgltf(path: &Path) -> (usize, Box<dyn Any>) {
     let mut triangles = 0;
     // SAFETY: the path is a C string.
     let result = unsafe { cgltfLoad(c_path(path).as_ptr(), &mut triangles) };
@@ -46,13 +46,19 @@ fn load(path: &Path, threads: u32) -> Model {
     Model::load(path, &options).expect("meshbuf failed")
 }
 
+pub fn load_kept(path: &Path) -> Model {
+    let mut options = LoadOptions::default();
+    (options.threads, options.keep_scene) = (1, true);
+    Model::load(path, &options).expect("meshbuf failed")
+}
+
 fn meshbuf<const THREADS: u32>(path: &Path) -> (usize, Box<dyn Any>) {
     let model = load(path, THREADS);
     (model.count(Primitive::Triangles), Box::new(model))
 }
 
 /// The median milliseconds that each loader takes for its files.
-fn race<const N: usize>(jobs: [(Loader, &[PathBuf]); N]) -> [f64; N] {
+pub fn race<const N: usize>(jobs: [(Loader, &[PathBuf]); N]) -> [f64; N] {
     const LEAST_ROUNDS: usize = 31;
     let (began, mut times) = (Instant::now(), [const { Vec::new() }; N]);
     while times[0].len() < LEAST_ROUNDS || began.elapsed().as_secs() < 2 {
