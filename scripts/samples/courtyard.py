@@ -15,7 +15,9 @@ SIDE = 9
 
 def add_box(file: glb.Writer, name: str, size: list[float], color: list[float]) -> int:
     """A mesh whose origin is the middle of its lower left edge, where a door has its hinge."""
-    positions, normals, indices = [], [], []
+    positions: list[np.ndarray] = []
+    normals: list[np.ndarray] = []
+    indices: list[int] = []
     for axis, sign in itertools.product(range(3), (-1, 1)):
         normal, across, up = np.roll(np.eye(3), -axis, axis=0)
         indices += [len(positions) + corner for corner in (0, 1, 2, 0, 2, 3)]
