@@ -9,4 +9,6 @@ commit=bdb3df1
 echo "Building meshbuf 1.0 in $1"
 mkdir -p "$1"
 git archive "$commit" | tar -x -C "$1"
+# Otherwise Cargo takes it for a stray member of the workspace that the folder lies in.
+echo "[workspace]" >>"$1/Cargo.toml"
 cargo build --release --locked --manifest-path "$1/Cargo.toml" --target-dir "$1/target"
