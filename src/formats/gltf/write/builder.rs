@@ -182,10 +182,13 @@ impl<const N: usize> Summary<N> {
 
     fn include(&mut self, value: [f32; N]) {
         self.count += 1;
-        self.min = std::array::from_fn(|at| self.min[at].min(value[at]));
-        self.max = std::array::from_fn(|at| self.max[at].max(value[at]));
+        for ((min, max), component) in self.min.iter_mut().zip(&mut self.max).zip(value) {
+            (*min, *max) = (min.min(component), max.max(component));
+        }
     }
 
+    /// Inlined, Rust 1.95 at optimisation level 1 spills the range to a misaligned slot, and crashes.
+    #[inline(never)]
     fn write(
         &mut self,
         values: impl IntoIterator<Item = [f32; N]>,
