@@ -218,6 +218,6 @@ def test_render_looks_through_a_camera(tmp_path):
     red, green, _ = Image.open(out).getpixel((39, 28))
     assert red > 2 * green
     assert (
-        'the model has 0 "Intro"'
+        'the model has "Intro" (0)'
         in tool("render", path, "--camera", "x", "-o", out, status=2).stderr
     )

@@ -72,8 +72,11 @@ fn find_camera(model: &Model, wanted: &str) -> Result<usize, Failure> {
     let named = all.iter().position(|camera| node_name(camera) == wanted || camera.name == wanted);
     let found = named.or_else(|| all.iter().position(is_below)).or(wanted.parse().ok());
     found.filter(|&index| index < all.len()).ok_or_else(|| {
-        let names: Vec<_> =
-            all.iter().enumerate().map(|(at, own)| format!("{at} {:?}", node_name(own))).collect();
+        let names: Vec<_> = all
+            .iter()
+            .enumerate()
+            .map(|(at, own)| format!("{:?} ({at})", node_name(own)))
+            .collect();
         let names = if names.is_empty() { "none".into() } else { names.join(", ") };
         Failure::Usage(format!("there is no camera {wanted:?}; the model has {names}"))
     })

@@ -101,7 +101,11 @@ pub fn write_text(model: &Model, out: &mut impl Write) -> io::Result<()> {
             lines += 1;
         }
         if row.len() > MOST_PROPS_IN_A_ROW {
-            writeln!(out, "{indent}and {} more with meshes", row.len() - MOST_PROPS_IN_A_ROW)?;
+            writeln!(
+                out,
+                "{indent}and {} more with meshes, which --json lists",
+                row.len() - MOST_PROPS_IN_A_ROW
+            )?;
         }
         passed += row.len();
     }

@@ -9,7 +9,27 @@ use serde_json::{Map, Value, json};
 use ufbx::{Prop, PropFlags, PropType};
 
 pub(super) fn read(properties: &ufbx::Props, job: &mut Job) -> Result<Option<Extras>> {
+    read_beside(Map::new(), properties, job)
+}
+
+/// Those of a node. An LOD group's also tell from where on each level after the first is shown.
+pub(super) fn of_node(node: &ufbx::Node, job: &mut Job) -> Result<Option<Extras>> {
     let mut fields = Map::new();
+    if let Some(group) = node.all_attribs.iter().find_map(|own| ufbx::as_lod_group(own)) {
+        let name = if group.relative_distances { "lodScreenPercentages" } else { "lodDistances" };
+        fields.insert(
+            name.into(),
+            group.lod_levels.iter().skip(1).map(|level| level.distance).collect(),
+        );
+    }
+    read_beside(fields, &node.element.props, job)
+}
+
+fn read_beside(
+    mut fields: Map<String, Value>,
+    properties: &ufbx::Props,
+    job: &mut Job,
+) -> Result<Option<Extras>> {
     for own in properties.props.iter().filter(|own| own.flags.has_any(PropFlags::USER_DEFINED)) {
         memory::require_room(16 * (own.name.len() + own.value_str.len()))?;
         if own.type_ == PropType::Blob {

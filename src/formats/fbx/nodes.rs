@@ -57,7 +57,7 @@ fn read_node(node: &ufbx::Node, job: &mut Job) -> Result<SourceNode> {
         role,
         is_listed: !node.is_root || shows_something,
         visibility: Visibility::Inherited,
-        extras: extras::read(&node.element.props, job)?,
+        extras: extras::of_node(node, job)?,
     })
 }
 

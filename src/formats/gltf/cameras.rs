@@ -27,6 +27,10 @@ impl<'a> Definitions<'a> {
         })
     }
 
+    pub(super) fn camera_count(&self) -> usize {
+        self.cameras.as_ref().map_or(0, |all| all.len())
+    }
+
     /// Adds what a node carries. `number` is that node's among the scene's.
     pub(super) fn add(
         &self,

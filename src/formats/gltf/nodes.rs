@@ -11,6 +11,7 @@ use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::{Scene, Transform, Trs, Visibility, node_label};
 use glam::{Affine3A, Mat4, Vec3A};
+use std::collections::HashSet;
 
 /// The file's nodes in the order of a walk through their tree, which is the scene's order.
 pub(super) struct Tree<'a> {
@@ -124,7 +125,14 @@ impl<'a> Tree<'a> {
                 || label(&self.nodes, source),
                 job,
             )?;
-            let visibility = visibility(node);
+            let visibility = visibility(node).unwrap_or_else(|| {
+                let cause = format!(
+                    "the visibility of {} is neither true nor false, so it is shown",
+                    label(&self.nodes, source)
+                );
+                job.warn(WarningKind::Repaired, Place::Whole, cause);
+                Visibility::Inherited
+            });
             nodes.push(SourceNode {
                 name,
                 parent,
@@ -137,6 +145,27 @@ impl<'a> Tree<'a> {
             });
         }
         Ok(nodes)
+    }
+
+    /// Other scenes have a warning of their own, and a skin's joints need no scene.
+    pub(super) fn warn_of_unused(&self, root: &Root, camera_count: usize, job: &mut Job) {
+        let mut warn = |cause| job.warn(WarningKind::SkippedScene, Place::Whole, cause);
+        let has_content = |node: &schema::Node| {
+            node.mesh.is_some() || node.camera.is_some() || node.extras.is_some()
+        };
+        let mut lost = (0..self.nodes.len())
+            .filter(|&node| !self.is_shown[node] && has_content(&self.nodes[node]));
+        if let Some(first) = lost.next().filter(|_| root.scenes.len() == 1) {
+            let (count, first) = (1 + lost.count(), label(&self.nodes, first));
+            warn(format!(
+                "{count} of the file's nodes are in no scene and are left out, such as {first}"
+            ));
+        }
+        let carried: HashSet<_> =
+            self.nodes.iter().filter_map(|node| Some(node.camera?.0)).collect();
+        if let Some(camera) = (0..camera_count).find(|camera| !carried.contains(camera)) {
+            warn(format!("no node carries cameras[{camera}], so it is left out"));
+        }
     }
 
     pub(super) fn read_skin(&self, data: &Data, skin: &Object) -> Result<Temporary<SkinJoint>> {
@@ -182,11 +211,14 @@ fn find_parents(nodes: &Nodes) -> Result<Temporary<Option<usize>>> {
     Ok(parents)
 }
 
-fn visibility(node: &schema::Node) -> Visibility {
-    let is_off = node.extensions.is_some()
-        && Object::of_any(node.extensions).object(VISIBILITY).and_then(|own| own.field("visible"))
-            == Ok(Some(false));
-    if is_off { Visibility::HidesBranch } else { Visibility::Inherited }
+/// `None` if the node states it wrongly.
+fn visibility(node: &schema::Node) -> Option<Visibility> {
+    if node.extensions.is_none() {
+        return Some(Visibility::Inherited);
+    }
+    let stated =
+        Object::of_any(node.extensions).object(VISIBILITY).and_then(|own| own.field("visible"));
+    Some(if stated.ok()? == Some(false) { Visibility::HidesBranch } else { Visibility::Inherited })
 }
 
 /// By node, whether the scene lists it. A file without scenes shows every node.

@@ -62,6 +62,7 @@ fn read_scene<'d>(
         }
     }
     meshes.warn_of_unused(&tree, job)?;
+    tree.warn_of_unused(root, carried.camera_count(), job);
 
     let mut clips = clips::Reader::new(data, &tree, &targets)?;
     for (number, animation) in root.animations.iter().enumerate() {
