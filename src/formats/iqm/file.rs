@@ -71,6 +71,13 @@ impl<'a> File<'a> {
         LittleEndian::read_u32(&self.bytes[at..]) as usize
     }
 
+    /// Some exporters leave the count of a mesh in a file of clips alone.
+    pub(super) fn vertex_count(&self) -> usize {
+        let is_stale =
+            [field::ARRAY_COUNT, field::MESHES, field::TRIANGLES].map(|at| self.word(at)) == [0; 3];
+        if is_stale { 0 } else { self.word(field::VERTEX_COUNT) }
+    }
+
     pub(super) fn float(&self, at: usize) -> f32 {
         LittleEndian::read_f32(&self.bytes[at..])
     }

@@ -35,8 +35,7 @@ struct Record<'a> {
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let file = File::new(bytes)?;
     let (skeleton, animations) = clips::read(&file, job)?;
-    let mut surface =
-        Surface::new(Primitive::Triangles, file.word(field::VERTEX_COUNT), Corners::in_order(0));
+    let mut surface = Surface::new(Primitive::Triangles, file.vertex_count(), Corners::in_order(0));
     let layout = vertices::describe(&file, &mut surface, skeleton.joints.len(), job)?;
     surface.corners = read_corners(&file)?;
     surface.is_clockwise = true;
