@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The structs that a C program fills in, each of which gets an `_INIT` macro.
-const INPUT_STRUCTS: [&str; 18] = [
+const INPUT_STRUCTS: [&str; 19] = [
     "MeshbufLoadOptions",
     "MeshbufSaveOptions",
     "MeshbufFileCallbacks",
@@ -20,6 +20,7 @@ const INPUT_STRUCTS: [&str; 18] = [
     "MeshbufAnimation",
     "MeshbufTrack",
     "MeshbufVertexField",
+    "MeshbufJoinOptions",
     "MeshbufLayer",
     "MeshbufSkinTargets",
     "MeshbufGlOptions",

@@ -38,7 +38,7 @@ mod texture;
 #[doc(hidden)]
 pub mod tool;
 
-pub use animate::{Layer, Playback, Pose, SkinTargets, Strided};
+pub use animate::{JoinOptions, Layer, Playback, Pose, Reference, SkinTargets, Strided, Travel};
 pub use assemble::{ArrayType, VertexField};
 pub use base::error::{Error, ErrorKind, Place, Result};
 pub use base::limits::Limits;

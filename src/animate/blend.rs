@@ -1,10 +1,20 @@
-//! The second stage: a weighted mean of clips.
+//! Layers, and how a pose blends them.
 
+use super::mixing::{self, Sum, Weights};
 use super::sample::{Cue, Values, check_time};
 use super::{Playback, Pose};
 use crate::base::error::{Error, Result};
 use crate::model::{AnimationType, Trs};
-use glam::{Quat, Vec3A};
+
+/// What an additive layer takes as no change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reference {
+    /// Its own clip at time 0.
+    Start,
+    /// The rest pose.
+    Rest,
+}
 
 /// One clip's part in a blend.
 #[derive(Clone, Copy, Debug)]
@@ -24,9 +34,11 @@ pub struct Layer<'a> {
     pub joint_weights: Option<&'a [f32]>,
     /// Cover the layers before, fully at weight 1, instead of averaging with them.
     pub covers: bool,
+    /// Take no part in the mean, and afterwards add how the clip differs from this.
+    pub adds_from: Option<Reference>,
 }
 
-impl Layer<'_> {
+impl<'a> Layer<'a> {
     /// A layer over all joints that plays as its file says.
     pub fn new(animation: Option<usize>, seconds: f64, weight: f32) -> Self {
         Self {
@@ -37,57 +49,32 @@ impl Layer<'_> {
             weight,
             joint_weights: None,
             covers: false,
+            adds_from: None,
         }
+    }
+
+    fn cue(&self) -> Cue {
+        let Self { animation, mask, seconds, playback, .. } = *self;
+        Cue { animation, mask, seconds, playback }
+    }
+
+    fn weights(&self) -> Weights<'a> {
+        Weights { overall: self.weight, factors: self.joint_weights }
+    }
+
+    fn moves_vertices(&self, halves: AnimationType) -> bool {
+        halves.moves_vertices() && self.joint_weights.is_none()
     }
 
     fn total_after(&self, total: f32) -> f32 {
         if self.covers { 1.0 } else { total + self.weight }
     }
-}
 
-/// A sum of weighted transforms.
-#[derive(Clone, Copy)]
-struct Sum {
-    values: Trs,
-    weight: f32,
-}
-
-impl Sum {
-    const ZERO: Self = Self {
-        values: Trs {
-            translation: Vec3A::ZERO,
-            rotation: Quat::from_xyzw(0.0, 0.0, 0.0, 0.0),
-            scale: Vec3A::ZERO,
-        },
-        weight: 0.0,
-    };
-
-    fn add(&mut self, part: &Trs, weight: f32) {
-        let sum = &mut self.values;
-        sum.translation += part.translation * weight;
-        sum.rotation += part.rotation * weight.copysign(sum.rotation.dot(part.rotation));
-        sum.scale += part.scale * weight;
-        self.weight += weight;
-    }
-
-    fn add_layer(&mut self, part: &Trs, weight: f32, covers: bool, rest: &Trs) {
-        if weight > 0.0 && covers {
-            let below = std::mem::replace(self, Self::ZERO).mean(rest);
-            self.add(&below, 1.0 - weight.min(1.0));
-            self.add(part, weight.min(1.0));
-        } else if weight > 0.0 {
-            self.add(part, weight);
-        }
-    }
-
-    fn mean(&self, rest: &Trs) -> Trs {
-        let (sum, factor) = (&self.values, self.weight.recip());
-        let rotation = (sum.rotation * factor).normalize();
-        match rotation.is_finite() {
-            true => {
-                Trs { translation: sum.translation * factor, rotation, scale: sum.scale * factor }
-            }
-            false => *rest,
+    fn join(&self, sums: &mut [Sum], parts: &[Trs], rest: &[Trs]) {
+        if self.covers {
+            mixing::cover(sums, parts, self.weights(), rest);
+        } else {
+            mixing::accumulate(sums, parts, self.weights());
         }
     }
 }
@@ -125,17 +112,12 @@ impl Sums {
     }
 
     fn add_joints(&mut self, part: &Values, layer: &Layer, rest: &Values) {
-        for (joint, sum) in self.joints.iter_mut().enumerate() {
-            let weight = layer.weight * layer.joint_weights.map_or(1.0, |factors| factors[joint]);
-            sum.add_layer(&part.locals[joint], weight, layer.covers, &rest.locals[joint]);
-        }
+        layer.join(&mut self.joints, &part.locals, &rest.locals);
         self.skeletal_weight = layer.total_after(self.skeletal_weight);
     }
 
     fn add_frames(&mut self, part: &Values, layer: &Layer, rest: &Values) {
-        for (at, sum) in self.attachments.iter_mut().enumerate() {
-            sum.add_layer(&part.attachments[at], layer.weight, layer.covers, &rest.attachments[at]);
-        }
+        layer.join(&mut self.attachments, &part.attachments, &rest.attachments);
         self.frame_weight = layer.total_after(self.frame_weight);
         let share = (layer.weight / self.frame_weight).min(1.0);
         for (mean, part) in self.weights.iter_mut().zip(&part.weights) {
@@ -145,21 +127,15 @@ impl Sums {
 
     /// The rest pose fills in for the layers that lack a half, so that it fades with the others.
     fn finish(&mut self, values: &mut Values, rest: &Values) {
-        let filler = |weight: f32| {
-            Some(Layer::new(None, 0.0, self.total_weight.min(1.0) - weight))
-                .filter(|it| it.weight > 0.0)
-        };
-        let [skeletal, frame] = [self.skeletal_weight, self.frame_weight].map(filler);
-        skeletal.inspect(|layer| self.add_joints(rest, layer, rest));
-        frame.inspect(|layer| self.add_frames(rest, layer, rest));
-        for (means, sums, rest) in [
-            (&mut values.locals, &self.joints, &rest.locals),
-            (&mut values.attachments, &self.attachments, &rest.attachments),
-        ] {
-            for ((mean, sum), rest) in means.iter_mut().zip(sums).zip(rest) {
-                *mean = sum.mean(rest);
-            }
+        let whole = self.total_weight.min(1.0);
+        if self.skeletal_weight < whole {
+            self.add_joints(rest, &Layer::new(None, 0.0, whole - self.skeletal_weight), rest);
         }
+        if self.frame_weight < whole {
+            self.add_frames(rest, &Layer::new(None, 0.0, whole - self.frame_weight), rest);
+        }
+        mixing::take_means(&self.joints, &rest.locals, &mut values.locals);
+        mixing::take_means(&self.attachments, &rest.attachments, &mut values.attachments);
         values.weights.copy_from_slice(&self.weights);
     }
 }
@@ -174,33 +150,71 @@ impl Pose {
     /// The pose is unchanged if any layer is refused.
     pub(crate) fn blend_each<'a>(
         &mut self,
-        layers: impl Iterator<Item = Result<Layer<'a>>>,
+        layers: impl Iterator<Item = Result<Layer<'a>>> + Clone,
     ) -> Result<()> {
-        self.sums.clear(&self.rest);
-        for layer in layers {
-            let layer @ Layer { animation, mask, seconds, playback, .. } = layer?;
+        self.sums.clear(&self.player.rest);
+        let mut has_additive_layers = false;
+        for layer in layers.clone() {
+            let layer = layer?;
             self.check_layer(&layer)?;
-            if layer.weight == 0.0 {
-                continue;
+            has_additive_layers |= layer.adds_from.is_some();
+            if layer.weight > 0.0 && layer.adds_from.is_none() {
+                self.add_to_mean(&layer);
             }
-            let cue = Cue { animation, mask, seconds, playback };
-            let halves = self.scratch.sample(&self.animations, cue, &self.rest);
-            if halves.moves_joints() {
-                self.sums.add_joints(&self.scratch, &layer, &self.rest);
-            }
-            if halves.moves_vertices() && layer.joint_weights.is_none() {
-                self.sums.add_frames(&self.scratch, &layer, &self.rest);
-            }
-            self.sums.total_weight = layer.total_after(self.sums.total_weight);
         }
-        self.sums.finish(&mut self.values, &self.rest);
+        self.sums.finish(&mut self.values, &self.player.rest);
+        if has_additive_layers {
+            layers.flatten().for_each(|layer| self.add_difference(&layer));
+        }
         self.compose();
         Ok(())
+    }
+
+    fn add_to_mean(&mut self, layer: &Layer) {
+        let (part, rest) = (&mut self.scratch, &self.player.rest);
+        let halves = self.player.sample(layer.cue(), part);
+        if halves.moves_joints() {
+            self.sums.add_joints(part, layer, rest);
+        }
+        if layer.moves_vertices(halves) {
+            self.sums.add_frames(part, layer, rest);
+        }
+        self.sums.total_weight = layer.total_after(self.sums.total_weight);
+    }
+
+    fn add_difference(&mut self, layer: &Layer) {
+        let reference = match layer.adds_from.filter(|_| layer.weight > 0.0) {
+            None => return,
+            Some(Reference::Rest) => &self.player.rest,
+            Some(Reference::Start) => {
+                self.player.sample(Cue { seconds: 0.0, ..layer.cue() }, &mut self.reference);
+                &self.reference
+            }
+        };
+        let (values, part, weights) = (&mut self.values, &mut self.scratch, layer.weights());
+        let halves = self.player.sample(layer.cue(), part);
+        if halves.moves_joints() {
+            mixing::add_differences(&mut values.locals, &part.locals, &reference.locals, weights);
+        }
+        if layer.moves_vertices(halves) {
+            mixing::add_differences(
+                &mut values.attachments,
+                &part.attachments,
+                &reference.attachments,
+                weights,
+            );
+            for (at, weight) in values.weights.iter_mut().enumerate() {
+                *weight += (part.weights[at] - reference.weights[at]) * layer.weight;
+            }
+        }
     }
 
     fn check_layer(&self, layer: &Layer) -> Result<()> {
         self.check_animation(layer.animation)?;
         check_time(layer.seconds)?;
+        if layer.covers && layer.adds_from.is_some() {
+            return Err(Error::argument("a layer cannot both cover and add"));
+        }
         let (factors, joints) = (layer.joint_weights, self.values.locals.len());
         if let Some(count) = factors.map(<[_]>::len).filter(|&count| count != joints) {
             return Err(Error::argument(format!(

@@ -2,17 +2,19 @@
 
 use super::Pose;
 use crate::base::error::{Error, Result};
-use crate::model::{Bounds, PlacedMesh, bounds_of_copies};
+use crate::model::{Bounds, PlacedMesh, Skin, bounds_of_copies};
 use glam::{Mat4, Vec3, Vec3A};
 
 impl Pose {
-    /// The box around the posed vertices. It costs about as much as skinning their positions.
+    /// The box around the posed vertices. It costs about as much as skinning their positions, and
+    /// without memory for that it is the loose box.
     pub fn bounds(&self) -> Bounds {
+        let Ok(skin) = self.body.skin() else { return self.loose_bounds() };
         if self.nodes.scene.is_kept {
-            return self.exact_bounds(true);
+            return self.exact_bounds(skin, true);
         }
         let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
-        self.each_position(0..self.vertex_count(), |position| {
+        self.each_position(skin, 0..self.vertex_count(), |position| {
             (min, max) = (min.min(position), max.max(position));
         });
         Bounds::union(
@@ -22,7 +24,8 @@ impl Pose {
 
     /// The same, without what is hidden.
     pub fn shown_bounds(&self) -> Bounds {
-        self.exact_bounds(false)
+        let Ok(skin) = self.body.skin() else { return self.loose_shown_bounds() };
+        self.exact_bounds(skin, false)
     }
 
     /// A box that holds [`Pose::bounds`], for culling. It costs one box transform for each joint,
@@ -31,7 +34,7 @@ impl Pose {
         if self.nodes.scene.is_kept {
             return self.loose_bounds_by_mesh(true);
         }
-        self.around_joints(&self.skin.reach, self.shapes.reach)
+        self.around_joints(&self.body.reach, self.shapes.reach)
     }
 
     /// The same, without what is hidden.
@@ -42,7 +45,7 @@ impl Pose {
     /// For the copy of a mesh that a node shows: the matrix that takes its skinned vertices to model
     /// space, and a loose box around them there. A mesh in model space needs no node.
     pub fn placed_mesh(&self, node: Option<usize>, mesh: usize) -> Result<([f32; 16], Bounds)> {
-        let (all, nodes) = (&self.skin.meshes, &self.nodes.scene.nodes);
+        let (all, nodes) = (&self.body.meshes, &self.nodes.scene.nodes);
         let own = all.get(mesh).ok_or_else(|| Error::out_of_range("mesh", mesh, all.len()))?;
         match node {
             Some(node) if node >= nodes.len() => {
@@ -63,7 +66,7 @@ impl Pose {
 
     /// A loose box around a mesh's skinned vertices, in the space in which they are stored.
     pub(crate) fn mesh_box(&self, mesh: usize) -> Bounds {
-        let own = &self.skin.meshes[mesh];
+        let own = &self.body.meshes[mesh];
         if !own.is_skinned && !own.is_morphed {
             return own.bounds;
         }
@@ -72,7 +75,7 @@ impl Pose {
 
     /// Whether all joints of a skinned mesh mirror it.
     pub(crate) fn mirrors(&self, mesh: usize) -> bool {
-        let own = &self.skin.meshes[mesh];
+        let own = &self.body.meshes[mesh];
         own.is_skinned
             && own.joints.iter().all(|&(joint, _)| self.palette[joint].determinant() < 0.0)
     }
@@ -87,12 +90,12 @@ impl Pose {
         let Bounds { min, max } = Bounds::union(boxes.iter().map(moved));
         // A vertex is a mean of points in those boxes, times its total weight.
         let scaled = |total: f32| [min, max].map(|corner| Vec3::from(corner) * total);
-        Bounds::around(self.skin.totals.into_iter().flat_map(scaled))
+        Bounds::around(self.body.totals.into_iter().flat_map(scaled))
     }
 
     fn copy_matrix(&self, mesh: usize, node: Option<usize>) -> Mat4 {
         match node {
-            Some(node) if self.skin.meshes[mesh].in_node_space => self.world_of(node),
+            Some(node) if self.body.meshes[mesh].in_node_space => self.world_of(node),
             _ => Mat4::IDENTITY,
         }
     }
@@ -103,7 +106,7 @@ impl Pose {
         includes_hidden: bool,
     ) -> impl Iterator<Item = Mat4> + Clone {
         let is_hidden = move |node: Option<usize>| {
-            node.map_or(self.skin.meshes[mesh].hidden, |own| self.hides(own))
+            node.map_or(self.body.meshes[mesh].hidden, |own| self.hides(own))
         };
         let wanted =
             self.nodes.scene.copies(mesh).filter(move |&node| includes_hidden || !is_hidden(node));
@@ -111,34 +114,35 @@ impl Pose {
     }
 
     fn loose_bounds_by_mesh(&self, includes_hidden: bool) -> Bounds {
-        Bounds::union((0..self.skin.meshes.len()).flat_map(|mesh| {
+        Bounds::union((0..self.body.meshes.len()).flat_map(|mesh| {
             let own = self.mesh_box(mesh);
             self.copy_matrices(mesh, includes_hidden).map(move |matrix| own.moved(&matrix))
         }))
     }
 
-    fn exact_bounds(&self, includes_hidden: bool) -> Bounds {
-        let all = self.skin.meshes.iter().enumerate().filter(|_| self.vertex_count() > 0);
+    fn exact_bounds(&self, skin: &Skin, includes_hidden: bool) -> Bounds {
+        let all = self.body.meshes.iter().enumerate().filter(|_| self.vertex_count() > 0);
         let rigid = all.clone().filter(|(_, own)| !own.is_skinned && !own.is_morphed);
         let copies = rigid.flat_map(|(mesh, own)| {
-            let vertex = self.skin.vertices[own.runs[0].start as usize].position.into();
-            let cost = own.runs.iter().map(|run| run.len()).sum();
+            let vertex = skin.vertices[skin.runs[mesh][0].start as usize].position.into();
+            let cost = skin.runs[mesh].iter().map(|run| run.len()).sum();
             let placed =
                 move |matrix| PlacedMesh { mesh, matrix, bounds: own.bounds, vertex, cost };
             self.copy_matrices(mesh, includes_hidden).map(placed)
         });
-        let of_rigid = bounds_of_copies(copies, |copy| self.measure(copy.mesh, &copy.matrix));
+        let of_rigid = bounds_of_copies(copies, |copy| self.measure(skin, copy.mesh, &copy.matrix));
         let moving = all.filter(|(_, own)| own.is_skinned || own.is_morphed);
         let of_moving = moving.flat_map(|(mesh, _)| {
-            self.copy_matrices(mesh, includes_hidden).map(move |matrix| self.measure(mesh, &matrix))
+            self.copy_matrices(mesh, includes_hidden)
+                .map(move |matrix| self.measure(skin, mesh, &matrix))
         });
         Bounds::union(of_moving.chain(of_rigid))
     }
 
-    fn measure(&self, mesh: usize, matrix: &Mat4) -> Bounds {
+    fn measure(&self, skin: &Skin, mesh: usize, matrix: &Mat4) -> Bounds {
         let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
-        for run in &self.skin.meshes[mesh].runs {
-            self.each_position(run.start as usize..run.end as usize, |position| {
+        for run in &skin.runs[mesh] {
+            self.each_position(skin, run.start as usize..run.end as usize, |position| {
                 let position = matrix.transform_point3a(position);
                 (min, max) = (min.min(position), max.max(position));
             });

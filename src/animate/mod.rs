@@ -1,5 +1,8 @@
-//! Posing, in separate stages: sampling, blending, local to model space, and skinning. Once a pose
-//! exists, none of them allocates.
+//! Posing, in stages that are functions over slices: sampling (`keys`), blending (`mixing`), local to
+//! model space (`compose`) and skinning. A `Pose` owns the slices, and a frame allocates nothing.
+//!
+//! The stages are written on glam's vectors, which are SIMD registers where a processor has them, and
+//! `avx2` has wider loops for the two heaviest.
 
 mod attachments;
 #[cfg(target_arch = "x86_64")]
@@ -7,20 +10,38 @@ mod attachments;
 mod avx2;
 mod blend;
 mod bounds;
-mod clips;
+mod compose;
+mod copy;
 mod freeze;
+mod ik;
+mod join;
+mod keys;
+mod mixing;
 mod morphing;
 mod nodes;
 mod pose;
 mod prepare;
+mod reduce;
 mod root_motion;
 mod sample;
 mod skinning;
+mod space;
+mod travel;
 mod weights;
 
-pub use blend::Layer;
-pub(crate) use clips::change_space;
+pub use blend::{Layer, Reference};
+pub use join::JoinOptions;
 pub use pose::Pose;
 pub use sample::Playback;
 pub use skinning::{SkinTargets, Strided};
+pub(crate) use space::change_space;
+pub use travel::Travel;
 pub(crate) use weights::{WeightChange, WeightTracks, merge_changes};
+
+#[cfg(target_arch = "x86_64")]
+use avx2::run as with_wide_registers;
+
+#[cfg(not(target_arch = "x86_64"))]
+fn with_wide_registers(work: impl FnOnce()) {
+    work();
+}

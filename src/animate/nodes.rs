@@ -4,9 +4,10 @@
 //! node, and recomputes just the branches that have moved.
 
 use super::Pose;
+use super::copy::Pairing;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
-use crate::model::{Model, Node, Scene, Transform, Trs, Visibility, inverse};
+use crate::model::{Bone, Model, Node, Property, Scene, Transform, Trs, Visibility, inverse};
 use glam::Mat4;
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,29 +18,36 @@ pub(super) struct Nodes {
     pub(super) visibility: Vec<Visibility>,
     /// By node: whether it, or one above it, hides its whole branch.
     is_branch_hidden: Vec<bool>,
+    /// By node: whether the host has hidden it, and whether it has hidden that or one above it.
+    is_hidden_by_host: Vec<bool>,
+    is_branch_hidden_by_host: Vec<bool>,
     /// The rest is empty unless the scene is kept. By node: where the host has put it.
     moved: Vec<Option<Transform>>,
     worlds: Vec<Mat4>,
-    /// The nodes that are joints, and the joints that are no nodes, both with parents first.
-    joint_nodes: Vec<usize>,
-    joints_without_nodes: Vec<usize>,
+    /// By joint: the node that it is.
+    of_joint: Vec<Option<usize>>,
 }
 
 impl Nodes {
     pub(super) fn new(model: &Model) -> Result<Self> {
         let all = model.nodes();
         let movable = if model.keeps_scene() { all } else { &[] };
-        let mut has_node = memory::filled(!model.keeps_scene(), model.joints().len())?;
-        movable.iter().filter_map(|node| node.joint).for_each(|joint| has_node[joint] = true);
-        let joints = model.skeleton().bones.iter().map(|bone| bone.joint);
+        let mut of_joint =
+            memory::filled(None, if movable.is_empty() { 0 } else { model.joints().len() })?;
+        for (number, node) in movable.iter().enumerate() {
+            if let Some(joint) = node.joint {
+                of_joint[joint] = Some(number);
+            }
+        }
         let mut nodes = Self {
             scene: model.scene.clone(),
             visibility: all.iter().map(|node| node.visibility).gather()?,
             is_branch_hidden: memory::zeroed(all.len())?,
+            is_hidden_by_host: memory::zeroed(all.len())?,
+            is_branch_hidden_by_host: memory::zeroed(all.len())?,
             moved: memory::filled(None, movable.len())?,
             worlds: movable.iter().map(Node::world_matrix).gather()?,
-            joint_nodes: (0..movable.len()).filter(|&node| all[node].joint.is_some()).gather()?,
-            joints_without_nodes: joints.filter(|&joint| !has_node[joint]).gather()?,
+            of_joint,
         };
         nodes.spread_hiding(0..all.len());
         Ok(nodes)
@@ -47,10 +55,12 @@ impl Nodes {
 
     fn spread_hiding(&mut self, branch: Range<usize>) {
         for node in branch {
+            let inherited =
+                |marks: &[bool]| self.scene.nodes[node].parent.is_some_and(|parent| marks[parent]);
             self.is_branch_hidden[node] = self.visibility[node] == Visibility::HidesBranch
-                || self.scene.nodes[node]
-                    .parent
-                    .is_some_and(|parent| self.is_branch_hidden[parent]);
+                || inherited(&self.is_branch_hidden);
+            self.is_branch_hidden_by_host[node] =
+                self.is_hidden_by_host[node] || inherited(&self.is_branch_hidden_by_host);
         }
     }
 
@@ -70,11 +80,18 @@ impl Nodes {
         }
     }
 
-    /// Brings along all that hangs from the joints whose matrices have changed.
-    pub(super) fn follow(&mut self, joints: &[Mat4]) {
-        for at in 0..self.joint_nodes.len() {
-            let node = self.joint_nodes[at];
-            let matrix = joints[self.scene.nodes[node].joint.unwrap_or_default()];
+    pub(super) fn place_all(&mut self, joints: &[Mat4]) {
+        self.place(0..self.worlds.len(), joints);
+    }
+
+    /// Brings along all that hangs from those of these bones whose matrices have changed.
+    pub(super) fn follow(&mut self, bones: &[Bone], joints: &[Mat4]) {
+        if self.of_joint.is_empty() {
+            return;
+        }
+        for bone in bones {
+            let Some(node) = self.of_joint[bone.joint] else { continue };
+            let matrix = joints[bone.joint];
             if std::mem::replace(&mut self.worlds[node], matrix) == matrix {
                 continue;
             }
@@ -118,8 +135,8 @@ impl Pose {
     /// The attachment that a node is, if a clip has taken that from its place.
     fn moved_attachment(&self, node: &Node) -> Option<usize> {
         let attachment = node.attachment? as usize;
-        let [now, rest] =
-            [&self.values, &self.rest].map(|own| Transform::from(own.attachments[attachment]));
+        let [now, rest] = [&self.values, &self.player.rest]
+            .map(|own| Transform::from(own.attachments[attachment]));
         (now != rest).then_some(attachment)
     }
 
@@ -151,22 +168,52 @@ impl Pose {
         let (local, branch) = (Trs::from(transform), self.nodes.scene.branch(node));
         match joint {
             Some(joint) => {
-                (self.values.locals[joint], self.rest.locals[joint]) = (local, local);
-                self.compose_branch(branch.clone());
+                // What the host has only read and given back may be a clip's doing, and must not last.
+                let now = std::mem::replace(&mut self.values.locals[joint], local);
+                for property in Property::ALL {
+                    let value = property.of(&local);
+                    let is_normalized_again =
+                        property == Property::Rotation && property.is_near(value, &now);
+                    if value != property.of(&now) && !is_normalized_again {
+                        property.set(&mut self.player.rest.locals[joint], value);
+                    }
+                }
+                self.compose_branch(joint);
             }
-            None => self.nodes.moved[node] = Some(local.into()),
+            None => {
+                self.nodes.moved[node] = Some(local.into());
+                self.nodes.place(branch, &self.matrices);
+            }
         }
-        self.nodes.place(branch, &self.matrices);
         Ok(())
     }
 
-    fn compose_branch(&mut self, branch: Range<usize>) {
-        let of_nodes = self.nodes.scene.nodes[branch].iter().filter_map(|node| node.joint);
-        for joint in of_nodes.chain(self.nodes.joints_without_nodes.iter().copied()) {
-            let (own, local) = (&self.skeleton.joints[joint], self.values.locals[joint].matrix());
-            self.matrices[joint] = own.parent.map_or(local, |parent| self.matrices[parent] * local);
-            self.palette[joint] = self.matrices[joint] * Mat4::from_cols_array(&own.inverse_bind);
+    /// Takes on what the host has moved and hidden in another pose. The matrices are left for later.
+    pub(super) fn copy_nodes(&mut self, other: &Self, pairing: &Pairing) {
+        let (ours, theirs) = (&mut self.nodes, &other.nodes);
+        ours.moved.fill(None);
+        ours.is_hidden_by_host.fill(false);
+        for (visibility, node) in ours.visibility.iter_mut().zip(&ours.scene.nodes) {
+            *visibility = node.visibility;
         }
+        for (number, node) in theirs.scene.nodes.iter().enumerate() {
+            let Some(own) = pairing.of(number) else { continue };
+            ours.is_hidden_by_host[own] = theirs.is_hidden_by_host[number];
+            if theirs.visibility[number] != node.visibility {
+                ours.visibility[own] = theirs.visibility[number];
+            }
+            let moved = match node.joint {
+                Some(joint) => Some(Transform::from(other.player.rest.locals[joint]))
+                    .filter(|&rest| rest != other.player.skeleton.rest[joint].into()),
+                None => theirs.moved.get(number).copied().flatten(),
+            };
+            match (moved.filter(|_| ours.scene.is_kept), ours.scene.nodes[own].joint) {
+                (Some(local), Some(joint)) => self.player.rest.locals[joint] = Trs::of_unit(local),
+                (Some(local), None) => ours.moved[own] = Some(local),
+                (None, _) => {}
+            }
+        }
+        ours.spread_hiding(0..ours.visibility.len());
     }
 
     /// Whether a node is hidden, by itself or by one above it.
@@ -178,12 +225,17 @@ impl Pose {
         self.nodes.is_branch_hidden[node] || self.nodes.visibility[node] == Visibility::HidesItself
     }
 
+    pub(crate) fn is_hidden_by_host(&self, node: usize) -> bool {
+        self.nodes.is_branch_hidden_by_host[node]
+    }
+
     /// Hides a node with all below it, or takes that back. It starts as the file has it. A node that
     /// is shown again stays hidden while one above it is.
     pub fn set_node_hidden(&mut self, node: usize, hidden: bool) -> Result<()> {
         self.nodes.get(node)?;
         self.nodes.visibility[node] =
             if hidden { Visibility::HidesBranch } else { Visibility::Inherited };
+        self.nodes.is_hidden_by_host[node] = hidden;
         self.nodes.spread_hiding(self.nodes.scene.branch(node));
         Ok(())
     }

@@ -1,22 +1,25 @@
-//! One instance's animation state, and the third stage: from local transforms to matrices.
+//! One instance's animation state, which owns the slices that the stages work on.
 
 use super::blend::Sums;
+use super::compose::{compose, times};
 use super::morphing::ActiveShapes;
 use super::nodes::Nodes;
-use super::sample::{Cue, Playback, Values, check_time};
+use super::sample::{Cue, Playback, Player, Values, check_time};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
-use crate::model::{Animation, AnimationType, Identity, Model, Morphs, Skeleton, Skin, Transform};
-use glam::{Mat4, Vec4};
+use crate::model::{AnimationType, Body, Identity, Model, Morphs, Transform};
+use glam::Mat4;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// A cross-fade, and what it leaves behind.
 #[derive(Clone, Copy)]
-struct Fade {
+pub(super) struct Fade {
     /// The clip that plays on, at its time when the fade began. Without one, the pose as it stood.
-    outgoing: Option<Cue>,
-    seconds: f64,
+    pub(super) outgoing: Option<Cue>,
+    /// The time of the new clip when the fade began.
+    pub(super) start: f64,
+    pub(super) seconds: f64,
 }
 
 /// One instance of a model in motion. It shares the model's data and starts in the rest pose.
@@ -25,48 +28,43 @@ struct Fade {
 #[derive(Clone)]
 pub struct Pose {
     owner: Identity,
-    pub(crate) skeleton: Arc<Skeleton>,
-    pub(super) animations: Arc<[Animation]>,
-    pub(super) skin: Arc<Skin>,
+    pub(super) player: Player,
+    pub(super) body: Arc<Body>,
     pub(super) morphs: Arc<Morphs>,
-    /// The host can move the nodes of a kept scene, and so change where they rest.
-    pub(super) rest: Values,
-    cue: Cue,
+    pub(super) cue: Cue,
     /// How the pose was last sampled, if it still is just that.
-    sampled: Option<Cue>,
-    fade: Option<Fade>,
+    pub(super) sampled: Option<Cue>,
+    pub(super) fade: Option<Fade>,
     pub(super) values: Values,
-    frozen: Values,
+    /// The values as they stood when the fade began.
+    pub(super) frozen: Values,
+    /// Room for a sample of another clip, and for the reference of an additive one.
     pub(super) scratch: Values,
+    pub(super) reference: Values,
     pub(super) sums: Sums,
     pub(super) nodes: Nodes,
     pub(super) matrices: Vec<Mat4>,
     /// With one more at the end, the identity, for vertices without weights.
     pub(super) palette: Vec<Mat4>,
+    /// Whether the host has set matrices or the palette, which then do not follow from `values`.
+    pub(super) has_overrides: bool,
     pub(super) attachments: Vec<Mat4>,
     pub(crate) shapes: ActiveShapes,
 }
 
 impl Pose {
-    /// The first pose of a model also prepares its vertices for skinning, for all poses to share.
+    /// A pose at rest. The first of a model also measures its vertices, for all poses to share.
     pub fn new(model: &Model) -> Result<Self> {
-        let skin = match model.geometry.skin().get() {
-            Some(skin) => skin,
-            None => {
-                Skin::new(model).map(|skin| model.geometry.skin().get_or_init(|| Arc::new(skin)))?
-            }
-        };
-        let places = model.joints().len() + model.attachments().len();
+        let (body, joints) = (model.body()?.clone(), model.joints().len());
+        let places = joints + model.attachments().len();
         memory::require_room(
             512 * places + 32 * (model.morphs().weight_count + model.morphs().shapes.len()),
         )?;
-        let (joints, rest) =
-            (model.joints().len(), Values::at_rest(model.skeleton(), model.morphs()));
+        let player = Player::new(model)?;
+        let rest = &player.rest;
         let mut pose = Self {
             owner: model.geometry.identity().clone(),
-            skeleton: model.skeleton().clone(),
-            animations: model.rig.animations.clone(),
-            skin: skin.clone(),
+            body,
             morphs: model.morphs().clone(),
             cue: Cue::default(),
             sampled: None,
@@ -74,11 +72,13 @@ impl Pose {
             values: rest.clone(),
             frozen: rest.clone(),
             scratch: rest.clone(),
-            sums: Sums::new(&rest),
-            rest,
+            reference: rest.clone(),
+            sums: Sums::new(rest),
+            player,
             nodes: Nodes::new(model)?,
             matrices: vec![Mat4::IDENTITY; joints],
             palette: vec![Mat4::IDENTITY; joints + 1],
+            has_overrides: false,
             attachments: vec![Mat4::IDENTITY; model.attachments().len()],
             shapes: ActiveShapes::new(model.morphs()),
         };
@@ -106,16 +106,39 @@ impl Pose {
         mask: Option<AnimationType>,
         seconds: f64,
     ) -> Result<()> {
+        self.cross_fade_at(animation, mask, seconds, 0.0)
+    }
+
+    /// The same, but the clip starts at the time `start`, and the fade ends `seconds` after that.
+    pub fn cross_fade_at(
+        &mut self,
+        animation: Option<usize>,
+        mask: Option<AnimationType>,
+        seconds: f64,
+        start: f64,
+    ) -> Result<()> {
         self.check_animation(animation)?;
+        check_time(start)?;
         if !(0.0..=f64::MAX).contains(&seconds) {
             return Err(Error::argument(format!(
                 "the fade lasts {seconds} seconds; it must be 0 or more"
             )));
         }
         self.frozen.copy_from(&self.values);
-        self.fade = (seconds > 0.0).then_some(Fade { outgoing: self.sampled, seconds });
+        self.fade = (seconds > 0.0).then_some(Fade { outgoing: self.sampled, start, seconds });
         (self.cue.animation, self.cue.mask) = (animation, mask);
-        self.set_time(0.0)
+        self.set_time(start)
+    }
+
+    /// The time at which a clip is as far through as the current one is. A fade that starts there
+    /// keeps the feet of two gaits in step.
+    pub fn matching_time(&self, animation: usize) -> Result<f64> {
+        self.check_animation(Some(animation))?;
+        let (clips, Cue { seconds, playback, .. }) = (&self.player.animations, self.cue);
+        let now = self.cue.animation.map(|current| clips[current].position(seconds, playback));
+        let phase = now.filter(|now| now.length > 0.0).map_or(0.0, |now| now.time / now.length);
+        let (rate, length) = clips[animation].rate_and_length(clips[animation].repeats(playback));
+        Ok(phase * length / f64::from(rate))
     }
 
     /// Chooses what time does past the ends of a clip, from the next time that is set.
@@ -142,59 +165,63 @@ impl Pose {
     }
 
     fn sample(&mut self) {
-        #[cfg(target_arch = "x86_64")]
-        super::avx2::run(
-            #[inline(always)]
-            || self.sample_inline(),
-        );
-        #[cfg(not(target_arch = "x86_64"))]
-        self.sample_inline();
-    }
-
-    #[inline(always)]
-    fn sample_inline(&mut self) {
         let now = self.cue.seconds;
-        self.values.sample(&self.animations, self.cue, &self.rest);
-        self.fade.take_if(|fade| now >= fade.seconds);
-        if let Some(Fade { outgoing, seconds }) = self.fade {
+        self.player.sample(self.cue, &mut self.values);
+        self.fade.take_if(|fade| now - fade.start >= fade.seconds);
+        if let Some(Fade { outgoing, start, seconds }) = self.fade {
+            let elapsed = now - start;
             let from = outgoing.map_or(&self.frozen, |cue| {
-                let cue = Cue { seconds: cue.seconds + now, ..cue };
-                self.scratch.sample(&self.animations, cue, &self.rest);
+                self.player
+                    .sample(Cue { seconds: cue.seconds + elapsed, ..cue }, &mut self.scratch);
                 &self.scratch
             });
-            self.values.fade_from(from, (now / seconds).max(0.0) as f32);
+            self.values.fade_from(from, (elapsed / seconds).max(0.0) as f32);
         }
         self.compose();
         self.sampled = self.fade.is_none().then_some(self.cue);
     }
 
-    /// Composes matrices rather than transforms: a parent's uneven scale shears its children.
-    #[inline(always)]
+    /// Brings all that follows from `values` up to date.
     pub(super) fn compose(&mut self) {
-        self.sampled = None;
-        let (matrices, palette) = (self.matrices.as_mut_slice(), self.palette.as_mut_slice());
-        // Three short loops beat one long one, which would wait on its own results.
-        for (matrix, local) in matrices.iter_mut().zip(&self.values.locals) {
-            *matrix = local.matrix();
-        }
-        for &joint in &self.skeleton.stretched {
-            matrices[joint] = self.skeleton.stretched_matrix(joint, &self.values.locals[joint]);
-        }
-        for bone in &self.skeleton.bones {
-            if let Some(parent) = bone.parent {
-                matrices[bone.joint] = times(&matrices[parent], &matrices[bone.joint]);
-            }
-        }
-        for bone in &self.skeleton.bones {
-            palette[bone.joint] = times(&matrices[bone.joint], &bone.inverse_bind);
-        }
+        (self.sampled, self.has_overrides) = (None, false);
+        let (skeleton, locals) = (&*self.player.skeleton, &self.values.locals);
+        compose(skeleton, &skeleton.bones, locals, &mut self.matrices, &mut self.palette);
         self.place_attachments();
-        self.nodes.follow(&self.matrices);
+        self.nodes.follow(&self.player.skeleton.bones, &self.matrices);
         self.shapes.update(&self.morphs, &self.values.weights);
     }
 
+    /// The same after the local transforms of only these joints have changed.
+    pub(super) fn compose_branches(&mut self, joints: Range<usize>) {
+        // Each branch costs a pass over the attachments, and branches may lie within each other.
+        const FEW: usize = 4;
+        if self.has_overrides || joints.len() > FEW {
+            return self.compose();
+        }
+        self.sampled = None;
+        joints.for_each(|joint| self.compose_branch(joint));
+    }
+
+    pub(super) fn compose_branch(&mut self, top: usize) {
+        let (skeleton, values) = (&*self.player.skeleton, &self.values);
+        compose(
+            skeleton,
+            skeleton.branch(top),
+            &values.locals,
+            &mut self.matrices,
+            &mut self.palette,
+        );
+        for (at, attachment) in skeleton.attachments.iter().enumerate() {
+            if attachment.influences.iter().any(|own| skeleton.is_in_branch(own.joint.into(), top))
+            {
+                self.attachments[at] = attachment.posed(&values.attachments[at], &self.palette);
+            }
+        }
+        self.nodes.follow(skeleton.branch(top), &self.matrices);
+    }
+
     fn place_attachments(&mut self) {
-        let sources = self.skeleton.attachments.iter().zip(&self.values.attachments);
+        let sources = self.player.skeleton.attachments.iter().zip(&self.values.attachments);
         for (matrix, (attachment, transform)) in self.attachments.iter_mut().zip(sources) {
             *matrix = attachment.posed(transform, &self.palette);
         }
@@ -218,11 +245,11 @@ impl Pose {
     ) -> Result<()> {
         let range = self.joint_range(first, transforms.len())?;
         require_finite(transforms.clone().all(|transform| transform.is_finite()))?;
-        self.values.locals[range]
+        self.values.locals[range.clone()]
             .iter_mut()
             .zip(transforms)
             .for_each(|(local, new)| *local = new.into());
-        self.compose();
+        self.compose_branches(range);
         Ok(())
     }
 
@@ -255,12 +282,23 @@ impl Pose {
         let range = self.joint_range(first, matrices.len())?;
         require_finite(matrices.as_flattened().iter().all(|value| value.is_finite()))?;
         bytemuck::cast_slice_mut(&mut self.matrices[range.clone()]).copy_from_slice(matrices);
-        for bone in self.skeleton.bones.iter().filter(|bone| range.contains(&bone.joint)) {
-            self.palette[bone.joint] = times(&self.matrices[bone.joint], &bone.inverse_bind);
-        }
-        self.place_attachments();
-        self.nodes.follow(&self.matrices);
+        self.derive_palette(range);
+        self.follow_overrides();
         Ok(())
+    }
+
+    pub(super) fn derive_palette(&mut self, joints: Range<usize>) {
+        let skeleton = &self.player.skeleton;
+        for joint in joints {
+            self.palette[joint] =
+                times(&self.matrices[joint], &skeleton.branch(joint)[0].inverse_bind);
+        }
+    }
+
+    pub(super) fn follow_overrides(&mut self) {
+        self.has_overrides = true;
+        self.place_attachments();
+        self.nodes.follow(&self.player.skeleton.bones, &self.matrices);
     }
 
     /// For each joint, the matrix that takes its vertices from the bind pose to this one.
@@ -273,11 +311,12 @@ impl Pose {
         let range = self.joint_range(first, matrices.len())?;
         require_finite(matrices.as_flattened().iter().all(|value| value.is_finite()))?;
         bytemuck::cast_slice_mut(&mut self.palette[range]).copy_from_slice(matrices);
+        self.has_overrides = true;
         Ok(())
     }
 
     pub(super) fn check_animation(&self, animation: Option<usize>) -> Result<()> {
-        let count = self.animations.len();
+        let count = self.player.animations.len();
         animation
             .filter(|&clip| clip >= count)
             .map_or(Ok(()), |clip| Err(Error::out_of_range("animation", clip, count)))
@@ -302,18 +341,6 @@ impl Pose {
     }
 }
 
-fn require_finite(all_finite: bool) -> Result<()> {
+pub(super) fn require_finite(all_finite: bool) -> Result<()> {
     if all_finite { Ok(()) } else { Err(Error::argument("a value is not finite")) }
-}
-
-/// The product with a matrix whose last row is 0, 0, 0, 1.
-#[inline(always)]
-fn times(left: &Mat4, right: &Mat4) -> Mat4 {
-    let column = |it: &Vec4| left.x_axis * it.x + left.y_axis * it.y + left.z_axis * it.z;
-    Mat4::from_cols(
-        column(&right.x_axis),
-        column(&right.y_axis),
-        column(&right.z_axis),
-        column(&right.w_axis) + left.w_axis,
-    )
 }

@@ -1,10 +1,14 @@
-//! The first stage: what a clip sets at a time.
+//! Time, and what a clip sets at one.
 
+use super::keys::{self, Rows};
+use super::mixing;
+use super::travel::Travel;
 use crate::base::error::{Error, Result};
 use crate::model::{
-    Animation, AnimationType, Curves, Driver, JointKeys, Keys, Moment, Morphs, Motion, Skeleton,
-    Trs,
+    Animation, AnimationType, Axis, Curves, Driver, Model, Moment, Morphs, Motion, Packed,
+    Skeleton, Trs,
 };
+use std::sync::Arc;
 
 /// What time does past the ends of a clip.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,10 +24,10 @@ pub enum Playback {
 }
 
 pub(super) fn check_time(seconds: f64) -> Result<()> {
-    match seconds.is_finite() {
-        true => Ok(()),
-        false => Err(Error::argument(format!("the time is {seconds}; it must be finite"))),
+    if !seconds.is_finite() {
+        return Err(Error::argument(format!("the time is {seconds}; it must be finite")));
     }
+    Ok(())
 }
 
 /// A clip, or the rest pose, at one time.
@@ -45,7 +49,7 @@ pub(super) struct Values {
 }
 
 impl Values {
-    pub(super) fn at_rest(skeleton: &Skeleton, morphs: &Morphs) -> Self {
+    fn at_rest(skeleton: &Skeleton, morphs: &Morphs) -> Self {
         let weights = (0..morphs.weight_count).map(|it| morphs.rest_weight(it)).collect();
         let attachments = skeleton.attachments.iter().map(|it| it.rest.into()).collect();
         Self { locals: skeleton.rest.clone(), attachments, weights }
@@ -57,56 +61,74 @@ impl Values {
         self.weights.copy_from_slice(&other.weights);
     }
 
-    /// Returns the halves that the cue plays. The rest pose has both.
-    #[inline(always)]
-    pub(super) fn sample(&mut self, clips: &[Animation], cue: Cue, rest: &Self) -> AnimationType {
-        let Some(clip) = cue.animation.map(|clip| &clips[clip]) else {
-            self.copy_from(rest);
-            return cue.mask.unwrap_or(AnimationType::Both);
-        };
-        let (halves, time) =
-            (clip.kind.masked(cue.mask), clip.position(cue.seconds, cue.playback).1);
-        match &clip.motion {
-            Motion::Rows { keys, first_frame } => {
-                let rows = Rows::new(keys, *first_frame, clip.frames, time);
-                for (joint, local) in self.locals.iter_mut().enumerate() {
-                    *local = rows.joint(joint);
-                }
-                self.attachments.copy_from_slice(&rest.attachments);
-                self.weights.copy_from_slice(&rest.weights);
-            }
-            Motion::Curves(curves) => {
-                self.copy_from(rest);
-                let moment = Moment::At(time as f32);
-                if halves.moves_joints() {
-                    drive(&mut self.locals, &curves.joints, moment);
-                }
-                if halves.moves_vertices() {
-                    drive(&mut self.attachments, &curves.attachments, moment);
-                    curves.set_weights(&mut self.weights, moment);
-                }
-            }
-        }
-        halves
-    }
-
     /// `share` is what remains of these values; `other` gets the rest.
-    #[inline(always)]
     pub(super) fn fade_from(&mut self, other: &Self, share: f32) {
-        for (ours, theirs) in
-            [(&mut self.locals, &other.locals), (&mut self.attachments, &other.attachments)]
-        {
-            ours.iter_mut().zip(theirs).for_each(|(to, from)| *to = from.lerp(to, share));
-        }
+        mixing::fade(&mut self.locals, &other.locals, share);
+        mixing::fade(&mut self.attachments, &other.attachments, share);
         for (to, from) in self.weights.iter_mut().zip(&other.weights) {
             *to = from + (*to - from) * share;
         }
     }
 }
 
-fn drive(transforms: &mut [Trs], drivers: &[Driver], moment: Moment) {
-    for Driver { target, property, curve } in drivers {
-        property.set(&mut transforms[*target], curve.sample(moment));
+/// All that turns a cue into values.
+#[derive(Clone)]
+pub(super) struct Player {
+    pub(super) skeleton: Arc<Skeleton>,
+    pub(super) animations: Arc<[Animation]>,
+    /// The host can move the nodes of a kept scene, and so change where they rest.
+    pub(super) rest: Values,
+    has_fixed_rest: bool,
+    pub(super) in_place: Option<Travel>,
+    up_axis: Axis,
+}
+
+impl Player {
+    pub(super) fn new(model: &Model) -> Result<Self> {
+        Ok(Self {
+            skeleton: model.skeleton().clone(),
+            animations: model.rig.detached_animations()?,
+            rest: Values::at_rest(model.skeleton(), model.morphs()),
+            has_fixed_rest: !model.keeps_scene(),
+            in_place: None,
+            up_axis: model.up_axis(),
+        })
+    }
+
+    /// Returns the halves that the cue plays. The rest pose has both.
+    pub(super) fn sample(&self, cue: Cue, out: &mut Values) -> AnimationType {
+        let Some(clip) = cue.animation.map(|clip| &self.animations[clip]) else {
+            out.copy_from(&self.rest);
+            return cue.mask.unwrap_or(AnimationType::Both);
+        };
+        let (halves, time) =
+            (clip.kind.masked(cue.mask), clip.position(cue.seconds, cue.playback).time);
+        // A whole crowd finds the skeleton's own copy in the cache.
+        let rest = if self.has_fixed_rest { &self.skeleton.rest } else { &self.rest.locals };
+        out.attachments.copy_from_slice(&self.rest.attachments);
+        out.weights.copy_from_slice(&self.rest.weights);
+        match &clip.motion {
+            Motion::Rows { keys, first_frame } => {
+                Rows::new(keys, *first_frame, clip.frames, time).sample(&mut out.locals);
+            }
+            Motion::Packed(Packed { joints, others }) => {
+                out.locals.copy_from_slice(rest);
+                if halves.moves_joints() {
+                    keys::sample_tables(joints, time as f32, &mut out.locals);
+                }
+                if halves.moves_vertices() {
+                    let moment = Moment::At(time as f32);
+                    for Driver { target, property, curve } in &others.attachments {
+                        property.set(&mut out.attachments[*target], curve.sample(moment));
+                    }
+                    others.set_weights(&mut out.weights, moment);
+                }
+            }
+        }
+        if let Some(travel) = self.in_place.filter(|_| halves.moves_joints()) {
+            travel.remove(clip, &self.skeleton, self.up_axis, rest, &mut out.locals);
+        }
+        halves
     }
 }
 
@@ -119,53 +141,34 @@ impl Curves {
         for sequence in &self.sequences {
             let (last, next, share) = moment.between(&sequence.times);
             for (key, share) in [(last, 1.0 - share), (next, share)] {
-                sequence.weights[key].inspect(|&weight| weights[weight as usize] += share);
+                if let Some(weight) = sequence.weights[key] {
+                    weights[weight as usize] += share;
+                }
             }
         }
     }
 }
 
-/// The two rows around one time.
-struct Rows<'a> {
-    tracks: &'a [JointKeys],
-    before: &'a [Trs],
-    after: &'a [Trs],
-    share: f32,
-}
-
-impl<'a> Rows<'a> {
-    #[inline(always)]
-    fn new(keys: &'a Keys, first_frame: usize, frames: usize, frame: f64) -> Self {
-        let before = (frame as usize).min(frames - 1);
-        let after = if before + 1 < frames { before + 1 } else { 0 };
-        Self {
-            tracks: &keys.tracks,
-            before: keys.row(first_frame + before),
-            after: keys.row(first_frame + after),
-            share: (frame - before as f64) as f32,
-        }
-    }
-
-    #[inline(always)]
-    fn joint(&self, joint: usize) -> Trs {
-        match self.tracks[joint] {
-            JointKeys::Still(still) => still,
-            JointKeys::Moving(column) => self.before[column].lerp(&self.after[column], self.share),
-        }
-    }
+/// Where a time falls in a clip.
+pub(super) struct Position {
+    /// How often the clip has played through.
+    pub(super) loops: f64,
+    /// Both are in the clip's own units.
+    pub(super) time: f64,
+    pub(super) length: f64,
 }
 
 impl Animation {
-    /// How many times the clip has played through, and where it then is, in its own units.
-    pub(super) fn position(&self, seconds: f64, playback: Playback) -> (f64, f64) {
-        let repeats = playback == Playback::Loop || playback == Playback::AsFile && self.loops;
-        let (rate, length) = match &self.motion {
-            Motion::Rows { .. } => (self.fps, (self.frames - usize::from(!repeats)) as f64),
-            Motion::Curves(curves) => (curves.rate, curves.length.into()),
-        };
+    pub(super) fn repeats(&self, playback: Playback) -> bool {
+        playback == Playback::Loop || playback == Playback::AsFile && self.loops
+    }
+
+    pub(super) fn position(&self, seconds: f64, playback: Playback) -> Position {
+        let repeats = self.repeats(playback);
+        let (rate, length) = self.rate_and_length(repeats);
         let time = (seconds * f64::from(rate)).clamp(-1e18, 1e18);
-        let cycles = if repeats && length > 0.0 { (time / length).floor() } else { 0.0 };
-        (cycles, (time - cycles * length).clamp(0.0, length))
+        let loops = if repeats && length > 0.0 { (time / length).floor() } else { 0.0 };
+        Position { loops, time: (time - loops * length).clamp(0.0, length), length }
     }
 
     /// One joint alone, at a time in the clip's own units.
@@ -174,10 +177,8 @@ impl Animation {
             Motion::Rows { keys, first_frame } => {
                 Rows::new(keys, *first_frame, self.frames, time).joint(joint)
             }
-            Motion::Curves(curves) => {
-                for Driver { property, curve, .. } in curves.drivers_of(joint) {
-                    property.set(&mut rest, curve.sample(Moment::At(time as f32)));
-                }
+            Motion::Packed(packed) => {
+                keys::sample_joint(&packed.joints, time as f32, joint, &mut rest);
                 rest
             }
         }

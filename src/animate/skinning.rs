@@ -5,7 +5,7 @@
 use super::Pose;
 use super::morphing::{GROUP, Group, Morpher};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::model::{BATCH_MIXES, Mix};
+use crate::model::{BATCH_MIXES, Mix, Skin};
 use glam::{Mat3A, Mat4, Vec3A};
 use std::cell::Cell;
 use std::ops::Range;
@@ -88,12 +88,14 @@ impl Blended {
 impl Pose {
     /// The number of vertices that skinning writes.
     pub fn vertex_count(&self) -> usize {
-        self.skin.vertex_count
+        self.body.vertex_count
     }
 
     /// Writes the posed vertices, in model space; those of a mesh in its nodes' space stay there.
+    ///
+    /// The first call for a model arranges its vertices, for all its poses to share.
     pub fn skin(&self, targets: &SkinTargets) -> Result<()> {
-        let (skin, count) = (&*self.skin, self.vertex_count());
+        let (skin, count) = (self.body.skin()?, self.vertex_count());
         targets.positions.map_or(Ok(()), |it| it.check("positions", 3, count, count))?;
         targets.normals.map_or(Ok(()), |it| {
             it.check("normals", 3, count, count * usize::from(skin.has_normals))
@@ -102,20 +104,20 @@ impl Pose {
             .tangents
             .map_or(Ok(()), |it| it.check("tangents", 4, count, skin.tangents.len()))?;
         #[cfg(target_arch = "x86_64")]
-        if super::avx2::skin(self, targets) {
+        if super::avx2::skin(self, skin, targets) {
             return Ok(());
         }
-        self.skin_portably(targets);
+        self.skin_portably(skin, targets);
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn morpher(&self, targets: &SkinTargets) -> Morpher<'_> {
-        Morpher::new(&self.skin, &self.morphs, &self.shapes, targets.tangents.is_some())
+    pub(super) fn morpher<'a>(&'a self, skin: &'a Skin, targets: &SkinTargets) -> Morpher<'a> {
+        Morpher::new(skin, &self.morphs, &self.shapes, targets.tangents.is_some())
     }
 
-    fn skin_portably(&self, targets: &SkinTargets) {
-        self.each_vertex(0..self.vertex_count(), targets, |vertex, blended, group, at| {
+    fn skin_portably(&self, skin: &Skin, targets: &SkinTargets) {
+        self.each_vertex(skin, 0..self.vertex_count(), targets, |vertex, blended, group, at| {
             if let Some(out) = targets.positions {
                 out.set(vertex, blended.point(group.vertices[at].position).to_array());
             }
@@ -135,23 +137,22 @@ impl Pose {
     #[inline(always)]
     fn each_vertex(
         &self,
+        skin: &Skin,
         vertices: Range<usize>,
         targets: &SkinTargets,
         mut visit: impl FnMut(usize, &Blended, &Group, usize),
     ) {
         let mut table = [Blended { axes: Mat3A::ZERO, origin: Vec3A::ZERO, cofactors: Mat3A::ZERO };
             BATCH_MIXES];
-        let mut morpher = self.morpher(targets);
+        let mut morpher = self.morpher(skin, targets);
         let part = |joint: u16, weight: f32| self.palette[usize::from(joint)] * weight;
         morpher.skip_to(vertices.start);
-        let passed =
-            self.skin.batches.partition_point(|batch| batch.vertices.end <= vertices.start);
-        for batch in self.skin.batches[passed..]
-            .iter()
-            .take_while(|batch| batch.vertices.start < vertices.end)
+        let passed = skin.batches.partition_point(|batch| batch.vertices.end <= vertices.start);
+        for batch in
+            skin.batches[passed..].iter().take_while(|batch| batch.vertices.start < vertices.end)
         {
             let mut further = batch.further.iter().peekable();
-            let mixes = self.skin.mixes[batch.mixes.clone()].iter();
+            let mixes = skin.mixes[batch.mixes.clone()].iter();
             for ((blended, Mix { joints, weights }), number) in table.iter_mut().zip(mixes).zip(0..)
             {
                 let mut sum: Mat4 = (0..4).map(|slot| part(joints[slot], weights[slot])).sum();
@@ -161,7 +162,7 @@ impl Pose {
                 let Mat3A { x_axis: x, y_axis: y, z_axis: z } = Mat3A::from_mat4(sum);
                 (blended.axes, blended.origin) =
                     (Mat3A::from_cols(x, y, z), Vec3A::from_vec4(sum.w_axis));
-                if self.skeleton.skins_normals_directly {
+                if self.player.skeleton.skins_normals_directly {
                     blended.cofactors = blended.axes;
                 } else if targets.normals.is_some() {
                     blended.cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
@@ -171,7 +172,7 @@ impl Pose {
             for first in (batch.vertices.start.max(vertices.start)..end).step_by(GROUP) {
                 let range = first..end.min(first + GROUP);
                 let group = morpher.group(range.clone());
-                let numbers = &self.skin.mix_numbers[range];
+                let numbers = &skin.mix_numbers[range];
                 for (at, &number) in numbers.iter().enumerate() {
                     visit(first + at, &table[usize::from(number) % BATCH_MIXES], &group, at);
                 }
@@ -180,8 +181,13 @@ impl Pose {
     }
 
     /// Calls `visit` with the posed position of each vertex of a range.
-    pub(super) fn each_position(&self, vertices: Range<usize>, mut visit: impl FnMut(Vec3A)) {
-        self.each_vertex(vertices, &SkinTargets::default(), |_, blended, group, at| {
+    pub(super) fn each_position(
+        &self,
+        skin: &Skin,
+        vertices: Range<usize>,
+        mut visit: impl FnMut(Vec3A),
+    ) {
+        self.each_vertex(skin, vertices, &SkinTargets::default(), |_, blended, group, at| {
             visit(blended.point(group.vertices[at].position));
         });
     }
@@ -210,7 +216,7 @@ mod tests {
             if dispatched {
                 pose.skin(&targets).unwrap()
             } else {
-                pose.skin_portably(&targets)
+                pose.skin_portably(pose.body.skin().unwrap(), &targets)
             }
             values.concat().into_flattened()
         });

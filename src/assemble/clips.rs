@@ -4,11 +4,15 @@ use super::scene::Clip;
 use crate::base::error::Result;
 use crate::base::memory::{self, Temporary};
 use crate::base::order::sort_floats;
-use crate::model::{Animation, AnimationType, Curves, Motion};
-use std::sync::Arc;
+use crate::model::{Animation, AnimationType, Curves, Motion, Trs};
 
 /// The clip's drivers aim at joints and attachments by now. `None` if it moves nothing.
-pub(super) fn finish(Clip { name, mut curves, fps, loops }: Clip) -> Result<Option<Animation>> {
+///
+/// `fixed_rest` is the rest pose, unless the host can change it. A curve that only holds it is dropped.
+pub(super) fn finish(
+    Clip { name, mut curves, fps, loops }: Clip,
+    fixed_rest: Option<&[Trs]>,
+) -> Result<Option<Animation>> {
     let moves_vertices = !curves.weights.is_empty() || !curves.attachments.is_empty();
     let kind = match (curves.joints.is_empty(), moves_vertices) {
         (true, false) => return Ok(None),
@@ -18,7 +22,11 @@ pub(super) fn finish(Clip { name, mut curves, fps, loops }: Clip) -> Result<Opti
     };
     curves.timetable = key_times(&curves)?;
     let (frames, fps) = (curves.timetable.len(), Animation::usable_fps(fps));
-    Ok(Some(Animation { name, kind, frames, fps, loops, motion: Motion::Curves(Arc::new(curves)) }))
+    if let Some(rest) = fixed_rest {
+        curves.sort_joints();
+        curves.joints.retain(|driver| !driver.holds(&rest[driver.target]));
+    }
+    Ok(Some(Animation { name, kind, frames, fps, loops, error: 0.0, motion: Motion::new(curves)? }))
 }
 
 /// Every time at which there is a key, once.

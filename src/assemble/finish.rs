@@ -20,7 +20,7 @@ use crate::base::parallel::Threads;
 use crate::base::warning::WarningKind;
 use crate::model::{
     Animation, Attribute, AttributeId, Geometry, Influence, Layout, Mesh, Pack, Rig, Scene,
-    check_buffer_size,
+    Skeleton, check_buffer_size,
 };
 use glam::Mat4;
 
@@ -75,11 +75,12 @@ impl SceneBuilder<'_> {
         let meshes_without_tangents = lacking.map(|(mesh, _)| mesh).gather()?;
         let mut geometry = self.build_geometry(layout, placings, threads)?;
 
-        let animations = self.finish_clips(&rig, warn)?;
+        self.clips.iter_mut().try_for_each(|clip| rig.retarget(&mut clip.curves))?;
+        let (skeleton, parts) = rig.finish()?;
+        let animations = self.finish_clips(&skeleton, warn)?;
         if geometry.meshes.is_empty() && animations.is_empty() {
             warn(WarningKind::Empty, "the file has no meshes".into());
         }
-        let (skeleton, parts) = rig.finish()?;
         let mut scene = self.into_scene(showings, &parts)?;
         scene.settle(&mut geometry.meshes)?;
         Ok(Finished {
@@ -178,14 +179,14 @@ impl SceneBuilder<'_> {
 
     fn finish_clips(
         &mut self,
-        rig: &RigBuilder,
+        skeleton: &Skeleton,
         warn: &mut dyn FnMut(WarningKind, String),
     ) -> Result<Vec<Animation>> {
         let mut animations = Vec::new();
-        for mut clip in self.clips.drain(..) {
-            rig.retarget(&mut clip.curves)?;
+        let fixed_rest = (!self.scene.is_kept).then_some(&skeleton.rest[..]);
+        for clip in self.clips.drain(..) {
             let name = quoted(&clip.name);
-            match clips::finish(clip)? {
+            match clips::finish(clip, fixed_rest)? {
                 Some(animation) => memory::push(&mut animations, animation)?,
                 None => warn(
                     WarningKind::SkippedAnimation,

@@ -1,6 +1,6 @@
 //! A model's joints, attachments and clips.
 
-use super::arguments::{self, create, get, index, lend, output, required, required_mut, text};
+use super::arguments::{self, get, index, lend, output, required, required_mut, text};
 use super::model::MeshbufModel;
 use super::rig::*;
 use super::status::{MeshbufStatus, getter, status};
@@ -187,31 +187,6 @@ pub unsafe extern "C" fn meshbufGetAnim(
 pub unsafe extern "C" fn meshbufGetAnimType(model: *const MeshbufModel, animation: u32) -> u32 {
     // SAFETY: the contract of this module.
     unsafe { get(model, |it| Some(it.model.animations().get(animation as usize)?.kind as u32)) }
-}
-
-/// Makes a model that shares this one's data and also has the clips of `other`, each after its
-/// own of the same type. Their frame data is left out, with a warning.
-///
-/// Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
-/// and GPU models work across the two, and a pose plays the clips of the model it was created for.
-///
-/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
-/// Since 1.0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn meshbufAddAnimations(
-    model: *const MeshbufModel,
-    other: *const MeshbufModel,
-    out: *mut *mut MeshbufModel,
-) -> MeshbufStatus {
-    // SAFETY: the contract of this module.
-    unsafe {
-        create(out, || {
-            required(model, "model")?
-                .model
-                .with_animations(&required(other, "other")?.model)
-                .and_then(MeshbufModel::new)
-        })
-    }
 }
 
 /// Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a

@@ -182,7 +182,7 @@ pub(super) unsafe fn each_sized<T: Input>(
     first: *const T,
     count: usize,
     name: &str,
-) -> impl Iterator<Item = Result<T>> {
+) -> impl Iterator<Item = Result<T>> + Clone {
     let mut next = first;
     (0..count).map(move |number| {
         present((!next.is_null()).then_some(()), name)?;
@@ -281,7 +281,9 @@ pub(super) fn constant<T: PartialEq>(meaning: T, table: &[(u32, T)]) -> u32 {
 }
 
 pub(super) fn index(number: i32, what: &str) -> Result<usize> {
-    usize::try_from(number).map_err(|_| Error::argument(format!("{what} {number} is out of range")))
+    let hint = if number == -1 { "; a search gives -1 for an unknown name" } else { "" };
+    usize::try_from(number)
+        .map_err(|_| Error::argument(format!("{what} {number} is out of range{hint}")))
 }
 
 /// The same, where -1 stands for none.

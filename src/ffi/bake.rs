@@ -1,4 +1,4 @@
-//! Optimising and quantising.
+//! Optimising, quantising and reducing keys.
 
 use super::arguments::{create, nonzero, required};
 use super::model::MeshbufModel;
@@ -45,6 +45,32 @@ pub unsafe extern "C" fn meshbufQuantize(
                 .model
                 .quantized(nonzero(shortcode), threads)
                 .and_then(MeshbufModel::new)
+        })
+    }
+}
+
+/// Makes a model that shares this one's data, and whose clips have fewer and smaller keys for joints.
+/// Poses and GPU models work across the two.
+///
+/// No vertex moves by more than `error`, in the model's units. With 0, that is 1/1500 of how far each
+/// moving branch of the skeleton reaches. MeshbufAnimation.error gives what was measured.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+/// Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufReduceKeys(
+    model: *const MeshbufModel,
+    error: f32,
+    threads: u32,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        create(out, || {
+            let reduced = required(model, "model")?
+                .model
+                .with_reduced_keys((error != 0.0).then_some(error), threads);
+            reduced.and_then(MeshbufModel::new)
         })
     }
 }

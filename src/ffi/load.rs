@@ -255,8 +255,8 @@ impl Drop for Loan {
     }
 }
 
-/// As meshbufLoadMemory(), but a .mbuf file is not copied: its vertices, indices and images stay in
-/// `data`, which should be aligned to 4 and must not change until `release` is called.
+/// As meshbufLoadMemory(), but a .mbuf file is not copied: its vertices, indices, images and keys stay
+/// in `data`, which should be aligned to 4 and must not change until `release` is called.
 ///
 /// That is when the last model that uses it is freed; for other formats, and on failure, it is
 /// before this returns. `release` may be NULL. Poses and GPU models do not hold the memory.

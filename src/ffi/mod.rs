@@ -26,11 +26,13 @@ mod bake;
 mod save;
 
 mod animation;
+mod join;
 mod rig;
 mod tracks;
 
 mod pose;
 
+mod motion;
 mod scene;
 
 mod gl;

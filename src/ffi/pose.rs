@@ -9,15 +9,15 @@ use super::model::MeshbufModel;
 use super::rig::MeshbufTransform;
 use super::status::{MeshbufStatus, status};
 use super::values::index_or_none;
-use crate::animate::{Layer, Pose, SkinTargets, Strided};
+use crate::animate::{Layer, Pose, Reference, SkinTargets, Strided};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::model::{AnimationType, Bounds, Transform};
 use std::cell::Cell;
 
 /// One instance of a model in motion; for one thread at a time. Each call that changes it brings
-/// its matrices up to date, and none allocates. A call that fails leaves it unchanged. A setter may
-/// be given any part of the pose's own arrays.
+/// its matrices up to date, and allocates only where it says so. A call that fails leaves it unchanged.
+/// A setter may be given any part of the pose's own arrays.
 pub struct MeshbufPose {
     pub(super) pose: Pose,
     /// Room for a copy of the values that a setter is given, which may lie in the pose itself.
@@ -26,6 +26,11 @@ pub struct MeshbufPose {
 
 /// The layer covers those before it, fully at weight 1, instead of averaging with them.
 pub const MESHBUF_LAYER_COVERS: u32 = 1 << 0;
+/// The layer takes no part in the mean, and afterwards adds how its clip differs from its own time 0.
+/// Since 1.1.
+pub const MESHBUF_LAYER_ADDS: u32 = 1 << 1;
+/// The same, but it adds how its clip differs from the rest pose. Since 1.1.
+pub const MESHBUF_LAYER_ADDS_FROM_REST: u32 = 1 << 2;
 
 /// One clip's part in a blend.
 #[repr(C)]
@@ -71,7 +76,7 @@ pub struct MeshbufSkinTargets {
 
 input_struct!(MeshbufSkinTargets, first ended with tangent_stride);
 
-/// The smallest box, at about the cost of skinning the positions.
+/// The smallest box, at about the cost of skinning the positions. It allocates as meshbufSkin() does.
 pub const MESHBUF_BOUNDS_EXACT: u32 = 0;
 /// A box that holds that one, for culling, at the cost of one box transform for each joint.
 pub const MESHBUF_BOUNDS_LOOSE: u32 = 1;
@@ -89,7 +94,7 @@ fn mask(value: u32) -> Result<Option<AnimationType>> {
 
 /// # Safety
 /// `pose` is NULL or live, and no other thread uses it.
-unsafe fn change(
+pub(super) unsafe fn change(
     pose: *mut MeshbufPose,
     body: impl FnOnce(&mut Pose) -> Result<()>,
 ) -> MeshbufStatus {
@@ -150,6 +155,24 @@ pub unsafe extern "C" fn meshbufFreePose(pose: *mut MeshbufPose) {
     unsafe { free(pose) }
 }
 
+/// Gives a pose the clip, time, fade, local transforms, morph weights and nodes of `other`.
+///
+/// That may be a pose of another model with the same rig, as after a reload. Their parts are paired by
+/// name, and what has no partner is at rest. Only if the names differ does this allocate.
+///
+/// Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. One thread at a time. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufCopyPose(
+    pose: *mut MeshbufPose,
+    other: *const MeshbufPose,
+) -> MeshbufStatus {
+    if !pose.is_null() && std::ptr::eq(pose, other) {
+        return status(|| Ok(()));
+    }
+    // SAFETY: the contract of this module, and the two are not the same.
+    unsafe { change(pose, |pose| pose.copy_from(&required(other, "other")?.pose)) }
+}
+
 /// Starts a clip, or with -1 the rest pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
 /// chooses which halves of a clip with both apply, or 0 for all; other clips play as what they are.
 ///
@@ -185,11 +208,41 @@ pub unsafe extern "C" fn meshbufCrossFade(
     seconds: f64,
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
+    unsafe { meshbufCrossFadeAt(pose, animation, mask, seconds, 0.0) }
+}
+
+/// The same, but the clip starts at the time `start`, and the fade ends `seconds` after that.
+///
+/// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufCrossFadeAt(
+    pose: *mut MeshbufPose,
+    animation: i32,
+    mask: u32,
+    seconds: f64,
+    start: f64,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
     unsafe {
         change(pose, |pose| {
-            pose.cross_fade(optional_index(animation, "animation")?, self::mask(mask)?, seconds)
+            pose.cross_fade_at(
+                optional_index(animation, "animation")?,
+                self::mask(mask)?,
+                seconds,
+                start,
+            )
         })
     }
+}
+
+/// Returns the time at which a clip is as far through as the current one is, or 0 out of range. A fade
+/// that starts there keeps the feet of two gaits in step.
+///
+/// One thread at a time. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetMatchingTime(pose: *const MeshbufPose, animation: i32) -> f64 {
+    // SAFETY: the contract of this module.
+    unsafe { get(pose, |handle| handle.pose.matching_time(animation.try_into().ok()?).ok()) }
 }
 
 /// Chooses a MESHBUF_PLAY_* value, from the next time that is set.
@@ -243,13 +296,15 @@ pub unsafe extern "C" fn meshbufBlend(
         let (start, length) = (given.joint_weights, given.joint_weight_count);
         // SAFETY: the contract of this module.
         let factors = (!start.is_null()).then(|| unsafe { array(start, length, "jointWeights") });
+        let has =
+            arguments::flags(given.flags, 2 * MESHBUF_LAYER_ADDS_FROM_REST - 1, "MeshbufLayer")?;
+        let from_start = has(MESHBUF_LAYER_ADDS).then_some(Reference::Start);
         Ok(Layer {
             mask: mask(given.mask)?,
             playback: playback(given.playback)?,
             joint_weights: factors.transpose()?,
-            covers: arguments::flags(given.flags, MESHBUF_LAYER_COVERS, "MeshbufLayer")?(
-                MESHBUF_LAYER_COVERS,
-            ),
+            covers: has(MESHBUF_LAYER_COVERS),
+            adds_from: has(MESHBUF_LAYER_ADDS_FROM_REST).then_some(Reference::Rest).or(from_start),
             ..Layer::new(optional_index(given.animation, "animation")?, given.seconds, given.weight)
         })
     };
@@ -284,7 +339,7 @@ pub unsafe extern "C" fn meshbufGetLocalTransforms(
     })
 }
 
-/// Overrides them, until the next time or blend. Children follow.
+/// Overrides them, until the next time or blend. Children follow, and one joint costs only its branch.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
@@ -439,7 +494,9 @@ pub unsafe extern "C" fn meshbufGetPoseBounds(
 /// Writes the posed vertices, in model space; those of a mesh in its nodes' space stay there.
 /// NOT_FOUND means that the model lacks the attribute of a target.
 ///
-/// Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED. One thread at a time. Since 1.0.
+/// The first call for a model arranges its vertices, for all its poses to share, and so allocates.
+///
+/// Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED, OUT_OF_MEMORY. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufSkin(
     pose: *const MeshbufPose,

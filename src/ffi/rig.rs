@@ -86,6 +86,9 @@ pub struct MeshbufAnimation {
     pub loops: u32,
     /// For a later version.
     pub reserved: u32,
+    /// The most that meshbufReduceKeys() has moved the skin in it, in the model's units; else 0.
+    /// meshbufCreateModel() ignores it. Since 1.1.
+    pub error: f64,
 }
 
 pub(super) fn describe_joint(joint: &Joint, strings: &mut Strings) -> MeshbufJoint {
@@ -132,6 +135,7 @@ pub(super) fn describe_animation(animation: &Animation, strings: &mut Strings) -
         fps: animation.fps,
         loops: animation.loops.into(),
         reserved: 0,
+        error: animation.error.into(),
     }
 }
 

@@ -1,14 +1,15 @@
 //! Animation clips.
 
 use super::curve::{Curve, Interpolation, Moment};
+use super::driver::Driver;
 use super::skeleton::Skeleton;
+use super::tables::JointTables;
 use super::transform::{Property, Trs};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
 use crate::base::order::{Order, sort_floats};
-use glam::{Quat, Vec3A};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The straight pieces that stand in for one cubic piece.
 const CUBIC_STEPS: usize = 8;
@@ -19,12 +20,33 @@ pub(crate) struct Rig {
     pub(crate) skeleton: Arc<Skeleton>,
     /// In the order of their types.
     pub(crate) animations: Arc<[Animation]>,
+    /// The same clips for poses, which promise not to hold a baked file's memory.
+    detached: Arc<OnceLock<Arc<[Animation]>>>,
 }
 
 impl Rig {
-    pub(crate) fn new(skeleton: Skeleton, mut animations: Vec<Animation>) -> Self {
+    pub(crate) fn new(skeleton: impl Into<Arc<Skeleton>>, mut animations: Vec<Animation>) -> Self {
         animations.order_by_key(|animation| animation.kind);
-        Self { skeleton: Arc::new(skeleton), animations: animations.into() }
+        Self { skeleton: skeleton.into(), animations: animations.into(), detached: Arc::default() }
+    }
+
+    pub(crate) fn animation(&self, number: usize) -> Result<&Animation> {
+        let count = self.animations.len();
+        self.animations.get(number).ok_or_else(|| Error::out_of_range("animation", number, count))
+    }
+
+    /// The clips, with a copy of any keys that are borrowed. All callers share that copy.
+    pub(crate) fn detached_animations(&self) -> Result<Arc<[Animation]>> {
+        if let Some(known) = self.detached.get() {
+            return Ok(known.clone());
+        }
+        let mut animations = self.animations.iter().cloned().gather()?;
+        for clip in &mut animations {
+            if let Motion::Packed(packed) = &mut clip.motion {
+                packed.joints.0 = packed.joints.0.detached()?;
+            }
+        }
+        Ok(self.detached.get_or_init(|| animations.into()).clone())
     }
 }
 
@@ -73,6 +95,8 @@ pub struct Animation {
     pub fps: f32,
     /// Whether the file says that it repeats.
     pub loops: bool,
+    /// The most that reducing its keys has moved the skin, in the model's units; else 0.
+    pub error: f32,
     pub(crate) motion: Motion,
 }
 
@@ -83,7 +107,24 @@ pub(crate) enum Motion {
         keys: Arc<Keys>,
         first_frame: usize,
     },
-    Curves(Arc<Curves>),
+    Packed(Packed),
+}
+
+/// Curves as they are played.
+#[derive(Clone)]
+pub(crate) struct Packed {
+    pub(crate) joints: JointTables,
+    /// All else. Its list for joints is empty.
+    pub(crate) others: Arc<Curves>,
+}
+
+impl Motion {
+    pub(crate) fn new(mut curves: Curves) -> Result<Self> {
+        curves.sort_joints();
+        let drivers = std::mem::take(&mut curves.joints);
+        let joints = JointTables::pack(drivers.iter().map(|driver| (driver, None)))?;
+        Ok(Self::Packed(Packed { joints, others: Arc::new(curves) }))
+    }
 }
 
 impl Animation {
@@ -95,11 +136,18 @@ impl Animation {
 
     /// Its length as the file plays it. A loop includes the way back to its start.
     pub fn seconds(&self) -> f64 {
+        let (rate, length) = self.rate_and_length(self.loops);
+        length / f64::from(rate)
+    }
+
+    /// Its units of time in a second, and its length in those.
+    pub(crate) fn rate_and_length(&self, repeats: bool) -> (f32, f64) {
         match &self.motion {
-            Motion::Rows { .. } => {
-                (self.frames - usize::from(!self.loops)) as f64 / f64::from(self.fps)
+            Motion::Rows { .. } => (self.fps, (self.frames - usize::from(!repeats)) as f64),
+            Motion::Packed(Packed { others, .. }) => {
+                let closing = if repeats { others.closing } else { 0.0 };
+                (others.rate, f64::from(others.length) + f64::from(closing))
             }
-            Motion::Curves(curves) => f64::from(curves.length) / f64::from(curves.rate),
         }
     }
 
@@ -107,19 +155,34 @@ impl Animation {
     pub(crate) fn frame_times(&self) -> Result<Vec<f32>> {
         match &self.motion {
             Motion::Rows { .. } => (0..self.frames).map(|frame| frame as f32).gather(),
-            Motion::Curves(curves) => memory::copied(&curves.timetable),
+            Motion::Packed(packed) => memory::copied(&packed.others.timetable),
         }
     }
 
-    /// The clip as curves, which is the one form that writers need to know. Joints that stand still
-    /// cost nothing by the frame, so such a clip has no timetable.
-    pub(crate) fn curves(&self, skeleton: &Skeleton) -> Result<Arc<Curves>> {
+    /// The clip as curves, as its file plays it, which is the one form that writers need to know.
+    pub(crate) fn curves(&self, skeleton: &Skeleton) -> Result<Curves> {
+        let mut curves = self.unpack(skeleton)?;
+        let closing = std::mem::take(&mut curves.closing);
+        if self.loops {
+            curves.length += closing;
+        } else if closing > 0.0 {
+            curves.joints.iter_mut().for_each(|driver| driver.curve.end_at(curves.length));
+        }
+        Ok(curves)
+    }
+
+    /// The clip as curves that play alike, looped or not. Joints that stand still cost nothing by the
+    /// frame, so such a clip has no timetable.
+    pub(crate) fn unpack(&self, skeleton: &Skeleton) -> Result<Curves> {
         let (keys, first_frame) = match &self.motion {
             Motion::Rows { keys, first_frame } => (keys, *first_frame),
-            Motion::Curves(curves) => return Ok(curves.clone()),
+            Motion::Packed(Packed { joints, others }) => {
+                memory::require_room(others.bytes())?;
+                return Ok(Curves { joints: joints.unpack()?, ..Curves::clone(others) });
+            }
         };
-        let key_count = self.frames + usize::from(self.loops);
-        let mut curves = Curves::new(self.fps, (key_count - 1) as f32);
+        let key_count = self.frames + 1;
+        let mut curves = Curves { closing: 1.0, ..Curves::new(self.fps, (self.frames - 1) as f32) };
         let mut times: Arc<[f32]> = Arc::default();
         if keys.row_length > 0 {
             curves.timetable = self.frame_times()?;
@@ -145,7 +208,7 @@ impl Animation {
                 memory::push(&mut curves.joints, Driver { target, property, curve })?;
             }
         }
-        Ok(Arc::new(curves))
+        Ok(curves)
     }
 }
 
@@ -180,29 +243,6 @@ impl Keys {
     }
 }
 
-/// A curve that replaces one property of a joint or an attachment.
-#[derive(Clone)]
-pub(crate) struct Driver {
-    pub(crate) target: usize,
-    pub(crate) property: Property,
-    pub(crate) curve: Curve,
-}
-
-impl Driver {
-    /// Makes its keys those of `outer.around(key)`.
-    pub(crate) fn fold(&mut self, outer: &Trs) {
-        let property = self.property;
-        self.curve.change_values(|value, is_slope| match property {
-            Property::Translation => {
-                let shift = if is_slope { Vec3A::ZERO } else { outer.translation };
-                (outer.rotation * (outer.scale * Vec3A::from_vec4(value)) + shift).extend(0.0)
-            }
-            Property::Rotation => (outer.rotation * Quat::from_vec4(value)).into(),
-            Property::Scale => value * outer.scale.extend(0.0),
-        });
-    }
-}
-
 /// Frame animation: the vertices go from one shape to the next. Its times are like a curve's.
 #[derive(Clone)]
 pub(crate) struct Sequence {
@@ -217,6 +257,8 @@ pub(crate) struct Curves {
     /// Units of time in a second. They are the file's own, so that keys lie where it puts them.
     pub(crate) rate: f32,
     pub(crate) length: f32,
+    /// The time that a loop adds to `length`, for the way from the last frame back to the first.
+    pub(crate) closing: f32,
     /// The time of each frame, if the file has frames.
     pub(crate) timetable: Vec<f32>,
     /// Both are sorted by target.
@@ -230,12 +272,38 @@ pub(crate) struct Curves {
 impl Curves {
     pub(crate) fn new(rate: f32, length: f32) -> Self {
         let (timetable, joints, attachments, weights, sequences) = Default::default();
-        Self { rate, length, timetable, joints, attachments, weights, sequences }
+        Self { rate, length, closing: 0.0, timetable, joints, attachments, weights, sequences }
     }
 
     pub(crate) fn each_curve(&self) -> impl Iterator<Item = &Curve> {
         let drivers = self.joints.iter().chain(&self.attachments);
         drivers.map(|it| &it.curve).chain(self.weights.iter().map(|it| &it.1))
+    }
+
+    /// A clip with the same times, that moves nothing.
+    pub(crate) fn without_keys(&self) -> Self {
+        Self {
+            closing: self.closing,
+            timetable: self.timetable.clone(),
+            ..Self::new(self.rate, self.length)
+        }
+    }
+
+    /// About what a copy takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let curves = self.each_curve().map(|curve| 64 + 20 * curve.values.len());
+        let sequences = self.sequences.iter().map(|sequence| 48 + 12 * sequence.times.len());
+        4 * self.timetable.len() + curves.chain(sequences).sum::<usize>()
+    }
+
+    /// Sorts the drivers of joints, and of two for the same property keeps the last.
+    pub(crate) fn sort_joints(&mut self) {
+        let aim = |driver: &Driver| (driver.target, driver.property);
+        if !self.joints.is_sorted_by(|a, b| aim(a) < aim(b)) {
+            self.joints.reverse();
+            self.joints.order_by_key(aim);
+            self.joints.dedup_by_key(|driver| aim(driver));
+        }
     }
 
     /// Sorts times, drops repeats, and makes them run from the clip's start to its end.
@@ -245,6 +313,10 @@ impl Curves {
         sort_floats(&mut times);
         times.dedup();
         Ok(times)
+    }
+
+    pub(crate) fn driver(&self, joint: usize, property: Property) -> Option<&Driver> {
+        self.drivers_of(joint).iter().find(|driver| driver.property == property)
     }
 
     pub(crate) fn drivers_of(&self, joint: usize) -> &[Driver] {

@@ -69,6 +69,14 @@ impl Buffer {
         }
     }
 
+    /// The same bytes, without a hold on any baked file.
+    pub(crate) fn detached(&self) -> Result<Self> {
+        match self {
+            Self::Own(..) => Ok(self.clone()),
+            Self::Borrowed(bytes) => Self::filled(bytes.len(), |copy| copy.copy_from_slice(bytes)),
+        }
+    }
+
     /// Copies the data first if anything else shares it.
     pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
         if !matches!(self, Self::Own(words, _) if Arc::strong_count(words) == 1) {

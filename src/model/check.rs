@@ -81,8 +81,9 @@ impl Model {
     fn is_motion_sound(&self) -> bool {
         let is_sound = |clip: &Animation| match &clip.motion {
             Motion::Rows { .. } => true,
-            Motion::Curves(curves) => {
-                curves.each_curve().all(Curve::is_sound)
+            Motion::Packed(Packed { joints, others: curves }) => {
+                joints.are_sound()
+                    && curves.each_curve().all(Curve::is_sound)
                     && (curves.timetable.is_empty() || are_key_times(&curves.timetable))
                     && curves.sequences.iter().all(|sequence| are_key_times(&sequence.times))
             }
@@ -249,7 +250,8 @@ impl Model {
                     && (first_frame + clip.frames).saturating_mul(keys.row_length)
                         <= keys.rows.len();
             }
-            Motion::Curves(curves) => curves,
+            Motion::Packed(packed) if !packed.joints.fit(joints) => return false,
+            Motion::Packed(packed) => &packed.others,
         };
         let drive = |drivers: &[Driver], count| {
             drivers.is_sorted_by_key(|it| it.target)
@@ -262,7 +264,9 @@ impl Model {
         };
         curves.rate == Animation::usable_fps(curves.rate)
             && (0.0..=f32::MAX).contains(&curves.length)
-            && drive(&curves.joints, joints)
+            && (0.0..=1.0).contains(&curves.closing)
+            && clip.error >= 0.0
+            && curves.joints.is_empty()
             && drive(&curves.attachments, self.attachments().len())
             && curves.weights.iter().all(|it| it.0 < self.morphs().targets.len() && it.1.is_whole())
             && curves.sequences.iter().all(plays)

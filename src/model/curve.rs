@@ -20,6 +20,41 @@ pub enum Interpolation {
     Cubic,
 }
 
+impl Interpolation {
+    pub(crate) fn values_per_key(self) -> usize {
+        if self == Self::Cubic { 3 } else { 1 }
+    }
+
+    /// The value at a moment. `value` gives a curve's values by their number.
+    #[inline]
+    pub(crate) fn sample(
+        self,
+        times: &[f32],
+        moment: Moment,
+        value: impl Fn(usize) -> Vec4,
+    ) -> Vec4 {
+        let (last, next, share) = moment.between(times);
+        if self != Self::Cubic {
+            return self.mix(value(last), value(next), share);
+        }
+        let (span, rest) = (times[next] - times[last], 1.0 - share);
+        value(3 * last + 1).lerp(value(3 * next + 1), share * share * (3.0 - 2.0 * share))
+            + (value(3 * last + 2) * rest - value(3 * next) * share) * (span * share * rest)
+    }
+
+    /// Goes a share of the way between two keys that have no slopes. Rotations are not normalised.
+    #[inline]
+    pub(crate) fn mix(self, from: Vec4, to: Vec4, share: f32) -> Vec4 {
+        match self {
+            Self::Step => from,
+            _ if share >= 1.0 => to,
+            Self::Linear | Self::Cubic => from + (to - from) * share,
+            Self::Nlerp => from * (1.0 - share) + to * share.copysign(from.dot(to)),
+            Self::Slerp => slerp(from, to, share),
+        }
+    }
+}
+
 impl Property {
     /// Linear, unless it is a rotation.
     pub(crate) fn blend(self, for_rotation: Interpolation) -> Interpolation {
@@ -74,7 +109,7 @@ impl Curve {
     }
 
     pub(crate) fn values_per_key(&self) -> usize {
-        if self.interpolation == Interpolation::Cubic { 3 } else { 1 }
+        self.interpolation.values_per_key()
     }
 
     /// `change` is also told whether a value is a slope.
@@ -113,20 +148,17 @@ impl Curve {
 
     #[inline]
     pub(crate) fn sample(&self, moment: Moment) -> Vec4 {
-        let (last, next, share) = moment.between(&self.times);
-        let (from, to) = (self.values[last], self.values[next]);
-        match self.interpolation {
-            Interpolation::Cubic => {
-                let (from, to) = (&self.values[3 * last..], &self.values[3 * next..]);
-                let (span, rest) = (self.times[next] - self.times[last], 1.0 - share);
-                from[1].lerp(to[1], share * share * (3.0 - 2.0 * share))
-                    + (from[2] * rest - to[0] * share) * (span * share * rest)
-            }
-            Interpolation::Step => from,
-            _ if share >= 1.0 => to,
-            Interpolation::Linear => from + (to - from) * share,
-            Interpolation::Nlerp => from * (1.0 - share) + to * share.copysign(from.dot(to)),
-            Interpolation::Slerp => slerp(from, to, share),
+        self.interpolation.sample(&self.times, moment, |at| self.values[at])
+    }
+
+    /// Drops the keys after a time. The curve has no slopes.
+    pub(crate) fn end_at(&mut self, end: f32) {
+        let (last, kept) =
+            (self.sample(Moment::At(end)), self.times.partition_point(|&time| time < end));
+        if kept < self.times.len() && self.interpolation != Interpolation::Cubic {
+            self.times = self.times[..kept].iter().copied().chain([end]).collect();
+            self.values.truncate(kept + 1);
+            self.values[kept] = last;
         }
     }
 }

@@ -39,7 +39,7 @@ impl Model {
     pub(crate) fn motion_bytes(&self) -> usize {
         let keys = self.rig.animations.iter().map(|clip| match &clip.motion {
             Motion::Rows { keys, .. } => clip.frames * keys.row_length * size_of::<Trs>(),
-            Motion::Curves(curves) => curves.each_curve().map(|it| 64 + 20 * it.values.len()).sum(),
+            Motion::Packed(packed) => packed.joints.0.bytes().len() + packed.others.bytes(),
         });
         keys.sum::<usize>()
             + size_of_val(&self.morphs().offsets[..])

@@ -1,45 +1,14 @@
 //! A model's vertices, indices and meshes, and what is derived from them.
 
-use super::buffer::{Buffer, IndexWidth, Indices};
-use super::influences::Influence;
-use super::layout::Layout;
+use super::buffer::{IndexWidth, Indices};
 use super::mesh::{Bounds, Mesh};
-use super::morph::Morphs;
 use super::shortcode::Shortcode;
-use super::skin::Skin;
+use super::skin::Body;
+use super::vertices::{Vertices, used_vertices};
 use crate::base::error::Result;
-use crate::base::memory::{self, Gather, Temporary};
 use glam::Vec3;
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
-
-/// Everything that is kept by vertex, and so must be renumbered together.
-#[derive(Clone)]
-pub(crate) struct Vertices {
-    pub(crate) layout: Layout,
-    pub(crate) buffer: Buffer,
-    pub(crate) morphs: Arc<Morphs>,
-    /// All influences of the vertices that have more than four, strongest first.
-    pub(crate) long_influences: Arc<BTreeMap<u32, Vec<Influence>>>,
-    /// The file's vertex that each was split from. It is empty if the format does not say.
-    pub(crate) file_vertices: Arc<Vec<u32>>,
-}
-
-impl Vertices {
-    pub(crate) fn new(layout: Layout, buffer: Buffer) -> Self {
-        let (morphs, long_influences, file_vertices) = Default::default();
-        Self { layout, buffer, morphs, long_influences, file_vertices }
-    }
-
-    pub(crate) fn count(&self) -> usize {
-        self.buffer.bytes().len() / self.layout.stride
-    }
-
-    pub(crate) fn get(&self, index: u32) -> &[u8] {
-        &self.buffer.bytes()[index as usize * self.layout.stride..][..self.layout.stride]
-    }
-}
 
 /// Tells which vertices a pose or a GPU model was made for.
 #[derive(Clone, Default)]
@@ -55,7 +24,7 @@ impl PartialEq for Identity {
 #[derive(Clone, Default)]
 struct Derived {
     identity: Identity,
-    skin: Arc<OnceLock<Arc<Skin>>>,
+    body: Arc<OnceLock<Arc<Body>>>,
     /// The file's own shortcode, which describes the indices too.
     shortcode: Option<Shortcode>,
 }
@@ -104,9 +73,9 @@ impl Geometry {
         &self.derived.identity
     }
 
-    /// The vertices as CPU skinning reads them, once a pose has asked.
-    pub(crate) fn skin(&self) -> &OnceLock<Arc<Skin>> {
-        &self.derived.skin
+    /// What poses need of the vertices, once a pose has asked.
+    pub(crate) fn body(&self) -> &OnceLock<Arc<Body>> {
+        &self.derived.body
     }
 
     pub(crate) fn shortcode(&self) -> Option<Shortcode> {
@@ -142,19 +111,7 @@ impl Geometry {
 
     /// The vertices that a mesh uses, in ascending order.
     pub(crate) fn vertices_of(&self, mesh: &Mesh) -> Result<Vec<u32>> {
-        let corners = || self.corners(mesh.range());
-        let (least, most) = corners()
-            .fold((u32::MAX, 0), |(least, most), vertex| (least.min(vertex), most.max(vertex)));
-        let span = most.saturating_sub(least) as usize + 1;
-        if span <= 4 * mesh.count {
-            let mut is_used: Temporary<bool> = memory::zeroed(span)?.into();
-            corners().for_each(|vertex| is_used[(vertex - least) as usize] = true);
-            return (least..=most).filter(|vertex| is_used[(vertex - least) as usize]).gather();
-        }
-        let mut vertices = corners().gather()?;
-        vertices.sort_unstable();
-        vertices.dedup();
-        Ok(vertices)
+        used_vertices(self.indices(), mesh.range())
     }
 
     /// Recomputes the bounds of every mesh.

@@ -3,7 +3,8 @@
 use super::influences::Influence;
 use super::transform::{Transform, Trs};
 use crate::base::error::Error;
-use glam::{Affine3A, Mat4, Vec3A};
+use crate::base::order::Order;
+use glam::{Affine3A, DMat4, Mat4, Vec3A};
 
 /// One joint of a skeleton.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +54,8 @@ impl Attachment {
 pub(crate) struct Bone {
     pub(crate) joint: usize,
     pub(crate) parent: Option<usize>,
+    /// The number of bones below it, which follow it directly.
+    pub(crate) descendants: usize,
     pub(crate) inverse_bind: Mat4,
 }
 
@@ -60,8 +63,10 @@ pub(crate) struct Bone {
 pub(crate) struct Skeleton {
     pub(crate) joints: Vec<Joint>,
     pub(crate) rest: Vec<Trs>,
-    /// Parents before children.
+    /// In depth-first order.
     pub(crate) bones: Vec<Bone>,
+    /// By joint: its place among the bones.
+    pub(crate) places: Vec<usize>,
     /// From the file's space to the model's.
     pub(crate) space: Affine3A,
     pub(crate) attachments: Vec<Attachment>,
@@ -98,7 +103,12 @@ impl Skeleton {
                 binds[joint] = Some(bind);
                 // A joint of scale 0 has no inverse, and its vertices can only follow it as they are.
                 let inverse = Some(bind.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite);
-                bones.push(Bone { joint, parent, inverse_bind: inverse.unwrap_or_default() });
+                bones.push(Bone {
+                    joint,
+                    parent,
+                    descendants: 0,
+                    inverse_bind: inverse.unwrap_or_default(),
+                });
             }
         }
         let rest = parts.iter().map(|part| part.2).collect();
@@ -112,7 +122,44 @@ impl Skeleton {
         for bone in &bones {
             joints[bone.joint].inverse_bind = bone.inverse_bind.to_cols_array();
         }
-        Ok(Self { joints, rest, bones, space, ..Self::default() })
+        let places = order_depth_first(&mut bones);
+        Ok(Self { joints, rest, bones, places, space, ..Self::default() })
+    }
+
+    /// The bones of a joint and of all below it.
+    pub(crate) fn branch(&self, joint: usize) -> &[Bone] {
+        let first = self.places[joint];
+        &self.bones[first..=first + self.bones[first].descendants]
+    }
+
+    /// Whether `joint` is `top` or below it.
+    pub(crate) fn is_in_branch(&self, joint: usize, top: usize) -> bool {
+        self.places[joint].wrapping_sub(self.places[top]) < self.branch(top).len()
+    }
+
+    /// A joint, its parent, and so on to the root.
+    pub(crate) fn ancestry(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&joint| self.joints[joint].parent)
+    }
+
+    /// From each joint's space to model space, in the rest pose.
+    pub(crate) fn rest_matrices(&self) -> Vec<Mat4> {
+        let mut matrices: Vec<_> = self.rest.iter().map(Trs::matrix).collect();
+        for bone in &self.bones {
+            if let Some(parent) = bone.parent {
+                matrices[bone.joint] = matrices[parent] * matrices[bone.joint];
+            }
+        }
+        matrices
+    }
+
+    /// From a joint's space to its parent's.
+    #[inline]
+    pub(crate) fn local_matrix(&self, joint: usize, local: &Trs) -> Mat4 {
+        match self.stretched.binary_search(&joint) {
+            Ok(_) => self.stretched_matrix(joint, local),
+            Err(_) => local.matrix(),
+        }
     }
 
     pub(crate) fn set_inverse_binds(&mut self, of_joint: impl Fn(usize, Mat4) -> Mat4) {
@@ -122,8 +169,19 @@ impl Skeleton {
         }
     }
 
+    /// The matrix of a line of joints that starts with the lowest, given each one's local transform.
+    pub(crate) fn product(
+        &self,
+        line: impl Iterator<Item = usize>,
+        local: impl Fn(usize) -> Trs,
+    ) -> DMat4 {
+        line.fold(DMat4::IDENTITY, |below, joint| {
+            self.local_matrix(joint, &local(joint)).as_dmat4() * below
+        })
+    }
+
     /// The matrix of one of the `stretched` joints. It shears, so no transform can stand for it.
-    pub(crate) fn stretched_matrix(&self, joint: usize, local: &Trs) -> Mat4 {
+    fn stretched_matrix(&self, joint: usize, local: &Trs) -> Mat4 {
         let rest = &self.rest[joint];
         let change = Trs {
             translation: Vec3A::ZERO,
@@ -132,6 +190,27 @@ impl Skeleton {
         };
         Trs { translation: local.translation, ..*rest }.matrix() * change.matrix()
     }
+}
+
+/// The bones come with parents before children. Returns the new place of each joint.
+fn order_depth_first(bones: &mut [Bone]) -> Vec<usize> {
+    let mut sizes = vec![1; bones.len()];
+    for bone in bones.iter_mut().rev() {
+        bone.descendants = sizes[bone.joint] - 1;
+        if let Some(parent) = bone.parent {
+            sizes[parent] += sizes[bone.joint];
+        }
+    }
+    let (mut places, mut next_below, mut next_root) =
+        (vec![0; bones.len()], vec![0; bones.len()], 0);
+    for bone in bones.iter() {
+        let next = bone.parent.map_or(&mut next_root, |parent| &mut next_below[parent]);
+        places[bone.joint] = *next;
+        *next += sizes[bone.joint];
+        next_below[bone.joint] = places[bone.joint] + 1;
+    }
+    bones.order_by_key(|bone| places[bone.joint]);
+    places
 }
 
 impl Error {

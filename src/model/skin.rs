@@ -1,9 +1,12 @@
-//! A model's vertices as CPU skinning reads them. It is made with the first pose.
+//! What the poses of one model share of its vertices.
 
+use super::buffer::Indices;
 use super::influences::Influence;
 use super::mesh::Bounds;
+use super::vertices::Vertices;
 use glam::{Vec3A, Vec4};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// The most distinct mixes in one batch; their matrices fit in the first-level cache.
 pub(crate) const BATCH_MIXES: usize = 64;
@@ -38,9 +41,8 @@ pub(crate) struct Batch {
 
 /// What a pose needs of one mesh, to find its box.
 pub(crate) struct MeshReach {
-    /// The vertices that it uses, in ascending order.
-    pub(crate) runs: Vec<Range<u32>>,
-    /// Each joint that has some of them, with their box in the bind pose.
+    pub(crate) corners: Range<usize>,
+    /// Each joint that has some of its vertices, with their box in the bind pose.
     pub(crate) joints: Vec<(usize, Bounds)>,
     /// Whether joints move any of them, and whether shapes do.
     pub(crate) is_skinned: bool,
@@ -50,6 +52,7 @@ pub(crate) struct MeshReach {
     pub(crate) in_node_space: bool,
 }
 
+/// The vertices as CPU skinning reads them.
 #[derive(Default)]
 pub(crate) struct Skin {
     /// Without the padding.
@@ -62,9 +65,23 @@ pub(crate) struct Skin {
     pub(crate) mix_numbers: Vec<u8>,
     pub(crate) mixes: Vec<Mix>,
     pub(crate) batches: Vec<Batch>,
-    /// Each joint that has vertices, with their box in the bind pose.
+    /// By mesh: the vertices that it uses, in ascending order.
+    pub(crate) runs: Vec<Vec<Range<u32>>>,
+}
+
+/// It is made with a model's first pose.
+pub(crate) struct Body {
+    /// 0 if the model has no positions.
+    pub(crate) vertex_count: usize,
+    pub(crate) joint_count: usize,
+    /// Each joint that has vertices, with their box in the bind pose. The joint past the last has
+    /// those without weights.
     pub(crate) reach: Vec<(usize, Bounds)>,
     /// The least and greatest total weight of a vertex.
     pub(crate) totals: [f32; 2],
     pub(crate) meshes: Vec<MeshReach>,
+    /// `skin` is made from these two when a pose is first skinned on the CPU.
+    pub(crate) vertices: Vertices,
+    pub(crate) indices: Option<Indices>,
+    pub(crate) skin: OnceLock<Skin>,
 }

@@ -1,10 +1,10 @@
 //! A clip's keys, in the form in which callers read them and give them.
 
-use super::animation::Driver;
 use super::curve::{Curve, Interpolation};
+use super::driver::Driver;
 use super::transform::Property;
 use super::whole::Model;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
 
 /// What a track moves.
@@ -89,11 +89,7 @@ impl Model {
     /// The keys of a clip, by joints, then attachments, then morph targets. What has no track is at
     /// rest. The vertex frames of an MM3D clip are not among them.
     pub fn tracks(&self, animation: usize) -> Result<Vec<Track>> {
-        let clips = self.animations();
-        let clip = clips
-            .get(animation)
-            .ok_or_else(|| Error::out_of_range("animation", animation, clips.len()))?;
-        let curves = clip.curves(self.skeleton())?;
+        let curves = self.rig.animation(animation)?.curves(self.skeleton())?;
         let mut tracks = Vec::new();
         let mut add = |target_type, target, property: TrackProperty, curve: &Curve| {
             let times = curve.times.iter().map(|time| time / curves.rate).gather()?;

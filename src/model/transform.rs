@@ -175,6 +175,13 @@ impl Property {
         }
     }
 
+    /// Whether a value differs from that of a transform by no more than rounding makes it.
+    pub(crate) fn is_near(self, value: Vec4, transform: &Trs) -> bool {
+        let own = self.of(transform);
+        let is_near = |value: Vec4| value.abs_diff_eq(own, 3e-7 * own.abs().max_element());
+        is_near(value) || self == Self::Rotation && is_near(-value)
+    }
+
     #[inline]
     pub(crate) fn set(self, transform: &mut Trs, value: Vec4) {
         match self {

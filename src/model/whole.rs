@@ -4,7 +4,7 @@ use super::animation::{Animation, Rig};
 use super::buffer::IndexWidth;
 use super::camera::{Camera, Light};
 use super::extras::Extras;
-use super::geometry::{Geometry, Vertices};
+use super::geometry::Geometry;
 use super::image::Image;
 use super::influences::Influence;
 use super::layout::{AttributeId, Layout};
@@ -15,8 +15,8 @@ use super::morph::{MorphTarget, Morphs};
 use super::origin::{Axis, Format, Origin, UvOrigin};
 use super::scene::{Node, Scene};
 use super::skeleton::{Attachment, Joint, Skeleton};
+use super::vertices::Vertices;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::order::Order;
 use crate::base::warning::Warning;
 use glam::Vec3;
 use std::fmt;
@@ -319,16 +319,7 @@ impl Model {
 
     /// Replaces `all` with every influence of a vertex, strongest first.
     pub(crate) fn influences(&self, vertex: u32, all: &mut Vec<Influence>) {
-        all.clear();
-        if let Some(long) = self.vertices().long_influences.get(&vertex) {
-            all.extend_from_slice(long);
-        } else if self.is_skinned() {
-            let [joints, weights] = [AttributeId::JOINTS, AttributeId::WEIGHTS]
-                .map(|id| self.layout().decode(id, self.vertex(vertex)));
-            let pairs = joints.into_iter().zip(weights).filter(|it| it.1 > 0.0);
-            all.extend(pairs.map(|(joint, weight)| Influence { joint: joint as u16, weight }));
-            all.order_by(|a, b| b.weight.total_cmp(&a.weight));
-        }
+        if self.joints().is_empty() { all.clear() } else { self.vertices().influences(vertex, all) }
     }
 }
 

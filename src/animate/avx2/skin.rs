@@ -1,11 +1,12 @@
-//! Skinning with AVX2 and fused multiply-adds, for the processors that have them.
+//! Skinning, eight vertices at a time.
 
-use super::Pose;
-use super::morphing::GROUP;
-use super::skinning::{SkinTargets, Strided};
-use crate::model::{BATCH_MIXES, Batch, LANES, Mix, SkinVertex};
+use super::is_present;
+use crate::animate::Pose;
+use crate::animate::morphing::GROUP;
+use crate::animate::skinning::{SkinTargets, Strided};
+use crate::model::{BATCH_MIXES, Batch, LANES, Mix, Skin, SkinVertex};
 use bytemuck::cast;
-use glam::Vec4;
+use glam::{Mat4, Vec4};
 use std::arch::x86_64::*;
 use std::ops::Range;
 
@@ -20,37 +21,24 @@ type Rows = [[__m128; 2]; 4];
 #[repr(align(64))]
 struct Scratch(Table, [Rows; GROUP / LANES]);
 
-fn is_present() -> bool {
-    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
-}
-
-/// Runs portable code compiled for these instructions, if they are there. `work` must be marked
-/// for inlining, or it keeps the baseline's.
-#[inline(always)]
-pub(super) fn run(work: impl FnOnce()) {
-    #[target_feature(enable = "avx2,fma")]
-    fn compiled_for_avx2(work: impl FnOnce()) {
-        work();
-    }
-    // SAFETY: the features have been detected.
-    if is_present() { unsafe { compiled_for_avx2(work) } } else { work() }
-}
-
 /// Returns false, having done nothing, if the processor lacks the instructions.
-pub(super) fn skin(pose: &Pose, targets: &SkinTargets) -> bool {
+pub(in crate::animate) fn skin(pose: &Pose, skin: &Skin, targets: &SkinTargets) -> bool {
     // SAFETY: the features have been detected.
-    is_present().then(|| unsafe { skin_batches(pose, targets) }).is_some()
+    is_present().then(|| unsafe { skin_batches(pose, skin, targets) }).is_some()
 }
 
 /// Every step is a short loop of its own: one long one would wait on its own results.
 #[target_feature(enable = "avx2,fma")]
-fn skin_batches(pose: &Pose, targets: &SkinTargets) {
-    let (skin, mut morpher) = (&*pose.skin, pose.morpher(targets));
+fn skin_batches(pose: &Pose, skin: &Skin, targets: &SkinTargets) {
+    let mut morpher = pose.morpher(skin, targets);
     let Scratch(table, rows) = &mut bytemuck::Zeroable::zeroed();
     for batch in &skin.batches {
-        blend(pose, batch, table);
+        blend(&pose.palette, &skin.mixes[batch.mixes.clone()], batch, table);
         if targets.normals.is_some() {
-            add_cofactors(&mut table[..batch.mixes.len()], pose.skeleton.skins_normals_directly);
+            add_cofactors(
+                &mut table[..batch.mixes.len()],
+                pose.player.skeleton.skins_normals_directly,
+            );
         }
         for first in batch.vertices.clone().step_by(GROUP) {
             let range = first..batch.vertices.end.min(first + GROUP);
@@ -73,16 +61,13 @@ fn skin_batches(pose: &Pose, targets: &SkinTargets) {
 
 #[inline(never)]
 #[target_feature(enable = "avx2,fma")]
-fn blend(pose: &Pose, batch: &Batch, table: &mut Table) {
-    let palette = &pose.palette[..];
+fn blend(palette: &[Mat4], mixes: &[Mix], batch: &Batch, table: &mut Table) {
     let add = |sum: [__m256; 2], joint: u16, weight: f32| {
         let (halves, weight): ([__m256; 2], _) =
             (cast(palette[usize::from(joint)]), _mm256_set1_ps(weight));
         [_mm256_fmadd_ps(halves[0], weight, sum[0]), _mm256_fmadd_ps(halves[1], weight, sum[1])]
     };
-    for (entry, Mix { joints, weights }) in
-        table.iter_mut().zip(&pose.skin.mixes[batch.mixes.clone()])
-    {
+    for (entry, Mix { joints, weights }) in table.iter_mut().zip(mixes) {
         let add = |sum, slot: usize| add(sum, joints[slot], weights[slot]);
         let mut sum = add(add([_mm256_setzero_ps(); 2], 0), 1);
         if weights[2].to_bits() != 0 {

@@ -1,7 +1,7 @@
 //! `meshbuf bake`.
 
 use crate::batch::{self, Turn, Turns};
-use crate::input::{Loading, hexadecimal};
+use crate::input::{Loading, hexadecimal, positive};
 use crate::jobs::{self, Job, Plan};
 use crate::{Failure, bcn, depfile, print_error, print_warnings, staging};
 use clap::ValueEnum;
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Store vertices as this obj2buf shortcode says [default: as small as cannot be seen]
     #[arg(long, value_name = "HEX", value_parser = hexadecimal)]
     layout: Option<u32>,
+    /// The most that reducing keys may move the skin, in the model's units [default: 1/1500 of its reach]
+    #[arg(long, value_name = "DISTANCE", value_parser = positive, conflicts_with = "lossless", allow_negative_numbers = true)]
+    key_error: Option<f32>,
     /// Keep the order and numbers of triangles and vertices
     #[arg(long)]
     keep_order: bool,
@@ -183,6 +186,7 @@ impl Batch<'_> {
         drop(turn);
         begin("quantising");
         if !arguments.lossless {
+            model = model.with_reduced_keys(arguments.key_error, threads as u32).map_err(named)?;
             model = model.quantized(arguments.layout, threads as u32).map_err(named)?;
         }
         // Quantising goes first, because it makes more vertices equal.
@@ -248,6 +252,10 @@ fn figures(source: &Model, baked: &Model) -> String {
             }
             _ => format!("{name} {error:.2e}"),
         });
+    }
+    let key_error = baked.animations().iter().map(|clip| clip.error).fold(0.0, f32::max);
+    if key_error > 0.0 {
+        errors.push(format!("animated skin {:.2e}", key_error * 1.005));
     }
     let vertices =
         |model: &Model| format!("{} of {} bytes", model.vertex_count(), model.layout().stride);

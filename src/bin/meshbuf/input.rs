@@ -1,5 +1,6 @@
 //! The arguments that say which model to load and how, shared by all commands.
 
+use crate::clips::Clips;
 use crate::{Failure, batch};
 use clap::{Args, ValueEnum};
 use meshbuf::tool::{self, SourceCache};
@@ -29,9 +30,8 @@ pub struct Loading {
     /// Use an image as the diffuse map of the material or mesh NAME, or of all; may be repeated
     #[arg(long, value_name = "[NAME=]IMAGE")]
     texture: Vec<String>,
-    /// Add the animations of another file; may be repeated
-    #[arg(long, value_name = "FILE")]
-    clips: Vec<PathBuf>,
+    #[command(flatten)]
+    clips: Clips,
     /// Make normals if the file has none
     #[arg(long)]
     pub generate_normals: bool,
@@ -129,7 +129,7 @@ enum Corner {
     BottomLeft,
 }
 
-fn positive(text: &str) -> Result<f32, &'static str> {
+pub fn positive(text: &str) -> Result<f32, &'static str> {
     text.parse()
         .ok()
         .filter(|value: &f32| value.is_finite() && *value > 0.0)
@@ -204,19 +204,16 @@ impl Loading {
         options.shortcode = self.shortcode;
         options.vertex_count = self.vertex_count;
         options.index_count = self.index_count;
-        let mut model = Model::load(file, &options)?;
-        let mut sources = model.source_files().to_vec();
-        for file in &self.clips {
-            let mut plain = LoadOptions::default();
-            (plain.textures, plain.limits, plain.threads) =
-                (TextureMode::Skip, options.limits, options.threads);
-            plain.keep_scene = model.keeps_scene();
-            tool::share_sources(&mut plain, open_sources);
+        let model = Model::load(file, &options)?;
+        let (mut sources, mut plain) = (model.source_files().to_vec(), LoadOptions::default());
+        (plain.textures, plain.limits, plain.threads) =
+            (TextureMode::Skip, options.limits, options.threads);
+        tool::share_sources(&mut plain, open_sources);
+        let model = self.clips.join(model, |file| {
             let clips = Model::load(file, &plain)?;
             sources.extend_from_slice(clips.source_files());
-            let joined = model.with_animations(&clips);
-            model = joined.map_err(|error| Failure::File(file.clone(), error.to_string()))?;
-        }
+            Ok(clips)
+        })?;
         let model = self
             .texture
             .iter()

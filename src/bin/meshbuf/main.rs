@@ -3,6 +3,7 @@
 mod bake;
 mod batch;
 mod bcn;
+mod clips;
 mod convert;
 mod depfile;
 #[allow(unsafe_code)]

@@ -10,7 +10,6 @@ use crate::model::{
     Skeleton, TargetType, Track,
 };
 use glam::{Affine3A, Mat4, Vec4};
-use std::sync::Arc;
 
 pub(super) fn read(data: &ModelData) -> Result<Rig> {
     let skeleton = skeleton(data.joints)?;
@@ -83,7 +82,8 @@ fn clip(given: &ClipData, joint_count: usize) -> Result<Animation> {
         frames: curves.timetable.len(),
         fps: Animation::usable_fps(given.fps),
         loops: given.loops,
-        motion: Motion::Curves(Arc::new(curves)),
+        error: 0.0,
+        motion: Motion::new(curves)?,
     })
 }
 

@@ -169,6 +169,7 @@ fn read_animations(file: &File, channels: &[Channels], job: &mut Job) -> Result<
         frames,
         fps: Animation::usable_fps(file.float(at + 12)),
         loops: file.word(at + 16) & 1 != 0,
+        error: 0.0,
         motion: Motion::Rows { keys: keys.clone(), first_frame },
     };
     Ok(clips.into_iter().map(animation).collect())

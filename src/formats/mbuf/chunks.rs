@@ -26,7 +26,7 @@ const TABLE: [Row; 8] = [
     Row { chunk: Chunk::Image, tag: b"IMAG", version: 1 },
     Row { chunk: Chunk::Skeleton, tag: b"SKEL", version: 1 },
     Row { chunk: Chunk::Morphs, tag: b"MRPH", version: 1 },
-    Row { chunk: Chunk::Animations, tag: b"ANIM", version: 1 },
+    Row { chunk: Chunk::Animations, tag: b"ANIM", version: 2 },
     Row { chunk: Chunk::FileVertices, tag: b"ORIG", version: 1 },
     Row { chunk: Chunk::Scene, tag: b"SCEN", version: 1 },
 ];

@@ -1,6 +1,7 @@
 //! The baked file: an obj2buf buffer, then chunks for everything else. `docs/mbuf.md` specifies it.
 
 mod chunks;
+mod clips;
 mod read;
 mod records;
 mod scene;

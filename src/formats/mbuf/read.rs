@@ -2,9 +2,9 @@
 
 use super::chunks::Chunk;
 use super::records::Record;
-use super::wire::{Cursor, Wire};
-use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, scene, v1};
-use crate::base::error::{Error, ErrorKind, Place, Result};
+use super::wire::Cursor;
+use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, clips, scene, v1};
+use crate::base::error::{Error, Place, Result};
 use crate::base::limits;
 use crate::base::memory::{self, Gather};
 use crate::base::parallel::Threads;
@@ -37,25 +37,6 @@ fn check_version(what: impl std::fmt::Display, file: &[u8], at: usize, newest: u
         version => return Ok(version),
     };
     Err(error.at_byte(at))
-}
-
-impl Cursor<'_> {
-    /// Converts a record that has just been read, so that its fault has a place.
-    fn live<Live>(&self, record: impl Record<Live>) -> Result<Live> {
-        self.placed(record.to_live())
-    }
-
-    fn placed<T>(&self, outcome: Result<T>) -> Result<T> {
-        outcome.map_err(|error| match error.kind() {
-            ErrorKind::Malformed => self.fault(error.cause()),
-            _ => error,
-        })
-    }
-
-    fn get_live<R: Wire + Record<Live>, Live>(&mut self) -> Result<Live> {
-        let record: R = self.get()?;
-        self.live(record)
-    }
 }
 
 /// Each known chunk, ready to be read, and where the first of all starts.
@@ -106,7 +87,7 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
         described.ok_or_else(|| Error::malformed("the file has no MODL chunk").at_byte(first))?;
     let mut model = read_buffers(&file.slice(..first), marker, described.get()?)?;
     model.origin.is_left_handed = described.version >= NEWER_MODEL_VERSION && described.get()?;
-    let mut images = Vec::new();
+    let (mut images, mut animations) = (Vec::new(), Vec::new());
     for from in &mut chunks {
         match from.chunk {
             Chunk::Model | Chunk::Scene => {}
@@ -117,12 +98,13 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
                 model.geometry.vertices_mut().morphs =
                     Arc::new(read_morphs(model.vertex_count(), from)?)
             }
-            Chunk::Animations => model.rig.animations = read_animations(from)?.into(),
+            Chunk::Animations => animations = clips::read(file, from)?,
             Chunk::FileVertices => {
                 model.geometry.vertices_mut().file_vertices = Arc::new(from.get()?)
             }
         }
     }
+    model.rig = Rig::new(model.skeleton().clone(), animations);
     if let Some(from) = chunks.iter_mut().find(|from| from.chunk == Chunk::Scene) {
         let outcome = scene::apply(from.get()?, &mut model);
         from.placed(outcome)?;
@@ -315,24 +297,4 @@ fn read_morphs(vertices: usize, from: &mut Cursor) -> Result<Morphs> {
         offsets.next().unwrap_or_default()
     })?;
     Ok(Morphs { targets: from.live(targets)?, ..morphs })
-}
-
-fn read_animations(from: &mut Cursor) -> Result<Vec<Animation>> {
-    let tables: Vec<Keys> = from.get_live::<Vec<v1::Keys>, _>()?;
-    let tables: Vec<_> = tables.into_iter().map(Arc::new).collect();
-    let mut animations = Vec::new();
-    for _ in 0..from.get::<u32>()? {
-        let v1::Clip { name, kind, frames, fps, loops, rows } = from.get()?;
-        let motion = match rows {
-            Some(v1::Rows { table, first_frame }) => {
-                let keys = tables.get(table as usize).cloned();
-                let keys = keys.ok_or_else(|| from.fault("a table of keys is out of range"))?;
-                Motion::Rows { keys, first_frame: first_frame as usize }
-            }
-            None => Motion::Curves(Arc::new(from.get_live::<v1::Curves, _>()?)),
-        };
-        let (kind, frames) = (from.live(kind)?, frames as usize);
-        memory::push(&mut animations, Animation { name, kind, frames, fps, loops, motion })?;
-    }
-    Ok(animations)
 }

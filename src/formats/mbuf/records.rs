@@ -4,6 +4,7 @@
 //! file stops compiling until someone decides how the addition is stored.
 
 use super::v1;
+use super::wire::{Cursor, Wire};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory::{self, Temporary};
 use crate::model::{self, BlockFormat, Trs};
@@ -108,7 +109,7 @@ same_fields! {
     MorphTarget { name object weight }
     Offset { position normal }
     Keys { tracks row_length rows }
-    Curves { rate length timetable joints attachments weights sequences }
+    Curves { rate length timetable joints attachments weights sequences; closing }
     Driver { target property curve }
     Curve { interpolation times values }
     Sequence { times weights }
@@ -310,5 +311,24 @@ impl Record<model::Form> for v1::Form {
                 model::Form::Blocks { format, bottom_row_first }
             }
         })
+    }
+}
+
+impl Cursor<'_> {
+    /// Converts a record that has just been read, so that its fault has a place.
+    pub(super) fn live<Live>(&self, record: impl Record<Live>) -> Result<Live> {
+        self.placed(record.to_live())
+    }
+
+    pub(super) fn placed<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.map_err(|error| match error.kind() {
+            ErrorKind::Malformed => self.fault(error.cause()),
+            _ => error,
+        })
+    }
+
+    pub(super) fn get_live<R: Wire + Record<Live>, Live>(&mut self) -> Result<Live> {
+        let record: R = self.get()?;
+        self.live(record)
     }
 }

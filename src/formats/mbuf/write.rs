@@ -3,14 +3,13 @@
 use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Wire;
-use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, scene, v1};
+use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, clips, scene, v1};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
 use crate::formats::pieces::Pieces;
 use crate::formats::{Output, SaveOptions};
-use crate::model::{Form, Image, IndexWidth, Model, Motion, Shortcode};
+use crate::model::{Form, Image, IndexWidth, Model, Shortcode};
 use crate::texture;
-use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -99,7 +98,8 @@ fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
         add_chunk(Chunk::Morphs, bytes_of(&describe_morphs(model)), &[], body)?;
     }
     if !model.rig.animations.is_empty() {
-        add_chunk(Chunk::Animations, animation_bytes(model), &[], body)?;
+        let (version, record) = clips::write(model.animations());
+        add_versioned_chunk(Chunk::Animations, version, record, &[], body)?;
     }
     if !model.vertices().file_vertices.is_empty() {
         add_chunk(Chunk::FileVertices, bytes_of(&*model.vertices().file_vertices), &[], body)?;
@@ -222,33 +222,4 @@ fn describe_morphs(model: &Model) -> v1::MorphChunk {
         runs: runs.collect(),
         offsets: Record::of(&morphs.offsets),
     }
-}
-
-fn animation_bytes(model: &Model) -> Vec<u8> {
-    let (mut tables, mut table_numbers) = (Vec::<v1::Keys>::new(), HashMap::new());
-    let mut clips = bytes_of(&(model.rig.animations.len() as u32));
-    for clip in model.rig.animations.iter() {
-        let mut record = v1::Clip {
-            name: clip.name.clone(),
-            kind: Record::of(&clip.kind),
-            frames: clip.frames as u32,
-            fps: clip.fps,
-            loops: clip.loops,
-            rows: None,
-        };
-        match &clip.motion {
-            Motion::Rows { keys, first_frame } => {
-                let table = *table_numbers.entry(Arc::as_ptr(keys)).or_insert_with(|| {
-                    tables.push(Record::of(&**keys));
-                    tables.len() as u32 - 1
-                });
-                record.rows = Some(v1::Rows { table, first_frame: *first_frame as u32 });
-                record.put(&mut clips);
-            }
-            Motion::Curves(curves) => (record, v1::Curves::of(&**curves)).put(&mut clips),
-        }
-    }
-    let mut bytes = bytes_of(&tables);
-    bytes.append(&mut clips);
-    bytes
 }

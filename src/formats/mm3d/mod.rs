@@ -19,7 +19,6 @@ use crate::base::error::{Place, Result};
 use crate::base::warning::WarningKind;
 use crate::model::{Animation, Model, Motion, Rig};
 use container::{File, Section};
-use std::sync::Arc;
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let file = File::new(bytes, job)?;
@@ -36,15 +35,18 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     }
 
     let mut model = surface::build(&geometry, &rig, &mut clips, file.version, job)?;
-    let animation = |clip: clips::Clip| Animation {
-        name: clip.name,
-        kind: clip.kind,
-        frames: clip.frames,
-        fps: clip.curves.rate,
-        loops: clip.wraps,
-        motion: Motion::Curves(Arc::new(clip.curves)),
+    let animation = |clip: clips::Clip| {
+        Ok(Animation {
+            name: clip.name,
+            kind: clip.kind,
+            frames: clip.frames,
+            fps: clip.curves.rate,
+            loops: clip.wraps,
+            error: 0.0,
+            motion: Motion::new(clip.curves)?,
+        })
     };
-    model.rig = Rig::new(rig.skeleton, clips.into_iter().map(animation).collect());
+    model.rig = Rig::new(rig.skeleton, clips.into_iter().map(animation).collect::<Result<_>>()?);
     model.check_motion_range()?;
     model.look.materials = materials;
     model.origin.metadata = file.records(Section::META, |it| Ok((it.text()?, it.text()?)))?;

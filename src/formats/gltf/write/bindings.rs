@@ -115,8 +115,8 @@ fn still_tips(model: &Model) -> Vec<bool> {
         .filter_map(|joint| joint.parent)
         .for_each(|own| is_still_tip[own] = false);
     for clip in model.animations() {
-        if let Motion::Curves(curves) = &clip.motion {
-            curves.joints.iter().for_each(|driver| is_still_tip[driver.target] = false);
+        if let Motion::Packed(packed) = &clip.motion {
+            packed.joints.joints().for_each(|joint| is_still_tip[joint] = false);
         } else {
             is_still_tip.fill(false);
         }

@@ -43,7 +43,7 @@ pub(super) fn write(
     }
     let first_morphing = objects.first();
     for animation in model.rig.animations.iter() {
-        let clip = &*animation.curves(model.skeleton())?;
+        let clip = &animation.curves(model.skeleton())?;
         let mut out = Channels { clip, file, samplers: List::default(), channels: List::default() };
         for driver in &clip.joints {
             if let Some(target) = &tree.joints[driver.target] {

@@ -81,8 +81,8 @@ impl<'a> Tree<'a> {
             tree.add_attachment(model, number, node, output)?;
         }
         for clip in model.animations() {
-            let Motion::Curves(curves) = &clip.motion else { continue };
-            for driver in &curves.attachments {
+            let Motion::Packed(packed) = &clip.motion else { continue };
+            for driver in &packed.others.attachments {
                 tree.entries[tree.attachments[driver.target].node].is_attachment = true;
             }
         }
@@ -136,7 +136,10 @@ impl<'a> Tree<'a> {
         if has_room && turn.is_identity() && !is_hidden {
             return Ok(node);
         }
-        let child = self.add(own.name.as_str(), turn, Some(node))?;
+        // The suffix leaves a search for the name one answer.
+        let name =
+            if own.name.is_empty() { String::new() } else { format!("{}_content", own.name) };
+        let child = self.add(name, turn, Some(node))?;
         self.entries[child].is_hidden = is_hidden;
         Ok(child)
     }

@@ -61,8 +61,8 @@ fn extent(model: &Model) -> f64 {
         include([attachment.rest.translation, attachment.rest.scale].as_flattened());
     }
     for clip in model.rig.animations.iter() {
-        if let Motion::Curves(curves) = &clip.motion {
-            for value in curves.attachments.iter().flat_map(|driver| &driver.curve.values) {
+        if let Motion::Packed(packed) = &clip.motion {
+            for value in packed.others.attachments.iter().flat_map(|driver| &driver.curve.values) {
                 include(value.as_ref());
             }
         }

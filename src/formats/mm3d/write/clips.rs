@@ -50,7 +50,7 @@ pub(super) fn write(
     sections.start(Section::ANIMATIONS.0, model.rig.animations.len())?;
     for animation in model.rig.animations.iter() {
         check_frame_count(animation, animation.frames)?;
-        let curves = &*animation.curves(model.skeleton())?;
+        let curves = &animation.curves(model.skeleton())?;
         let clip = Clip { model, animation, curves };
         clip.warn_of_changed_curves(output)?;
         let objects = [clip.joint_tracks(&joints)?, clip.point_tracks()?];

@@ -1,0 +1,142 @@
+//! Copies one pose to another, of the same model or of another with the same rig.
+
+use super::Pose;
+use super::pose::Fade;
+use super::sample::{Cue, Values};
+use super::travel::Travel;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Gather};
+use foldhash::HashMap;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// For each item of the other pose's model, the one of ours that has its name.
+pub(super) enum Pairing {
+    /// The names are the same, and in the same order.
+    InOrder,
+    Listed(Vec<Option<usize>>),
+}
+
+impl Pairing {
+    /// Items that share a name pair in their order.
+    pub(super) fn new<T>(ours: &[T], theirs: &[T], name: fn(&T) -> &str) -> Result<Self> {
+        if std::ptr::eq(ours, theirs) || ours.iter().map(name).eq(theirs.iter().map(name)) {
+            return Ok(Self::InOrder);
+        }
+        memory::require_room(128 * ours.len())?;
+        let mut by_name = HashMap::<_, VecDeque<_>>::default();
+        for (at, own) in ours.iter().enumerate() {
+            by_name.entry(name(own)).or_default().push_back(at);
+        }
+        let partner = |other| by_name.get_mut(name(other))?.pop_front();
+        theirs.iter().map(partner).gather().map(Self::Listed)
+    }
+
+    pub(super) fn of(&self, theirs: usize) -> Option<usize> {
+        match self {
+            Self::InOrder => Some(theirs),
+            Self::Listed(all) => all[theirs],
+        }
+    }
+
+    fn copy<T: Copy>(&self, from: &[T], to: &mut [T]) {
+        for (at, &value) in from.iter().enumerate() {
+            if let Some(own) = self.of(at) {
+                to[own] = value;
+            }
+        }
+    }
+}
+
+struct Pairings {
+    joints: Pairing,
+    attachments: Pairing,
+    targets: Pairing,
+    clips: Pairing,
+    nodes: Pairing,
+    target_count: usize,
+}
+
+impl Pairings {
+    fn new(ours: &Pose, theirs: &Pose) -> Result<Self> {
+        let (own, other) = (&ours.player, &theirs.player);
+        Ok(Self {
+            joints: Pairing::new(&own.skeleton.joints, &other.skeleton.joints, |joint| {
+                &joint.name
+            })?,
+            attachments: Pairing::new(
+                &own.skeleton.attachments,
+                &other.skeleton.attachments,
+                |place| &place.name,
+            )?,
+            targets: Pairing::new(&ours.morphs.targets, &theirs.morphs.targets, |target| {
+                &target.name
+            })?,
+            clips: Pairing::new(&own.animations, &other.animations, |clip| &clip.name)?,
+            nodes: Pairing::new(&ours.nodes.scene.nodes, &theirs.nodes.scene.nodes, |node| {
+                &node.name
+            })?,
+            target_count: theirs.morphs.targets.len(),
+        })
+    }
+
+    fn copy_values(&self, from: &Values, to: &mut Values, rest: &Values) {
+        to.copy_from(rest);
+        self.joints.copy(&from.locals, &mut to.locals);
+        self.attachments.copy(&from.attachments, &mut to.attachments);
+        // The weights of frames have no names, so they fit only if the clips and their number do.
+        let is_alike = matches!((&self.targets, &self.clips), (Pairing::InOrder, Pairing::InOrder));
+        if is_alike && to.weights.len() == from.weights.len() {
+            to.weights.copy_from_slice(&from.weights);
+        } else {
+            self.targets.copy(&from.weights[..self.target_count], &mut to.weights);
+        }
+    }
+
+    /// `None` if our model lacks the clip.
+    fn cue(&self, cue: Cue) -> Option<Cue> {
+        match cue.animation {
+            Some(clip) => Some(Cue { animation: Some(self.clips.of(clip)?), ..cue }),
+            None => Some(cue),
+        }
+    }
+}
+
+impl Pose {
+    /// Takes on another pose's clip, time, fade, local transforms, morph weights and nodes.
+    ///
+    /// The other pose may be of another model with the same rig, as after a reload. Their parts are
+    /// paired by name, and what has no partner is at rest. Only if the names differ does this allocate.
+    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
+        let pairings = Pairings::new(self, other)?;
+        let joint_count = other.values.locals.len();
+        if joint_count > 0 && (0..joint_count).all(|joint| pairings.joints.of(joint).is_none()) {
+            return Err(Error::argument("the two poses have no joint in common"));
+        }
+        self.player.rest.locals.copy_from_slice(&self.player.skeleton.rest);
+        self.copy_nodes(other, &pairings.nodes);
+        pairings.copy_values(&other.values, &mut self.values, &self.player.rest);
+        pairings.copy_values(&other.frozen, &mut self.frozen, &self.player.rest);
+        self.cue = pairings.cue(other.cue).unwrap_or(Cue { animation: None, ..other.cue });
+        self.fade = other
+            .fade
+            .map(|fade| Fade { outgoing: fade.outgoing.and_then(|cue| pairings.cue(cue)), ..fade });
+        self.player.in_place = other
+            .player
+            .in_place
+            .and_then(|travel| Some(Travel { joint: pairings.joints.of(travel.joint)?, ..travel }));
+        self.compose();
+        self.sampled = other.sampled.and_then(|cue| pairings.cue(cue));
+        if other.has_overrides {
+            pairings.joints.copy(&other.matrices, &mut self.matrices);
+            if Arc::ptr_eq(&self.player.skeleton, &other.player.skeleton) {
+                self.palette.copy_from_slice(&other.palette);
+            } else {
+                self.derive_palette(0..self.matrices.len());
+            }
+            self.follow_overrides();
+        }
+        self.nodes.place_all(&self.matrices);
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! Splits a clip into the travel of its entity, along chosen axes, and the rest, which plays in place.
+
+use super::root_motion::Rigid;
+use super::sample::check_time;
+use super::{Playback, Pose};
+use crate::base::error::{Error, Result};
+use crate::model::{Animation, Axis, Model, Skeleton, Transform, Trs};
+use glam::{BVec3, DMat3, DMat4, DQuat, DVec3, Quat};
+
+/// The parts of one joint's motion that belong to the entity and not to its pose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Travel {
+    /// The joint that carries the character, usually its root or its hips.
+    pub joint: usize,
+    /// Its motion along the model's X, Y and Z.
+    pub axes: [bool; 3],
+    /// Its turning about the model's up axis.
+    pub turns: bool,
+}
+
+impl Travel {
+    /// A joint's travel along some axes, and perhaps its turning.
+    pub fn new(joint: usize, axes: [bool; 3], turns: bool) -> Self {
+        Self { joint, axes, turns }
+    }
+
+    fn check(&self, skeleton: &Skeleton) -> Result<()> {
+        let count = skeleton.joints.len();
+        if self.joint < count {
+            Ok(())
+        } else {
+            Err(Error::out_of_range("joint", self.joint, count))
+        }
+    }
+
+    /// The motion of the entity that takes over these parts while the joint goes from one matrix in
+    /// model space to another.
+    fn between(&self, start: &DMat4, now: &DMat4, up: Axis) -> Rigid {
+        let (from, to) = (start.w_axis.truncate(), now.w_axis.truncate());
+        let angle = if self.turns { heading_change(start, now, up) } else { 0.0 };
+        let rotation = DQuat::from_axis_angle(DVec3::AXES[up as usize], angle);
+        let place = DVec3::select(BVec3::from(self.axes), to, from);
+        Rigid { rotation, translation: place - rotation * from }
+    }
+
+    /// Takes these parts out of a sample of a clip.
+    pub(super) fn remove(
+        &self,
+        clip: &Animation,
+        skeleton: &Skeleton,
+        up: Axis,
+        rest: &[Trs],
+        locals: &mut [Trs],
+    ) {
+        let start = skeleton.product(skeleton.ancestry(self.joint), |joint| {
+            clip.local_transform(joint, 0.0, rest[joint])
+        });
+        let parent = skeleton.product(skeleton.ancestry(self.joint).skip(1), |joint| locals[joint]);
+        let local = &mut locals[self.joint];
+        let now = parent * skeleton.local_matrix(self.joint, local).as_dmat4();
+        let back = self.between(&start, &now, up).inverse();
+        let to_parent = parent.inverse();
+        let translation = to_parent.transform_point3(back.apply(now.w_axis.truncate())).as_vec3a();
+        // An axis of rotation points the other way in a mirror.
+        let axis = to_parent.transform_vector3(back.rotation.xyz()) * parent.determinant().signum();
+        let axis = axis.normalize_or_zero() * back.rotation.xyz().length();
+        let turn = Quat::from_vec4(axis.extend(back.rotation.w).as_vec4());
+        if translation.is_finite() && turn.is_normalized() {
+            (local.translation, local.rotation) =
+                (translation, (turn * local.rotation).normalize());
+        }
+    }
+}
+
+/// The turn about an axis that comes closest to the change from one matrix to another.
+fn heading_change(start: &DMat4, now: &DMat4, up: Axis) -> f64 {
+    let change = DMat3::from_mat4(*now) * DMat3::from_mat4(*start).inverse();
+    let (a, b) = ((up as usize + 1) % 3, (up as usize + 2) % 3);
+    let angle = (change.col(a)[b] - change.col(b)[a]).atan2(change.col(a)[a] + change.col(b)[b]);
+    if angle.is_finite() { angle } else { 0.0 }
+}
+
+impl Model {
+    /// What [`Pose::set_in_place`] takes out of a clip from one time to another, in the entity's space
+    /// at the first time. Multiply the entity's matrix by it, from the right. Whole loops add up.
+    pub fn travel(
+        &self,
+        animation: usize,
+        travel: Travel,
+        times: [f64; 2],
+        playback: Playback,
+    ) -> Result<Transform> {
+        let (clip, skeleton) = (self.rig.animation(animation)?, self.skeleton());
+        travel.check(skeleton)?;
+        times.into_iter().try_for_each(check_time)?;
+        let last = self.end_of_travel(clip, travel.joint);
+        let matrix = |time: f64| {
+            skeleton.product(skeleton.ancestry(travel.joint), |joint| {
+                clip.local_transform(joint, time.min(last), skeleton.rest[joint])
+            })
+        };
+        let start = matrix(0.0);
+        let entity = |time: f64| travel.between(&start, &matrix(time), self.up_axis());
+        let [from, to] = times.map(|seconds| clip.position(seconds, playback));
+        let loops = entity(last).repeated((to.loops - from.loops) as i64);
+        Ok(entity(from.time).inverse().after(loops).after(entity(to.time)).into())
+    }
+}
+
+impl Pose {
+    /// Makes clips and layers play without some travel, from the next time or blend that is set. The
+    /// joint then stays where each clip starts it, in those respects. `None` ends that.
+    pub fn set_in_place(&mut self, travel: Option<Travel>) -> Result<()> {
+        travel.map_or(Ok(()), |travel| travel.check(&self.player.skeleton))?;
+        self.player.in_place = travel;
+        Ok(())
+    }
+}

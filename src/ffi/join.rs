@@ -1,0 +1,96 @@
+//! Clips from other files.
+
+use super::arguments::{self, array, create, input_struct, present, required, sized, text};
+use super::model::MeshbufModel;
+use super::status::MeshbufStatus;
+use crate::animate::JoinOptions;
+use crate::base::error::Result;
+use libc::c_char;
+
+/// Keep the model's bone lengths, and scale the travel of its hips to its legs.
+pub const MESHBUF_JOIN_RETARGET: u32 = 1 << 0;
+
+/// How the clips of another file are joined to a model. Since 1.1.
+#[repr(C)]
+#[derive(Default)]
+pub struct MeshbufJoinOptions {
+    pub struct_size: u32,
+    /// MESHBUF_JOIN_*.
+    pub flags: u32,
+    /// `clipCount` pairs of texts that choose the clips; by default all are taken. The first is a
+    /// clip's name, or its index in decimal. The second is its new name, or NULL to keep the old one.
+    pub clips: *const *const c_char,
+    /// `jointCount` pairs of texts. The first names a joint of the other file, and the second the
+    /// model's joint that it drives, or is NULL for none. All other joints are matched as usual.
+    pub joints: *const *const c_char,
+    pub clip_count: u32,
+    pub joint_count: u32,
+}
+
+input_struct!(MeshbufJoinOptions, first ended with joint_count);
+
+/// # Safety
+/// `first` is NULL, or points at `count` pairs of texts that are NULL or valid for `'a`.
+unsafe fn pairs<'a>(
+    first: *const *const c_char,
+    count: u32,
+    name: &str,
+) -> Result<Vec<[&'a str; 2]>> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let read = |&[old, new]: &[*const c_char; 2]| {
+            Ok([
+                present(text(old, name)?, &format!("the first of a pair in {name}"))?,
+                text(new, name)?.unwrap_or_default(),
+            ])
+        };
+        array(first.cast(), count as usize, name)?.iter().map(read).collect()
+    }
+}
+
+/// meshbufJoinAnimations() with the default options.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, TOO_LARGE, OUT_OF_MEMORY.
+/// Any thread. Since 1.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufAddAnimations(
+    model: *const MeshbufModel,
+    other: *const MeshbufModel,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe { meshbufJoinAnimations(model, other, std::ptr::null(), out) }
+}
+
+/// Makes a model that shares this one's data and also has the clips of `other`, each after its
+/// own of the same type. `options` may be NULL.
+///
+/// Joints and morph targets are matched by name, and the clips are brought to the model's units and
+/// axes. What has no match is left out with a warning; if nothing has, that is an error. Poses and GPU
+/// models work across the two, and a pose plays the clips of the model it was created for.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+/// OUT_OF_MEMORY. Any thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufJoinAnimations(
+    model: *const MeshbufModel,
+    other: *const MeshbufModel,
+    options: *const MeshbufJoinOptions,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        create(out, || {
+            let (model, other) =
+                (&required(model, "model")?.model, &required(other, "other")?.model);
+            let given = sized(options)?;
+            let has = arguments::flags(given.flags, MESHBUF_JOIN_RETARGET, "MeshbufJoinOptions")?;
+            let options = JoinOptions {
+                clips: &pairs(given.clips, given.clip_count, "clips")?,
+                joints: &pairs(given.joints, given.joint_count, "joints")?,
+                retarget: has(MESHBUF_JOIN_RETARGET),
+            };
+            model.join_animations(other, &options).and_then(MeshbufModel::new)
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! The ANIM chunk.
+//!
+//! Version 1 has a record for each curve. Version 2 has the curves of joints as the block of tables
+//! that is played, so a load borrows them.
+
+use super::records::Record;
+use super::v1;
+use super::wire::{Cursor, Wire};
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::model::{Animation, Buffer, Curves, JointTables, Keys, Motion, Packed};
+use bytes::Bytes;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+const VERSION_WITH_BLOCKS: u32 = 2;
+
+/// Returns the oldest version that holds these clips, and the chunk's bytes.
+pub(super) fn write(clips: &[Animation]) -> (u32, Vec<u8>) {
+    let (mut tables, mut table_numbers) = (Vec::<v1::Keys>::new(), HashMap::new());
+    let mut has_blocks = false;
+    for clip in clips {
+        match &clip.motion {
+            Motion::Rows { keys, .. } => {
+                table_numbers.entry(Arc::as_ptr(keys)).or_insert_with(|| {
+                    tables.push(Record::of(&**keys));
+                    tables.len() as u32 - 1
+                });
+            }
+            Motion::Packed(Packed { joints, others }) => {
+                has_blocks |= !joints.is_empty() || others.closing > 0.0 || clip.error > 0.0;
+            }
+        }
+    }
+    let mut out = Vec::new();
+    (tables, clips.len() as u32).put(&mut out);
+    for clip in clips {
+        let mut record = v1::Clip {
+            name: clip.name.clone(),
+            kind: Record::of(&clip.kind),
+            frames: clip.frames as u32,
+            fps: clip.fps,
+            loops: clip.loops,
+            rows: None,
+        };
+        match &clip.motion {
+            Motion::Rows { keys, first_frame } => {
+                let table = table_numbers[&Arc::as_ptr(keys)];
+                record.rows = Some(v1::Rows { table, first_frame: *first_frame as u32 });
+                record.put(&mut out);
+            }
+            Motion::Packed(Packed { joints, others }) => {
+                (record, v1::Curves::of(&**others)).put(&mut out);
+                if has_blocks {
+                    let block = joints.0.bytes();
+                    ([others.closing, clip.error], block.len() as u64).put(&mut out);
+                    out.resize(out.len().next_multiple_of(4), 0);
+                    out.extend_from_slice(block);
+                }
+            }
+        }
+    }
+    (if has_blocks { VERSION_WITH_BLOCKS } else { 1 }, out)
+}
+
+pub(super) fn read(file: &Bytes, from: &mut Cursor) -> Result<Vec<Animation>> {
+    let tables: Vec<Keys> = from.get_live::<Vec<v1::Keys>, _>()?;
+    let tables: Vec<_> = tables.into_iter().map(Arc::new).collect();
+    let mut animations = Vec::new();
+    for _ in 0..from.get::<u32>()? {
+        let v1::Clip { name, kind, frames, fps, loops, rows } = from.get()?;
+        let (motion, error) = match rows {
+            Some(v1::Rows { table, first_frame }) => {
+                let keys = tables.get(table as usize).cloned();
+                let keys = keys.ok_or_else(|| from.fault("a table of keys is out of range"))?;
+                (Motion::Rows { keys, first_frame: first_frame as usize }, 0.0)
+            }
+            None => read_curves(file, from)?,
+        };
+        let (kind, frames) = (from.live(kind)?, frames as usize);
+        memory::push(&mut animations, Animation { name, kind, frames, fps, loops, error, motion })?;
+    }
+    Ok(animations)
+}
+
+/// Also returns the clip's error.
+fn read_curves(file: &Bytes, from: &mut Cursor) -> Result<(Motion, f32)> {
+    let curves: Curves = from.get_live::<v1::Curves, _>()?;
+    if from.version < VERSION_WITH_BLOCKS {
+        return Ok((from.placed(Motion::new(curves))?, 0.0));
+    }
+    let ([closing, error], size): ([f32; 2], u64) = from.get()?;
+    from.require(size.is_multiple_of(4), "a block of keys is cut")?;
+    from.bytes(from.at.next_multiple_of(4) - from.at)?;
+    let block = file.slice_ref(from.bytes(usize::try_from(size).unwrap_or(usize::MAX))?);
+    let joints = JointTables(Buffer::borrowing(block)?);
+    let others = Arc::new(Curves { closing, ..curves });
+    Ok((Motion::Packed(Packed { joints, others }), error))
+}
