@@ -6,7 +6,7 @@ use super::gl::MeshbufGpuModel;
 use super::pose::MeshbufPose;
 use super::status::{MeshbufStatus, status};
 use crate::base::error::{Error, Result};
-use crate::gl::DrawOptions;
+use crate::gl::{Crowd, DrawOptions};
 use crate::model::Bounds;
 use libc::c_char;
 
@@ -53,18 +53,47 @@ pub struct MeshbufDrawOptions {
     /// The first of the texture units that are used.
     pub first_texture_unit: u32,
     /// Unless it is NULL, draw only these `meshCount` meshes. One that the file hides is drawn if it
-    /// is listed here. Since 1.1.
+    /// is listed here, unless the pose has hidden its node. Since 1.1.
     pub meshes: *const u32,
     pub mesh_count: usize,
+    /// Instead of `pose`: a pose of this model for each of `instances`. Since 1.1.
+    pub poses: *const *const MeshbufPose,
 }
 
 input_struct!(MeshbufDrawOptions, first ended with first_texture_unit);
 
+/// Draws, with `mesh` in the place of the options' list if it is given.
+///
 /// # Safety
-/// `options` is NULL or valid, with all that it points at, for `'a`.
-unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOptions<'a>> {
+/// The contract of this module.
+unsafe fn draw(
+    gpu: *const MeshbufGpuModel,
+    options: *const MeshbufDrawOptions,
+    mesh: Option<u32>,
+) -> Result<()> {
     // SAFETY: the caller's promise; every field is a number or a pointer.
-    let given = unsafe { sized(options) }?;
+    let (gpu, given) = unsafe { (&required(gpu, "gpu")?.gpu, sized(options)?) };
+    // SAFETY: the caller's promise.
+    let mut options = unsafe { read_options(&given) }?;
+    options.meshes = mesh.as_ref().map(std::slice::from_ref).or(options.meshes);
+    if given.poses.is_null() {
+        return gpu.draw(&options);
+    }
+    // SAFETY: the caller's promise.
+    let poses = unsafe { array(given.poses, given.instance_count, "poses") }?;
+    if let Some(member) = poses.iter().position(|pose| pose.is_null()) {
+        return Err(Error::argument(format!("`poses[{member}]` is NULL")));
+    }
+    let matrices = arguments::present(options.instances, "instances")?;
+    // SAFETY: the caller's promise, and no pose is NULL.
+    gpu.draw_crowd(&options, &Crowd { matrices, pose: &|member| unsafe { &(*poses[member]).pose } })
+}
+
+/// All but `poses`, which are handles and so no list of Rust's poses.
+///
+/// # Safety
+/// All that `given` points at is valid for `'a`.
+unsafe fn read_options<'a>(given: &MeshbufDrawOptions) -> Result<DrawOptions<'a>> {
     let matrices = |floats: *const f32, count, name| {
         // SAFETY: the caller's promise.
         (!floats.is_null())
@@ -82,6 +111,7 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
         model: matrices(given.model, 1, "model")?.and_then(<[_]>::first),
         // SAFETY: the caller's promise.
         pose: unsafe { given.pose.as_ref() }.map(|handle| &handle.pose),
+        poses: None,
         program: nonzero(given.program),
         instances: matrices(given.instances, given.instance_count, "instances")?,
         instance_count: nonzero(given.instance_count.try_into().unwrap_or(u32::MAX)),
@@ -104,8 +134,8 @@ unsafe fn read_options<'a>(options: *const MeshbufDrawOptions) -> Result<DrawOpt
 ///
 /// It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
 /// the program, vertex arrays, textures, samplers, blending, the depth test, depth writes, and for
-/// mirrored nodes the front face. In a
-/// host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
+/// mirrored nodes the front face. In a host's program it sets the uniforms that docs/drawing.md lists,
+/// and those keep their values.
 ///
 /// Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
 /// Since 1.0.
@@ -115,7 +145,7 @@ pub unsafe extern "C" fn meshbufDraw(
     options: *const MeshbufDrawOptions,
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
-    status(|| unsafe { required(gpu, "gpu")?.gpu.draw(&read_options(options)?) })
+    status(|| unsafe { draw(gpu, options, None) })
 }
 
 /// Draws one mesh, as meshbufDraw() would with a list of that one alone.
@@ -129,9 +159,7 @@ pub unsafe extern "C" fn meshbufDrawMesh(
     options: *const MeshbufDrawOptions,
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
-    status(|| unsafe {
-        required(gpu, "gpu")?.gpu.draw_mesh(mesh as usize, &read_options(options)?)
-    })
+    status(|| unsafe { draw(gpu, options, Some(mesh)) })
 }
 
 /// Returns vertex shader text, to follow meshbufGetGlsl(), that poses a vertex:

@@ -49,6 +49,7 @@ pub(super) struct Camera {
 }
 
 /// The six planes around what a camera sees. Their normals point inwards.
+#[derive(Clone, Copy)]
 pub(super) struct Frustum([Vec4; 6]);
 
 impl Frustum {

@@ -2,11 +2,14 @@
 
 use super::attributes::{INSTANCE_LOCATION, INSTANCE_NAME, Locations};
 use super::capabilities::{Capabilities, no_context};
+use super::crowd::Batch;
+use super::data_texture::STAGING_FLOATS;
 use super::functions::{Functions, Kind};
 use super::glsl;
 use super::program::Program;
 use super::texture::{GlTexture, TextureKey};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::memory;
 use ::gl::types::GLuint;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -45,6 +48,9 @@ pub(super) struct Context {
     instance_buffer: Cell<GLuint>,
     /// Where there is no VAO of ours: the arrays that the last bind call enabled.
     pub(super) bound_arrays: Cell<u32>,
+    /// Room for texels on their way into a data texture.
+    pub(super) staging: RefCell<Vec<f32>>,
+    pub(super) crowd_batch: RefCell<Batch>,
 }
 
 impl Gl {
@@ -72,6 +78,8 @@ impl Gl {
             stand_ins: Cell::default(),
             instance_buffer: Cell::default(),
             bound_arrays: Cell::default(),
+            staging: memory::zeroed(STAGING_FLOATS)?.into(),
+            crowd_batch: Batch::new()?.into(),
         };
         Ok(Self { context: Rc::new(context) })
     }

@@ -2,6 +2,7 @@
 
 use super::camera::Camera;
 use super::context::Context;
+use super::crowd::Crowd;
 use super::frame::{Copies, Frame};
 use super::model::GpuModel;
 use super::places::Places;
@@ -25,6 +26,8 @@ pub struct DrawOptions<'a> {
     pub model: Option<&'a [f32; 16]>,
     /// A pose of this model; the bind pose by default. All instances share it.
     pub pose: Option<&'a Pose>,
+    /// Instead of `pose`: one for each of `instances`.
+    pub poses: Option<&'a [&'a Pose]>,
     /// The host's own linked program, instead of the preview program.
     pub program: Option<u32>,
     /// Draw one copy for each of these matrices, which apply after `model`.
@@ -69,8 +72,40 @@ impl GpuModel {
     /// Draws every mesh that is not hidden, with its material: the opaque ones, then the blended
     /// ones from far to near. In a kept scene it draws each copy where its node is.
     pub fn draw(&self, options: &DrawOptions) -> Result<()> {
-        let context = &*self.context;
-        context.enter()?;
+        let Some(poses) = options.poses else { return self.draw_listed(options, None) };
+        let (matrices, count) = (options.instances.unwrap_or_default(), poses.len());
+        if matrices.len() != count {
+            return Err(Error::argument(format!(
+                "there are {count} poses for {} instances",
+                matrices.len()
+            )));
+        }
+        self.draw_crowd(options, &Crowd { matrices, pose: &|member| poses[member] })
+    }
+
+    /// The crowd takes the place of the options' poses and instances.
+    pub(crate) fn draw_crowd(&self, options: &DrawOptions, crowd: &Crowd) -> Result<()> {
+        if options.pose.is_some() {
+            return Err(Error::argument("give `pose` or `poses`, not both"));
+        }
+        for member in 0..crowd.matrices.len() {
+            let outcome = (crowd.pose)(member).check_owner(&self.owner);
+            outcome.map_err(|error| error.within(format!("poses[{member}]")))?;
+        }
+        if crowd.matrices.is_empty() {
+            return self.context.enter();
+        }
+        let first = DrawOptions {
+            pose: Some((crowd.pose)(0)),
+            instances: None,
+            instance_count: None,
+            ..*options
+        };
+        self.draw_listed(&first, Some(crowd))
+    }
+
+    fn draw_listed(&self, options: &DrawOptions, crowd: Option<&Crowd>) -> Result<()> {
+        self.context.enter()?;
         options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
         let count = self.meshes.len();
         if let Some(&mesh) =
@@ -93,7 +128,7 @@ impl GpuModel {
             }
             Some(listed) => listed,
         };
-        self.draw_meshes(meshes, options)
+        self.draw_meshes(meshes, options, crowd)
     }
 
     /// Draws one mesh, as [`GpuModel::draw`] would with a list of that one alone.
@@ -102,14 +137,26 @@ impl GpuModel {
         self.draw(&DrawOptions { meshes: Some(&listed), ..*options })
     }
 
-    fn draw_meshes(&self, meshes: &[u32], options: &DrawOptions) -> Result<()> {
+    fn draw_meshes(
+        &self,
+        meshes: &[u32],
+        options: &DrawOptions,
+        crowd: Option<&Crowd>,
+    ) -> Result<()> {
         let context = &*self.context;
+        let is_crowd =
+            crowd.is_some() && context.can.instancing && self.skinning() != Some(Skinning::Cpu);
         let program = match options.program {
             Some(name) => &*Program::of_host(context, name, options.same_program)?,
-            None => &*self.preview(options)?,
+            None => &*self.preview(options, is_crowd)?,
         };
         let is_batched = self.scene.is_kept || options.frustum_cull && options.instances.is_some();
-        let copies = plan_copies(context, program, options, is_batched)?;
+        let copies = if is_crowd && program.instance_input.is_some() && program.poses_by_instance()
+        {
+            Copies::Crowd
+        } else {
+            plan_copies(context, program, options, is_batched)?
+        };
         program.check_units(options.first_texture_unit, &context.can)?;
         let model = options.model.map_or(Mat4::IDENTITY, Mat4::from_cols_array);
         let camera = self.camera(options, model);
@@ -131,28 +178,27 @@ impl GpuModel {
             is_model_identity: false,
             is_instance_identity: false,
         };
-        frame.begin(self.ranges[self.meshes[meshes[0] as usize].ranges.start].base_vertex)?;
-        if !options.skip_opaque {
-            frame.draw_opaque(meshes, &places);
-        }
-        if !options.skip_blended {
-            frame.draw_blended(meshes, &places);
-        }
+        frame.begin(self.ranges[self.meshes[meshes[0] as usize].ranges.start].base_vertex);
+        let outcome = match crowd {
+            Some(crowd) => frame.draw_crowd(meshes, crowd, &places),
+            None => frame.draw_passes(meshes, &places),
+        };
         frame.end();
-        Ok(())
+        outcome
     }
 
-    fn preview(&self, options: &DrawOptions) -> Result<Rc<Program>> {
+    fn preview(&self, options: &DrawOptions, is_crowd: bool) -> Result<Rc<Program>> {
         let context = &*self.context;
-        let instanced = (options.instances.is_some() || self.scene.is_kept)
+        let instanced = (is_crowd || options.instances.is_some() || self.scene.is_kept)
             && context.can.instancing
             && context.can.max_attributes >= 16;
         let skins = options.pose.is_some() && self.skinning().is_some_and(|it| it != Skinning::Cpu);
-        let mut cached = self.previews[usize::from(instanced)][usize::from(skins)].borrow_mut();
+        let posing = usize::from(skins) + usize::from(skins && is_crowd);
+        let mut cached = self.previews[usize::from(instanced)][posing].borrow_mut();
         let program = match &mut *cached {
             Some(program) => program,
             None => {
-                let skinning = skins.then(|| self.skinning_glsl());
+                let skinning = skins.then(|| self.posing_glsl(is_crowd));
                 let variant = Variant {
                     skinning: skinning.as_deref(),
                     instanced,

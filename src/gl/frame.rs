@@ -4,6 +4,7 @@ use super::DrawOptions;
 use super::camera::Camera;
 use super::context::Context;
 use super::convert::DrawRange;
+use super::data_texture::Poses;
 use super::model::{Arrays, GpuModel, Vertices};
 use super::program::{Program, Uniform};
 use super::skinning::Skinning;
@@ -26,6 +27,8 @@ pub(super) enum Copies<'a> {
     Batched {
         is_instanced: bool,
     },
+    /// Each has a matrix in the instance buffer and a pose in the textures.
+    Crowd,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +62,20 @@ pub(super) struct Run {
     pub(super) is_mirrored: bool,
 }
 
+impl Run {
+    /// Grows by the run that follows it, if both are drawn alike.
+    pub(super) fn take_in(&mut self, next: &Self, gpu: &GpuModel) -> bool {
+        let material = |run: &Self| gpu.meshes[run.meshes.start].material;
+        let is_alike = (self.pass, self.is_mirrored, material(self))
+            == (next.pass, next.is_mirrored, material(next));
+        let follows = is_alike && self.meshes.end == next.meshes.start;
+        if follows {
+            self.meshes.end = next.meshes.end;
+        }
+        follows
+    }
+}
+
 impl Frame<'_> {
     fn set<const N: usize>(&self, uniform: Uniform, values: [f32; N]) {
         let (api, location) = (&self.state.context.api, self.program.uniform(uniform));
@@ -68,7 +85,7 @@ impl Frame<'_> {
         }
     }
 
-    fn set_model(&mut self, model: Mat4) {
+    pub(super) fn set_model(&mut self, model: Mat4) {
         let is_identity = model == Mat4::IDENTITY;
         if std::mem::replace(&mut self.is_model_identity, is_identity) && is_identity {
             return;
@@ -92,7 +109,7 @@ impl Frame<'_> {
         }
     }
 
-    pub(super) fn begin(&mut self, base_vertex: usize) -> Result<()> {
+    pub(super) fn begin(&mut self, base_vertex: usize) {
         let Context { api, can, .. } = self.state.context;
         self.state.use_program(self.program.name);
         self.set(Uniform::Scale, self.gpu.layout.scale);
@@ -122,15 +139,15 @@ impl Frame<'_> {
         if !self.options.keep_raster_state {
             self.state.set_feature(::gl::DEPTH_TEST, true);
         }
-        if let Some(skin) = &self.gpu.skin {
-            let DrawOptions { pose, first_texture_unit, .. } = *self.options;
-            skin.apply(&mut self.state, self.program, pose, first_texture_unit)?;
-        }
         self.select(base_vertex, true);
         if let (Copies::Instanced(_), Some(matrices)) = (self.copies, self.options.instances) {
             self.fill_instances(matrices);
         }
-        Ok(())
+    }
+
+    pub(super) fn apply_poses<'p>(&mut self, poses: impl Poses<'p>) -> Result<()> {
+        let Some(skin) = &self.gpu.skin else { return Ok(()) };
+        skin.apply(&mut self.state, self.program, poses, self.options.first_texture_unit)
     }
 
     fn fill_instances(&mut self, matrices: &[[f32; 16]]) {
@@ -152,6 +169,7 @@ impl Frame<'_> {
         let has_matrices = match self.copies {
             Copies::Instanced(_) => self.options.instances.is_some(),
             Copies::Batched { is_instanced } => is_instanced,
+            Copies::Crowd => true,
             Copies::One | Copies::Looped(_) => false,
         };
         if has_matrices {
@@ -196,7 +214,7 @@ impl Frame<'_> {
     /// Draws meshes that are in model space, once for each of the host's instances.
     pub(super) fn draw_run(&mut self, run: &Run) {
         match self.copies {
-            Copies::One | Copies::Batched { .. } => self.draw_ranges(run, None),
+            Copies::One | Copies::Batched { .. } | Copies::Crowd => self.draw_ranges(run, None),
             Copies::Instanced(count) => self.draw_ranges(run, Some(count)),
             Copies::Looped(matrices) => {
                 for matrix in matrices {
@@ -211,10 +229,7 @@ impl Frame<'_> {
     pub(super) fn draw_batch(&mut self, run: &Run, matrices: &[[f32; 16]]) {
         let is_instanced = matches!(self.copies, Copies::Batched { is_instanced: true });
         if is_instanced && matrices.len() > 1 {
-            self.set_model(Mat4::IDENTITY);
-            self.fill_instances(matrices);
-            self.is_instance_identity = false;
-            return self.draw_ranges(run, Some(matrices.len() as i32));
+            return self.draw_instances(run, matrices);
         }
         for matrix in matrices {
             // For a single copy, a uniform costs less than refilling the buffer.
@@ -224,6 +239,14 @@ impl Frame<'_> {
             self.set_model(Mat4::from_cols_array(matrix));
             self.draw_run(run);
         }
+    }
+
+    /// The same in one call, where the instance buffer is in use.
+    pub(super) fn draw_instances(&mut self, run: &Run, matrices: &[[f32; 16]]) {
+        self.set_model(Mat4::IDENTITY);
+        self.fill_instances(matrices);
+        self.is_instance_identity = false;
+        self.draw_ranges(run, Some(matrices.len() as i32));
     }
 
     fn draw_ranges(&mut self, run: &Run, instances: Option<i32>) {

@@ -140,6 +140,7 @@ table! {
         Core get_uniform_location "glGetUniformLocation" (GLuint, *const GLchar) -> GLint;
         Core shader_source "glShaderSource" (GLuint, GLsizei, *const *const u8, *const GLint);
         Core texture_image "glTexImage2D" (GLenum, GLint, GLint, GLsizei, GLsizei, GLint, GLenum, GLenum, *const u8);
+        Core texture_part "glTexSubImage2D" (GLenum, GLint, GLint, GLint, GLsizei, GLsizei, GLenum, GLenum, *const u8);
         Core uniform_vec3 "glUniform3fv" (GLint, GLsizei, *const GLfloat);
         Core uniform_vec4 "glUniform4fv" (GLint, GLsizei, *const GLfloat);
         Core uniform_mat3 "glUniformMatrix3fv" (GLint, GLsizei, GLboolean, *const GLfloat);
@@ -251,7 +252,7 @@ impl Functions {
         size
     }
 
-    /// Fills level 0 of the bound texture.
+    /// Fills level 0 of the bound texture, or without pixels only sets its size.
     ///
     /// # Safety
     /// The unpack state is tight, and `pixels` holds `size` pixels of the given format and type.
@@ -259,7 +260,7 @@ impl Functions {
         &self,
         [internal, format, kind]: [GLenum; 3],
         size: [u32; 2],
-        pixels: &[u8],
+        pixels: Option<&[u8]>,
     ) {
         let [width, height] = size.map(|side| side as GLsizei);
         let fill = loaded(self.texture_image);
@@ -272,6 +273,34 @@ impl Functions {
                 width,
                 height,
                 0,
+                format,
+                kind,
+                pixels.map_or(std::ptr::null(), <[u8]>::as_ptr),
+            )
+        };
+    }
+
+    /// Replaces whole rows of that level.
+    ///
+    /// # Safety
+    /// As for [`Functions::fill_texture`].
+    pub(super) unsafe fn fill_texture_rows(
+        &self,
+        [format, kind]: [GLenum; 2],
+        first_row: u32,
+        size: [u32; 2],
+        pixels: &[u8],
+    ) {
+        let ([width, height], fill) = (size.map(|side| side as GLsizei), loaded(self.texture_part));
+        // SAFETY: the caller promises that GL reads no more than the slice.
+        unsafe {
+            fill(
+                ::gl::TEXTURE_2D,
+                0,
+                0,
+                first_row as GLint,
+                width,
+                height,
                 format,
                 kind,
                 pixels.as_ptr(),

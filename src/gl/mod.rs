@@ -7,6 +7,8 @@ mod camera;
 mod capabilities;
 mod context;
 mod convert;
+mod crowd;
+mod data_texture;
 mod draw;
 mod frame;
 mod functions;
@@ -24,6 +26,7 @@ mod upload;
 
 pub use context::{Gl, GlOptions};
 pub use convert::DrawRange;
+pub(crate) use crowd::Crowd;
 pub use draw::DrawOptions;
 pub use model::GpuModel;
 pub use skinning::Skinning;

@@ -75,8 +75,8 @@ pub struct GpuModel {
     pub(super) skin: Option<GpuSkin>,
     /// Whether the last bind call came with a pose.
     pub(super) bound_posed: Cell<bool>,
-    /// By whether they are instanced, then by whether they skin.
-    pub(super) previews: [[RefCell<Option<Rc<Program>>>; 2]; 2],
+    /// By whether they are instanced, then by whether they take no pose, one, or a crowd's.
+    pub(super) previews: [[RefCell<Option<Rc<Program>>>; 3]; 2],
     pub(super) scene: Arc<Scene>,
     /// All meshes, in the order in which they are drawn.
     pub(super) draw_order: Vec<u32>,
@@ -107,7 +107,7 @@ impl GpuModel {
         let mut state = State::new(context, false);
         state.use_program(program.name);
         if let Some(skin) = &self.skin {
-            skin.apply(&mut state, &program, pose, first_texture_unit)?;
+            skin.apply(&mut state, &program, [pose].into_iter(), first_texture_unit)?;
         }
         self.bound_posed.set(pose.is_some());
         self.bind_range(0)
@@ -116,9 +116,13 @@ impl GpuModel {
     /// Vertex shader text, to follow [`crate::Model::glsl`], with `meshbufSkinPosition(vec3)`,
     /// `meshbufSkinNormal(vec3)` and `meshbufSkinTangent(vec4)`. They work on every route.
     pub fn skinning_glsl(&self) -> String {
+        self.posing_glsl(false)
+    }
+
+    pub(super) fn posing_glsl(&self, is_for_crowd: bool) -> String {
         let normals =
             if self.skins_normals_directly { "#define MESHBUF_DIRECT_NORMALS\n" } else { "" };
-        normals.to_owned() + &GpuSkin::glsl(self.skin.as_ref())
+        normals.to_owned() + &GpuSkin::glsl(self.skin.as_ref(), is_for_crowd)
     }
 
     /// How the model is skinned, if it has a skin or frame data.

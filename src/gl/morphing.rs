@@ -3,15 +3,12 @@
 
 use super::capabilities::Capabilities;
 use super::context::{Context, Object};
+use super::data_texture::{self, Poses};
 use super::functions::Kind;
-use super::program::{DATA_MAPS, Program, Uniform};
+use super::program::{Program, Uniform};
 use super::state::State;
-use crate::animate::Pose;
-use crate::base::error::Result;
-use crate::base::memory;
 use crate::model::{Model, Morphs};
 use ::gl::types::GLuint;
-use std::cell::RefCell;
 use std::rc::Rc;
 
 /// The width of both textures, which every context that has them allows.
@@ -22,7 +19,8 @@ pub(super) struct GpuMorphs {
     weights: Object,
     vertices: usize,
     patches: usize,
-    scratch: RefCell<Vec<[f32; 3]>>,
+    /// The most texels that the weights of one pose take.
+    pose_texels: usize,
 }
 
 fn shape_texels(model: &Model) -> usize {
@@ -34,92 +32,73 @@ fn weight_texels(morphs: &Morphs) -> usize {
     morphs.patches.len() + 1 + morphs.shapes.len()
 }
 
+/// Floats must hold the number of a texel.
+fn most_texels(can: &Capabilities) -> usize {
+    (ROW * can.max_texture_size as usize).min(1 << 24)
+}
+
 impl GpuMorphs {
     pub(super) fn fit(model: &Model, can: &Capabilities) -> bool {
-        // Floats must hold the number of a texel.
-        let most = (ROW * can.max_texture_size as usize).min(1 << 24);
-        can.is_modern() && shape_texels(model).max(weight_texels(model.morphs())) <= most
+        can.is_modern()
+            && shape_texels(model).max(weight_texels(model.morphs())) <= most_texels(can)
     }
 
-    pub(super) fn new(context: &Rc<Context>, state: &mut State, model: &Model) -> Result<Self> {
+    pub(super) fn new(context: &Rc<Context>, state: &mut State, model: &Model) -> Self {
         let (morphs, vertices) = (model.morphs(), model.vertex_count());
-        let mut texels: Vec<[f32; 3]> = memory::zeroed(shape_texels(model).next_multiple_of(ROW))?;
-        for (vertex, texel) in texels[..vertices].iter_mut().enumerate() {
+        let places = (0..vertices).map(|vertex| {
             let (patch, slot) = morphs.place(vertex).unwrap_or((morphs.patches.len(), 0));
-            *texel = [patch as f32, slot as f32, 0.0];
-        }
-        texels[vertices..shape_texels(model)]
-            .copy_from_slice(bytemuck::cast_slice(&morphs.offsets));
+            [patch as f32, slot as f32, 0.0]
+        });
+        let offsets = bytemuck::cast_slice(&morphs.offsets).iter().copied();
         let [shapes, weights] = [(); 2].map(|()| Object::new(context, Kind::Texture));
         state.bind_texture(0, 0, shapes.name);
-        fill_data_texture(context, ROW, &texels);
-        let scratch = RefCell::new(memory::zeroed(weight_texels(morphs).next_multiple_of(ROW))?);
-        Ok(Self { shapes, weights, vertices, patches: morphs.patches.len(), scratch })
+        data_texture::fill(context, ROW, shape_texels(model), places.chain(offsets));
+        Self {
+            shapes,
+            weights,
+            vertices,
+            patches: morphs.patches.len(),
+            pose_texels: weight_texels(morphs),
+        }
+    }
+
+    pub(super) fn most_poses(&self, can: &Capabilities) -> usize {
+        most_texels(can) / self.pose_texels
+    }
+
+    /// How far apart the patches of two poses are.
+    pub(super) fn stride(&self) -> usize {
+        self.patches + 1
     }
 
     /// `program` is current.
-    pub(super) fn apply(
+    pub(super) fn apply<'a>(
         &self,
         state: &mut State,
         program: &Program,
-        pose: Option<&Pose>,
+        poses: impl Poses<'a>,
         first_unit: GLuint,
     ) {
         if !program.uniform(Uniform::ShapeMap).exists() {
             return;
         }
-        let texels = &mut *self.scratch.borrow_mut();
-        let mut used = self.patches + 1;
-        for patch in 0..self.patches {
-            let active = pose.map_or(&[][..], |pose| pose.shapes.of(patch));
-            texels[patch] = [used as f32, (used + active.len()) as f32, 0.0];
-            for &(first_offset, weight) in active {
-                texels[used] = [(self.vertices + 2 * first_offset as usize) as f32, weight, 0.0];
-                used += 1;
-            }
-        }
-        bind_data_texture(state, program, Uniform::ShapeMap, first_unit, self.shapes.name);
-        bind_data_texture(state, program, Uniform::ShapeWeightMap, first_unit, self.weights.name);
-        let width = used.min(ROW);
-        fill_data_texture(state.context, width, &texels[..used.next_multiple_of(width)]);
+        let mut next = poses.len() * self.stride();
+        let by_patch = poses.flat_map(|pose| {
+            let active = move |patch| {
+                pose.filter(|_| patch < self.patches).map_or(&[][..], |pose| pose.shapes.of(patch))
+            };
+            (0..self.stride()).map(active)
+        });
+        let count = next + by_patch.clone().map(<[_]>::len).sum::<usize>();
+        let ranges = by_patch.clone().map(|active| {
+            next += active.len();
+            [(next - active.len()) as f32, next as f32, 0.0]
+        });
+        let shapes = by_patch.flatten().map(|&(first_offset, weight)| {
+            [(self.vertices + 2 * first_offset as usize) as f32, weight, 0.0]
+        });
+        data_texture::bind(state, program, Uniform::ShapeMap, first_unit, self.shapes.name);
+        data_texture::bind(state, program, Uniform::ShapeWeightMap, first_unit, self.weights.name);
+        data_texture::fill(state.context, ROW, count, ranges.chain(shapes));
     }
-}
-
-/// Binds to the unit of one of the [`DATA_MAPS`], and points its sampler there.
-pub(super) fn bind_data_texture(
-    state: &mut State,
-    program: &Program,
-    map: Uniform,
-    first_unit: GLuint,
-    name: GLuint,
-) {
-    for (_, slot) in DATA_MAPS.into_iter().filter(|it| it.0 == map) {
-        let unit = first_unit + slot as GLuint;
-        state.bind_texture(slot, unit, name);
-        program.uniform(map).set_sampler(&state.context.api, unit);
-    }
-}
-
-/// Fills the bound texture with whole rows of three or four floats a texel.
-pub(super) fn fill_data_texture<const N: usize>(
-    context: &Context,
-    width: usize,
-    texels: &[[f32; N]],
-) {
-    let [internal, format] = const {
-        assert!(N == 3 || N == 4);
-        if N == 3 { [::gl::RGB32F, ::gl::RGB] } else { [::gl::RGBA32F, ::gl::RGBA] }
-    };
-    // Even a bind call gives the unpack state back.
-    let mut unpacking = State::restoring(context);
-    unpacking.unpack_tightly();
-    for filter in [::gl::TEXTURE_MIN_FILTER, ::gl::TEXTURE_MAG_FILTER] {
-        context.api.texture_parameter(::gl::TEXTURE_2D, filter, ::gl::NEAREST as i32);
-    }
-    let (size, bytes) = (
-        [width, texels.len() / width].map(|it| it as u32),
-        bytemuck::cast_slice(texels.as_flattened()),
-    );
-    // SAFETY: the unpack state was just made tight, and size and format follow from the slice.
-    unsafe { context.api.fill_texture([internal, format, ::gl::FLOAT], size, bytes) };
 }

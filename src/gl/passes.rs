@@ -10,9 +10,9 @@ use glam::{Mat4, Vec3};
 use std::cell::{LazyCell, RefCell};
 
 /// One copy of a blended mesh.
-struct Blended {
+pub(super) struct Blended {
     depth: f32,
-    mesh: usize,
+    pub(super) mesh: usize,
     node: Option<usize>,
     is_mirrored: bool,
 }
@@ -20,7 +20,7 @@ struct Blended {
 /// Room for the lists of a draw, so that a frame allocates nothing.
 pub(super) struct Scratch {
     pub(super) meshes: RefCell<Vec<u32>>,
-    blended: RefCell<Vec<Blended>>,
+    pub(super) blended: RefCell<Vec<Blended>>,
     /// It is drawn whenever it is full, which only the host's instances can make it.
     matrices: RefCell<Vec<[f32; 16]>>,
 }
@@ -38,27 +38,57 @@ impl Scratch {
 }
 
 impl Frame<'_> {
-    fn alpha_mode(&self, mesh: usize) -> AlphaMode {
+    pub(super) fn alpha_mode(&self, mesh: usize) -> AlphaMode {
         self.gpu.materials[self.gpu.meshes[mesh].material].alpha_mode()
     }
 
-    pub(super) fn draw_opaque(&mut self, meshes: &[u32], places: &Places) {
+    pub(super) fn begin_opaque(&mut self) {
         if !self.options.keep_raster_state {
             self.state.set_feature(::gl::BLEND, false);
             self.state.write_depth(true);
         }
+    }
+
+    pub(super) fn begin_blended(&mut self, mode: AlphaMode) {
+        if !self.options.keep_raster_state {
+            self.state.blend(mode == AlphaMode::Add);
+            self.state.write_depth(false);
+        }
+    }
+
+    /// It is needed even without restoring: the host's next glClear would leave the depth buffer alone.
+    pub(super) fn end_blended(&mut self) {
+        if !self.options.keep_raster_state {
+            self.state.write_depth(true);
+        }
+    }
+
+    /// What is drawn of a mesh among the opaque ones, if anything.
+    pub(super) fn opaque_pass(&self, mesh: usize) -> Option<Pass> {
+        let material = &self.gpu.materials[self.gpu.meshes[mesh].material];
+        if !material.alpha_mode().blends() {
+            return Some(Pass::Opaque);
+        }
+        (material.has_solid_parts() && self.options.program.is_none()).then_some(Pass::SolidParts)
+    }
+
+    pub(super) fn draw_passes(&mut self, meshes: &[u32], places: &Places) -> Result<()> {
+        self.apply_poses([self.options.pose].into_iter())?;
+        if !self.options.skip_opaque {
+            self.draw_opaque(meshes, places);
+        }
+        if !self.options.skip_blended {
+            self.draw_blended(meshes, places);
+        }
+        Ok(())
+    }
+
+    pub(super) fn draw_opaque(&mut self, meshes: &[u32], places: &Places) {
+        self.begin_opaque();
         let mut waiting = None;
         for mesh in meshes.iter().map(|&mesh| mesh as usize) {
-            let own = &self.gpu.meshes[mesh];
-            let material = &self.gpu.materials[own.material];
-            let pass = if !material.alpha_mode().blends() {
-                Pass::Opaque
-            } else if material.has_solid_parts() && self.options.program.is_none() {
-                Pass::SolidParts
-            } else {
-                continue;
-            };
-            if own.in_node_space {
+            let Some(pass) = self.opaque_pass(mesh) else { continue };
+            if self.gpu.meshes[mesh].in_node_space {
                 self.draw_waiting(&mut waiting, places);
                 self.draw_all_copies(mesh, pass, places);
             } else if places.shown(mesh).next().is_some() {
@@ -71,13 +101,10 @@ impl Frame<'_> {
     pub(super) fn draw_blended(&mut self, meshes: &[u32], places: &Places) {
         let gpu = self.gpu;
         let mut sorted = gpu.scratch.blended.borrow_mut();
-        self.sort_blended(meshes, places, &mut sorted);
+        self.sort_blended(meshes, |mesh| places.shown(mesh), places, &mut sorted);
         let mode = |copy: &Blended| gpu.materials[gpu.meshes[copy.mesh].material].alpha_mode();
         for of_one_mode in sorted.chunk_by(|a, b| mode(a) == mode(b)) {
-            if !self.options.keep_raster_state {
-                self.state.blend(mode(&of_one_mode[0]) == AlphaMode::Add);
-                self.state.write_depth(false);
-            }
+            self.begin_blended(mode(&of_one_mode[0]));
             let mut waiting = None;
             for alike in
                 of_one_mode.chunk_by(|a, b| (a.mesh, a.is_mirrored) == (b.mesh, b.is_mirrored))
@@ -97,20 +124,26 @@ impl Frame<'_> {
             }
             self.draw_waiting(&mut waiting, places);
         }
-        // Even without restoring: the host's next glClear would leave the depth buffer alone.
-        if !sorted.is_empty() && !self.options.keep_raster_state {
-            self.state.write_depth(true);
+        if !sorted.is_empty() {
+            self.end_blended();
         }
     }
 
-    fn sort_blended(&self, meshes: &[u32], places: &Places, sorted: &mut Vec<Blended>) {
+    /// `copies` gives the node of each copy of a mesh that is to be drawn.
+    pub(super) fn sort_blended<I: IntoIterator<Item = Option<usize>>>(
+        &self,
+        meshes: &[u32],
+        copies: impl Fn(usize) -> I,
+        places: &Places,
+        sorted: &mut Vec<Blended>,
+    ) {
         sorted.clear();
         let forwards = LazyCell::new(|| self.camera.as_ref().map_or(Vec3::ZERO, Camera::forwards));
         for mesh in
             meshes.iter().map(|&mesh| mesh as usize).filter(|&own| self.alpha_mode(own).blends())
         {
             let centre = self.gpu.meshes[mesh].bounds.centre();
-            for node in places.shown(mesh) {
+            for node in copies(mesh) {
                 let matrix = places.matrix(mesh, node);
                 // Adding 0 makes -0 sort as 0.
                 let depth = forwards
@@ -136,18 +169,10 @@ impl Frame<'_> {
             return;
         }
         let is_mirrored = places.is_mirrored(mesh, &Mat4::IDENTITY);
-        let material = |mesh: usize| self.gpu.meshes[mesh].material;
-        match waiting {
-            Some(run)
-                if (run.meshes.end, run.pass, run.is_mirrored) == (mesh, pass, is_mirrored)
-                    && material(run.meshes.start) == material(mesh) =>
-            {
-                run.meshes.end += 1;
-            }
-            _ => {
-                self.draw_waiting(waiting, places);
-                *waiting = Some(Run { meshes: mesh..mesh + 1, pass, is_mirrored });
-            }
+        let alone = Run { meshes: mesh..mesh + 1, pass, is_mirrored };
+        if !waiting.as_mut().is_some_and(|run| run.take_in(&alone, self.gpu)) {
+            self.draw_waiting(waiting, places);
+            *waiting = Some(alone);
         }
     }
 

@@ -7,6 +7,7 @@ use crate::animate::Pose;
 use crate::model::Bounds;
 use glam::Mat4;
 
+#[derive(Clone, Copy)]
 pub(super) struct Places<'a> {
     gpu: &'a GpuModel,
     pose: Option<&'a Pose>,
@@ -25,15 +26,37 @@ impl<'a> Places<'a> {
         Self { gpu, pose: options.pose, is_listed: options.meshes.is_some(), frustum }
     }
 
-    /// The node of each copy of a mesh that is not hidden.
+    pub(super) fn with_pose<'b>(&self, pose: &'b Pose) -> Places<'b>
+    where
+        'a: 'b,
+    {
+        Places { pose: Some(pose), ..*self }
+    }
+
+    /// The node of each copy of a mesh that is drawn.
     pub(super) fn shown(&self, mesh: usize) -> impl Iterator<Item = Option<usize>> {
-        let is_hidden_by_file = self.gpu.meshes[mesh].hidden;
-        self.gpu.scene.copies(mesh).filter(move |&node| match (node, self.pose) {
-            _ if is_hidden_by_file && self.is_listed => true,
+        let is_forced = self.is_forced(mesh);
+        self.gpu.scene.copies(mesh).filter(move |&node| self.is_drawn(mesh, node, is_forced))
+    }
+
+    pub(super) fn shows(&self, mesh: usize, node: Option<usize>) -> bool {
+        self.is_drawn(mesh, node, self.is_forced(mesh))
+    }
+
+    /// Whether a list asks for a mesh that the file hides, and of which the host has shown no copy.
+    fn is_forced(&self, mesh: usize) -> bool {
+        self.is_listed
+            && self.gpu.meshes[mesh].hidden
+            && !self.gpu.scene.copies(mesh).any(|node| self.is_drawn(mesh, node, false))
+    }
+
+    fn is_drawn(&self, mesh: usize, node: Option<usize>, is_forced: bool) -> bool {
+        match (node, self.pose) {
+            (Some(node), Some(pose)) if is_forced => !pose.is_hidden_by_host(node),
             (Some(node), Some(pose)) => !pose.hides(node),
-            (Some(node), None) => !self.gpu.scene.nodes[node].hidden,
-            (None, _) => !is_hidden_by_file,
-        })
+            (Some(node), None) => is_forced || !self.gpu.scene.nodes[node].hidden,
+            (None, _) => is_forced || !self.gpu.meshes[mesh].hidden,
+        }
     }
 
     /// From a mesh's stored space to model space.
@@ -50,7 +73,7 @@ impl<'a> Places<'a> {
         if self.gpu.meshes[mesh].in_node_space {
             glam::Mat3A::from_mat4(*matrix).determinant() < 0.0
         } else {
-            self.gpu.scene.is_kept && self.pose.is_some_and(|pose| pose.mirrors(mesh))
+            self.pose.is_some_and(|pose| pose.mirrors(mesh))
         }
     }
 

@@ -35,12 +35,13 @@ pub(super) enum Uniform {
     JointMap,
     ShapeMap,
     ShapeWeightMap,
+    PoseStrides,
     PreviewLight,
     PreviewMode,
 }
 
 /// In the order of [`Uniform`].
-const UNIFORM_NAMES: [&CStr; 23] = [
+const UNIFORM_NAMES: [&CStr; 24] = [
     c"uViewProjection",
     c"uModel",
     c"uNormalMatrix",
@@ -62,6 +63,7 @@ const UNIFORM_NAMES: [&CStr; 23] = [
     c"uJointMap",
     c"uShapeMap",
     c"uShapeWeightMap",
+    c"meshbufPoseStrides",
     c"meshbufLight",
     c"meshbufMode",
 ];
@@ -167,7 +169,9 @@ impl Program {
             samplers: SAMPLERS.map(|_| (Location::new(-1), Location::new(-1))),
             instance_input: None,
         };
-        for uniform in DATA_MAPS.map(|it| it.0).into_iter().chain([Uniform::JointRows]) {
+        for uniform in
+            DATA_MAPS.map(|it| it.0).into_iter().chain([Uniform::JointRows, Uniform::PoseStrides])
+        {
             program.uniforms[uniform as usize].number =
                 context.api.uniform_location(name, UNIFORM_NAMES[uniform as usize]);
         }
@@ -189,6 +193,13 @@ impl Program {
 
     pub(super) fn uniform(&self, uniform: Uniform) -> &Location {
         &self.uniforms[uniform as usize]
+    }
+
+    /// Whether each instance can have a pose of its own.
+    pub(super) fn poses_by_instance(&self) -> bool {
+        let has = |uniform| self.uniform(uniform).exists();
+        !has(Uniform::JointRows)
+            && (has(Uniform::PoseStrides) || !has(Uniform::JointMap) && !has(Uniform::ShapeMap))
     }
 
     /// Fails if its samplers do not fit the texture units from `first` on.

@@ -3,8 +3,9 @@
 use super::capabilities::Capabilities;
 use super::context::{Context, Object};
 use super::convert::Geometry;
+use super::data_texture::{self, Poses};
 use super::functions::Kind;
-use super::morphing::{self, GpuMorphs, bind_data_texture, fill_data_texture};
+use super::morphing::{self, GpuMorphs};
 use super::program::{Program, Uniform};
 use super::state::State;
 use crate::animate::{Pose, SkinTargets, Strided};
@@ -18,6 +19,9 @@ use std::rc::Rc;
 
 /// Vertex uniform vectors that the palette leaves to the rest of a program.
 const SPARE_UNIFORMS: usize = 24;
+
+/// The joints in one row of the texture of palettes.
+const JOINTS_IN_A_ROW: usize = 256;
 
 /// How a model is posed. In the vertex shader, frame data needs OpenGL 3 or ES 3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +47,7 @@ impl Skinning {
 
 enum Route {
     Uniforms,
-    Texture(Object),
+    Texture,
     Cpu {
         buffer: Object,
         layout: Layout,
@@ -54,6 +58,8 @@ enum Route {
 
 pub(super) struct GpuSkin {
     route: Route,
+    /// The palettes of the texture route, which the preview program also takes for a crowd.
+    palettes: Option<Object>,
     morphs: Option<GpuMorphs>,
     /// The length of the shader's palette, rounded up so that models can share a program.
     slots: usize,
@@ -84,8 +90,10 @@ impl GpuSkin {
         let mut floats = 12 * joints;
         let route = match chosen {
             Some(Skinning::Uniforms) => Route::Uniforms,
-            Some(Skinning::Texture) => Route::Texture(Object::new(context, Kind::Texture)),
+            Some(Skinning::Texture) => Route::Texture,
             Some(Skinning::Cpu) => {
+                // A draw must not allocate, so it cannot be the first to skin.
+                model.body()?.skin()?;
                 let posed = [
                     (AttributeId::POSITION, 3),
                     (AttributeId::NORMAL, 3),
@@ -111,9 +119,12 @@ impl GpuSkin {
             .filter(|&it| Skinning::Uniforms.fits(it, can))
             .unwrap_or(joints);
         let on_gpu = has_frames && chosen != Some(Skinning::Cpu);
+        let has_palettes =
+            joints > 0 && chosen != Some(Skinning::Cpu) && Skinning::Texture.fits(joints, can);
         Ok(Some(Self {
             route,
-            morphs: on_gpu.then(|| GpuMorphs::new(context, state, model)).transpose()?,
+            palettes: has_palettes.then(|| Object::new(context, Kind::Texture)),
+            morphs: on_gpu.then(|| GpuMorphs::new(context, state, model)),
             slots,
             joints,
             scratch: RefCell::new(memory::zeroed(floats)?),
@@ -123,7 +134,7 @@ impl GpuSkin {
     pub(super) fn route(&self) -> Skinning {
         match self.route {
             Route::Uniforms => Skinning::Uniforms,
-            Route::Texture(_) => Skinning::Texture,
+            Route::Texture => Skinning::Texture,
             Route::Cpu { .. } => Skinning::Cpu,
         }
     }
@@ -136,46 +147,65 @@ impl GpuSkin {
         }
     }
 
-    /// The same functions for every route, and for a model that has no skin.
-    pub(super) fn glsl(skin: Option<&Self>) -> String {
-        let rows = match skin.filter(|skin| skin.joints > 0).map(|skin| (&skin.route, skin.slots)) {
-            Some((Route::Uniforms, slots)) => format!(
-                "uniform vec4 uJointRows[{}];\n#define MESHBUF_JOINT_ROW(joint, row) uJointRows[3 * joint + row]\n",
-                3 * slots
-            ),
-            Some((Route::Texture(_), _)) => "uniform highp sampler2D uJointMap;\n\
-                #define MESHBUF_JOINT_ROW(joint, row) texelFetch(uJointMap, ivec2(row, joint), 0)\n"
-                .into(),
-            _ => String::new(),
-        };
-        let morphs = skin.and_then(|skin| skin.morphs.as_ref());
-        let width = morphs.map(|_| format!("#define MESHBUF_MORPH_ROW {}\n", morphing::ROW));
-        rows + &width.unwrap_or_default()
-            + include_str!("shaders/morphing.glsl")
-            + include_str!("shaders/skinning.glsl")
+    /// The most poses that one draw call can take.
+    pub(super) fn most_poses(&self, can: &Capabilities) -> usize {
+        let of_joints = JOINTS_IN_A_ROW * can.max_texture_size as usize / self.joints.max(1);
+        self.morphs.as_ref().map_or(of_joints, |morphs| morphs.most_poses(can).min(of_joints))
     }
 
-    /// `program` is current. Without a pose, the palette is that of the bind pose.
-    pub(super) fn apply(
+    /// The same functions for every route, and for a model that has no skin. For a crowd they read the
+    /// texture of palettes if there is one, whatever the route.
+    pub(super) fn glsl(skin: Option<&Self>, is_for_crowd: bool) -> String {
+        let mut text = include_str!("shaders/poses.glsl").to_owned();
+        if let Some(skin) = skin.filter(|skin| skin.joints > 0 && skin.route() != Skinning::Cpu) {
+            if skin.route() == Skinning::Texture || is_for_crowd && skin.palettes.is_some() {
+                text += &format!("#define MESHBUF_JOINTS_IN_A_ROW {JOINTS_IN_A_ROW}\n");
+                text += include_str!("shaders/joint_map.glsl");
+            } else {
+                text += &format!("uniform vec4 uJointRows[{}];\n", 3 * skin.slots);
+                text += "#define MESHBUF_JOINT_ROW(joint, row) uJointRows[3 * joint + row]\n";
+            }
+        }
+        if skin.is_some_and(|skin| skin.morphs.is_some()) {
+            text += &format!("#define MESHBUF_MORPH_ROW {}\n", morphing::ROW);
+        }
+        text + include_str!("shaders/morphing.glsl") + include_str!("shaders/skinning.glsl")
+    }
+
+    /// `program` is current. Only a program that poses by instance is given more than one pose.
+    pub(super) fn apply<'a>(
         &self,
         state: &mut State,
         program: &Program,
-        pose: Option<&Pose>,
+        poses: impl Poses<'a>,
         first_unit: GLuint,
     ) -> Result<()> {
-        let api = &state.context.api;
+        let (api, pose) = (&state.context.api, poses.clone().next().flatten());
         let scratch = &mut *self.scratch.borrow_mut();
-        self.morphs.as_ref().inspect(|it| it.apply(state, program, pose, first_unit));
+        let strides = [self.joints, self.morphs.as_ref().map_or(0, GpuMorphs::stride), 0, 0];
+        let strides = strides.map(|stride| if poses.len() > 1 { stride as f32 } else { 0.0 });
+        program.uniform(Uniform::PoseStrides).set(api, strides, 3);
+        if let Some(morphs) = &self.morphs {
+            morphs.apply(state, program, poses.clone(), first_unit);
+        }
+        if let Some(palettes) =
+            self.palettes.as_ref().filter(|_| program.uniform(Uniform::JointMap).exists())
+        {
+            data_texture::bind(state, program, Uniform::JointMap, first_unit, palettes.name);
+            let count = 3 * self.joints * poses.len();
+            let rows = poses
+                .flat_map(|pose| (0..self.joints).flat_map(move |joint| palette_rows(pose, joint)));
+            data_texture::fill(state.context, 3 * JOINTS_IN_A_ROW, count, rows);
+        }
         match &self.route {
-            Route::Uniforms if !program.uniform(Uniform::JointRows).exists() => {}
-            Route::Uniforms => api
-                .set_vectors(program.uniform(Uniform::JointRows).number, fill_rows(scratch, pose)),
-            Route::Texture(_)
-                if self.joints == 0 || !program.uniform(Uniform::JointMap).exists() => {}
-            Route::Texture(texture) => {
-                bind_data_texture(state, program, Uniform::JointMap, first_unit, texture.name);
-                fill_data_texture(state.context, 3, fill_rows(scratch, pose));
+            Route::Uniforms if program.uniform(Uniform::JointRows).exists() => {
+                let rows = scratch.as_chunks_mut().0;
+                for (joint, own) in rows.as_chunks_mut().0.iter_mut().enumerate() {
+                    *own = palette_rows(pose, joint);
+                }
+                api.set_vectors(program.uniform(Uniform::JointRows).number, rows);
             }
+            Route::Uniforms | Route::Texture => {}
             Route::Cpu { buffer, layout, origins } => {
                 let Some(pose) = pose else { return Ok(()) };
                 let vertices = fill_vertices(scratch, pose, layout, origins.as_deref())?;
@@ -191,14 +221,12 @@ impl GpuSkin {
     }
 }
 
-/// Three rows of each matrix: the fourth never changes, and ES 2.0 has no `mat3x4`.
-fn fill_rows<'a>(scratch: &'a mut [f32], pose: Option<&Pose>) -> &'a [[f32; 4]] {
-    for (joint, rows) in scratch.chunks_exact_mut(12).enumerate() {
-        let matrix =
-            pose.map_or(Mat4::IDENTITY, |pose| Mat4::from_cols_array(&pose.palette()[joint]));
-        rows.copy_from_slice(&matrix.transpose().as_ref()[..12]);
-    }
-    scratch.as_chunks().0
+/// Three rows of a joint's matrix: the fourth never changes, and ES 2.0 has no `mat3x4`.
+#[inline]
+fn palette_rows(pose: Option<&Pose>, joint: usize) -> [[f32; 4]; 3] {
+    let matrix = pose.map_or(Mat4::IDENTITY, |pose| Mat4::from_cols_array(&pose.palette()[joint]));
+    let [x, y, z, _] = matrix.transpose().to_cols_array_2d();
+    [x, y, z]
 }
 
 fn fill_vertices<'a>(

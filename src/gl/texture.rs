@@ -184,7 +184,9 @@ impl Pixels<'_> {
         let internal = if usage.srgb { ::gl::SRGB8_ALPHA8 } else { format };
         // SAFETY: the unpack state was just made tight, and the format follows from the size of
         // the data.
-        unsafe { api.fill_texture([internal, format, ::gl::UNSIGNED_BYTE], self.size, &self.data) };
+        unsafe {
+            api.fill_texture([internal, format, ::gl::UNSIGNED_BYTE], self.size, Some(&self.data))
+        };
         if mipmaps && can.generates_mipmaps {
             api.generate_mipmap(::gl::TEXTURE_2D);
         }
