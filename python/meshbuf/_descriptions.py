@@ -218,7 +218,8 @@ def morph_target(it: s.MeshbufMorphTarget) -> MorphTarget:
 
 @dataclass(frozen=True)
 class Animation:
-    """`type` is "skeletal", "frame" or "both"."""
+    """`type` is "skeletal", "frame" or "both". `error` is the most that reducing its keys has moved
+    the skin."""
 
     name: str = ""
     type: str = "skeletal"
@@ -226,11 +227,14 @@ class Animation:
     frames: int = 0
     fps: float = 24
     loops: bool = False
+    error: float = 0
 
 
 def animation(it: s.MeshbufAnimation) -> Animation:
     kind = name_of("ANIM_", it.animationType)
-    return Animation(it.name.decode(), kind, it.seconds, it.frameCount, it.fps, bool(it.loops))
+    return Animation(
+        it.name.decode(), kind, it.seconds, it.frameCount, it.fps, bool(it.loops), it.error
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -172,10 +172,11 @@ class GpuModel(Owner):
         unlit: bool = False,
         meshes: Iterable[int | str] | None = None,
         frustum_cull: bool = False,
+        poses: Iterable[Pose] | None = None,
     ) -> None:
         """Draws all meshes that are not hidden, a list of them, or one. Without a camera it frames
         the model in the viewport, and without a program, a GL name or moderngl's, it uses the
-        preview program."""
+        preview program. `poses` has one pose for each of `instances`."""
         flags = unlit * constants.DRAW_UNLIT | frustum_cull * constants.DRAW_FRUSTUM_CULL
         given = options(s.MeshbufDrawOptions, flags=flags, program=_program(program))
         if mesh is not None and meshes is not None:
@@ -192,6 +193,12 @@ class GpuModel(Owner):
         for field, values in matrices.items():
             setattr(given, field, values.ctypes.data)
         given.instanceCount = matrices["instances"].size // 16 if "instances" in matrices else 0
+        if poses is not None:
+            handles = [handle(own, Pose) for own in poses]
+            if len(handles) != given.instanceCount:
+                raise Error(f"there are {len(handles)} poses for {given.instanceCount} instances")
+            addresses = (c.c_void_p * (len(handles) + 1))(*(own._as_parameter_ for own in handles))
+            given.poses = c.addressof(addresses)
         check(lib.meshbufDraw(handle(self, GpuModel), given))
 
     def bind(self) -> None:

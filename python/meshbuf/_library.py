@@ -7,7 +7,7 @@ import enum
 import functools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -173,6 +173,13 @@ def c_path(path: str | os.PathLike[str]) -> bytes:
     if b"\0" in (encoded := os.fsencode(path)):
         raise Error(f"the path {path!r} has a NUL")
     return encoded
+
+
+def text_pairs(pairs: Mapping[Any, str | None]) -> c.Array[c.c_char_p]:
+    texts = [str("" if text is None else text) for pair in pairs.items() for text in pair]
+    if any("\0" in text for text in texts):
+        raise Error("a name has a NUL")
+    return (c.c_char_p * len(texts))(*(text.encode() for text in texts))
 
 
 def view(owner: Handle, address: int | None, size: int, dtype: DTypeLike) -> NDArray[Any]:

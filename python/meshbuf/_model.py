@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes as c
 import itertools
 import operator
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from functools import cached_property
 from typing import IO, Any, Literal
 
@@ -38,6 +38,7 @@ from ._library import (
     notebook_picture,
     options,
     struct_array,
+    text_pairs,
     unsigned,
     view,
     warnings,
@@ -305,9 +306,39 @@ class Model(Owner):
                 return tuple(found)
             found.append(d.track(track.contents, self._handle))
 
-    def with_animations(self, other: Model) -> Model:
-        """A model that shares this one's data and also has the clips of another file."""
-        return Model(lib.meshbufAddAnimations, self._handle, handle(other, Model))
+    def with_animations(
+        self,
+        other: Model,
+        *,
+        clips: Mapping[Any, str] | Iterable[int | str] | str | None = None,
+        joints: Mapping[str, str | None] | None = None,
+        retarget: bool = False,
+    ) -> Model:
+        """A model that shares this one's data and also has the clips of another file.
+
+        `clips` chooses some by name or index, or as a dict also gives their new names. `joints`
+        maps that file's joints to ours, or to None. `retarget` keeps this model's bone lengths.
+        """
+        theirs = handle(other, Model)
+        chosen = [clips] if isinstance(clips, str | int) else () if clips is None else clips
+        names = chosen if isinstance(chosen, Mapping) else dict.fromkeys(chosen, "")
+        if clips is not None and not names:
+            raise Error("`clips` chooses no clip")
+        clip_pairs, joint_pairs = text_pairs(names), text_pairs(joints or {})
+        given = options(
+            s.MeshbufJoinOptions,
+            flags=bool(retarget) * constants.JOIN_RETARGET,
+            clips=c.addressof(clip_pairs),
+            clipCount=len(clip_pairs) // 2,
+            joints=c.addressof(joint_pairs),
+            jointCount=len(joint_pairs) // 2,
+        )
+        return Model(lib.meshbufJoinAnimations, self._handle, theirs, given)
+
+    def with_reduced_keys(self, error: float = 0, *, threads: int = 0) -> Model:
+        """With fewer and smaller keys, which move no vertex by more than `error`. By default that
+        is 1/1500 of how far the skeleton reaches."""
+        return Model(lib.meshbufReduceKeys, self._handle, error, unsigned("threads", threads))
 
     def optimized(self, *, threads: int = 0) -> Model:
         """The same triangles in an order that draws faster."""

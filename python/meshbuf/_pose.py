@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ctypes as c
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._descriptions import Transform, transform
 from ._header import constants
@@ -15,7 +17,9 @@ from ._library import (
     Error,
     Floats,
     Handle,
+    NotFoundError,
     Owner,
+    Status,
     check,
     constant,
     find,
@@ -40,6 +44,27 @@ def _playback(loop: bool | None) -> int:
     return modes[loop]
 
 
+def _additive_flag(reference: str | None) -> int:
+    flags = {None: 0, "start": constants.LAYER_ADDS, "rest": constants.LAYER_ADDS_FROM_REST}
+    if reference not in flags:
+        raise Error(f'`adds_from` is {reference!r}; expected "start", "rest" or None')
+    return flags[reference]
+
+
+def _travel_parts(axes: str, turn: bool) -> int:
+    return (
+        sum(constant("TRAVEL_", axis) for axis in set(axes.lower()))
+        | bool(turn) * constants.TRAVEL_TURN
+    )
+
+
+def _point(name: str, values: ArrayLike) -> Any:
+    point = np.array(values, np.float32)
+    if point.shape != (3,):
+        raise Error(f"`{name}` is 3 numbers, not the shape {point.shape}")
+    return float_pointer(point)
+
+
 def _c_transform(local: Transform) -> s.MeshbufTransform:
     if [np.size(part) for part in local] != [3, 4, 3]:
         raise Error("a Transform is a translation of 3 numbers, a quaternion of 4 and a scale of 3")
@@ -49,7 +74,8 @@ def _c_transform(local: Transform) -> s.MeshbufTransform:
 @dataclass
 class Layer:
     """One clip's part in a blend. `branch` keeps it to one joint and all below it. With `covers` it
-    replaces the layers before it, instead of averaging with them."""
+    replaces the layers before it, instead of averaging with them. With `adds_from` it afterwards
+    adds how its clip differs from its own "start", or from the "rest" pose."""
 
     animation: int | str | None
     time: float = 0
@@ -58,6 +84,7 @@ class Layer:
     covers: bool = False
     mask: Mask | None = None
     loop: bool | None = None
+    adds_from: Literal["start", "rest"] | None = None
 
 
 class Pose(Owner):
@@ -75,6 +102,9 @@ class Pose(Owner):
     def _clip(self, animation: int | str | None) -> int:
         return -1 if animation is None else find(self.model.animations, animation, "animation")
 
+    def _joint(self, joint: int | str) -> int:
+        return find(self.model.joints, joint, "joint")
+
     def play(
         self,
         animation: int | str | None,
@@ -82,13 +112,70 @@ class Pose(Owner):
         fade: float = 0,
         mask: Mask | None = None,
         loop: bool | None = None,
+        start: float = 0,
     ) -> None:
-        """Starts a clip, or with None the rest pose. By default it loops as its file says."""
-        playback = _playback(loop)
-        check(
-            lib.meshbufCrossFade(self._handle, self._clip(animation), constant("ANIM_", mask), fade)
-        )
+        """Starts a clip, or with None the rest pose, at the time `start`. By default it loops as
+        its file says."""
+        playback, clip = _playback(loop), self._clip(animation)
+        check(lib.meshbufCrossFadeAt(self._handle, clip, constant("ANIM_", mask), fade, start))
         check(lib.meshbufSetPlayback(self._handle, playback))
+        # `start` may lie past the clip's end, where the new playback matters.
+        self.time = start
+
+    def matching_time(self, animation: int | str) -> float:
+        """The time at which a clip is as far through as the current one is, to start a fade at."""
+        return float(lib.meshbufGetMatchingTime(self._handle, self._clip(animation)))
+
+    def copy_from(self, other: Pose) -> None:
+        """Takes on the whole state of a pose, which may be of another model with the same rig."""
+        check(lib.meshbufCopyPose(self._handle, handle(other, Pose)))
+
+    def set_in_place(self, joint: int | str | None, axes: str = "", turn: bool = False) -> None:
+        """From the next time or blend, plays without a joint's travel along axes such as "xz", and
+        perhaps without its turning. None ends that."""
+        if joint is None:
+            return check(lib.meshbufSetInPlace(self._handle, -1, 0))
+        check(lib.meshbufSetInPlace(self._handle, self._joint(joint), _travel_parts(axes, turn)))
+
+    def travel(
+        self,
+        animation: int | str,
+        joint: int | str,
+        times: tuple[float, float],
+        axes: str = "",
+        turn: bool = False,
+        *,
+        loop: bool | None = None,
+    ) -> Transform:
+        """What `set_in_place` takes out of a clip between two times, in the entity's own space."""
+        out, clip, parts = s.MeshbufTransform(), self._clip(animation), _travel_parts(axes, turn)
+        check(
+            lib.meshbufGetTravel(
+                self.model._handle, clip, self._joint(joint), parts, *times, _playback(loop), out
+            )
+        )
+        return transform(out)
+
+    def solve_limb(
+        self,
+        joints: Sequence[int | str],
+        target: ArrayLike,
+        pole: ArrayLike | None = None,
+        weight: float = 1,
+    ) -> None:
+        """Turns the first two of three joints so that the third reaches a point in model space. The
+        second turns towards the point `pole`. It lasts until the next time or blend."""
+        if len(joints) != 3:
+            raise Error(f"a limb has 3 joints, not {len(joints)}")
+        points = _point("target", target), None if pole is None else _point("pole", pole)
+        check(lib.meshbufSolveLimb(self._handle, *map(self._joint, joints), *points, weight))
+
+    def aim_joint(
+        self, joint: int | str, axis: ArrayLike, target: ArrayLike, weight: float = 1
+    ) -> None:
+        """Turns a joint until `axis`, in its own space, points at a point in model space."""
+        points = _point("axis", axis), _point("target", target)
+        check(lib.meshbufAimJoint(self._handle, self._joint(joint), *points, weight))
 
     @property
     def animation(self) -> int | None:
@@ -113,7 +200,7 @@ class Pose(Owner):
         for at, (it, own) in enumerate(zip(layers, factors, strict=True)):
             given[at] = options(
                 s.MeshbufLayer,
-                flags=it.covers * constants.LAYER_COVERS,
+                flags=it.covers * constants.LAYER_COVERS | _additive_flag(it.adds_from),
                 animation=self._clip(it.animation),
                 playback=_playback(it.loop),
                 seconds=it.time,
@@ -121,7 +208,7 @@ class Pose(Owner):
                 weight=it.weight,
             )
             if it.branch is not None:
-                joint = find(self.model.joints, it.branch, "joint")
+                joint = self._joint(it.branch)
                 check(
                     lib.meshbufGetBranchWeights(
                         self.model._handle, joint, own.ctypes.data, own.size
@@ -156,25 +243,17 @@ class Pose(Owner):
 
     def joint_matrix(self, joint: int | str) -> Floats:
         """A copy of one of `joint_matrices`, which stays as it is."""
-        return np.array(self.joint_matrices[find(self.model.joints, joint, "joint")])
+        return np.array(self.joint_matrices[self._joint(joint)])
 
     def local_transform(self, joint: int | str) -> Transform:
         out = s.MeshbufTransform()
-        check(
-            lib.meshbufGetLocalTransforms(
-                self._handle, find(self.model.joints, joint, "joint"), 1, out
-            )
-        )
+        check(lib.meshbufGetLocalTransforms(self._handle, self._joint(joint), 1, out))
         return transform(out)
 
     def set_local_transform(self, joint: int | str, local: Transform) -> None:
         """It lasts until the next time or blend, as a morph weight does."""
         given = _c_transform(local)
-        check(
-            lib.meshbufSetLocalTransforms(
-                self._handle, find(self.model.joints, joint, "joint"), 1, given
-            )
-        )
+        check(lib.meshbufSetLocalTransforms(self._handle, self._joint(joint), 1, given))
 
     def node_matrix(self, node: Node | int | str) -> Floats:
         """From a node's space to model space."""
@@ -212,6 +291,9 @@ class Pose(Owner):
         """The view-projection matrix of a camera, which may go by its node's name too."""
         cameras, out = self.model.cameras, np.empty((4, 4), np.float32)
         carriers = [self.model.nodes[own.node].name for own in cameras]
+        if isinstance(camera, str) and camera not in [*carriers, *(own.name for own in cameras)]:
+            cause = f"there is no camera {camera!r}; the nodes with one are {carriers}"
+            raise NotFoundError(cause, Status.NOT_FOUND)
         number = carriers.index(camera) if camera in carriers else find(cameras, camera, "camera")
         owner = self.model._handle
         check(lib.meshbufGetCameraMatrix(owner, number, self._handle, aspect, out.ctypes.data))

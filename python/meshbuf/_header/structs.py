@@ -254,6 +254,7 @@ class MeshbufAnimation(c.Structure):
         ("fps", c.c_float),
         ("loops", c.c_uint32),
         ("reserved", c.c_uint32),
+        ("error", c.c_double),
     )
 
 
@@ -334,6 +335,17 @@ class MeshbufMorphTarget(c.Structure):
         ("weight", c.c_float),
         ("name", c.c_char_p),
         ("object", c.c_char_p),
+    )
+
+
+class MeshbufJoinOptions(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("clips", c.c_void_p),
+        ("joints", c.c_void_p),
+        ("clipCount", c.c_uint32),
+        ("jointCount", c.c_uint32),
     )
 
 
@@ -471,4 +483,5 @@ class MeshbufDrawOptions(c.Structure):
         ("firstTextureUnit", c.c_uint32),
         ("meshes", c.c_void_p),
         ("meshCount", c.c_size_t),
+        ("poses", c.c_void_p),
     )
