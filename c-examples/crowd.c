@@ -1,7 +1,7 @@
-/* A crowd from one GPU model: each row has a pose of its own, and is one instanced draw. */
+/* A crowd from one GPU model: one draw takes all its members, each with a pose of its own. */
 #include "offscreen.h"
 
-enum { SIDE = 12 };
+enum { SIDE = 12, COUNT = SIDE * SIDE };
 
 int main(int argc, char **argv) {
     usage(argc == 3, "crowd ANIMATED_MODEL PICTURE.png");
@@ -19,26 +19,24 @@ int main(int argc, char **argv) {
     float low[3] = {0, 0, 0}, high[3] = {gap * (SIDE - 1), gap, gap * (SIDE - 1)};
     check(meshbufFrameBounds(low, high, MESHBUF_AXIS_Y, 1.5f, 0.5f, 0.5f, camera));
 
-    for (int row = 0; row < SIDE; row++) {
-        MeshbufPose *pose;
-        float places[SIDE][16] = {{0}};
-        check(meshbufCreatePose(model, &pose));
-        check(meshbufSetCurrentAnimation(pose, row % 2 * ((int32_t)info->animationCount - 1), 0));
-        check(meshbufSetAnimationTime(pose, 0.13 * row));
-        for (int i = 0; i < SIDE; i++) {
-            places[i][0] = places[i][5] = places[i][10] = places[i][15] = 1;
-            places[i][12] = gap * (float)i;
-            places[i][14] = gap * (float)row;
-        }
-        MeshbufDrawOptions draw = MESHBUF_DRAW_OPTIONS_INIT;
-        draw.viewProjection = camera;
-        draw.pose = pose;
-        draw.instances = places[0];
-        draw.instanceCount = SIDE;
-        check(meshbufDraw(gpu, &draw));
-        meshbufFreePose(pose);
+    static MeshbufPose *poses[COUNT];
+    static float places[COUNT][16];
+    for (int i = 0; i < COUNT; i++) {
+        check(meshbufCreatePose(model, &poses[i]));
+        check(meshbufSetCurrentAnimation(poses[i], i % 5 ? 0 : (int32_t)info->animationCount - 1, 0));
+        check(meshbufSetAnimationTime(poses[i], 0.13 * i));
+        places[i][0] = places[i][5] = places[i][10] = places[i][15] = 1;
+        places[i][12] = gap * (float)(i % SIDE);
+        places[i][14] = gap * (float)(i / SIDE);
     }
+    MeshbufDrawOptions draw = MESHBUF_DRAW_OPTIONS_INIT;
+    draw.viewProjection = camera;
+    draw.poses = (const MeshbufPose *const *)poses;
+    draw.instances = places[0];
+    draw.instanceCount = COUNT;
+    check(meshbufDraw(gpu, &draw));
 
+    for (int i = 0; i < COUNT; i++) meshbufFreePose(poses[i]);
     meshbufFreeGpuModel(gpu);
     meshbufFreeModel(model);
     return offscreenSave(gl, argv[2]);

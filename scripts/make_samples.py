@@ -5,11 +5,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from samples import courtyard, lighthouse, robot, walker
+from samples import courtyard, lighthouse, robot, runner, walker
 
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent.parent / "c-examples" / "assets"
     courtyard.write(folder)
     lighthouse.write(folder)
     robot.write(folder)
+    runner.write(folder)
     walker.write(folder)

@@ -65,6 +65,13 @@ JOBS = [
     *conversions("keys of a face", lambda n: large.face(2000, 52, n), 30, "glb mbuf mm3d"),
     *conversions("frames", large.flipbook, 200, "glb mbuf mm3d", scale=25),
     *conversions("still frames", lambda n: large.statue(100, n), 40_000, "glb mbuf"),
+    Job(
+        "moving objects",
+        lambda n: large.performers(n, "translation"),
+        100,
+        "bake -q --clips in in out.mbuf",
+    ),
+    Job("nodes", large.forest, 100, "bake -q --keep-scene in out.mbuf"),
     Job("triangles of a fan", large.fan, 1000, "bake -q in out.mbuf"),
     Job("triangles in a point", large.collapsed, 1500, "bake -q in out.mbuf"),
     Job("models", large.library, 50, "bake -q in out"),

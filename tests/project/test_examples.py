@@ -139,3 +139,9 @@ def test_the_level_has_its_door_open_and_the_robot_at_the_marker(tmp_path):
     assert 20 < len(door_columns) < 110 and colors(tmp_path / "out.png") > 500
     printed = run(program, data("gltf/levels/level.glb"), ROBOT, tmp_path / "out.png")
     assert '"locked": true' in printed
+
+
+def test_the_runner_keeps_its_feet_on_the_slope(tmp_path):
+    program = build("c-examples/locomotion.c", tmp_path)
+    printed = run(program, ASSETS / "runner.iqm", tmp_path / "out.png")
+    assert "miss their places by 0.0000" in printed and colors(tmp_path / "out.png") > 1000
