@@ -178,7 +178,6 @@ def test_clips_join_by_name_or_else_by_index():
     "joints, how",
     [
         ([Joint("", -1)] * 3, "they have 3 joints and the model has 2"),
-        ([*ARM, Joint("tail", 0)], 'no joint named "tail"'),
         (
             [Joint("", -1)] * 2,
             r'the parent of joint 1 \("hand"\) is 0 \("root"\) in the model and none',

@@ -73,6 +73,23 @@ static void usesAScene(const std::string &path) {
     REQUIRE(!pose.bounds(MESHBUF_BOUNDS_SHOWN, low, high) && high[1] < 50);
 }
 
+static void usesACharacter(const meshbuf::Model &robot) {
+    const char *clips[] = {"walk", "stroll"};
+    MeshbufJoinOptions options = MESHBUF_JOIN_OPTIONS_INIT;
+    options.clips = clips;
+    options.clipCount = 1;
+    meshbuf::Model joined = robot.joinAnimations(robot, &options).reduceKeys();
+    meshbuf::Pose pose(robot), copy(joined);
+    MeshbufTransform travel;
+    REQUIRE(joined.findAnimation("stroll") == 2 && joined.animations()[2].error > 0);
+    REQUIRE(!pose.setInPlace(0, MESHBUF_TRAVEL_Z) && !pose.setAnimation(0) && !pose.setTime(0.25));
+    REQUIRE(!robot.travel(0, 0, MESHBUF_TRAVEL_Z, 0, 0.25, travel) && travel.translation[2] < -0.05f);
+    REQUIRE(!copy.copyFrom(pose) && !copy.crossFadeAt(2, 0, 0.1, copy.matchingTime(2)) && copy.time() == 0.25);
+    const float up[3] = {0, 0, 1}, target[3] = {0, -50, 0};
+    REQUIRE(!pose.solveLimb(1, robot.findJoint("shoulder.R"), robot.findJoint("elbow.R"), target));
+    REQUIRE(!pose.aimJoint(0, up, target) && pose.jointMatrix(0)[9] < -0.9f);
+}
+
 int main(int argc, char **argv) {
     REQUIRE(argc == 3 && reportsFailure());
     MeshbufGl *host = offscreenOpen(400, 400);
@@ -83,8 +100,9 @@ int main(int argc, char **argv) {
         REQUIRE(model && !loaded);
         for (const MeshbufAnimation &clip : model.animations()) puts(clip.name);
         usesOwnArrays(model);
-        std::string folder(argv[1]);
-        usesAScene(folder.substr(0, folder.rfind('/')) + "/courtyard.glb");
+        std::string path(argv[1]);
+        usesAScene(path.substr(0, path.rfind('/') + 1) + "courtyard.glb");
+        usesACharacter(model);
 
         std::vector<MeshbufJoint> joints(model.joints().begin(), model.joints().end());
         REQUIRE(joints.size() == model.info().jointCount);

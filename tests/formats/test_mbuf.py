@@ -70,11 +70,19 @@ def test_each_chunk_has_a_version_of_its_own(tag):
         refused(status, f"byte {at}: the {tag} chunk has version {version}", parse, changed)
 
 
-@pytest.mark.parametrize("name", ["maps", "arm", "flap", "shapes", "everything"])
-def test_a_file_of_version_1_is_saved_again_byte_for_byte(name, tmp_path):
+@pytest.mark.parametrize("name", ["maps", "arm"])
+def test_a_file_without_curves_of_joints_is_saved_again_byte_for_byte(name, tmp_path):
     path = GOLDEN / f"{name}.mbuf"
     model = load(path, textures=MB.TEXTURES_ENCODED)
     assert saved(model, tmp_path / "a.mbuf") == path.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["flap", "shapes", "everything"])
+def test_curves_of_version_1_are_saved_as_a_block_with_the_same_poses(name, tmp_path):
+    old = load(GOLDEN / f"{name}.mbuf")
+    file = saved(old, tmp_path / "a.mbuf")
+    assert b"ANIM\2" in file and saved(parse(file), tmp_path / "b.mbuf") == file
+    assert_same_contents(old, parse(file))
 
 
 @pytest.mark.parametrize(

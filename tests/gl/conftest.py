@@ -1,5 +1,6 @@
 import pytest
-from support.opengl import Context
+from support.api import create, ffi, lib, text
+from support.opengl import Context, gl
 
 
 @pytest.fixture
@@ -13,3 +14,27 @@ def context(profile):
     context = Context(profile)
     yield context
     context.close()
+
+
+@pytest.fixture
+def draws(context):
+    """The number of copies in each draw call that the context's models make."""
+    found, kept, inner = [], [], context.loader
+
+    def loader(name):
+        address, plain = inner(name), text(name).removesuffix("ARB").removesuffix("EXT")
+        if not plain.startswith("glDraw"):
+            return address
+        signature = f"void(*)({gl.functions[plain][1]})"
+
+        def counted(*arguments):
+            found.append(arguments[-1] if "Instanced" in plain else 1)
+            ffi.cast(signature, address)(*arguments)
+
+        kept.append(ffi.callback(signature, counted))
+        return kept[-1]
+
+    lib.meshbufFreeGl(context.handle)
+    context.kept = kept, ffi.callback("MeshbufGetProcAddress", loader)
+    context.handle = create("MeshbufGl", lib.meshbufCreateGl, context.kept[1], ffi.NULL)
+    return found

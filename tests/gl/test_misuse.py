@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from support.api import HEADER, MB, NULL, ROOT, ffi, lib, memory_files, parse, struct, text
 from support.gltf import everything
+from support.nodes import KEEP, load_stage, number
 from support.poses import Pose
+from support.rigs import load_body
 from support.samples import archive, quad
 
 DECLARED = dict(re.findall(r"^\w[\w *]*?(meshbuf\w+)\(([^)]*)\);", HEADER, re.M))
@@ -15,8 +17,15 @@ MODEL = ROOT / "tests/golden/everything.glb"
 FAR = 2**31 - 1
 
 # Where a large number is no fault, or where only the host can know it for one.
-ANY_NUMBER = "indexType threads texture type shortcode vertexCapacity max[A-Z].*"
-TRUSTED = "size fieldCount count capacity instanceCount jointWeightCount"
+ANY_NUMBER = "indexType threads texture type shortcode vertexCapacity hidden max[A-Z].*"
+TRUSTED = (
+    "size fieldCount count capacity instanceCount jointWeightCount meshCount clipCount jointCount"
+)
+OPTIONAL = {
+    "meshbufBindPose": "pose",
+    "meshbufGetCameraMatrix": "pose",
+    "meshbufGetPlacedMesh": "matrix boundsMin boundsMax",
+}
 
 
 def with_material():
@@ -55,6 +64,7 @@ class Call:
             user=NULL,
             components=3,
             aspect=1,
+            parts=MB.TRAVEL_X,
             upAxis=MB.AXIS_Y,
             count=1,
             bytes=4,
@@ -64,6 +74,18 @@ class Call:
         if name == "meshbufDecodeImage":
             self.model = self.model.with_texture(0, 0, np.zeros((1, 1, 1), "u1"))
             known |= dict(model=self.model.handle, bytes=NULL)
+        if re.search("Node|Camera|Placed", name):
+            self.model = load_stage(KEEP)
+            self.pose = Pose(self.model, 0)
+            known |= dict(
+                model=self.model.handle, pose=self.pose.handle, node=number(self.model, "door")
+            )
+        if name == "meshbufCopyPose":
+            known["other"] = (other := Pose(self.model)).handle
+            self.other = other
+        if name == "meshbufSolveLimb":
+            self.pose = Pose(load_body())
+            known |= dict(pose=self.pose.handle, middle=1, end=2)
         if name in ("meshbufBindAttributes", "meshbufBindPose"):
             known["program"] = context.showing(self.model, "vec4(1.0)")
         names = [it.split()[-1].lstrip("*") for it in DECLARED[name].split(",")]
@@ -124,10 +146,8 @@ def call(request, context, tmp_path):
 def test_wrong_arguments(call):
     for name, kind in call.kinds.items():
         if kind.kind != "primitive":
-            is_optional = is_among(name, "options release user bytes") or (name, call.name) == (
-                "pose",
-                "meshbufBindPose",
-            )
+            may_be_null = OPTIONAL.get(call.name, "")
+            is_optional = is_among(name, f"options release user bytes pole {may_be_null}")
             assert call.is_refused(**{name: NULL}) or is_optional, name
         elif kind.cname != "size_t" and not is_among(name, TRUSTED):
             first, *_ = [call.is_refused(**{name: it}) for it in wrong_numbers(kind)]

@@ -6,7 +6,6 @@ from support.api import (
     ASSETS,
     MB,
     Model,
-    create,
     data,
     ffi,
     lib,
@@ -22,30 +21,6 @@ from support.opengl import assert_alike, gl, translation
 from support.poses import Pose
 
 SIZE = 96, 96
-
-
-@pytest.fixture
-def draws(context):
-    """The number of copies in each draw call that the context's models make."""
-    found, kept, inner = [], [], context.loader
-
-    def loader(name):
-        address, plain = inner(name), text(name).removesuffix("ARB").removesuffix("EXT")
-        if not plain.startswith("glDraw"):
-            return address
-        signature = f"void(*)({gl.functions[plain][1]})"
-
-        def counted(*arguments):
-            found.append(arguments[-1] if "Instanced" in plain else 1)
-            ffi.cast(signature, address)(*arguments)
-
-        kept.append(ffi.callback(signature, counted))
-        return kept[-1]
-
-    lib.meshbufFreeGl(context.handle)
-    context.kept = kept, ffi.callback("MeshbufGetProcAddress", loader)
-    context.handle = create("MeshbufGl", lib.meshbufCreateGl, context.kept[1], ffi.NULL)
-    return found
 
 
 def view(model):
@@ -214,3 +189,20 @@ def test_more_instances_than_one_batch_holds_are_all_drawn(context, draws):
     places = np.array([translation(0, y) for y in range(7)])
     context.picture(context.upload(model), instances=places, instanceCount=7)
     assert sum(draws) == 7 * 91
+
+
+def test_a_list_overrides_what_the_file_hides_but_not_what_the_host_does(context, draws):
+    file = stage()
+    for node in file["nodes"]:
+        node.setdefault("extensions", {})["KHR_node_visibility"] = dict(visible="children" in node)
+    model = parse(file.glb(), flags=KEEP)
+    gpu, pose = context.upload(model), Pose(model)
+    for root in "house", "row":
+        pose.call("SetNodeHidden", number(model, root), 1)
+    assert not context.picture(gpu, viewProjection=view(model), pose=pose, **listed(0)).any()
+
+
+def test_a_flattened_mesh_that_a_clip_mirrors_keeps_its_front(context):
+    gl.Enable(gl.CULL_FACE)
+    pictures = both_pictures(context, load_stage, (1, 1), viewProjection=view(load_stage()))
+    assert_alike(*pictures, outliers=0.002)

@@ -7,8 +7,8 @@
 mod headless;
 
 use meshbuf::{
-    AnimationType, DrawOptions, Layer, LoadOptions, Model, Playback, Pose, SkinTargets, Skinning,
-    UploadOptions,
+    AnimationType, DrawOptions, Layer, LoadOptions, Model, Playback, Pose, Reference, SkinTargets,
+    Skinning, Travel, UploadOptions,
 };
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -48,12 +48,26 @@ fn sample(name: &str) -> Model {
 }
 
 #[test]
-fn posing_and_skinning_allocate_nothing_from_the_first_frame() {
+fn posing_allocates_nothing_and_skinning_only_the_first_time() {
     let model = sample("robot.iqm");
     let mut pose = Pose::new(&model).unwrap();
     let [mut positions, mut normals] = [(); 2].map(|()| vec![[0.0; 3]; model.vertex_count()]);
     let mut mask = vec![0.0; model.joints().len()];
     assert!(allocations_in(|| Pose::new(&model).unwrap().set_time(0.0)) > 0, "the counter is deaf");
+    let mut copy = Pose::new(&model).unwrap();
+    let posing = allocations_in(|| {
+        pose.set_in_place(Some(Travel::new(0, [true; 3], true)))?;
+        pose.cross_fade_at(Some(0), None, 0.2, pose.matching_time(0)?)?;
+        let mut additive = Layer::new(Some(1), 0.3, 1.0);
+        additive.adds_from = Some(Reference::Start);
+        pose.blend(&[Layer::new(Some(0), 0.1, 1.0), additive])?;
+        pose.solve_limb([1, 3, 4], [0.3, 0.1, 1.0], Some([1.0; 3]), 1.0)?;
+        pose.aim_joint(2, [0.0, 1.0, 0.0], pose.loose_bounds().max, 0.5)?;
+        model.travel(0, Travel::new(0, [true; 3], true), [0.1, 7.3], Playback::Loop)?;
+        copy.copy_from(&pose)
+    });
+    assert_eq!(posing, 0);
+    assert!(allocations_in(|| copy.skin(&SkinTargets::default())) > 0, "the skin was made early");
     let count = allocations_in(|| {
         pose.set_animation(model.find_animation("walk"), None)?;
         pose.set_time(0.4)?;
@@ -79,6 +93,7 @@ fn frame_data_allocates_nothing_either() {
     let model = sample("walker.mm3d");
     let mut pose = Pose::new(&model).unwrap().clone();
     let mut positions = vec![[0.0; 3]; model.vertex_count()];
+    pose.skin(&SkinTargets::default()).unwrap();
     let count = allocations_in(|| {
         pose.set_animation(Some(0), Some(AnimationType::Frame))?;
         pose.set_time(0.4)?;
@@ -109,6 +124,12 @@ fn drawing_allocates_nothing_once_its_program_is_built() {
         canvas.clear([0; 4]);
         assert_eq!(allocations_in(|| gpu.draw(&draw)), 0, "{name}, {route:?}");
         assert!(canvas.read().unwrap().iter().any(|pixel| pixel[3] > 0));
+
+        let (poses, places) = (vec![&pose; 600], vec![[0.0; 16]; 600]);
+        (draw.pose, draw.poses, draw.instances) = (None, Some(&poses[..2]), Some(&places[..2]));
+        gpu.draw(&draw).unwrap();
+        (draw.poses, draw.instances) = (Some(&poses), Some(&places));
+        assert_eq!(allocations_in(|| gpu.draw(&draw)), 0, "a crowd of {name}, {route:?}");
     }
 }
 

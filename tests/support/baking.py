@@ -30,7 +30,7 @@ def described(struct, leave_out=()):
 def descriptions(model):
     getters = ["Mesh", "Material", "Joint", "Attachment", "MorphTarget", "Animation", "Metadata"]
     items = [it for name in getters for it in each(getattr(lib, "meshbufGet" + name), model.handle)]
-    found = [described(it, ["boundsMin", "boundsMax"]) for it in items]
+    found = [described(it, ["boundsMin", "boundsMax", "error"]) for it in items]
     for material in range(model.info.materialCount):
         for slot in range(MB.SLOT_OCCLUSION + 1):
             if texture := model.texture(material, slot):
@@ -79,7 +79,7 @@ def matching_corners(source, baked):
     return np.array(pairs, int).reshape(-1, 2).T
 
 
-def assert_same_contents(source, baked):
+def assert_same_contents(source, baked, has_same_keys=True):
     assert baked.info.format == MB.FORMAT_MBUF
     assert descriptions(baked) == descriptions(source)
     if not source.meshes:
@@ -87,10 +87,12 @@ def assert_same_contents(source, baked):
     old, new = matching_corners(source, baked)
     for moment in moments(source, 3):
         before, after = Pose(source, *moment), Pose(baked, *moment)
-        assert (before.matrices() == after.matrices()).all()
-        assert (before.attachments() == after.attachments()).all()
+        key_error = lib.meshbufGetAnimation(baked.handle, moment[0]).error
+        if has_same_keys:
+            assert (before.matrices() == after.matrices()).all()
+            assert (before.attachments() == after.attachments()).all()
         stretch = np.linalg.norm(before.matrices(palette=True)[:, :3, :3], 2, (1, 2)).max(initial=1)
         weights = baked.attributes["weights"].error if "weights" in baked.attributes else 0
         size = np.abs(before.bounds()).max() + np.abs(before.matrices(palette=True)).max(initial=0)
         allowed = baked.attributes["position"].error * stretch + (4 * weights + 1e-6) * size
-        assert np.abs(before.skin()[old] - after.skin()[new]).max() <= allowed
+        assert np.abs(before.skin()[old] - after.skin()[new]).max() <= allowed + key_error

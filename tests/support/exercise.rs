@@ -1,6 +1,6 @@
 //! Loads bytes that may be damaged, and uses whatever loads. The sweeps and the fuzzers share it.
 
-use meshbuf::{ErrorKind, LoadOptions, Model, Pose, SkinTargets, Source};
+use meshbuf::{ErrorKind, JoinOptions, LoadOptions, Model, Pose, SkinTargets, Source};
 use std::sync::LazyLock;
 
 const QUAD: &[u8] = include_bytes!("../golden/maps.obj");
@@ -53,6 +53,9 @@ fn load(bytes: &[u8], source: &Source) -> Option<Model> {
     let model = loaded.ok()?;
     model.check().unwrap();
     pose(&model);
+    if choice & 192 == 0 {
+        rework_clips(&model);
+    }
     Some(model)
 }
 
@@ -74,4 +77,15 @@ fn pose(model: &Model) {
     }
     model.shown_bounds();
     pose.shown_bounds();
+}
+
+fn rework_clips(model: &Model) {
+    let mut options = JoinOptions::default();
+    options.retarget = model.joints().len().is_multiple_of(2);
+    for outcome in [model.with_reduced_keys(None, 1), model.join_animations(model, &options)] {
+        match outcome {
+            Ok(made) => made.check().map(|()| pose(&made)).unwrap(),
+            Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
+        }
+    }
 }

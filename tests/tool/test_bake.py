@@ -51,7 +51,7 @@ def test_every_model_bakes_and_loads_back_within_the_stated_error(name, tmp_path
         return
     done = tool("bake", data(name), tmp_path / "out.mbuf")
     baked = load(tmp_path / "out.mbuf")
-    assert_same_contents(source, baked)
+    assert_same_contents(source, baked, has_same_keys=False)
     stated = re.search(r"largest error  (?:position ([^,\s]+))?", done.stdout)[1]
     error = baked.attributes["position"].error if "position" in baked.attributes else 0
     assert error <= float(stated or 0) <= 1.02 * error
@@ -186,11 +186,13 @@ def test_a_folder_bakes_past_a_bad_file_and_make_reads_the_depfile(tmp_path):
     shutil.copytree(ASSETS, tmp_path / "in/my $et")
     (tmp_path / "in/bad.obj").write_text("v 0 0 0\nf 1 2 3")
     done = tool("bake", "in", "out", "--depfile", "all.d", status=1, cwd=tmp_path)
-    assert "in/bad.obj:2:" in done.stderr and "1 of 5 models" in done.stderr
+    assert "in/bad.obj:2:" in done.stderr and "1 of 7 models" in done.stderr
     assert sorted(it.name for it in (tmp_path / "out/my $et").iterdir()) == [
+        "courtyard.mbuf",
         "flag.mbuf",
         "lighthouse.mbuf",
         "robot.mbuf",
+        "runner.mbuf",
         "walker.mbuf",
     ]
 

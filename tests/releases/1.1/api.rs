@@ -163,3 +163,38 @@ promise! { Extras:
     new: fn(&str) -> Result<Extras>;
     as_str: fn(&Extras) -> &str;
 }
+
+promise! { Model:
+    join_animations: fn(&Model, &Model, &JoinOptions) -> Result<Model>;
+    with_reduced_keys: fn(&Model, Option<f32>, u32) -> Result<Model>;
+    travel: fn(&Model, usize, Travel, [f64; 2], Playback) -> Result<Transform>;
+}
+
+promise! { Pose:
+    cross_fade_at: fn(&mut Pose, Option<usize>, Option<AnimationType>, f64, f64) -> Result<()>;
+    matching_time: fn(&Pose, usize) -> Result<f64>;
+    set_in_place: fn(&mut Pose, Option<Travel>) -> Result<()>;
+    solve_limb: fn(&mut Pose, [usize; 3], [f32; 3], Option<[f32; 3]>, f32) -> Result<()>;
+    aim_joint: fn(&mut Pose, usize, [f32; 3], [f32; 3], f32) -> Result<()>;
+    copy_from: fn(&mut Pose, &Pose) -> Result<()>;
+}
+
+promise! { JoinOptions:
+    is Send, Sync, Clone, Copy, Debug, Default;
+    has clips: &[[&str; 2]], joints: &[[&str; 2]], retarget: bool;
+}
+
+promise! { Travel:
+    is Send, Sync, Clone, Copy, Debug, PartialEq, Eq;
+    has joint: usize, axes: [bool; 3], turns: bool;
+    new: fn(usize, [bool; 3], bool) -> Travel;
+}
+
+promise! { Reference:
+    is Send, Sync, Clone, Copy, Debug, PartialEq, Eq;
+    names Start, Rest;
+}
+
+promise! { Layer: has adds_from: Option<Reference>; }
+promise! { Animation: has error: f32; }
+promise! { DrawOptions: has poses: Option<&[&Pose]>; }

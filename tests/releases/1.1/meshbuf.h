@@ -341,6 +341,9 @@
 #define MESHBUF_PLAY_LOOP 1
 #define MESHBUF_PLAY_CLAMP 2
 
+/** Keep the model's bone lengths, and scale the travel of its hips to its legs. */
+#define MESHBUF_JOIN_RETARGET (1 << 0)
+
 /** What a track moves, since 1.1. A joint, relative to its parent. */
 #define MESHBUF_TARGET_JOINT 0
 
@@ -370,7 +373,16 @@
 /** The layer covers those before it, fully at weight 1, instead of averaging with them. */
 #define MESHBUF_LAYER_COVERS (1 << 0)
 
-/** The smallest box, at about the cost of skinning the positions. */
+/**
+ * The layer takes no part in the mean, and afterwards adds how its clip differs from its own time 0.
+ * Since 1.1.
+ */
+#define MESHBUF_LAYER_ADDS (1 << 1)
+
+/** The same, but it adds how its clip differs from the rest pose. Since 1.1. */
+#define MESHBUF_LAYER_ADDS_FROM_REST (1 << 2)
+
+/** The smallest box, at about the cost of skinning the positions. It allocates as meshbufSkin() does. */
 #define MESHBUF_BOUNDS_EXACT 0
 
 /** A box that holds that one, for culling, at the cost of one box transform for each joint. */
@@ -378,6 +390,15 @@
 
 /** Added to either, it leaves out what is hidden. Since 1.1. */
 #define MESHBUF_BOUNDS_SHOWN (1 << 8)
+
+/**
+ * The parts of a joint's motion that belong to its entity: that along each axis of the model, and its
+ * turning about the model's up axis. Since 1.1.
+ */
+#define MESHBUF_TRAVEL_X (1 << 0)
+#define MESHBUF_TRAVEL_Y (1 << 1)
+#define MESHBUF_TRAVEL_Z (1 << 2)
+#define MESHBUF_TRAVEL_TURN (1 << 3)
 
 /** Colour maps are sRGB, and the preview program lights in linear space. */
 #define MESHBUF_UPLOAD_SRGB (1 << 0)
@@ -441,8 +462,8 @@ typedef struct MeshbufModel MeshbufModel;
 
 /**
  * One instance of a model in motion; for one thread at a time. Each call that changes it brings
- * its matrices up to date, and none allocates. A call that fails leaves it unchanged. A setter may
- * be given any part of the pose's own arrays.
+ * its matrices up to date, and allocates only where it says so. A call that fails leaves it unchanged.
+ * A setter may be given any part of the pose's own arrays.
  */
 typedef struct MeshbufPose MeshbufPose;
 
@@ -857,10 +878,15 @@ typedef struct MeshbufAnimation {
   uint32_t loops;
   /** For a later version. */
   uint32_t reserved;
+  /**
+   * The most that meshbufReduceKeys() has moved the skin in it, in the model's units; else 0.
+   * meshbufCreateModel() ignores it. Since 1.1.
+   */
+  double error;
 } MeshbufAnimation;
 
 #define MESHBUF_ANIMATION_INIT \
-  {sizeof(MeshbufAnimation), 0, 0, NULL, 0, 0, 0, 0}
+  {sizeof(MeshbufAnimation), 0, 0, NULL, 0, 0, 0, 0, 0}
 
 /**
  * The keys of one property in one clip. It holds its first and last values beyond its ends, and
@@ -1009,6 +1035,28 @@ typedef struct MeshbufMorphTarget {
   /** The object whose meshes it moves. */
   const char *object;
 } MeshbufMorphTarget;
+
+/** How the clips of another file are joined to a model. Since 1.1. */
+typedef struct MeshbufJoinOptions {
+  uint32_t structSize;
+  /** MESHBUF_JOIN_*. */
+  uint32_t flags;
+  /**
+   * `clipCount` pairs of texts that choose the clips; by default all are taken. The first is a
+   * clip's name, or its index in decimal. The second is its new name, or NULL to keep the old one.
+   */
+  const char *const *clips;
+  /**
+   * `jointCount` pairs of texts. The first names a joint of the other file, and the second the
+   * model's joint that it drives, or is NULL for none. All other joints are matched as usual.
+   */
+  const char *const *joints;
+  uint32_t clipCount;
+  uint32_t jointCount;
+} MeshbufJoinOptions;
+
+#define MESHBUF_JOIN_OPTIONS_INIT \
+  {sizeof(MeshbufJoinOptions), 0, NULL, NULL, 0, 0}
 
 /** One clip's part in a blend. */
 typedef struct MeshbufLayer {
@@ -1227,14 +1275,16 @@ typedef struct MeshbufDrawOptions {
   uint32_t firstTextureUnit;
   /**
    * Unless it is NULL, draw only these `meshCount` meshes. One that the file hides is drawn if it
-   * is listed here. Since 1.1.
+   * is listed here, unless the pose has hidden its node. Since 1.1.
    */
   const uint32_t *meshes;
   size_t meshCount;
+  /** Instead of `pose`: a pose of this model for each of `instances`. Since 1.1. */
+  const struct MeshbufPose *const *poses;
 } MeshbufDrawOptions;
 
 #define MESHBUF_DRAW_OPTIONS_INIT \
-  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0}
+  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0, NULL}
 
 /** The call worked. */
 #define MESHBUF_OK 0
@@ -1321,8 +1371,8 @@ MeshbufStatus meshbufLoadMemory(const void *data,
                                 struct MeshbufModel **out);
 
 /**
- * As meshbufLoadMemory(), but a .mbuf file is not copied: its vertices, indices and images stay in
- * `data`, which should be aligned to 4 and must not change until `release` is called.
+ * As meshbufLoadMemory(), but a .mbuf file is not copied: its vertices, indices, images and keys stay
+ * in `data`, which should be aligned to 4 and must not change until `release` is called.
  *
  * That is when the last model that uses it is freed; for other formats, and on failure, it is
  * before this returns. `release` may be NULL. Poses and GPU models do not hold the memory.
@@ -1683,6 +1733,21 @@ MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
                               struct MeshbufModel **out);
 
 /**
+ * Makes a model that shares this one's data, and whose clips have fewer and smaller keys for joints.
+ * Poses and GPU models work across the two.
+ *
+ * No vertex moves by more than `error`, in the model's units. With 0, that is 1/1500 of how far each
+ * moving branch of the skeleton reaches. MeshbufAnimation.error gives what was measured.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
+ * Since 1.1.
+ */
+MeshbufStatus meshbufReduceKeys(const struct MeshbufModel *model,
+                                float error,
+                                uint32_t threads,
+                                struct MeshbufModel **out);
+
+/**
  * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
  * .obj. A .mbuf file holds the model exactly, with its images as they were loaded. The other formats
  * are right-handed, so a left-handed model is mirrored back for them.
@@ -1797,20 +1862,6 @@ int32_t meshbufGetAnim(const struct MeshbufModel *model, uint32_t type, uint32_t
 uint32_t meshbufGetAnimType(const struct MeshbufModel *model, uint32_t animation);
 
 /**
- * Makes a model that shares this one's data and also has the clips of `other`, each after its
- * own of the same type. Their frame data is left out, with a warning.
- *
- * Joints are matched by name, or else by index; the error says how a skeleton does not fit. Poses
- * and GPU models work across the two, and a pose plays the clips of the model it was created for.
- *
- * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. Any thread.
- * Since 1.0.
- */
-MeshbufStatus meshbufAddAnimations(const struct MeshbufModel *model,
-                                   const struct MeshbufModel *other,
-                                   struct MeshbufModel **out);
-
-/**
  * Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a
  * layer to one limb. `capacity` counts the floats that `out` holds.
  *
@@ -1836,6 +1887,32 @@ MeshbufStatus meshbufGetRootMotion(const struct MeshbufModel *model,
                                    struct MeshbufTransform *out);
 
 /**
+ * meshbufJoinAnimations() with the default options.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, TOO_LARGE, OUT_OF_MEMORY.
+ * Any thread. Since 1.0.
+ */
+MeshbufStatus meshbufAddAnimations(const struct MeshbufModel *model,
+                                   const struct MeshbufModel *other,
+                                   struct MeshbufModel **out);
+
+/**
+ * Makes a model that shares this one's data and also has the clips of `other`, each after its
+ * own of the same type. `options` may be NULL.
+ *
+ * Joints and morph targets are matched by name, and the clips are brought to the model's units and
+ * axes. What has no match is left out with a warning; if nothing has, that is an error. Poses and GPU
+ * models work across the two, and a pose plays the clips of the model it was created for.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufJoinAnimations(const struct MeshbufModel *model,
+                                    const struct MeshbufModel *other,
+                                    const struct MeshbufJoinOptions *options,
+                                    struct MeshbufModel **out);
+
+/**
  * Creates a pose of any model, in its rest pose: where the file leaves its joints and morph
  * weights. In glTF and FBX that may differ from the bind pose, which the vertex buffer holds.
  *
@@ -1850,6 +1927,17 @@ MeshbufStatus meshbufCreatePose(const struct MeshbufModel *model, struct Meshbuf
  * Any thread, once no other uses it. Since 1.0.
  */
 void meshbufFreePose(struct MeshbufPose *pose);
+
+/**
+ * Gives a pose the clip, time, fade, local transforms, morph weights and nodes of `other`.
+ *
+ * That may be a pose of another model with the same rig, as after a reload. Their parts are paired by
+ * name, and what has no partner is at rest. Only if the names differ does this allocate.
+ *
+ * Errors: INVALID_ARGUMENT, OUT_OF_MEMORY. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufCopyPose(struct MeshbufPose *pose,
+                              const struct MeshbufPose *other);
 
 /**
  * Starts a clip, or with -1 the rest pose, at time 0. `mask` is a MESHBUF_ANIM_* value that
@@ -1878,6 +1966,26 @@ MeshbufStatus meshbufCrossFade(struct MeshbufPose *pose,
                                int32_t animation,
                                uint32_t mask,
                                double seconds);
+
+/**
+ * The same, but the clip starts at the time `start`, and the fade ends `seconds` after that.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufCrossFadeAt(struct MeshbufPose *pose,
+                                 int32_t animation,
+                                 uint32_t mask,
+                                 double seconds,
+                                 double start);
+
+/**
+ * Returns the time at which a clip is as far through as the current one is, or 0 out of range. A fade
+ * that starts there keeps the feet of two gaits in step.
+ *
+ * One thread at a time. Since 1.1.
+ */
+double meshbufGetMatchingTime(const struct MeshbufPose *pose,
+                              int32_t animation);
 
 /**
  * Chooses a MESHBUF_PLAY_* value, from the next time that is set.
@@ -1922,7 +2030,7 @@ MeshbufStatus meshbufGetLocalTransforms(const struct MeshbufPose *pose,
                                         struct MeshbufTransform *out);
 
 /**
- * Overrides them, until the next time or blend. Children follow.
+ * Overrides them, until the next time or blend. Children follow, and one joint costs only its branch.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
  */
@@ -2005,9 +2113,66 @@ MeshbufStatus meshbufGetPoseBounds(const struct MeshbufPose *pose,
  * Writes the posed vertices, in model space; those of a mesh in its nodes' space stay there.
  * NOT_FOUND means that the model lacks the attribute of a target.
  *
- * Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED. One thread at a time. Since 1.0.
+ * The first call for a model arranges its vertices, for all its poses to share, and so allocates.
+ *
+ * Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED, OUT_OF_MEMORY. One thread at a time. Since 1.0.
  */
 MeshbufStatus meshbufSkin(const struct MeshbufPose *pose, const struct MeshbufSkinTargets *targets);
+
+/**
+ * Makes clips and layers play without the MESHBUF_TRAVEL_* `parts` of a joint's motion, from the next
+ * time or blend that is set. In those respects the joint stays where each clip starts it. 0 ends that.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufSetInPlace(struct MeshbufPose *pose,
+                                int32_t joint,
+                                uint32_t parts);
+
+/**
+ * Writes what meshbufSetInPlace() takes out of a clip from one time to another, in the entity's space
+ * at the first time. Multiply the entity's matrix by it, from the right. Whole loops add up.
+ *
+ * Errors: INVALID_ARGUMENT. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufGetTravel(const struct MeshbufModel *model,
+                               int32_t animation,
+                               int32_t joint,
+                               uint32_t parts,
+                               double fromSeconds,
+                               double toSeconds,
+                               uint32_t playback,
+                               struct MeshbufTransform *out);
+
+/**
+ * Turns the joints `upper` and `middle` so that `end` reaches the point `target`, or comes as near as
+ * it can. Each joint is below the one before, directly or not. Points are 3 floats in model space.
+ *
+ * The middle joint turns towards the point `pole`, or with NULL stays on its side. `weight` goes from
+ * 0 for no change to 1. The result lasts until the next time or blend.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufSolveLimb(struct MeshbufPose *pose,
+                               int32_t upper,
+                               int32_t middle,
+                               int32_t end,
+                               const float *target,
+                               const float *pole,
+                               float weight);
+
+/**
+ * Turns a joint the shortest way until `axis`, a direction in its own space, points at `target` in
+ * model space. Both are 3 floats. `weight` goes from 0 for no change to 1. The result lasts until the
+ * next time or blend.
+ *
+ * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
+ */
+MeshbufStatus meshbufAimJoint(struct MeshbufPose *pose,
+                              int32_t joint,
+                              const float *axis,
+                              const float *target,
+                              float weight);
 
 /**
  * Returns a node, or NULL for -1 and past the last. Only glTF and FBX files have any.
@@ -2268,8 +2433,8 @@ MeshbufStatus meshbufSetGlTexture(struct MeshbufGpuModel *gpu,
  *
  * It uses the host's framebuffer, viewport, depth function and culling. It changes and restores
  * the program, vertex arrays, textures, samplers, blending, the depth test, depth writes, and for
- * mirrored nodes the front face. In a
- * host's program it sets the uniforms that docs/drawing.md lists, and those keep their values.
+ * mirrored nodes the front face. In a host's program it sets the uniforms that docs/drawing.md lists,
+ * and those keep their values.
  *
  * Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE, NO_CONTEXT, GL. The context's thread.
  * Since 1.0.

@@ -123,6 +123,12 @@ public:
     Model addAnimations(const Model &other) const {
         return Model(create(meshbufAddAnimations, get(), other.get()));
     }
+    Model joinAnimations(const Model &other, const MeshbufJoinOptions *options) const {
+        return Model(create(meshbufJoinAnimations, get(), other.get(), options));
+    }
+    Model reduceKeys(float error = 0, uint32_t threads = 0) const {
+        return Model(create(meshbufReduceKeys, get(), error, threads));
+    }
     Model optimize(uint32_t threads = 0) const { return Model(create(meshbufOptimize, get(), threads)); }
     Model quantize(uint32_t shortcode = 0, uint32_t threads = 0) const {
         return Model(create(meshbufQuantize, get(), shortcode, threads));
@@ -199,6 +205,10 @@ public:
     MeshbufStatus cameraMatrix(int32_t camera, float aspect, float *out, const MeshbufPose *pose = nullptr) const {
         return check(meshbufGetCameraMatrix(get(), camera, pose, aspect, out));
     }
+    MeshbufStatus travel(int32_t animation, int32_t joint, uint32_t parts, double from, double to, MeshbufTransform &out,
+                         uint32_t playback = MESHBUF_PLAY_AS_FILE) const {
+        return check(meshbufGetTravel(get(), animation, joint, parts, from, to, playback, &out));
+    }
     int32_t findNode(const char *name) const { return meshbufFindNode(get(), name); }
     int32_t findJoint(const char *name) const { return meshbufFindJoint(get(), name); }
     int32_t findAttachment(const char *name) const { return meshbufFindAttachment(get(), name); }
@@ -233,6 +243,19 @@ public:
     MeshbufStatus crossFade(int32_t animation, uint32_t mask, double seconds) {
         return check(meshbufCrossFade(get(), animation, mask, seconds));
     }
+    MeshbufStatus crossFadeAt(int32_t animation, uint32_t mask, double seconds, double start) {
+        return check(meshbufCrossFadeAt(get(), animation, mask, seconds, start));
+    }
+    double matchingTime(int32_t animation) const { return meshbufGetMatchingTime(get(), animation); }
+    MeshbufStatus setInPlace(int32_t joint, uint32_t parts) { return check(meshbufSetInPlace(get(), joint, parts)); }
+    MeshbufStatus solveLimb(int32_t upper, int32_t middle, int32_t end, const float *target, const float *pole = nullptr,
+                            float weight = 1) {
+        return check(meshbufSolveLimb(get(), upper, middle, end, target, pole, weight));
+    }
+    MeshbufStatus aimJoint(int32_t joint, const float *axis, const float *target, float weight = 1) {
+        return check(meshbufAimJoint(get(), joint, axis, target, weight));
+    }
+    MeshbufStatus copyFrom(const Pose &other) { return check(meshbufCopyPose(get(), other.get())); }
     MeshbufStatus setPlayback(uint32_t playback) { return check(meshbufSetPlayback(get(), playback)); }
     MeshbufStatus setTime(double seconds) { return check(meshbufSetAnimationTime(get(), seconds)); }
     MeshbufStatus blend(const MeshbufLayer *layers, size_t count) {

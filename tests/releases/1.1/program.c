@@ -108,6 +108,35 @@ static void scenes(void) {
     meshbufFreePose(pose), meshbufFreeModel(model);
 }
 
+static void characters(void) {
+    MeshbufModel *model = load("runner-reduced.mbuf"), *joined, *reduced;
+    MeshbufJoinOptions join = MESHBUF_JOIN_OPTIONS_INIT;
+    MeshbufPose *pose, *copy;
+    MeshbufTransform travel;
+    const char *clips[] = {"run", "sprint"}, *joints[] = {"head", NULL};
+    join.flags = MESHBUF_JOIN_RETARGET;
+    join.clips = clips, join.clipCount = 1, join.joints = joints, join.jointCount = 1;
+    OK(meshbufJoinAnimations(model, model, &join, &joined));
+    OK(meshbufReduceKeys(joined, 0.01f, 1, &reduced));
+    REQUIRE(meshbufFindAnimation(reduced, "sprint") == 3 && meshbufGetAnimation(reduced, 3)->error > 0);
+
+    OK(meshbufCreatePose(model, &pose));
+    OK(meshbufCreatePose(reduced, &copy));
+    OK(meshbufSetInPlace(pose, 0, MESHBUF_TRAVEL_Z | MESHBUF_TRAVEL_TURN));
+    OK(meshbufCrossFadeAt(pose, 0, 0, 0, 0.25));
+    OK(meshbufGetTravel(model, 0, 0, MESHBUF_TRAVEL_Z, 0, 0.25, MESHBUF_PLAY_AS_FILE, &travel));
+    REQUIRE(travel.translation[2] < -0.05f && meshbufGetJointMatrix(pose, 0)[14] > 0.79f);
+    OK(meshbufCopyPose(copy, pose));
+    REQUIRE(near((float)meshbufGetMatchingTime(copy, 1), 1.0f / 6));
+
+    const float target[3] = {0.14f, -0.2f, 0.4f}, up[3] = {0, 0, 1};
+    OK(meshbufSolveLimb(copy, 7, 8, 11, target, NULL, 1));
+    OK(meshbufAimJoint(copy, 2, up, target, 1));
+    REQUIRE(near(meshbufGetJointMatrix(copy, 11)[14], 0.4f) && meshbufGetJointMatrix(copy, 2)[10] < -0.9f);
+    meshbufFreePose(pose), meshbufFreePose(copy);
+    meshbufFreeModel(model), meshbufFreeModel(joined), meshbufFreeModel(reduced);
+}
+
 int main(int argc, char **argv) {
     char older[4096];
     float offsets[3 * ROOM];
@@ -115,6 +144,7 @@ int main(int argc, char **argv) {
     files = argv[1];
     ownLayouts();
     scenes();
+    characters();
     REQUIRE(meshbufGetGpuWarningKind(NULL, 0) == 0);
 
     snprintf(older, sizeof older, "%s/../../1.0/files", argv[1]);
