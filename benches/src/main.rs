@@ -2,10 +2,12 @@
 
 mod animation;
 mod baking;
+mod characters;
 mod counting;
 mod drawing;
 mod frames;
 mod levels;
+mod library;
 mod loaders;
 mod loading;
 mod scenes;
@@ -15,7 +17,7 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 13] = [
+const PARTS: [(&str, fn()); 14] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
@@ -27,6 +29,7 @@ const PARTS: [(&str, fn()); 13] = [
     ("draw", drawing::draw_calls),
     ("bake", baking::run),
     ("growth", baking::growth),
+    ("characters", characters::run),
     ("animation", animation::run),
     ("frames", frames::run),
 ];
