@@ -3,12 +3,11 @@
 use crate::animation::{Outputs, ROUNDS, nanoseconds};
 use crate::library::{Handle, Layer, Library, heap_in_use};
 use crate::{median, workloads};
-use meshbuf::{LoadOptions, Model};
+use meshbuf::{AttributeId, LoadOptions, Model};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const CROWD: usize = 500;
-const MOST_VERTICES: usize = 10_000;
 const WORK: [&str; 6] =
     ["Play", "Seek", "Blend two", "Blend three", "One of a crowd of 500", "Skin"];
 
@@ -38,13 +37,16 @@ impl<'a> Side<'a> {
         let clips =
             character.clips.map(|name| if name.is_empty() { 0 } else { library.find(model, name) });
         assert!(!clips.contains(&-1), "a clip is missing");
+        let own = Model::load(&character.file, &LoadOptions::default()).expect("no model");
+        let room = |id| vec![[0.0; 3]; own.decode(id).map_or(0, |all| all.len())];
+        let vertices = [AttributeId::POSITION, AttributeId::NORMAL].map(room);
         let crowd = (0..CROWD).map(|_| library.playing(model, clips[0])).collect();
         Self {
             library,
             model,
             clips,
             crowd,
-            vertices: [(); 2].map(|()| vec![[0.0; 3]; MOST_VERTICES]),
+            vertices,
         }
     }
 

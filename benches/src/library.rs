@@ -160,13 +160,15 @@ impl Library {
         assert_eq!(unsafe { (self.blend)(pose, layers.as_ptr(), layers.len()) }, 0);
     }
 
+    /// Without room for normals, it skins positions alone.
     pub fn skin(&self, pose: Handle, [positions, normals]: &mut [Vec<[f32; 3]>; 2]) {
+        assert!(normals.is_empty() || normals.len() == positions.len());
         let targets = SkinTargets {
             size: size_of::<SkinTargets>() as u32,
-            capacity: positions.len().min(normals.len()) as u32,
+            capacity: positions.len() as u32,
             positions: positions.as_mut_ptr(),
             position_stride: 0,
-            normals: normals.as_mut_ptr(),
+            normals: if normals.is_empty() { ptr::null_mut() } else { normals.as_mut_ptr() },
             others: [0; 3],
         };
         // SAFETY: the handle is live, and the library holds the targets to their capacity.

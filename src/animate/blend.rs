@@ -95,8 +95,8 @@ pub(super) struct Sums {
 impl Sums {
     pub(super) fn new(rest: &Values) -> Self {
         Self {
-            joints: vec![Sum::ZERO; rest.locals.len()],
-            attachments: vec![Sum::ZERO; rest.attachments.len()],
+            joints: Sum::list(rest.locals.len()),
+            attachments: Sum::list(rest.attachments.len()),
             weights: rest.weights.clone(),
             skeletal_weight: 0.0,
             frame_weight: 0.0,

@@ -75,12 +75,16 @@ mod tests {
             rotation: Quat::from_scaled_axis(Vec3::new(0.3 * n, 1.0 - n, 0.7)),
             scale: Vec3A::new(1.1, -0.9, 1.0 + 0.1 * n),
         };
-        let parents = [Some(3), None, Some(0), Some(1), Some(1)];
-        let parts = parents.map(|parent| (String::new(), parent, local(0.5)));
-        let skeleton = Skeleton::new(parts.into(), Affine3A::IDENTITY).unwrap();
-        let locals = [0.0, 1.0, 2.0, 3.0, 4.0].map(local);
+        let parents = [3, 1, 0, 1, 1, 4, 6, 6, 2, 7, 0].map(Some);
+        let parents: Vec<_> = (0..)
+            .zip(parents)
+            .map(|(own, parent)| parent.filter(|&parent| parent != own))
+            .collect();
+        let parts = parents.into_iter().map(|parent| (String::new(), parent, local(0.5)));
+        let skeleton = Skeleton::new(parts.collect(), Affine3A::IDENTITY).unwrap();
+        let locals: Vec<_> = (0..11).map(|joint| local(0.4 * joint as f32)).collect();
         for stage in [compose, compose_portably] {
-            let (mut matrices, mut palette) = ([Mat4::NAN; 5], [Mat4::NAN; 5]);
+            let (mut matrices, mut palette) = ([Mat4::NAN; 11], [Mat4::NAN; 11]);
             stage(&skeleton, &skeleton.bones, &locals, &mut matrices, &mut palette);
             for bone in &skeleton.bones {
                 let expected =

@@ -1,37 +1,60 @@
 //! The second stage: means of local transforms, and differences that are added to them.
 
+use super::rotations::Rotations;
 use crate::model::{Trs, slerp};
 use glam::{Quat, Vec3A, Vec4};
 
-/// A sum of weighted transforms.
+/// The sums of weighted transforms for four neighbours in a list.
 #[derive(Clone, Copy)]
 pub(super) struct Sum {
-    translation: Vec3A,
-    rotation: Vec4,
-    scale: Vec3A,
-    weight: f32,
+    translations: [Vec3A; 4],
+    rotations: Rotations,
+    scales: [Vec3A; 4],
+    weights: Vec4,
 }
 
 impl Sum {
-    pub(super) const ZERO: Self =
-        Self { translation: Vec3A::ZERO, rotation: Vec4::ZERO, scale: Vec3A::ZERO, weight: 0.0 };
+    pub(super) const ZERO: Self = Self {
+        translations: [Vec3A::ZERO; 4],
+        rotations: Rotations::ZERO,
+        scales: [Vec3A::ZERO; 4],
+        weights: Vec4::ZERO,
+    };
 
-    #[inline(always)]
-    fn add(&mut self, part: &Trs, weight: f32) {
-        let rotation = Vec4::from(part.rotation);
-        self.translation += part.translation * weight;
-        self.rotation +=
-            rotation * Vec4::splat(weight).copysign(self.rotation.dot_into_vec(rotation));
-        self.scale += part.scale * weight;
-        self.weight += weight;
+    /// Room for a list of this length.
+    pub(super) fn list(length: usize) -> Vec<Self> {
+        vec![Self::ZERO; length.div_ceil(4)]
     }
 
     #[inline(always)]
-    fn mean(&self, rest: &Trs) -> Trs {
-        let factor = self.weight.recip();
-        let Some(rotation) = (self.rotation * factor).try_normalize() else { return *rest };
-        let rotation = Quat::from_vec4(rotation);
-        Trs { translation: self.translation * factor, rotation, scale: self.scale * factor }
+    fn add(&mut self, parts: &[Trs], weights: Vec4) {
+        for (at, part) in parts.iter().enumerate().take(4) {
+            self.translations[at] += part.translation * weights[at];
+            self.scales[at] += part.scale * weights[at];
+        }
+        self.rotations = self.rotations.plus_nearest(&Rotations::of(parts), weights);
+        self.weights += weights;
+    }
+
+    /// What has no weight is at rest.
+    #[inline(always)]
+    fn write_means(&self, rest: &[Trs], means: &mut [Trs]) {
+        let factors = self.weights.recip();
+        let rotations = self.rotations.times(factors).normalized().split();
+        for (at, mean) in means.iter_mut().enumerate().take(4) {
+            let factor = factors[at];
+            *mean = Trs {
+                translation: self.translations[at] * factor,
+                rotation: rotations[at],
+                scale: self.scales[at] * factor,
+            };
+        }
+        let is_weighted = factors.cmpgt(Vec4::ZERO) & factors.cmplt(Vec4::INFINITY);
+        if !is_weighted.all() {
+            (0..means.len())
+                .filter(|&at| !is_weighted.test(at))
+                .for_each(|at| means[at] = rest[at]);
+        }
     }
 }
 
@@ -45,7 +68,18 @@ pub(super) struct Weights<'a> {
 impl Weights<'_> {
     #[inline(always)]
     fn of(&self, at: usize) -> f32 {
-        self.factors.map_or(self.overall, |factors| self.overall * factors[at])
+        self.factors.map_or(self.overall, |factors| self.overall * factors.get(at).unwrap_or(&1.0))
+    }
+
+    /// Those of the transforms in one [`Sum`].
+    #[inline(always)]
+    fn of_sum(&self, sum: usize) -> Vec4 {
+        Vec4::new(
+            self.of(4 * sum),
+            self.of(4 * sum + 1),
+            self.of(4 * sum + 2),
+            self.of(4 * sum + 3),
+        )
     }
 }
 
@@ -53,11 +87,12 @@ pub(super) fn accumulate(sums: &mut [Sum], parts: &[Trs], weights: Weights) {
     super::with_wide_registers(
         #[inline(always)]
         || {
-            for (at, (sum, part)) in sums.iter_mut().zip(parts).enumerate() {
-                let weight = weights.of(at);
-                if weight > 0.0 {
-                    sum.add(part, weight);
-                }
+            let (fours, odd) = parts.as_chunks::<4>();
+            for (at, (sum, parts)) in sums.iter_mut().zip(fours).enumerate() {
+                sum.add(parts, weights.of_sum(at));
+            }
+            if let Some(sum) = sums.get_mut(fours.len()) {
+                sum.add(odd, weights.of_sum(fours.len()));
             }
         },
     );
@@ -65,23 +100,31 @@ pub(super) fn accumulate(sums: &mut [Sum], parts: &[Trs], weights: Weights) {
 
 /// Replaces the mean so far, fully at weight 1.
 pub(super) fn cover(sums: &mut [Sum], parts: &[Trs], weights: Weights, rest: &[Trs]) {
-    for (at, (sum, part)) in sums.iter_mut().zip(parts).enumerate() {
-        let weight = weights.of(at).min(1.0);
-        if weight > 0.0 {
-            let below = std::mem::replace(sum, Sum::ZERO).mean(&rest[at]);
-            sum.add(&below, 1.0 - weight);
-            sum.add(part, weight);
-        }
+    for (at, (sum, (parts, rest))) in
+        sums.iter_mut().zip(parts.chunks(4).zip(rest.chunks(4))).enumerate()
+    {
+        let (shares, mut room) = (weights.of_sum(at).min(Vec4::ONE), [Trs::IDENTITY; 4]);
+        let below = &mut room[..parts.len()];
+        sum.write_means(rest, below);
+        // Where the layer has no weight, the sum keeps its own.
+        let kept = Vec4::select(shares.cmpgt(Vec4::ZERO), 1.0 - shares, sum.weights);
+        *sum = Sum::ZERO;
+        sum.add(below, kept);
+        sum.add(parts, shares);
     }
 }
 
-/// What has no weight is at rest.
 pub(super) fn take_means(sums: &[Sum], rest: &[Trs], means: &mut [Trs]) {
     super::with_wide_registers(
         #[inline(always)]
         || {
-            for ((mean, sum), rest) in means.iter_mut().zip(sums).zip(rest) {
-                *mean = sum.mean(rest);
+            let ((fours, odd), (rests, odd_rest)) =
+                (means.as_chunks_mut::<4>(), rest.as_chunks::<4>());
+            for (sum, (means, rest)) in sums.iter().zip(fours.iter_mut().zip(rests)) {
+                sum.write_means(rest, means);
+            }
+            if let Some(sum) = sums.get(fours.len()) {
+                sum.write_means(odd_rest, odd);
             }
         },
     );
@@ -89,14 +132,15 @@ pub(super) fn take_means(sums: &[Sum], rest: &[Trs], means: &mut [Trs]) {
 
 /// `share` is what remains of `values`, and `others` get the rest.
 pub(super) fn fade(values: &mut [Trs], others: &[Trs], share: f32) {
-    super::with_wide_registers(
-        #[inline(always)]
-        || {
-            for (value, other) in values.iter_mut().zip(others) {
-                *value = other.lerp(value, share);
-            }
-        },
-    );
+    for (values, others) in values.chunks_mut(4).zip(others.chunks(4)) {
+        let rotations =
+            Rotations::of(others).towards(&Rotations::of(values), share).normalized().split();
+        for ((value, other), rotation) in values.iter_mut().zip(others).zip(rotations) {
+            value.translation = other.translation + (value.translation - other.translation) * share;
+            value.rotation = rotation;
+            value.scale = other.scale + (value.scale - other.scale) * share;
+        }
+    }
 }
 
 /// Changes each value as its part differs from its reference. Turns are about the joint's own axes.

@@ -23,6 +23,7 @@ mod pose;
 mod prepare;
 mod reduce;
 mod root_motion;
+mod rotations;
 mod sample;
 mod skinning;
 mod space;

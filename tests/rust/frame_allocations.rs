@@ -128,7 +128,7 @@ fn drawing_allocates_nothing_once_its_program_is_built() {
         let (poses, places) = (vec![&pose; 600], vec![[0.0; 16]; 600]);
         (draw.pose, draw.poses, draw.instances) = (None, Some(&poses[..2]), Some(&places[..2]));
         gpu.draw(&draw).unwrap();
-        (draw.poses, draw.instances) = (Some(&poses), Some(&places));
+        (draw.poses, draw.instances) = (Some(&poses[..]), Some(&places[..]));
         assert_eq!(allocations_in(|| gpu.draw(&draw)), 0, "a crowd of {name}, {route:?}");
     }
 }
