@@ -41,13 +41,7 @@ impl<'a> Side<'a> {
         let room = |id| vec![[0.0; 3]; own.decode(id).map_or(0, |all| all.len())];
         let vertices = [AttributeId::POSITION, AttributeId::NORMAL].map(room);
         let crowd = (0..CROWD).map(|_| library.playing(model, clips[0])).collect();
-        Self {
-            library,
-            model,
-            clips,
-            crowd,
-            vertices,
-        }
+        Self { library, model, clips, crowd, vertices }
     }
 
     /// The nanoseconds of one row of [`WORK`].

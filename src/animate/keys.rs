@@ -40,7 +40,7 @@ impl RowReader for Sampler<'_> {
     #[inline(always)]
     fn read<I: Iterator<Item = Vec4>>(mut self, row: impl Fn(usize) -> I) {
         let Table { property, interpolation, times, .. } = *self.table;
-        let (last, next, share) = Moment::At(self.time).between(times);
+        let (last, next, share) = keys_around(self.time, times);
         let (from, to) = (row(last), row(next));
         match (property == Property::Rotation, interpolation) {
             (false, Interpolation::Step) => self.store_vectors(from),
@@ -96,6 +96,19 @@ impl Sampler<'_> {
                 self.locals[usize::from(joint)].rotation = rotation;
             }
         }
+    }
+}
+
+/// Most keys are evenly spaced, and then a guess saves the search.
+#[inline(always)]
+fn keys_around(time: f32, times: &[f32]) -> (usize, usize, f32) {
+    let last = times.len() - 1;
+    let guess = (time / times[last] * last as f32) as u32 as usize;
+    match times.get(guess..) {
+        Some(&[from, to, ..]) if from <= time && time < to => {
+            (guess, guess + 1, (time - from) / (to - from))
+        }
+        _ => Moment::At(time).between(times),
     }
 }
 

@@ -34,15 +34,12 @@ impl Driver {
         });
     }
 
-    /// Whether it only ever holds a joint's rest. Exporters leave rounding in the rotations and scales
-    /// of still joints, which counts as that. A translation may be large beside the model, so is exact.
+    /// Whether it only ever holds a joint's rest.
     pub(crate) fn holds(&self, rest: &Trs) -> bool {
-        if self.property == Property::Translation
-            || self.curve.interpolation == Interpolation::Cubic
-        {
+        if self.curve.interpolation == Interpolation::Cubic {
             return self.constant_value() == Some(self.property.of(rest));
         }
-        self.curve.values.iter().all(|&value| self.property.is_near(value, rest))
+        self.property.is_held(self.curve.values.iter().copied(), rest)
     }
 
     /// The one value that it has at all times, if it never changes.

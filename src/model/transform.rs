@@ -176,10 +176,20 @@ impl Property {
     }
 
     /// Whether a value differs from that of a transform by no more than rounding makes it.
+    #[inline]
     pub(crate) fn is_near(self, value: Vec4, transform: &Trs) -> bool {
         let own = self.of(transform);
         let is_near = |value: Vec4| value.abs_diff_eq(own, 3e-7 * own.abs().max_element());
         is_near(value) || self == Self::Rotation && is_near(-value)
+    }
+
+    /// Whether all these keys are at a joint's rest. Exporters leave rounding in the rotations and scales
+    /// of still joints, which counts as that. A translation may be large beside the model, so is exact.
+    #[inline]
+    pub(crate) fn is_held(self, mut keys: impl Iterator<Item = Vec4>, rest: &Trs) -> bool {
+        keys.all(|key| {
+            if self == Self::Translation { key == self.of(rest) } else { self.is_near(key, rest) }
+        })
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use super::json::{Object, Whole};
 use super::nodes::Tree;
 use super::schema::{Animation, Channel, Sampler, Target};
 use super::sparse::Change;
-use crate::assemble::Clip;
+use crate::assemble::{Clip, Role, SourceNode};
 use crate::base::error::{Error, Place, Result};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::warning::WarningKind;
@@ -15,24 +15,47 @@ use glam::Vec4;
 use std::ops::Range;
 use std::sync::Arc;
 
+#[derive(Clone)]
+struct Times {
+    values: Arc<[f32]>,
+    /// The last clip whose timetable has them, counted from 1.
+    noted_in: usize,
+}
+
 pub(super) struct Reader<'a> {
     data: &'a Data<'a>,
     tree: &'a Tree<'a>,
     /// The morph targets of each of the file's nodes.
     targets: &'a [Range<usize>],
     /// The times in each accessor that has been read, which many curves share.
-    times: Temporary<Option<Arc<[f32]>>>,
+    times: Temporary<Option<Times>>,
+    /// The scene's nodes, if the host cannot change where they rest.
+    fixed_nodes: Option<&'a mut [SourceNode]>,
+    clip_count: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(data: &'a Data, tree: &'a Tree, targets: &'a [Range<usize>]) -> Result<Self> {
+    pub(super) fn new(
+        data: &'a Data,
+        tree: &'a Tree,
+        targets: &'a [Range<usize>],
+        fixed_nodes: Option<&'a mut [SourceNode]>,
+    ) -> Result<Self> {
         let accessors = if data.root.animations.is_empty() { 0 } else { data.root.accessors.len() };
-        Ok(Self { data, tree, targets, times: memory::filled(None, accessors)?.into() })
+        Ok(Self {
+            data,
+            tree,
+            targets,
+            times: memory::filled(None, accessors)?.into(),
+            fixed_nodes,
+            clip_count: 0,
+        })
     }
 
     pub(super) fn read(&mut self, animation: &Animation, job: &mut Job) -> Result<Clip> {
         let mut curves = Curves::new(1.0, 0.0);
         memory::reserve(&mut curves.joints, animation.channels.len(), 0)?;
+        self.clip_count += 1;
         for channel in animation.channels.iter() {
             let Some(Channel {
                 sampler: Some(sampler),
@@ -62,10 +85,18 @@ impl<'a> Reader<'a> {
                     continue;
                 }
             };
-            let times = self.times(sampler.input)?;
-            curves.length = curves.length.max(times[times.len() - 1]);
+            let key_count = self.note_times(sampler.input, &mut curves)?;
             let interpolation = interpolation.unwrap_or(Interpolation::Linear);
-            let keys = Curve { interpolation, times, values: Vec::new() };
+            // The first curve always stays, to show that the clip has a skeletal half.
+            if let Some(property) = property
+                .filter(|_| !curves.joints.is_empty() && interpolation != Interpolation::Cubic)
+                && self.skip_if_at_rest(self.tree.numbers[node.0], property, sampler, key_count)
+            {
+                continue;
+            }
+            let times = self.times[sampler.input.0].as_ref().map(|own| own.values.clone());
+            let keys =
+                Curve { interpolation, times: times.unwrap_or_default(), values: Vec::new() };
             match property {
                 Some(property) => {
                     let curve = self.transform_curve(property, sampler, keys)?;
@@ -89,10 +120,51 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn times(&mut self, accessor: Whole) -> Result<Arc<[f32]>> {
-        if let Some(Some(known)) = self.times.get(accessor.0) {
-            return Ok(known.clone());
+    /// Most curves of a character only hold the rest pose, and would be dropped after all the work of
+    /// reading them. Their node must still become a joint.
+    fn skip_if_at_rest(
+        &mut self,
+        node: usize,
+        property: Property,
+        sampler: &Sampler,
+        key_count: usize,
+    ) -> bool {
+        let Some(node) = self
+            .fixed_nodes
+            .as_mut()
+            .map(|all| &mut all[node])
+            .filter(|own| own.role != Role::Attachment)
+        else {
+            return false;
+        };
+        let keys = self
+            .data
+            .plain_keys(sampler.output, if property == Property::Rotation { 4 } else { 3 });
+        let is_at_rest =
+            keys.is_some_and(|keys| keys.len() == key_count && property.is_held(keys, &node.rest));
+        if is_at_rest {
+            node.role = Role::Bone;
         }
+        is_at_rest
+    }
+
+    /// Adds the times of a sampler to a clip's timetable and length, and returns their number.
+    fn note_times(&mut self, accessor: Whole, curves: &mut Curves) -> Result<usize> {
+        if self.times.get(accessor.0).is_none_or(Option::is_none) {
+            let values = self.read_times(accessor)?;
+            self.times[accessor.0] = Some(Times { values, noted_in: 0 });
+        }
+        let Some(Times { values, noted_in }) = &mut self.times[accessor.0] else { return Ok(0) };
+        if std::mem::replace(noted_in, self.clip_count) != self.clip_count
+            && !curves.timetable.ends_with(values)
+        {
+            curves.length = curves.length.max(values[values.len() - 1]);
+            memory::extend(&mut curves.timetable, values.iter().copied())?;
+        }
+        Ok(values.len())
+    }
+
+    fn read_times(&self, accessor: Whole) -> Result<Arc<[f32]>> {
         let values = Temporary::from(self.data.finite(accessor, 1)?);
         if values.is_empty() || !values.is_sorted_by(|a, b| a.x <= b.x) {
             return Err(Error::malformed(format!(
@@ -101,8 +173,7 @@ impl<'a> Reader<'a> {
         }
         memory::require_room(4 * values.len())?;
         let times: Arc<[f32]> = values.iter().map(|value| value.x).collect();
-        memory::count(&*times)?;
-        Ok(self.times[accessor.0].insert(times).clone())
+        memory::count(&*times).map(|()| times)
     }
 
     /// `keys` has all but its values.
@@ -115,7 +186,12 @@ impl<'a> Reader<'a> {
         let is_rotation = property == Property::Rotation;
         keys.values = self.data.finite(sampler.output, if is_rotation { 4 } else { 3 })?;
         if is_rotation && keys.interpolation != Interpolation::Cubic {
-            keys.values.iter_mut().for_each(|rotation| *rotation = rotation.normalize_or(Vec4::W));
+            // What has length 1 already keeps its digits.
+            for rotation in
+                keys.values.iter_mut().filter(|own| (own.length_squared() - 1.0).abs() > 4e-7)
+            {
+                *rotation = rotation.normalize_or(Vec4::W);
+            }
         }
         if keys.interpolation == Interpolation::Linear {
             keys.interpolation = property.blend(Interpolation::Slerp);
@@ -138,7 +214,6 @@ impl<'a> Reader<'a> {
             && Some(table.base.count()) == keys.times.len().checked_mul(columns)
         {
             let own = sparse_curves(table.changes(), columns, &keys.times, keys.interpolation)?;
-            memory::extend(&mut curves.timetable, keys.times.iter().copied())?;
             return memory::extend(&mut curves.weights, targets.zip(own));
         }
         let table = Temporary::from(self.data.finite(sampler.output, 1)?);

@@ -93,6 +93,7 @@ impl<'a> Data<'a> {
     }
 
     /// A view's bytes, and its stride if it has one.
+    #[inline]
     pub(super) fn view(&self, index: Whole) -> Result<(&[u8], Option<usize>)> {
         let view = self.root.buffer_views.item(index, "bufferViews")?;
         self.root.buffers.item(view.buffer, "buffers")?;
@@ -277,8 +278,39 @@ impl<'a> Data<'a> {
         Ok(Stream::owning_indices(indices))
     }
 
+    /// The values of an accessor of tightly packed floats with three or four components, as nearly all
+    /// keys are. `None` for any other, sound or not. It spares a short list the cost of a stream.
+    #[inline]
+    pub(super) fn plain_keys(
+        &self,
+        index: Whole,
+        components: usize,
+    ) -> Option<impl ExactSizeIterator<Item = Vec4> + Clone> {
+        let accessor = self.root.accessors.get(index.0)?;
+        let is_plain = accessor.component_type.0 == gl::FLOAT as usize
+            && accessor.sparse.is_none()
+            && &*accessor.shape == if components == 4 { "VEC4" } else { "VEC3" };
+        let (all, stride) = self.view(accessor.buffer_view.filter(|_| is_plain)?).ok()?;
+        let (start, size) = (accessor.byte_offset.unwrap_or_default().0, 4 * components);
+        let bytes = all.get(start..)?.get(..accessor.count.0.checked_mul(size)?)?;
+        let value = move |bytes: &[u8]| {
+            let float =
+                |at: usize| bytes.as_chunks().0.get(at).map_or(0.0, |&own| f32::from_le_bytes(own));
+            Vec4::new(float(0), float(1), float(2), float(3))
+        };
+        stride.is_none_or(|stride| stride == size).then(|| bytes.chunks_exact(size).map(value))
+    }
+
     /// All of an accessor's values, which must be finite. Missing components are 0.
     pub(super) fn finite(&self, index: Whole, components: usize) -> Result<Vec<Vec4>> {
+        let plain = match components {
+            3 => self.plain_keys(index, 3).map(Gather::gather),
+            4 => self.plain_keys(index, 4).map(Gather::gather),
+            _ => None,
+        };
+        if let Some(list) = plain.transpose()? {
+            return require_finite(&list, index).map(|()| list);
+        }
         let Values { base, mut changes } = self.values(index, components)?;
         if let Some(changes) = changes.as_mut().filter(|_| components < 4) {
             changes.iter_mut().for_each(|change| change.value.w = 0.0);

@@ -64,7 +64,8 @@ fn read_scene<'d>(
     meshes.warn_of_unused(&tree, job)?;
     tree.warn_of_unused(root, carried.camera_count(), job);
 
-    let mut clips = clips::Reader::new(data, &tree, &targets)?;
+    let fixed_nodes = (!scene.scene.is_kept).then_some(&mut scene.nodes[..]);
+    let mut clips = clips::Reader::new(data, &tree, &targets, fixed_nodes)?;
     for (number, animation) in root.animations.iter().enumerate() {
         let clip = clips.read(animation, job);
         memory::push(
