@@ -28,7 +28,7 @@ pub(crate) fn decode_bytes(
     let holder = layout.attribute(if is_in_normal { AttributeId::NORMAL } else { id });
     let Some(stored) = holder.filter(|_| !is_rare).and_then(stream) else {
         for (at, value) in out.iter_mut().enumerate() {
-            *value = layout.decode(id, &bytes[picks.get(at) * layout.stride..]).into();
+            *value = Vec4::from_array(layout.decode(id, &bytes[picks.get(at) * layout.stride..]));
         }
         return;
     };

@@ -151,7 +151,7 @@ impl Placing {
                 (keys[first].max(keys[second]), keys[first].min(keys[second]));
             has_repeat |= own[first] == own[second];
         }
-        let weights = Vec4::from(keys.map(|key| f32::from_bits((key >> 32) as u32)));
+        let weights = Vec4::from_array(keys.map(|key| f32::from_bits((key >> 32) as u32)));
         let wide = weights.as_dvec4();
         let shares = (wide / (wide.x + wide.y + wide.z + wide.w)).as_vec4();
         let keeps_all = shares.cmpgt(Vec4::ZERO) == weights.cmpgt(Vec4::ZERO);

@@ -364,7 +364,7 @@ impl<'a> Stream<'a> {
         }
         if let Some(kind) = self.element.kind.component_type().filter(|_| self.element.normalized) {
             let is_stored = |at| at < self.element.components;
-            let full = Vec4::from(std::array::from_fn(|at| {
+            let full = Vec4::from_array(std::array::from_fn(|at| {
                 if is_stored(at) { kind.full_scale() as f32 } else { 1.0 }
             }));
             out.iter_mut().for_each(|value| *value = (*value / full).max(Vec4::NEG_ONE));

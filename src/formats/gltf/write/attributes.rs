@@ -35,10 +35,11 @@ pub(super) fn write(
     file: &mut Builder,
 ) -> Result<Value> {
     let has = |id| model.layout().provides(id);
+    // With `Vec4::from`, Rust 1.95 at optimisation level 1 loads from a misaligned slot and crashes.
     let values = |id| {
         vertices
             .iter()
-            .map(move |&vertex| Vec4::from(model.layout().decode(id, model.vertex(vertex))))
+            .map(move |&vertex| Vec4::from_array(model.layout().decode(id, model.vertex(vertex))))
     };
     let (turn, precise) =
         (Turn::new(to_node.unwrap_or(&Mat4::IDENTITY)), to_node.map(Mat4::as_dmat4));

@@ -187,8 +187,6 @@ impl<const N: usize> Summary<N> {
         }
     }
 
-    /// Inlined, Rust 1.95 at optimisation level 1 spills the range to a misaligned slot, and crashes.
-    #[inline(never)]
     fn write(
         &mut self,
         values: impl IntoIterator<Item = [f32; N]>,
