@@ -320,3 +320,23 @@ def test_so_do_those_of_our_own(tmp_path):
     for file in stage(), everything():
         (tmp_path / "a.glb").write_bytes(file.glb())
         assert_worlds_are_like_three(tmp_path / "a.glb")
+
+
+def test_what_no_scene_reaches_and_a_wrong_visibility_are_named():
+    file = Document()
+    file.add(
+        "nodes", name="shown", mesh=file.mesh(), extensions={"KHR_node_visibility": {"visible": 0}}
+    )
+    file.add("nodes", name="stray", mesh=0)
+    file.add("scenes", nodes=[0])
+    file.add("cameras", type="perspective", perspective=dict(yfov=1, znear=0.1))
+    said = "\n".join(parse(file.glb()).warnings)
+    for words in 'such as nodes[1] "stray"', "no node carries cameras[0]", "neither true nor false":
+        assert words in said
+
+
+def test_an_lod_group_tells_its_distances():
+    model = load(data("fbx/maya_lod_group_7500_ascii.fbx"))
+    told = [extras(node) for node in nodes(model)]
+    assert {"lodScreenPercentages": [64, 32]} in told
+    assert {"lodDistances": pytest.approx([4.520276, 18.081102])} in told

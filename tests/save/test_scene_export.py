@@ -120,6 +120,12 @@ def test_obj_and_mm3d_get_every_copy(make, tmp_path):
         assert_same_triangles(reloaded(kept, tmp_path / "a.obj").corners(), flat.corners())
 
 
+def test_an_fbx_camera_goes_on_a_child_with_a_name_of_its_own(tmp_path):
+    tool("convert", STAGE_FBX, tmp_path / "a.glb")
+    names = [text(own.name) for own in nodes(load(tmp_path / "a.glb"))]
+    assert len(set(names)) == len(names) and any(name.endswith("_content") for name in names)
+
+
 @pytest.mark.parametrize("ending", ["obj", "mm3d"])
 def test_they_name_what_they_cannot_hold(ending, tmp_path):
     (tmp_path / "a.glb").write_bytes(stage().glb())
