@@ -12,6 +12,9 @@ use glam::{DMat4, DQuat, DVec3, Quat, Vec3, Vec4};
 /// One round is exact, unless a joint within the limb scales unevenly.
 const MOST_ROUNDS: usize = 24;
 
+/// The sine of the bend, about 20 degrees, from which a limb's own hinge alone counts.
+const CLEAR_BEND: f64 = 0.35;
+
 /// A limb's joints: a shoulder, an elbow and a wrist, or their like.
 #[derive(Clone, Copy)]
 struct Limb<'a> {
@@ -63,14 +66,15 @@ impl Limb<'_> {
         let Some(along) = (middle - upper).try_normalize().filter(|_| second > 0.0) else {
             return span;
         };
-        // A straight limb has no hinge yet, so it bends away from the pole.
-        let aside = |vector: DVec3| {
-            let rest = vector.reject_from_normalized(along);
-            (rest.length() > 1e-5 * vector.length()).then(|| rest.normalize())
-        };
+        // A limb that is nearly straight shows no hinge to trust, so there it bends away from the pole.
+        let aside = |vector: DVec3| vector.normalize_or_zero().reject_from_normalized(along);
+        let (bent, is_stretched) = (aside(end - middle), (end - middle).dot(along) > 0.0);
+        let doubt = if is_stretched { (CLEAR_BEND - bent.length()).max(0.0) } else { 0.0 };
+        let hint = pole.map_or(DVec3::ZERO, |pole| aside(upper - pole).normalize_or_zero());
+        let candidates =
+            [bent + hint * doubt, aside(target - upper), along.any_orthonormal_vector()];
         let inwards =
-            aside(end - middle).or_else(|| aside(upper - pole?)).or_else(|| aside(target - upper));
-        let inwards = inwards.unwrap_or_else(|| along.any_orthonormal_vector());
+            candidates.into_iter().find(|own| own.length() > 1e-5).unwrap_or_default().normalize();
         let cosine = ((span * span - first * first - second * second) / (2.0 * first * second))
             .clamp(-1.0, 1.0);
         let wanted = along * cosine + inwards * (1.0 - cosine * cosine).sqrt();

@@ -255,3 +255,14 @@ def test_moving_a_node_while_a_clip_plays_keeps_only_what_was_changed():
         node_matrix(pose, door) - node_matrix(Pose(model), door),
         np.outer([0, 2, 0, 0], [0, 0, 0, 1]),
     )
+
+
+@pytest.mark.parametrize("axis", [(-1, 0, 0), (0, 1, 0)])
+def test_a_knee_that_starts_a_little_the_wrong_way_does_not_spin_the_thigh(axis):
+    pose, local = Pose(load(ASSETS / "runner.iqm")), ffi.new("MeshbufTransform *")
+    pose.call("GetLocalTransforms", 8, 1, local)
+    local.rotation = turn(axis, 1)
+    pose.call("SetLocalTransforms", 8, 1, local).call(
+        "SolveLimb", 7, 8, 11, [0.14, 0, 0.3], [0.14, -5, 0.5], 1
+    )
+    assert pose.matrices()[7, 0, 0] > 0.99 and pose.origins()[8, 1] < -0.1
