@@ -52,10 +52,10 @@ def _additive_flag(reference: str | None) -> int:
 
 
 def _travel_parts(axes: str, turn: bool) -> int:
-    return (
-        sum(constant("TRAVEL_", axis) for axis in set(axes.lower()))
-        | bool(turn) * constants.TRAVEL_TURN
-    )
+    if not set(axes) <= set("xyz"):
+        raise Error(f'`axes` is {axes!r}; expected some of "xyz"')
+    along = sum(constant("TRAVEL_", axis) for axis in set(axes))
+    return along | bool(turn) * constants.TRAVEL_TURN
 
 
 def _point(name: str, values: ArrayLike) -> Any:

@@ -42,7 +42,7 @@ def test_a_pose_fades_adds_stays_in_place_and_is_copied(runner):
     assert np.allclose(
         pose.joint_matrices, meshbuf.Pose(runner, "pant", 0.3).joint_matrices, atol=1e-4
     )
-    with pytest.raises(meshbuf.Error, match="'w' is none of"):
+    with pytest.raises(meshbuf.Error, match="`axes` is 'w'"):
         pose.set_in_place("hips", "w")
 
 
