@@ -11,6 +11,14 @@ use glam::{Vec3A, Vec4};
 use std::sync::{Arc, OnceLock};
 
 impl Model {
+    /// By joint: whether any vertex has weight on it.
+    pub(super) fn joints_with_skin(&self) -> Result<Vec<bool>> {
+        let mut has_skin = memory::zeroed(self.joints().len() + 1)?;
+        self.body()?.reach.iter().for_each(|&(joint, _)| has_skin[joint] = true);
+        has_skin.pop();
+        Ok(has_skin)
+    }
+
     pub(crate) fn body(&self) -> Result<&Arc<Body>> {
         let cache = self.geometry.body();
         match cache.get() {
@@ -61,7 +69,7 @@ impl Skin {
         let padded = count.next_multiple_of(LANES);
         let values = |id| {
             let stored = 0..if layout.provides(id) { count as u32 } else { 0 };
-            stored.map(move |vertex| Vec4::from(layout.decode(id, body.vertices.get(vertex))))
+            stored.map(move |vertex| Vec4::from_array(layout.decode(id, body.vertices.get(vertex))))
         };
         let mut skin = Self {
             vertex_count: count,

@@ -180,6 +180,11 @@ impl JointTables {
         self.iter().all(|table| table.is_sound())
     }
 
+    pub(crate) fn are_quantized(&self) -> bool {
+        self.iter()
+            .any(|table| matches!(table.rows, Rows::ShortVectors(..) | Rows::ShortRotations(_)))
+    }
+
     /// The joint of each curve.
     pub(crate) fn joints(&self) -> impl Iterator<Item = usize> {
         self.iter().flat_map(|table| table.joints.iter().map(|&joint| joint.into()))

@@ -147,3 +147,14 @@ def test_the_tool_takes_an_error_or_keeps_every_key(tmp_path):
     assert 0.01 < errors(load(tmp_path / "b.mbuf"))[0] <= 0.05
     printed = tool("bake", "a.glb", "--lossless", "--keep-order", "b.mbuf", cwd=tmp_path).stdout
     assert "skin" not in printed and largest_gap(source, load(tmp_path / "b.mbuf"), 0) == 0
+
+
+def test_keys_that_a_join_has_unpacked_shrink_again_and_their_errors_add_up(tmp_path):
+    hero, path = parse(body(dance=False).glb()), tmp_path / "a.mbuf"
+    source = parse(captured(units=100))
+    joined = with_animations(hero, once := reduced(source))
+    assert errors(joined)[0] == pytest.approx(errors(once)[0] / 100, rel=1e-3)
+    twice = reduced(joined)
+    assert len(saved(twice, path)) < 0.75 * len(saved(joined, path))
+    assert errors(joined)[0] < errors(twice)[0] < errors(reduced(twice, 0.05))[0] <= 0.05
+    assert largest_gap(with_animations(hero, source), twice, 0) <= errors(twice)[0]

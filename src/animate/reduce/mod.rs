@@ -22,6 +22,8 @@ use thinning::Thinned;
 
 /// The default error, as a share of how far a moving branch reaches: 2 mm on a giant of 3 m.
 const DEFAULT_SHARE: f32 = 1.0 / 1500.0;
+/// Joining or scaling turns reduced keys back into floats. This share of the default quantises them again.
+const LEAST_SHARE_LEFT: f32 = 0.2;
 /// The error is measured at keys and halfway between them. This covers the times in between.
 const MARGIN: f32 = 1.05;
 /// The errors of a line of joints add up, so each starts with a part of the whole.
@@ -37,8 +39,8 @@ impl Model {
     /// Poses and GPU models of this model fit the new one too.
     ///
     /// No vertex moves by more than `error`, in the model's units. The default is 1/1500 of how far each
-    /// moving branch of the skeleton reaches. [`Animation::error`] gives what was measured, and a clip
-    /// that has one already stays as it is. `threads` is as in the load options.
+    /// moving branch of the skeleton reaches. [`Animation::error`] gives what was measured, and any that
+    /// a clip has already counts towards `error`. `threads` is as in the load options.
     pub fn with_reduced_keys(&self, error: Option<f32>, threads: u32) -> Result<Self> {
         if let Some(error) = error.filter(|error| !error.is_normal() || *error < 0.0) {
             return Err(Error::argument(format!("the error is {error}; it must be positive")));
@@ -51,7 +53,10 @@ impl Model {
         let (mut clips, shares_rows) = (self.animations().to_vec(), shares_rows(self.animations()));
         let mut outcomes: Vec<_> = clips.iter().map(|_| Ok(())).collect();
         let wanted = clips.iter_mut().zip(&mut outcomes).filter(|(clip, _)| {
-            clip.error == 0.0 && !(shares_rows && matches!(clip.motion, Motion::Rows { .. }))
+            let is_done = error.is_none()
+                && matches!(&clip.motion, Motion::Packed(packed) if packed.joints.are_quantized());
+            let stays_shared = shares_rows && matches!(clip.motion, Motion::Rows { .. });
+            !is_done && !stays_shared
         });
         let threads = Threads(threads).for_shares(self.motion_bytes() >> 16);
         parallel::for_each(threads, wanted, |(clip, outcome)| {
@@ -89,14 +94,22 @@ fn reduce(
         return Ok(());
     }
     drivers.order_by_key(|driver| shell.tops[driver.target]);
-    let (mut stage, mut kept) = (Stage::new(model, shell)?, Vec::new());
+    let (mut stage, mut kept, mut added) = (Stage::new(model, shell)?, Vec::new(), 0.0f32);
     for branch in drivers.chunk_by(|a, b| shell.tops[a.target] == shell.tops[b.target]) {
         let top = shell.tops[branch[0].target].unwrap_or(branch[0].target);
-        let limit = most_error.unwrap_or(DEFAULT_SHARE * shell.reaches[top]) / MARGIN;
-        let (thinned, error) = stage.reduce_branch(top, branch, limit)?;
+        let default = DEFAULT_SHARE * shell.reaches[top];
+        let left = most_error
+            .map_or((default - clip.error).max(LEAST_SHARE_LEFT * default), |most| {
+                most - clip.error
+            });
+        if left <= 0.0 && clip.error > 0.0 {
+            return Ok(());
+        }
+        let (thinned, error) = stage.reduce_branch(top, branch, left / MARGIN)?;
         memory::extend(&mut kept, thinned)?;
-        clip.error = clip.error.max(error * MARGIN);
+        added = added.max(error * MARGIN);
     }
+    clip.error += added;
     clip.motion = Motion::Packed(Packed { joints: pack(&kept)?, others: Arc::new(curves) });
     Ok(())
 }
