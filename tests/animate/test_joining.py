@@ -83,7 +83,8 @@ def test_any_two_ways_of_saving_one_rig_fit(ours, theirs, has_skin, flags):
     for their_flags in {0, flags}:
         model = with_animations(hero, load_body(their_flags, skin=has_skin, **WAYS[theirs]))
         assert_plays_like(model, load_body(flags, **WAYS[ours]))
-        assert not model.warnings
+        is_other_rig = ours != theirs and {"own axes", "turned root"} & {ours, theirs}
+        assert len(model.warnings) == bool(is_other_rig)
 
 
 @pytest.mark.parametrize("units", [100, 0.0254, 0.7])
@@ -335,3 +336,78 @@ def test_the_tool_chooses_renames_maps_and_retargets(tmp_path):
     assert [own["name"] for own in found["animations"]] == ["walk", "wave", "dash", "wave"]
     assert 'animation "fly"' in tool("info", *files, "--take", "fly", status=2).stderr
     assert "several" in tool("info", files[0], "--clips", f"a={files[0]}", status=2).stderr
+
+
+def rolled(bone):
+    """About the one bone below it, so that no offset shows it."""
+    below = [offset for parent, offset in BONES.values() if parent == bone]
+    return turn(below[0], 100) if len(below) == 1 else STILL
+
+
+@pytest.mark.parametrize("has_skin", [True, False])
+def test_bones_that_are_only_rolled_differently_fit(has_skin):
+    model = with_animations(load_body(dance=False), load_body(skin=has_skin, axes=rolled))
+    assert_plays_like(model, load_body())
+
+
+def resting_at_the_last_key(**ways):
+    file = body(**ways)
+    pose = Pose(model := parse(file.glb()), 0, 1)
+    for at, node in enumerate(file["nodes"][1 : 1 + len(BONES)]):
+        local = ffi.new("MeshbufTransform *")
+        pose.call("GetNodeTransform", number(model, node["name"]), local)
+        file["nodes"][1 + at] |= dict(
+            translation=list(local.translation), rotation=list(local.rotation)
+        )
+    return parse(file.glb())
+
+
+@pytest.mark.parametrize("ways", [{}, dict(skin=False), dict(axes=crooked)])
+def test_a_file_may_rest_in_a_frame_of_its_clip(ways):
+    assert_plays_like(
+        with_animations(load_body(dance=False), resting_at_the_last_key(**ways)), load_body()
+    )
+
+
+def test_scale_keys_are_no_unit_and_leave_the_armature_its_scale():
+    def growing(**ways):
+        file = body(dance=False, **ways)
+        file.clip("spawn", (1, "scale", "LINEAR", [0, 1], [(0.01,) * 3, (1,) * 3]))
+        file["nodes"][1]["scale"] = [0.01 if ways.get("skin") is False else 1] * 3
+        return parse(file.glb())
+
+    assert_plays_like(
+        with_animations(load_body(dance=False, armature=2), growing(skin=False)),
+        growing(armature=2),
+    )
+
+
+@pytest.mark.parametrize("flags", [0, KEEP])
+@pytest.mark.parametrize(
+    "place",
+    [
+        dict(translation=[5, 0, 0], rotation=turn((0, 1, 0), 180)),
+        dict(scale=[-1, 1, 1]),
+        dict(scale=[1, 2, 0.5]),
+    ],
+)
+def test_the_model_s_armature_keeps_its_place(place, flags):
+    hero, expected = body(dance=False), body()
+    for file in hero, expected:
+        file["nodes"][0] |= place
+    model = with_animations(parse(hero.glb(), flags=flags), load_body(skin=False))
+    assert_plays_like(model, parse(expected.glb(), flags=flags))
+
+
+@pytest.mark.parametrize("name", ["a.mm3d", "a.glb"])
+def test_a_clip_that_rests_in_its_first_frame_stays_upright_through_other_formats(name, tmp_path):
+    hero, clips = load(data("iqm/frankie.iqm")), load(data("iqm/frankie_run.iqm"))
+    model = with_animations(hero, reloaded(clips, tmp_path / name))
+    assert_plays_like(model, with_animations(hero, clips), tolerance=0.02)
+
+
+def test_retargeting_names_the_bones_that_would_have_slid():
+    file = body(dance=False)
+    file.clip("nod", (3, "translation", "LINEAR", [0, 1], [(0, 0.4, 0), (0, 1, 0)]))
+    model = joined(load_body(dance=False), parse(file.glb()), MB.JOIN_RETARGET)
+    assert 'the translation of "Head" is left out' in model.warnings[0]

@@ -4,10 +4,11 @@
 //! all between the two parts stands still, that takes the same keys. Otherwise it is sampled anew.
 
 use super::fit::Fit;
+use super::notes::Notes;
 use super::pairs::Pairs;
 use super::retarget::Proportions;
 use super::source::Source;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
 use crate::base::order::sort_floats;
 use crate::model::{
@@ -20,6 +21,9 @@ use std::sync::Arc;
 /// A parent's turning moves its children along arcs, so new keys lie this close, in a second.
 const SAMPLE_RATE: f32 = 60.0;
 const MOST_STEPS_BETWEEN_KEYS: f32 = 64.0;
+
+/// Long lines of parts with times of their own could ask for the cube of their number.
+const SAMPLES_FOR_A_KEY: usize = 2048;
 
 /// How one joint follows its part.
 struct Link {
@@ -37,6 +41,13 @@ pub(super) struct Converter<'a> {
     skeleton: &'a Skeleton,
     source: &'a Source<'a>,
     links: Vec<Link>,
+    /// By part: its link.
+    link_of_part: Vec<Option<usize>>,
+    /// The links that hang on more parts than their own, or that leave the rest pose without any curve.
+    /// Every clip needs these, and of the others only those whose part it drives.
+    always_needed: Vec<usize>,
+    /// From lengths in the other model to ours.
+    pub(super) scale: f32,
     proportions: Option<Proportions>,
     /// The host can change where the joints rest, so a clip must hold what it drives.
     is_kept: bool,
@@ -48,13 +59,17 @@ impl<'a> Converter<'a> {
         source: &'a Source,
         mut pairs: Pairs,
         retargets: bool,
+        notes: &mut Notes,
     ) -> Result<Self> {
         let (skeleton, is_kept) = (&**model.skeleton(), model.keeps_scene());
         let worlds = skeleton.rest_matrices();
-        let fit = Fit::new(model, &worlds, source, &pairs);
+        let fit = Fit::new(model, &worlds, source, &pairs, notes)?;
         let proportions = retargets
             .then(|| Proportions::new(model, &worlds, source, &pairs, &fit))
             .transpose()?;
+        if let Some(proportions) = &proportions {
+            proportions.warn_of_sliding(source, &pairs, notes);
+        }
         if is_kept {
             release_still_tops(source, &mut pairs);
         }
@@ -73,30 +88,60 @@ impl<'a> Converter<'a> {
                 }
             };
         }
-        Ok(Self { skeleton, source, links, proportions, is_kept })
+        let mut link_of_part = vec![None; source.parts.len()];
+        links.iter().enumerate().for_each(|(number, link)| link_of_part[link.part] = Some(number));
+        let scale = (fit.outer * Mat4::from(source.change)).x_axis.length();
+        let mut converter = Self {
+            skeleton,
+            source,
+            links,
+            link_of_part,
+            always_needed: Vec::new(),
+            scale,
+            proportions,
+            is_kept,
+        };
+        let (still, mut budget) = (Curves::new(1.0, 0.0), usize::MAX);
+        for (number, link) in converter.links.iter().enumerate() {
+            if source.parts[link.part].parent != link.anchor
+                || !converter.drivers(link, &still, &mut budget)?.is_empty()
+            {
+                converter.always_needed.push(number);
+            }
+        }
+        Ok(converter)
     }
 
     pub(super) fn convert(&self, clip: &Curves) -> Result<Vec<Driver>> {
-        let mut all = Vec::new();
-        for link in &self.links {
-            let mut drivers = match self.steady_outer(link, clip) {
-                Some(outer) => self.same_keys(link, &outer, clip),
-                None => self.new_keys(link, clip)?,
-            };
-            if let Some(proportions) = &self.proportions {
-                self.keep_lengths(link, proportions, &mut drivers);
-            }
-            let rest = &self.skeleton.rest[link.joint];
-            drivers.retain(|driver| {
-                let is_held = self.is_kept && clip.driver(link.part, driver.property).is_some();
-                is_held
-                    || driver
-                        .constant_value()
-                        .is_none_or(|value| !driver.property.is_near(value, rest))
-            });
-            memory::extend(&mut all, drivers)?;
+        let driven = clip.joints.iter().filter_map(|driver| self.link_of_part[driver.target]);
+        let mut needed = driven.chain(self.always_needed.iter().copied()).gather()?;
+        needed.sort_unstable();
+        needed.dedup();
+        let key_count: usize = clip.joints.iter().map(|driver| driver.curve.times.len()).sum();
+        let (mut all, mut budget) =
+            (Vec::new(), SAMPLES_FOR_A_KEY * (key_count + self.source.parts.len()));
+        for number in needed {
+            memory::extend(&mut all, self.drivers(&self.links[number], clip, &mut budget)?)?;
         }
         Ok(all)
+    }
+
+    /// `budget` is the number of samples of parts that may still be taken.
+    fn drivers(&self, link: &Link, clip: &Curves, budget: &mut usize) -> Result<Vec<Driver>> {
+        let mut drivers = match self.steady_outer(link, clip) {
+            Some(outer) => self.same_keys(link, &outer, clip),
+            None => self.new_keys(link, clip, budget)?,
+        };
+        if let Some(proportions) = &self.proportions {
+            self.keep_lengths(link, proportions, &mut drivers);
+        }
+        let rest = &self.skeleton.rest[link.joint];
+        drivers.retain(|driver| {
+            let is_held = self.is_kept && clip.driver(link.part, driver.property).is_some();
+            is_held
+                || driver.constant_value().is_none_or(|value| !driver.property.is_near(value, rest))
+        });
+        Ok(drivers)
     }
 
     fn travel_scale(&self, part: usize) -> f32 {
@@ -170,10 +215,13 @@ impl<'a> Converter<'a> {
         Trs::from_matrix(&(link.outer * up * down * link.inner.matrix()))
     }
 
-    fn new_keys(&self, link: &Link, clip: &Curves) -> Result<Vec<Driver>> {
+    fn new_keys(&self, link: &Link, clip: &Curves, budget: &mut usize) -> Result<Vec<Driver>> {
         let parts =
             self.line(Some(link.part), link.anchor).chain(self.line(link.anchor, Some(link.part)));
-        let moments = moments(parts.flat_map(|part| clip.drivers_of(part)), clip)?;
+        let moments = moments(parts.clone().flat_map(|part| clip.drivers_of(part)), clip)?;
+        *budget = budget.checked_sub(moments.len() * parts.count()).ok_or_else(|| {
+            Error::too_large("too many moving nodes that the model lacks lie above its joints; leave them out by the joint options")
+        })?;
         let (mut keys, mut last) =
             (memory::with_room(moments.len())?, self.skeleton.rest[link.joint]);
         for &moment in &moments {

@@ -1,145 +1,167 @@
-//! Finds how the other file's space, and the space of each of its parts, lie to ours.
+//! Finds how the other file's space lies to ours.
 //!
-//! A joint's matrix in model space is to be `outer * part's matrix * inner[joint]`. What two files state
-//! about units and axes is only a first guess, so their bones are compared. A file of clips may rest in
-//! any pose, but a bone's offset within its parent's space is the same in all, so offsets count most.
+//! A joint's matrix in model space is to be `outer * its part's matrix * inner[joint]`. What two files
+//! state about units and axes is only a first guess, so their bones are compared. Where the bones
+//! overrule it, a warning says so.
 
+use super::axes;
+use super::bones::{SharedBone, Span, agree, shared_bones};
+use super::notes::Notes;
 use super::pairs::Pairs;
 use super::source::Source;
+use crate::base::error::Result;
 use crate::base::order::sort_floats;
-use crate::model::{Axis, Model, Trs, inverse};
+use crate::base::warning::WarningKind;
+use crate::model::{Axis, Model, Trs, are_alike, inverse};
 use crate::process::Conversion;
 use glam::{Mat3A, Mat4, Quat, Vec3, Vec3A};
 
-/// Two directions with a smaller cosine do not agree.
-const AGREEING: f32 = 0.9;
-
-/// The way from a matched joint to the next matched one below it, in one of the two files.
-#[derive(Clone, Copy)]
-pub(super) struct Span {
-    pub(super) in_parent_space: Vec3,
-    pub(super) in_model_space: Vec3,
-}
-
-impl Span {
-    /// `None` for a span that is lost in rounding.
-    fn new(parent: &Mat4, child: &Mat4) -> Option<Self> {
-        let (from, to) = (parent.w_axis.truncate(), child.w_axis.truncate());
-        let span = Self {
-            in_parent_space: inverse(*parent)?.transform_vector3(to - from),
-            in_model_space: to - from,
-        };
-        let is_long = span.in_model_space.length() > 1e-4 * from.length();
-        (is_long && span.in_parent_space.length().is_normal()).then_some(span)
-    }
-}
-
-/// A bone that both files have.
-pub(super) struct SharedBone {
-    pub(super) parent: usize,
-    pub(super) joint: usize,
-    pub(super) ours: Span,
-    pub(super) theirs: Span,
-}
+/// By how much the mean cosine between the bones must rise for another up axis to win.
+const CLEARLY_BETTER: f32 = 0.15;
+/// The least mean cosine between the bones of two poses that are alike.
+const ALIKE_POSES: f32 = 0.7;
+/// A bone's own scale beyond this factor is a unit, and within it a pose.
+const UNIT_LIKE: f32 = 20.0;
 
 pub(super) struct Fit {
+    /// From their model space to ours.
     pub(super) outer: Mat4,
-    /// By joint: a rotation and an even scale.
+    /// By joint: the rotation and the even scale from its space to its part's.
     pub(super) inner: Vec<Trs>,
     pub(super) bones: Vec<SharedBone>,
 }
 
 impl Fit {
     /// `worlds` has the model's rest pose.
-    pub(super) fn new(model: &Model, worlds: &[Mat4], source: &Source, pairs: &Pairs) -> Self {
-        let bones = shared_bones(model, worlds, source, pairs);
-        let stated = stated_scale(model, source);
-        let armature = armature_scale(worlds, source, pairs, bones.is_empty());
-        let units = unit_scale(&bones, stated / armature);
-
-        let stated_turn = stated_turn(model, source);
-        let in_model_space = |turn: Quat| {
-            misfits(&bones, |bone| (bone.ours.in_model_space, turn * bone.theirs.in_model_space))
-        };
-        let in_parent_space = |turn: Quat| {
-            misfits(&bones, |bone| (bone.ours.in_parent_space, turn * bone.theirs.in_parent_space))
-        };
-        // The stated axes hold, unless most bones show that the file already stands upright.
-        let is_upright = 2 * in_model_space(Quat::IDENTITY) < bones.len()
-            && in_model_space(Quat::IDENTITY) < in_model_space(stated_turn);
-        let turn = if is_upright { Quat::IDENTITY } else { stated_turn };
-        // An exporter turns either each joint's axes or just the root.
-        let is_root_turned = in_parent_space(Quat::IDENTITY) < in_parent_space(turn);
-        let joint_turn = if is_root_turned { Quat::IDENTITY } else { turn };
-        let has_own_axes = in_model_space(turn) + 2 <= in_parent_space(joint_turn);
-
-        let shift = model.skeleton().space.translation.into();
-        let outer =
-            Mat4::from_scale_rotation_translation(Vec3::splat(units * armature), turn, shift);
-        let inner = Trs {
-            rotation: joint_turn.conjugate(),
-            scale: Vec3A::splat(units.recip()),
-            ..Trs::IDENTITY
-        };
-        let mut fit = Self { outer, inner: vec![inner; worlds.len()], bones };
-        if has_own_axes {
-            fit.turn_each_joint(model, worlds, source, pairs, turn);
-        }
-        fit
-    }
-
-    /// For rigs that lay the axes of their joints differently. Each joint gets the turn between the
-    /// two rest poses, once its bone has been swung from theirs to ours, as from a T pose to an A pose.
-    fn turn_each_joint(
-        &mut self,
+    pub(super) fn new(
         model: &Model,
         worlds: &[Mat4],
         source: &Source,
         pairs: &Pairs,
-        turn: Quat,
-    ) {
-        let mut below = vec![Vec::new(); worlds.len()];
-        self.bones.iter().for_each(|bone| below[bone.parent].push(bone));
-        let mut swings = vec![Quat::IDENTITY; worlds.len()];
-        for bone in &model.skeleton().bones {
-            let mut swing = bone.parent.map_or(turn, |parent| swings[parent]);
-            if let [only] = below[bone.joint][..] {
-                let (from, to) = (swing * only.theirs.in_model_space, only.ours.in_model_space);
-                swing =
-                    (Quat::from_rotation_arc(from.normalize(), to.normalize()) * swing).normalize();
-            }
-            swings[bone.joint] = swing;
-            let theirs = pairs.part_of_joint[bone.joint]
-                .and_then(|part| Trs::from_matrix(&source.parts[part].world));
-            if let (Some(theirs), Some(ours)) = (theirs, Trs::from_matrix(&worlds[bone.joint])) {
-                self.inner[bone.joint].rotation =
-                    ((swing * theirs.rotation).conjugate() * ours.rotation).normalize();
-            }
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let bones = shared_bones(model, worlds, source, |part| source.parts[part].world, pairs);
+        let armatures = Armatures::find(model, worlds, source, pairs)?;
+        let (stated, armature_scale) =
+            (stated_scale(model, source), armatures.as_ref().map_or(1.0, |own| own.scale));
+        let units = unit_scale(&bones, stated / armature_scale);
+        let scale = units * armature_scale;
+        if (scale / stated - 1.0).abs() > 0.01 {
+            notes.add(WarningKind::Convention, format!("the clips are scaled by {scale} to fit the model's bones, where the files' units give {stated}"));
         }
+
+        let shift = model.skeleton().space.translation.into();
+        let (outer, turn) = match armatures.and_then(|own| own.placement(units, shift)) {
+            Some(placement) => {
+                (placement, Trs::from_matrix(&placement).map_or(Quat::IDENTITY, |own| own.rotation))
+            }
+            None => {
+                let turn = upright_turn(model, source, &bones, notes);
+                (Mat4::from_scale_rotation_translation(Vec3::splat(scale), turn, shift), turn)
+            }
+        };
+        // In a mirror no turn lays one pose onto the other.
+        let own_turns = if outer.determinant() > 0.0 {
+            axes::own_turns(model, source, pairs, &bones, turn)?
+        } else {
+            None
+        };
+        if own_turns.is_some() {
+            let cause = "the clips' rig lays the axes of its joints differently, so each joint is turned by comparing the two rigs' poses";
+            notes.add(WarningKind::Approximated, cause.into());
+        }
+        let turns = own_turns
+            .unwrap_or_else(|| vec![axes::common_turn(&bones, turn).conjugate(); worlds.len()]);
+        let inner =
+            |rotation| Trs { rotation, scale: Vec3A::splat(units.recip()), ..Trs::IDENTITY };
+        Ok(Self { outer, inner: turns.into_iter().map(inner).collect(), bones })
     }
 }
 
-fn shared_bones(model: &Model, worlds: &[Mat4], source: &Source, pairs: &Pairs) -> Vec<SharedBone> {
-    let parents = pairs.matched_parents(model.skeleton());
-    let shared = |joint: usize| {
-        let (parent, part) = (parents[joint]?, pairs.part_of_joint[joint]?);
-        let above =
-            pairs.part_of_joint[parent].filter(|&above| source.is_below(part, Some(above)))?;
-        let theirs = Span::new(&source.parts[above].world, &source.parts[part].world)?;
-        Some(SharedBone {
-            parent,
-            joint,
-            ours: Span::new(&worlds[parent], &worlds[joint])?,
-            theirs,
-        })
-    };
-    (0..worlds.len()).filter_map(shared).collect()
+/// The still nodes above the top bone, in both files.
+struct Armatures {
+    /// From the space of that bone's parent to model space.
+    ours: Mat4,
+    theirs: Mat4,
+    /// The top bone's place in it.
+    offsets: Option<(Vec3, Vec3)>,
+    /// How much larger our bones' own spaces are than theirs.
+    scale: f32,
 }
 
-/// The number of bones whose two directions do not agree.
-fn misfits(bones: &[SharedBone], directions: impl Fn(&SharedBone) -> (Vec3, Vec3)) -> usize {
-    let pairs = bones.iter().map(directions);
-    pairs.filter(|(ours, theirs)| ours.normalize().dot(theirs.normalize()) < AGREEING).count()
+impl Armatures {
+    fn find(
+        model: &Model,
+        worlds: &[Mat4],
+        source: &Source,
+        pairs: &Pairs,
+    ) -> Result<Option<Self>> {
+        let Some((joint, part)) = top_bone(model, source, pairs)? else { return Ok(None) };
+        let ours = match model.nodes().iter().find(|node| node.joint == Some(joint)) {
+            Some(node) => node.parent.map(|parent| model.nodes()[parent].world_matrix()),
+            None => model.joints()[joint].parent.map(|parent| worlds[parent]),
+        };
+        let part = &source.parts[part];
+        let (ours, theirs) = (
+            ours.unwrap_or_default(),
+            part.parent.map_or(Mat4::IDENTITY, |parent| source.parts[parent].world),
+        );
+        let offsets = Span::new(&ours, &worlds[joint]).zip(Span::new(&theirs, &part.world));
+        // In a format without nodes, an armature's scale is in the top bone.
+        let (above, with_bone) =
+            (size(&ours) / size(&theirs), size(&worlds[joint]) / size(&part.world));
+        let is_unit =
+            !part.is_scaled && !(UNIT_LIKE.recip()..UNIT_LIKE).contains(&(with_bone / above));
+        let scale = snapped(if is_unit && with_bone.is_normal() { with_bone } else { above });
+        Ok(Some(Self {
+            ours,
+            theirs,
+            offsets: offsets.map(|(a, b)| (a.in_parent_space, b.in_parent_space)),
+            scale,
+        }))
+    }
+
+    /// If the model's armature has been moved, turned or stretched, and the top bone stands alike within
+    /// both, the clips play within that armature. `shift` is that of the model's load options.
+    fn placement(&self, units: f32, shift: Vec3) -> Option<Mat4> {
+        let (ours, theirs) = self.offsets?;
+        let plain = Mat4::from_translation(shift) * Mat4::from_scale(Vec3::splat(size(&self.ours)));
+        let is_alike = agree(ours, theirs)
+            && (0.75..1.33).contains(&(ours.length() / theirs.length() / units));
+        let is_placed = !are_alike(self.ours, plain);
+        let has_same_scale =
+            (self.scale * size(&self.theirs) / size(&self.ours) - 1.0).abs() < 0.01;
+        let placement = self.ours * Mat4::from_scale(Vec3::splat(units)) * inverse(self.theirs)?;
+        (is_placed && is_alike && has_same_scale).then_some(placement)
+    }
+}
+
+/// The first matched joint that moves or has skin, on the way down the largest matched branch.
+fn top_bone(model: &Model, source: &Source, pairs: &Pairs) -> Result<Option<(usize, usize)>> {
+    let (skeleton, parents) = (model.skeleton(), pairs.matched_parents(model.skeleton()));
+    // By joint, and last for none: the matched joint right below it that has the largest branch.
+    let mut main_children: Vec<Option<(usize, usize)>> = vec![None; parents.len() + 1];
+    for (joint, part) in pairs.part_of_joint.iter().enumerate() {
+        let main = &mut main_children[parents[joint].unwrap_or(parents.len())];
+        let is_larger = main
+            .is_none_or(|(other, _)| skeleton.branch(joint).len() > skeleton.branch(other).len());
+        if let Some(part) = part.filter(|_| is_larger) {
+            *main = Some((joint, part));
+        }
+    }
+    let highest = main_children[parents.len()];
+    // A file without nodes has no armature: its clips say where even a still joint stands.
+    let has_armature = !source.model.nodes().is_empty() && model.is_skinned();
+    if !has_armature || highest.is_none_or(|(_, part)| source.parts[part].is_moved) {
+        return Ok(highest);
+    }
+    let has_skin = model.joints_with_skin()?;
+    let mut line = std::iter::successors(highest, |&(joint, _)| main_children[joint]);
+    Ok(line.find(|&(joint, part)| has_skin[joint] || source.parts[part].is_moved).or(highest))
+}
+
+fn size(matrix: &Mat4) -> f32 {
+    Mat3A::from_mat4(*matrix).as_dmat3().determinant().abs().cbrt() as f32
 }
 
 fn stated_scale(model: &Model, source: &Source) -> f32 {
@@ -150,27 +172,40 @@ fn stated_scale(model: &Model, source: &Source) -> f32 {
     snapped((theirs / ours) as f32 / source.change.matrix3.x_axis.length())
 }
 
-fn stated_turn(model: &Model, source: &Source) -> Quat {
+/// The turn between the two stated up axes, or none, whichever the bones favour.
+fn upright_turn(model: &Model, source: &Source, bones: &[SharedBone], notes: &mut Notes) -> Quat {
     let up = source.change.transform_vector3(Vec3::AXES[source.model.up_axis() as usize]);
     let axis = up.abs().max_position();
     let conversion = Conversion::new([Axis::X, Axis::Y, Axis::Z][axis], model.up_axis(), 1.0);
-    let rotation = Quat::from_mat3a(&conversion.matrix().matrix3);
+    let stated = Quat::from_mat3a(&conversion.matrix().matrix3);
     // Load options may have turned their up axis to the negative side of another.
-    if up[axis] < 0.0 { rotation.conjugate() } else { rotation }
+    let stated = if up[axis] < 0.0 { stated.conjugate() } else { stated };
+
+    let mean_cosine = |turn: Quat| {
+        let cosine = |bone: &SharedBone| {
+            bone.ours.in_model_space.normalize().dot(turn * bone.theirs.in_model_space.normalize())
+        };
+        bones.iter().map(cosine).sum::<f32>() / bones.len().max(1) as f32
+    };
+    // A file of clips may rest in any frame, and a pose unlike ours shows nothing.
+    let wins = |turn: Quat, other: Quat| {
+        mean_cosine(turn) > ALIKE_POSES.max(mean_cosine(other) + CLEARLY_BETTER)
+    };
+    if !states_up_axis(model) || !states_up_axis(source.model) {
+        return if wins(stated, Quat::IDENTITY) { stated } else { Quat::IDENTITY };
+    }
+    if wins(Quat::IDENTITY, stated) {
+        notes.add(WarningKind::Convention, "the two files state different up axes, but their bones stand alike, so the clips are not turned".into());
+        return Quat::IDENTITY;
+    }
+    stated
 }
 
-/// How much larger our joints' own spaces are than theirs, as under an armature that is scaled.
-fn armature_scale(worlds: &[Mat4], source: &Source, pairs: &Pairs, lacks_bones: bool) -> f32 {
-    let size =
-        |matrix: &Mat4| Mat3A::from_mat4(*matrix).as_dmat3().determinant().abs().cbrt() as f32;
-    let matched = worlds.iter().zip(&pairs.part_of_joint);
-    let ratios =
-        matched.filter_map(|(ours, &part)| Some(size(ours) / size(&source.parts[part?].world)));
-    let ratio =
-        median(&mut ratios.filter(|ratio| ratio.is_normal()).collect::<Vec<_>>()).unwrap_or(1.0);
-    // A small difference may just be the frame in which their file rests.
-    let may_be_posed = lacks_bones || source.parts.iter().any(|part| part.is_scaled);
-    if may_be_posed && (0.25..4.0).contains(&ratio) { 1.0 } else { snapped(ratio) }
+/// glTF and FBX state theirs, with their unit, and IQM has a firm custom. Y is just the default.
+fn states_up_axis(model: &Model) -> bool {
+    let in_file =
+        model.skeleton().space.inverse().transform_vector3(Vec3::AXES[model.up_axis() as usize]);
+    model.meters_per_unit().is_some() || in_file.abs().max_position() != Axis::Y as usize
 }
 
 /// The factor from their offsets to ours. Between bodies of other proportions it is one of units alone.

@@ -1,24 +1,28 @@
 //! Joins the clips of another file to a model.
 //!
 //! `source` reads the other file as a tree. `names` and then `structure` find the part of that tree
-//! behind each of our joints. `fit` compares the two rest poses, `retarget` their proportions, and
-//! `convert` makes the curves.
+//! behind each of our joints. `fit` and `axes` compare the two rigs by their `bones`, `retarget`
+//! compares their proportions, and `convert` makes the curves.
 
+mod axes;
+mod bones;
 mod convert;
 mod fit;
 mod morphs;
 mod names;
+mod notes;
 mod pairs;
 mod retarget;
 mod source;
 mod structure;
 
-use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::base::memory;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{Animation, AnimationType, Model, Motion, Rig};
 use convert::Converter;
 use morphs::MorphPairs;
+use notes::{Notes, listed};
 use pairs::Pairs;
 use source::Source;
 
@@ -34,28 +38,6 @@ pub struct JoinOptions<'a> {
     pub joints: &'a [[&'a str; 2]],
     /// Keep the model's bone lengths, and scale the travel of its hips to its legs.
     pub retarget: bool,
-}
-
-/// The warnings of a join.
-struct Notes {
-    file: String,
-    warnings: Warnings,
-}
-
-impl Notes {
-    fn add(&mut self, kind: WarningKind, cause: String) {
-        self.warnings.add(kind, &self.file, Place::Whole, cause);
-    }
-}
-
-/// The first few of some names, for a message. `None` without any.
-fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<String> {
-    let first =
-        names.by_ref().take(5).map(quoted).reduce(|list, name| format!("{list}, {name}"))?;
-    Some(match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    })
 }
 
 impl Model {
@@ -80,11 +62,11 @@ impl Model {
         let mut pairs = names::pair(self, &source, options.joints, &mut notes)?;
         source.hold_still(&pairs.is_barred);
         let misfit = structure::pair_the_rest(self, &source, &mut pairs, &mut notes).err();
-        let has_joints = misfit.is_none();
+        let has_joints = misfit.is_none() || self.joints().is_empty() && other.joints().is_empty();
         if has_joints {
             warn_of_unmatched(&source, &pairs, &mut notes);
         }
-        let converter = Converter::new(self, &source, pairs, options.retarget)?;
+        let converter = Converter::new(self, &source, pairs, options.retarget, &mut notes)?;
         let morph_pairs = MorphPairs::new(self, other);
 
         let mut animations = self.animations().to_vec();
@@ -98,7 +80,8 @@ impl Model {
                 (false, false) => continue,
             };
             curves.joints = converter.convert(old)?;
-            animations.push(Animation { kind, motion: Motion::new(curves)?, ..clip });
+            let error = clip.error * converter.scale;
+            animations.push(Animation { kind, error, motion: Motion::new(curves)?, ..clip });
         }
         let misfit = misfit.filter(|_| source.parts.iter().any(|part| part.joint.is_some()));
         let misfit = misfit.map(|how| format!("the clips do not fit the skeleton: {how}"));

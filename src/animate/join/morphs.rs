@@ -1,6 +1,6 @@
 //! Moves the curves of morph weights to the model's targets of the same names.
 
-use super::{Notes, listed};
+use super::notes::{Notes, listed};
 use crate::base::error::{Result, quoted};
 use crate::base::memory;
 use crate::base::warning::WarningKind;

@@ -1,6 +1,6 @@
 //! Pairs parts and joints by name: as the caller says, then exactly, then without namespaces.
 
-use super::Notes;
+use super::notes::Notes;
 use super::pairs::Pairs;
 use super::source::Source;
 use crate::base::error::{Error, Result, quoted};

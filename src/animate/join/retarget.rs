@@ -2,10 +2,12 @@
 
 use super::fit::Fit;
 use super::names::bare_name;
+use super::notes::{Notes, listed};
 use super::pairs::Pairs;
 use super::source::Source;
 use crate::base::error::Result;
-use crate::model::Model;
+use crate::base::warning::WarningKind;
+use crate::model::{Driver, Model, Moment, Property};
 use glam::Mat4;
 
 pub(super) struct Proportions {
@@ -16,6 +18,32 @@ pub(super) struct Proportions {
 }
 
 impl Proportions {
+    /// Warns of the bones whose part slides within its parent, since they will not.
+    pub(super) fn warn_of_sliding(&self, source: &Source, pairs: &Pairs, notes: &mut Notes) {
+        let mut slides = vec![false; source.parts.len()];
+        let drivers = source.clips.iter().flat_map(|clip| &clip.joints);
+        for Driver { target, curve, .. } in
+            drivers.filter(|own| own.property == Property::Translation)
+        {
+            let (start, is_bone) = (
+                curve.sample(Moment::At(0.0)),
+                pairs.joint_of_part[*target].is_some_and(|joint| !self.travels[joint]),
+            );
+            slides[*target] |= is_bone
+                && curve.times.iter().any(|&time| {
+                    curve.sample(Moment::At(time)).distance(start) > 0.02 * start.length()
+                });
+        }
+        let names = source
+            .parts
+            .iter()
+            .zip(slides)
+            .filter_map(|(part, slides)| slides.then_some(part.name));
+        if let Some(names) = listed(names) {
+            notes.add(WarningKind::SkippedAnimation, format!("retargeting keeps the lengths of bones, so the translation of {names} is left out"));
+        }
+    }
+
     pub(super) fn new(
         model: &Model,
         worlds: &[Mat4],
@@ -23,8 +51,8 @@ impl Proportions {
         pairs: &Pairs,
         fit: &Fit,
     ) -> Result<Self> {
-        let mut has_skin = vec![!model.is_skinned(); worlds.len() + 1];
-        model.body()?.reach.iter().for_each(|&(joint, _)| has_skin[joint] = true);
+        let has_skin =
+            if model.is_skinned() { model.joints_with_skin()? } else { vec![true; worlds.len()] };
         let travels = travelling_joints(model, &has_skin);
         let scale = leg_ratio(model, worlds, &has_skin, &travels, source, pairs, fit);
         let mut carries: Vec<_> =

@@ -1,8 +1,8 @@
 //! Pairs the joints that names leave open, by their place in two skeletons of the same size.
 
+use super::notes::{Notes, listed};
 use super::pairs::Pairs;
 use super::source::Source;
-use super::{Notes, listed};
 use crate::base::error::quoted;
 use crate::base::warning::WarningKind;
 use crate::model::{Joint, Model};

@@ -11,7 +11,7 @@ pub struct Clips {
     #[arg(long, value_name = "[NAME=]FILE")]
     clips: Vec<PathBuf>,
     /// Of those files take only this animation, perhaps under a new name; may be repeated
-    #[arg(long, value_name = "NAME[=NEW]", requires = "clips")]
+    #[arg(long, value_name = "NAME|INDEX[=NEW]", requires = "clips")]
     take: Vec<String>,
     /// Let a joint of those files drive one of the model's, or none if OURS is empty; may be repeated
     #[arg(long, value_name = "THEIRS=OURS", requires = "clips", value_parser = two_names)]
@@ -38,10 +38,11 @@ fn name_and_file(argument: &Path) -> (Option<&str>, &Path) {
 /// The name in a file of the clip that `--take` asks for, and its new name or "".
 fn taken<'a>(argument: &'a str, file: &Model) -> Option<[&'a str; 2]> {
     let renamed = argument.rsplit_once('=').map(Into::into);
-    [Some([argument, ""]), renamed]
-        .into_iter()
-        .flatten()
-        .find(|[name, _]| file.find_animation(name).is_some())
+    [Some([argument, ""]), renamed].into_iter().flatten().find(|[name, _]| {
+        file.find_animation(name)
+            .or(name.parse().ok())
+            .is_some_and(|clip| clip < file.animations().len())
+    })
 }
 
 impl Clips {
