@@ -1,7 +1,11 @@
 """Faults in FBX files, and what is left out of them."""
 
+import re
+
+import numpy as np
 import pytest
 from support.api import MB, ROOT, parse, refused
+from support.poses import Pose
 
 SHAPES = (ROOT / "tests/golden/shapes.fbx").read_text()
 
@@ -56,3 +60,14 @@ def test_the_limit_on_depth_holds():
     file = with_objects(nodes, (20, 0), *[(n + 1, n) for n in range(20, 39)])
     assert parse(file, maxNodeDepth=22).info.triangleCount == 2
     refused(MB.ERROR_TOO_LARGE, "limit of 10 levels", parse, file, maxNodeDepth=10)
+
+
+@pytest.mark.parametrize("shift", [-1, -2, -10, 3600])
+def test_a_take_plays_alike_wherever_it_starts(shift):
+    second = 46186158000
+    file = re.sub(r"\d{11,}", lambda time: str(int(time[0]) + shift * second), SHAPES)
+    moved, original = parse(file), parse(SHAPES)
+    assert not np.allclose(Pose(original, 0, 0.5).skin(), Pose(original, 0, 1.5).skin())
+    for seconds in 0, 0.5, 1.5:
+        expected = Pose(original, 0, seconds).skin()
+        assert np.allclose(Pose(moved, 0, seconds).skin(), expected, atol=1e-5)

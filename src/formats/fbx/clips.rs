@@ -29,21 +29,23 @@ pub(super) fn read(
     let options = ufbx::BakeOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
-        trim_start_time: true,
         resample_rate: SAMPLE_RATE,
         key_reduction_enabled: true,
         ..Default::default()
     };
     let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|error| describe(&error))?;
     let name = stack.element.name.to_string();
+    // ufbx's own `trim_start_time` ignores a start before 0, and gets inherited scales wrong after 0.
+    let start = stack.anim.time_begin;
     let linear = |keys: &[ufbx::BakedVec3]| {
-        let keys = keys.iter().map(|key| (key.time, vector(key.value).extend(0.0)));
+        let keys = keys.iter().map(|key| (key.time - start, vector(key.value).extend(0.0)));
         curve(Interpolation::Linear, keys, &name)
     };
 
     let mut curves = Curves::new(1.0, 0.0);
     for node in &baked.nodes {
-        let turns = node.rotation_keys.iter().map(|key| (key.time, quaternion(key.value).into()));
+        let turns =
+            node.rotation_keys.iter().map(|key| (key.time - start, quaternion(key.value).into()));
         let all = [
             linear(&node.translation_keys)?,
             curve(Interpolation::Slerp, turns, &name)?,
