@@ -26,11 +26,9 @@ pub(super) fn from_contents(contents: Contents, job: &mut Job) -> Result<Model> 
     }
     let (size, mut start) = (file.size(), Vec::with_capacity(PREFIX_BYTES));
     file.by_ref().take(PREFIX_BYTES as u64).read_to_end(&mut start)?;
-    let is_plain = job.options.shortcode.is_none() && !obj2buf::is_wrapped(&start);
-    if is_plain
-        && let Some(read_stream) = detect::format(&start, size)?.read_stream
-        && !text::is_utf16(&start)
-    {
+    let is_plain =
+        job.options.shortcode.is_none() && !obj2buf::is_wrapped(&start) && !text::is_wide(&start);
+    if is_plain && let Some(read_stream) = detect::format(&start, size)?.read_stream {
         return read_stream(&mut start.as_slice().chain(file), size, job);
     }
     let whole = if size > 0 {
@@ -54,7 +52,13 @@ pub(super) fn from_memory(file: FileData, job: &mut Job) -> Result<Model> {
     if let Some(shortcode) = obj2buf::headerless_shortcode(file.bytes, job.options) {
         return obj2buf::read_headerless(file.bytes, shortcode, job);
     }
-    (detect::format(file.bytes, file.bytes.len() as u64)?.read)(file, job)
+    let read = |file: FileData, job: &mut Job| {
+        (detect::format(file.bytes, file.bytes.len() as u64)?.read)(file, job)
+    };
+    match text::narrowed(file.bytes)? {
+        Cow::Borrowed(_) => read(file, job),
+        Cow::Owned(text) => read(FileData::from(&shared(text)), job),
+    }
 }
 
 fn shared(bytes: Vec<u8>) -> Bytes {

@@ -146,7 +146,7 @@ impl Libraries {
         };
         // A definition of ten bytes becomes a material of some hundred.
         memory::require_room(1024 * memchr::memmem::find_iter(&bytes, b"newmtl").count())?;
-        let definitions = mtl::read(&text::without_utf16(&bytes)?, &mut |kind, line, cause| {
+        let definitions = mtl::read(&text::narrowed(&bytes)?, &mut |kind, line, cause| {
             job.warnings.add(kind, &label, Place::Line(line), cause);
         });
         let referrer = Rc::new(Referrer { label, folder: path::split(path).0.to_vec() });

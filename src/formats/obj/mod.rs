@@ -27,7 +27,6 @@ pub(super) use write::write;
 use super::job::{FileData, Job};
 use crate::base::error::Result;
 use crate::base::parallel::{self, lock};
-use crate::base::text;
 use crate::model::{Model, UvOrigin};
 use block::{Block, BlockReader};
 use builder::Builder;
@@ -44,17 +43,14 @@ pub(super) fn is_text(start: &[u8]) -> bool {
     let padding = start.iter().rev().take_while(|byte| matches!(byte, 0 | 0x1A)).count();
     let letters = &start[..start.len() - padding];
     // Some exporters end a name with a NUL, so a few prove nothing.
-    let is_plain =
-        !letters.is_empty() && memchr::memchr_iter(0, letters).count() <= 1 + letters.len() / 50;
-    is_plain || text::is_utf16(start)
+    !letters.is_empty() && memchr::memchr_iter(0, letters).count() <= 1 + letters.len() / 50
 }
 
 pub(super) fn read(file: FileData, job: &mut Job) -> Result<Model> {
-    let text = text::without_utf16(file.bytes)?;
-    read_stream(&mut &*text, text.len() as u64, job)
+    read_stream(&mut &*file.bytes, file.bytes.len() as u64, job)
 }
 
-/// `size` is the length of the stream, or 0 if that is unknown. The text is not UTF-16.
+/// `size` is the length of the stream, or 0 if that is unknown.
 pub(super) fn read_stream(
     stream: &mut (dyn Read + Send),
     size: u64,
