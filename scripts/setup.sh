@@ -10,11 +10,11 @@ case $1 in
     build | fuzz) packages="build-essential" ;;
     demo) packages="build-essential $gl" ;;
     test) packages="build-essential $gl libgles-dev python3 python3-venv libassimp-dev assimp-testmodels
-        cmake pkg-config git libglfw3-dev libx11-dev xvfb xdotool valgrind" ;;
+        cmake pkg-config git gltfpack libglfw3-dev libx11-dev xvfb xdotool valgrind" ;;
     cross) packages="build-essential rustc-web cargo-web rust-web-src gcc-mingw-w64-x86-64-win32 wine
         wine64 gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
     bench) packages="build-essential $gl python3 python3-venv libtinyobjloader-dev libassimp-dev
-        assimp-testmodels libstb-dev git time" ;;
+        assimp-testmodels libstb-dev draco git time" ;;
     *) echo "usage: $0 build | demo | test | cross | fuzz | bench" >&2 && exit 2 ;;
 esac
 
@@ -72,7 +72,7 @@ install_node_tools() {
     folder=${CARGO_TARGET_DIR:-target}/node
     cmp -s tests/node/package.json "$folder/package.json" && [ -d "$folder/node_modules" ] && return
     has npm || install_packages nodejs npm
-    echo "Installing the glTF validator and three.js into $folder"
+    echo "Installing the glTF validator, three.js and the reference codecs into $folder"
     mkdir -p "$folder"
     cp tests/node/package.json "$folder"
     npm install --prefix "$folder" --no-audit --no-fund --silent

@@ -340,6 +340,14 @@ class Model(Owner):
         is 1/1500 of how far the skeleton reaches."""
         return Model(lib.meshbufReduceKeys, self._handle, error, unsigned("threads", threads))
 
+    def with_transcoded_images(self, formats: Iterable[int] = (), *, threads: int = 0) -> Model:
+        """With compressed textures that have one of `formats`, which are GL enums, or else are
+        pixels. Each Basis texture takes the format that suits it best."""
+        enums = [unsigned("formats", own) for own in formats]
+        given = (c.c_uint32 * len(enums))(*enums)
+        count, threads = len(enums), unsigned("threads", threads)
+        return Model(lib.meshbufTranscodeImages, self._handle, given, count, threads)
+
     def optimized(self, *, threads: int = 0) -> Model:
         """The same triangles in an order that draws faster."""
         return Model(lib.meshbufOptimize, self._handle, unsigned("threads", threads))

@@ -154,7 +154,6 @@ impl Error {
         self
     }
 
-    #[cfg(not(all(feature = "fbx", feature = "gltf", feature = "optimize")))]
     pub(crate) fn lacks_feature(name: &str) -> Self {
         Self::unsupported(format!("this build of meshbuf lacks the `{name}` feature"))
     }

@@ -2,6 +2,7 @@
 
 use super::error::{Error, Result};
 use super::limits::Budget;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -87,6 +88,34 @@ where
         }
     };
     run_with_helpers(threads, &drain, &mut &drain);
+}
+
+/// Returns what `work` makes of each item, in their order. `tick` runs on the calling thread between
+/// its items, with the share that is done.
+pub(crate) fn map<I: Send, R: Send>(
+    threads: usize,
+    items: Vec<I>,
+    work: impl Fn(I) -> R + Sync,
+    mut tick: impl FnMut(f32) -> Result<()>,
+) -> Result<Vec<R>> {
+    let (count, done) = (items.len(), AtomicUsize::new(0));
+    let (mut waiting, mut results) = (items.into_iter(), Vec::new());
+    results.try_reserve_exact(count)?;
+    pipeline(
+        threads,
+        |(item, _): &mut (Option<I>, Option<R>)| {
+            *item = waiting.next();
+            Ok(item.is_some())
+        },
+        |(item, result)| *result = item.take().map(&work),
+        |(_, result)| {
+            results.extend(result.take());
+            done.fetch_add(1, Ordering::Relaxed);
+            Ok(())
+        },
+        || tick(done.load(Ordering::Relaxed) as f32 / (count + 1) as f32),
+    )?;
+    Ok(results)
 }
 
 /// Streams jobs through three steps: `fill` in order, `work` on any thread, `commit` in order.

@@ -1,8 +1,9 @@
-//! Optimising, quantising and reducing keys.
+//! Optimising, quantising, reducing keys and transcoding images.
 
-use super::arguments::{create, nonzero, required};
+use super::arguments::{array, create, nonzero, required};
 use super::model::MeshbufModel;
 use super::status::MeshbufStatus;
+use crate::model::BlockFormat;
 
 /// Makes a model with the same triangles in an order that draws faster, and with equal vertices
 /// merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
@@ -71,6 +72,36 @@ pub unsafe extern "C" fn meshbufReduceKeys(
                 .model
                 .with_reduced_keys((error != 0.0).then_some(error), threads);
             reduced.and_then(MeshbufModel::new)
+        })
+    }
+}
+
+/// Makes a model that shares this one's data, and whose compressed textures all have one of the
+/// `count` block `formats`, or else are pixels. Each Basis texture takes the format that suits it
+/// best. Poses work across the two models. meshbufUpload() does the same by itself, so this call is
+/// for another graphics API, or for doing the work on other threads.
+///
+/// A format is a GL enum, as in MeshbufImage.blockFormat; unknown ones are ignored. With a `count` of
+/// 0, `formats` may be NULL. `threads` is as in MeshbufLoadOptions.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
+/// OUT_OF_MEMORY. Any thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufTranscodeImages(
+    model: *const MeshbufModel,
+    formats: *const u32,
+    count: u32,
+    threads: u32,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        create(out, || {
+            let model = &required(model, "model")?.model;
+            let formats = array(formats, count as usize, "formats")?;
+            let formats: Vec<_> =
+                formats.iter().copied().filter_map(BlockFormat::from_gl_enum).collect();
+            model.with_transcoded_images(&formats, threads).and_then(MeshbufModel::new)
         })
     }
 }

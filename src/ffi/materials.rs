@@ -89,6 +89,7 @@ pub struct MeshbufTexture {
 }
 
 /// 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
+/// A Basis Universal texture is its KTX2 file, with a width and a height: see meshbufTranscodeImages().
 #[repr(C)]
 #[derive(Default)]
 pub struct MeshbufImage {

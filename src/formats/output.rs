@@ -144,7 +144,7 @@ impl<'a> Output<'a> {
 impl Image {
     /// The image as a file: the one that it was loaded from if that was kept, and else a PNG.
     pub(super) fn file_content(&self) -> Result<Cow<'_, [u8]>> {
-        if let Some(file) = self.encoded() {
+        if let Some(file) = self.encoded().or(self.basis()) {
             return Ok(Cow::Borrowed(file));
         }
         let mut png = GrowingBytes::default();
@@ -159,15 +159,22 @@ impl Image {
 
     fn fits_ending_of(&self, path: &str) -> bool {
         let own = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-        self.file_ending() == Some(if own == "jpeg" { "jpg" } else { &own })
+        let usual = match own.as_str() {
+            "jpeg" => "jpg",
+            "tiff" => "tif",
+            other => other,
+        };
+        self.file_ending() == Some(usual)
     }
 
     /// The ending for [`Image::file_content`]. The file's own could be that of a program.
     fn file_ending(&self) -> Option<&'static str> {
-        match self.encoded() {
+        match self.encoded().or(self.basis()) {
             None | Some([0x89, b'P', ..]) => Some("png"),
             Some([0xFF, 0xD8, ..]) => Some("jpg"),
             Some([b'B', b'M', ..]) => Some("bmp"),
+            Some(file) if texture::is_webp(file) => Some("webp"),
+            Some(file) if texture::is_tiff(file) => Some("tif"),
             Some(file) => {
                 let is_tga = self.file().to_lowercase().ends_with(".tga");
                 texture::container_ending(file).or(is_tga.then_some("tga"))

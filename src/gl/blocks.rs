@@ -16,6 +16,7 @@ pub(super) struct BlockSupport {
     etc2: bool,
     pvrtc: [bool; 2],
     astc: bool,
+    es: bool,
 }
 
 impl BlockSupport {
@@ -36,7 +37,17 @@ impl BlockSupport {
             etc2: version >= if es { (3, 0) } else { (4, 3) } || any(&["ARB_ES3_compatibility"]),
             pvrtc: [any(&["IMG_texture_compression_pvrtc"]), any(&["EXT_pvrtc_sRGB"])],
             astc: es && version >= (3, 2) || any(&["KHR_texture_compression_astc_ldr"]),
+            es,
         }
+    }
+
+    /// Whether a Basis texture should become this format. Most desktop drivers that list ETC or ASTC
+    /// decode them to pixels, so there those are only for want of BC.
+    pub(super) fn is_worth_making(&self, format: BlockFormat, srgb: bool) -> bool {
+        use BlockFormat::*;
+        let is_mobile = matches!(format, Etc1 | Etc2Rgb | Etc2Rgba | EacRg | Astc(..));
+        let is_emulated = is_mobile && !self.es && (self.bptc || self.s3tc[0]);
+        !is_emulated && self.gl_enum(format, srgb).is_some()
     }
 
     fn gl_enum(&self, format: BlockFormat, srgb: bool) -> Option<GLenum> {

@@ -5,7 +5,7 @@ use super::context::Context;
 use super::program::{Program, SAMPLERS, Uniform};
 use super::state::State;
 use super::texture::{self, GlTexture, Usage};
-use crate::base::error::{Place, Result};
+use crate::base::error::{ErrorKind, Place, Result};
 use crate::base::warning::WarningKind;
 use crate::base::warning::Warnings;
 use crate::model::{AlphaMode, Channel, Material, Model, Texture, TextureSlot, UvOrigin};
@@ -99,11 +99,14 @@ impl GpuMaterial {
                 srgb: is_color && options.srgb && context.can.srgb,
                 bottom_row_first: model.origin.uv_origin == UvOrigin::BottomLeft,
             };
-            let shared = texture::shared(context, state, image, usage)?;
-            if shared.is_none() && image.block_format().is_some() {
-                let cause = "this context cannot take the ASTC texture, and the CPU cannot decode it; it is left out";
-                warnings.add(WarningKind::BrokenTexture, image.file(), Place::Whole, cause.into());
-            }
+            let shared = match texture::shared(context, state, image, usage) {
+                Err(error) if error.kind() != ErrorKind::OutOfMemory => {
+                    let cause = format!("the texture is left out: {}", error.cause());
+                    warnings.add(WarningKind::BrokenTexture, image.file(), Place::Whole, cause);
+                    None
+                }
+                shared => shared?,
+            };
             maps.extend(shared.map(|it| Map::new(texture.slot, Name::Shared(it), Some(texture))));
         }
         let bump = material.texture(TextureSlot::Bump).and_then(image);

@@ -7,7 +7,7 @@ use super::functions::Kind;
 use super::state::State;
 use crate::base::error::Result;
 use crate::base::memory;
-use crate::model::{BlockFormat, Image, ImageKey, Wrap};
+use crate::model::{Image, ImageKey, Wrap};
 use crate::texture;
 use ::gl::types::{GLenum, GLuint};
 use std::borrow::Cow;
@@ -49,7 +49,7 @@ impl Drop for GlTexture {
     }
 }
 
-/// `None` for an image that is not decoded, or that neither the context nor the CPU can decode.
+/// `None` for an image that is not decoded.
 pub(super) fn shared(
     context: &Rc<Context>,
     state: &mut State,
@@ -60,13 +60,16 @@ pub(super) fn shared(
     if let Some(texture) = context.textures.borrow().get(&key).and_then(|it| it.upgrade()) {
         return Ok(Some(texture));
     }
-    let blocks = Blocks::fit(image, &context.can, usage);
-    if image.encoded().is_some()
-        || blocks.is_none() && matches!(image.block_format(), Some(BlockFormat::Astc(..)))
-    {
+    if image.encoded().is_some() {
         return Ok(None);
     }
-    let is_upside_down = blocks.is_some() && image.is_bottom_row_first() != usage.bottom_row_first;
+    let can = &context.can;
+    let transcoded = image.transcoded(&|format| {
+        usage.allows(image.size, can) && can.blocks.is_worth_making(format, usage.srgb)
+    })?;
+    let stored = transcoded.as_ref().unwrap_or(image);
+    let blocks = Blocks::fit(stored, can, usage);
+    let is_upside_down = blocks.is_some() && stored.is_bottom_row_first() != usage.bottom_row_first;
     let texture = Rc::new(GlTexture {
         object: Object::new(context, Kind::Texture),
         is_upside_down,
@@ -77,7 +80,7 @@ pub(super) fn shared(
     } else {
         let decoded = image.to_pixels()?;
         let pixels = Pixels { data: decoded.data[..].into(), size: decoded.size };
-        pixels.fit(&context.can, usage)?.upload(state, texture.object.name, usage);
+        pixels.fit(can, usage)?.upload(state, texture.object.name, usage);
     }
     context.textures.borrow_mut().insert(key, Rc::downgrade(&texture));
     Ok(Some(texture))

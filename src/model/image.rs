@@ -47,8 +47,16 @@ impl ImageKey {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {
     File,
-    Pixels { channels: u8 },
-    Blocks { format: BlockFormat, bottom_row_first: bool },
+    Pixels {
+        channels: u8,
+    },
+    Blocks {
+        format: BlockFormat,
+        bottom_row_first: bool,
+    },
+    /// A KTX2 file with a Basis Universal texture, whose size and traits are known.
+    #[cfg_attr(not(feature = "basis"), allow(dead_code))]
+    Basis,
 }
 
 /// What the pixels say. It is kept for blocks, which would have to be decoded to be asked.
@@ -59,7 +67,8 @@ pub(crate) struct Traits {
     pub(crate) is_normal_map: bool,
 }
 
-/// An image: 8-bit pixels with the top row first, compressed blocks, or the bytes of its file.
+/// An image: 8-bit pixels with the top row first, compressed blocks, a Basis Universal texture, or
+/// the bytes of its file.
 #[derive(Clone)]
 pub struct Image {
     pub(crate) file: String,
@@ -113,6 +122,7 @@ impl Image {
         match self.form {
             Form::File => count == 0,
             _ if !(1..=Self::MOST_PIXELS).contains(&count) => false,
+            Form::Basis => true,
             Form::Pixels { channels } => {
                 (1..=4).contains(&channels) && count * u64::from(channels) == self.data.len() as u64
             }
@@ -152,6 +162,12 @@ impl Image {
     /// The bytes of the file, if the load was asked to leave images undecoded.
     pub fn encoded(&self) -> Option<&[u8]> {
         (self.form == Form::File).then_some(&self.data)
+    }
+
+    /// The KTX2 file of a Basis Universal texture, which becomes blocks or pixels when it is uploaded
+    /// or through [`Model::with_transcoded_images`](crate::Model::with_transcoded_images).
+    pub fn basis(&self) -> Option<&[u8]> {
+        (self.form == Form::Basis).then_some(&self.data)
     }
 
     /// The format of a compressed texture.

@@ -1,5 +1,8 @@
 //! Decodes compressed blocks, for a GPU that lacks their format and for writers.
 
+use super::Decoded;
+#[cfg(feature = "basis")]
+use super::basis::Basis;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::model::{BlockFormat, Form, Image, Traits};
@@ -11,8 +14,7 @@ use texture2ddecoder as decoder;
 const PROBE_PIXELS: u32 = 512 * 512;
 
 impl Image {
-    /// The image as pixels. This decodes a file, or the largest level of a compressed texture; only
-    /// ASTC cannot be decoded.
+    /// The image as pixels. This decodes a file, or the largest level of a compressed texture.
     pub fn to_pixels(&self) -> Result<Cow<'_, Self>> {
         match self.form {
             Form::Pixels { .. } => Ok(Cow::Borrowed(self)),
@@ -21,11 +23,22 @@ impl Image {
                     super::decode(self.data.clone(), self.file.clone(), self.key.clone())?;
                 Ok(Cow::Owned(decoded.to_pixels()?.into_owned()))
             }
-            Form::Blocks { .. } => Ok(Cow::Owned(self.decode_level(0)?.with_traits(self.traits()))),
+            Form::Blocks { .. } | Form::Basis => {
+                Ok(Cow::Owned(self.decode_level(0)?.with_traits(self.traits())))
+            }
         }
     }
 
+    /// The same image in another form.
+    pub(super) fn with_data(&self, Decoded { size, form, data }: Decoded) -> Self {
+        Self::new(self.file.clone(), self.key.clone(), size, form, data.into())
+    }
+
     fn decode_level(&self, level: usize) -> Result<Self> {
+        #[cfg(feature = "basis")]
+        if self.form == Form::Basis {
+            return Ok(self.with_data(Basis::open(&self.data)?.to_pixels(level)?));
+        }
         let found = self.block_format().zip(self.levels().nth(level));
         let (format, (size, blocks)) =
             found.ok_or_else(|| Error::argument("the image has no such level"))?;
@@ -54,19 +67,27 @@ impl Image {
             }
         }
         let form = Form::Pixels { channels: channels as u8 };
-        Ok(Self::new(self.file.clone(), self.key.clone(), size, form, pixels.into()))
+        Ok(self.with_data(Decoded { size, form, data: pixels }))
     }
 
     /// Settles what a compressed texture says about its use, from one of its levels.
     pub(super) fn probed(self) -> Result<Self> {
-        if matches!(self.block_format(), None | Some(BlockFormat::Astc(..))) {
-            return Ok(self);
-        }
-        let larger =
-            self.levels().filter(|([width, height], _)| width * height > PROBE_PIXELS).count();
-        let traits = self.decode_level(larger.min(self.levels().count() - 1))?.traits();
-        let has_two_channels =
-            matches!(self.block_format(), Some(BlockFormat::Bc5 | BlockFormat::EacRg));
+        let (level_count, has_two_channels) = match self.form {
+            #[cfg(feature = "basis")]
+            Form::Basis => {
+                let basis = Basis::open(&self.data)?;
+                (basis.level_sizes().count(), basis.has_two_channels())
+            }
+            #[cfg(not(feature = "basis"))]
+            Form::Blocks { format: BlockFormat::Astc(..), .. } => return Ok(self),
+            Form::Blocks { format, .. } => {
+                (self.levels().count(), matches!(format, BlockFormat::Bc5 | BlockFormat::EacRg))
+            }
+            _ => return Ok(self),
+        };
+        let is_large = |[width, height]: &[u32; 2]| width * height > PROBE_PIXELS;
+        let larger = super::level_sizes(self.size).filter(is_large).count();
+        let traits = self.decode_level(larger.min(level_count - 1))?.traits();
         Ok(self.with_traits(Traits {
             is_normal_map: traits.is_normal_map || has_two_channels,
             ..traits
@@ -104,13 +125,43 @@ fn decode(
             decode_eac(blocks, 1 + usize::from(format == BlockFormat::EacRg), width, colors);
             return Ok(());
         }
-        BlockFormat::Astc(..) => {
-            return Err(Error::unsupported("ASTC cannot be decoded on the CPU"));
+        BlockFormat::Astc(across, down) => {
+            return decode_astc(blocks, [across, down], width, colors);
         }
     };
     whole(blocks, width, height, colors).map_err(Error::malformed)?;
     if format == BlockFormat::Etc2RgbA1 {
         colors.iter_mut().filter(|color| **color >> 24 == 0).for_each(|color| *color = 0);
+    }
+    Ok(())
+}
+
+#[cfg(not(feature = "basis"))]
+fn decode_astc(_: &[u8], _: [u8; 2], _: usize, _: &mut [u32]) -> Result<()> {
+    Err(Error::lacks_feature("basis").within("ASTC cannot be decoded"))
+}
+
+/// texture2ddecoder has this too, but panics on blocks that are not valid.
+#[cfg(feature = "basis")]
+fn decode_astc(blocks: &[u8], size: [u8; 2], width: usize, colors: &mut [u32]) -> Result<()> {
+    use basisu::astc::{decode::decode_block_ldr8, unpack::unpack_block};
+    /// What a GPU shows for a block that is not valid, or that has a high dynamic range.
+    const MAGENTA: [u8; 4] = [255, 0, 255, 255];
+
+    let ([across, down], [block_width, block_height]) =
+        (size.map(usize::from), size.map(u32::from));
+    let pixels = &mut [[0; 4]; 12 * 12][..across * down];
+    for (number, block) in blocks.as_chunks().0.iter().enumerate() {
+        let decoded = unpack_block(block, block_width, block_height)
+            .and_then(|block| decode_block_ldr8(&block, block_width, block_height, false, pixels));
+        if decoded.is_none() {
+            pixels.fill(MAGENTA);
+        }
+        let corner = number / (width / across) * down * width + number % (width / across) * across;
+        for (at, &[red, green, blue, alpha]) in pixels.iter().enumerate() {
+            colors[corner + at / across * width + at % across] =
+                u32::from_le_bytes([blue, green, red, alpha]);
+        }
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! KTX, KTX2, DDS and PVR. Blocks stay as they are, with their mip levels. Of plain pixels, and of
 //! cube maps and arrays, the first image is read.
 
-use super::Decoded;
+use super::ktx2::Ktx2;
+use super::parts::{part, unknown, words};
+use super::{Decoded, basis};
 use crate::base::error::{Error, Result};
-use crate::base::{memory, zstandard};
+use crate::base::memory;
 use crate::model::{BlockFormat, Form};
 use BlockFormat::*;
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
@@ -91,27 +93,6 @@ impl Header {
     }
 }
 
-fn part(file: &Bytes, start: usize, size: usize) -> Result<Bytes> {
-    let end = start.saturating_add(size);
-    match end <= file.len() {
-        true => Ok(file.slice(start..end)),
-        false => Err(Error::malformed(format!(
-            "the texture is cut: it has {} bytes of {end}",
-            file.len()
-        ))),
-    }
-}
-
-fn words<Order: ByteOrder, const N: usize>(file: &Bytes, start: usize) -> Result<[u32; N]> {
-    let mut words = [0; N];
-    Order::read_u32_into(&part(file, start, 4 * N)?, &mut words);
-    Ok(words)
-}
-
-fn unknown(what: String) -> Error {
-    Error::unsupported(format!("{what} is not a format that meshbuf reads"))
-}
-
 fn read_ktx(file: &Bytes) -> Result<Decoded> {
     match part(file, 12, 1)?[0] {
         1 => read_ktx_in::<LittleEndian>(file),
@@ -150,10 +131,9 @@ fn read_ktx_in<Order: ByteOrder>(file: &Bytes) -> Result<Decoded> {
 }
 
 fn read_ktx2(file: &Bytes) -> Result<Decoded> {
-    let [format, _, width, height, _, _, _, levels, scheme, _, _, notes_at, notes] =
-        words::<LittleEndian, 13>(file, 12)?;
-    let storage = match format {
-        0 => return Err(unknown("Basis Universal".into())),
+    let ktx2 = Ktx2::open(file)?;
+    let storage = match ktx2.vulkan_format {
+        0 => return basis::read(ktx2),
         9 | 15 => GREY,
         23 | 29 => RGB,
         30 | 36 => BGR,
@@ -163,24 +143,9 @@ fn read_ktx2(file: &Bytes) -> Result<Decoded> {
             of_vulkan(other).ok_or_else(|| unknown(format!("Vulkan format {other}")))?,
         ),
     };
-    let upwards = memchr::memmem::find(
-        &part(file, notes_at as usize, notes as usize)?,
-        b"KTXorientation\0ru",
-    )
-    .is_some();
-    Header { bottom_row_first: upwards, ..Header::new(storage, [width, height], levels) }.read(
-        |number, size| {
-            let entry = part(file, 80 + 24 * number, 16)?;
-            let [start, length] = [0, 8].map(|at| {
-                usize::try_from(LittleEndian::read_u64(&entry[at..])).unwrap_or(usize::MAX)
-            });
-            match scheme {
-                0 => part(file, start, length),
-                2 => zstandard::start_of(&part(file, start, length)?, size).map(Bytes::from),
-                _ => Err(unknown(format!("supercompression scheme {scheme}"))),
-            }
-        },
-    )
+    let header = Header::new(storage, ktx2.size, ktx2.level_count);
+    Header { bottom_row_first: ktx2.bottom_row_first, ..header }
+        .read(|number, size| ktx2.level(number, size))
 }
 
 fn of_vulkan(format: u32) -> Option<BlockFormat> {

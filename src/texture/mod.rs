@@ -1,9 +1,15 @@
 //! Image decoding. The format comes from the content, never from the file's name.
 
+#[cfg_attr(not(feature = "basis"), path = "no_basis.rs")]
+mod basis;
 mod blocks;
 mod containers;
+mod ktx2;
+mod parts;
+mod raster;
 mod resize;
 mod rgba;
+mod transcode;
 
 pub(crate) use resize::resize;
 pub use rgba::{Mips, level_sizes};
@@ -13,12 +19,9 @@ use crate::base::limits;
 use crate::base::memory::{self, Gather};
 use crate::model::{Form, Image, ImageKey};
 use bytes::Bytes;
-use image::ImageDecoder;
 use std::fmt::Display;
 use std::io::{self, Cursor, Write};
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
-
-const TGA_HEADER_BYTES: usize = 18;
 
 struct Decoded {
     size: [u32; 2],
@@ -50,9 +53,17 @@ pub(crate) fn container_ending(file: &[u8]) -> Option<&'static str> {
     containers::KINDS.iter().find(|kind| file.starts_with(kind.0)).map(|kind| kind.1)
 }
 
+pub(crate) fn is_webp(file: &[u8]) -> bool {
+    file.starts_with(b"RIFF") && file.get(8..12) == Some(b"WEBP")
+}
+
+pub(crate) fn is_tiff(file: &[u8]) -> bool {
+    matches!(file, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
+}
+
 impl Image {
-    /// Reads a PNG, JPEG, BMP, TGA, KTX, KTX2, DDS or PVR file. Compressed blocks stay as they are.
-    /// `name` is for messages and for [`Image::file`].
+    /// Reads a PNG, JPEG, WebP, TIFF, BMP, TGA, KTX, KTX2, DDS or PVR file. Compressed textures stay
+    /// as they are. `name` is for messages and for [`Image::file`].
     pub fn decode(bytes: &[u8], name: &str) -> Result<Self> {
         let key = ImageKey::new(name.to_owned(), bytes);
         memory::copied(bytes)
@@ -88,14 +99,19 @@ pub(crate) fn decode(shared: Bytes, file: String, key: ImageKey) -> Result<Image
         [] => Err(Error::malformed("the file is empty")),
         [0x89, b'P', b'N', b'G', ..] => decode_png(bytes),
         [0xFF, 0xD8, 0xFF, ..] => decode_jpeg(bytes),
-        [b'B', b'M', ..] => image::codecs::bmp::BmpDecoder::new(Cursor::new(bytes))
-            .map_err(damaged("BMP"))
-            .and_then(|decoder| decode_raster(decoder, "BMP")),
+        [b'B', b'M', ..] => raster::decode_bmp(bytes),
+        _ if is_webp(bytes) => raster::decode_webp(bytes),
+        _ if is_tiff(bytes) => raster::decode_tiff(bytes),
+        [b'8', b'B', b'P', b'S', ..] => {
+            Err(Error::unsupported("meshbuf does not read Photoshop files"))
+        }
         // TGA has no signature, so a header that makes sense has to stand in for one.
-        [_, 0 | 1, 1..=3 | 9..=11, ..] if bytes.len() > TGA_HEADER_BYTES => decode_tga(bytes),
+        [_, 0 | 1, 1..=3 | 9..=11, ..] if bytes.len() > raster::TGA_HEADER_BYTES => {
+            raster::decode_tga(bytes)
+        }
         _ => Err(Error::new(
             ErrorKind::UnknownFormat,
-            "not a PNG, JPEG, BMP, TGA, KTX, DDS or PVR image",
+            "not a PNG, JPEG, WebP, TIFF, BMP, TGA, KTX, DDS or PVR image",
         )),
     }?;
     let image = Image::new(file, key, pixels.size, pixels.form, pixels.data.into()).probed()?;
@@ -131,6 +147,10 @@ fn damaged<E: Display>(format: &'static str) -> impl Fn(E) -> Error {
     move |error| Error::malformed(format!("the {format} image is damaged: {error}").trim())
 }
 
+fn narrowed(sample: u16) -> u8 {
+    ((u32::from(sample) + 128) / 257) as u8
+}
+
 fn open_png(bytes: &[u8]) -> Result<png::Reader<Cursor<&[u8]>>> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::EXPAND);
@@ -149,7 +169,7 @@ fn decode_png(bytes: &[u8]) -> Result<Decoded> {
     memory::require_room((1 << 20) + 8 * pixels.data.len() / size[1] as usize)?;
     reader.next_frame(&mut pixels.data).map_err(damaged("PNG"))?;
     if wide {
-        let narrow = |&pair| ((u32::from(u16::from_be_bytes(pair)) + 128) / 257) as u8;
+        let narrow = |&pair| narrowed(u16::from_be_bytes(pair));
         pixels.data = pixels.data.as_chunks().0.iter().map(narrow).gather()?;
     }
     Ok(pixels)
@@ -183,32 +203,5 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Decoded> {
         if decoder.info().is_some_and(|it| it.sof.is_progressive()) { height + 32 } else { 128 };
     memory::require_room(8 * (width + 32) * rows)?;
     decoder.decode_into(&mut pixels.data).map_err(damaged("JPEG"))?;
-    Ok(pixels)
-}
-
-fn decode_tga(bytes: &[u8]) -> Result<Decoded> {
-    // Writers get the count of alpha bits wrong; for true colour, the depth settles it.
-    let mut header = bytes[..TGA_HEADER_BYTES].to_vec();
-    if let (2 | 10, depth @ (24 | 32)) = (header[2], header[16]) {
-        let alpha_bits = if header[17] & 15 == 0 { 0 } else { depth - 24 };
-        header[17] = header[17] & !15 | alpha_bits;
-    }
-    let stream = io::Read::chain(header.as_slice(), &bytes[TGA_HEADER_BYTES..]);
-    decode_raster(image::codecs::tga::TgaDecoder::new(stream).map_err(damaged("TGA"))?, "TGA")
-}
-
-fn decode_raster(decoder: impl ImageDecoder, format: &'static str) -> Result<Decoded> {
-    let channels = decoder.color_type().channel_count();
-    let mut pixels = Decoded::blank(decoder.dimensions().into(), channels, 1)?;
-    if decoder.total_bytes() != pixels.data.len() as u64 {
-        return Err(Error::unsupported(format!(
-            "the {format} image has more than 8 bits a channel"
-        )));
-    }
-    decoder.read_image(&mut pixels.data).map_err(damaged(format))?;
-    // Many writers of these two formats leave an unused alpha channel at zero.
-    if channels == 4 && pixels.data.iter().skip(3).step_by(4).all(|&alpha| alpha == 0) {
-        pixels.data.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = 255);
-    }
     Ok(pixels)
 }

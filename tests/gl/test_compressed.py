@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support.api import ASSETS, MB, NULL, each, ffi, lib, load, parse, text, tool
+from support.api import ASSETS, MB, NULL, ROOT, Model, each, ffi, lib, load, parse, text, tool
 from support.containers import FORMATS, ktx, noise
 from support.opengl import assert_alike, gl
 from support.samples import as_rgba, quad, write_tree
@@ -27,7 +27,7 @@ def shown(context, model, size):
     return context.flat(context.upload(model), size, MB.DRAW_KEEP_RASTER_STATE, program=program)
 
 
-@pytest.mark.parametrize("name", [name for name in FORMATS if "astc" not in name])
+@pytest.mark.parametrize("name", FORMATS)
 @pytest.mark.parametrize("upwards, origin", [(False, 0), (True, 0), (False, MB.UV_BOTTOM_LEFT)])
 def test_the_gpu_shows_what_the_cpu_decodes(context, name, upwards, origin, tmp_path):
     size = 128, 64  # Enough blocks of noise to have the rarest modes.
@@ -61,14 +61,39 @@ def test_the_files_own_levels_are_used_even_if_some_are_missing(context):
     assert_alike(shown(context, textured(ktx("bc1", 12, 6, [red * 6])), (2, 2)), [255, 0, 0, 255])
 
 
-def test_astc_draws_or_warns(context):
-    green = bytes([0xFC, 0xFD, *[0xFF] * 6, 0, 0, 0xFF, 0xFF, 0, 0, 0xFF, 0xFF])
-    gpu = context.upload(textured(ktx("astc6x5", 6, 5, [green])))
+def seed(name):
+    return (ROOT / f"tests/seeds/{name}.ktx2").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["etc1s", "etc1s-alpha", "uastc", "uastc-alpha"])
+@pytest.mark.parametrize("origin", [0, MB.UV_BOTTOM_LEFT])
+def test_basis_shows_its_pixels_on_any_context(context, name, origin):
+    model = textured(seed(name), uvOrigin=origin)
+    decoded = Model(lib.meshbufTranscodeImages, model.handle, NULL, 0, 0)
+    found, expected = (shown(context, it, (20, 12)) for it in (model, decoded))
+    assert np.ptp(expected[..., 0]) > 80
+    assert_alike(found, expected, 20)
+
+
+def test_basis_goes_up_as_blocks(context):
+    if context.es:
+        pytest.skip("ES cannot tell a texture's format")
+    gpu = context.upload(textured(seed("uastc-alpha")))
+    gl.BindTexture(gl.TEXTURE_2D, lib.meshbufGetGlTexture(gpu, 0, MB.SLOT_DIFFUSE))
+    found = ffi.new("int *")
+    gl.GetTexLevelParameteriv(gl.TEXTURE_2D, 2, gl.TEXTURE_INTERNAL_FORMAT, found)
+    assert found[0] == FORMATS["bc7"][0]
+
+
+def test_a_basis_texture_with_a_broken_level_is_left_out_with_a_warning(context):
+    file = bytearray(seed("uastc"))
+    file[80 + 24 + 8] = 1  # The second level's length.
+    gpu = context.upload(textured(file))
     warnings = [text(it) for it in each(lib.meshbufGetGpuWarning, gpu)]
-    if warnings:
-        assert "t: this context cannot take the ASTC texture" in warnings[0]
-    assert bool(warnings) == (context.profile in ("es20-strict", "es20-lean"))
-    assert_alike(context.flat(gpu), [255, 255, 255, 255] if warnings else [0, 255, 0, 255])
+    if context.profile in ("es20-strict", "es20-lean"):
+        assert warnings == []  # They take pixels, which come from the first level.
+    else:
+        assert "t: the texture is left out: the texture is cut" in warnings[0]
 
 
 @pytest.mark.parametrize("flags", [(), ("--textures", "bc"), ("--layout", "8115507B", "--zstd")])

@@ -4,6 +4,8 @@ import struct
 
 import numpy as np
 
+from .api import NULL, ffi, lib
+
 # GL's enum, Vulkan's, DXGI's and PVR's, then a block's width, height and bytes.
 FORMATS = {
     "bc1": (0x83F1, 133, 71, 7, 4, 4, 8),
@@ -88,3 +90,11 @@ def pvr(name, width, height, levels, upwards=False, channel_type=0):
 
 
 WRITERS = {"ktx": ktx, "ktx2": ktx2, "dds": dds, "pvr": pvr}
+
+
+def levels_of(model):
+    found, size = [], ffi.new("size_t *")
+    while start := lib.meshbufGetImageLevel(model.handle, 0, len(found), size):
+        found.append(ffi.buffer(start, size[0])[:])
+    assert size[0] == 0 and lib.meshbufGetImageLevel(model.handle, 1, 0, NULL) == NULL
+    return found

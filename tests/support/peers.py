@@ -21,14 +21,14 @@ def assimp_files(*patterns):
 
 
 @functools.cache
-def judge():
-    command = ["node", ROOT / "tests/node/judge.mjs", BUILD.parent / "node"]
+def judge(script):
+    command = ["node", ROOT / "tests/node" / script, BUILD.parent / "node"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def ask(**request):
-    print(json.dumps(request), file=judge().stdin, flush=True)
-    answer = judge().stdout.readline()
+def ask(script="judge.mjs", **request):
+    print(json.dumps(request), file=judge(script).stdin, flush=True)
+    answer = judge(script).stdout.readline()
     if not answer:
         judge.cache_clear()
     return json.loads(answer)

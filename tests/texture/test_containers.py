@@ -6,8 +6,8 @@ import struct
 import numpy as np
 import pytest
 from PIL import Image
-from support.api import MB, NULL, ffi, lib, parse, pixels, tool
-from support.containers import FORMATS, WRITERS, dds, ktx, ktx2, noise, pvr
+from support.api import MB, NULL, lib, parse, pixels, tool
+from support.containers import FORMATS, WRITERS, dds, ktx, ktx2, levels_of, noise, pvr
 from support.samples import as_rgba, encode, pattern, quad, write_tree
 
 LIBRARY = {"model.mtl": "newmtl m\nmap_Kd t"}
@@ -15,14 +15,6 @@ LIBRARY = {"model.mtl": "newmtl m\nmap_Kd t"}
 
 def textured(file):
     return parse(quad(), LIBRARY | {"t": file})
-
-
-def levels_of(model):
-    found, size = [], ffi.new("size_t *")
-    while start := lib.meshbufGetImageLevel(model.handle, 0, len(found), size):
-        found.append(ffi.buffer(start, size[0])[:])
-    assert size[0] == 0 and lib.meshbufGetImageLevel(model.handle, 1, 0, NULL) == NULL
-    return found
 
 
 CASES = [
@@ -169,7 +161,7 @@ def test_a_cut_or_changed_file_is_a_warning(kind):
 
 def test_basis_is_named_and_convert_copies_a_container(tmp_path):
     file = ktx2("bc1", 4, 4, noise("bc1", 4, 4))
-    assert "Basis Universal" in textured(file[:12] + bytes(4) + file[16:]).warnings[0]
+    assert "colour model 0" in textured(file[:12] + bytes(4) + file[16:]).warnings[0]
     write_tree(tmp_path, LIBRARY | {"t": file, "in.obj": quad()})
     tool("convert", tmp_path / "in.obj", tmp_path / "out.obj")
     assert (tmp_path / "out_t.ktx2").read_bytes() == file

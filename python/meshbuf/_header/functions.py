@@ -48,6 +48,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "meshbufOptimize": [c.c_int32, c.c_void_p, c.c_uint32, c.c_void_p],
     "meshbufQuantize": [c.c_int32, c.c_void_p, c.c_uint32, c.c_uint32, c.c_void_p],
     "meshbufReduceKeys": [c.c_int32, c.c_void_p, c.c_float, c.c_uint32, c.c_void_p],
+    "meshbufTranscodeImages": [c.c_int32, c.c_void_p, c.c_void_p, c.c_uint32, c.c_uint32, c.c_void_p],
     "meshbufSave": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(s.MeshbufSaveOptions)],
     "meshbufSaveMemory": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(s.MeshbufSaveOptions), c.c_void_p, c.c_void_p],
     "meshbufGetJoint": [c.POINTER(s.MeshbufJoint), c.c_void_p, c.c_int32],

@@ -10,9 +10,10 @@ type Pixel = [u8; 4];
 pub fn encode(model: &Model, threads: usize) -> Result<Model> {
     let encode = |number: usize| {
         let image = &model.images()[number];
-        if image.pixels().is_none() {
+        if image.pixels().is_none() && image.basis().is_none() {
             return Ok(image.clone());
         }
+        let image = &*image.to_pixels()?;
         let mut levels = tool::zeroed_bytes(image.rgba_size(Some(Mips::Data))?)?;
         image.write_rgba(None, &mut levels)?;
         let (format, mips) = choose(model, number, levels[..image.rgba_size(None)?].as_chunks().0);

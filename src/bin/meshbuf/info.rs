@@ -144,6 +144,9 @@ fn describe_material(model: &Model, material: &Material, triangles: usize) -> Va
             about["blocks"] = format!("{format:?}").to_lowercase().into();
             about["levels"] = image.levels().count().into();
         }
+        if image.basis().is_some() {
+            about["blocks"] = "basis".into();
+        }
         Some((texture.slot.name(), about))
     });
     json!({

@@ -292,7 +292,7 @@ impl Record<model::JointKeys> for v1::Track {
 impl Record<model::Form> for v1::Form {
     fn of(live: &model::Form) -> Self {
         match *live {
-            model::Form::File => Self::File,
+            model::Form::File | model::Form::Basis => Self::File,
             model::Form::Pixels { channels } => Self::Pixels { channels },
             model::Form::Blocks { format, bottom_row_first } => {
                 Self::Blocks { gl_format: format.gl_enum(), bottom_row_first }

@@ -179,12 +179,13 @@ fn content_hash(bytes: &[u8]) -> u64 {
 }
 
 fn describe_image(image: &Image) -> v1::ImageChunk {
+    let is_file = matches!(image.form, Form::File | Form::Basis);
     v1::ImageChunk {
         file: image.file.clone(),
-        size: image.size,
+        size: if is_file { [0; 2] } else { image.size },
         form: Record::of(&image.form),
         traits: Record::of(&image.traits()),
-        content_hash: if image.form == Form::File { 0 } else { content_hash(&image.data) },
+        content_hash: if is_file { 0 } else { content_hash(&image.data) },
         byte_count: image.data.len() as u64,
     }
 }

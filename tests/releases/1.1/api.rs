@@ -167,7 +167,12 @@ promise! { Extras:
 promise! { Model:
     join_animations: fn(&Model, &Model, &JoinOptions) -> Result<Model>;
     with_reduced_keys: fn(&Model, Option<f32>, u32) -> Result<Model>;
+    with_transcoded_images: fn(&Model, &[BlockFormat], u32) -> Result<Model>;
     travel: fn(&Model, usize, Travel, [f64; 2], Playback) -> Result<Transform>;
+}
+
+promise! { Image:
+    basis: fn(&Image) -> Option<&[u8]>;
 }
 
 promise! { Pose:
