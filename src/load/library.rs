@@ -2,7 +2,7 @@
 
 use crate::base::order::Order;
 use crate::formats::table::FORMATS;
-use crate::source::{Inventory, Obstacle, Source};
+use crate::source::{Inventory, Obstacle, Source, path};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 
 /// Endings that obj2buf's output usually has. They count only in a source without other models.
@@ -44,8 +44,8 @@ fn is_model(path: &[u8]) -> bool {
 }
 
 fn ends_in(path: &[u8], endings: &[&str]) -> bool {
-    let Some(dot) = memchr::memrchr(b'.', path) else { return false };
-    endings.iter().any(|ending| path[dot + 1..].eq_ignore_ascii_case(ending.as_bytes()))
+    let own = path::split_ending(path).1;
+    endings.iter().any(|ending| own.eq_ignore_ascii_case(ending.as_bytes()))
 }
 
 /// A path as [`Source::models`] gives it.

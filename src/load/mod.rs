@@ -2,6 +2,7 @@
 
 mod detect;
 mod finish;
+mod foreign;
 mod library;
 mod open;
 mod read;

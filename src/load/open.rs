@@ -1,5 +1,6 @@
 //! Works out which file a caller means, and what its root is.
 
+use super::foreign;
 use super::library::{listed_name, unescaped_path};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::formats::{Job, LoadOptions};
@@ -90,9 +91,10 @@ fn only_model(source: &Source) -> Result<Vec<u8>> {
     match (files.as_slice(), obstacles.first()) {
         ([only], _) => Ok(only.clone()),
         ([], Some(obstacle)) => Err(obstacle.error.clone().within(listed_name(&obstacle.path))),
-        ([], None) => {
-            Err(Error::new(ErrorKind::NotFound, "it holds no file that is named like a model"))
-        }
+        ([], None) => Err(foreign::refusal_of_files(&source.inventory(false).files)
+            .unwrap_or_else(|| {
+                Error::new(ErrorKind::NotFound, "it holds no file that is named like a model")
+            })),
         (models, _) => Err(Error::argument(format!(
             "it holds {} models; name one of {}",
             models.len(),

@@ -18,7 +18,8 @@ use std::sync::Mutex;
 #[derive(Default)]
 pub struct OutsideImages(Mutex<Names>);
 
-/// A folder, and the folded name of a file in it or below it.
+/// A folder, and the folded name of a file in it or below it. The name lacks its ending, since a load
+/// tries others.
 type Sighting = (PathBuf, Vec<u8>);
 
 #[derive(Default)]
@@ -55,7 +56,7 @@ fn file_name(path: &str) -> &str {
 }
 
 fn sighting(folder: &Path, path: &str) -> Sighting {
-    (folder.to_owned(), path::fold(file_name(path).as_bytes()))
+    (folder.to_owned(), path::fold(path::split_ending(file_name(path).as_bytes()).0))
 }
 
 impl Names {

@@ -127,3 +127,13 @@ fn read_at(mut file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
     let outcome = file.read_exact(into);
     file.seek(io::SeekFrom::Start(position)).and(outcome)
 }
+
+/// A clone without Git LFS has such a short text in place of each large file.
+pub(crate) fn refuse_lfs_pointer(file: &[u8]) -> Result<()> {
+    if file.starts_with(b"version https://git-lfs.") {
+        return Err(Error::unsupported(
+            "this is a Git LFS pointer; `git lfs pull` fetches the file",
+        ));
+    }
+    Ok(())
+}

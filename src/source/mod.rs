@@ -13,7 +13,7 @@ mod tree;
 
 pub(crate) use archive::is_archive;
 pub use cache::SourceCache;
-pub(crate) use contents::Contents;
+pub(crate) use contents::{Contents, refuse_lfs_pointer};
 pub use host::FileSystem;
 pub(crate) use inventory::{Inventory, Obstacle};
 pub(crate) use resolver::{Located, Miss, Resolver, Root};

@@ -47,6 +47,14 @@ pub(crate) fn split(path: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
+/// Splits a path at the last dot of its last part. The ending lacks the dot, and may be empty.
+pub(crate) fn split_ending(path: &[u8]) -> (&[u8], &[u8]) {
+    match memchr::memrchr3(b'.', b'/', b'\\', path) {
+        Some(dot) if path[dot] == b'.' => (&path[..dot], &path[dot + 1..]),
+        _ => (path, b""),
+    }
+}
+
 pub(crate) fn join(folder: &[u8], path: &[u8]) -> Vec<u8> {
     match folder {
         b"" => path.to_vec(),

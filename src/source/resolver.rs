@@ -100,8 +100,12 @@ impl<'a> Resolver<'a> {
             return Err(Miss::NoSource);
         }
         self.met_outside = false;
-        let mut paths: Vec<_> = spellings.iter().map(|path| path::normalize(path)).collect();
-        paths.dedup();
+        let mut paths = Vec::new();
+        for path in spellings.iter().map(|path| path::normalize(path)) {
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
         let mut folders = folders.to_vec();
         folders.dedup();
 

@@ -40,7 +40,23 @@ impl Builder {
         Self { file_bytes, label, warnings, ..Self::default() }
     }
 
+    /// Any text is tried as OBJ. If it fails with foreign words and no vertex, it is something else.
+    fn unless_foreign(&self, error: Error) -> Error {
+        if self.met_unknown_keyword && self.counts()[0] == 0 && error.kind() == ErrorKind::Malformed
+        {
+            return Error::new(
+                ErrorKind::UnknownFormat,
+                "this is text, but not a model in a known format",
+            );
+        }
+        error
+    }
+
     pub(super) fn commit(&mut self, block: &mut Parsed) -> Result<()> {
+        self.add_block(block).map_err(|error| self.unless_foreign(error))
+    }
+
+    fn add_block(&mut self, block: &mut Parsed) -> Result<()> {
         let bases = self.counts();
         self.append_lists(block)?;
         self.geometry.lacks_normals |= block.lacks_normals;
@@ -309,13 +325,7 @@ impl Builder {
             }
         }
         if counts[0] == 0 {
-            return Err(match self.met_unknown_keyword {
-                true => Error::new(
-                    ErrorKind::UnknownFormat,
-                    "not a model in a known format: read as OBJ, it has no vertices",
-                ),
-                false => Error::malformed("the file has no vertices"),
-            });
+            return Err(self.unless_foreign(Error::malformed("the file has no vertices")));
         }
         if self.geometry.segments.is_empty() {
             let points = &mut self.geometry.indices[Primitive::Points as usize];
