@@ -191,6 +191,13 @@ impl<'a> Stream<'a> {
         Self::over(Storage::Owned(Arc::new(values)), count, size_of::<T>(), element)
     }
 
+    /// A stream that owns its elements, which lie end to end.
+    #[cfg(feature = "draco")]
+    pub(crate) fn owning_bytes(bytes: Temporary<u8>, element: Element) -> Self {
+        let count = bytes.len() / element.bytes();
+        Self::over(Storage::Owned(Arc::new(bytes)), count, element.bytes(), element)
+    }
+
     pub(crate) fn owning_indices(indices: Temporary<u32>) -> Self {
         Self::owning(indices, Element::new(ArrayType::U32, 1, false))
     }
@@ -217,6 +224,19 @@ impl<'a> Stream<'a> {
     /// The same data, where a missing fourth component is 0 and not 1.
     pub(crate) fn padded_with_zeros(self) -> Self {
         Self { missing_w: 0.0, ..self }
+    }
+
+    /// The same data, where integers stand for fractions, or for themselves.
+    pub(crate) fn normalized(self, normalized: bool) -> Self {
+        let Element { kind, components, .. } = self.element;
+        Self { element: Element::new(kind, components, normalized), ..self }
+    }
+
+    /// The same data, cut to at most `count` elements of at most `components` components.
+    pub(crate) fn cut_to(self, count: usize, components: usize) -> Self {
+        let element =
+            Element { components: components.min(self.element.components), ..self.element };
+        Self { count: count.min(self.count), element, ..self }
     }
 
     pub(crate) fn count(&self) -> usize {

@@ -7,6 +7,8 @@ mod fbx;
 mod gltf;
 mod iqm;
 mod job;
+#[cfg(any(feature = "fbx", feature = "gltf"))]
+mod mapping;
 mod mbuf;
 mod mm3d;
 mod obj;

@@ -2,19 +2,25 @@
 
 use super::job::Job;
 use super::options::TextureMode;
-use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
+use crate::base::error::{ErrorKind, Place, Result, quoted};
 use crate::base::memory::Temporary;
 use crate::base::text;
 use crate::base::warning::WarningKind;
 use crate::base::{memory, parallel};
 use crate::model::{Form, Image, ImageKey, Model, TextureSlot};
-use crate::source::path;
+use crate::source::{Located, Miss, path, refuse_lfs_pointer};
 use crate::texture;
 use bytes::Bytes;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// What a lost texture is looked for as, with the formats that lose nothing first.
+const IMAGE_ENDINGS: [&[u8]; 11] =
+    [b"png", b"tga", b"tif", b"tiff", b"bmp", b"webp", b"jpg", b"jpeg", b"dds", b"ktx2", b"ktx"];
+
+/// Only a paint program reads these, so an export beside one is taken even if it is there.
+const EDITORS_ENDINGS: [&[u8]; 4] = [b"psd", b"psb", b"xcf", b"kra"];
 
 /// The file in which a path is written.
 pub(super) struct Referrer {
@@ -34,6 +40,9 @@ impl Referrer {
 pub(super) enum Origin {
     /// In a file of its own.
     Path,
+    /// In a file of its own, which this URI names. Many writers do not escape a percent sign.
+    #[cfg_attr(not(feature = "gltf"), allow(dead_code))]
+    Uri(Rc<str>),
     /// In the model's file. Requests for one image share this value.
     Embedded(Rc<Image>),
 }
@@ -133,43 +142,63 @@ fn read_files(requests: &[Request], job: &mut Job) -> Result<(Vec<ImageFile>, Ve
             continue;
         }
         job.report_progress(Job::GEOMETRY_SHARE)?;
-        let decoded = text::decode(&request.path);
-        let located =
-            job.files.locate(&[decoded.as_bytes(), &request.path], &[folder, &model_folder]);
-        let file = located
-            .map_err(|miss| request.warn(job, WarningKind::MissingTexture, miss))
-            .ok()
-            .map(|found| {
-                let name = path::display(&found.path);
-                if found.moved {
-                    let rest = format!("is not at that path; using {}", quoted(&name));
-                    request.warn(job, WarningKind::MovedFile, rest);
-                }
-                *by_origin.entry(job.files.origin(&found.path)).or_insert_with_key(|origin| {
-                    let bytes = job.files.open(&found.path).and_then(|file| file.into_bytes());
-                    let key = ImageKey { origin: origin.clone(), content: 0 };
-                    files.push(bytes.map(|bytes| {
-                        Image::new(
-                            name,
-                            key,
-                            [0; 2],
-                            Form::File,
-                            Bytes::from_owner(Temporary::from(bytes)),
-                        )
-                    }));
+        let file = match locate(request, &[folder, &model_folder], job) {
+            Ok(found) => {
+                Some(*by_origin.entry(job.files.origin(&found)).or_insert_with_key(|origin| {
+                    files.push(read_file(&found, origin, job));
                     files.len() - 1
-                })
-            });
+                }))
+            }
+            Err(miss) => {
+                request.warn(job, WarningKind::MissingTexture, miss);
+                None
+            }
+        };
         by_spelling.insert((folder, &request.path), file);
         file_of_request.push(file);
     }
     Ok((files, file_of_request))
 }
 
-fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Image>>> {
-    #[derive(Default)]
-    struct Task(Option<ImageFile>, Option<Result<Image, Error>>);
+/// The path of a request's file within the root. Packs often ship a texture in another format than
+/// the one that the artist worked with.
+fn locate(request: &Request, folders: &[&[u8]], job: &mut Job) -> Result<Vec<u8>, Miss> {
+    let decoded = text::decode(&request.path);
+    let mut spellings = vec![decoded.as_bytes(), &request.path];
+    if let Origin::Uri(literal) = &request.origin {
+        spellings.push(literal.as_bytes());
+    }
+    let mut found = job.files.locate(&spellings, folders);
+    let ending = path::split_ending(&request.path).1;
+    let is_editors_file = EDITORS_ENDINGS.iter().any(|own| own.eq_ignore_ascii_case(ending));
+    if is_editors_file || matches!(found, Err(Miss::NotFound)) {
+        let stems = spellings.iter().map(|spelling| path::split_ending(spelling).0);
+        let others =
+            stems.flat_map(|stem| IMAGE_ENDINGS.map(|ending| [stem, b".", ending].concat()));
+        let others: Vec<_> = others.collect();
+        let others: Vec<_> = others.iter().map(Vec::as_slice).collect();
+        if let Ok(other) = job.files.locate(&others, folders) {
+            let rest = format!("has another ending; using {}", quoted(&path::display(&other.path)));
+            request.warn(job, WarningKind::MovedFile, rest);
+            found = Ok(Located { moved: false, ..other });
+        }
+    }
+    let found = found?;
+    if found.moved {
+        let rest = format!("is not at that path; using {}", quoted(&path::display(&found.path)));
+        request.warn(job, WarningKind::MovedFile, rest);
+    }
+    Ok(found.path)
+}
 
+fn read_file(path: &[u8], origin: &str, job: &mut Job) -> ImageFile {
+    let bytes = Temporary::from(job.files.open(path)?.into_bytes()?);
+    refuse_lfs_pointer(&bytes)?;
+    let key = ImageKey { origin: origin.to_owned(), content: 0 };
+    Ok(Image::new(path::display(path), key, [0; 2], Form::File, Bytes::from_owner(bytes)))
+}
+
+fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Image>>> {
     let keep_encoded = job.options.textures == TextureMode::Encoded;
     let decode = |file: ImageFile| match file? {
         ready if ready.form != Form::File => Ok(ready),
@@ -182,25 +211,7 @@ fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Image>>> 
         }
     };
     let undecoded = files.iter().flatten().filter(|image| image.form == Form::File).count();
-    let (count, done) = (files.len(), AtomicUsize::new(0));
-    let mut waiting = files.into_iter();
-    let mut images = Vec::new();
-    parallel::pipeline(
-        job.threads(if keep_encoded { 1 } else { undecoded }),
-        |task: &mut Task| {
-            task.0 = waiting.next();
-            Ok(task.0.is_some())
-        },
-        |task| task.1 = task.0.take().map(decode),
-        |task| {
-            images.extend(task.1.take());
-            done.fetch_add(1, Ordering::Relaxed);
-            Ok(())
-        },
-        || {
-            let share = done.load(Ordering::Relaxed) as f32 / (count + 1) as f32;
-            job.report_progress(Job::GEOMETRY_SHARE + (1.0 - Job::GEOMETRY_SHARE) * share)
-        },
-    )?;
-    Ok(images)
+    parallel::map(job.threads(if keep_encoded { 1 } else { undecoded }), files, decode, |share| {
+        job.report_progress(Job::GEOMETRY_SHARE + (1.0 - Job::GEOMETRY_SHARE) * share)
+    })
 }

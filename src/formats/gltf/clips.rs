@@ -1,9 +1,11 @@
 //! Animations.
 
 use super::data::Data;
+use super::document::unless_broken;
 use super::json::{Object, Whole};
+use super::keys;
 use super::nodes::Tree;
-use super::schema::{Animation, Channel, Sampler, Target};
+use super::schema::{Animation, Channel, Target};
 use super::sparse::Change;
 use crate::assemble::{Clip, Role, SourceNode};
 use crate::base::error::{Error, Place, Result};
@@ -18,8 +20,17 @@ use std::sync::Arc;
 #[derive(Clone)]
 struct Times {
     values: Arc<[f32]>,
+    /// They are finite and in order.
+    are_sound: bool,
     /// The last clip whose timetable has them, counted from 1.
     noted_in: usize,
+}
+
+/// The accessors of a channel's keys.
+#[derive(Clone, Copy)]
+struct Accessors {
+    input: Whole,
+    output: Whole,
 }
 
 pub(super) struct Reader<'a> {
@@ -52,63 +63,19 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn read(&mut self, animation: &Animation, job: &mut Job) -> Result<Clip> {
+    pub(super) fn read(
+        &mut self,
+        number: usize,
+        animation: &Animation,
+        job: &mut Job,
+    ) -> Result<Clip> {
         let mut curves = Curves::new(1.0, 0.0);
         memory::reserve(&mut curves.joints, animation.channels.len(), 0)?;
         self.clip_count += 1;
-        for channel in animation.channels.iter() {
-            let Some(Channel {
-                sampler: Some(sampler),
-                target: Some(Target { node: Some(node), path: Some(ref path) }),
-            }) = *channel
-            else {
-                let cause = "a channel without a sampler, a node or a path is skipped";
-                job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
-                continue;
-            };
-            let sampler = animation.samplers.item(sampler, "samplers")?;
-            self.tree.nodes.item(node, "nodes")?;
-            let interpolation = match sampler.interpolation.as_deref().unwrap_or("LINEAR") {
-                "STEP" => Some(Interpolation::Step),
-                "LINEAR" => Some(Interpolation::Linear),
-                "CUBICSPLINE" => Some(Interpolation::Cubic),
-                _ => None,
-            };
-            let property = match (&**path, interpolation) {
-                ("translation", Some(_)) => Some(Property::Translation),
-                ("rotation", Some(_)) => Some(Property::Rotation),
-                ("scale", Some(_)) => Some(Property::Scale),
-                ("weights", Some(_)) => None,
-                _ => {
-                    let cause = "a channel of an unknown path or interpolation is skipped";
-                    job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
-                    continue;
-                }
-            };
-            let key_count = self.note_times(sampler.input, &mut curves)?;
-            let interpolation = interpolation.unwrap_or(Interpolation::Linear);
-            // The first curve always stays, to show that the clip has a skeletal half.
-            if let Some(property) = property
-                .filter(|_| !curves.joints.is_empty() && interpolation != Interpolation::Cubic)
-                && self.skip_if_at_rest(self.tree.numbers[node.0], property, sampler, key_count)
-            {
-                continue;
-            }
-            let times = self.times[sampler.input.0].as_ref().map(|own| own.values.clone());
-            let keys =
-                Curve { interpolation, times: times.unwrap_or_default(), values: Vec::new() };
-            match property {
-                Some(property) => {
-                    let curve = self.transform_curve(property, sampler, keys)?;
-                    curves.joints.push(Driver {
-                        target: self.tree.numbers[node.0],
-                        property,
-                        curve,
-                    });
-                }
-                None => {
-                    self.add_weights(self.targets[node.0].clone(), sampler, keys, &mut curves)?
-                }
+        for (at, channel) in animation.channels.iter().enumerate() {
+            if let Err(fault) = self.add_channel(animation, channel, &mut curves, job) {
+                let part = format_args!("animations[{number}].channels[{at}]");
+                unless_broken::<()>(Err(fault), part, job)?;
             }
         }
         let extras = Object::of_any(animation.extras);
@@ -120,13 +87,69 @@ impl<'a> Reader<'a> {
         })
     }
 
+    fn add_channel(
+        &mut self,
+        animation: &Animation,
+        channel: &Channel,
+        curves: &mut Curves,
+        job: &mut Job,
+    ) -> Result<()> {
+        let mut skip = |cause| {
+            job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
+            Ok(())
+        };
+        let Channel {
+            sampler: Some(sampler),
+            target: Some(Target { node: Some(node), path: Some(ref path) }),
+        } = *channel
+        else {
+            return skip("a channel without a sampler, a node or a path is skipped");
+        };
+        let sampler = animation.samplers.item(sampler, "samplers")?;
+        let (Some(input), Some(output)) = (sampler.input, sampler.output) else {
+            return Err(Error::malformed("its sampler lacks an input or an output"));
+        };
+        self.tree.nodes.item(node, "nodes")?;
+        let unknown = "a channel of an unknown path or interpolation is skipped";
+        let interpolation = match sampler.interpolation.as_deref().unwrap_or("LINEAR") {
+            "STEP" => Interpolation::Step,
+            "LINEAR" => Interpolation::Linear,
+            "CUBICSPLINE" => Interpolation::Cubic,
+            _ => return skip(unknown),
+        };
+        let property = match &**path {
+            "translation" => Some(Property::Translation),
+            "rotation" => Some(Property::Rotation),
+            "scale" => Some(Property::Scale),
+            "weights" => None,
+            _ => return skip(unknown),
+        };
+        let (target, key_count) = (self.tree.numbers[node.0], self.note_times(input, curves)?);
+        // The first curve always stays, to show that the clip has a skeletal half.
+        if let Some(property) =
+            property.filter(|_| !curves.joints.is_empty() && interpolation != Interpolation::Cubic)
+            && self.skip_if_at_rest(target, property, output, key_count)
+        {
+            return Ok(());
+        }
+        let times = self.times[input.0].as_ref().map(|own| own.values.clone());
+        let keys = Curve { interpolation, times: times.unwrap_or_default(), values: Vec::new() };
+        let accessors = Accessors { input, output };
+        let Some(property) = property else {
+            return self.add_weights(self.targets[node.0].clone(), accessors, keys, curves, job);
+        };
+        let curve = self.transform_curve(property, accessors, keys, job)?;
+        curves.joints.push(Driver { target, property, curve });
+        Ok(())
+    }
+
     /// Most curves of a character only hold the rest pose, and would be dropped after all the work of
     /// reading them. Their node must still become a joint.
     fn skip_if_at_rest(
         &mut self,
         node: usize,
         property: Property,
-        sampler: &Sampler,
+        output: Whole,
         key_count: usize,
     ) -> bool {
         let Some(node) = self
@@ -137,9 +160,7 @@ impl<'a> Reader<'a> {
         else {
             return false;
         };
-        let keys = self
-            .data
-            .plain_keys(sampler.output, if property == Property::Rotation { 4 } else { 3 });
+        let keys = self.data.plain_keys(output, if property == Property::Rotation { 4 } else { 3 });
         let is_at_rest =
             keys.is_some_and(|keys| keys.len() == key_count && property.is_held(keys, &node.rest));
         if is_at_rest {
@@ -151,40 +172,74 @@ impl<'a> Reader<'a> {
     /// Adds the times of a sampler to a clip's timetable and length, and returns their number.
     fn note_times(&mut self, accessor: Whole, curves: &mut Curves) -> Result<usize> {
         if self.times.get(accessor.0).is_none_or(Option::is_none) {
-            let values = self.read_times(accessor)?;
-            self.times[accessor.0] = Some(Times { values, noted_in: 0 });
+            let times = self.read_times(accessor)?;
+            self.times[accessor.0] = Some(times);
         }
-        let Some(Times { values, noted_in }) = &mut self.times[accessor.0] else { return Ok(0) };
-        if std::mem::replace(noted_in, self.clip_count) != self.clip_count
-            && !curves.timetable.ends_with(values)
-        {
+        let Some(Times { values, are_sound, noted_in }) = &mut self.times[accessor.0] else {
+            return Ok(0);
+        };
+        if std::mem::replace(noted_in, self.clip_count) == self.clip_count {
+            return Ok(values.len());
+        }
+        if !*are_sound {
+            for &time in values.iter().filter(|time| time.is_finite()) {
+                curves.length = curves.length.max(time);
+                memory::push(&mut curves.timetable, time)?;
+            }
+        } else if !curves.timetable.ends_with(values) {
             curves.length = curves.length.max(values[values.len() - 1]);
             memory::extend(&mut curves.timetable, values.iter().copied())?;
         }
         Ok(values.len())
     }
 
-    fn read_times(&self, accessor: Whole) -> Result<Arc<[f32]>> {
-        let values = Temporary::from(self.data.finite(accessor, 1)?);
-        if values.is_empty() || !values.is_sorted_by(|a, b| a.x <= b.x) {
-            return Err(Error::malformed(format!(
-                "the times in accessors[{accessor}] do not rise"
-            )));
+    fn read_times(&self, accessor: Whole) -> Result<Times> {
+        let values = Temporary::from(self.data.list(accessor, 1)?);
+        if values.is_empty() {
+            return Err(Error::malformed(format!("accessors[{accessor}] has no times")));
         }
         memory::require_room(4 * values.len())?;
-        let times: Arc<[f32]> = values.iter().map(|value| value.x).collect();
-        memory::count(&*times).map(|()| times)
+        let values: Arc<[f32]> = values.iter().map(|value| value.x).collect();
+        memory::count(&*values)?;
+        Ok(Times { are_sound: keys::are_sound(&values), values, noted_in: 0 })
+    }
+
+    fn has_sound_times(&self, accessors: Accessors) -> bool {
+        self.times[accessors.input.0].as_ref().is_some_and(|times| times.are_sound)
+    }
+
+    /// Checks a curve as the file has it, and mends it if need be.
+    fn sound_curve(&self, curve: Curve, accessors: Accessors, job: &mut Job) -> Result<Curve> {
+        let Accessors { input, output } = accessors;
+        let (found, key_count) = (curve.values.len(), curve.times.len());
+        if found != key_count * curve.interpolation.values_per_key() {
+            let cause = format!("accessors[{output}] has {found} values for {key_count} keys");
+            return Err(Error::malformed(cause));
+        }
+        let has_sound_times = self.has_sound_times(accessors);
+        let Some(mended) = keys::mended(&curve, has_sound_times)? else { return Ok(curve) };
+        let cause = match key_count - mended.times.len() {
+            0 => format!("the times in accessors[{input}] do not rise, so their keys are sorted"),
+            dropped => {
+                let accessor = if has_sound_times { output } else { input };
+                format!("{dropped} keys of accessors[{accessor}] are not finite, and are dropped")
+            }
+        };
+        job.warn(WarningKind::Repaired, Place::Whole, cause);
+        Ok(mended)
     }
 
     /// `keys` has all but its values.
     fn transform_curve(
         &self,
         property: Property,
-        sampler: &Sampler,
+        accessors: Accessors,
         mut keys: Curve,
+        job: &mut Job,
     ) -> Result<Curve> {
         let is_rotation = property == Property::Rotation;
-        keys.values = self.data.finite(sampler.output, if is_rotation { 4 } else { 3 })?;
+        keys.values = self.data.list(accessors.output, if is_rotation { 4 } else { 3 })?;
+        let mut keys = self.sound_curve(keys, accessors, job)?;
         if is_rotation && keys.interpolation != Interpolation::Cubic {
             // What has length 1 already keeps its digits.
             for rotation in
@@ -196,19 +251,22 @@ impl<'a> Reader<'a> {
         if keys.interpolation == Interpolation::Linear {
             keys.interpolation = property.blend(Interpolation::Slerp);
         }
-        whole(keys, sampler)
+        Ok(keys)
     }
 
     /// The output has a row of weights for each key, with a column for each of `targets`.
     fn add_weights(
         &self,
         targets: Range<usize>,
-        sampler: &Sampler,
+        accessors: Accessors,
         keys: Curve,
         curves: &mut Curves,
+        job: &mut Job,
     ) -> Result<()> {
-        let (table, columns) = (self.data.values(sampler.output, 1)?, targets.len());
-        let is_plain = keys.interpolation != Interpolation::Cubic;
+        let (table, columns) = (self.data.values(accessors.output, 1)?, targets.len());
+        let is_plain = keys.interpolation != Interpolation::Cubic
+            && self.has_sound_times(accessors)
+            && table.changes().iter().all(|change| change.value.is_finite());
         if table.is_sparse()
             && is_plain
             && Some(table.base.count()) == keys.times.len().checked_mul(columns)
@@ -216,22 +274,14 @@ impl<'a> Reader<'a> {
             let own = sparse_curves(table.changes(), columns, &keys.times, keys.interpolation)?;
             return memory::extend(&mut curves.weights, targets.zip(own));
         }
-        let table = Temporary::from(self.data.finite(sampler.output, 1)?);
+        let table = Temporary::from(self.data.list(accessors.output, 1)?);
         for (column, target) in targets.enumerate() {
             let values = table.iter().skip(column).step_by(columns).copied().gather()?;
-            let curve = whole(Curve { values, ..keys.clone() }, sampler)?;
+            let curve = self.sound_curve(Curve { values, ..keys.clone() }, accessors, job)?;
             memory::push(&mut curves.weights, (target, curve))?;
         }
         Ok(())
     }
-}
-
-fn whole(curve: Curve, sampler: &Sampler) -> Result<Curve> {
-    if curve.is_whole() {
-        return Ok(curve);
-    }
-    let (accessor, found, keys) = (sampler.output, curve.values.len(), curve.times.len());
-    Err(Error::malformed(format!("accessors[{accessor}] has {found} values for {keys} keys")))
 }
 
 /// A curve for each column of a table that is zero but for `stored`. Each has only the keys around
@@ -245,9 +295,6 @@ fn sparse_curves(
     let mut keys_by_column = memory::filled(Vec::<(usize, f32)>::new(), columns)?;
     for &Change { place, value } in stored {
         let value = value.x;
-        if !value.is_finite() {
-            return Err(Error::malformed(format!("weight {place} is not finite")));
-        }
         let (keys, key) = (&mut keys_by_column[place % columns], place / columns);
         // The zero that followed the last value gives way to this one.
         while keys.pop_if(|(last, _)| *last >= key).is_some() {}

@@ -6,16 +6,27 @@
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use std::borrow::Cow;
+use std::cell::Cell;
+
+/// The ways in which a document has been found to break the rules, and was read all the same.
+#[derive(Default)]
+pub(super) struct Lapses {
+    pub(super) has_nulls: Cell<bool>,
+    pub(super) has_minus_one: Cell<bool>,
+    pub(super) has_bad_escapes: Cell<bool>,
+}
 
 pub(super) struct Cursor<'a> {
     text: &'a str,
     /// The next byte. After a failure, it is the place of the fault.
     at: usize,
+    /// `None` within extras, which have no rules.
+    pub(super) lapses: Option<&'a Lapses>,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        Self { text, at: 0 }
+    pub(super) fn new(text: &'a str, lapses: Option<&'a Lapses>) -> Self {
+        Self { text, at: 0, lapses }
     }
 
     pub(super) fn place(&self) -> usize {
@@ -56,6 +67,40 @@ impl<'a> Cursor<'a> {
             self.at += word.len();
         }
         is_next
+    }
+
+    /// Passes `null`, if that is next.
+    #[inline(always)]
+    pub(super) fn take_null(&mut self) -> bool {
+        let is_next = self.take_word("null");
+        if is_next {
+            self.note(|lapses| &lapses.has_nulls);
+        }
+        is_next
+    }
+
+    /// Passes the -1 that many exporters write for no index, if that is next.
+    #[inline(always)]
+    pub(super) fn take_minus_one(&mut self) -> bool {
+        self.peek() == b'-' && self.take_if_minus_one()
+    }
+
+    #[cold]
+    fn take_if_minus_one(&mut self) -> bool {
+        let start = self.at;
+        if self.number() != Ok(-1.0) {
+            self.at = start;
+            return false;
+        }
+        self.note(|lapses| &lapses.has_minus_one);
+        true
+    }
+
+    #[cold]
+    fn note(&self, which: fn(&Lapses) -> &Cell<bool>) {
+        if let Some(lapses) = self.lapses {
+            which(lapses).set(true);
+        }
     }
 
     #[cold]
@@ -157,10 +202,11 @@ impl<'a> Cursor<'a> {
         let written = &self.text[start..self.at];
         memory::count(written)?;
         memory::require_room(3 * written.len())?;
-        serde_json::from_str(written).map_err(|_| {
-            self.at = start;
-            self.unexpected("a string with sound escapes")
-        })
+        Ok(serde_json::from_str(written).unwrap_or_else(|_| {
+            // Some exporters write Windows paths without doubling the backslashes.
+            self.note(|lapses| &lapses.has_bad_escapes);
+            written[1..written.len() - 1].to_owned()
+        }))
     }
 
     fn skip_string(&mut self) -> Result<()> {

@@ -1,50 +1,27 @@
-//! Buffers, views and accessors. An accessor becomes a stream over the file's own bytes.
+//! Accessors. An accessor becomes a stream over the file's own bytes.
 
-use super::json::{Object, Whole};
+use super::buffers::Buffers;
+use super::draco;
+use super::json::{Object, Offset, Whole};
 use super::schema::{Accessor, Root};
 use super::sparse::{Change, Values};
-use super::uri;
 use crate::assemble::{ArrayType, Element, Stream};
-use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
-use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::model::{are_finite, check_buffer_size};
-use glam::Vec4;
+use crate::model::check_buffer_size;
+use glam::{Mat4, Vec4};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-enum Buffer<'a> {
-    Borrowed(&'a [u8]),
-    Own(Temporary<u8>),
-}
-
 pub(super) struct Data<'a> {
     pub(super) root: &'a Root<'a>,
-    /// A buffer that cannot be read is only a fault if something needs it.
-    buffers: Vec<Result<Buffer<'a>>>,
+    pub(super) buffers: Buffers<'a>,
+    pub(super) draco: draco::Decoded,
     /// Sparse accessors that were needed whole, which many primitives may share.
     filled_in: RefCell<HashMap<usize, Stream<'static>>>,
-}
-
-fn read_buffer<'a>(buffer: &Object, binary: Option<&'a [u8]>, job: &mut Job) -> Result<Buffer<'a>> {
-    let Some(uri) = buffer.text("uri")? else {
-        let missing = || Error::malformed("it has no URI, and is not the binary chunk");
-        return binary.map(Buffer::Borrowed).ok_or_else(missing);
-    };
-    if let Some(bytes) = uri::inline_bytes(&uri) {
-        return bytes.map(Buffer::Own);
-    }
-    let found = job.files.locate(&[&uri::to_path(&uri), uri.as_bytes()], &[&job.folder()]);
-    let found = found
-        .map_err(|miss| Error::new(ErrorKind::NotFound, format!("{} {miss}", quoted(&uri))))?;
-    if found.moved {
-        let cause = format!("buffer {} is not at that path; one of its name is used", quoted(&uri));
-        job.warn(WarningKind::MovedFile, Place::Whole, cause);
-    }
-    Ok(Buffer::Own(job.files.open(&found.path)?.into_bytes()?.into()))
 }
 
 fn number_type(code: Whole) -> Result<ArrayType> {
@@ -71,6 +48,17 @@ fn component_count(accessor: &Accessor) -> Result<usize> {
     })
 }
 
+/// A codec's data has a type of its own. An accessor of integers says what those stand for.
+fn as_stated(decoded: &Stream<'static>, stated: Element) -> Result<Stream<'static>> {
+    let (found, expected) = (decoded.element().components, stated.components);
+    if found != expected {
+        let cause = format!("its compressed data has {found} components; expected {expected}");
+        return Err(Error::malformed(cause));
+    }
+    let stream = decoded.clone();
+    Ok(if stated.kind.is_float() { stream } else { stream.normalized(stated.normalized) })
+}
+
 /// Where elements lie in a view.
 struct Span {
     view: Whole,
@@ -80,36 +68,9 @@ struct Span {
 
 impl<'a> Data<'a> {
     pub(super) fn load(root: &'a Root, binary: Option<&'a [u8]>, job: &mut Job) -> Result<Self> {
-        let mut buffers = Vec::new();
-        for (number, buffer) in root.buffers.iter().enumerate() {
-            job.report_progress(0.0)?;
-            let read = read_buffer(buffer, binary.filter(|_| number == 0), job);
-            memory::push(
-                &mut buffers,
-                read.map_err(|error| error.within(format!("buffers[{number}]"))),
-            )?;
-        }
-        Ok(Self { root, buffers, filled_in: RefCell::default() })
-    }
-
-    /// A view's bytes, and its stride if it has one.
-    #[inline]
-    pub(super) fn view(&self, index: Whole) -> Result<(&[u8], Option<usize>)> {
-        let view = self.root.buffer_views.item(index, "bufferViews")?;
-        self.root.buffers.item(view.buffer, "buffers")?;
-        let buffer = match self.buffers[view.buffer.0].as_ref().map_err(Error::clone)? {
-            Buffer::Borrowed(bytes) => *bytes,
-            Buffer::Own(bytes) => bytes,
-        };
-        let start = view.byte_offset.unwrap_or_default().0;
-        let end = start.saturating_add(view.byte_length.0);
-        let bytes = buffer.get(start..end).ok_or_else(|| {
-            let size = buffer.len();
-            Error::malformed(format!(
-                "bufferViews[{index}] ends at byte {end} of a buffer of {size}"
-            ))
-        })?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+        let buffers = Buffers::load(root, binary, job)?;
+        let draco = draco::Decoded::new(root, &buffers, job)?;
+        Ok(Self { root, buffers, draco, filled_in: RefCell::default() })
     }
 
     /// Of elements that each have `parts` parts like `element`, such as the columns of a matrix: a
@@ -121,7 +82,7 @@ impl<'a> Data<'a> {
         [part, parts]: [usize; 2],
     ) -> Result<Stream<'_>> {
         let Span { view, offset, count } = span;
-        let (all, stride) = self.view(view)?;
+        let (all, stride) = self.buffers.view(view)?;
         let bytes = parts * element.bytes();
         let stride = stride.unwrap_or(bytes);
         let own = all.get(offset.saturating_add(part * element.bytes())..).unwrap_or_default();
@@ -135,11 +96,13 @@ impl<'a> Data<'a> {
     }
 
     /// The accessor must have one of these numbers of components. Of a matrix, `column` is read.
+    /// `decoded` takes the place of the accessor's view, if a codec holds its data.
     fn part_of(
         &self,
         index: Whole,
         expected: RangeInclusive<usize>,
         column: usize,
+        decoded: Option<&Stream<'static>>,
     ) -> Result<Values<'_>> {
         let accessor = self.root.accessors.item(index, "accessors")?;
         let read = || {
@@ -159,16 +122,17 @@ impl<'a> Data<'a> {
                 Element::new(kind, found.min(4), accessor.normalized),
                 [column, found.div_ceil(4)],
             );
-            let offset = accessor.byte_offset.unwrap_or_default().0;
-            let base = match accessor.buffer_view {
-                Some(view) => self.elements(Span { view, offset, count }, element, part)?,
-                None => Stream::zeros(count, element),
+            let offset = accessor.byte_offset.0;
+            let base = match (decoded, accessor.buffer_view) {
+                (Some(decoded), _) => as_stated(decoded, element)?,
+                (None, Some(view)) => self.elements(Span { view, offset, count }, element, part)?,
+                (None, None) => Stream::zeros(count, element),
             };
             let changes = match accessor.sparse {
                 Some(sparse) => {
                     let changes = sparse
                         .parse()
-                        .and_then(|sparse| self.changes(&sparse, count, element, part));
+                        .and_then(|sparse| self.changes(&sparse, base.count(), element, part));
                     Some(changes.map_err(|error| error.within("sparse"))?)
                 }
                 None => None,
@@ -193,7 +157,7 @@ impl<'a> Data<'a> {
         };
         let (count, indices) = (required(sparse, "count")?.0, sparse.object("indices")?);
         let span = |object: &Object| -> Result<Span> {
-            let offset = object.field::<Whole>("byteOffset")?.unwrap_or_default().0;
+            let offset = object.field::<Offset>("byteOffset")?.unwrap_or_default().0;
             Ok(Span { view: required(object, "bufferView")?, offset, count })
         };
         let index = Element::new(number_type(required(&indices, "componentType")?)?, 1, false);
@@ -233,35 +197,28 @@ impl<'a> Data<'a> {
     }
 
     pub(super) fn values(&self, index: Whole, components: usize) -> Result<Values<'_>> {
-        self.part_of(index, components..=components, 0)
+        self.part_of(index, components..=components, 0, None)
     }
 
+    /// An attribute's values, with as many components as its accessor has.
     pub(super) fn stream(
         &self,
         index: Whole,
         components: RangeInclusive<usize>,
+        decoded: Option<&Stream<'static>>,
     ) -> Result<Stream<'_>> {
-        let values = self.part_of(index, components, 0)?;
+        let values = self.part_of(index, components, 0, decoded)?;
         if values.changes().is_empty() {
             return Ok(values.base);
         }
         let mut known = self.filled_in.borrow_mut();
-        if let Some(stream) = known.get(&index.0) {
+        if let Some(stream) = known.get(&index.0).filter(|_| decoded.is_none()) {
             return Ok(stream.clone());
         }
-        let stream = Stream::owning(values.to_list()?.into(), Element::floats(4));
+        let element = Element::floats(values.base.element().components);
+        let stream = Stream::owning(values.to_list()?.into(), element);
         known.insert(index.0, stream.clone());
         Ok(stream)
-    }
-
-    /// A stream that has as many components as its accessor, even if that is sparse.
-    pub(super) fn custom_stream(&self, index: Whole) -> Result<Stream<'_>> {
-        let values = self.part_of(index, 1..=4, 0)?;
-        if values.changes().is_empty() {
-            return Ok(values.base);
-        }
-        let element = Element::floats(values.base.element().components);
-        Ok(Stream::owning(values.to_list()?.into(), element))
     }
 
     pub(super) fn indices(&self, index: Whole) -> Result<Stream<'_>> {
@@ -290,8 +247,8 @@ impl<'a> Data<'a> {
         let is_plain = accessor.component_type.0 == gl::FLOAT as usize
             && accessor.sparse.is_none()
             && &*accessor.shape == if components == 4 { "VEC4" } else { "VEC3" };
-        let (all, stride) = self.view(accessor.buffer_view.filter(|_| is_plain)?).ok()?;
-        let (start, size) = (accessor.byte_offset.unwrap_or_default().0, 4 * components);
+        let (all, stride) = self.buffers.view(accessor.buffer_view.filter(|_| is_plain)?).ok()?;
+        let (start, size) = (accessor.byte_offset.0, 4 * components);
         let bytes = all.get(start..)?.get(..accessor.count.0.checked_mul(size)?)?;
         let value = move |bytes: &[u8]| {
             let float =
@@ -301,44 +258,37 @@ impl<'a> Data<'a> {
         stride.is_none_or(|stride| stride == size).then(|| bytes.chunks_exact(size).map(value))
     }
 
-    /// All of an accessor's values, which must be finite. Missing components are 0.
-    pub(super) fn finite(&self, index: Whole, components: usize) -> Result<Vec<Vec4>> {
+    /// All of an accessor's values. Missing components are 0.
+    pub(super) fn list(&self, index: Whole, components: usize) -> Result<Vec<Vec4>> {
         let plain = match components {
             3 => self.plain_keys(index, 3).map(Gather::gather),
             4 => self.plain_keys(index, 4).map(Gather::gather),
             _ => None,
         };
-        if let Some(list) = plain.transpose()? {
-            return require_finite(&list, index).map(|()| list);
+        if let Some(list) = plain {
+            return list;
         }
         let Values { base, mut changes } = self.values(index, components)?;
         if let Some(changes) = changes.as_mut().filter(|_| components < 4) {
             changes.iter_mut().for_each(|change| change.value.w = 0.0);
         }
-        let list = Values { base: base.padded_with_zeros(), changes }.to_list()?;
-        require_finite(&list, index).map(|()| list)
+        Values { base: base.padded_with_zeros(), changes }.to_list()
     }
 
-    /// The four columns of each matrix of an accessor.
-    pub(super) fn matrix_columns(&self, index: Whole) -> Result<[Temporary<Vec4>; 4]> {
-        let column = |number| -> Result<Temporary<Vec4>> {
-            let list = Temporary::from(self.part_of(index, 16..=16, number)?.to_list()?);
-            require_finite(&list, index).map(|()| list)
-        };
-        Ok([column(0)?, column(1)?, column(2)?, column(3)?])
+    /// The same as [`list`](Self::list), for values that must be finite.
+    pub(super) fn finite(&self, index: Whole, components: usize) -> Result<Vec<Vec4>> {
+        let list = self.list(index, components)?;
+        match list.iter().position(|value| !value.is_finite()) {
+            Some(element) => Err(Error::malformed(format!(
+                "element {element} of accessors[{index}] is not finite"
+            ))),
+            None => Ok(list),
+        }
     }
-}
 
-pub(super) fn not_finite(element: usize, accessor: Whole) -> Error {
-    Error::malformed(format!("element {element} of accessors[{accessor}] is not finite"))
-}
-
-fn require_finite(values: &[Vec4], accessor: Whole) -> Result<()> {
-    if are_finite(values) {
-        return Ok(());
+    pub(super) fn matrices(&self, index: Whole) -> Result<Temporary<Mat4>> {
+        let column = |number| self.part_of(index, 16..=16, number, None)?.to_list();
+        let [x, y, z, w] = [column(0)?, column(1)?, column(2)?, column(3)?].map(Temporary::from);
+        (0..x.len()).map(|at| Mat4::from_cols(x[at], y[at], z[at], w[at])).gather_temporary()
     }
-    Err(not_finite(
-        values.iter().position(|value| !value.is_finite()).unwrap_or_default(),
-        accessor,
-    ))
 }

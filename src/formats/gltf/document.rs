@@ -1,60 +1,59 @@
-//! The container, the JSON, and what the file requires of a reader.
+//! Parses the JSON, and sees that meshbuf can read the document.
 
-use super::cursor::Cursor;
-use super::json::{FromJson, Object, Raw, Text};
+use super::container::{Container, check_version};
+use super::cursor::{Cursor, Lapses};
+use super::extensions;
+use super::json::{FromJson, Object, Raw, Text, Whole};
 use super::schema::Root;
 use crate::base::error::{Error, ErrorKind, Place, Result};
-use crate::base::text::UTF8_MARK;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use byteorder::{ByteOrder, LittleEndian};
+use std::fmt::Display;
 
-const EXTENSIONS: [&str; 10] = [
-    "EXT_mesh_gpu_instancing",
-    "KHR_node_visibility",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_ior",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-    "MSFT_texture_dds",
-];
-
-/// Also returns the binary chunk.
-pub(super) fn parse<'a>(file: &'a [u8], job: &mut Job) -> Result<(Root<'a>, Option<&'a [u8]>)> {
-    let (bytes, binary) = if file.starts_with(b"glTF") { chunks(file)? } else { (file, None) };
-    let bytes = bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes);
-    let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-    let checked = str::from_utf8(bytes).map_err(|error| {
-        let at = bytes.as_ptr().addr() - file.as_ptr().addr() + error.valid_up_to();
-        Error::malformed("the glTF document is not UTF-8").at_byte(at)
-    })?;
-    let mut cursor = Cursor::new(checked);
+pub(super) fn parse<'a>(
+    file: &'a Container,
+    lapses: &'a Lapses,
+    job: &mut Job,
+) -> Result<Root<'a>> {
+    let mut cursor = Cursor::new(&file.json, Some(lapses));
     let root = Root::read(&mut cursor).and_then(|root| cursor.expect_end().map(|()| root));
-    let root = root.map_err(|fault| explain(fault, cursor.place(), checked, file))?;
+    let root = root.map_err(|fault| explain(fault, cursor.place(), file))?;
 
-    check_version(&root.asset.get("version").copied().map(version_text).unwrap_or_default())?;
+    let Some(&version) = root.asset.get("version") else {
+        check_kind(&Raw(&file.json).parse()?)?;
+        return Err(Error::malformed("the glTF document does not state its version"));
+    };
+    check_version(&version_text(version))?;
     if let Some(least) = root.asset.text("minVersion")?.filter(|version| **version != *"2.0") {
         let least = &*least;
         return Err(Error::unsupported(format!(
             "the file needs glTF {least}; version 2.0 is read"
         )));
     }
-    let unknown = |name: &&str| !EXTENSIONS.contains(name);
-    if let Some(name) = root.extensions_required.iter().map(|name| &**name).find(unknown) {
-        let cause = format!("the file requires the extension {name}, which meshbuf lacks");
-        return Err(Error::unsupported(cause));
+    file.check_size(binary_size(&root), job)?;
+    extensions::check(&root, job)?;
+    Ok(root)
+}
+
+/// How many bytes the document takes from a GLB file's binary chunk.
+fn binary_size(root: &Root) -> usize {
+    let Some(buffer) = root.buffers.first().filter(|buffer| buffer.get("uri").is_none()) else {
+        return 0;
+    };
+    buffer.field::<Whole>("byteLength").ok().flatten().map_or(usize::MAX, |size| size.0)
+}
+
+/// Call it last, since some parts of a document are only parsed when they are needed.
+pub(super) fn warn_of_lapses(lapses: &Lapses, job: &mut Job) {
+    for (is_found, cause) in [
+        (&lapses.has_nulls, "the document has nulls, which count as missing values"),
+        (&lapses.has_minus_one, "the document has indices of -1, which count as missing"),
+        (&lapses.has_bad_escapes, "some strings have bad escapes, and are taken as written"),
+    ] {
+        if is_found.get() {
+            job.warn(WarningKind::Repaired, Place::Whole, cause);
+        }
     }
-    for name in root.extensions_used.iter().map(|name| &**name).filter(unknown) {
-        job.warn(
-            WarningKind::UnknownFeature,
-            Place::Whole,
-            format!("the extension {name} is ignored"),
-        );
-    }
-    Ok((root, binary))
 }
 
 /// Some exporters write the version as a number.
@@ -62,16 +61,9 @@ fn version_text(version: Raw) -> String {
     version.parse::<Text>().as_deref().unwrap_or(version.0).to_owned()
 }
 
-fn check_version(version: &str) -> Result<()> {
-    match version.split('.').next() {
-        Some("2") => Ok(()),
-        Some("") => Err(Error::malformed("the glTF document does not state its version")),
-        _ => Err(Error::unsupported(format!("this is glTF {version}; version 2 is read"))),
-    }
-}
-
 /// Tells a fault in a document from another version, or from JSON of another kind.
-fn explain(fault: Error, at: usize, text: &str, file: &[u8]) -> Error {
+fn explain(fault: Error, at: usize, file: &Container) -> Error {
+    let text = &*file.json;
     if fault.kind() != ErrorKind::Malformed {
         return fault;
     }
@@ -81,8 +73,8 @@ fn explain(fault: Error, at: usize, text: &str, file: &[u8]) -> Error {
         return refusal;
     }
     let fault = fault.within("the glTF document is invalid");
-    if file.starts_with(b"glTF") {
-        return fault.at_byte(text.as_ptr().addr() - file.as_ptr().addr() + at);
+    if let Some(start) = file.json_offset {
+        return fault.at_byte(start + at);
     }
     let before = &text.as_bytes()[..at];
     let line_start = memchr::memrchr(b'\n', before).map_or(0, |end| end + 1);
@@ -102,31 +94,13 @@ fn check_kind(document: &Object) -> Result<()> {
     }
 }
 
-fn chunks(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
-    let span = |at: usize, size: usize| {
-        let end = at.saturating_add(size);
-        let cut = || {
-            Error::malformed(format!("the file is cut: it has {} bytes of {end}", file.len()))
-                .at_byte(file.len())
-        };
-        file.get(at..end).ok_or_else(cut)
-    };
-    let word = |at| span(at, 4).map(|bytes| LittleEndian::read_u32(bytes) as usize);
-    check_version(&word(4)?.to_string()).map_err(|error| error.at_byte(4))?;
-    let (size, mut at, mut found) = (span(0, word(8)?)?.len(), 12, Vec::new());
-    while at + 8 <= size {
-        found.push((span(at + 4, 4)?, span(at + 8, word(at)?)?));
-        at += 8 + word(at)?;
-    }
-    let chunk = |kind: &[u8]| found.iter().find(|it| it.0 == kind).map(|it| it.1);
-    let text =
-        chunk(b"JSON").ok_or_else(|| Error::malformed("the file has no JSON chunk").at_byte(12))?;
-    Ok((text, chunk(b"BIN\0")))
-}
-
 /// A model can do without an optional part, so a fault in one is only a warning. A lack of memory
 /// stays an error.
-pub(super) fn unless_broken<T>(read: Result<T>, part: &str, job: &mut Job) -> Result<Option<T>> {
+pub(super) fn unless_broken<T>(
+    read: Result<T>,
+    part: impl Display,
+    job: &mut Job,
+) -> Result<Option<T>> {
     match read {
         Err(fault) if !matches!(fault.kind(), ErrorKind::OutOfMemory | ErrorKind::TooLarge) => {
             let cause = format!("{part} is left out: {}", fault.cause());

@@ -31,7 +31,7 @@ pub(super) fn read(
     };
     match extras {
         Ok(extras) => Ok(Some(extras)),
-        broken => unless_broken(broken, &format!("a part of {}", part()), job),
+        broken => unless_broken(broken, format!("a part of {}", part()), job),
     }
 }
 

@@ -3,6 +3,7 @@
 use super::data::Data;
 use super::document::unless_broken;
 use super::json::{Object, Whole};
+use super::schema::{BASIS, Root, WEBP};
 use super::uri;
 use crate::base::error::{Error, Place, Result};
 use crate::base::memory::{self, Temporary};
@@ -54,7 +55,7 @@ impl<'a> Images<'a> {
         let Some(index) = info.field("index")? else { return Ok(None) };
         let texture = root.textures.item(index, "textures")?;
         let in_texture = |error: Error| error.within(format!("textures[{index}]"));
-        let Some(source) = image_of(texture, job).map_err(in_texture)? else {
+        let Some(source) = image_of(root, texture, job).map_err(in_texture)? else {
             let cause = "a texture has no image in a format that meshbuf reads";
             job.warn(WarningKind::MissingTexture, Place::Whole, cause);
             return Ok(None);
@@ -87,13 +88,13 @@ impl<'a> Images<'a> {
     fn find(&self, image: &Object, index: Whole, job: &Job) -> Result<Found> {
         let bytes = match (image.text("uri")?, image.field("bufferView")?) {
             (Some(uri), _) if !uri.starts_with("data:") => {
-                return Ok(Found { path: uri::to_path(&uri), origin: Origin::Path });
+                return Ok(Found { path: uri::to_path(&uri), origin: Origin::Uri((*uri).into()) });
             }
             _ if job.options.textures == TextureMode::Skip => Bytes::new(),
             (Some(uri), _) => {
                 Bytes::from_owner(uri::inline_bytes(&uri).transpose()?.unwrap_or_default())
             }
-            (None, Some(view)) => self.view_bytes(self.data.view(view)?.0, job)?,
+            (None, Some(view)) => self.view_bytes(self.data.buffers.view(view)?.0, job)?,
             (None, None) => return Err(Error::malformed("it has neither a URI nor a view")),
         };
         let name = match image.text("name")? {
@@ -115,10 +116,26 @@ impl<'a> Images<'a> {
     }
 }
 
-fn image_of(texture: &Object, job: &mut Job) -> Result<Option<Whole>> {
-    const BLOCKS: &str = "MSFT_texture_dds";
-    let blocks = texture.extension(BLOCKS).and_then(|own| own.unwrap_or_default().field("source"));
-    Ok(unless_broken(blocks, BLOCKS, job)?.flatten().or(texture.field("source")?))
+/// Of a texture's images, blocks that need no decoding come first. Basis and WebP are lossy, so
+/// they give way to a plain image unless the file requires them.
+fn image_of(root: &Root, texture: &Object, job: &mut Job) -> Result<Option<Whole>> {
+    let mut source_in = |name| {
+        let source =
+            texture.extension(name).and_then(|own| own.unwrap_or_default().field("source"));
+        unless_broken(source, name, job).map(Option::flatten)
+    };
+    if let Some(blocks) = source_in("MSFT_texture_dds")? {
+        return Ok(Some(blocks));
+    }
+    let plain = texture.field("source")?;
+    for name in [BASIS, WEBP] {
+        if (plain.is_none() || root.requires(name))
+            && let Some(source) = source_in(name)?
+        {
+            return Ok(Some(source));
+        }
+    }
+    Ok(plain)
 }
 
 fn apply_sampler(sampler: &Object, texture: &mut Texture) -> Result<()> {

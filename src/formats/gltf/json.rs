@@ -1,6 +1,6 @@
 //! JSON values that borrow from the text, and whose memory is counted.
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Lapses};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Temporary};
 use std::borrow::Cow;
@@ -15,12 +15,25 @@ pub(super) trait FromJson<'a>: Sized {
     fn absent() -> Option<Self> {
         None
     }
+
+    /// What stands for a null in a list, so that the other items keep their places. With `None`, the
+    /// null is dropped.
+    fn blank() -> Option<Self> {
+        Self::absent()
+    }
+
+    /// Passes a value that stands for none, if that is next.
+    #[inline(always)]
+    fn take_absent(from: &mut Cursor<'a>) -> bool {
+        from.take_null()
+    }
 }
 
 /// Declares structs that are read from objects. Each field is followed by its name there, and other
 /// names are skipped.
 macro_rules! records {
     ($($record:ident $(<$own:lifetime>)? { $($(#[$note:meta])* $field:ident: $kind:ty = $name:literal,)+ })+) => {$(
+        #[derive(Default)]
         pub(super) struct $record $(<$own>)? {
             $($(#[$note])* pub(super) $field: $kind,)+
         }
@@ -38,6 +51,10 @@ macro_rules! records {
                 })?;
                 Ok(Self { $($field: $field.or_else(<$kind>::absent).ok_or_else(|| missing($name))?,)+ })
             }
+
+            fn blank() -> Option<Self> {
+                Some(Self::default())
+            }
         }
     )+};
 }
@@ -52,7 +69,12 @@ pub(super) fn missing(name: &str) -> Error {
 impl<'a, T: FromJson<'a>> FromJson<'a> for Option<T> {
     #[inline(always)]
     fn read(from: &mut Cursor<'a>) -> Result<Self> {
-        if from.take_word("null") { Ok(None) } else { T::read(from).map(Some) }
+        if T::take_absent(from) { Ok(None) } else { T::read(from).map(Some) }
+    }
+
+    #[inline(always)]
+    fn take_absent(from: &mut Cursor<'a>) -> bool {
+        T::take_absent(from)
     }
 
     fn absent() -> Option<Self> {
@@ -77,7 +99,12 @@ impl FromJson<'_> for bool {
 
 impl FromJson<'_> for f32 {
     fn read(from: &mut Cursor) -> Result<Self> {
-        from.number().map(|value| value as f32)
+        // JavaScript writes null for a number that is not finite.
+        if from.take_null() { Ok(f32::NAN) } else { from.number().map(|value| value as f32) }
+    }
+
+    fn blank() -> Option<Self> {
+        Some(f32::NAN)
     }
 }
 
@@ -102,7 +129,11 @@ pub(super) struct Raw<'a>(pub(super) &'a str);
 
 impl<'a> Raw<'a> {
     pub(super) fn parse<T: FromJson<'a>>(self) -> Result<T> {
-        let mut cursor = Cursor::new(self.0);
+        self.parse_noting(None)
+    }
+
+    fn parse_noting<T: FromJson<'a>>(self, lapses: Option<&'a Lapses>) -> Result<T> {
+        let mut cursor = Cursor::new(self.0, lapses);
         let value = T::read(&mut cursor)?;
         cursor.expect_end().map(|()| value)
     }
@@ -123,6 +154,10 @@ impl<'a> FromJson<'a> for Text<'a> {
     fn read(from: &mut Cursor<'a>) -> Result<Self> {
         from.string().map(Self)
     }
+
+    fn blank() -> Option<Self> {
+        Some(Self::default())
+    }
 }
 
 impl Deref for Text<'_> {
@@ -133,7 +168,7 @@ impl Deref for Text<'_> {
     }
 }
 
-/// An index, a count or an offset.
+/// An index, a count or a code. Where it may be missing, -1 counts as that.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Whole(pub(super) usize);
 
@@ -147,6 +182,26 @@ impl FromJson<'_> for Whole {
     #[inline(always)]
     fn read(from: &mut Cursor) -> Result<Self> {
         from.whole_number().map(Self)
+    }
+
+    #[inline(always)]
+    fn take_absent(from: &mut Cursor) -> bool {
+        from.take_null() || from.take_minus_one()
+    }
+}
+
+/// An offset in bytes. One of -1 is a fault, since taking it for 0 would read the wrong data.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Offset(pub(super) usize);
+
+impl FromJson<'_> for Offset {
+    #[inline(always)]
+    fn read(from: &mut Cursor) -> Result<Self> {
+        from.whole_number().map(Self)
+    }
+
+    fn absent() -> Option<Self> {
+        Some(Self(0))
     }
 }
 
@@ -178,7 +233,12 @@ impl<T> List<T> {
 impl<'a, T: FromJson<'a>> FromJson<'a> for List<T> {
     fn read(from: &mut Cursor<'a>) -> Result<Self> {
         let mut list = Self::default();
-        from.list(|from| memory::push(&mut list.0, T::read(from)?))?;
+        from.list(|from| {
+            if T::take_absent(from) {
+                return memory::extend(&mut list.0, T::blank());
+            }
+            memory::push(&mut list.0, T::read(from)?)
+        })?;
         Ok(list)
     }
 
@@ -188,33 +248,40 @@ impl<'a, T: FromJson<'a>> FromJson<'a> for List<T> {
 }
 
 /// An object with any names. A value that is null counts as missing.
-pub(super) struct Map<'a, T>(Temporary<(Text<'a>, T)>);
+pub(super) struct Map<'a, T> {
+    entries: Temporary<(Text<'a>, T)>,
+    lapses: Option<&'a Lapses>,
+}
 
 impl<T> Default for Map<'_, T> {
     fn default() -> Self {
-        Self(Temporary::new())
+        Self { entries: Temporary::new(), lapses: None }
     }
 }
 
 impl<T> Map<'_, T> {
     /// Of two values with one name, the last counts.
     pub(super) fn get(&self, name: &str) -> Option<&T> {
-        self.0.iter().rev().find(|(own, _)| **own == *name).map(|(_, value)| value)
+        self.entries.iter().rev().find(|(own, _)| **own == *name).map(|(_, value)| value)
     }
 
     pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (&str, &T)> {
-        self.0.iter().map(|(name, value)| (&**name, value))
+        self.entries.iter().map(|(name, value)| (&**name, value))
     }
 }
 
 impl<'a, T: FromJson<'a>> FromJson<'a> for Map<'a, T> {
     fn read(from: &mut Cursor<'a>) -> Result<Self> {
-        let mut map = Self::default();
+        let mut map = Self { entries: Temporary::new(), lapses: from.lapses };
         from.object(|from, name| match Option::<T>::read(from)? {
-            Some(value) => memory::push(&mut map.0, (Text(name), value)),
+            Some(value) => memory::push(&mut map.entries, (Text(name), value)),
             None => Ok(()),
         })?;
         Ok(map)
+    }
+
+    fn absent() -> Option<Self> {
+        Some(Self::default())
     }
 }
 
@@ -230,7 +297,8 @@ impl<'a> Object<'a> {
 
     /// `None` if the field is missing or null, and an error if it has another type.
     pub(super) fn field<T: FromJson<'a>>(&self, name: &str) -> Result<Option<T>> {
-        self.get(name).map_or(Ok(None), |raw| raw.parse().map_err(|error| error.within(name)))
+        let Some(raw) = self.get(name) else { return Ok(None) };
+        raw.parse_noting(self.lapses).map_err(|error| error.within(name))
     }
 
     /// An object within this one. A missing one has no fields.

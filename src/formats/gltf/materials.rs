@@ -5,25 +5,14 @@ use super::document::unless_broken;
 use super::extras;
 use super::images::Images;
 use super::json::{Object, Whole};
-use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::error::{Place, Result, quoted};
 use crate::base::memory::{self, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::{FileData, Job};
+use crate::formats::mapping::{Lookup, Mapper, Mapping};
 use crate::formats::textures::Request;
-use crate::model::{AlphaMode, Channel, Material, TextureSlot};
-use glam::{Affine2, Vec2};
-
-/// How a material's meshes get their two sets of texture coordinates.
-#[derive(Clone, Copy)]
-pub(super) struct Mapping {
-    pub(super) sets: [usize; 2],
-    /// A transform with a rotation, which a texture cannot hold, goes into the first set.
-    pub(super) turn: Option<Affine2>,
-}
-
-impl Mapping {
-    pub(super) const PLAIN: Self = Self { sets: [0, 1], turn: None };
-}
+use crate::model::{AlphaMode, Channel, Material, Texture, TextureSlot};
+use glam::Affine2;
 
 pub(super) struct Materials {
     pub(super) materials: Vec<Material>,
@@ -41,13 +30,22 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
             let mut material = source.factors(job)?;
             let label = || format!("materials[{number}]");
             material.extras = extras::read(own.get("extras").copied(), label, job)?;
-            mappings.push(source.add_maps(&mut material, number, &mut images, job)?);
-            Ok(material)
+            let mapping = source.add_maps(&mut material, number, &mut images, job)?;
+            Ok((material, mapping))
         };
-        materials
-            .push(read().map_err(|error: Error| error.within(format!("materials[{number}]")))?);
+        let read = unless_broken(read(), format_args!("the look of materials[{number}]"), job)?;
+        let (material, mapping) = match read {
+            Some(read) => read,
+            None => (Material::named(name_of(own)?), Mapping::PLAIN),
+        };
+        materials.push(material);
+        mappings.push(mapping);
     }
     Ok(Materials { materials, mappings, requests: images.requests })
+}
+
+fn name_of(material: &Object) -> Result<String> {
+    memory::text(&material.text("name").ok().flatten().unwrap_or_default())
 }
 
 const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
@@ -61,37 +59,21 @@ struct Source<'a> {
     glossy: Option<Object<'a>>,
 }
 
-/// Where one map lies: its set of texture coordinates, and what is done to them.
-struct Lookup {
-    set: usize,
-    scale: Vec2,
-    offset: Vec2,
-    angle: f32,
+fn lookup_of(info: &Object, job: &mut Job) -> Result<Lookup> {
+    let set = info.field("texCoord")?.unwrap_or_default();
+    let transform = info.extension(TEXTURE_TRANSFORM).map(Option::unwrap_or_default);
+    let own = transform.and_then(|transform| transformed_lookup(set, &transform));
+    let plain = Lookup { set: set.0, transform: Affine2::IDENTITY };
+    Ok(unless_broken(own, TEXTURE_TRANSFORM, job)?.unwrap_or(plain))
 }
 
-impl Lookup {
-    fn new(info: &Object, job: &mut Job) -> Result<Self> {
-        let set = info.field("texCoord")?.unwrap_or_default();
-        let transform = info.extension(TEXTURE_TRANSFORM).map(Option::unwrap_or_default);
-        let own = transform.and_then(|transform| Self::transformed(set, &transform));
-        match unless_broken(own, TEXTURE_TRANSFORM, job)? {
-            Some(own) => Ok(own),
-            None => Self::transformed(set, &Object::default()),
-        }
-    }
-
-    fn transformed(set: Whole, transform: &Object) -> Result<Self> {
-        Ok(Self {
-            set: transform.field("texCoord")?.unwrap_or(set).0,
-            scale: transform.numbers("scale", 1.0)?.into(),
-            offset: transform.numbers("offset", 0.0)?.into(),
-            angle: transform.number("rotation", 0.0)?,
-        })
-    }
-
-    fn matrix(&self) -> Affine2 {
-        Affine2::from_scale_angle_translation(self.scale, -self.angle, self.offset)
-    }
+fn transformed_lookup(set: Whole, extension: &Object) -> Result<Lookup> {
+    let transform = Affine2::from_scale_angle_translation(
+        extension.numbers("scale", 1.0)?.into(),
+        -extension.number("rotation", 0.0)?,
+        extension.numbers("offset", 0.0)?.into(),
+    );
+    Ok(Lookup { set: extension.field("texCoord")?.unwrap_or(set).0, transform })
 }
 
 impl<'a> Source<'a> {
@@ -107,7 +89,11 @@ impl<'a> Source<'a> {
             "OPAQUE" => AlphaMode::Opaque,
             "MASK" => AlphaMode::Mask,
             "BLEND" => AlphaMode::Blend,
-            _ => return Err(Error::malformed("its alpha mode is unknown")),
+            other => {
+                let cause = format!("the alpha mode {} is unknown; OPAQUE is used", quoted(other));
+                job.warn(WarningKind::Repaired, Place::Whole, cause);
+                AlphaMode::Opaque
+            }
         };
         let mut number = |extension, name, usual| {
             let found = extensions.object(extension).and_then(|own| own.number(name, usual));
@@ -123,7 +109,7 @@ impl<'a> Source<'a> {
             double_sided: own.field("doubleSided")?.unwrap_or(false),
             unlit: extensions.get("KHR_materials_unlit").is_some(),
             refractive_index: number("KHR_materials_ior", "ior", 1.5)?,
-            ..Material::named(memory::text(&own.text("name")?.unwrap_or_default())?)
+            ..Material::named(name_of(own)?)
         };
         let ([red, green, blue, alpha], roughness) = match glossy {
             Some(glossy) => {
@@ -173,44 +159,20 @@ impl<'a> Source<'a> {
         images: &mut Images,
         job: &mut Job,
     ) -> Result<Mapping> {
-        let (mut sets, mut turn) = (Vec::new(), None);
+        let mut mapper = Mapper::default();
         for (slot, holder, field, channel) in self.maps(material.emissive != [0.0; 3]) {
-            let Some(info) = holder.field::<Object>(field)? else { continue };
-            let in_field = |error: Error| error.within(field);
-            let Some(mut texture) = images.texture(number, slot, &info, job).map_err(in_field)?
-            else {
-                continue;
+            let mut read = || {
+                let Some(info) = holder.field::<Object>(field)? else { return Ok(None) };
+                let lookup = lookup_of(&info, job)?;
+                let strength = info.number("scale", info.number("strength", 1.0)?)?;
+                let texture = images.texture(number, slot, &info, job)?;
+                Ok(texture.map(|texture| (Texture { strength, channel, ..texture }, lookup)))
             };
-            let lookup = Lookup::new(&info, job).map_err(in_field)?;
-            if sets.is_empty() && lookup.angle != 0.0 {
-                turn = Some(lookup.matrix());
+            let part = format_args!("the {field} of materials[{number}]");
+            if let Some((texture, lookup)) = unless_broken(read(), part, job)?.flatten() {
+                mapper.add(material, texture, lookup, job);
             }
-            if !sets.contains(&lookup.set) {
-                sets.push(lookup.set);
-            }
-            let is_kept = if lookup.set == sets[0] && turn.is_some() {
-                turn == Some(lookup.matrix())
-            } else {
-                (texture.scale, texture.offset) = (lookup.scale.into(), lookup.offset.into());
-                lookup.angle == 0.0 && sets.iter().take(2).any(|&set| set == lookup.set)
-            };
-            if !is_kept {
-                let cause = format!(
-                    "the {} map of material {} lies differently from its others, in a way that is not kept",
-                    slot.name(),
-                    quoted(&material.name)
-                );
-                job.warn(WarningKind::SkippedMaterial, Place::Whole, cause);
-            }
-            texture.channel = channel;
-            texture.texcoord = (lookup.set != sets[0]).into();
-            texture.strength = info
-                .number("strength", 1.0)
-                .and_then(|usual| info.number("scale", usual))
-                .map_err(in_field)?;
-            material.set_texture(texture);
         }
-        let first = sets.first().copied().unwrap_or(0);
-        Ok(Mapping { sets: [first, sets.get(1).copied().unwrap_or((first == 0).into())], turn })
+        Ok(mapper.finish())
     }
 }

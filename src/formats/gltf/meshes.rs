@@ -1,95 +1,36 @@
 //! Describes one primitive as a surface.
 
-use super::data::{Data, not_finite};
+use super::data::Data;
+use super::document::unless_broken;
 use super::json::Whole;
-use super::materials::Mapping;
-use super::schema::{self, Attributes};
+use super::schema;
 use super::sparse::Change;
-use crate::assemble::{Corners, InfluenceSet, Influences, Moved, SceneBuilder, Stream, Surface};
+use super::vertices::{Vertices, check_count};
+use crate::assemble::{Corners, Moved, SceneBuilder, Stream, Surface};
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
+use crate::formats::mapping::Mapping;
 use crate::formats::scenes;
 use crate::model::{Attribute, AttributeId, Offset, Primitive};
 use glam::Vec3;
-use std::ops::RangeInclusive;
 
-/// The accessors of one primitive, which all have an element for each vertex.
-struct Vertices<'d> {
-    data: &'d Data<'d>,
-    attributes: &'d Attributes<'d>,
-    count: usize,
-}
-
-fn check_count(found: usize, accessor: Whole, vertices: usize) -> Result<()> {
-    if found == vertices {
-        return Ok(());
-    }
-    Err(Error::malformed(format!(
-        "accessors[{accessor}] has {found} elements for {vertices} vertices"
-    )))
-}
-
-impl<'d> Vertices<'d> {
-    fn stream(
-        &self,
-        accessor: Option<&Whole>,
-        components: RangeInclusive<usize>,
-    ) -> Result<Option<Stream<'d>>> {
-        let Some(&accessor) = accessor else { return Ok(None) };
-        let stream = self.data.stream(accessor, components)?;
-        check_count(stream.count(), accessor, self.count).map(|()| Some(stream))
-    }
-
-    fn custom_stream(&self, accessor: Whole) -> Result<Stream<'d>> {
-        let stream = self.data.custom_stream(accessor)?;
-        check_count(stream.count(), accessor, self.count).map(|()| stream)
-    }
-
-    /// The accessor of an attribute with a number, such as `TEXCOORD_1`.
-    fn numbered(&self, prefix: &str, set: usize) -> Option<&'d Whole> {
-        let is_wanted =
-            |name: &str| name.strip_prefix(prefix).is_some_and(|own| own.parse() == Ok(set));
-        self.attributes
-            .entries()
-            .rev()
-            .find(|(name, _)| is_wanted(name))
-            .map(|(_, accessor)| accessor)
-    }
-
-    fn influences(&self) -> Result<Influences<'d>> {
-        let mut sets = Vec::new();
-        loop {
-            let joints = self.stream(self.numbered("JOINTS_", sets.len()), 4..=4)?;
-            let weights = self.stream(self.numbered("WEIGHTS_", sets.len()), 4..=4)?;
-            match joints.zip(weights) {
-                Some((joints, weights)) => sets.push(InfluenceSet { joints, weights }),
-                None if sets.is_empty() => return Ok(Influences::None),
-                None => return Ok(Influences::Sets(sets)),
-            }
-        }
-    }
-}
-
-/// `None` if the primitive has no positions. Its shapes are read once it has been repaired.
+/// The surface's shapes are read once it has been repaired.
 pub(super) fn describe<'d>(
     data: &'d Data,
     primitive: &'d schema::Primitive,
+    vertices: &Vertices<'d>,
     mapping: Mapping,
     is_skinned: bool,
     scene: &mut SceneBuilder,
     job: &mut Job,
-) -> Result<Option<Surface<'d>>> {
-    let attributes = &primitive.attributes;
-    let Some(&positions) = attributes.get("POSITION") else { return Ok(None) };
-    let positions = data.stream(positions, 3..=3)?;
-    let vertices = Vertices { data, attributes, count: positions.count() };
-    let corners = match primitive.indices {
-        Some(indices) => Corners::indexed(data.indices(indices)?),
-        None => Corners::in_order(vertices.count),
+) -> Result<Surface<'d>> {
+    let (kind, mut corners) = match (vertices.compressed_triangles(), primitive.indices) {
+        (Some(triangles), _) => (Primitive::Triangles, Corners::indexed(triangles)),
+        (None, Some(indices)) => as_list(primitive.mode, Corners::indexed(data.indices(indices)?))?,
+        (None, None) => as_list(primitive.mode, Corners::in_order(vertices.count()))?,
     };
-    let (kind, mut corners) = as_list(primitive.mode, corners)?;
     if let extra @ 1.. = corners.count() % kind.corners() {
         let total = corners.count();
         let cause =
@@ -98,30 +39,32 @@ pub(super) fn describe<'d>(
         corners.truncate(total - extra);
     }
 
-    let mut surface = Surface::new(kind, vertices.count, corners);
-    surface.add(AttributeId::POSITION, positions);
-    let normals = attributes.get("NORMAL");
-    for (id, accessor, components) in [
-        (AttributeId::NORMAL, normals, 3..=3),
-        // The specification has tangents ignored where there are no normals.
-        (AttributeId::TANGENT, normals.and(attributes.get("TANGENT")), 4..=4),
+    let mut surface = Surface::new(kind, vertices.count(), corners);
+    surface.add(AttributeId::POSITION, vertices.positions.clone());
+    for (id, attribute, components) in [
+        (AttributeId::NORMAL, vertices.named("NORMAL"), 3..=3),
+        (AttributeId::TANGENT, vertices.named("TANGENT"), 3..=4),
         (AttributeId::TEXCOORD, vertices.numbered("TEXCOORD_", mapping.sets[0]), 2..=2),
         (AttributeId::TEXCOORD1, vertices.numbered("TEXCOORD_", mapping.sets[1]), 2..=2),
         (AttributeId::COLOR, vertices.numbered("COLOR_", 0), 3..=4),
     ] {
-        if let Some(stream) = vertices.stream(accessor, components)? {
+        // The specification has tangents ignored where there are no normals.
+        if id == AttributeId::TANGENT && !surface.has(AttributeId::NORMAL) {
+            continue;
+        }
+        if let Some(stream) = vertices.stream(attribute, components, job)? {
             surface.add(id, stream);
         }
     }
     surface.texcoord_transform = mapping.turn;
     if is_skinned {
-        surface.influences = vertices.influences()?;
+        surface.influences = vertices.influences(job)?;
     }
-    for (name, accessor) in attributes.entries() {
+    for (name, &accessor) in primitive.attributes.entries() {
         let set =
             |prefix| name.strip_prefix(prefix).and_then(|set: &str| set.parse::<usize>().ok());
         let is_read = matches!(name, "POSITION" | "NORMAL")
-            || name == "TANGENT" && normals.is_some()
+            || name == "TANGENT" && surface.has(AttributeId::NORMAL)
             || set("TEXCOORD_").is_some_and(|set| mapping.sets.contains(&set))
             || set("COLOR_") == Some(0);
         let skin_set = set("JOINTS_").or(set("WEIGHTS_"));
@@ -135,29 +78,27 @@ pub(super) fn describe<'d>(
         } else {
             // One mesh's colours may have alpha where another's have none.
             let least = if set(Attribute::COLOR_SETS).is_some() { 4 } else { 1 };
-            let count = || Ok(vertices.custom_stream(*accessor)?.element().components.max(least));
-            if let Some(id) = scenes::further_attribute(name, count, scene, job) {
-                surface.add(id, vertices.custom_stream(*accessor)?);
+            let count =
+                || Ok(vertices.whole_stream((name, accessor), 1)?.element().components.max(least));
+            if let Some(id) = scenes::further_attribute(name, count, scene, job)
+                && let Some(stream) = vertices.stream(Some((name, accessor)), 1..=4, job)?
+            {
+                surface.add(id, stream);
             }
         }
     }
-    Ok(Some(surface))
+    Ok(surface)
 }
 
 /// Reads each morph target, for the vertices that the surface has kept.
 pub(super) fn read_shapes(
     data: &Data,
     primitive: &schema::Primitive,
+    vertex_count: usize,
     surface: &mut Surface,
     job: &mut Job,
 ) -> Result<()> {
-    let (Some(targets), Some(positions)) =
-        (&primitive.targets, primitive.attributes.get("POSITION"))
-    else {
-        return Ok(());
-    };
-    let vertex_count = data.root.accessors[positions.0].count.0;
-    for target in targets.iter() {
+    for target in primitive.targets.as_deref().unwrap_or_default() {
         for (name, _) in
             target.entries().filter(|(name, _)| !matches!(*name, "POSITION" | "NORMAL"))
         {
@@ -165,15 +106,20 @@ pub(super) fn read_shapes(
             job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
         }
         let picks = surface.picks();
-        let offsets = |name| -> Result<Temporary<Change>> {
+        let mut offsets = |name| -> Result<Temporary<Change>> {
             let Some(&accessor) = target.get(name) else { return Ok(Temporary::new()) };
-            let values = data.values(accessor, 3)?;
-            check_count(values.base.count(), accessor, vertex_count)?;
-            let offsets = values.non_zero(&picks)?;
-            match offsets.iter().find(|offset| !offset.value.is_finite()) {
-                Some(broken) => Err(not_finite(picks.get(broken.place), accessor)),
-                None => Ok(offsets),
+            let read = data.values(accessor, 3).and_then(|values| {
+                check_count(values.base.count(), accessor, vertex_count)?;
+                values.non_zero(&picks)
+            });
+            let part = format_args!("what a morph target does to {name}");
+            let mut offsets = unless_broken(read, part, job)?.unwrap_or_default();
+            if offsets.iter().any(|offset| !offset.value.is_finite()) {
+                offsets.retain(|offset| offset.value.is_finite());
+                let cause = format!("offsets in accessors[{accessor}] are not finite and became 0");
+                job.warn(WarningKind::Repaired, Place::Whole, cause);
             }
+            Ok(offsets)
         };
         let shape = merged(&offsets("POSITION")?, &offsets("NORMAL")?)?;
         memory::push(&mut surface.shapes, shape)?;

@@ -1,16 +1,15 @@
-//! The tree of nodes, and skins.
+//! The tree of nodes.
 
-use super::data::Data;
 use super::extras;
 use super::json::{List, Object, Whole};
 use super::schema::{self, ATTACHMENT_MARK, Root, VISIBILITY};
-use crate::assemble::{Role, SkinJoint, SourceNode};
+use crate::assemble::{Role, SourceNode};
 use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::{Scene, Transform, Trs, Visibility, node_label};
-use glam::{Affine3A, Mat4, Vec3A};
+use glam::{Mat4, Vec3A};
 use std::collections::HashSet;
 
 /// The file's nodes in the order of a walk through their tree, which is the scene's order.
@@ -108,8 +107,15 @@ impl<'a> Tree<'a> {
         let mut nodes = Temporary::from(memory::with_room(self.order.len())?);
         for &source in self.order.iter() {
             let node = &self.nodes[source];
-            let (rest, matrix) =
-                transform(node).map_err(|error| error.within(label(&self.nodes, source)))?;
+            let mut warn_of_numbers = || {
+                let cause = format!(
+                    "in the transform of {}, numbers that are not finite count as missing",
+                    label(&self.nodes, source)
+                );
+                job.warn(WarningKind::Repaired, Place::Whole, cause);
+            };
+            let (rest, matrix) = transform(node, &mut warn_of_numbers)
+                .map_err(|error| error.within(label(&self.nodes, source)))?;
             let role = if !self.is_shown[source] || node.mesh.is_some() {
                 Role::Structure
             } else if Object::of_any(node.extras).field(ATTACHMENT_MARK) == Ok(Some(true)) {
@@ -167,35 +173,6 @@ impl<'a> Tree<'a> {
             warn(format!("no node carries cameras[{camera}], so it is left out"));
         }
     }
-
-    pub(super) fn read_skin(&self, data: &Data, skin: &Object) -> Result<Temporary<SkinJoint>> {
-        let nodes: List<Whole> =
-            skin.field("joints")?.ok_or_else(|| Error::malformed("it has no joints"))?;
-        let columns = skin
-            .field("inverseBindMatrices")?
-            .map(|index| data.matrix_columns(index))
-            .transpose()?;
-        if let Some([first, ..]) = columns.as_ref().filter(|[first, ..]| first.len() < nodes.len())
-        {
-            let (count, found) = (nodes.len(), first.len());
-            return Err(Error::malformed(format!(
-                "{count} joints have {found} inverse bind matrices"
-            )));
-        }
-        let mut joints = Temporary::from(memory::with_room(nodes.len())?);
-        for (at, &node) in nodes.iter().enumerate() {
-            self.nodes.item(node, "nodes")?;
-            let matrix = match &columns {
-                Some([x, y, z, w]) => Mat4::from_cols(x[at], y[at], z[at], w[at]),
-                None => Mat4::IDENTITY,
-            };
-            joints.push(SkinJoint {
-                node: self.numbers[node.0],
-                inverse_bind: Affine3A::from_mat4(matrix).into(),
-            });
-        }
-        Ok(joints)
-    }
 }
 
 fn find_parents(nodes: &Nodes) -> Result<Temporary<Option<usize>>> {
@@ -235,22 +212,35 @@ fn shown_roots(nodes: &Nodes, scene: Option<&Object>) -> Result<Temporary<bool>>
     Ok(is_shown)
 }
 
+/// The finite numbers of a list, with those of `usual` in place of the others.
+fn finite_or<const N: usize>(numbers: [f32; N], usual: [f32; N]) -> [f32; N] {
+    std::array::from_fn(|at| if numbers[at].is_finite() { numbers[at] } else { usual[at] })
+}
+
 /// A node's transform in parts, and as a matrix with any shear.
-fn transform(node: &schema::Node) -> Result<(Trs, Mat4)> {
-    let parts = Transform {
+fn transform(node: &schema::Node, warn_of_numbers: &mut dyn FnMut()) -> Result<(Trs, Mat4)> {
+    const NO_ROTATION: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+    let mut parts = Transform {
         translation: node.translation.unwrap_or_default(),
-        rotation: node.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]),
+        rotation: node.rotation.unwrap_or(NO_ROTATION),
         scale: node.scale.unwrap_or([1.0; 3]),
     };
-    let matrix = match node.matrix.as_deref() {
-        None => Mat4::IDENTITY,
+    let mut matrix = match node.matrix.as_deref() {
+        None | Some([]) => Mat4::IDENTITY,
         Some(values) if values.len() == 16 => Mat4::from_cols_slice(values),
         Some(values) => {
             return Err(Error::malformed(format!("its matrix has {} numbers", values.len())));
         }
     };
     if !parts.is_finite() || !matrix.is_finite() {
-        return Err(Error::malformed("its transform is not finite"));
+        warn_of_numbers();
+        parts = Transform {
+            translation: finite_or(parts.translation, [0.0; 3]),
+            rotation: finite_or(parts.rotation, NO_ROTATION),
+            scale: finite_or(parts.scale, [1.0; 3]),
+        };
+        let numbers = finite_or(matrix.to_cols_array(), Mat4::IDENTITY.to_cols_array());
+        matrix = Mat4::from_cols_array(&numbers);
     }
     if matrix == Mat4::IDENTITY {
         let rest = Trs::from(parts);

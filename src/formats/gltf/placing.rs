@@ -1,16 +1,18 @@
 //! Puts a node's mesh into the scene, once or as the instances of `EXT_mesh_gpu_instancing`.
 
 use super::data::Data;
+use super::document::unless_broken;
 use super::json::{List, Map, Object, Text, Whole};
-use super::materials::Mapping;
 use super::nodes::{self, Tree};
 use super::schema::{self, TARGET_NAMES};
+use super::vertices::Vertices;
 use super::{extras, meshes};
 use crate::assemble::{Marks, Placement, SceneBuilder, SourceMesh, SourceNode};
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
+use crate::formats::mapping::Mapping;
 use crate::formats::scenes;
 use crate::model::{MorphTarget, Property, Trs};
 use std::collections::HashMap;
@@ -55,7 +57,8 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         if let Some(skin) = node.skin {
             root.skins.item(skin, "skins").map_err(in_node)?;
         }
-        let key = (index.0, node.skin.is_some());
+        let skin = node.skin.map(|skin| skin.0).filter(|&skin| !scene.skins[skin].is_empty());
+        let key = (index.0, skin.is_some());
         let known = match self.known.get(&key) {
             Some(known) => known.clone(),
             None => {
@@ -80,7 +83,7 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         for holder in holders.unwrap_or(number..number + 1) {
             for mesh in known.meshes.clone() {
                 let has_weights = !scene.surfaces[scene.meshes[mesh].surface].influences.is_none();
-                let skin = node.skin.filter(|_| has_weights).map(|skin| skin.0);
+                let skin = skin.filter(|_| has_weights);
                 scene.place(Placement {
                     mesh,
                     node: holder,
@@ -168,7 +171,10 @@ impl<'d, 'm> MeshReader<'d, 'm> {
             let own = SourceMesh {
                 surface: scene.surfaces.len() - 1,
                 name: mesh.name.as_deref().map(memory::text).transpose()?,
-                material: primitive.material.map(|material| material.0),
+                material: primitive
+                    .material
+                    .map(|material| material.0)
+                    .filter(|&material| material < self.mappings.len()),
                 extras: shared_extras.clone().or(own_extras),
                 offset: None,
             };
@@ -195,17 +201,18 @@ impl<'d, 'm> MeshReader<'d, 'm> {
     ) -> Result<bool> {
         let (data, mut mapping) = (self.data, Mapping::PLAIN);
         if let Some(material) = primitive.material {
-            data.root.materials.item(material, "materials")?;
-            mapping = self.mappings[material.0];
+            let found = data.root.materials.item(material, "materials");
+            if unless_broken(found, "a mesh's material", job)?.is_some() {
+                mapping = self.mappings[material.0];
+            }
         }
-        let Some(mut surface) = meshes::describe(data, primitive, mapping, is_skinned, scene, job)?
-        else {
-            return Ok(false);
-        };
+        let Some(vertices) = Vertices::new(data, primitive)? else { return Ok(false) };
+        let mut surface =
+            meshes::describe(data, primitive, &vertices, mapping, is_skinned, scene, job)?;
         scene.expect(&surface)?;
         let name = mesh.name.as_deref().unwrap_or_default();
         scenes::repair(&mut surface, name, &mut self.marks, job)?;
-        meshes::read_shapes(data, primitive, &mut surface, job)?;
+        meshes::read_shapes(data, primitive, vertices.count(), &mut surface, job)?;
         memory::push(&mut scene.surfaces, surface).map(|()| true)
     }
 

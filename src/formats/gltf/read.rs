@@ -1,27 +1,32 @@
 //! Reads a document into a scene, and that into a model.
 
 use super::cameras::Definitions;
+use super::container::Container;
+use super::cursor::Lapses;
 use super::data::Data;
 use super::json::List;
-use super::materials::Mapping;
 use super::nodes::{self, Tree};
 use super::placing::MeshReader;
 use super::schema::{ASSET_EXTRAS, DOCUMENT_EXTRAS, Node, Root};
-use super::{clips, document, extras, materials};
+use super::{clips, document, extras, materials, skins};
 use crate::assemble::SceneBuilder;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Temporary};
 use crate::formats::job::{FileData, Job};
+use crate::formats::mapping::Mapping;
 use crate::formats::{scenes, textures};
 use crate::model::{Format, Model};
 
 pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
-    let (mut root, binary) = document::parse(file.bytes, job)?;
+    let (container, lapses) = (Container::open(file.bytes, job)?, Lapses::default());
+    let mut root = document::parse(&container, &lapses, job)?;
     // A level's nodes take much memory, so they go as soon as they have been read.
     let file_nodes = std::mem::take(&mut root.nodes);
-    let data = Data::load(&root, binary, job)?;
+    let data = Data::load(&root, container.binary, job)?;
     let look = materials::read(&data, file, job)?;
     let scene = read_scene(&data, file_nodes, &look.mappings, job)?;
+    data.buffers.check_presence()?;
+    document::warn_of_lapses(&lapses, job);
     extras::warn_of_others(&root, job);
 
     let mut model = scenes::finish(scene, Format::Gltf, job)?;
@@ -42,13 +47,7 @@ fn read_scene<'d>(
     scene.scene.is_kept = job.options.keep_scene;
     let tree = Tree::walk(file_nodes, nodes::choose_scene(root, &mut scene.scene, job)?)?;
     scene.nodes = tree.read_nodes(job)?;
-    for (number, skin) in root.skins.iter().enumerate() {
-        let joints = tree.read_skin(data, skin);
-        memory::push(
-            &mut scene.skins,
-            joints.map_err(|error| error.within(format!("skins[{number}]")))?,
-        )?;
-    }
+    scene.skins = skins::read(data, &tree, &scene.nodes, job)?;
 
     let (mut meshes, carried) = (MeshReader::new(data, mappings), Definitions::new(root, job)?);
     let mut targets = Temporary::from(memory::filled(0..0, tree.nodes.len())?);
@@ -67,11 +66,7 @@ fn read_scene<'d>(
     let fixed_nodes = (!scene.scene.is_kept).then_some(&mut scene.nodes[..]);
     let mut clips = clips::Reader::new(data, &tree, &targets, fixed_nodes)?;
     for (number, animation) in root.animations.iter().enumerate() {
-        let clip = clips.read(animation, job);
-        memory::push(
-            &mut scene.clips,
-            clip.map_err(|error| error.within(format!("animations[{number}]")))?,
-        )?;
+        memory::push(&mut scene.clips, clips.read(number, animation, job)?)?;
     }
     Ok(scene)
 }
@@ -79,7 +74,8 @@ fn read_scene<'d>(
 fn metadata(root: &Root, job: &mut Job) -> Result<Vec<(String, String)>> {
     let mut notes = Vec::new();
     for key in ["copyright", "generator"] {
-        if let Some(value) = root.asset.text(key).map_err(|error| error.within("asset"))? {
+        let value = document::unless_broken(root.asset.text(key), "a part of the asset", job)?;
+        if let Some(value) = value.flatten() {
             notes.push((key.into(), memory::text(&value)?));
         }
     }

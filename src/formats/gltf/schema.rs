@@ -4,7 +4,7 @@
 //! readers ask for each field. Whatever is not named here is skipped.
 
 use super::cursor::Cursor;
-use super::json::{FromJson, List, Map, Object, Raw, Text, Whole, missing, records};
+use super::json::{FromJson, List, Map, Object, Offset, Raw, Text, Whole, missing, records};
 use crate::base::error::Result;
 
 records! {
@@ -23,7 +23,7 @@ records! {
         samplers: List<Object<'a>> = "samplers",
         images: List<Object<'a>> = "images",
         accessors: List<Accessor<'a>> = "accessors",
-        buffer_views: List<BufferView> = "bufferViews",
+        buffer_views: List<BufferView<'a>> = "bufferViews",
         buffers: List<Object<'a>> = "buffers",
         cameras: Option<Raw<'a>> = "cameras",
         extensions: Option<Raw<'a>> = "extensions",
@@ -58,12 +58,13 @@ records! {
         material: Option<Whole> = "material",
         mode: Option<Whole> = "mode",
         targets: Option<List<Attributes<'a>>> = "targets",
+        extensions: Option<Raw<'a>> = "extensions",
         extras: Option<Raw<'a>> = "extras",
     }
 
     Animation<'a> {
         name: Option<Text<'a>> = "name",
-        channels: List<Option<Channel<'a>>> = "channels",
+        channels: List<Channel<'a>> = "channels",
         samplers: List<Sampler<'a>> = "samplers",
         extras: Option<Raw<'a>> = "extras",
     }
@@ -80,14 +81,14 @@ records! {
     }
 
     Sampler<'a> {
-        input: Whole = "input",
-        output: Whole = "output",
+        input: Option<Whole> = "input",
+        output: Option<Whole> = "output",
         interpolation: Option<Text<'a>> = "interpolation",
     }
 
     Accessor<'a> {
         buffer_view: Option<Whole> = "bufferView",
-        byte_offset: Option<Whole> = "byteOffset",
+        byte_offset: Offset = "byteOffset",
         component_type: Whole = "componentType",
         normalized: bool = "normalized",
         count: Whole = "count",
@@ -95,11 +96,28 @@ records! {
         sparse: Option<Raw<'a>> = "sparse",
     }
 
-    BufferView {
+    BufferView<'a> {
         buffer: Whole = "buffer",
-        byte_offset: Option<Whole> = "byteOffset",
+        byte_offset: Offset = "byteOffset",
         byte_length: Whole = "byteLength",
         byte_stride: Option<Whole> = "byteStride",
+        extensions: Option<Raw<'a>> = "extensions",
+    }
+
+    MeshoptView<'a> {
+        buffer: Whole = "buffer",
+        byte_offset: Offset = "byteOffset",
+        byte_length: Whole = "byteLength",
+        byte_stride: Whole = "byteStride",
+        count: Whole = "count",
+        mode: Text<'a> = "mode",
+        filter: Option<Text<'a>> = "filter",
+    }
+
+    DracoPrimitive<'a> {
+        buffer_view: Whole = "bufferView",
+        /// The number that each attribute has within the compressed data.
+        attributes: Attributes<'a> = "attributes",
     }
 }
 
@@ -118,3 +136,7 @@ pub(super) const DOCUMENT_EXTRAS: &str = "extras";
 
 pub(super) const LIGHTS: &str = "KHR_lights_punctual";
 pub(super) const VISIBILITY: &str = "KHR_node_visibility";
+pub(super) const BASIS: &str = "KHR_texture_basisu";
+pub(super) const WEBP: &str = "EXT_texture_webp";
+pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
+pub(super) const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];

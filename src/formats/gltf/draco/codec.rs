@@ -1,0 +1,89 @@
+//! Turns Draco data into streams, within the load's limits.
+
+use super::{Geometry, Stated};
+use crate::assemble::{ArrayType, Element, Stream};
+use crate::base::error::{Error, Result};
+use crate::base::limits::{self, Resource};
+use crate::base::memory::{self, Gather, Lease, Temporary};
+use draco_core::{
+    DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointAttribute, PointIndex,
+};
+
+/// About what the decoder holds for each value of an attribute, and for each triangle.
+const WORKING_BYTES_PER_VALUE: usize = 40;
+const WORKING_BYTES_PER_TRIANGLE: usize = 64;
+
+/// Four doubles.
+const LARGEST_VALUE: u64 = 32;
+
+/// Encoders split vertices, and not all exporters then correct their accessors.
+fn with_slack(stated: usize) -> u64 {
+    (stated as u64).saturating_mul(4).saturating_add(1024)
+}
+
+pub(super) fn decode(packed: &[u8], stated: Stated) -> Result<Geometry> {
+    let values = stated.vertices.saturating_mul(stated.attributes);
+    let _working_memory = Lease::new(
+        (values.saturating_mul(WORKING_BYTES_PER_VALUE))
+            .saturating_add(stated.triangles.saturating_mul(WORKING_BYTES_PER_TRIANGLE)),
+    )?;
+    let most = DecodeLimits::default()
+        .with_max_points(with_slack(stated.vertices))
+        .with_max_faces(with_slack(stated.triangles))
+        .with_max_decoded_bytes(with_slack(values).saturating_mul(LARGEST_VALUE));
+    let mut mesh = Mesh::new();
+    MeshDecoder::new()
+        .decode(&mut DecoderBuffer::new(packed).with_limits(most), &mut mesh)
+        .map_err(|fault| Error::malformed(format!("its Draco data is damaged: {fault}")))?;
+
+    let attributes = (0..mesh.num_attributes()).map(|number| {
+        let attribute = mesh.attribute(number);
+        (attribute.unique_id() as usize, values_of(attribute, mesh.num_points()))
+    });
+    Ok(Geometry { attributes: attributes.gather()?, indices: indices_of(&mesh)? })
+}
+
+fn indices_of(mesh: &Mesh) -> Result<Option<Stream<'static>>> {
+    if mesh.num_faces() == 0 {
+        return Ok(None);
+    }
+    let corners = mesh.faces().as_flattened();
+    limits::spend(Resource::UnpackedBytes, size_of_val(corners) as u64)?;
+    let indices = corners.iter().map(|point| point.0).gather_temporary()?;
+    Ok(Some(Stream::owning_indices(indices)))
+}
+
+fn element_of(attribute: &PointAttribute) -> Result<Element> {
+    let kind = match attribute.data_type() {
+        DataType::Int8 => ArrayType::I8,
+        DataType::Uint8 | DataType::Bool => ArrayType::U8,
+        DataType::Int16 => ArrayType::I16,
+        DataType::Uint16 => ArrayType::U16,
+        DataType::Int32 => ArrayType::I32,
+        DataType::Uint32 => ArrayType::U32,
+        DataType::Float32 => ArrayType::F32,
+        DataType::Float64 => ArrayType::F64,
+        other => return Err(Error::unsupported(format!("its Draco data has the type {other:?}"))),
+    };
+    match attribute.num_components() {
+        count @ 1..=4 => Ok(Element::new(kind, count.into(), attribute.normalized())),
+        count => Err(Error::unsupported(format!("its Draco data has {count} components"))),
+    }
+}
+
+/// Draco stores each distinct value once. The stream has a value for every vertex.
+fn values_of(attribute: &PointAttribute, vertices: usize) -> Result<Stream<'static>> {
+    let element = element_of(attribute)?;
+    let (size, stride) = (element.bytes(), attribute.byte_stride() as usize);
+    limits::spend(Resource::UnpackedBytes, vertices.saturating_mul(size) as u64)?;
+    let mut values = Temporary::from(memory::zeroed(vertices.saturating_mul(size))?);
+    let distinct = attribute.buffer().data();
+    for (vertex, to) in values.chunks_exact_mut(size).enumerate() {
+        let number = attribute.mapped_index(PointIndex(vertex as u32)).0 as usize;
+        let value = distinct.get(number.saturating_mul(stride)..).and_then(|rest| rest.get(..size));
+        let lacking =
+            || Error::malformed(format!("its Draco data has no value for vertex {vertex}"));
+        to.copy_from_slice(value.ok_or_else(lacking)?);
+    }
+    Ok(Stream::owning_bytes(values, element).little_endian())
+}
