@@ -1,23 +1,38 @@
 //! Takes, which ufbx bakes into linear keys.
 
+use super::extrapolation::Extrapolated;
 use super::parse::{allocator, describe};
+use super::shape_keys::{Blend, PERCENT};
 use super::values::{quaternion, vector};
 use crate::assemble::Clip;
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather};
-use crate::base::order::sort_floats;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::model::{Curve, Curves, Driver, Interpolation, Moment, Property};
+use crate::model::{Curve, Curves, Driver, Interpolation, Property};
 use glam::Vec4;
+use std::collections::HashSet;
 
-/// The keys a second that stand in for curves which are not straight.
-const SAMPLE_RATE: f64 = 60.0;
+/// The fewest keys a second that stand in for curves which are not straight.
+const LEAST_SAMPLE_RATE: f64 = 60.0;
 
-/// A blend channel, whose shapes are morph targets from `first_target` on.
-pub(super) struct Blend<'a> {
-    pub(super) channel: &'a ufbx::BlendChannel,
-    pub(super) first_target: usize,
+/// The most keys that stand in for the stretch between two of the file's keys.
+const MOST_KEYS_BETWEEN: usize = 512;
+
+/// One take, and what ufbx has baked of it.
+struct Take<'a> {
+    file: &'a ufbx::Scene,
+    stack: &'a ufbx::AnimStack,
+    baked: &'a ufbx::BakedAnim,
+    extrapolated: Extrapolated<'a>,
+}
+
+/// A whole multiple of the frame rate, so that each frame is exactly what the artist saw.
+fn sample_rate(file: &ufbx::Scene) -> f64 {
+    match file.settings.frames_per_second {
+        fps @ 1.0..=240.0 => fps * (LEAST_SAMPLE_RATE / fps - 0.01).ceil(),
+        _ => LEAST_SAMPLE_RATE,
+    }
 }
 
 pub(super) fn read(
@@ -29,124 +44,124 @@ pub(super) fn read(
     let options = ufbx::BakeOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
-        resample_rate: SAMPLE_RATE,
+        resample_rate: sample_rate(file),
+        max_keyframe_segments: MOST_KEYS_BETWEEN,
         key_reduction_enabled: true,
         ..Default::default()
     };
     let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|error| describe(&error))?;
-    let name = stack.element.name.to_string();
-    // ufbx's own `trim_start_time` ignores a start before 0, and gets inherited scales wrong after 0.
-    let start = stack.anim.time_begin;
-    let linear = |keys: &[ufbx::BakedVec3]| {
-        let keys = keys.iter().map(|key| (key.time - start, vector(key.value).extend(0.0)));
-        curve(Interpolation::Linear, keys, &name)
-    };
+    let extrapolated = Extrapolated::new(file, &stack.anim, sample_rate(file));
+    let take = Take { file, stack, baked: &baked, extrapolated };
 
     let mut curves = Curves::new(1.0, 0.0);
     for node in &baked.nodes {
-        let turns =
-            node.rotation_keys.iter().map(|key| (key.time - start, quaternion(key.value).into()));
-        let all = [
-            linear(&node.translation_keys)?,
-            curve(Interpolation::Slerp, turns, &name)?,
-            linear(&node.scale_keys)?,
-        ];
-        let drivers = Property::ALL.into_iter().zip(all);
         let target = node.typed_id as usize;
-        memory::extend(
-            &mut curves.joints,
-            drivers.map(|(property, curve)| Driver { target, property, curve }),
-        )?;
+        let drivers = Property::ALL.into_iter().zip(take.curves_of(node)?);
+        let drivers = drivers.map(|(property, curve)| Driver { target, property, curve });
+        memory::extend(&mut curves.joints, drivers)?;
     }
     for blend in blends {
-        let own = baked
-            .elements
-            .binary_search_by_key(&blend.channel.element.element_id, |it| it.element_id);
-        let keys = own
-            .ok()
-            .and_then(|at| baked.elements[at].props.iter().find(|it| it.name == "DeformPercent"));
-        if let Some(percent) = keys.map(|it| linear(&it.keys)).transpose()? {
-            for (target, curve) in blend.weights(&percent) {
-                if !curve.is_sound() {
-                    return Err(Error::beyond_float_in_rig());
-                }
-                memory::count(&curve.values[..])?;
-                memory::push(&mut curves.weights, (target, curve))?;
+        let Some(percent) = take.curve_of(blend.driver())? else { continue };
+        for (target, curve) in blend.weights(&percent) {
+            if !curve.is_sound() {
+                return Err(Error::beyond_float_in_rig());
             }
+            memory::count(&curve.values[..])?;
+            memory::push(&mut curves.weights, (target, curve))?;
         }
     }
-    for property in baked.elements.iter().flat_map(|element| &element.props) {
-        let is_read = property.name == "DeformPercent" || property.name.starts_with("Lcl ");
-        if !is_read && !property.constant_value {
-            let cause =
-                format!("the animation of the property {} is left out", quoted(&property.name));
-            job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
-        }
-    }
+    take.warn_of_other_properties(blends, job);
     let last_key = curves.each_curve().map(|it| it.times[it.times.len() - 1]).fold(0.0, f32::max);
     curves.length = Some(baked.playback_duration as f32)
         .filter(|it| it.is_normal() && *it > 0.0)
         .unwrap_or(last_key);
-    Ok(Clip { name, curves, fps: file.settings.frames_per_second as f32, loops: false })
+    let (name, fps) = (stack.element.name.to_string(), file.settings.frames_per_second as f32);
+    Ok(Clip { name, curves, fps, loops: false })
 }
 
-/// A curve from keys that each have a time and a value. `clip` is for the error.
-fn curve(
-    interpolation: Interpolation,
-    keys: impl Iterator<Item = (f64, Vec4)> + Clone,
-    clip: &str,
-) -> Result<Curve> {
-    let values = keys.clone().map(|(_, value)| value).gather()?;
-    let curve = Curve { interpolation, times: keys.map(|(time, _)| time as f32).collect(), values };
-    if !curve.is_sound() {
-        return Err(Error::malformed(format!(
-            "animation {} has a key that is not finite",
-            quoted(clip)
-        )));
-    }
-    memory::count(&*curve.times).map(|()| curve)
-}
-
-impl Blend<'_> {
-    /// A channel goes through its shapes in turn, each of which is whole at its own percentage.
-    fn weights(&self, percent: &Curve) -> impl Iterator<Item = (usize, Curve)> {
-        let mut stops: Vec<_> = self
-            .channel
-            .keyframes
-            .iter()
-            .map(|it| 100.0 * it.target_weight as f32)
-            .zip((0..).map(Some))
-            .collect();
-        stops.insert(stops.partition_point(|stop| stop.0 < 0.0), (0.0, None));
-        let mut times = percent.times.to_vec();
-        for (span, ends) in percent.times.windows(2).zip(percent.values.windows(2)) {
-            let shares = stops[1..stops.len() - 1]
-                .iter()
-                .map(|stop| (stop.0 - ends[0].x) / (ends[1].x - ends[0].x));
-            times.extend(
-                shares
-                    .filter(|it| *it > 0.0 && *it < 1.0)
-                    .map(|it| span[0] + (span[1] - span[0]) * it),
-            );
-        }
-        sort_floats(&mut times);
-        let weight = move |shape, value: f32| {
-            let upper = stops.partition_point(|stop| stop.0 < value).clamp(1, stops.len() - 1);
-            let (from, to) = (stops[upper - 1], stops[upper]);
-            let share =
-                Some((value - from.0) / (to.0 - from.0)).filter(|it| it.is_finite()).unwrap_or(1.0);
-            [(from.1, 1.0 - share), (to.1, share)]
-                .into_iter()
-                .find(|it| it.0 == Some(shape))
-                .map_or(0.0, |it| it.1)
+impl Take<'_> {
+    /// The translation, rotation and scale of a node.
+    fn curves_of(&self, baked: &ufbx::BakedNode) -> Result<[Curve; 3]> {
+        let ufbx::BakedNode { translation_keys, rotation_keys, scale_keys, .. } = baked;
+        let times = translation_keys.iter().chain(scale_keys).map(|key| key.time);
+        let times = times.chain(rotation_keys.iter().map(|key| key.time));
+        let Some(times) = self.extrapolated.times(baked.element_id, times)? else {
+            return Ok([
+                self.linear(translation_keys.iter().map(|key| (key.time, key.value)))?,
+                self.turning(rotation_keys.iter().map(|key| (key.time, key.value)))?,
+                self.linear(scale_keys.iter().map(|key| (key.time, key.value)))?,
+            ]);
         };
-        let curves = (0..self.channel.keyframes.len()).map(move |shape| {
-            let values = times
-                .iter()
-                .map(|&time| Vec4::X * weight(shape, percent.sample(Moment::At(time)).x))
-                .collect();
-            Curve { interpolation: Interpolation::Linear, times: times[..].into(), values }
-        });
-        (self.first_target..).zip(curves)
+        let node = &self.file.nodes[baked.typed_id as usize];
+        let at = |&time: &f64| (time, node.evaluate_transform(&self.stack.anim, time));
+        let keys = times.iter().map(at).gather_temporary()?;
+        Ok([
+            self.linear(keys.iter().map(|&(time, own)| (time, own.translation)))?,
+            self.turning(keys.iter().map(|&(time, own)| (time, own.rotation)))?,
+            self.linear(keys.iter().map(|&(time, own)| (time, own.scale)))?,
+        ])
+    }
+
+    /// The value of an element's property, if the take animates that.
+    fn curve_of(&self, (element, name): (&ufbx::Element, &str)) -> Result<Option<Curve>> {
+        let all = &self.baked.elements;
+        let found = all.binary_search_by_key(&element.element_id, |own| own.element_id).ok();
+        let Some(baked) = found.and_then(|at| all[at].props.iter().find(|own| own.name == name))
+        else {
+            return Ok(None);
+        };
+        let times = baked.keys.iter().map(|key| key.time);
+        let Some(times) = self.extrapolated.times(element.element_id, times)? else {
+            return self.linear(baked.keys.iter().map(|key| (key.time, key.value))).map(Some);
+        };
+        let at = |&time: &f64| {
+            let x = ufbx::evaluate_prop(&self.stack.anim, element, name, time).value_vec4.x;
+            (time, ufbx::Vec3 { x, ..Default::default() })
+        };
+        self.linear(times.iter().map(at).gather_temporary()?.iter().copied()).map(Some)
+    }
+
+    fn linear(&self, keys: impl Iterator<Item = (f64, ufbx::Vec3)> + Clone) -> Result<Curve> {
+        self.curve(Interpolation::Linear, keys.map(|(time, own)| (time, vector(own).extend(0.0))))
+    }
+
+    fn turning(&self, keys: impl Iterator<Item = (f64, ufbx::Quat)> + Clone) -> Result<Curve> {
+        let keys = keys.map(|(time, own)| (time, Vec4::from_array(quaternion(own))));
+        self.curve(Interpolation::Slerp, keys)
+    }
+
+    /// A curve from keys that each have a time in the file and a value.
+    fn curve(
+        &self,
+        interpolation: Interpolation,
+        keys: impl Iterator<Item = (f64, Vec4)> + Clone,
+    ) -> Result<Curve> {
+        // ufbx's own `trim_start_time` ignores a start before 0, and gets inherited scales wrong after 0.
+        let times =
+            keys.clone().map(|(time, _)| (time - self.stack.anim.time_begin) as f32).collect();
+        let curve = Curve { interpolation, times, values: keys.map(|(_, value)| value).gather()? };
+        if !curve.is_sound() {
+            let name = quoted(&self.stack.element.name);
+            return Err(Error::malformed(format!("animation {name} has a key that is not finite")));
+        }
+        memory::count(&*curve.times).map(|()| curve)
+    }
+
+    fn warn_of_other_properties(&self, blends: &[Blend], job: &mut Job) {
+        let drivers = blends.iter().map(Blend::driver);
+        let drivers: HashSet<_> =
+            drivers.map(|(element, name)| (element.element_id, name)).collect();
+        for element in &self.baked.elements {
+            for ufbx::BakedProp { name, constant_value, .. } in &element.props {
+                let is_read = *name == PERCENT
+                    || name.starts_with("Lcl ")
+                    || drivers.contains(&(element.element_id, name));
+                if !is_read && !constant_value {
+                    let cause =
+                        format!("the animation of the property {} is left out", quoted(name));
+                    job.warn(WarningKind::SkippedAnimation, Place::Whole, cause);
+                }
+            }
+        }
     }
 }

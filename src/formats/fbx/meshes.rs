@@ -1,7 +1,8 @@
 //! Meshes, their skins and their blend shapes.
 
-use super::clips::Blend;
 use super::extras;
+use super::maps::MeshMapping;
+use super::shape_keys::Blend;
 use super::values::{matrix, vector};
 use super::weld::{Set, Welder};
 use crate::assemble::{
@@ -13,6 +14,7 @@ use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
+use crate::formats::mapping::Mapping;
 use crate::formats::scenes;
 use crate::model::{Attribute, AttributeId, Influence, MorphTarget, Offset, Primitive, Trs};
 use glam::{Mat4, Vec3};
@@ -34,10 +36,19 @@ struct MeshKey {
     offset_bits: Option<[u32; 16]>,
 }
 
+/// Nodes share the surfaces of a mesh if their materials map it alike.
+#[derive(PartialEq, Eq, Hash)]
+struct SurfacesKey {
+    mesh: u32,
+    /// For each of the node's materials: its number, unless its mapping is plain.
+    special_materials: Vec<Option<u32>>,
+}
+
 #[derive(Default)]
 pub(super) struct Reader<'a> {
+    mappings: &'a [MeshMapping<'a>],
     /// The groups of each mesh that has been read, which several nodes may show.
-    known: HashMap<u32, Vec<Group>>,
+    known: HashMap<SurfacesKey, Vec<Group>>,
     /// The numbers of the scene's meshes.
     source_meshes: HashMap<MeshKey, usize>,
     blends: Vec<Blend<'a>>,
@@ -53,6 +64,10 @@ fn channels_of(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
 }
 
 impl<'a> Reader<'a> {
+    pub(super) fn new(mappings: &'a [MeshMapping<'a>]) -> Self {
+        Self { mappings, ..Self::default() }
+    }
+
     /// The blend channels of all placed meshes.
     pub(super) fn into_blends(self) -> Vec<Blend<'a>> {
         self.blends
@@ -78,12 +93,13 @@ impl<'a> Reader<'a> {
         let skin = skin_of(mesh).map(|skin| add_skin(skin, holder, offset, scene)).transpose()?;
         let first_target = scene.targets.len();
         self.add_targets(mesh, name, scene)?;
-        if !self.known.contains_key(&mesh.element.typed_id) {
-            let groups = self.describe(mesh, name, scene, job)?;
+        let key = self.key_of(node, mesh);
+        if !self.known.contains_key(&key) {
+            let groups = self.describe(node, mesh, scene, job)?;
             self.known.try_reserve(1)?;
-            self.known.insert(mesh.element.typed_id, groups);
+            self.known.insert(self.key_of(node, mesh), groups);
         }
-        for &Group { surface, material } in &self.known[&mesh.element.typed_id] {
+        for &Group { surface, material } in &self.known[&key] {
             let material = node.materials.get(material).map(|own| own.element.typed_id as usize);
             let offset_bits = offset.map(|own| own.to_cols_array().map(f32::to_bits));
             let key = MeshKey { surface, material, offset_bits };
@@ -103,6 +119,21 @@ impl<'a> Reader<'a> {
             })?;
         }
         Ok(())
+    }
+
+    fn mapping(&self, material: &ufbx::Material, mesh: &ufbx::Mesh) -> Mapping {
+        self.mappings[material.element.typed_id as usize].on(mesh)
+    }
+
+    fn key_of(&self, node: &ufbx::Node, mesh: &ufbx::Mesh) -> SurfacesKey {
+        let number = |own: &ufbx::Material| {
+            (self.mapping(own, mesh) != Mapping::PLAIN).then_some(own.element.typed_id)
+        };
+        let mut special_materials: Vec<_> = (&node.materials).into_iter().map(number).collect();
+        while special_materials.last() == Some(&None) {
+            special_materials.pop();
+        }
+        SurfacesKey { mesh: mesh.element.typed_id, special_materials }
     }
 
     fn add_targets(
@@ -136,16 +167,18 @@ impl<'a> Reader<'a> {
 
     fn describe(
         &mut self,
+        node: &ufbx::Node,
         mesh: &ufbx::Mesh,
-        name: &str,
         scene: &mut SceneBuilder,
         job: &mut Job,
     ) -> Result<Vec<Group>> {
         let lists = skin_of(mesh).map(influences_by_point).transpose()?.map(Arc::new);
-        let further = further_sets(mesh, scene, job);
-        let (mut welder, mut groups) = (Welder::new(mesh, further)?, Vec::new());
+        let (mut welder, mut groups) = (Welder::new(mesh)?, Vec::new());
         let mut triangles = Temporary::from(memory::zeroed(3 * mesh.max_face_triangles)?);
-        for part in &mesh.material_parts {
+        for part in mesh.material_parts.iter().filter(|part| part.num_faces > 0) {
+            let material = node.materials.get(part.index as usize);
+            let mapping = material.map_or(Mapping::PLAIN, |material| self.mapping(material, mesh));
+            welder.choose(mapping.sets, further_sets(mesh, mapping.sets, scene, job));
             for (primitive, corners) in
                 Primitive::ALL.into_iter().zip(corners_of(mesh, part, &mut triangles)?)
             {
@@ -156,7 +189,8 @@ impl<'a> Reader<'a> {
                 drop(corners);
                 welder.flip_v(&mut welded);
                 let (mut surface, points) = welder.describe(welded, primitive);
-                scenes::repair(&mut surface, name, &mut self.marks, job)?;
+                surface.texcoord_transform = mapping.turn;
+                scenes::repair(&mut surface, &node.element.name, &mut self.marks, job)?;
                 add_shapes(mesh, &points, &mut surface)?;
                 if let Some(lists) = lists.clone() {
                     surface.influences = Influences::Lists { lists, lists_of_vertices: points };
@@ -175,6 +209,7 @@ impl<'a> Reader<'a> {
 /// The sets of texture coordinates and of colours beyond the standard ones, if they are wanted.
 fn further_sets<'a>(
     mesh: &'a ufbx::Mesh,
+    standard_sets: [usize; 2],
     scene: &mut SceneBuilder,
     job: &mut Job,
 ) -> Vec<(AttributeId, Set<'a>)> {
@@ -188,7 +223,8 @@ fn further_sets<'a>(
     let colors =
         mesh.color_sets.iter().map(|set| (Attribute::COLOR_SETS, Set::Colors(&set.vertex_color)));
     let mut kept = Vec::new();
-    for (number, (prefix, set)) in texcoords.enumerate().skip(2).chain(colors.enumerate().skip(1)) {
+    let texcoords = texcoords.enumerate().filter(|(number, _)| !standard_sets.contains(number));
+    for (number, (prefix, set)) in texcoords.chain(colors.enumerate().skip(1)) {
         if set.exists() {
             let name = format!("{prefix}{number}");
             let id = scenes::further_attribute(&name, || Ok(set.floats()), scene, job);
@@ -311,7 +347,7 @@ pub(super) fn read_like_obj2buf(
             memory::extend(&mut corners, triangle.map(|corner| index_begin + corner))?;
         }
     }
-    let mut welder = Welder::new(mesh, Vec::new())?;
+    let mut welder = Welder::new(mesh)?;
     let mut welded = welder.weld(&corners)?;
     if file.metadata.original_application.name.to_lowercase().contains("3ds max") {
         let turn = |vector: &mut [f32]| (vector[1], vector[2]) = (vector[2], -vector[1]);

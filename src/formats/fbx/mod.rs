@@ -2,11 +2,14 @@
 
 mod cameras;
 mod clips;
+mod extrapolation;
 mod extras;
+mod maps;
 mod materials;
 mod meshes;
 mod nodes;
 mod parse;
+mod shape_keys;
 mod values;
 mod weld;
 
@@ -18,32 +21,28 @@ use crate::base::memory::{self, Lease};
 use crate::base::warning::WarningKind;
 use crate::model::{Axis, Format, Model, UvOrigin};
 use glam::Vec3;
-use parse::parse;
+use parse::{parse, with_line_feeds};
 use ufbx::{CoordinateAxes, CoordinateAxis};
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
+    let text = with_line_feeds(bytes)?;
+    let bytes = text.as_ref().map_or(bytes, |text| text);
     let mut file = parse(bytes, None, job)?;
     if up_axis(file.settings.axes).is_none() {
         drop(file);
         file = parse(bytes, Some(CoordinateAxes::right_handed_y_up()), job)?;
     }
     let _parsed = Lease::taken(file.metadata.result_memory_used)?;
-    for warning in &file.metadata.warnings {
-        job.warn(
-            WarningKind::Repaired,
-            Place::Whole,
-            format!("ufbx repaired the file: {}", warning.description),
-        );
-    }
+    warn_of_repairs(&file, job);
     let mut scene = SceneBuilder::default();
-    let (materials, requests) = materials::read(&file, job)?;
+    let look = materials::read(&file, job)?;
     if job.options.like_obj2buf {
         meshes::read_like_obj2buf(&file, &mut scene, job)?;
     } else {
         scene.scene.is_kept = job.options.keep_scene;
         scene.scene.extras = extras::read(&file.metadata.scene_props, job)?;
         scene.nodes = nodes::read(&file, job)?;
-        let mut meshes = meshes::Reader::default();
+        let mut meshes = meshes::Reader::new(&look.mappings);
         for node in &file.nodes {
             cameras::add(node, &mut scene.scene, job)?;
             if let Some(mesh) = &node.mesh {
@@ -61,7 +60,7 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     }
     warn_of_unread_parts(&file, job);
     let mut model = scenes::finish(scene, Format::Fbx, job)?;
-    model.look.materials = materials;
+    model.look.materials = look.materials;
     if job.options.like_obj2buf {
         model.origin.uv_origin = UvOrigin::BottomLeft;
     }
@@ -71,8 +70,30 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     model.origin.metadata.extend(
         Some(("generator".into(), file.metadata.creator.to_string())).filter(|it| !it.1.is_empty()),
     );
-    textures::attach(&mut model, &requests, job)?;
+    textures::attach(&mut model, &look.requests, job)?;
     Ok(model)
+}
+
+fn warn_of_repairs(file: &ufbx::Scene, job: &mut Job) {
+    // MotionBuilder keeps binary data in strings, so bad text only counts in a name.
+    let has_bad_name = || {
+        let nodes = file.nodes.iter().map(|own| &own.element);
+        let materials = file.materials.iter().map(|own| &own.element);
+        let takes = file.anim_stacks.iter().map(|own| &own.element);
+        let shapes = file.blend_channels.iter().map(|own| &own.element);
+        let mut named = nodes.chain(materials).chain(takes).chain(shapes);
+        named.any(|own| own.name.contains(char::REPLACEMENT_CHARACTER))
+    };
+    for warning in &file.metadata.warnings {
+        let cause = match warning.type_ {
+            ufbx::WarningType::BadUnicode if !has_bad_name() => continue,
+            ufbx::WarningType::BadUnicode => {
+                "some names are not UTF-8, and lose letters".to_owned()
+            }
+            _ => format!("ufbx repaired the file: {}", warning.description),
+        };
+        job.warn(WarningKind::Repaired, Place::Whole, cause);
+    }
 }
 
 fn warn_of_unread_parts(file: &ufbx::Scene, job: &mut Job) {

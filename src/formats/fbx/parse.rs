@@ -2,10 +2,24 @@
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{self, Resource};
+use crate::base::memory::{Gather, Temporary};
 use crate::formats::job::Job;
 use crate::formats::options::TextureMode;
 use std::cell::RefCell;
 use ufbx::{CoordinateAxes, ErrorType};
+
+/// A copy of a text file whose lines end with a lone CR. For ufbx, its first comment would never end.
+pub(super) fn with_line_feeds(file: &[u8]) -> Result<Option<Temporary<u8>>> {
+    let first_end = memchr::memchr2(b'\r', b'\n', file).map_or(&[][..], |at| &file[at..]);
+    if file.starts_with(b"Kaydara")
+        || !first_end.starts_with(b"\r")
+        || first_end.starts_with(b"\r\n")
+    {
+        return Ok(None);
+    }
+    let letters = file.iter().map(|&letter| if letter == b'\r' { b'\n' } else { letter });
+    letters.gather_temporary().map(Some)
+}
 
 pub(super) fn parse(
     bytes: &[u8],

@@ -76,20 +76,29 @@ pub(super) struct Welded {
 }
 
 impl<'a> Welder<'a> {
-    pub(super) fn new(mesh: &'a ufbx::Mesh, further: Vec<(AttributeId, Set<'a>)>) -> Result<Self> {
+    pub(super) fn new(mesh: &'a ufbx::Mesh) -> Result<Self> {
+        let chain_starts = memory::filled(NONE, mesh.num_vertices)?.into();
+        let mut welder = Self { mesh, attributes: Vec::new(), floats_per_vertex: 0, chain_starts };
+        welder.choose([0, 1], Vec::new());
+        Ok(welder)
+    }
+
+    /// Sets what the next surfaces have: two of the sets of texture coordinates, and further sets.
+    pub(super) fn choose(&mut self, sets: [usize; 2], further: Vec<(AttributeId, Set<'a>)>) {
+        let mesh = self.mesh;
         let mut attributes = vec![
             (AttributeId::POSITION, Set::Vectors(&mesh.vertex_position)),
             (AttributeId::NORMAL, Set::Vectors(&mesh.vertex_normal)),
             (AttributeId::COLOR, Set::Colors(&mesh.vertex_color)),
         ];
-        let texcoords = mesh.uv_sets.iter().map(|set| Set::Texcoords(&set.vertex_uv));
-        attributes
-            .extend([AttributeId::TEXCOORD, AttributeId::TEXCOORD1].into_iter().zip(texcoords));
+        for (id, set) in [AttributeId::TEXCOORD, AttributeId::TEXCOORD1].into_iter().zip(sets) {
+            attributes
+                .extend(mesh.uv_sets.get(set).map(|own| (id, Set::Texcoords(&own.vertex_uv))));
+        }
         attributes.retain(|&(id, set)| id == AttributeId::POSITION || set.exists());
         attributes.extend(further);
-        let floats_per_vertex = attributes.iter().map(|(_, set)| set.floats()).sum();
-        let chain_starts = memory::filled(NONE, mesh.num_vertices)?.into();
-        Ok(Self { mesh, attributes, floats_per_vertex, chain_starts })
+        self.floats_per_vertex = attributes.iter().map(|(_, set)| set.floats()).sum();
+        self.attributes = attributes;
     }
 
     pub(super) fn weld(&mut self, corners: &[u32]) -> Result<Welded> {

@@ -1,0 +1,153 @@
+//! The maps of materials: their images, and how they lie on meshes.
+
+use super::values::matrix;
+use crate::base::error::{Place, Result, quoted};
+use crate::base::memory::{self, Temporary};
+use crate::base::text;
+use crate::base::warning::WarningKind;
+use crate::formats::job::Job;
+use crate::formats::mapping::{Lookup, Mapper, Mapping};
+use crate::formats::textures::{Origin, Referrer, Request};
+use crate::model::{Material, Texture, TextureSlot, Wrap};
+use bytes::Bytes;
+use glam::{Affine2, Mat2, Vec2, Vec4Swizzles};
+use std::collections::hash_map::{Entry, HashMap};
+use std::rc::Rc;
+use ufbx::MaterialMap;
+
+/// A material's mapping. Its sets are numbered as in `mesh`, since textures only name theirs.
+#[derive(Clone, Copy)]
+pub(super) struct MeshMapping<'a> {
+    mapping: Mapping,
+    mesh: Option<&'a ufbx::Mesh>,
+}
+
+impl MeshMapping<'_> {
+    /// The same mapping for a mesh that may have the sets in another order.
+    pub(super) fn on(self, mesh: &ufbx::Mesh) -> Mapping {
+        let own = |set: usize| {
+            let name = self.mesh.and_then(|first| first.uv_sets.get(set)).map(|own| &*own.name);
+            name.and_then(|name| set_named(mesh, name))
+        };
+        let first = own(self.mapping.sets[0]).filter(|_| self.mapping.sets[0] != 0).unwrap_or(0);
+        let second = own(self.mapping.sets[1]).filter(|&second| second != first);
+        Mapping { sets: [first, second.unwrap_or((first == 0).into())], ..self.mapping }
+    }
+}
+
+fn set_named(mesh: &ufbx::Mesh, name: &str) -> Option<usize> {
+    mesh.uv_sets.iter().position(|set| !name.is_empty() && set.name == name)
+}
+
+/// The texture of a map, unless the artist has switched it off.
+pub(super) fn texture_of(map: &MaterialMap) -> Option<&ufbx::Texture> {
+    map.texture.as_deref().filter(|_| map.texture_enabled)
+}
+
+/// The map for each slot. Of two for one slot, the first that has a texture counts.
+fn slots(source: &ufbx::Material) -> [(TextureSlot, &MaterialMap); 13] {
+    let ufbx::Material { fbx, pbr, features, .. } = source;
+    let roughness =
+        if features.pbr.enabled { TextureSlot::Roughness } else { TextureSlot::Shininess };
+    [
+        (TextureSlot::Diffuse, &pbr.base_color),
+        (TextureSlot::Specular, &pbr.specular_color),
+        (TextureSlot::Normal, &pbr.normal_map),
+        (TextureSlot::Bump, &fbx.bump),
+        (TextureSlot::Opacity, &pbr.opacity),
+        (TextureSlot::Opacity, &fbx.transparency_color),
+        (TextureSlot::Emissive, &pbr.emission_color),
+        (TextureSlot::Ambient, &fbx.ambient_color),
+        (roughness, &pbr.roughness),
+        (TextureSlot::Shininess, &pbr.glossiness),
+        (TextureSlot::Metallic, &pbr.metalness),
+        (TextureSlot::Displacement, &pbr.displacement_map),
+        (TextureSlot::Occlusion, &pbr.ambient_occlusion),
+    ]
+}
+
+pub(super) struct Maps {
+    referrer: Rc<Referrer>,
+    /// By path and size, so that materials share an embedded image.
+    origins: HashMap<(Vec<u8>, usize), Origin>,
+    pub(super) requests: Vec<Request>,
+}
+
+impl Maps {
+    pub(super) fn new(job: &Job) -> Self {
+        Self { referrer: Referrer::model_of(job), origins: HashMap::new(), requests: Vec::new() }
+    }
+
+    /// Gives a material its textures and requests their images. `mesh` is one that has the material.
+    pub(super) fn add<'a>(
+        &mut self,
+        material: &mut Material,
+        source: &ufbx::Material,
+        mesh: Option<&'a ufbx::Mesh>,
+        job: &mut Job,
+    ) -> Result<MeshMapping<'a>> {
+        let mut mapper = Mapper::default();
+        for (slot, map) in slots(source) {
+            let layers = texture_of(map).map(|texture| &texture.file_textures);
+            let Some(image) = layers.and_then(|layers| layers.first()) else { continue };
+            if material.texture(slot).is_some() {
+                continue;
+            }
+            if layers.is_some_and(|layers| layers.len() > 1) {
+                let (slot, name) = (slot.name(), quoted(&material.name));
+                let cause =
+                    format!("of the {slot} map of material {name}, only the first layer is kept");
+                job.warn(WarningKind::SkippedMaterial, Place::Whole, cause);
+            }
+            let path = path_of(image);
+            let wrap = [image.wrap_u, image.wrap_v]
+                .map(|mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat });
+            let texture =
+                Texture { wrap, ..Texture::new(slot, memory::text(&text::decode(path))?) };
+            let set = mesh.and_then(|mesh| set_named(mesh, &image.uv_set)).unwrap_or(0);
+            mapper.add(material, texture, Lookup { set, transform: transform_of(image) }, job);
+
+            let request = Request {
+                material: source.element.typed_id as usize,
+                slot,
+                path: memory::copied(path)?,
+                origin: self.origin_of(path, image)?,
+                referrer: self.referrer.clone(),
+                place: Place::Whole,
+            };
+            memory::push(&mut self.requests, request)?;
+        }
+        Ok(MeshMapping { mapping: mapper.finish(), mesh })
+    }
+
+    fn origin_of(&mut self, path: &[u8], image: &ufbx::Texture) -> Result<Origin> {
+        Ok(match self.origins.entry((path.to_vec(), image.content.len())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(_) if image.content.is_empty() => Origin::Path,
+            Entry::Vacant(new) => {
+                let path = text::decode(path);
+                let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+                let bytes = Bytes::from_owner(Temporary::from(memory::copied(&image.content[..])?));
+                new.insert(Origin::embedded(name.into(), bytes)).clone()
+            }
+        })
+    }
+}
+
+/// As written, which older exporters do in the code page of the artist's computer.
+fn path_of(image: &ufbx::Texture) -> &[u8] {
+    let paths: [&[u8]; 2] = [&image.raw_relative_filename, &image.raw_absolute_filename];
+    paths.into_iter().find(|path| !path.is_empty()).unwrap_or(image.element.name.as_bytes())
+}
+
+/// What is done to texture coordinates whose V runs downwards.
+fn transform_of(image: &ufbx::Texture) -> Affine2 {
+    let own = matrix(&image.texture_to_uv);
+    // The sine of half a turn is not quite 0.
+    let [u, v] = [own.x_axis.xy(), own.y_axis.xy()]
+        .map(|axis| Vec2::select(axis.abs().cmplt(Vec2::splat(1e-9)), Vec2::ZERO, axis));
+    let upwards = Affine2::from_mat2_translation(Mat2::from_cols(u, v), own.w_axis.xy());
+    let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+    let downwards = flip * upwards * flip;
+    if image.has_uv_transform && downwards.is_finite() { downwards } else { Affine2::IDENTITY }
+}
