@@ -626,6 +626,10 @@ typedef struct MeshbufInfo {
   /** The bounds without what the file hides. Frame these. */
   float shownMin[3];
   float shownMax[3];
+  /** 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices. */
+  uint32_t dualQuaternionSkin;
+  /** For a later version. */
+  uint32_t reserved;
   /** The scene's custom properties as JSON text, or "". */
   const char *extras;
 } MeshbufInfo;

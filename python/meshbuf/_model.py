@@ -68,6 +68,7 @@ class Model(Owner):
         self.shown_bounds: Floats = np.array([info.shownMin, info.shownMax], np.float32)
         self.keeps_scene: bool = bool(info.keepsScene)
         self.offset: tuple[float, ...] = tuple(info.offset)
+        self.dual_quaternion_skin: bool = bool(info.dualQuaternionSkin)
         self.left_handed: bool = bool(info.leftHanded)
         self.warnings: tuple[WarningText, ...] = warnings(
             self._handle, lib.meshbufGetWarningKind, lib.meshbufGetWarning

@@ -88,6 +88,11 @@ impl Pose {
             grown.moved(&self.palette[joint])
         };
         let Bounds { min, max } = Bounds::union(boxes.iter().map(moved));
+        if self.player.skeleton.blends_dual_quaternions && !boxes.is_empty() {
+            // A vertex lies on an arc between points in those boxes, at most half a circle.
+            let bulge = Vec3::from(min).distance(max.into()) / 2.0;
+            return Bounds { min: min.map(|own| own - bulge), max: max.map(|own| own + bulge) };
+        }
         // A vertex is a mean of points in those boxes, times its total weight.
         let scaled = |total: f32| [min, max].map(|corner| Vec3::from(corner) * total);
         Bounds::around(self.body.totals.into_iter().flat_map(scaled))

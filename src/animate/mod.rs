@@ -12,6 +12,7 @@ mod blend;
 mod bounds;
 mod compose;
 mod copy;
+mod dual_quaternions;
 mod freeze;
 mod ik;
 mod join;

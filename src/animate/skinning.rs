@@ -3,9 +3,10 @@
 //! The loops here are the portable ones, on glam's vectors; `avx2` has faster ones.
 
 use super::Pose;
+use super::dual_quaternions::DualQuaternionSum;
 use super::morphing::{GROUP, Group, Morpher};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::model::{BATCH_MIXES, Mix, Skin};
+use crate::model::{BATCH_MIXES, Influence, Mix, Skin};
 use glam::{Mat3A, Mat4, Vec3A};
 use std::cell::Cell;
 use std::ops::Range;
@@ -104,7 +105,7 @@ impl Pose {
             .tangents
             .map_or(Ok(()), |it| it.check("tangents", 4, count, skin.tangents.len()))?;
         #[cfg(target_arch = "x86_64")]
-        if super::avx2::skin(self, skin, targets) {
+        if !self.player.skeleton.blends_dual_quaternions && super::avx2::skin(self, skin, targets) {
             return Ok(());
         }
         self.skin_portably(skin, targets);
@@ -145,7 +146,6 @@ impl Pose {
         let mut table = [Blended { axes: Mat3A::ZERO, origin: Vec3A::ZERO, cofactors: Mat3A::ZERO };
             BATCH_MIXES];
         let mut morpher = self.morpher(skin, targets);
-        let part = |joint: u16, weight: f32| self.palette[usize::from(joint)] * weight;
         morpher.skip_to(vertices.start);
         let passed = skin.batches.partition_point(|batch| batch.vertices.end <= vertices.start);
         for batch in
@@ -153,12 +153,9 @@ impl Pose {
         {
             let mut further = batch.further.iter().peekable();
             let mixes = skin.mixes[batch.mixes.clone()].iter();
-            for ((blended, Mix { joints, weights }), number) in table.iter_mut().zip(mixes).zip(0..)
-            {
-                let mut sum: Mat4 = (0..4).map(|slot| part(joints[slot], weights[slot])).sum();
-                while let Some((_, more)) = further.next_if(|it| it.0 == number) {
-                    sum += part(more.joint, more.weight);
-                }
+            for ((blended, mix), number) in table.iter_mut().zip(mixes).zip(0..) {
+                let more = std::iter::from_fn(|| further.next_if(|it| it.0 == number));
+                let sum = self.blended(mix, more.map(|(_, influence)| *influence));
                 let Mat3A { x_axis: x, y_axis: y, z_axis: z } = Mat3A::from_mat4(sum);
                 (blended.axes, blended.origin) =
                     (Mat3A::from_cols(x, y, z), Vec3A::from_vec4(sum.w_axis));
@@ -178,6 +175,21 @@ impl Pose {
                 }
             }
         }
+    }
+
+    /// The matrix of the vertices with these four influences, and any further ones.
+    #[inline(always)]
+    fn blended(&self, mix: &Mix, further: impl Iterator<Item = Influence>) -> Mat4 {
+        let matrix = |joint: u16| &self.palette[usize::from(joint)];
+        if self.player.skeleton.blends_dual_quaternions {
+            let mut sum = DualQuaternionSum::default();
+            (0..4).for_each(|slot| sum.add(matrix(mix.joints[slot]), mix.weights[slot]));
+            further.for_each(|more| sum.add(matrix(more.joint), more.weight));
+            return sum.matrix();
+        }
+        let mut sum: Mat4 = (0..4).map(|slot| *matrix(mix.joints[slot]) * mix.weights[slot]).sum();
+        further.for_each(|more| sum += *matrix(more.joint) * more.weight);
+        sum
     }
 
     /// Calls `visit` with the posed position of each vertex of a range.

@@ -76,7 +76,8 @@ impl SceneBuilder<'_> {
         let mut geometry = self.build_geometry(layout, placings, threads)?;
 
         self.clips.iter_mut().try_for_each(|clip| rig.retarget(&mut clip.curves))?;
-        let (skeleton, parts) = rig.finish()?;
+        let (mut skeleton, parts) = rig.finish()?;
+        skeleton.blends_dual_quaternions = self.blends_dual_quaternions;
         let animations = self.finish_clips(&skeleton, warn)?;
         if geometry.meshes.is_empty() && animations.is_empty() {
             warn(WarningKind::Empty, "the file has no meshes".into());

@@ -95,6 +95,7 @@ pub(crate) struct SceneBuilder<'a> {
     pub(crate) scene: Scene,
     pub(crate) nodes: Temporary<SourceNode>,
     pub(crate) skins: Temporary<Temporary<SkinJoint>>,
+    pub(crate) blends_dual_quaternions: bool,
     /// Each is described once, however many nodes show it.
     pub(crate) surfaces: Temporary<Surface<'a>>,
     pub(crate) meshes: Temporary<SourceMesh>,

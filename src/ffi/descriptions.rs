@@ -57,6 +57,10 @@ pub struct MeshbufInfo {
     /// The bounds without what the file hides. Frame these.
     pub shown_min: [f32; 3],
     pub shown_max: [f32; 3],
+    /// 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices.
+    pub dual_quaternion_skin: u32,
+    /// For a later version.
+    pub reserved: u32,
     /// The scene's custom properties as JSON text, or "".
     pub extras: *const c_char,
 }
@@ -287,6 +291,8 @@ fn describe_model(model: &Model, strings: &mut Strings) -> MeshbufInfo {
         bounds_max: bounds.max,
         offset: model.offset(),
         left_handed: model.is_left_handed().into(),
+        dual_quaternion_skin: model.has_dual_quaternion_skin().into(),
+        reserved: 0,
         keeps_scene: model.keeps_scene().into(),
         node_count: model.nodes().len() as u32,
         camera_count: model.cameras().len() as u32,

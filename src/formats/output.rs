@@ -83,6 +83,13 @@ impl<'a> Output<'a> {
         }
     }
 
+    pub(super) fn warn_of_dual_quaternions(&mut self, model: &Model, format: &str) {
+        if model.has_dual_quaternion_skin() {
+            let cause = format!("{format} blends joints linearly, and not as dual quaternions");
+            self.warn(WarningKind::Approximated, cause);
+        }
+    }
+
     pub(crate) fn write_main(
         &mut self,
         write: impl FnOnce(&mut BufWriter<Box<dyn Write + '_>>) -> io::Result<()>,

@@ -72,6 +72,7 @@ pub struct GpuModel {
     /// The vertices that a pose must have been made for.
     pub(super) owner: Identity,
     pub(super) skins_normals_directly: bool,
+    pub(super) blends_dual_quaternions: bool,
     pub(super) skin: Option<GpuSkin>,
     /// Whether the last bind call came with a pose.
     pub(super) bound_posed: Cell<bool>,
@@ -122,7 +123,8 @@ impl GpuModel {
     pub(super) fn posing_glsl(&self, is_for_crowd: bool) -> String {
         let normals =
             if self.skins_normals_directly { "#define MESHBUF_DIRECT_NORMALS\n" } else { "" };
-        normals.to_owned() + &GpuSkin::glsl(self.skin.as_ref(), is_for_crowd)
+        normals.to_owned()
+            + &GpuSkin::glsl(self.skin.as_ref(), is_for_crowd, self.blends_dual_quaternions)
     }
 
     /// How the model is skinned, if it has a skin or frame data.

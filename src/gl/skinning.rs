@@ -155,7 +155,7 @@ impl GpuSkin {
 
     /// The same functions for every route, and for a model that has no skin. For a crowd they read the
     /// texture of palettes if there is one, whatever the route.
-    pub(super) fn glsl(skin: Option<&Self>, is_for_crowd: bool) -> String {
+    pub(super) fn glsl(skin: Option<&Self>, is_for_crowd: bool, is_dual: bool) -> String {
         let mut text = include_str!("shaders/poses.glsl").to_owned();
         if let Some(skin) = skin.filter(|skin| skin.joints > 0 && skin.route() != Skinning::Cpu) {
             if skin.route() == Skinning::Texture || is_for_crowd && skin.palettes.is_some() {
@@ -168,6 +168,9 @@ impl GpuSkin {
         }
         if skin.is_some_and(|skin| skin.morphs.is_some()) {
             text += &format!("#define MESHBUF_MORPH_ROW {}\n", morphing::ROW);
+        }
+        if is_dual {
+            text += include_str!("shaders/dual_quaternions.glsl");
         }
         text + include_str!("shaders/morphing.glsl") + include_str!("shaders/skinning.glsl")
     }

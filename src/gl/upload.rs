@@ -88,6 +88,7 @@ impl Gl {
             materials: upload_materials(context, &mut state, model, options, &mut warnings)?,
             warnings: warnings.into_list(),
             owner: model.geometry.identity().clone(),
+            blends_dual_quaternions: model.has_dual_quaternion_skin(),
             skins_normals_directly: model.skeleton().skins_normals_directly,
             skin: GpuSkin::new(context, &mut state, model, &geometry, options.skinning)?,
             bound_posed: Cell::new(false),

@@ -74,6 +74,8 @@ pub(crate) struct Skeleton {
     pub(crate) stretched: Vec<usize>,
     /// Normals go through the blended matrix and not its cofactors, as in classic MM3D.
     pub(crate) skins_normals_directly: bool,
+    /// A vertex's joints are blended as dual quaternions and not as matrices, as some FBX skins ask.
+    pub(crate) blends_dual_quaternions: bool,
 }
 
 impl Skeleton {

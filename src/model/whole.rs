@@ -236,6 +236,11 @@ impl Model {
         self.origin.is_left_handed
     }
 
+    /// Whether its skin blends joints as dual quaternions, and not as matrices.
+    pub fn has_dual_quaternion_skin(&self) -> bool {
+        self.skeleton().blends_dual_quaternions
+    }
+
     /// The length of one of its units, if the file says.
     pub fn meters_per_unit(&self) -> Option<f64> {
         self.origin.meters_per_unit

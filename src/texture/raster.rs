@@ -39,7 +39,13 @@ pub(super) fn decode_webp(_: &[u8]) -> Result<Decoded> {
 
 #[cfg(feature = "tiff")]
 pub(super) fn decode_tiff(bytes: &[u8]) -> Result<Decoded> {
-    let decoder = codecs::tiff::TiffDecoder::new(Cursor::new(bytes)).map_err(damaged("TIFF"))?;
+    let decoder =
+        codecs::tiff::TiffDecoder::new(Cursor::new(bytes)).map_err(|fault| match fault {
+            image::ImageError::Unsupported(_) => {
+                Error::unsupported("of TIFF, meshbuf reads plain grey, RGB, RGBA and CMYK images")
+            }
+            other => damaged("TIFF")(other),
+        })?;
     decode_with_copies(decoder, "TIFF")
 }
 

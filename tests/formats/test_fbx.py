@@ -1,25 +1,19 @@
-"""Faults in FBX files, and what is left out of them."""
+"""FBX as its editors show it, its faults, and what is left out of it."""
 
 import re
 
 import numpy as np
 import pytest
-from support.api import MB, ROOT, parse, refused
-from support.poses import Pose
-
-SHAPES = (ROOT / "tests/golden/shapes.fbx").read_text()
-
-
-def with_objects(objects, *links):
-    connections = "".join(f'C: "OO",{child},{parent}\n' for child, parent in links)
-    file = SHAPES.replace("Objects: {\n", f"Objects: {{\n{objects}\n")
-    return file.replace("Connections: {\n", f"Connections: {{\n{connections}")
+from support.api import MB, data, load, parse, pixels, refused, text, tool
+from support.fbx import SHAPES, array, curve, properties, square, twisted, with_objects
+from support.poses import Pose, assert_same_poses
+from support.samples import solid
 
 
-def skinned(kind="Linear", weight="1"):
+def skinned(weight):
     identity = "*16 { a: 1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1 }"
     objects = f"""Model: 20, "Model::bone", "LimbNode" {{ }}
-        Deformer: 21, "Deformer::skin", "Skin" {{ SkinningType: "{kind}" }}
+        Deformer: 21, "Deformer::skin", "Skin" {{ SkinningType: "Linear" }}
         Deformer: 22, "SubDeformer::bone", "Cluster" {{
             Indexes: *1 {{ a: 0 }}
             Weights: *1 {{ a: {weight} }}
@@ -29,9 +23,36 @@ def skinned(kind="Linear", weight="1"):
     return with_objects(objects, (20, 0), (21, 1), (22, 21), (20, 22))
 
 
-def test_a_dual_quaternion_skin_is_said_to_be_blended_linearly():
-    assert parse(skinned()).warnings == []
-    assert 'mesh "flap" is skinned linearly' in parse(skinned("DualQuaternion")).warnings[0]
+def test_a_dual_quaternion_skin_keeps_its_volume():
+    dual, linear = parse(twisted()), parse(twisted("Linear"))
+    assert (
+        dual.warnings == [] and dual.info.dualQuaternionSkin and not linear.info.dualQuaternionSkin
+    )
+    assert Pose(linear, 0, 2).skin()[2] == pytest.approx([1, 0.5, 0.5], abs=1e-5)
+    assert Pose(dual, 0, 2).skin()[2] == pytest.approx([1, 0.5**0.5, 0.5**0.5], abs=1e-5)
+
+
+def test_loose_bounds_hold_a_dual_quaternion_skin():
+    model = parse(twisted(weights=(0.5,) * 4, Lcl_Translation=(0, 3, 0)))
+    for seconds in np.linspace(0, 4, 9):
+        pose = Pose(model, 0, seconds)
+        low, high = pose.bounds(MB.BOUNDS_LOOSE)
+        assert (low <= pose.skin()).all() and (pose.skin() <= high).all()
+
+
+def test_a_dual_quaternion_skin_is_baked_and_other_formats_warn(tmp_path):
+    (source := tmp_path / "in.fbx").write_text(twisted())
+    tool("bake", source, tmp_path / "out.mbuf")
+    assert_same_poses(load(source), load(tmp_path / "out.mbuf"), 2e-3)
+    for ending in "glb", "mm3d":
+        assert "blends joints linearly" in tool("convert", source, tmp_path / f"o.{ending}").stderr
+
+
+def test_a_skin_that_mixes_both_ways_takes_one_and_says_so():
+    shares = array("Indexes", [2, 3]) + array("BlendWeights", [0.9, 0.7])
+    model = parse(twisted("Blend").replace('"Blend" ', '"Blend"\n' + shares))
+    assert model.info.dualQuaternionSkin
+    assert 'all of mesh "square" is skinned with dual quaternions' in model.warnings[0]
 
 
 def test_curves_are_said_to_be_skipped():
@@ -71,3 +92,145 @@ def test_a_take_plays_alike_wherever_it_starts(shift):
     for seconds in 0, 0.5, 1.5:
         expected = Pose(original, 0, seconds).skin()
         assert np.allclose(Pose(moved, 0, seconds).skin(), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "mode, before, after",
+    [("C", 2, 6), ("R", 5, 3), ("M", 3, 5), ("A", 1, 7), ("K", 1, 7)],
+    ids=["constant", "repeat", "mirror", "relative", "slope"],
+)
+def test_a_curve_goes_on_beyond_its_keys(mode, before, after):
+    more = "".join(
+        f'{end}-Extrapolation: {{ Type: "{mode}"\nRepetition: -1 }}\n' for end in ("Pre", "Post")
+    )
+    model = parse(square(*curve(2, "Lcl Translation", "X", {1: 2, 2: 6}, more.replace('"', ""))))
+    found = [Pose(model, 0, seconds).skin()[0, 0] for seconds in (0.75, 1.5, 2.25)]
+    assert found == pytest.approx([before, 4, after], abs=1e-4)
+
+
+def test_an_old_shape_key_is_driven_by_a_property_of_its_mesh():
+    shape = f'Shape: "bulge" {{\n{array("Indexes", [2])}{array("Vertices", [0, 0, 2])}}}\n'
+    file = square(*curve(1, "bulge", "bulge", {0: 0, 4: 100}), geometry=properties(bulge=0) + shape)
+    model = parse(file.replace("7400", "7100").replace("7.4.0", "7.1.0"))
+    assert model.warnings == [] and Pose(model, 0, 1).skin()[2] == pytest.approx([1, 1, 0.5])
+
+
+def uv_set(number, name, values):
+    return f"""LayerElementUV: {number} {{ Name: "{name}"
+MappingInformationType: "ByPolygonVertex"
+ReferenceInformationType: "Direct"
+{array("UV", values)}}}\n"""
+
+
+UV_SETS = uv_set(0, "first", [0.25, 0.125] * 4) + uv_set(1, "second", [0.5, 0.75] * 4)
+FILES = {"t.png": solid(1, 2, 3), "tür.png": solid(4, 5, 6)}
+
+
+def textured(material="", texture="", path="t.png", driven="DiffuseColor", more="", links=None):
+    objects = f"""Material: 20, "Material::m", "" {{\nShadingModel: "phong"\n{material}}}
+Texture: 21, "Texture::t", "" {{\nRelativeFilename: "{path}"\n{texture}}}\n{more}"""
+    return square(objects, (20, 2), *(links or [(21, 20, driven)]), geometry=UV_SETS)
+
+
+def lookup(model):
+    """Where in the image the diffuse map is read, with V upwards as in the file."""
+    texture = model.texture()
+    uv = model.decode([MB.VERT_TEX0_ID, MB.VERT_TEX1_ID][texture.texcoord], 2)[0]
+    u, v = uv * list(texture.scale)[:2] + list(texture.offset)[:2]
+    return [u, 1 - v]
+
+
+@pytest.mark.parametrize(
+    "given, expected",
+    [
+        (dict(UVSet="second"), [0.5, 0.75]),
+        (dict(UVSet="default"), [0.25, 0.125]),
+        (dict(Scaling=(2, 3, 1), Translation=(0.1, 0.2, 0)), [0.6, 0.575]),
+        (dict(Rotation=(0, 0, 90)), [-0.125, 0.25]),
+        (dict(Rotation=(0, 0, 180), Translation=(1, 1, 0), UVSet="second"), [0.5, 0.25]),
+    ],
+)
+def test_a_texture_has_its_own_set_and_transform(given, expected):
+    model = parse(textured(texture=properties(**given)), FILES)
+    assert model.warnings == [] and lookup(model) == pytest.approx(expected, abs=1e-6)
+
+
+def test_nodes_that_share_a_mesh_may_map_it_differently():
+    other = 'Model: 30, "Model::other", "Mesh" { }\nMaterial: 31, "Material::plain", "" { }'
+    links = [(21, 20, "DiffuseColor"), (30, 0), (1, 30), (31, 30)]
+    model = parse(textured(texture=properties(UVSet="second"), more=other, links=links), FILES)
+    found = {
+        text(mesh.object): model.corners(MB.VERT_TEX0_ID, 2)[mesh.first // 3, 0, 0]
+        for mesh in model.meshes
+    }
+    assert found == {"square": 0.5, "other": 0.25}
+
+
+def test_further_layers_of_a_texture_get_a_warning():
+    more = 'LayeredTexture: 30, "LayeredTexture::l", "" { }\n'
+    more += 'Texture: 31, "Texture::u", "" { RelativeFilename: "tür.png" }'
+    model = parse(textured(more=more, links=[(30, 20, "DiffuseColor"), (21, 30), (31, 30)]), FILES)
+    assert model.image() and "only the first layer is kept" in model.warnings[0]
+
+
+def test_a_path_may_be_in_windows_1252():
+    model = parse(textured(path="C:\\art\\tür.png").encode("cp1252"), FILES)
+    assert pixels(model.image()).ravel().tolist() == [4, 5, 6]
+    assert text(model.texture().path) == "C:\\art\\tür.png"
+    assert not any("UTF-8" in warning for warning in model.warnings)
+
+
+def test_bad_text_is_only_reported_in_a_name():
+    file = square(node=properties(MoBuBlob="BLOB")).encode()
+    assert parse(file.replace(b"BLOB", b"\xff\xfe")).warnings == []
+    assert "not UTF-8" in parse(file.replace(b"Model::square", b"Model::\xff")).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "given, opacity",
+    [
+        (dict(TransparencyFactor=0.25), 0.75),
+        (dict(TransparencyFactor=1), 1),
+        (dict(TransparencyFactor=0.5, TransparentColor=(0.5, 0.5, 0.5)), 0.75),
+        (dict(TransparencyFactor=1, TransparentColor=(0, 0, 0)), 1),
+        (dict(TransparencyFactor=0.25, Opacity=0.5), 0.5),
+    ],
+)
+def test_opacity(given, opacity):
+    assert parse(textured(properties(**given)), FILES).materials[0].opacity == opacity
+
+
+def test_a_map_that_is_switched_off_is_left_out():
+    on, off = (parse(textured(stingray(use), driven="Maya|TEX_color_map"), FILES) for use in (1, 0))
+    assert on.image() and list(on.materials[0].diffuse) == [1, 1, 1]
+    assert not off.texture() and list(off.materials[0].diffuse) == [0.5, 0.25, 0]
+
+
+def stingray(use):
+    given = {"Maya|TypeId": 1166017, "Maya|base_color": (0.5, 0.25, 0), "Maya|use_color_map": use}
+    return properties(**given)
+
+
+def test_a_glossiness_map_is_kept():
+    model = load(data("fbx/max_pbr_metal_gloss_material_7700_ascii.fbx"), textures=MB.TEXTURES_SKIP)
+    assert model.texture(0, MB.SLOT_SHININESS) and not model.texture(0, MB.SLOT_ROUGHNESS)
+
+
+def test_a_vertex_cache_gets_a_warning():
+    cache = 'Deformer: 20, "Deformer::cache", "VertexCacheDeformer" { }'
+    assert "geometry caches are skipped" in parse(square(cache, (20, 1))).warnings[0]
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_any_line_end_and_byte_order_mark_will_do(line_end, encoding):
+    assert_same_poses(parse(SHAPES), parse(SHAPES.replace("\n", line_end).encode(encoding)), 0)
+
+
+def test_vertices_without_weights_follow_their_node():
+    file = twisted("Linear").replace(array("Indexes", range(4)), array("Indexes", [9, 1, 2, 3]))
+    node = 'Model: 2, "Model::square", "Mesh" {\n'
+    model = parse(file.replace(node, node + properties(Lcl_Translation=(0, 0, 5))))
+    assert np.allclose(
+        Pose(model, 0, 2).skin()[:3], [(0, 0, 5), (1, 0, 0), (1, 0.5, 0.5)], atol=1e-5
+    )

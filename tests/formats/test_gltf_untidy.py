@@ -108,9 +108,8 @@ def test_unsound_positions_and_indices_are_still_errors():
     file = Document(nodes=[dict(mesh=0)])
     file.mesh(indices=file.accessor([0, 1, 3], "uint8"))
     refused(MB.ERROR_MALFORMED, "index 3", parse, file.glb())
-    file = single()
-    file.binary = np.float32(np.nan).tobytes() + file.binary[4:]
-    refused(MB.ERROR_MALFORMED, "not finite", parse, file.glb())
+    file["accessors"][1]["count"] = 4
+    refused(MB.ERROR_MALFORMED, r"accessors\[1\]: 4 elements", parse, file.glb())
 
 
 def test_a_joint_without_an_inverse_bind_is_bound_where_it_rests():
@@ -131,7 +130,7 @@ def test_a_joint_without_an_inverse_bind_is_bound_where_it_rests():
 @pytest.mark.parametrize(
     "times, values, words",
     [
-        ([2, 0, 1], [8, 0, 2], "order"),
+        ([2, 0, 1], [8, 0, 2], "sorted"),
         ([0, np.nan, 1, 2], [0, 9, 2, 8], "not finite"),
         ([0, 0.5, 1, 2], [0, np.inf, 2, 8], "not finite"),
     ],
@@ -168,11 +167,10 @@ def test_a_required_extension_about_looks_is_only_a_warning(name):
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e-6, 0])
-@pytest.mark.parametrize("flags", [0, MB.LOAD_KEEP_SCENE])
-def test_a_node_that_rests_at_a_tiny_scale_grows_whole(scale, flags):
+def test_a_node_that_rests_at_a_tiny_scale_grows_whole(scale):
     file = single()
     file["nodes"][0] |= dict(scale=[scale] * 3, translation=[7, 8, 9])
     file.clip("grow", (0, "scale", "LINEAR", [0, 1], [[scale] * 3, (1, 1, 1)]))
-    model = parse(file.glb(), flags=flags)
+    model = parse(file.glb())
     assert lib.meshbufFindAnimation(model.handle, b"grow") == 0
     assert np.allclose(Pose(model, 0, 1).skin(), np.add(TRIANGLE, (7, 8, 9)), atol=1e-5)

@@ -19,8 +19,9 @@ from support.api import (
     text,
     tool,
 )
+from support.fbx import twisted
 from support.opengl import assert_alike, gl
-from support.poses import Pose, arm, moments, open_case, tiles, with_animations
+from support.poses import Pose, arm, moments, open_case, posed_corners, tiles, with_animations
 
 ROUTES = {"uniforms": MB.SKINNING_UNIFORMS, "texture": MB.SKINNING_TEXTURE, "cpu": MB.SKINNING_CPU}
 
@@ -105,6 +106,24 @@ def test_a_posed_draw_looks_like_the_posed_mesh_and_poses_share_a_model(context,
         )
         assert all(np.abs(expected - other).mean() > 1 for other in seen)
         seen.append(expected)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("scale", [(1, 1, 1), (0.5, 1.5, 1), (-1, 1, 1)])
+def test_a_dual_quaternion_skin_is_the_same_on_every_route(context, route, scale):
+    file = twisted(Lcl_Translation=(0.1, -0.5, 0.2), Lcl_Scaling=scale)
+    model = parse(file, flags=MB.LOAD_GENERATE_NORMALS)
+    gpu = upload(context, model, route)
+    program = skinning_program(context, model, gpu)
+    for seconds in 1, 3.5:
+        pose = Pose(model, 0, seconds)
+        corners = "".join(
+            f"v {x} {y} {z}\n" for x, y, z in posed_corners(model, 0, seconds).reshape(-1, 3)
+        )
+        expected = context.flat(context.upload(parse(corners + "f 1 2 3\nf 4 5 6\n")), (64, 64))
+        found = context.flat(gpu, (64, 64), pose=pose, program=program)
+        assert expected[..., 3].sum() > 255 * 20
+        assert_alike(found[..., 3:], expected[..., 3:], 0, 0.001)
 
 
 @pytest.mark.parametrize("joints, each", [(256, 1), (300, 1), (256, 90)])

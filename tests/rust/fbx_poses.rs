@@ -97,9 +97,7 @@ fn compare_nodes(path: &Path, keep_scene: bool) -> usize {
         }
     };
     compare(&scene, &pose);
-    // meshbuf holds a curve's last value, where this file's curves cycle or slope on.
-    let extrapolates = path.to_string_lossy().contains("extrapolate");
-    for stack in scene.anim_stacks.iter().take(if extrapolates { 0 } else { 2 }) {
+    for stack in scene.anim_stacks.iter().take(2) {
         let Some(clip) = model.find_animation(&stack.element.name) else { continue };
         // Curves are exact at whole frames.
         let rate = scene.settings.frames_per_second;
@@ -125,9 +123,7 @@ fn world_matrices_are_those_of_ufbx() {
     let files =
         [Path::new(ASSIMP_MODELS), &shared].map(Path::read_dir).into_iter().flatten().flatten();
     for path in files.map(|entry| entry.unwrap().path()) {
-        // meshbuf turns a file whose axes a model cannot state.
-        let is_turned = path.to_string_lossy().contains("axes_anim");
-        if path.extension().is_some_and(|ending| ending == "fbx") && !is_turned {
+        if path.extension().is_some_and(|ending| ending == "fbx") {
             compared += compare_nodes(&path, false) + compare_nodes(&path, true);
         }
     }

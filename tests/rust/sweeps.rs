@@ -70,12 +70,19 @@ fn our_own_parsers() {
 #[test]
 fn formats_read_through_crates() {
     sweep("golden/everything.glb golden/shapes.fbx seeds/quad.zip", exercise::as_model);
-    sweep("seeds/stage.glb seeds/stage.fbx", exercise::as_model);
+    sweep("seeds/stage.glb seeds/stage.fbx seeds/twisted.fbx", exercise::as_model);
+}
+
+#[test]
+fn compressed_geometry() {
+    sweep("seeds/draco.glb seeds/draco-in-order.glb seeds/meshopt.glb", exercise::as_model);
 }
 
 #[test]
 fn images() {
     let images = "golden/n.png seeds/pattern.jpg seeds/pattern.tga seeds/pattern.bmp seeds/bc1.dds
-        seeds/etc2.ktx seeds/astc.ktx2 seeds/bc7.ktx2 seeds/pvrtc.pvr";
+        seeds/etc2.ktx seeds/astc.ktx2 seeds/bc7.ktx2 seeds/pvrtc.pvr seeds/etc1s.ktx2
+        seeds/etc1s-alpha.ktx2 seeds/uastc.ktx2 seeds/uastc-alpha.ktx2 seeds/pattern.webp
+        seeds/pattern.lossy.webp seeds/pattern.tif";
     sweep(images, exercise::as_image);
 }

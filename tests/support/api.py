@@ -194,6 +194,7 @@ class Model:
 
 
 def pixels(image):
+    assert image, "there is no image"
     rows = np.frombuffer(ffi.buffer(image.data, image.size)[:], "u1")
     return rows.reshape(image.height, image.width, image.channels)
 

@@ -1,6 +1,6 @@
 //! Loads bytes that may be damaged, and uses whatever loads. The sweeps and the fuzzers share it.
 
-use meshbuf::{ErrorKind, JoinOptions, LoadOptions, Model, Pose, SkinTargets, Source};
+use meshbuf::{BlockFormat, ErrorKind, JoinOptions, LoadOptions, Model, Pose, SkinTargets, Source};
 use std::sync::LazyLock;
 
 const QUAD: &[u8] = include_bytes!("../golden/maps.obj");
@@ -30,14 +30,25 @@ pub fn as_library(bytes: &[u8]) -> Option<Model> {
 
 pub fn as_image(bytes: &[u8]) -> Option<Model> {
     let model = load(QUAD, &companions(("n.png", bytes)))?;
-    model.images().iter().for_each(|image| drop(image.to_pixels()));
+    use BlockFormat::{Astc, Bc1, Bc3, Bc5, Bc7, EacRg, Etc2Rgba};
+    let offers: [&[BlockFormat]; 4] = [&[Bc7, Bc5], &[Astc(4, 4)], &[Etc2Rgba, EacRg], &[Bc1, Bc3]];
+    for formats in [&[], offers[usize::from(checksum(bytes) % 4)]] {
+        match model.with_transcoded_images(formats, 1) {
+            Ok(made) => made.check().unwrap(),
+            Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
+        }
+    }
     Some(model)
+}
+
+/// The input chooses the options, so that one input always does the same.
+fn checksum(bytes: &[u8]) -> u8 {
+    bytes.iter().fold(0, |sum, &byte| sum.wrapping_add(byte))
 }
 
 fn load(bytes: &[u8], source: &Source) -> Option<Model> {
     let mut options = LoadOptions::default();
-    // The input chooses the options, so that one input always does the same.
-    let choice = bytes.iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte));
+    let choice = checksum(bytes);
     options.source = Some(source);
     options.threads = 1;
     options.generate_tangents = choice & 3 == 0;

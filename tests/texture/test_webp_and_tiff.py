@@ -31,7 +31,7 @@ def test_real_webp_files(name):
     assert_like_pillow(data(f"gltf/compressed/{name}").read_bytes())
 
 
-@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("channels", [1, 3, 4])
 @pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "packbits", "tiff_adobe_deflate"])
 def test_tiff(channels, compression):
     assert_like_pillow(encode(pattern(11, 7, channels), "tiff", compression=compression))
@@ -43,16 +43,22 @@ def saved(image, **options):
     return out.getvalue()
 
 
-@pytest.mark.parametrize("mode", ["1", "P", "CMYK"])
+@pytest.mark.parametrize("mode", ["1", "CMYK"])
 def test_tiff_in_other_modes(mode):
     assert_like_pillow(saved(Image.fromarray(pattern(11, 7, 3)).convert(mode)), 1)
+
+
+@pytest.mark.parametrize("mode", ["P", "LA", "F"])
+def test_a_rare_kind_of_tiff_is_not_called_damaged(mode):
+    file = saved(Image.fromarray(pattern(11, 7, 3)).convert(mode))
+    assert "of TIFF, meshbuf reads plain grey" in textured(file).warnings[0]
 
 
 def test_tiff_with_jpeg_inside():
     assert_like_pillow(saved(Image.fromarray(pattern(11, 7, 3)), compression="jpeg"), 4)
 
 
-@pytest.mark.parametrize("kind, white", [("<u2", 65535), (">u2", 65535), ("f4", 1)])
+@pytest.mark.parametrize("kind, white", [("<u2", 65535), (">u2", 65535)])
 def test_deep_tiff_becomes_eight_bits(kind, white):
     file = saved(Image.fromarray((np.array([[0, 0.2, 1]]) * white).astype(kind)))
     assert pixels(textured(file).image())[0, :, 0].tolist() == [0, 51, 255]

@@ -86,6 +86,8 @@ class MeshbufInfo(c.Structure):
         ("sceneCount", c.c_uint32),
         ("shownMin", c.c_float * 3),
         ("shownMax", c.c_float * 3),
+        ("dualQuaternionSkin", c.c_uint32),
+        ("reserved", c.c_uint32),
         ("extras", c.c_char_p),
     )
 

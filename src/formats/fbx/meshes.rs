@@ -1,23 +1,23 @@
-//! Meshes, their skins and their blend shapes.
+//! Meshes and their blend shapes.
 
 use super::extras;
 use super::maps::MeshMapping;
 use super::shape_keys::Blend;
+use super::skins::{add_skin, influences_by_point, skin_of};
 use super::values::{matrix, vector};
 use super::weld::{Set, Welder};
 use crate::assemble::{
-    InfluenceLists, Influences, Marks, Moved, Placement, SceneBuilder, SkinJoint, SourceMesh,
-    SourceNode, Surface, Uses,
+    Influences, Marks, Moved, Placement, SceneBuilder, SourceMesh, SourceNode, Surface, Uses,
 };
-use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::error::{Place, Result};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::formats::mapping::Mapping;
 use crate::formats::scenes;
-use crate::model::{Attribute, AttributeId, Influence, MorphTarget, Offset, Primitive, Trs};
-use glam::{Mat4, Vec3};
+use crate::model::{Attribute, AttributeId, MorphTarget, Offset, Primitive, Trs};
+use glam::Vec3;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -55,10 +55,6 @@ pub(super) struct Reader<'a> {
     marks: Marks,
 }
 
-fn skin_of(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
-    mesh.skin_deformers.first().filter(|skin| !skin.clusters.is_empty()).map(|skin| &**skin)
-}
-
 fn channels_of(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
     mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels)
 }
@@ -83,13 +79,6 @@ impl<'a> Reader<'a> {
         let (name, holder) = (&*node.element.name, node.element.typed_id as usize);
         // It moves the mesh and not the node's children.
         let offset = node.has_geometry_transform.then(|| matrix(&node.geometry_to_node));
-        let is_dual =
-            |skin: &ufbx::SkinDeformer| skin.vertices.iter().any(|vertex| vertex.dq_weight > 0.0);
-        if mesh.skin_deformers.len() > 1 || skin_of(mesh).is_some_and(is_dual) {
-            let cause =
-                format!("mesh {} is skinned linearly, by its first skin alone", quoted(name));
-            job.warn(WarningKind::Approximated, Place::Whole, cause);
-        }
         let skin = skin_of(mesh).map(|skin| add_skin(skin, holder, offset, scene)).transpose()?;
         let first_target = scene.targets.len();
         self.add_targets(mesh, name, scene)?;
@@ -254,48 +243,6 @@ fn corners_of(
                 memory::extend(&mut lists[0], triangles[..3 * count].iter().copied())?;
             }
         }
-    }
-    Ok(lists)
-}
-
-/// Returns the skin's number in the scene.
-fn add_skin(
-    skin: &ufbx::SkinDeformer,
-    holder: usize,
-    offset: Option<Mat4>,
-    scene: &mut SceneBuilder,
-) -> Result<usize> {
-    let joint = |cluster: &ufbx::SkinCluster| match &cluster.bone_node {
-        Some(bone) => SkinJoint {
-            node: bone.element.typed_id as usize,
-            inverse_bind: matrix(&cluster.geometry_to_bone),
-        },
-        None => SkinJoint { node: holder, inverse_bind: offset.unwrap_or_default() },
-    };
-    let joints = (&skin.clusters).into_iter().map(joint).gather_temporary()?;
-    if joints.len() > usize::from(u16::MAX) {
-        return Err(Error::too_many_joints(joints.len()));
-    }
-    if joints.iter().any(|joint| !joint.inverse_bind.is_finite())
-        || skin.weights.iter().any(|influence| !(influence.weight as f32).is_finite())
-    {
-        let name = quoted(&skin.element.name);
-        return Err(Error::malformed(format!("skin {name} has a value that is not finite")));
-    }
-    memory::push(&mut scene.skins, joints).map(|()| scene.skins.len() - 1)
-}
-
-fn influences_by_point(skin: &ufbx::SkinDeformer) -> Result<InfluenceLists> {
-    let mut lists = InfluenceLists::default();
-    for vertex in skin.vertices.iter() {
-        let own = skin
-            .weights
-            .iter()
-            .skip(vertex.weight_begin as usize)
-            .take(vertex.num_weights as usize);
-        lists.push(
-            own.map(|own| Influence { joint: own.cluster_index as u16, weight: own.weight as f32 }),
-        )?;
     }
     Ok(lists)
 }

@@ -10,6 +10,7 @@ mod meshes;
 mod nodes;
 mod parse;
 mod shape_keys;
+mod skins;
 mod values;
 mod weld;
 
@@ -49,6 +50,7 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
                 meshes.place(node, mesh, &mut scene, job)?;
             }
         }
+        scene.blends_dual_quaternions = skins::choose_dual_quaternions(&file, job);
         let channels = meshes.into_blends();
         for stack in &file.anim_stacks {
             // Exporters write a take even when nothing moves.

@@ -20,6 +20,10 @@ const MARKER_BYTES: usize = 28;
 const FILE_VERSION: u32 = 1;
 /// Of the vertices, of each chunk, and of an image's bytes.
 const ALIGNMENT: usize = 16;
-/// The version of the MODL chunk for a model that meshbuf 1.0 would misread: one that is left-handed,
-/// keeps its scene or hides a mesh. It adds whether the model is left-handed.
+/// The version of the MODL chunk for a model that meshbuf 1.0 would misread: one that keeps its
+/// scene, hides a mesh or has one of the flags below.
 const NEWER_MODEL_VERSION: u32 = 2;
+
+/// The flags at the end of that version of the chunk.
+const LEFT_HANDED: u8 = 1;
+const DUAL_QUATERNIONS: u8 = 2;

@@ -3,7 +3,10 @@
 use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Cursor;
-use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, clips, scene, v1};
+use super::{
+    ALIGNMENT, DUAL_QUATERNIONS, FILE_VERSION, LEFT_HANDED, MARKER, MARKER_BYTES,
+    NEWER_MODEL_VERSION, clips, scene, v1,
+};
 use crate::base::error::{Error, Place, Result};
 use crate::base::limits;
 use crate::base::memory::{self, Gather};
@@ -86,7 +89,9 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let described =
         described.ok_or_else(|| Error::malformed("the file has no MODL chunk").at_byte(first))?;
     let mut model = read_buffers(&file.slice(..first), marker, described.get()?)?;
-    model.origin.is_left_handed = described.version >= NEWER_MODEL_VERSION && described.get()?;
+    let flags: u8 = if described.version >= NEWER_MODEL_VERSION { described.get()? } else { 0 };
+    described.require(flags & !(LEFT_HANDED | DUAL_QUATERNIONS) == 0, "a flag is unknown")?;
+    model.origin.is_left_handed = flags & LEFT_HANDED != 0;
     let (mut images, mut animations) = (Vec::new(), Vec::new());
     for from in &mut chunks {
         match from.chunk {
@@ -104,6 +109,7 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
             }
         }
     }
+    Arc::make_mut(&mut model.rig.skeleton).blends_dual_quaternions = flags & DUAL_QUATERNIONS != 0;
     model.rig = Rig::new(model.skeleton().clone(), animations);
     if let Some(from) = chunks.iter_mut().find(|from| from.chunk == Chunk::Scene) {
         let outcome = scene::apply(from.get()?, &mut model);

@@ -3,7 +3,10 @@
 use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Wire;
-use super::{ALIGNMENT, FILE_VERSION, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION, clips, scene, v1};
+use super::{
+    ALIGNMENT, DUAL_QUATERNIONS, FILE_VERSION, LEFT_HANDED, MARKER, MARKER_BYTES,
+    NEWER_MODEL_VERSION, clips, scene, v1,
+};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
 use crate::formats::pieces::Pieces;
@@ -78,8 +81,10 @@ fn as_stored(model: &Model) -> Result<Model> {
 
 fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
     let hides = model.meshes().iter().any(|mesh| mesh.hidden);
-    if model.is_left_handed() || model.keeps_scene() || hides {
-        let record = bytes_of(&(describe(model), model.is_left_handed()));
+    let flags = (u8::from(model.is_left_handed()) * LEFT_HANDED)
+        | (u8::from(model.has_dual_quaternion_skin()) * DUAL_QUATERNIONS);
+    if flags != 0 || model.keeps_scene() || hides {
+        let record = bytes_of(&(describe(model), flags));
         add_versioned_chunk(Chunk::Model, NEWER_MODEL_VERSION, record, &[], body)?;
     } else {
         add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;

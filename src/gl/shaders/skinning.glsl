@@ -1,3 +1,4 @@
+#ifndef MESHBUF_DUAL_QUATERNIONS
 #ifdef MESHBUF_JOINT_ROW
 vec4 meshbufSkinRow(int row, vec4 unweighted) {
     ivec4 joints = ivec4(aJoints + 0.5);
@@ -14,6 +15,7 @@ mat4 meshbufSkinRows() {
     return mat4(meshbufSkinRow(0, vec4(1.0, 0.0, 0.0, 0.0)), meshbufSkinRow(1, vec4(0.0, 1.0, 0.0, 0.0)),
                 meshbufSkinRow(2, vec4(0.0, 0.0, 1.0, 0.0)), vec4(0.0, 0.0, 0.0, 1.0));
 }
+#endif
 
 vec3 meshbufUnit(vec3 vector) { return vector * inversesqrt(max(dot(vector, vector), 1e-36)); }
 

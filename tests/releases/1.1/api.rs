@@ -9,6 +9,7 @@ use std::sync::Arc;
 promise! { Model:
     create: fn(&ModelData, &LoadOptions) -> Result<Model>;
     is_left_handed: fn(&Model) -> bool;
+    has_dual_quaternion_skin: fn(&Model) -> bool;
     write_vertices: fn(&Model, &[VertexField], usize, &mut [u8]) -> Result<()>;
     morph_offsets: fn(&Model, usize, AttributeId, &mut [[f32; 3]]) -> Result<()>;
     tracks: fn(&Model, usize) -> Result<Vec<Track>>;

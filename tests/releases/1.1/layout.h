@@ -86,7 +86,7 @@ FIELD(release, 24, 8) FIELD(list, 32, 8) FIELD(close, 40, 8)
 #undef STRUCT
 
 #define STRUCT MeshbufInfo
-SIZE(>=, 184) FIELD(structSize, 0, 4) FIELD(format, 4, 4) FIELD(vertexCount, 8, 4)
+SIZE(>=, 192) FIELD(structSize, 0, 4) FIELD(format, 4, 4) FIELD(vertexCount, 8, 4)
 FIELD(indexCount, 12, 4) FIELD(indexSize, 16, 4) FIELD(triangleCount, 20, 4) FIELD(lineCount, 24, 4)
 FIELD(pointCount, 28, 4) FIELD(meshCount, 32, 4) FIELD(materialCount, 36, 4)
 FIELD(imageCount, 40, 4) FIELD(jointCount, 44, 4) FIELD(attachmentCount, 48, 4)
@@ -95,7 +95,8 @@ FIELD(warningCount, 64, 4) FIELD(upAxis, 68, 4) FIELD(uvOrigin, 72, 4) FIELD(met
 FIELD(boundsMin, 80, 12) FIELD(boundsMax, 92, 12) FIELD(offset, 104, 24) FIELD(leftHanded, 128, 4)
 FIELD(keepsScene, 132, 4) FIELD(nodeCount, 136, 4) FIELD(cameraCount, 140, 4)
 FIELD(lightCount, 144, 4) FIELD(sceneCount, 148, 4) FIELD(shownMin, 152, 12)
-FIELD(shownMax, 164, 12) FIELD(extras, 176, 8)
+FIELD(shownMax, 164, 12) FIELD(dualQuaternionSkin, 176, 4) FIELD(reserved, 180, 4)
+FIELD(extras, 184, 8)
 #undef STRUCT
 
 #define STRUCT MeshbufMetadata

@@ -626,6 +626,10 @@ typedef struct MeshbufInfo {
   /** The bounds without what the file hides. Frame these. */
   float shownMin[3];
   float shownMax[3];
+  /** 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices. */
+  uint32_t dualQuaternionSkin;
+  /** For a later version. */
+  uint32_t reserved;
   /** The scene's custom properties as JSON text, or "". */
   const char *extras;
 } MeshbufInfo;
@@ -789,7 +793,10 @@ typedef struct MeshbufTexture {
 #define MESHBUF_TEXTURE_INIT \
   {sizeof(MeshbufTexture), 0, NULL, {1, 1}, {0}, 0, {0}, 0, 1, 0, 1, 0, 0, 0, 0, 0}
 
-/** 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file. */
+/**
+ * 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
+ * A Basis Universal texture is its KTX2 file, with a width and a height: see meshbufTranscodeImages().
+ */
 typedef struct MeshbufImage {
   uint32_t structSize;
   /** 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA). 0 if `data` is blocks or a file. */
@@ -1746,6 +1753,24 @@ MeshbufStatus meshbufReduceKeys(const struct MeshbufModel *model,
                                 float error,
                                 uint32_t threads,
                                 struct MeshbufModel **out);
+
+/**
+ * Makes a model that shares this one's data, and whose compressed textures all have one of the
+ * `count` block `formats`, or else are pixels. Each Basis texture takes the format that suits it
+ * best. Poses work across the two models. meshbufUpload() does the same by itself, so this call is
+ * for another graphics API, or for doing the work on other threads.
+ *
+ * A format is a GL enum, as in MeshbufImage.blockFormat; unknown ones are ignored. With a `count` of
+ * 0, `formats` may be NULL. `threads` is as in MeshbufLoadOptions.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
+ * OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufTranscodeImages(const struct MeshbufModel *model,
+                                     const uint32_t *formats,
+                                     uint32_t count,
+                                     uint32_t threads,
+                                     struct MeshbufModel **out);
 
 /**
  * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or

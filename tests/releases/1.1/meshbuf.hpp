@@ -129,6 +129,9 @@ public:
     Model reduceKeys(float error = 0, uint32_t threads = 0) const {
         return Model(create(meshbufReduceKeys, get(), error, threads));
     }
+    Model transcodeImages(const uint32_t *formats, uint32_t count, uint32_t threads = 0) const {
+        return Model(create(meshbufTranscodeImages, get(), formats, count, threads));
+    }
     Model optimize(uint32_t threads = 0) const { return Model(create(meshbufOptimize, get(), threads)); }
     Model quantize(uint32_t shortcode = 0, uint32_t threads = 0) const {
         return Model(create(meshbufQuantize, get(), shortcode, threads));

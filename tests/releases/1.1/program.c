@@ -120,6 +120,13 @@ static void characters(void) {
     OK(meshbufReduceKeys(joined, 0.01f, 1, &reduced));
     REQUIRE(meshbufFindAnimation(reduced, "sprint") == 3 && meshbufGetAnimation(reduced, 3)->error > 0);
 
+    const uint32_t bc7 = 0x8E8C;
+    MeshbufModel *transcoded = NULL;
+    OK(meshbufTranscodeImages(model, &bc7, 1, 1, &transcoded));
+    REQUIRE(meshbufGetInfo(transcoded)->imageCount == meshbufGetInfo(model)->imageCount);
+    REQUIRE(!meshbufGetInfo(transcoded)->dualQuaternionSkin);
+    meshbufFreeModel(transcoded);
+
     OK(meshbufCreatePose(model, &pose));
     OK(meshbufCreatePose(reduced, &copy));
     OK(meshbufSetInPlace(pose, 0, MESHBUF_TRAVEL_Z | MESHBUF_TRAVEL_TURN));

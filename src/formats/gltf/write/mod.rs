@@ -33,6 +33,7 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     memory::require_room(4 * model.list_bytes())?;
     let model = &in_gltf_conventions(model, output)?;
     range::check_rig(model)?;
+    output.warn_of_dual_quaternions(model, "glTF");
     let mut file = Builder::default();
     materials::write(model, &mut file, output)?;
     let bindings = Bindings::new(model)?;

@@ -22,6 +22,7 @@ use vertices::Welded;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
     output.warn_of_scene(model, "MM3D");
+    output.warn_of_dual_quaternions(model, "MM3D");
     memory::require_room(model.list_bytes())?;
     let placed = model.keeps_scene().then(|| model.with_copies_placed(true)).transpose()?;
     let model = placed.as_ref().unwrap_or(model);
