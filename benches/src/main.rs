@@ -4,6 +4,7 @@ mod animation;
 mod baking;
 mod characters;
 mod counting;
+mod draco;
 mod drawing;
 mod frames;
 mod levels;
@@ -17,11 +18,12 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 14] = [
+const PARTS: [(&str, fn()); 15] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
     ("gltf", scenes::gltf),
+    ("draco", draco::run),
     ("fbx", scenes::fbx),
     ("levels", levels::run),
     ("scaling", loading::scaling),

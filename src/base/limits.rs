@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 pub struct Limits {
     /// Bytes of arrays and file contents that the load holds at one time.
     pub memory: u64,
-    /// Bytes unpacked from zip and Zstandard, added up over the load.
+    /// Bytes unpacked from zip, Zstandard, Draco and meshopt, added up over the load.
     pub unpacked_bytes: u64,
     /// Pixels of one image, at most 2^28. A larger image is left out with a warning.
     pub pixels: u64,

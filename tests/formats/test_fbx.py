@@ -49,7 +49,7 @@ def test_a_dual_quaternion_skin_is_baked_and_other_formats_warn(tmp_path):
 
 
 def test_a_skin_that_mixes_both_ways_takes_one_and_says_so():
-    shares = array("Indexes", [2, 3]) + array("BlendWeights", [0.9, 0.7])
+    shares = array("Indexes", range(4)) + array("BlendWeights", [1, 1, 0.9, 0.7])
     model = parse(twisted("Blend").replace('"Blend" ', '"Blend"\n' + shares))
     assert model.info.dualQuaternionSkin
     assert 'all of mesh "square" is skinned with dual quaternions' in model.warnings[0]
@@ -200,15 +200,18 @@ def test_opacity(given, opacity):
     assert parse(textured(properties(**given)), FILES).materials[0].opacity == opacity
 
 
+def physical_material(is_map_on):
+    given = {"3dsMax|ClassIDa": 0x3D6B1CEC, "3dsMax|ClassIDb": 0xDEADC001}
+    given["3dsMax|Parameters|base_color"] = (0.5, 0.25, 0)
+    given["3dsMax|Parameters|base_color_map_on"] = int(is_map_on)
+    file = textured(properties(**given), driven="3dsMax|Parameters|base_color_map")
+    return parse(file.replace("phong", "unknown"), FILES)
+
+
 def test_a_map_that_is_switched_off_is_left_out():
-    on, off = (parse(textured(stingray(use), driven="Maya|TEX_color_map"), FILES) for use in (1, 0))
+    on, off = physical_material(True), physical_material(False)
     assert on.image() and list(on.materials[0].diffuse) == [1, 1, 1]
     assert not off.texture() and list(off.materials[0].diffuse) == [0.5, 0.25, 0]
-
-
-def stingray(use):
-    given = {"Maya|TypeId": 1166017, "Maya|base_color": (0.5, 0.25, 0), "Maya|use_color_map": use}
-    return properties(**given)
 
 
 def test_a_glossiness_map_is_kept():

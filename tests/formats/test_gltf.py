@@ -322,6 +322,11 @@ def test_any_string_is_read_whole(name, is_escaped):
     assert text(model.meshes[0].object) == name
 
 
+def test_a_string_with_a_bad_escape_is_taken_as_written():
+    model = parse(as_text(NAME=r'"C:\art"', EXTRAS="1"))
+    assert text(model.meshes[0].object) == r"C:\art" and "bad escapes" in model.warnings[0]
+
+
 @pytest.mark.parametrize("count", ["3.0", "3e0", "0.3E+1", "0000000003"])
 def test_a_whole_number_may_be_written_as_a_fraction(count):
     assert parse(as_text(COUNT=count)).info.vertexCount == 3
@@ -335,7 +340,6 @@ def test_a_whole_number_may_be_written_as_a_fraction(count):
         (dict(COUNT="3 3"), "a comma or a closing bracket, found `3`"),
         (dict(COUNT="null"), 'an object has no "count"'),
         (dict(COUNT="99999999999999999999999"), "limit is 4 GiB"),
-        (dict(NAME=r'"\q"'), "a string with sound escapes"),
         (dict(EXTRAS=""), "expected a value"),
         (dict(EXTRAS="[[1]"), "expected"),
     ],
@@ -363,7 +367,7 @@ def mapped(**info):
         (dict(materials=[dict(extensions={"KHR_materials_unlit": []})]), None),
         (dict(materials=[dict(extensions={"KHR_materials_ior": {"ior": "x"}})]), "_ior is left"),
         (
-            dict(materials=[mapped(extensions={"KHR_texture_transform": {"offset": [None, 1]}})]),
+            dict(materials=[mapped(extensions={"KHR_texture_transform": {"offset": ["x", 1]}})]),
             "KHR_texture_transform is left out",
         ),
         (dict(textures=[dict(source=0, extensions={"MSFT_texture_dds": 3})]), "_dds is left out"),
@@ -376,7 +380,8 @@ def test_untidy_optional_parts_do_not_stop_a_load(changes, warning):
     file.update(changes)
     model = parse(file.glb(), {"a.png": solid(1, 2, 3)})
     assert model.info.triangleCount == 1
-    assert warning in model.warnings[0] if warning else not model.warnings
+    others = [own for own in model.warnings if "has nulls" not in own]
+    assert warning in others[0] if warning else not others
 
 
 def test_the_version_may_have_escapes():

@@ -19,6 +19,7 @@ use super::{scenes, textures};
 use crate::assemble::SceneBuilder;
 use crate::base::error::{Place, Result};
 use crate::base::memory::{self, Lease};
+use crate::base::text;
 use crate::base::warning::WarningKind;
 use crate::model::{Axis, Format, Model, UvOrigin};
 use glam::Vec3;
@@ -26,8 +27,9 @@ use parse::{parse, with_line_feeds};
 use ufbx::{CoordinateAxes, CoordinateAxis};
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
-    let text = with_line_feeds(bytes)?;
-    let bytes = text.as_ref().map_or(bytes, |text| text);
+    let bytes = bytes.strip_prefix(text::UTF8_MARK).unwrap_or(bytes);
+    let mended = with_line_feeds(bytes)?;
+    let bytes = mended.as_ref().map_or(bytes, |mended| mended);
     let mut file = parse(bytes, None, job)?;
     if up_axis(file.settings.axes).is_none() {
         drop(file);
