@@ -3,7 +3,8 @@
 cmake_minimum_required(VERSION 3.16)
 project(meshbuf LANGUAGES C)
 
-set(MESHBUF_FEATURES "fbx,gltf,optimize" CACHE STRING "The Cargo features to build")
+set(MESHBUF_FEATURES "basis,draco,fbx,gltf,meshopt,optimize,tiff,webp"
+  CACHE STRING "The Cargo features to build")
 set(MESHBUF_TARGET_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
 find_program(MESHBUF_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin")
 if(NOT MESHBUF_CARGO)

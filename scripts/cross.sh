@@ -14,7 +14,7 @@ build() {
     PATH=/usr/bin:$PATH RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$work \
         CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
         cargo build --release --locked -Zbuild-std --target "$1" --lib \
-        --no-default-features --features fbx,gltf,optimize
+        --no-default-features --features basis,draco,fbx,gltf,meshopt,optimize,tiff,webp
 }
 
 # Arguments: a name, a compiler, the library's folder, the programs' ending, and how to run them.

@@ -85,7 +85,7 @@ pub struct MeshbufLoadOptions {
     /// Bytes of arrays and file contents that the load holds at one time. A load past this or a later
     /// limit fails with MESHBUF_ERROR_TOO_LARGE. docs/safety.md has the defaults, which may rise.
     pub max_memory: u64,
-    /// Bytes unpacked from zip and Zstandard, added up.
+    /// Bytes unpacked from zip, Zstandard, Draco and meshopt, added up.
     pub max_unpacked_bytes: u64,
     /// Pixels of one image. A larger one does not fail the load, but is left out with a warning.
     pub max_pixels: u64,

@@ -11,18 +11,17 @@ FILES = assimp_files("glTF*/**/*.gl[tb]*", "FBX/**/*.fbx", "FBX/**/*.FBX")
 REFUSED = {
     "FBX/transparentTest": "cannot be read",  # Its zero bytes have become spaces.
     "glTF/": "this is glTF 1",
-    "glTF2/BoxTextured-glTF-techniqueWebGL": "requires the extension KHR_technique_webgl",
-    "glTF2/draco": "requires the extension KHR_draco_mesh_compression",
     "glTF2/IndexOutOfRange": r"primitives\[0\]: index \d+ is out of range",
     "glTF2/MissingBin": '"BoxTextured0.bin" was not found',
     "glTF2/RecursiveNodes": "form a loop",
     "glTF2/SchemaFailures": ":6: .*expected",
     "glTF2/TestNoRootNode/NoScene": r"scenes\[0\] does not exist",
     "glTF2/wrongTypes/badArray": r":\d+: .*expected",
-    "glTF2/wrongTypes/badObject": r"materials\[0\]: pbrMetallicRoughness: expected",
-    "glTF2/wrongTypes/badUint": r"materials\[0\]: baseColorTexture: index: expected",
 }
 REPAIRED = {
+    "glTF2/BoxTextured-glTF-techniqueWebGL": "KHR_technique_webgl is ignored",
+    "glTF2/wrongTypes/badObject": "pbrMetallicRoughness: expected",
+    "glTF2/wrongTypes/badUint": "the baseColorTexture of materials[0] is left out",
     "glTF2/BoxBadNormals": "normals of length 0 are replaced",
     "glTF2/BoxWithInfinites": "positions are not finite are dropped",
     "glTF2/IncorrectVertexArrays": "make no whole element",
@@ -30,6 +29,7 @@ REPAIRED = {
 }
 # Why assimp is no judge of these.
 UNLIKE = {
+    "glTF2/draco": "Debian builds it without Draco",
     "glTF2/wrongTypes": "it refuses a wrong type in a part that meshbuf does not read",
     "glTF2/BoxWithInfinites": "it keeps the infinities",
     "glTF2/TestNoRootNode": "there is nothing to compare",

@@ -19,7 +19,7 @@ HOST = """
 #include <meshbuf.h>
 #include <stdio.h>
 #include <sys/mman.h>
-MeshbufModel *model, *clips, *hero;
+MeshbufModel *model, *clips, *hero, *transcoded;
 MeshbufGl *gl;
 MeshbufGpuModel *gpu;
 MeshbufPose *pose;

@@ -27,10 +27,10 @@ def described(struct, leave_out=()):
     return {name: plain(getattr(struct, name)) for name in dir(struct) if name not in leave_out}
 
 
-def descriptions(model):
+def descriptions(model, leave_out=()):
     getters = ["Mesh", "Material", "Joint", "Attachment", "MorphTarget", "Animation", "Metadata"]
     items = [it for name in getters for it in each(getattr(lib, "meshbufGet" + name), model.handle)]
-    found = [described(it, ["boundsMin", "boundsMax", "error"]) for it in items]
+    found = [described(it, ["boundsMin", "boundsMax", "error", *leave_out]) for it in items]
     for material in range(model.info.materialCount):
         for slot in range(MB.SLOT_OCCLUSION + 1):
             if texture := model.texture(material, slot):
@@ -79,9 +79,9 @@ def matching_corners(source, baked):
     return np.array(pairs, int).reshape(-1, 2).T
 
 
-def assert_same_contents(source, baked, has_same_keys=True):
+def assert_same_contents(source, baked, has_same_keys=True, leave_out=()):
     assert baked.info.format == MB.FORMAT_MBUF
-    assert descriptions(baked) == descriptions(source)
+    assert descriptions(baked, leave_out) == descriptions(source, leave_out)
     if not source.meshes:
         return
     old, new = matching_corners(source, baked)

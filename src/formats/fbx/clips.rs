@@ -47,6 +47,7 @@ pub(super) fn read(
         resample_rate: sample_rate(file),
         max_keyframe_segments: MOST_KEYS_BETWEEN,
         key_reduction_enabled: true,
+        key_reduction_rotation: true,
         ..Default::default()
     };
     let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|error| describe(&error))?;

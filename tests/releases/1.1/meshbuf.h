@@ -520,7 +520,7 @@ typedef struct MeshbufLoadOptions {
    * limit fails with MESHBUF_ERROR_TOO_LARGE. docs/safety.md has the defaults, which may rise.
    */
   uint64_t maxMemory;
-  /** Bytes unpacked from zip and Zstandard, added up. */
+  /** Bytes unpacked from zip, Zstandard, Draco and meshopt, added up. */
   uint64_t maxUnpackedBytes;
   /** Pixels of one image. A larger one does not fail the load, but is left out with a warning. */
   uint64_t maxPixels;
