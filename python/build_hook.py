@@ -25,7 +25,7 @@ def build(root: Path) -> Path:
         "--locked",
         "--lib",
         "--no-default-features",
-        "--features=fbx,gltf,optimize",
+        "--features=basis,draco,fbx,gltf,meshopt,optimize,tiff,webp",
     ]
     subprocess.run([cargo, "build", *flags, "--target-dir", target], cwd=root, check=True)
     return target / "release" / FILE

@@ -21,7 +21,7 @@ REFUSED = {
 REPAIRED = {
     "glTF2/BoxTextured-glTF-techniqueWebGL": "KHR_technique_webgl is ignored",
     "glTF2/wrongTypes/badObject": "pbrMetallicRoughness: expected",
-    "glTF2/wrongTypes/badUint": "the baseColorTexture of materials[0] is left out",
+    "glTF2/wrongTypes/badUint": "indices of -1",
     "glTF2/BoxBadNormals": "normals of length 0 are replaced",
     "glTF2/BoxWithInfinites": "positions are not finite are dropped",
     "glTF2/IncorrectVertexArrays": "make no whole element",

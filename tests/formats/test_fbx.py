@@ -224,7 +224,7 @@ def test_a_vertex_cache_gets_a_warning():
     assert "geometry caches are skipped" in parse(square(cache, (20, 1))).warnings[0]
 
 
-@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\r", "\r\n", "\0\n"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_any_line_end_and_byte_order_mark_will_do(line_end, encoding):
     assert_same_poses(parse(SHAPES), parse(SHAPES.replace("\n", line_end).encode(encoding)), 0)

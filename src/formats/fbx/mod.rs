@@ -23,12 +23,12 @@ use crate::base::text;
 use crate::base::warning::WarningKind;
 use crate::model::{Axis, Format, Model, UvOrigin};
 use glam::Vec3;
-use parse::{parse, with_line_feeds};
+use parse::{mended_text, parse};
 use ufbx::{CoordinateAxes, CoordinateAxis};
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let bytes = bytes.strip_prefix(text::UTF8_MARK).unwrap_or(bytes);
-    let mended = with_line_feeds(bytes)?;
+    let mended = mended_text(bytes)?;
     let bytes = mended.as_ref().map_or(bytes, |mended| mended);
     let mut file = parse(bytes, None, job)?;
     if up_axis(file.settings.axes).is_none() {

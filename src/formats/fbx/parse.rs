@@ -8,17 +8,20 @@ use crate::formats::options::TextureMode;
 use std::cell::RefCell;
 use ufbx::{CoordinateAxes, ErrorType};
 
-/// A copy of a text file whose lines end with a lone CR. For ufbx, its first comment would never end.
-pub(super) fn with_line_feeds(file: &[u8]) -> Result<Option<Temporary<u8>>> {
+/// A mended copy of a text file that ufbx would read as empty or as cut short: one whose lines end
+/// with a lone CR, or that has a NUL.
+pub(super) fn mended_text(file: &[u8]) -> Result<Option<Temporary<u8>>> {
     let first_end = memchr::memchr2(b'\r', b'\n', file).map_or(&[][..], |at| &file[at..]);
-    if file.starts_with(b"Kaydara")
-        || !first_end.starts_with(b"\r")
-        || first_end.starts_with(b"\r\n")
-    {
+    let has_lone_returns = first_end.starts_with(b"\r") && !first_end.starts_with(b"\r\n");
+    if file.starts_with(b"Kaydara") || !has_lone_returns && memchr::memchr(0, file).is_none() {
         return Ok(None);
     }
-    let letters = file.iter().map(|&letter| if letter == b'\r' { b'\n' } else { letter });
-    letters.gather_temporary().map(Some)
+    let mend = |&letter: &u8| match letter {
+        b'\r' => b'\n',
+        0 => b' ',
+        other => other,
+    };
+    file.iter().map(mend).gather_temporary().map(Some)
 }
 
 pub(super) fn parse(
