@@ -29,7 +29,7 @@ const INPUT_STRUCTS: [&str; 19] = [
 ];
 
 /// The fields that an `_INIT` macro does not set to zero: the struct, the field and its value.
-const INITIAL_VALUES: [(&str, &str, &str); 15] = [
+const INITIAL_VALUES: [(&str, &str, &str); 20] = [
     ("MeshbufMesh", "primitive", "MESHBUF_TRIANGLES"),
     ("MeshbufMesh", "material", "-1"),
     ("MeshbufMaterial", "diffuse", "{1, 1, 1}"),
@@ -40,6 +40,11 @@ const INITIAL_VALUES: [(&str, &str, &str); 15] = [
     ("MeshbufMaterial", "roughness", "-1"),
     ("MeshbufMaterial", "metallic", "-1"),
     ("MeshbufMaterial", "alphaCutoff", "0.5f"),
+    ("MeshbufMaterial", "attenuationColor", "{1, 1, 1}"),
+    ("MeshbufMaterial", "specularFactor", "1"),
+    ("MeshbufMaterial", "specularColor", "{1, 1, 1}"),
+    ("MeshbufMaterial", "iridescenceIndex", "1.3f"),
+    ("MeshbufMaterial", "iridescenceThickness", "{100, 400}"),
     ("MeshbufTexture", "scale", "{1, 1}"),
     ("MeshbufTexture", "strength", "1"),
     ("MeshbufTexture", "gain", "1"),

@@ -122,6 +122,28 @@
 #define MESHBUF_SLOT_REFLECTION 13
 #define MESHBUF_SLOT_OCCLUSION 14
 
+/** The slots of glTF's material extensions, from here on. Since 1.1. */
+#define MESHBUF_SLOT_CLEARCOAT 15
+#define MESHBUF_SLOT_CLEARCOAT_ROUGHNESS 16
+#define MESHBUF_SLOT_CLEARCOAT_NORMAL 17
+#define MESHBUF_SLOT_SHEEN_COLOR 18
+#define MESHBUF_SLOT_SHEEN_ROUGHNESS 19
+#define MESHBUF_SLOT_TRANSMISSION 20
+#define MESHBUF_SLOT_THICKNESS 21
+#define MESHBUF_SLOT_SPECULAR_FACTOR 22
+#define MESHBUF_SLOT_SPECULAR_COLOR 23
+
+/** A direction in red and green, and a strength in blue. */
+#define MESHBUF_SLOT_ANISOTROPY 24
+#define MESHBUF_SLOT_IRIDESCENCE 25
+#define MESHBUF_SLOT_IRIDESCENCE_THICKNESS 26
+
+/** What a screen is given, as in most image files. Since 1.1. */
+#define MESHBUF_COLOR_SRGB 0
+
+/** Amounts of light, or data that is no colour. Since 1.1. */
+#define MESHBUF_COLOR_LINEAR 1
+
 /** The channel that a one-value map is read from. */
 #define MESHBUF_CHANNEL_UNSPECIFIED 0
 #define MESHBUF_CHANNEL_RED 1
@@ -280,6 +302,12 @@
  */
 #define MESHBUF_LOAD_KEEP_ATTRIBUTES (1 << 7)
 
+/**
+ * Leave the texture coordinates of a glTF or FBX file as they are. By default, the set of a material's
+ * first map becomes the first set, and is given that map's rotation. Since 1.1.
+ */
+#define MESHBUF_LOAD_KEEP_TEXCOORDS (1 << 8)
+
 /** Find, read and decode the images that materials name. */
 #define MESHBUF_TEXTURES_DECODE 0
 
@@ -406,6 +434,9 @@
 /** Upload no images. */
 #define MESHBUF_UPLOAD_SKIP_TEXTURES (1 << 1)
 
+/** Make the GL objects, and leave their data to meshbufContinueUpload(). Since 1.1. */
+#define MESHBUF_UPLOAD_IN_STEPS (1 << 2)
+
 /**
  * Posing in the vertex shader, with the palette in an array of uniforms. For a model with frame
  * data, it needs OpenGL 3 or ES 3.
@@ -433,7 +464,7 @@
 /** The preview program shows colours without lighting them. */
 #define MESHBUF_DRAW_UNLIT (1 << 4)
 
-/** The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not. */
+/** The framebuffer encodes sRGB itself, so the preview program must not where it lights in linear space. */
 #define MESHBUF_DRAW_SRGB_FRAMEBUFFER (1 << 5)
 
 /**
@@ -448,13 +479,25 @@
  */
 #define MESHBUF_DRAW_FRUSTUM_CULL (1 << 7)
 
+/** Cull the back faces of each material that is not double-sided, and of no other. Since 1.1. */
+#define MESHBUF_DRAW_CULL_BACK_FACES (1 << 8)
+
+/** Leave the host's sampler objects on the texture units of materials. Since 1.1. */
+#define MESHBUF_DRAW_KEEP_SAMPLERS (1 << 9)
+
+/**
+ * Give `program` the maps of all slots and all values of a material, as docs/materials.md lists them,
+ * and not just the basic ones. Since 1.1.
+ */
+#define MESHBUF_DRAW_WHOLE_MATERIALS (1 << 10)
+
 /**
  * One GL context: its functions and capabilities, and the programs and textures that its models
  * share. meshbuf never reads or clears the context's error flag.
  */
 typedef struct MeshbufGl MeshbufGl;
 
-/** A model's GL objects. It keeps no CPU copy of static vertices or of pixels. */
+/** A model's GL objects. Once its upload is finished, it keeps no CPU copy of static vertices or of pixels. */
 typedef struct MeshbufGpuModel MeshbufGpuModel;
 
 /** A loaded model. It never changes, so any number of threads may read it. */
@@ -628,8 +671,10 @@ typedef struct MeshbufInfo {
   float shownMax[3];
   /** 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices. */
   uint32_t dualQuaternionSkin;
-  /** For a later version. */
-  uint32_t reserved;
+  /** MESHBUF_COLOR_*: the space of the colours of materials, and that of the colours of vertices. */
+  uint32_t colorSpace;
+  uint32_t vertexColorSpace;
+  uint32_t variantCount;
   /** The scene's custom properties as JSON text, or "". */
   const char *extras;
 } MeshbufInfo;
@@ -716,7 +761,7 @@ typedef struct MeshbufMesh {
 #define MESHBUF_MESH_INIT \
   {sizeof(MeshbufMesh), MESHBUF_TRIANGLES, NULL, NULL, 0, 0, 0, -1, {0}, {0}, NULL, 0, 0}
 
-/** The look of a surface. Colours are red, green and blue as the file gives them. */
+/** The look of a surface. Colours are red, green and blue, in MeshbufInfo.colorSpace. */
 typedef struct MeshbufMaterial {
   uint32_t structSize;
   /** MESHBUF_ALPHA_*, from the opacity and the pixels of the diffuse and opacity maps. */
@@ -743,6 +788,7 @@ typedef struct MeshbufMaterial {
   float clearcoat;
   float clearcoatRoughness;
   float anisotropy;
+  /** As a share of a whole turn. */
   float anisotropyRotation;
   /** Bit n is set if meshbufGetTexture() has something in slot n. */
   uint32_t textureSlots;
@@ -752,10 +798,30 @@ typedef struct MeshbufMaterial {
   uint32_t flags;
   /** Its custom properties as JSON text, or "". Since 1.1. */
   const char *extras;
+  /**
+   * The rest are the values of glTF's material extensions, each of which multiplies the map of its
+   * name. Since 1.1.
+   */
+  float sheenColor[3];
+  float sheenRoughness;
+  /** The share of the light that passes through the surface. */
+  float transmissionFactor;
+  /** Of the volume below the surface; 0 for a thin wall. */
+  float thickness;
+  /** How far white light goes in the volume until it has the attenuation colour; 0 for no end. */
+  float attenuationDistance;
+  float attenuationColor[3];
+  /** The strength and the tint of the reflection of a material that is no metal. */
+  float specularFactor;
+  float specularColor[3];
+  /** The strength of the thin film, its index of refraction, and its least and most nanometres. */
+  float iridescence;
+  float iridescenceIndex;
+  float iridescenceThickness[2];
 } MeshbufMaterial;
 
 #define MESHBUF_MATERIAL_INIT \
-  {sizeof(MeshbufMaterial), 0, NULL, {1, 1, 1}, {0}, {0}, {0}, {0}, 1, 0, 1, -1, 60, -1, -1, 0, 0, 0, 0, 0, 0, 0.5f, 0, NULL}
+  {sizeof(MeshbufMaterial), 0, NULL, {1, 1, 1}, {0}, {0}, {0}, {0}, 1, 0, 1, -1, 60, -1, -1, 0, 0, 0, 0, 0, 0, 0.5f, 0, NULL, {0}, 0, 0, 0, 0, {1, 1, 1}, 1, {1, 1, 1}, 0, 1.3f, {100, 400}}
 
 /** An image in a material's slot. */
 typedef struct MeshbufTexture {
@@ -764,7 +830,7 @@ typedef struct MeshbufTexture {
   int32_t image;
   /** As the file writes it. */
   const char *path;
-  /** The lookup is uv * scale + offset, with the model's own texture coordinates. */
+  /** The model's texture coordinates are scaled, then rotated and then offset. */
   float scale[2];
   float offset[2];
   /** MESHBUF_SLOT_*. */
@@ -773,7 +839,7 @@ typedef struct MeshbufTexture {
   uint32_t wrap[2];
   /** MESHBUF_CHANNEL_*. */
   uint32_t channel;
-  /** Of a bump or normal map. */
+  /** Of a bump, normal or occlusion map. */
   float strength;
   /** A sample stands for base + gain * value. */
   float base;
@@ -786,12 +852,16 @@ typedef struct MeshbufTexture {
   uint32_t reserved;
   /** The material that it belongs to. Since 1.1. */
   uint32_t material;
-  /** For a later version. */
-  uint32_t reserved2;
+  /** In radians, as in glTF: (u, v) becomes (u cos + v sin, v cos - u sin). Since 1.1. */
+  float rotation;
+  /** The GL enum of its minification filter. As input, 0 is GL_LINEAR_MIPMAP_LINEAR. Since 1.1. */
+  uint32_t minFilter;
+  /** MESHBUF_COLOR_*: the space of the map's red, green and blue, by its slot. Since 1.1. */
+  uint32_t colorSpace;
 } MeshbufTexture;
 
 #define MESHBUF_TEXTURE_INIT \
-  {sizeof(MeshbufTexture), 0, NULL, {1, 1}, {0}, 0, {0}, 0, 1, 0, 1, 0, 0, 0, 0, 0}
+  {sizeof(MeshbufTexture), 0, NULL, {1, 1}, {0}, 0, {0}, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0}
 
 /**
  * 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
@@ -815,10 +885,14 @@ typedef struct MeshbufImage {
   uint32_t bottomRowFirst;
   /** For a later version. */
   uint32_t reserved;
+  /** MESHBUF_COLOR_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1. */
+  uint32_t colorSpace;
+  /** For a later version. */
+  uint32_t reserved2;
 } MeshbufImage;
 
 #define MESHBUF_IMAGE_INIT \
-  {sizeof(MeshbufImage), 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0}
+  {sizeof(MeshbufImage), 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0, 0, 0}
 
 /** One attribute of every vertex, in memory of any alignment. Since 1.1. */
 typedef struct MeshbufArray {
@@ -965,10 +1039,14 @@ typedef struct MeshbufModelData {
   uint32_t jointCount;
   uint32_t animationCount;
   uint32_t trackCount;
+  /** MESHBUF_COLOR_*: the space of the colours of materials and vertices. */
+  uint32_t colorSpace;
+  /** For a later version. */
+  uint32_t reserved;
 } MeshbufModelData;
 
 #define MESHBUF_MODEL_DATA_INIT \
-  {sizeof(MeshbufModelData), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(MeshbufModelData), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 /** Where and how one attribute is stored in your own vertex. Since 1.1. */
 typedef struct MeshbufVertexField {
@@ -1217,10 +1295,14 @@ typedef struct MeshbufUploadOptions {
   uint32_t locationCount;
   /** MESHBUF_SKINNING_*: skin by this route or fail. By default, by the first that fits. */
   uint32_t skinning;
+  /** Filter textures with up to this many samples, as far as the context can. Since 1.1. */
+  uint32_t anisotropy;
+  /** For a later version. */
+  uint32_t reserved;
 } MeshbufUploadOptions;
 
 #define MESHBUF_UPLOAD_OPTIONS_INIT \
-  {sizeof(MeshbufUploadOptions), 0, NULL, 0, 0}
+  {sizeof(MeshbufUploadOptions), 0, NULL, 0, 0, 0, 0}
 
 /** A model's GL names, and what its buffers hold after any conversion. */
 typedef struct MeshbufGpuInfo {
@@ -1255,6 +1337,13 @@ typedef struct MeshbufDrawRange {
   uint32_t baseVertex;
 } MeshbufDrawRange;
 
+/**
+ * Runs before each draw call for a mesh, when its material has been set. It may set uniforms of the
+ * current program and bind textures to units of its own. It must change no other GL state, and must
+ * not use this context's handles.
+ */
+typedef void (*MeshbufMeshCallback)(void *user, uint32_t mesh);
+
 /** How to draw a model. */
 typedef struct MeshbufDrawOptions {
   uint32_t structSize;
@@ -1288,10 +1377,13 @@ typedef struct MeshbufDrawOptions {
   size_t meshCount;
   /** Instead of `pose`: a pose of this model for each of `instances`. Since 1.1. */
   const struct MeshbufPose *const *poses;
+  /** With this, no two meshes share a draw call. Since 1.1. */
+  MeshbufMeshCallback beforeMesh;
+  void *beforeMeshUser;
 } MeshbufDrawOptions;
 
 #define MESHBUF_DRAW_OPTIONS_INIT \
-  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0, NULL}
+  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0, NULL, NULL, NULL}
 
 /** The call worked. */
 #define MESHBUF_OK 0
@@ -1638,6 +1730,33 @@ MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
  * The model owns the result. Any thread. Since 1.0.
  */
 const char *meshbufGetGlsl(const struct MeshbufModel *model);
+
+/**
+ * Returns the name of a variant, in which meshes have other materials, or NULL past the last.
+ *
+ * The model owns the result. Any thread. Since 1.1.
+ */
+const char *meshbufGetVariantName(const struct MeshbufModel *model, int32_t variant);
+
+/**
+ * Returns the material that a mesh has in a variant. For -1, and where the variant does not change the
+ * mesh, that is its usual one. The result is -1 for no material, and for a mesh that does not exist.
+ *
+ * Any thread. Since 1.1.
+ */
+int32_t meshbufGetVariantMaterial(const struct MeshbufModel *model,
+                                  int32_t variant,
+                                  uint32_t mesh);
+
+/**
+ * Returns a file that the model was read from, or NULL past the last; reload the model when one changes.
+ * That is a path on disk, which for a file in a zip archive is the archive's. For files from memory or
+ * from callbacks it is the path within their source.
+ *
+ * The model owns the result. Any thread. Since 1.1.
+ */
+const char *meshbufGetFileRead(const struct MeshbufModel *model,
+                               uint32_t index);
 
 /**
  * Makes a model from your own arrays, which it copies. `options` apply as they do to a file, which
@@ -2351,6 +2470,27 @@ MeshbufStatus meshbufUpload(struct MeshbufGl *gl,
                             const struct MeshbufModel *model,
                             const struct MeshbufUploadOptions *options,
                             struct MeshbufGpuModel **out);
+
+/**
+ * Sends about `budget` more bytes of an upload with MESHBUF_UPLOAD_IN_STEPS, and stores in `*left`,
+ * unless that is NULL, how many remain. The GPU model can be drawn and bound once that is 0.
+ *
+ * A step passes its budget by less than one row of a texture, and a budget of 0 only asks. The model
+ * may be freed meanwhile. All GL state is restored.
+ *
+ * Errors: INVALID_ARGUMENT, OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.1.
+ */
+MeshbufStatus meshbufContinueUpload(struct MeshbufGpuModel *gpu,
+                                    size_t budget,
+                                    size_t *left);
+
+/**
+ * Gives the meshes the materials of one of the model's variants, or with -1 their usual ones. It
+ * makes no GL call.
+ *
+ * Errors: INVALID_ARGUMENT. The context's thread. Since 1.1.
+ */
+MeshbufStatus meshbufSetGpuVariant(struct MeshbufGpuModel *gpu, int32_t variant);
 
 /**
  * Returns something that the upload had to leave out, or NULL past the last.

@@ -203,6 +203,11 @@ public:
     void tracks(int32_t) const && = delete;
     const char *warning(uint32_t index) const { return meshbufGetWarning(get(), index); }
     uint32_t warningKind(uint32_t index) const { return meshbufGetWarningKind(get(), index); }
+    const char *fileRead(uint32_t index) const { return meshbufGetFileRead(get(), index); }
+    const char *variantName(int32_t variant) const { return meshbufGetVariantName(get(), variant); }
+    int32_t variantMaterial(int32_t variant, uint32_t mesh) const {
+        return meshbufGetVariantMaterial(get(), variant, mesh);
+    }
     const char *glsl() const { return meshbufGetGlsl(get()); }
     const char *sceneName(uint32_t index) const { return meshbufGetSceneName(get(), index); }
     MeshbufStatus cameraMatrix(int32_t camera, float aspect, float *out, const MeshbufPose *pose = nullptr) const {
@@ -328,6 +333,10 @@ public:
     MeshbufStatus drawMesh(uint32_t mesh, const MeshbufDrawOptions *options = nullptr) const {
         return check(meshbufDrawMesh(get(), mesh, options));
     }
+    MeshbufStatus continueUpload(size_t budget, size_t *left = nullptr) {
+        return check(meshbufContinueUpload(get(), budget, left));
+    }
+    MeshbufStatus setVariant(int32_t variant) { return check(meshbufSetGpuVariant(get(), variant)); }
     MeshbufStatus bind() const { return check(meshbufBind(get())); }
     const char *skinningGlsl() const { return meshbufGetSkinningGlsl(get()); }
 };

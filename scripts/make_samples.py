@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from samples import courtyard, lighthouse, robot, runner, walker
+from samples import courtyard, lighthouse, robot, runner, spheres, walker
 
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent.parent / "c-examples" / "assets"
@@ -13,4 +13,5 @@ if __name__ == "__main__":
     lighthouse.write(folder)
     robot.write(folder)
     runner.write(folder)
+    spheres.write(folder)
     walker.write(folder)

@@ -48,9 +48,10 @@ pub use formats::{LoadOptions, SaveOptions, TextureMode};
 pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 pub use model::{
     AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, BlockFormat,
-    Bounds, Camera, Channel, ComponentType, Extras, Format, Image, IndexWidth, Interpolation,
-    Joint, Layout, Light, LightType, Material, Mesh, Model, MorphTarget, Node, Pack, Primitive,
-    Projection, TargetType, Texture, TextureSlot, Track, TrackProperty, Transform, UvOrigin, Wrap,
+    Bounds, Camera, Channel, ColorSpace, ComponentType, Extras, Format, Image, IndexWidth,
+    Interpolation, Joint, Layout, Light, LightType, Material, Mesh, MinFilter, Model, MorphTarget,
+    Node, Optics, Pack, Primitive, Projection, TargetType, Texture, TextureSlot, Track,
+    TrackProperty, Transform, UvOrigin, Wrap,
 };
 pub use save::SavedFiles;
 pub use source::{FileSystem, Source};

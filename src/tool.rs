@@ -50,3 +50,8 @@ pub fn with_images(model: &Model, images: Vec<Arc<Image>>) -> Model {
 pub fn zeroed_bytes(count: usize) -> Result<Vec<u8>> {
     crate::base::memory::zeroed(count)
 }
+
+/// Whether a model's back faces are not meant to be seen unless their material is double-sided.
+pub fn is_culled(model: &Model) -> bool {
+    model.look.conventions.is_strict
+}

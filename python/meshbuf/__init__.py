@@ -4,7 +4,6 @@ Arrays of a model's or a pose's own data are read-only views, which keep their o
 Matrices are indexed by row and then column, and multiply column vectors.
 """
 
-from . import _picture  # noqa: F401 (it registers the pictures for notebooks)
 from ._arrays import from_arrays
 from ._descriptions import (
     Animation,
@@ -18,12 +17,14 @@ from ._descriptions import (
     Texture,
     Track,
     Transform,
+    Variant,
 )
 from ._gl import Gl, GpuModel, frame_bounds
 from ._header import constants as _constants
 from ._library import Error, NotFoundError, Status, WarningText
 from ._load import load
 from ._model import Model
+from ._picture import render
 from ._pose import Layer, Pose
 from ._scene import Camera, Light, Node
 
@@ -51,8 +52,10 @@ __all__ = [
     "Texture",
     "Track",
     "Transform",
+    "Variant",
     "WarningText",
     "frame_bounds",
     "from_arrays",
     "load",
+    "render",
 ]

@@ -58,6 +58,7 @@ def from_arrays(
     file_up_axis: Axis | None = None,
     index_size: Literal[1, 2, 4] | None = None,
     threads: int = 0,
+    color_space: Literal["srgb", "linear"] = "srgb",
     **attributes: ArrayLike | None,
 ) -> Model:
     """Makes a model from copies of arrays with a row for each vertex, and three indices a triangle.
@@ -68,7 +69,8 @@ def from_arrays(
 
     `meshes` are ranges of the flattened indices, and may be lines or points too. Without them, the
     model is one mesh with the first material. `animations` maps each name or Animation to its
-    tracks. The other options are those of `load`; `file_up_axis` is what points up in the arrays.
+    tracks. The other options are those of `load`; `file_up_axis` is what points up in the arrays,
+    and `color_space` is that of the colours of materials and vertices.
     """
     for name in attributes.keys() & _MISSPELLINGS:
         raise Error(f"the argument is named {_MISSPELLINGS[name]!r}, not {name!r}")
@@ -103,6 +105,7 @@ def from_arrays(
         ],
     }
     data = options(s.MeshbufModelData, vertexCount=vertex_count)
+    data.colorSpace = constant("COLOR_", color_space)
     for (pointer, count), items in lists.items():
         setattr(data, pointer, struct_array(items))
         setattr(data, count, len(items))
@@ -242,12 +245,18 @@ def _material(material: d.Material) -> s.MeshbufMaterial:
         metallic=-1 if material.metallic is None else material.metallic,
         alphaMode=constant("ALPHA_", material.alpha_mode),
         alphaCutoff=material.alpha_cutoff,
-        flags=material.double_sided * constants.MATERIAL_DOUBLE_SIDED,
-        refractiveIndex=1,
+        flags=material.double_sided * constants.MATERIAL_DOUBLE_SIDED
+        | material.unlit * constants.MATERIAL_UNLIT,
+        **{in_c: _optical_value(material, name) for name, in_c in d.OPTICS.items()},
         illumination=-1,
         sharpness=60,
         extras=_json(material.extras),
     )
+
+
+def _optical_value(material: d.Material, name: str) -> Any:
+    value, default = getattr(material, name), getattr(d.Material, name)
+    return _floats(value, len(default), name) if isinstance(default, tuple) else value
 
 
 def _texture(
@@ -268,6 +277,9 @@ def _texture(
         channel=constant("CHANNEL_", texture.channel),
         strength=texture.strength,
         texcoord=texture.texcoord,
+        rotation=texture.rotation,
+        nearest=texture.nearest,
+        minFilter=texture.min_filter,
         gain=1,
     )
 

@@ -101,6 +101,7 @@ class Image:
     height: int
     block_format: int | None
     data: NDArray[np.uint8] = field(repr=False)
+    color_space: str = "srgb"
 
     @staticmethod
     def of(content: ArrayLike | bytes, file: str = "") -> Image:
@@ -116,7 +117,8 @@ class Image:
 def image(it: s.MeshbufImage, owner: Handle) -> Image:
     data = view(owner, it.data, it.size, np.uint8)
     data = data.reshape(it.height, it.width, it.channels) if it.channels else data
-    return Image(it.file.decode(), it.width, it.height, it.blockFormat or None, data)
+    space = name_of("COLOR_", it.colorSpace)
+    return Image(it.file.decode(), it.width, it.height, it.blockFormat or None, data, space)
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,9 @@ class Texture:
     channel: str = "unspecified"
     strength: float = 1
     texcoord: int = 0
+    rotation: float = 0
+    nearest: bool = False
+    min_filter: int = 0x2703  # GL_LINEAR_MIPMAP_LINEAR
 
 
 @dataclass(frozen=True)
@@ -147,6 +152,48 @@ class Material:
     double_sided: bool = False
     textures: dict[str, Texture] = field(default_factory=dict)
     extras: Any = None
+    unlit: bool = False
+    refractive_index: float = 1
+    clearcoat: float = 0
+    clearcoat_roughness: float = 0
+    anisotropy: float = 0
+    anisotropy_rotation: float = 0
+    sheen_color: Vector = (0, 0, 0)
+    sheen_roughness: float = 0
+    transmission_factor: float = 0
+    thickness: float = 0
+    attenuation_distance: float = 0
+    attenuation_color: Vector = (1, 1, 1)
+    specular_factor: float = 1
+    specular_color: Vector = (1, 1, 1)
+    iridescence: float = 0
+    iridescence_index: float = 1.3
+    iridescence_thickness: Vector = (100, 400)
+
+
+# The values of glTF's material extensions: each one's name in Material, and in C.
+OPTICS = {
+    "refractive_index": "refractiveIndex",
+    "clearcoat": "clearcoat",
+    "clearcoat_roughness": "clearcoatRoughness",
+    "anisotropy": "anisotropy",
+    "anisotropy_rotation": "anisotropyRotation",
+    "sheen_color": "sheenColor",
+    "sheen_roughness": "sheenRoughness",
+    "transmission_factor": "transmissionFactor",
+    "thickness": "thickness",
+    "attenuation_distance": "attenuationDistance",
+    "attenuation_color": "attenuationColor",
+    "specular_factor": "specularFactor",
+    "specular_color": "specularColor",
+    "iridescence": "iridescence",
+    "iridescence_index": "iridescenceIndex",
+    "iridescence_thickness": "iridescenceThickness",
+}
+
+
+def _number_or_vector(value: Any) -> Any:
+    return value if isinstance(value, float) else tuple(value)
 
 
 def material(
@@ -159,7 +206,8 @@ def material(
             name_of("CHANNEL_", own.channel),
         )
         place = tuple(own.scale), tuple(own.offset)
-        return Texture(own.path.decode(), found, *place, wrap, channel, own.strength, own.texcoord)
+        lookup = own.strength, own.texcoord, own.rotation, bool(own.nearest), own.minFilter
+        return Texture(own.path.decode(), found, *place, wrap, channel, *lookup)
 
     slots = {name: lib.meshbufGetTexture(owner, index, n) for name, n in names("SLOT_").items()}
     return Material(
@@ -174,7 +222,17 @@ def material(
         double_sided=bool(it.flags & constants.MATERIAL_DOUBLE_SIDED),
         textures={name: texture(own.contents) for name, own in slots.items() if own},
         extras=extras(it.extras),
+        unlit=bool(it.flags & constants.MATERIAL_UNLIT),
+        **{name: _number_or_vector(getattr(it, in_c)) for name, in_c in OPTICS.items()},
     )
+
+
+@dataclass(frozen=True)
+class Variant:
+    """`materials` has the material of each mesh."""
+
+    name: str
+    materials: tuple[int | None, ...]
 
 
 @dataclass(frozen=True)

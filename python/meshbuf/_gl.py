@@ -29,6 +29,7 @@ from ._library import (
     handle,
     lib,
     options,
+    unsigned,
     warnings,
 )
 from ._model import Model
@@ -115,11 +116,25 @@ class Gl(Owner):
         while self._dropped:
             lib.meshbufFreeGpuModel(self._dropped.pop())
 
-    def upload(self, model: Model, *, srgb: bool = False, skinning: str | None = None) -> GpuModel:
-        """`skinning` forces a route: "uniforms", "texture" or "cpu"."""
+    def upload(
+        self,
+        model: Model,
+        *,
+        srgb: bool = False,
+        skinning: str | None = None,
+        anisotropy: int = 0,
+        in_steps: bool = False,
+    ) -> GpuModel:
+        """`skinning` forces a route: "uniforms", "texture" or "cpu". With `in_steps`, the data is
+        left to `GpuModel.continue_upload`."""
         self._collect()
-        flags, route = srgb * constants.UPLOAD_SRGB, constant("SKINNING_", skinning)
-        return GpuModel(self, model, options(s.MeshbufUploadOptions, flags=flags, skinning=route))
+        given = options(
+            s.MeshbufUploadOptions,
+            flags=srgb * constants.UPLOAD_SRGB | in_steps * constants.UPLOAD_IN_STEPS,
+            skinning=constant("SKINNING_", skinning),
+            anisotropy=anisotropy,
+        )
+        return GpuModel(self, model, given)
 
     def bind_attributes(self, program: Any) -> None:
         """Gives aPosn and the other inputs of a GL name or a moderngl program their locations."""
@@ -152,13 +167,24 @@ class GpuModel(Owner):
 
     def __init__(self, gl: Gl, model: Model, given: s.MeshbufUploadOptions) -> None:
         owners = handle(gl, Gl), handle(model, Model)
-        self._gl, self._meshes = gl, model.meshes
+        self._gl, self._meshes, self._variants = gl, model.meshes, model.variants
         self._handle = Handle(gl._dropped.append, lib.meshbufUpload, *owners, given)
         gl._uploaded.add(self._handle)
         self.warnings: tuple[WarningText, ...] = warnings(
             self._handle, lib.meshbufGetGpuWarningKind, lib.meshbufGetGpuWarning
         )
         self.skinning_glsl: str = lib.meshbufGetSkinningGlsl(self._handle).decode()
+
+    def continue_upload(self, budget: int) -> int:
+        """Sends about that many more bytes, and returns how many are left. Draw once that is 0."""
+        left, size = c.c_size_t(), unsigned("budget", budget, 8 * c.sizeof(c.c_size_t))
+        check(lib.meshbufContinueUpload(handle(self, GpuModel), size, c.byref(left)))
+        return left.value
+
+    def set_variant(self, variant: int | str | None) -> None:
+        """Gives the meshes the materials of one of the model's variants, or their usual ones."""
+        number = -1 if variant is None else find(self._variants, variant, "variant")
+        check(lib.meshbufSetGpuVariant(handle(self, GpuModel), number))
 
     def draw(
         self,
@@ -173,11 +199,20 @@ class GpuModel(Owner):
         meshes: Iterable[int | str] | None = None,
         frustum_cull: bool = False,
         poses: Iterable[Pose] | None = None,
+        cull_back_faces: bool = False,
+        keep_samplers: bool = False,
+        whole_materials: bool = False,
     ) -> None:
         """Draws all meshes that are not hidden, a list of them, or one. Without a camera it frames
         the model in the viewport, and without a program, a GL name or moderngl's, it uses the
         preview program. `poses` has one pose for each of `instances`."""
-        flags = unlit * constants.DRAW_UNLIT | frustum_cull * constants.DRAW_FRUSTUM_CULL
+        flags = (
+            unlit * constants.DRAW_UNLIT
+            | frustum_cull * constants.DRAW_FRUSTUM_CULL
+            | cull_back_faces * constants.DRAW_CULL_BACK_FACES
+            | keep_samplers * constants.DRAW_KEEP_SAMPLERS
+            | whole_materials * constants.DRAW_WHOLE_MATERIALS
+        )
         given = options(s.MeshbufDrawOptions, flags=flags, program=_program(program))
         if mesh is not None and meshes is not None:
             raise Error("give `mesh` or `meshes`, not both")

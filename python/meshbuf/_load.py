@@ -33,6 +33,7 @@ def load(
     left_handed: bool = False,
     keep_scene: bool = False,
     keep_attributes: bool = False,
+    keep_texcoords: bool = False,
     scene: int | str | None = None,
     uv_origin: Literal["top_left", "bottom_left"] | None = None,
     index_size: Literal[1, 2, 4] | None = None,
@@ -77,6 +78,7 @@ def load(
         | left_handed * constants.LOAD_LEFT_HANDED
         | keep_scene * constants.LOAD_KEEP_SCENE
         | keep_attributes * constants.LOAD_KEEP_ATTRIBUTES
+        | keep_texcoords * constants.LOAD_KEEP_TEXCOORDS
         | allow_outside_root * constants.LOAD_ALLOW_OUTSIDE_ROOT,
         progress=c.cast(_Progress(report), c.c_void_p) if progress else None,
         textures=constant("TEXTURES_", textures),

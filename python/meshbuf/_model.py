@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes as c
 import itertools
 import operator
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from functools import cached_property
 from typing import IO, Any, Literal
@@ -69,13 +70,17 @@ class Model(Owner):
         self.keeps_scene: bool = bool(info.keepsScene)
         self.offset: tuple[float, ...] = tuple(info.offset)
         self.dual_quaternion_skin: bool = bool(info.dualQuaternionSkin)
+        self.color_space: str = name_of("COLOR_", info.colorSpace)
+        self.vertex_color_space: str = name_of("COLOR_", info.vertexColorSpace)
         self.left_handed: bool = bool(info.leftHanded)
         self.warnings: tuple[WarningText, ...] = warnings(
             self._handle, lib.meshbufGetWarningKind, lib.meshbufGetWarning
         )
 
     def _each(self, getter: Callable[..., Any]) -> Iterator[Any]:
-        found = itertools.takewhile(bool, (getter(self._handle, n) for n in itertools.count()))
+        results = (getter(self._handle, n) for n in itertools.count())
+        # A name may be empty; only NULL ends the list.
+        found = itertools.takewhile(lambda it: it == b"" or it, results)
         return (getattr(it, "contents", it) for it in found)
 
     def _buffer(self, getter: Callable[..., int], dtype: Any) -> NDArray[Any]:
@@ -122,6 +127,20 @@ class Model(Owner):
     def materials(self) -> tuple[d.Material, ...]:
         found = enumerate(self._each(lib.meshbufGetMaterial))
         return tuple(d.material(it, n, self._handle, self.images) for n, it in found)
+
+    @cached_property
+    def variants(self) -> tuple[d.Variant, ...]:
+        meshes = range(self._info.meshCount)
+        found = []
+        for number, name in enumerate(self._each(lib.meshbufGetVariantName)):
+            own = (lib.meshbufGetVariantMaterial(self._handle, number, mesh) for mesh in meshes)
+            found.append(d.Variant(name.decode(), tuple(map(d.optional_index, own))))
+        return tuple(found)
+
+    @cached_property
+    def files_read(self) -> tuple[str, ...]:
+        """Load the model again when one of these changes."""
+        return tuple(map(os.fsdecode, self._each(lib.meshbufGetFileRead)))
 
     @cached_property
     def nodes(self) -> tuple[_scene.Node, ...]:

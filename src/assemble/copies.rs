@@ -57,6 +57,7 @@ impl Model {
                             &node.name
                         })?,
                         material: own.material,
+                        variants: own.variants.clone(),
                         ..Mesh::new(primitive, 0..own.count)
                     })?;
                     // The surfaces have only the four influences that the buffer holds.

@@ -169,6 +169,7 @@ impl SceneBuilder<'_> {
                 name: memory::text(source.name.as_ref().unwrap_or(object))?,
                 object: memory::text(object)?,
                 material: source.material,
+                variants: source.variants.clone(),
                 in_node_space: self.is_in_node_space(placement),
                 extras: source.extras.clone(),
                 ..Mesh::new(surface.primitive, 0..surface.corners.count())

@@ -72,6 +72,7 @@ pub(crate) struct SourceMesh {
     /// Without one, it takes its node's.
     pub(crate) name: Option<String>,
     pub(crate) material: Option<usize>,
+    pub(crate) variants: crate::model::VariantMaterials,
     pub(crate) extras: Option<Extras>,
     /// From the surface's space to its node's, if they differ.
     pub(crate) offset: Option<Mat4>,

@@ -5,7 +5,7 @@ use super::status::{MeshbufStatus, getter, status};
 use crate::assemble::ArrayType;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
-use crate::model::{AttributeId, Extras};
+use crate::model::{AttributeId, Extras, TextureSlot};
 use libc::c_char;
 use std::ffi::CStr;
 use std::path::Path;
@@ -278,6 +278,12 @@ pub(super) fn optional_choice<T: Copy>(
 /// The C constant for a meaning.
 pub(super) fn constant<T: PartialEq>(meaning: T, table: &[(u32, T)]) -> u32 {
     table.iter().find(|entry| entry.1 == meaning).map_or(0, |entry| entry.0)
+}
+
+/// A MESHBUF_SLOT_*, which is the slot's place in its table.
+pub(super) fn slot(number: u32) -> Result<TextureSlot> {
+    TextureSlot::with_number(number as usize)
+        .ok_or_else(|| Error::argument(format!("slot has the unknown value {number}")))
 }
 
 pub(super) fn index(number: i32, what: &str) -> Result<usize> {

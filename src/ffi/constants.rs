@@ -6,7 +6,7 @@
 use crate::base::warning::WarningKind;
 use crate::model::header;
 use crate::model::{
-    AlphaMode, AttributeId, Axis, Channel, ComponentType, Format, Pack, Primitive, TextureSlot,
+    AlphaMode, AttributeId, Axis, Channel, ColorSpace, ComponentType, Format, Pack, Primitive,
     UvOrigin, Wrap,
 };
 
@@ -110,24 +110,28 @@ pub const MESHBUF_SLOT_DISPLACEMENT: u32 = 11;
 pub const MESHBUF_SLOT_DECAL: u32 = 12;
 pub const MESHBUF_SLOT_REFLECTION: u32 = 13;
 pub const MESHBUF_SLOT_OCCLUSION: u32 = 14;
+/// The slots of glTF's material extensions, from here on. Since 1.1.
+pub const MESHBUF_SLOT_CLEARCOAT: u32 = 15;
+pub const MESHBUF_SLOT_CLEARCOAT_ROUGHNESS: u32 = 16;
+pub const MESHBUF_SLOT_CLEARCOAT_NORMAL: u32 = 17;
+pub const MESHBUF_SLOT_SHEEN_COLOR: u32 = 18;
+pub const MESHBUF_SLOT_SHEEN_ROUGHNESS: u32 = 19;
+pub const MESHBUF_SLOT_TRANSMISSION: u32 = 20;
+pub const MESHBUF_SLOT_THICKNESS: u32 = 21;
+pub const MESHBUF_SLOT_SPECULAR_FACTOR: u32 = 22;
+pub const MESHBUF_SLOT_SPECULAR_COLOR: u32 = 23;
+/// A direction in red and green, and a strength in blue.
+pub const MESHBUF_SLOT_ANISOTROPY: u32 = 24;
+pub const MESHBUF_SLOT_IRIDESCENCE: u32 = 25;
+pub const MESHBUF_SLOT_IRIDESCENCE_THICKNESS: u32 = 26;
 
-pub(super) const SLOTS: [(u32, TextureSlot); 15] = [
-    (MESHBUF_SLOT_DIFFUSE, TextureSlot::Diffuse),
-    (MESHBUF_SLOT_SPECULAR, TextureSlot::Specular),
-    (MESHBUF_SLOT_NORMAL, TextureSlot::Normal),
-    (MESHBUF_SLOT_BUMP, TextureSlot::Bump),
-    (MESHBUF_SLOT_OPACITY, TextureSlot::Opacity),
-    (MESHBUF_SLOT_EMISSIVE, TextureSlot::Emissive),
-    (MESHBUF_SLOT_AMBIENT, TextureSlot::Ambient),
-    (MESHBUF_SLOT_ROUGHNESS, TextureSlot::Roughness),
-    (MESHBUF_SLOT_METALLIC, TextureSlot::Metallic),
-    (MESHBUF_SLOT_SHININESS, TextureSlot::Shininess),
-    (MESHBUF_SLOT_SHEEN, TextureSlot::Sheen),
-    (MESHBUF_SLOT_DISPLACEMENT, TextureSlot::Displacement),
-    (MESHBUF_SLOT_DECAL, TextureSlot::Decal),
-    (MESHBUF_SLOT_REFLECTION, TextureSlot::Reflection),
-    (MESHBUF_SLOT_OCCLUSION, TextureSlot::Occlusion),
-];
+/// What a screen is given, as in most image files. Since 1.1.
+pub const MESHBUF_COLOR_SRGB: u32 = 0;
+/// Amounts of light, or data that is no colour. Since 1.1.
+pub const MESHBUF_COLOR_LINEAR: u32 = 1;
+
+pub(super) const COLOR_SPACES: [(u32, ColorSpace); 2] =
+    [(MESHBUF_COLOR_SRGB, ColorSpace::Srgb), (MESHBUF_COLOR_LINEAR, ColorSpace::Linear)];
 
 /// The channel that a one-value map is read from.
 pub const MESHBUF_CHANNEL_UNSPECIFIED: u32 = 0;

@@ -1,8 +1,10 @@
 //! Models from the caller's own arrays.
 
 use super::arguments::{
-    self, array, array_type, attribute_id, converted, create, input_struct, present, sized, text,
+    self, array, array_type, attribute_id, choice, converted, create, input_struct, present, sized,
+    text,
 };
+use super::constants::COLOR_SPACES;
 use super::descriptions::MeshbufMesh;
 use super::load::{MeshbufLoadOptions, load};
 use super::materials::{MeshbufImage, MeshbufMaterial, MeshbufTexture};
@@ -82,9 +84,13 @@ pub struct MeshbufModelData {
     pub joint_count: u32,
     pub animation_count: u32,
     pub track_count: u32,
+    /// MESHBUF_COLOR_*: the space of the colours of materials and vertices.
+    pub color_space: u32,
+    /// For a later version.
+    pub reserved: u32,
 }
 
-input_struct!(MeshbufModelData, first ended with track_count);
+input_struct!(MeshbufModelData, first ended with reserved);
 
 /// Makes a model from your own arrays, which it copies. `options` apply as they do to a file, which
 /// is taken to have Y up and (0, 0) at an image's top left.
@@ -114,6 +120,7 @@ pub unsafe extern "C" fn meshbufCreateModel(
 /// Each method needs all that the struct points at to be valid.
 impl MeshbufModelData {
     unsafe fn to_model(&self, options: &LoadOptions) -> Result<Model> {
+        arguments::reserved(self.reserved)?;
         // SAFETY: the caller's promise.
         let data = unsafe {
             ModelData {
@@ -122,6 +129,7 @@ impl MeshbufModelData {
                     array.to_array()
                 })?,
                 indices: self.index_array()?,
+                color_space: choice(self.color_space, &COLOR_SPACES, "colorSpace")?,
                 meshes: &converted(self.meshes, self.mesh_count, "meshes", |mesh| mesh.to_mesh())?,
                 materials: &self.textured_materials()?,
                 images: &converted(self.images, self.image_count, "images", |image| {

@@ -1,7 +1,7 @@
 //! The structs that describe a model to C. Later versions may append fields to any of them.
 
 use super::arguments::{choice, constant, extras, input_struct, name, optional_index};
-use super::constants::{AXES, FORMATS, PRIMITIVES, UV_ORIGINS};
+use super::constants::{AXES, COLOR_SPACES, FORMATS, PRIMITIVES, UV_ORIGINS};
 use super::materials::*;
 use super::rig::*;
 use super::scene_descriptions::SceneDescriptions;
@@ -59,8 +59,10 @@ pub struct MeshbufInfo {
     pub shown_max: [f32; 3],
     /// 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices.
     pub dual_quaternion_skin: u32,
-    /// For a later version.
-    pub reserved: u32,
+    /// MESHBUF_COLOR_*: the space of the colours of materials, and that of the colours of vertices.
+    pub color_space: u32,
+    pub vertex_color_space: u32,
+    pub variant_count: u32,
     /// The scene's custom properties as JSON text, or "".
     pub extras: *const c_char,
 }
@@ -207,6 +209,8 @@ pub(super) struct Descriptions {
     pub(super) morph_targets: Vec<MeshbufMorphTarget>,
     pub(super) animations: Vec<MeshbufAnimation>,
     pub(super) warnings: Vec<CString>,
+    pub(super) variants: Vec<CString>,
+    pub(super) files: Vec<CString>,
     _strings: Strings,
 }
 
@@ -230,7 +234,14 @@ impl Descriptions {
                 .zip(0..)
                 .map(|(material, number)| describe_material(material, number, text))
                 .collect(),
-            images: model.images().iter().map(|image| describe_image(image, text)).collect(),
+            images: model
+                .images()
+                .iter()
+                .zip(model.look.image_color_spaces())
+                .map(|(image, space)| describe_image(image, space, text))
+                .collect(),
+            variants: model.variants().iter().map(|name| c_string(name)).collect(),
+            files: model.files_read().map(c_path).collect(),
             joints: model.joints().iter().map(|joint| describe_joint(joint, text)).collect(),
             attachments: model
                 .attachments()
@@ -263,6 +274,11 @@ impl Descriptions {
     }
 }
 
+/// The bytes that the system has for a path, which meshbufLoadFile() takes as they are.
+fn c_path(path: &std::path::Path) -> CString {
+    CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default()
+}
+
 fn describe_model(model: &Model, strings: &mut Strings) -> MeshbufInfo {
     let shown = model.shown_bounds();
     let (index_size, bounds) = (model.index_width().map_or(0, IndexWidth::bytes), model.bounds());
@@ -292,7 +308,9 @@ fn describe_model(model: &Model, strings: &mut Strings) -> MeshbufInfo {
         offset: model.offset(),
         left_handed: model.is_left_handed().into(),
         dual_quaternion_skin: model.has_dual_quaternion_skin().into(),
-        reserved: 0,
+        color_space: constant(model.color_space(), &COLOR_SPACES),
+        vertex_color_space: constant(model.vertex_color_space(), &COLOR_SPACES),
+        variant_count: model.variants().len() as u32,
         keeps_scene: model.keeps_scene().into(),
         node_count: model.nodes().len() as u32,
         camera_count: model.cameras().len() as u32,

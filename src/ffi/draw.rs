@@ -8,7 +8,7 @@ use super::status::{MeshbufStatus, status};
 use crate::base::error::{Error, Result};
 use crate::gl::{Crowd, DrawOptions};
 use crate::model::Bounds;
-use libc::c_char;
+use libc::{c_char, c_void};
 
 /// Leave out the meshes that are opaque or cut out.
 pub const MESHBUF_DRAW_SKIP_OPAQUE: u32 = 1 << 0;
@@ -20,7 +20,7 @@ pub const MESHBUF_DRAW_KEEP_RASTER_STATE: u32 = 1 << 2;
 pub const MESHBUF_DRAW_SKIP_RESTORE: u32 = 1 << 3;
 /// The preview program shows colours without lighting them.
 pub const MESHBUF_DRAW_UNLIT: u32 = 1 << 4;
-/// The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not.
+/// The framebuffer encodes sRGB itself, so the preview program must not where it lights in linear space.
 pub const MESHBUF_DRAW_SRGB_FRAMEBUFFER: u32 = 1 << 5;
 /// `program` has not been linked again, or deleted, since it last drew. That saves looking
 /// up its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
@@ -28,6 +28,18 @@ pub const MESHBUF_DRAW_SAME_PROGRAM: u32 = 1 << 6;
 /// Leave out each copy of a mesh whose box lies outside the view. With a host's program it needs
 /// `viewProjection`. Since 1.1.
 pub const MESHBUF_DRAW_FRUSTUM_CULL: u32 = 1 << 7;
+/// Cull the back faces of each material that is not double-sided, and of no other. Since 1.1.
+pub const MESHBUF_DRAW_CULL_BACK_FACES: u32 = 1 << 8;
+/// Leave the host's sampler objects on the texture units of materials. Since 1.1.
+pub const MESHBUF_DRAW_KEEP_SAMPLERS: u32 = 1 << 9;
+/// Give `program` the maps of all slots and all values of a material, as docs/materials.md lists them,
+/// and not just the basic ones. Since 1.1.
+pub const MESHBUF_DRAW_WHOLE_MATERIALS: u32 = 1 << 10;
+
+/// Runs before each draw call for a mesh, when its material has been set. It may set uniforms of the
+/// current program and bind textures to units of its own. It must change no other GL state, and must
+/// not use this context's handles.
+pub type MeshbufMeshCallback = Option<unsafe extern "C" fn(user: *mut c_void, mesh: u32)>;
 
 /// How to draw a model.
 #[repr(C)]
@@ -58,6 +70,9 @@ pub struct MeshbufDrawOptions {
     pub mesh_count: usize,
     /// Instead of `pose`: a pose of this model for each of `instances`. Since 1.1.
     pub poses: *const *const MeshbufPose,
+    /// With this, no two meshes share a draw call. Since 1.1.
+    pub before_mesh: MeshbufMeshCallback,
+    pub before_mesh_user: *mut c_void,
 }
 
 input_struct!(MeshbufDrawOptions, first ended with first_texture_unit);
@@ -75,6 +90,13 @@ unsafe fn draw(
     let (gpu, given) = unsafe { (&required(gpu, "gpu")?.gpu, sized(options)?) };
     // SAFETY: the caller's promise.
     let mut options = unsafe { read_options(&given) }?;
+    // The pointer travels as a number, since Rust's options may be shared between threads.
+    let user = given.before_mesh_user.expose_provenance();
+    let callback = given.before_mesh.map(|own| {
+        // SAFETY: the caller's own function gets the caller's own pointer, on the caller's thread.
+        move |mesh: usize| unsafe { own(std::ptr::with_exposed_provenance_mut(user), mesh as u32) }
+    });
+    options.before_mesh = callback.as_ref().map(|own| own as &(dyn Fn(usize) + Sync));
     options.meshes = mesh.as_ref().map(std::slice::from_ref).or(options.meshes);
     if given.poses.is_null() {
         return gpu.draw(&options);
@@ -89,7 +111,7 @@ unsafe fn draw(
     gpu.draw_crowd(&options, &Crowd { matrices, pose: &|member| unsafe { &(*poses[member]).pose } })
 }
 
-/// All but `poses`, which are handles and so no list of Rust's poses.
+/// All but `poses` and `beforeMesh`, which have no Rust form that lives long enough.
 ///
 /// # Safety
 /// All that `given` points at is valid for `'a`.
@@ -104,7 +126,7 @@ unsafe fn read_options<'a>(given: &MeshbufDrawOptions) -> Result<DrawOptions<'a>
     let listed = || unsafe { array(given.meshes, given.mesh_count, "meshes") };
     let meshes = (!given.meshes.is_null()).then(listed);
     let has =
-        arguments::flags(given.flags, 2 * MESHBUF_DRAW_FRUSTUM_CULL - 1, "MeshbufDrawOptions")?;
+        arguments::flags(given.flags, 2 * MESHBUF_DRAW_WHOLE_MATERIALS - 1, "MeshbufDrawOptions")?;
     Ok(DrawOptions {
         view_projection: matrices(given.view_projection, 1, "viewProjection")?
             .and_then(<[_]>::first),
@@ -112,6 +134,10 @@ unsafe fn read_options<'a>(given: &MeshbufDrawOptions) -> Result<DrawOptions<'a>
         // SAFETY: the caller's promise.
         pose: unsafe { given.pose.as_ref() }.map(|handle| &handle.pose),
         poses: None,
+        before_mesh: None,
+        cull_back_faces: has(MESHBUF_DRAW_CULL_BACK_FACES),
+        keep_samplers: has(MESHBUF_DRAW_KEEP_SAMPLERS),
+        whole_materials: has(MESHBUF_DRAW_WHOLE_MATERIALS),
         program: nonzero(given.program),
         instances: matrices(given.instances, given.instance_count, "instances")?,
         instance_count: nonzero(given.instance_count.try_into().unwrap_or(u32::MAX)),

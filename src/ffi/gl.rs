@@ -1,10 +1,10 @@
 //! GL contexts, and uploading and binding models.
 
 use super::arguments::{
-    self, array, choice, create, free, get, input_struct, lend, nonzero, present, required,
-    required_mut, sized,
+    self, array, create, free, get, input_struct, lend, nonzero, present, required, required_mut,
+    sized,
 };
-use super::constants::{SLOTS, WARNING_KINDS};
+use super::constants::WARNING_KINDS;
 use super::descriptions::{LayoutDescription, MeshbufAttribute, MeshbufLayout};
 use super::model::MeshbufModel;
 use super::status::{MeshbufStatus, status};
@@ -19,7 +19,7 @@ use std::ffi::CString;
 /// share. meshbuf never reads or clears the context's error flag.
 pub struct MeshbufGl(Gl);
 
-/// A model's GL objects. It keeps no CPU copy of static vertices or of pixels.
+/// A model's GL objects. Once its upload is finished, it keeps no CPU copy of static vertices or of pixels.
 pub struct MeshbufGpuModel {
     pub(super) gpu: GpuModel,
     info: MeshbufGpuInfo,
@@ -47,6 +47,8 @@ input_struct!(MeshbufGlOptions, first ended with max_texture_size);
 pub const MESHBUF_UPLOAD_SRGB: u32 = 1 << 0;
 /// Upload no images.
 pub const MESHBUF_UPLOAD_SKIP_TEXTURES: u32 = 1 << 1;
+/// Make the GL objects, and leave their data to meshbufContinueUpload(). Since 1.1.
+pub const MESHBUF_UPLOAD_IN_STEPS: u32 = 1 << 2;
 
 /// Posing in the vertex shader, with the palette in an array of uniforms. For a model with frame
 /// data, it needs OpenGL 3 or ES 3.
@@ -75,6 +77,10 @@ pub struct MeshbufUploadOptions {
     pub location_count: u32,
     /// MESHBUF_SKINNING_*: skin by this route or fail. By default, by the first that fits.
     pub skinning: u32,
+    /// Filter textures with up to this many samples, as far as the context can. Since 1.1.
+    pub anisotropy: u32,
+    /// For a later version.
+    pub reserved: u32,
 }
 
 input_struct!(MeshbufUploadOptions, first ended with skinning);
@@ -158,10 +164,13 @@ unsafe fn with_upload_options<T>(
     let locations: Vec<_> = locations.iter().map(|&it| (it != -1).then_some(it as u32)).collect();
     let has = arguments::flags(
         given.flags,
-        MESHBUF_UPLOAD_SRGB | MESHBUF_UPLOAD_SKIP_TEXTURES,
+        MESHBUF_UPLOAD_SRGB | MESHBUF_UPLOAD_SKIP_TEXTURES | MESHBUF_UPLOAD_IN_STEPS,
         "MeshbufUploadOptions",
     )?;
+    arguments::reserved(given.reserved)?;
     body(&UploadOptions {
+        anisotropy: given.anisotropy,
+        in_steps: has(MESHBUF_UPLOAD_IN_STEPS),
         locations: &locations,
         skinning: arguments::optional_choice(given.skinning, &SKINNING, "skinning")?,
         srgb: has(MESHBUF_UPLOAD_SRGB),
@@ -259,6 +268,45 @@ unsafe fn upload(
         let (gl, model) = (&required(gl, "gl")?.0, &required(model, "model")?.model);
         with_upload_options(options, |options| gl.upload(model, options)).map(MeshbufGpuModel::new)
     }
+}
+
+/// Sends about `budget` more bytes of an upload with MESHBUF_UPLOAD_IN_STEPS, and stores in `*left`,
+/// unless that is NULL, how many remain. The GPU model can be drawn and bound once that is 0.
+///
+/// A step passes its budget by less than one row of a texture, and a budget of 0 only asks. The model
+/// may be freed meanwhile. All GL state is restored.
+///
+/// Errors: INVALID_ARGUMENT, OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufContinueUpload(
+    gpu: *mut MeshbufGpuModel,
+    budget: usize,
+    left: *mut usize,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    status(|| unsafe {
+        let bytes = required_mut(gpu, "gpu")?.gpu.continue_upload(budget)?;
+        if let Some(left) = left.as_mut() {
+            *left = bytes;
+        }
+        Ok(())
+    })
+}
+
+/// Gives the meshes the materials of one of the model's variants, or with -1 their usual ones. It
+/// makes no GL call.
+///
+/// Errors: INVALID_ARGUMENT. The context's thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufSetGpuVariant(
+    gpu: *mut MeshbufGpuModel,
+    variant: i32,
+) -> MeshbufStatus {
+    status(|| {
+        // SAFETY: the contract of this module.
+        let handle = unsafe { required_mut(gpu, "gpu") }?;
+        handle.gpu.set_variant(arguments::optional_index(variant, "variant")?)
+    })
 }
 
 /// Returns something that the upload had to leave out, or NULL past the last.
@@ -393,7 +441,7 @@ pub unsafe extern "C" fn meshbufGetGlTexture(
     let name = |handle: &MeshbufGpuModel| {
         handle.gpu.texture(
             arguments::optional_index(material, "material").ok()?,
-            choice(slot, &SLOTS, "slot").ok()?,
+            arguments::slot(slot).ok()?,
         )
     };
     // SAFETY: the contract of this module.
@@ -416,7 +464,7 @@ pub unsafe extern "C" fn meshbufSetGlTexture(
         let gpu = &mut unsafe { required_mut(gpu, "gpu") }?.gpu;
         gpu.set_texture(
             arguments::optional_index(material, "material")?,
-            choice(slot, &SLOTS, "slot")?,
+            arguments::slot(slot)?,
             nonzero(texture),
         )
     })

@@ -34,6 +34,9 @@ pub const MESHBUF_LOAD_KEEP_SCENE: u32 = 1 << 6;
 /// Keep further sets of texture coordinates and colours, and a file's own attributes. They become
 /// custom attributes of floats, with names such as "TEXCOORD_2", "COLOR_1" and "_WIND". Since 1.1.
 pub const MESHBUF_LOAD_KEEP_ATTRIBUTES: u32 = 1 << 7;
+/// Leave the texture coordinates of a glTF or FBX file as they are. By default, the set of a material's
+/// first map becomes the first set, and is given that map's rotation. Since 1.1.
+pub const MESHBUF_LOAD_KEEP_TEXCOORDS: u32 = 1 << 8;
 
 /// Find, read and decode the images that materials name.
 pub const MESHBUF_TEXTURES_DECODE: u32 = 0;
@@ -140,7 +143,8 @@ pub(super) unsafe fn load(
         | MESHBUF_LOAD_METERS
         | MESHBUF_LOAD_LEFT_HANDED
         | MESHBUF_LOAD_KEEP_SCENE
-        | MESHBUF_LOAD_KEEP_ATTRIBUTES;
+        | MESHBUF_LOAD_KEEP_ATTRIBUTES
+        | MESHBUF_LOAD_KEEP_TEXCOORDS;
     let has = arguments::flags(given.flags, known, "MeshbufLoadOptions")?;
     let modes = [
         (MESHBUF_TEXTURES_DECODE, TextureMode::Decode),
@@ -163,6 +167,7 @@ pub(super) unsafe fn load(
         meters: has(MESHBUF_LOAD_METERS),
         left_handed: has(MESHBUF_LOAD_LEFT_HANDED),
         keep_scene: has(MESHBUF_LOAD_KEEP_SCENE),
+        keep_texcoords: has(MESHBUF_LOAD_KEEP_TEXCOORDS),
         keep_attributes: has(MESHBUF_LOAD_KEEP_ATTRIBUTES),
         // SAFETY: the caller's promise.
         scene: unsafe { text(given.scene, "scene") }?,

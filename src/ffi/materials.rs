@@ -3,11 +3,13 @@
 use super::arguments::{
     self, array, choice, constant, input_struct, name, optional_index, reserved,
 };
-use super::constants::{ALPHA_MODES, CHANNELS, SLOTS, WRAPS};
+use super::constants::{ALPHA_MODES, CHANNELS, COLOR_SPACES, WRAPS};
 use super::values::{Strings, index_or_none, size};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
-use crate::model::{BlockFormat, Image, Material, Texture, TextureSlot};
+use crate::model::{
+    BlockFormat, ColorSpace, Image, Material, MinFilter, Optics, Texture, TextureSlot,
+};
 use libc::{c_char, c_void};
 
 /// The file says that back faces must not be culled.
@@ -15,7 +17,7 @@ pub const MESHBUF_MATERIAL_DOUBLE_SIDED: u32 = 1 << 0;
 /// Its colours are to be shown without lighting.
 pub const MESHBUF_MATERIAL_UNLIT: u32 = 1 << 1;
 
-/// The look of a surface. Colours are red, green and blue as the file gives them.
+/// The look of a surface. Colours are red, green and blue, in MeshbufInfo.colorSpace.
 #[repr(C)]
 pub struct MeshbufMaterial {
     pub struct_size: u32,
@@ -43,6 +45,7 @@ pub struct MeshbufMaterial {
     pub clearcoat: f32,
     pub clearcoat_roughness: f32,
     pub anisotropy: f32,
+    /// As a share of a whole turn.
     pub anisotropy_rotation: f32,
     /// Bit n is set if meshbufGetTexture() has something in slot n.
     pub texture_slots: u32,
@@ -52,6 +55,24 @@ pub struct MeshbufMaterial {
     pub flags: u32,
     /// Its custom properties as JSON text, or "". Since 1.1.
     pub extras: *const c_char,
+    /// The rest are the values of glTF's material extensions, each of which multiplies the map of its
+    /// name. Since 1.1.
+    pub sheen_color: [f32; 3],
+    pub sheen_roughness: f32,
+    /// The share of the light that passes through the surface.
+    pub transmission_factor: f32,
+    /// Of the volume below the surface; 0 for a thin wall.
+    pub thickness: f32,
+    /// How far white light goes in the volume until it has the attenuation colour; 0 for no end.
+    pub attenuation_distance: f32,
+    pub attenuation_color: [f32; 3],
+    /// The strength and the tint of the reflection of a material that is no metal.
+    pub specular_factor: f32,
+    pub specular_color: [f32; 3],
+    /// The strength of the thin film, its index of refraction, and its least and most nanometres.
+    pub iridescence: f32,
+    pub iridescence_index: f32,
+    pub iridescence_thickness: [f32; 2],
 }
 
 /// An image in a material's slot.
@@ -62,7 +83,7 @@ pub struct MeshbufTexture {
     pub image: i32,
     /// As the file writes it.
     pub path: *const c_char,
-    /// The lookup is uv * scale + offset, with the model's own texture coordinates.
+    /// The model's texture coordinates are scaled, then rotated and then offset.
     pub scale: [f32; 2],
     pub offset: [f32; 2],
     /// MESHBUF_SLOT_*.
@@ -71,7 +92,7 @@ pub struct MeshbufTexture {
     pub wrap: [u32; 2],
     /// MESHBUF_CHANNEL_*.
     pub channel: u32,
-    /// Of a bump or normal map.
+    /// Of a bump, normal or occlusion map.
     pub strength: f32,
     /// A sample stands for base + gain * value.
     pub base: f32,
@@ -84,8 +105,12 @@ pub struct MeshbufTexture {
     pub reserved: u32,
     /// The material that it belongs to. Since 1.1.
     pub material: u32,
-    /// For a later version.
-    pub reserved2: u32,
+    /// In radians, as in glTF: (u, v) becomes (u cos + v sin, v cos - u sin). Since 1.1.
+    pub rotation: f32,
+    /// The GL enum of its minification filter. As input, 0 is GL_LINEAR_MIPMAP_LINEAR. Since 1.1.
+    pub min_filter: u32,
+    /// MESHBUF_COLOR_*: the space of the map's red, green and blue, by its slot. Since 1.1.
+    pub color_space: u32,
 }
 
 /// 8-bit pixels, top row first and with no padding; compressed blocks; or the bytes of a file.
@@ -110,6 +135,10 @@ pub struct MeshbufImage {
     pub bottom_row_first: u32,
     /// For a later version.
     pub reserved: u32,
+    /// MESHBUF_COLOR_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1.
+    pub color_space: u32,
+    /// For a later version.
+    pub reserved2: u32,
 }
 
 input_struct!(MeshbufMaterial, first ended with flags);
@@ -151,6 +180,17 @@ pub(super) fn describe_material(
         flags: (u32::from(material.double_sided) * MESHBUF_MATERIAL_DOUBLE_SIDED)
             | (u32::from(material.unlit) * MESHBUF_MATERIAL_UNLIT),
         extras: strings.keep_extras(material.extras.as_ref()),
+        sheen_color: material.optics.sheen_color,
+        sheen_roughness: material.optics.sheen_roughness,
+        transmission_factor: material.optics.transmission_factor,
+        thickness: material.optics.thickness,
+        attenuation_distance: material.optics.attenuation_distance,
+        attenuation_color: material.optics.attenuation_color,
+        specular_factor: material.optics.specular_factor,
+        specular_color: material.optics.specular_color,
+        iridescence: material.optics.iridescence,
+        iridescence_index: material.optics.iridescence_index,
+        iridescence_thickness: material.optics.iridescence_thickness,
         texture_slots: textures.iter().map(|texture| 1 << texture.slot).sum(),
     };
     (description, textures)
@@ -163,7 +203,7 @@ fn describe_texture(texture: &Texture, material: u32, strings: &mut Strings) -> 
         path: strings.keep(&texture.path),
         scale: texture.scale,
         offset: texture.offset,
-        slot: constant(texture.slot, &SLOTS),
+        slot: texture.slot as u32,
         wrap: texture.wrap.map(|wrap| constant(wrap, &WRAPS)),
         channel: constant(texture.channel, &CHANNELS),
         strength: texture.strength,
@@ -173,11 +213,17 @@ fn describe_texture(texture: &Texture, material: u32, strings: &mut Strings) -> 
         nearest: texture.nearest.into(),
         reserved: 0,
         material,
-        reserved2: 0,
+        rotation: texture.rotation,
+        min_filter: texture.min_filter.gl_enum(),
+        color_space: constant(texture.slot.color_space(), &COLOR_SPACES),
     }
 }
 
-pub(super) fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufImage {
+pub(super) fn describe_image(
+    image: &Image,
+    space: ColorSpace,
+    strings: &mut Strings,
+) -> MeshbufImage {
     let data = &image.data;
     MeshbufImage {
         struct_size: size::<MeshbufImage>(),
@@ -191,6 +237,8 @@ pub(super) fn describe_image(image: &Image, strings: &mut Strings) -> MeshbufIma
         level_count: image.levels().count() as u32,
         bottom_row_first: image.is_bottom_row_first().into(),
         reserved: 0,
+        color_space: constant(space, &COLOR_SPACES),
+        reserved2: 0,
     }
 }
 
@@ -226,6 +274,19 @@ impl MeshbufMaterial {
             clearcoat_roughness: self.clearcoat_roughness,
             anisotropy: self.anisotropy,
             anisotropy_rotation: self.anisotropy_rotation,
+            optics: Optics {
+                sheen_color: self.sheen_color,
+                sheen_roughness: self.sheen_roughness,
+                transmission_factor: self.transmission_factor,
+                thickness: self.thickness,
+                attenuation_distance: self.attenuation_distance,
+                attenuation_color: self.attenuation_color,
+                specular_factor: self.specular_factor,
+                specular_color: self.specular_color,
+                iridescence: self.iridescence,
+                iridescence_index: self.iridescence_index,
+                iridescence_thickness: self.iridescence_thickness,
+            },
             alpha_cutoff: self.alpha_cutoff,
             double_sided: has(MESHBUF_MATERIAL_DOUBLE_SIDED),
             unlit: has(MESHBUF_MATERIAL_UNLIT),
@@ -241,7 +302,7 @@ impl Default for MeshbufTexture {
     fn default() -> Self {
         let texture =
             Texture { image: Some(0), ..Texture::new(TextureSlot::Diffuse, String::new()) };
-        describe_texture(&texture, 0, &mut Strings::default())
+        Self { min_filter: 0, ..describe_texture(&texture, 0, &mut Strings::default()) }
     }
 }
 
@@ -249,15 +310,23 @@ impl MeshbufTexture {
     /// # Safety
     /// Its path is NULL or valid.
     pub(super) unsafe fn to_texture(&self) -> Result<Texture> {
-        reserved(self.reserved | self.reserved2)?;
+        reserved(self.reserved)?;
+        let min_filter = match self.min_filter {
+            0 => MinFilter::default(),
+            given => MinFilter::from_gl_enum(given).ok_or_else(|| {
+                Error::argument(format!("minFilter has the unknown value {given}"))
+            })?,
+        };
         let [along_u, along_v] = self.wrap.map(|wrap| choice(wrap, &WRAPS, "wrap"));
         Ok(Texture {
-            slot: choice(self.slot, &SLOTS, "slot")?,
+            slot: arguments::slot(self.slot)?,
             // SAFETY: the caller's promise.
             path: unsafe { name(self.path, "path") }?,
             image: optional_index(self.image, "image")?,
             scale: self.scale,
             offset: self.offset,
+            rotation: self.rotation,
+            min_filter,
             wrap: [along_u?, along_v?],
             texcoord: self.texcoord.try_into().unwrap_or(u8::MAX),
             nearest: self.nearest != 0,
@@ -278,6 +347,7 @@ impl MeshbufImage {
         &self,
         read_file: fn(&[u8], &str) -> Result<Image>,
     ) -> Result<Image> {
+        reserved(self.reserved2)?;
         if self.block_format | self.level_count | self.bottom_row_first | self.reserved != 0 {
             return Err(Error::argument(
                 "image's last four fields must be 0; for blocks, give their KTX, DDS or PVR file",

@@ -1,7 +1,7 @@
 //! The model handle, and the getters for its descriptions.
 
-use super::arguments::{self, choice, constant, create, free, get, lend, required, sized};
-use super::constants::{SLOTS, WARNING_KINDS};
+use super::arguments::{self, constant, create, free, get, lend, required, sized};
+use super::constants::WARNING_KINDS;
 use super::descriptions::*;
 use super::materials::*;
 use super::status::MeshbufStatus;
@@ -221,7 +221,7 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
             arguments::present((!image.is_null()).then_some(()), "image")?;
             let image = sized(image)?.to_image(Image::decode)?;
             let (material, slot) =
-                (arguments::optional_index(material, "material")?, choice(slot, &SLOTS, "slot")?);
+                (arguments::optional_index(material, "material")?, arguments::slot(slot)?);
             model.with_texture(material, slot, image).and_then(MeshbufModel::new)
         })
     }
@@ -241,4 +241,49 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
 pub unsafe extern "C" fn meshbufGetGlsl(model: *const MeshbufModel) -> *const c_char {
     // SAFETY: the contract of this module.
     unsafe { get(model, |it| Some(it.glsl.get_or_init(|| c_string(&it.model.glsl())).as_ptr())) }
+}
+
+/// Returns the name of a variant, in which meshes have other materials, or NULL past the last.
+///
+/// The model owns the result. Any thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetVariantName(
+    model: *const MeshbufModel,
+    variant: i32,
+) -> *const c_char {
+    let name = |model: &MeshbufModel| {
+        Some(model.described.variants.get(usize::try_from(variant).ok()?)?.as_ptr())
+    };
+    // SAFETY: the contract of this module.
+    unsafe { get(model, name) }
+}
+
+/// Returns the material that a mesh has in a variant. For -1, and where the variant does not change the
+/// mesh, that is its usual one. The result is -1 for no material, and for a mesh that does not exist.
+///
+/// Any thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetVariantMaterial(
+    model: *const MeshbufModel,
+    variant: i32,
+    mesh: u32,
+) -> i32 {
+    // SAFETY: the contract of this module.
+    let mesh = unsafe { model.as_ref() }.and_then(|own| own.model.meshes().get(mesh as usize));
+    let variant = usize::try_from(variant).unwrap_or(usize::MAX);
+    super::values::index_or_none(mesh.and_then(|mesh| mesh.material_in(variant)))
+}
+
+/// Returns a file that the model was read from, or NULL past the last; reload the model when one changes.
+/// That is a path on disk, which for a file in a zip archive is the archive's. For files from memory or
+/// from callbacks it is the path within their source.
+///
+/// The model owns the result. Any thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufGetFileRead(
+    model: *const MeshbufModel,
+    index: u32,
+) -> *const c_char {
+    // SAFETY: the contract of this module.
+    unsafe { get(model, |model| Some(model.described.files.get(index as usize)?.as_ptr())) }
 }

@@ -1,5 +1,8 @@
-//! Fits the ways in which a material's maps lie on a mesh into the two sets of texture coordinates,
-//! the scale and the offset that a model has for that.
+//! Fits the ways in which a material's maps lie on a mesh into a model's two sets of texture
+//! coordinates.
+//!
+//! By default the first map gets the first set, with its rotation applied, so that a host which knows
+//! neither sets nor rotations still shows that map rightly.
 
 use super::job::Job;
 use crate::base::error::{Place, quoted};
@@ -12,7 +15,7 @@ use glam::Affine2;
 pub(super) struct Mapping {
     /// The file's number of each set.
     pub(super) sets: [usize; 2],
-    /// A transform with a rotation, which a texture cannot hold, goes into the first set.
+    /// What is done to the first set.
     pub(super) turn: Option<Affine2>,
 }
 
@@ -20,61 +23,68 @@ impl Mapping {
     pub(super) const PLAIN: Self = Self { sets: [0, 1], turn: None };
 }
 
-/// Where one map lies: the file's set of texture coordinates, and what is done to them.
-pub(super) struct Lookup {
+/// A map with the file's own transform, and the file's number of its set.
+pub(super) struct Map {
+    pub(super) texture: Texture,
     pub(super) set: usize,
-    pub(super) transform: Affine2,
 }
 
-/// Takes the maps of one material, from the most important on.
-#[derive(Default)]
-pub(super) struct Mapper {
-    sets: Vec<usize>,
-    turn: Option<Affine2>,
-}
-
-impl Mapper {
-    pub(super) fn add(
-        &mut self,
-        material: &mut Material,
-        mut texture: Texture,
-        Lookup { set, transform }: Lookup,
-        job: &mut Job,
-    ) {
-        let [[scale_u, shear_v], [shear_u, scale_v]] = transform.matrix2.to_cols_array_2d();
-        let is_turned = shear_u != 0.0 || shear_v != 0.0;
-        if self.sets.is_empty() && is_turned {
-            self.turn = Some(transform);
-        }
-        if !self.sets.contains(&set) {
-            self.sets.push(set);
-        }
-        let is_kept = if set == self.sets[0] && self.turn.is_some() {
-            self.turn == Some(transform)
-        } else {
-            texture.scale = if is_turned {
-                [transform.x_axis.length(), transform.y_axis.length()]
-            } else {
-                [scale_u, scale_v]
-            };
-            texture.offset = transform.translation.into();
-            !is_turned && self.sets.iter().take(2).any(|&own| own == set)
-        };
-        if !is_kept {
+/// Gives a material its maps, of which the most important comes first. With `keeps_texcoords`, the
+/// coordinates stay as the file has them.
+pub(super) fn settle(
+    material: &mut Material,
+    mut maps: Vec<Map>,
+    keeps_texcoords: bool,
+    job: &mut Job,
+) -> Mapping {
+    let mut mapping = Mapping::PLAIN;
+    if let Some(first) = maps.first().map(|map| map.set).filter(|_| !keeps_texcoords) {
+        let second = maps.iter().map(|map| map.set).find(|&set| set != first);
+        mapping.sets = [first, second.unwrap_or((first == 0).into())];
+        mapping.turn = take_out_rotation(&mut maps);
+    }
+    for Map { mut texture, set } in maps {
+        if !mapping.sets.contains(&set) {
+            let (slot, name) = (texture.slot.name(), quoted(&material.name));
             let cause = format!(
-                "the {} map of material {} lies differently from its others, in a way that is not kept",
-                texture.slot.name(),
-                quoted(&material.name)
+                "the {slot} map of material {name} needs a third set of texture coordinates, and gets the second"
             );
             job.warn(WarningKind::SkippedMaterial, Place::Whole, cause);
         }
-        texture.texcoord = (set != self.sets[0]).into();
+        texture.texcoord = (set != mapping.sets[0]).into();
         material.set_texture(texture);
     }
+    mapping
+}
 
-    pub(super) fn finish(self) -> Mapping {
-        let first = self.sets.first().copied().unwrap_or(0);
-        let second = self.sets.get(1).copied().unwrap_or((first == 0).into());
-        Mapping { sets: [first, second], turn: self.turn }
+/// If the first map is rotated, returns its transform, which its set is then given. The other maps of
+/// that set keep what remains of theirs. Nothing is done if that would be a shear.
+fn take_out_rotation(maps: &mut [Map]) -> Option<Affine2> {
+    let first = maps.first().filter(|first| first.texture.rotation != 0.0)?;
+    let (set, turn) = (first.set, first.texture.transform());
+    let remainder = |map: &Map| {
+        let own = map.texture.transform();
+        let rest = if own == turn { Affine2::IDENTITY } else { own * turn.inverse() };
+        with_transform(map.texture.clone(), rest)
+    };
+    let shared = maps.iter().filter(|map| map.set == set);
+    let remainders: Vec<_> = shared.map(remainder).collect::<Option<_>>()?;
+    for (map, texture) in maps.iter_mut().filter(|map| map.set == set).zip(remainders) {
+        map.texture = texture;
     }
+    Some(turn)
+}
+
+/// `None` for a transform that shears, or that is not finite.
+pub(super) fn with_transform(texture: Texture, transform: Affine2) -> Option<Texture> {
+    let [u, v] = [transform.x_axis, transform.y_axis];
+    let (scale, angle) = if u.y == 0.0 && v.x == 0.0 {
+        ([u.x, v.y], 0.0)
+    } else {
+        ([u.length(), v.length().copysign(u.perp_dot(v))], u.to_angle())
+    };
+    let own =
+        Texture { scale, rotation: 0.0 - angle, offset: transform.translation.into(), ..texture };
+    let tolerance = 1e-5 * u.abs().max(v.abs()).max_element();
+    (transform.is_finite() && own.transform().abs_diff_eq(transform, tolerance)).then_some(own)
 }

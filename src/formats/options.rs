@@ -57,6 +57,9 @@ pub struct LoadOptions<'a> {
     pub keep_scene: bool,
     /// Keep further sets of texture coordinates and colours, and a file's own attributes.
     pub keep_attributes: bool,
+    /// Leave the texture coordinates of a glTF or FBX file as they are. By default, the set of a
+    /// material's first map becomes the first set, and is given that map's rotation.
+    pub keep_texcoords: bool,
     /// The name of the glTF scene to load, or its index in decimal. By default, the file's choice.
     pub scene: Option<&'a str>,
     /// Flip V if need be, so that this corner is (0, 0).

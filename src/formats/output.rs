@@ -83,6 +83,12 @@ impl<'a> Output<'a> {
         }
     }
 
+    pub(super) fn warn_of_variants(&mut self, model: &Model, format: &str) {
+        if !model.variants().is_empty() {
+            self.warn(WarningKind::SkippedMaterial, format!("{format} cannot hold variants"));
+        }
+    }
+
     pub(super) fn warn_of_dual_quaternions(&mut self, model: &Model, format: &str) {
         if model.has_dual_quaternion_skin() {
             let cause = format!("{format} blends joints linearly, and not as dual quaternions");

@@ -8,7 +8,7 @@ use crate::base::text;
 use crate::base::warning::WarningKind;
 use crate::base::{memory, parallel};
 use crate::model::{Form, Image, ImageKey, Model, TextureSlot};
-use crate::source::{Located, Miss, path, refuse_lfs_pointer};
+use crate::source::{DecodedImages, Located, Miss, path, refuse_lfs_pointer};
 use crate::texture;
 use bytes::Bytes;
 use std::collections::HashMap;
@@ -90,7 +90,7 @@ pub(super) fn attach(model: &mut Model, requests: &[Request], job: &mut Job) -> 
         let mut outcomes = Vec::new();
         for image in decode_files(files, job)? {
             outcomes.push(image.map(|image| {
-                model.look.images.push(Arc::new(image));
+                model.look.images.push(image);
                 model.look.images.len() - 1
             }));
         }
@@ -198,15 +198,17 @@ fn read_file(path: &[u8], origin: &str, job: &mut Job) -> ImageFile {
     Ok(Image::new(path::display(path), key, [0; 2], Form::File, Bytes::from_owner(bytes)))
 }
 
-fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Image>>> {
-    let keep_encoded = job.options.textures == TextureMode::Encoded;
+fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Arc<Image>>>> {
+    let (keep_encoded, known) =
+        (job.options.textures == TextureMode::Encoded, job.files.decoded_images());
     let decode = |file: ImageFile| match file? {
-        ready if ready.form != Form::File => Ok(ready),
+        ready if ready.form != Form::File => Ok(Arc::new(ready)),
         Image { file, key, data, .. } => {
             let key = ImageKey::new(key.origin, &data);
-            match keep_encoded {
-                true => Ok(Image::new(file, key, [0; 2], Form::File, data)),
-                false => texture::decode(data, file, key),
+            match &known {
+                _ if keep_encoded => Ok(Arc::new(Image::new(file, key, [0; 2], Form::File, data))),
+                Some(known) => decode_once(data, file, key, known),
+                None => texture::decode(data, file, key).map(Arc::new),
             }
         }
     };
@@ -214,4 +216,18 @@ fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Image>>> 
     parallel::map(job.threads(if keep_encoded { 1 } else { undecoded }), files, decode, |share| {
         job.report_progress(Job::GEOMETRY_SHARE + (1.0 - Job::GEOMETRY_SHARE) * share)
     })
+}
+
+/// A shared image counts against a load's limits like one of its own.
+fn decode_once(
+    data: Bytes,
+    file: String,
+    key: ImageKey,
+    known: &DecodedImages,
+) -> Result<Arc<Image>> {
+    let Some(image) = known.find(&file, &key) else {
+        return texture::decode(data, file, key).map(|image| known.share(image));
+    };
+    texture::check_size(image.size)?;
+    memory::count(&image.data[..]).map(|()| image)
 }

@@ -1,10 +1,11 @@
 //! Uploads compressed textures as they are, where the context has their format.
 
 use super::capabilities::Capabilities;
-use super::state::State;
-use super::texture::{self, Usage};
+use super::context::Context;
+use super::texture::{Usage, set_parameter};
+use super::transfer::Allowance;
 use crate::model::{BlockFormat, Image};
-use ::gl::types::{GLenum, GLuint};
+use ::gl::types::GLenum;
 
 /// Which families of formats a context has: each in its linear form, and as sRGB.
 #[derive(Clone, Copy)]
@@ -67,41 +68,102 @@ impl BlockSupport {
     }
 }
 
-pub(super) struct Blocks<'a> {
-    image: &'a Image,
-    format: GLenum,
-    /// Levels that are too large for the context.
+/// A compressed texture on its way to the GPU, in rows of blocks.
+pub(super) struct BlockRows {
+    image: Image,
+    format: BlockFormat,
+    gl_format: GLenum,
+    usage: Usage,
+    /// Levels that are too large for the context, and the number of those that are sent.
     skipped: usize,
+    count: usize,
+    sent_levels: usize,
+    /// Of the level that comes next.
+    sent_bytes: usize,
 }
 
-impl<'a> Blocks<'a> {
+impl BlockRows {
     /// `None` if the image has to go up as pixels.
-    pub(super) fn fit(image: &'a Image, can: &Capabilities, usage: Usage) -> Option<Self> {
+    pub(super) fn fit(image: &Image, can: &Capabilities, usage: Usage) -> Option<Self> {
         let format = image.block_format().filter(|it| !it.is_grey() || can.swizzles)?;
+        let gl_format =
+            can.blocks.gl_enum(format, usage.srgb).filter(|_| usage.allows(image.size, can))?;
         let skipped =
             image.levels().position(|(size, _)| size.iter().all(|&it| it <= can.max_image_size))?;
-        let format = can.blocks.gl_enum(format, usage.srgb)?;
-        usage.allows(image.size, can).then_some(Self { image, format, skipped })
+        // ES 2.0 takes all levels or one, and one alone for an odd size.
+        let is_whole = image.levels().last().is_some_and(|(size, _)| size == [1, 1])
+            && can.has_mipmaps_at(image.size);
+        let has_levels = usage.wants_mipmaps() && (has_level_limit(can) || is_whole);
+        let count = if has_levels { image.levels().count() - skipped } else { 1 };
+        let image = image.clone();
+        Some(Self {
+            image,
+            format,
+            gl_format,
+            usage,
+            skipped,
+            count,
+            sent_levels: 0,
+            sent_bytes: 0,
+        })
     }
 
-    pub(super) fn upload(&self, state: &mut State, name: GLuint, usage: Usage) {
-        let (api, can) = (&state.context.api, &state.context.can);
-        let levels = || self.image.levels().skip(self.skipped);
-        // ES 2.0 takes all levels or one, and one alone for an odd size.
-        let has_limit = !can.es || can.is_modern();
-        let is_whole = levels().last().is_some_and(|(size, _)| size == [1, 1])
-            && can.has_mipmaps_at(self.image.size);
-        let count = if has_limit || is_whole { levels().count() } else { 1 };
-        let set = texture::prepare(state, name, usage, count > 1);
-        if has_limit {
-            set(::gl::TEXTURE_MAX_LEVEL, count as GLenum - 1);
+    fn levels_left(&self) -> impl Iterator<Item = ([u32; 2], &[u8])> {
+        self.image.levels().skip(self.skipped).take(self.count).skip(self.sent_levels)
+    }
+
+    pub(super) fn bytes_left(&self) -> usize {
+        self.levels_left().map(|(_, blocks)| blocks.len()).sum::<usize>() - self.sent_bytes
+    }
+
+    /// GL takes these formats only as whole levels.
+    fn is_indivisible(&self) -> bool {
+        matches!(self.format, BlockFormat::Pvrtc2 | BlockFormat::Pvrtc4)
+            || self.gl_format == BlockFormat::Etc1.gl_enum()
+    }
+
+    /// The texture is bound, and no unpack buffer is.
+    pub(super) fn advance(&mut self, context: &Context, allowance: &mut Allowance) {
+        if (self.sent_levels, self.sent_bytes) == (0, 0) {
+            self.usage.apply(context, self.count > 1);
+            if has_level_limit(&context.can) {
+                set_parameter(context, ::gl::TEXTURE_MAX_LEVEL, self.count as GLenum - 1);
+            }
+            if self.format.is_grey() {
+                set_parameter(context, ::gl::TEXTURE_SWIZZLE_G, ::gl::RED);
+                set_parameter(context, ::gl::TEXTURE_SWIZZLE_B, ::gl::RED);
+            }
         }
-        if self.image.block_format().is_some_and(BlockFormat::is_grey) {
-            set(::gl::TEXTURE_SWIZZLE_G, ::gl::RED);
-            set(::gl::TEXTURE_SWIZZLE_B, ::gl::RED);
-        }
-        for (level, (size, blocks)) in levels().take(count).enumerate() {
-            api.fill_compressed_texture(level, self.format, size, blocks);
+        while allowance.0 > 0 && self.sent_levels < self.count {
+            self.advance_level(context, allowance);
         }
     }
+
+    fn advance_level(&mut self, context: &Context, allowance: &mut Allowance) {
+        let Some((size @ [width, height], all)) = self.levels_left().next() else { return };
+        let (api, level, format) = (&context.api, self.sent_levels, self.gl_format);
+        let row_height =
+            if self.is_indivisible() { height } else { self.format.block_size()[1] as u32 };
+        let row_bytes = all.len() / height.div_ceil(row_height) as usize;
+        let rest = &all[self.sent_bytes..];
+        let rows = allowance.take_rows(row_bytes, rest.len() / row_bytes);
+        let part = &rest[..rows * row_bytes];
+        if self.sent_bytes == 0 {
+            api.fill_compressed_texture(level, format, size, all, part.len() < all.len());
+        }
+        if part.len() < all.len() {
+            let top = (self.sent_bytes / row_bytes) as u32 * row_height;
+            let band = [width, (rows as u32 * row_height).min(height - top)];
+            api.fill_compressed_rows(level, format, top, band, part);
+        }
+        (self.sent_levels, self.sent_bytes) = if part.len() == rest.len() {
+            (level + 1, 0)
+        } else {
+            (level, self.sent_bytes + part.len())
+        };
+    }
+}
+
+fn has_level_limit(can: &Capabilities) -> bool {
+    !can.es || can.is_modern()
 }

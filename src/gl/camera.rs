@@ -88,6 +88,10 @@ impl Camera {
             .unwrap_or_else(|| -self.eye().truncate())
     }
 
+    pub(super) fn up(&self) -> Vec3 {
+        self.view_projection.row(1).truncate().normalize_or(Vec3::Y)
+    }
+
     /// Towards a light over the viewer's left shoulder.
     pub(super) fn key_light(&self) -> Vec3 {
         let [right, up] =

@@ -7,6 +7,7 @@ use ::gl::types::GLenum;
 use std::collections::HashSet;
 
 const HALF_FLOAT_OES: GLenum = 0x8D61;
+const MAX_TEXTURE_MAX_ANISOTROPY: GLenum = 0x84FF;
 
 /// How a one- or two-channel image is made to sample as grey.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +44,9 @@ pub(super) struct Capabilities {
     pub(super) max_texture_units: u32,
     /// In vectors of four.
     pub(super) max_vertex_uniforms: u32,
+    pub(super) max_fragment_uniforms: u32,
+    /// 1 without anisotropic filtering.
+    pub(super) max_anisotropy: u32,
 }
 
 pub(super) fn no_context() -> Error {
@@ -117,6 +121,9 @@ impl Capabilities {
         let full = !es || modern;
         let any_size_repeats = full || has("GL_OES_texture_npot");
         let max_texture_size = api.integer(::gl::MAX_TEXTURE_SIZE).max(64);
+        let has_anisotropy = !es && version >= (4, 6)
+            || has("GL_EXT_texture_filter_anisotropic")
+            || has("GL_ARB_texture_filter_anisotropic");
         let capabilities = Self {
             es,
             version,
@@ -149,6 +156,16 @@ impl Capabilities {
             max_vertex_uniforms: match es {
                 true => api.integer(::gl::MAX_VERTEX_UNIFORM_VECTORS),
                 false => api.integer(::gl::MAX_VERTEX_UNIFORM_COMPONENTS) / 4,
+            },
+            max_fragment_uniforms: if es {
+                api.integer(::gl::MAX_FRAGMENT_UNIFORM_VECTORS)
+            } else {
+                api.integer(::gl::MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4
+            },
+            max_anisotropy: if has_anisotropy {
+                api.integer(MAX_TEXTURE_MAX_ANISOTROPY).max(1)
+            } else {
+                1
             },
             max_texture_units: api.integer(::gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS),
         };

@@ -42,8 +42,11 @@ pub(super) struct Context {
     /// Those last drawn with, each at the remainder of its name.
     host_programs: Vec<RefCell<Option<Program>>>,
     pub(super) textures: RefCell<HashMap<TextureKey, Weak<GlTexture>>>,
-    /// A white texture and a flat normal map, for empty slots; 0 until the first upload.
-    pub(super) stand_ins: Cell<[GLuint; 2]>,
+    /// The textures of empty slots; 0 until the first upload.
+    pub(super) stand_ins: Cell<[GLuint; 3]>,
+    /// A shader whose source is this value's address, by which the context is told from others; 0
+    /// until the first upload. Contexts that share objects cannot be told apart.
+    marker: Cell<GLuint>,
     /// For data that changes with each draw; 0 until it is needed.
     instance_buffer: Cell<GLuint>,
     /// Where there is no VAO of ours: the arrays that the last bind call enabled.
@@ -76,6 +79,7 @@ impl Gl {
             host_programs: vec![RefCell::default(); HOST_PROGRAMS],
             textures: RefCell::default(),
             stand_ins: Cell::default(),
+            marker: Cell::default(),
             instance_buffer: Cell::default(),
             bound_arrays: Cell::default(),
             staging: memory::zeroed(STAGING_FLOATS)?.into(),
@@ -122,8 +126,19 @@ impl Gl {
 }
 
 impl Context {
-    /// Every public call starts here, since GL calls without a context silently do nothing.
+    /// Every public call starts here, since GL calls without a context silently do nothing, and in
+    /// another context reach that one's objects.
     pub(super) fn enter(&self) -> Result<()> {
+        self.enter_unmarked()?;
+        if !self.has_marker() {
+            let cause = "another GL context is current than the one that this handle was made for";
+            return Err(Error::new(ErrorKind::NoContext, cause));
+        }
+        Ok(())
+    }
+
+    /// The same without the queries that tell one context from another.
+    pub(super) fn enter_unmarked(&self) -> Result<()> {
         if self.abandoned.get() {
             return Err(Error::new(ErrorKind::NoContext, "the GL context has been abandoned"));
         }
@@ -131,7 +146,27 @@ impl Context {
     }
 
     pub(super) fn is_usable(&self) -> bool {
-        !self.abandoned.get() && self.api.has_context()
+        !self.abandoned.get() && self.api.has_context() && self.has_marker()
+    }
+
+    fn address_as_letters(&self) -> [u8; 16] {
+        let address = std::ptr::from_ref(self).addr() as u64;
+        std::array::from_fn(|at| b'a' + (address >> (4 * at) & 15) as u8)
+    }
+
+    pub(super) fn create_marker(&self) {
+        if self.marker.get() == 0 {
+            self.marker.set(self.api.create_shader(::gl::VERTEX_SHADER));
+            let source = self.address_as_letters();
+            self.api.set_source(self.marker.get(), str::from_utf8(&source).unwrap_or_default());
+        }
+    }
+
+    fn has_marker(&self) -> bool {
+        let marker = self.marker.get();
+        marker == 0
+            || self.api.is_shader(marker) != ::gl::FALSE
+                && self.api.source(marker, &mut [0; 17]) == self.address_as_letters()
     }
 
     pub(super) fn host_program(&self, name: GLuint) -> &RefCell<Option<Program>> {
@@ -181,6 +216,7 @@ impl Drop for Context {
             self.programs.get_mut().values().for_each(|it| self.api.delete_program(it.name));
             self.stand_ins.get().into_iter().for_each(|name| self.api.delete(Kind::Texture, name));
             self.api.delete(Kind::Buffer, self.instance_buffer.get());
+            self.api.delete_shader(self.marker.get());
         }
     }
 }

@@ -162,7 +162,7 @@ impl Members<'_, '_> {
         };
         let alone = Run { meshes: mesh..mesh + 1, pass, is_mirrored: false };
         if !gpu.meshes[mesh].in_node_space && self.batch.members.iter().all(is_plain) {
-            if !self.waiting.as_mut().is_some_and(|run| run.take_in(&alone, gpu)) {
+            if !self.waiting.as_mut().is_some_and(|run| run.take_in(&alone, frame)) {
                 self.draw_waiting(frame);
                 self.waiting = Some(alone);
             }

@@ -1,8 +1,9 @@
 //! Textures of floats that carry poses and frame data to the vertex shader.
 
 use super::context::Context;
-use super::program::{DATA_MAPS, Program, Uniform};
+use super::program::Program;
 use super::state::State;
+use super::uniforms::{DATA_MAPS, Uniform};
 use crate::animate::Pose;
 use ::gl::types::GLuint;
 
@@ -36,6 +37,18 @@ pub(super) fn fill<const N: usize>(
     count: usize,
     texels: impl Iterator<Item = [f32; N]>,
 ) {
+    let width = width.min(count).max(1);
+    let height = count.div_ceil(width);
+    fill_rows(context, [width, height], 0..height, texels);
+}
+
+/// Fills some rows of the bound texture. With the first row, the texture gets its size.
+pub(super) fn fill_rows<const N: usize>(
+    context: &Context,
+    [width, height]: [usize; 2],
+    rows: std::ops::Range<usize>,
+    texels: impl Iterator<Item = [f32; N]>,
+) {
     let [internal, format] = const {
         assert!(N == 3 || N == 4);
         if N == 3 { [::gl::RGB32F, ::gl::RGB] } else { [::gl::RGBA32F, ::gl::RGBA] }
@@ -46,17 +59,16 @@ pub(super) fn fill<const N: usize>(
     for filter in [::gl::TEXTURE_MIN_FILTER, ::gl::TEXTURE_MAG_FILTER] {
         api.texture_parameter(::gl::TEXTURE_2D, filter, ::gl::NEAREST as i32);
     }
-    let width = width.min(count).max(1);
-    let (height, staging) = (count.div_ceil(width), &mut *context.staging.borrow_mut());
+    let staging = &mut *context.staging.borrow_mut();
     let (room, band_height) = (staging.as_chunks_mut::<N>().0, STAGING_FLOATS / N / width);
-    let is_one_band = height <= band_height;
-    if !is_one_band {
+    let is_one_band = height <= band_height && rows.len() == height;
+    if !is_one_band && rows.start == 0 {
         // SAFETY: the unpack state was just made tight, and without pixels GL reads nothing.
         unsafe {
             api.fill_texture([internal, format, ::gl::FLOAT], [width as u32, height as u32], None)
         };
     }
-    let mut first_row = 0;
+    let mut first_row = rows.start;
     let mut send = |room: &[[f32; N]], filled: usize| {
         let rows = filled.div_ceil(width);
         let (size, bytes) = (

@@ -6,7 +6,8 @@ use super::crowd::Crowd;
 use super::frame::{Copies, Frame};
 use super::model::GpuModel;
 use super::places::Places;
-use super::program::{Program, Variant};
+use super::preview::{self, Variant};
+use super::program::Program;
 use super::skinning::Skinning;
 use super::state::State;
 use crate::animate::Pose;
@@ -53,8 +54,18 @@ pub struct DrawOptions<'a> {
     pub same_program: bool,
     /// The preview program shows colours without lighting them.
     pub unlit: bool,
-    /// The framebuffer encodes sRGB itself, so the preview program of an sRGB upload must not.
+    /// The framebuffer encodes sRGB itself, so the preview program must not where it lights in linear
+    /// space.
     pub srgb_framebuffer: bool,
+    /// Cull the back faces of each material that is not double-sided, and of no other.
+    pub cull_back_faces: bool,
+    /// Leave the host's sampler objects on the texture units of materials.
+    pub keep_samplers: bool,
+    /// Give `program` the maps of all slots and all values of a material, and not just the basic ones.
+    pub whole_materials: bool,
+    /// Gets a mesh's number before each draw call for it, when its material has been set. It may set
+    /// uniforms and bind textures to units of its own, and must not use this context's handles.
+    pub before_mesh: Option<&'a (dyn Fn(usize) + Sync)>,
 }
 
 impl Primitive {
@@ -105,7 +116,8 @@ impl GpuModel {
     }
 
     fn draw_listed(&self, options: &DrawOptions, crowd: Option<&Crowd>) -> Result<()> {
-        self.context.enter()?;
+        if options.skip_restore { self.context.enter_unmarked() } else { self.context.enter() }?;
+        self.check_uploaded()?;
         options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
         let count = self.meshes.len();
         if let Some(&mesh) =
@@ -147,7 +159,9 @@ impl GpuModel {
         let is_crowd =
             crowd.is_some() && context.can.instancing && self.skinning() != Some(Skinning::Cpu);
         let program = match options.program {
-            Some(name) => &*Program::of_host(context, name, options.same_program)?,
+            Some(name) => {
+                &*Program::of_host(context, name, options.same_program, options.whole_materials)?
+            }
             None => &*self.preview(options, is_crowd)?,
         };
         let is_batched = self.scene.is_kept || options.frustum_cull && options.instances.is_some();
@@ -199,13 +213,9 @@ impl GpuModel {
             Some(program) => program,
             None => {
                 let skinning = skins.then(|| self.posing_glsl(is_crowd));
-                let variant = Variant {
-                    skinning: skinning.as_deref(),
-                    instanced,
-                    srgb: self.srgb,
-                    textured: self.textured,
-                };
-                cached.insert(Program::preview(context, &self.layout, variant)?)
+                let variant =
+                    Variant { skinning: skinning.as_deref(), instanced, shading: self.shading };
+                cached.insert(preview::program(context, &self.layout, variant)?)
             }
         };
         Ok(program.clone())

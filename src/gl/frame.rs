@@ -6,9 +6,10 @@ use super::context::Context;
 use super::convert::DrawRange;
 use super::data_texture::Poses;
 use super::model::{Arrays, GpuModel, Vertices};
-use super::program::{Program, Uniform};
+use super::program::Program;
 use super::skinning::Skinning;
 use super::state::State;
+use super::uniforms::{MapUniform, Uniform};
 use crate::base::error::Result;
 use crate::model::{Primitive, UvOrigin};
 use ::gl::types::GLuint;
@@ -63,12 +64,14 @@ pub(super) struct Run {
 }
 
 impl Run {
-    /// Grows by the run that follows it, if both are drawn alike.
-    pub(super) fn take_in(&mut self, next: &Self, gpu: &GpuModel) -> bool {
+    /// Grows by the run that follows it, if both are drawn alike and the host need not see each mesh.
+    pub(super) fn take_in(&mut self, next: &Self, frame: &Frame) -> bool {
+        let gpu = frame.gpu;
         let material = |run: &Self| gpu.meshes[run.meshes.start].material;
         let is_alike = (self.pass, self.is_mirrored, material(self))
             == (next.pass, next.is_mirrored, material(next));
-        let follows = is_alike && self.meshes.end == next.meshes.start;
+        let follows =
+            is_alike && frame.options.before_mesh.is_none() && self.meshes.end == next.meshes.start;
         if follows {
             self.meshes.end = next.meshes.end;
         }
@@ -124,13 +127,14 @@ impl Frame<'_> {
                 let v_direction =
                     if self.gpu.uv_origin == UvOrigin::BottomLeft { 1.0 } else { -1.0 };
                 self.set(Uniform::PreviewLight, camera.key_light().extend(v_direction).to_array());
+                self.set(Uniform::PreviewUp, camera.up().to_array());
             }
         }
-        for ((sampler, _), unit) in
-            self.program.samplers.iter().zip(self.options.first_texture_unit..)
-        {
-            sampler.set_sampler(api, unit);
+        for (_, slot) in self.program.slots() {
+            let unit = self.options.first_texture_unit.wrapping_add(slot.unit as GLuint);
+            slot.get(MapUniform::Map).set_sampler(api, unit);
         }
+        self.state.keeps_samplers = self.options.keep_samplers;
         let has_points =
             self.gpu.ranges.last().is_some_and(|range| range.primitive == Primitive::Points);
         if has_points && !can.es && self.options.program.is_none() {
@@ -254,19 +258,34 @@ impl Frame<'_> {
         let (first, last) = (&gpu.meshes[run.meshes.start], &gpu.meshes[run.meshes.end - 1]);
         let material = &gpu.materials[first.material];
         if self.applied.replace((first.material, run.pass)) != Some((first.material, run.pass)) {
-            material.apply(&mut self.state, self.program, options.first_texture_unit);
+            material.apply(
+                &mut self.state,
+                self.program,
+                options.first_texture_unit,
+                options.program.is_none(),
+            );
             if run.pass == Pass::SolidParts {
                 self.set(Uniform::AlphaCutoff, [0.99]);
             }
         }
         self.state.reverse_fronts(run.is_mirrored);
+        if options.cull_back_faces {
+            self.state.cull_back_faces(!material.is_double_sided());
+        }
+        if let Some(before_mesh) = options.before_mesh {
+            self.state.let_host_run(|| before_mesh(run.meshes.start));
+            // What the host has overridden must not reach the next mesh.
+            self.program.forget_values();
+            (self.applied, self.is_model_identity) = (None, false);
+        }
         let ranges = &gpu.ranges[first.ranges.start..last.ranges.end];
         for alike in
             ranges.chunk_by(|a, b| (a.primitive, a.base_vertex) == (b.primitive, b.base_vertex))
         {
             let DrawRange { primitive, first, base_vertex, .. } = alike[0];
             let lit = !options.unlit && !material.is_unlit() && primitive == Primitive::Triangles;
-            let switches = [lit, run.pass == Pass::Blended, !options.srgb_framebuffer];
+            let switches =
+                [lit, run.pass == Pass::Blended, !options.srgb_framebuffer, material.is_physical()];
             self.set(Uniform::PreviewMode, switches.map(f32::from));
             self.select(base_vertex, false);
 

@@ -90,6 +90,7 @@ table! {
         Core compile_shader "glCompileShader" (shader: GLuint);
         Core create_program "glCreateProgram" () -> GLuint;
         Core create_shader "glCreateShader" (stage: GLenum) -> GLuint;
+        Core cull_face "glCullFace" (side: GLenum);
         Core delete_program "glDeleteProgram" (program: GLuint);
         Core delete_shader "glDeleteShader" (shader: GLuint);
         Core depth_mask "glDepthMask" (writes: GLboolean);
@@ -101,6 +102,7 @@ table! {
         Core get_attribute_pointer "glGetVertexAttribPointerv" (location: GLuint, name: GLenum, out: &mut usize);
         Core is_enabled "glIsEnabled" (feature: GLenum) -> GLboolean;
         Core is_program "glIsProgram" (program: GLuint) -> GLboolean;
+        Core is_shader "glIsShader" (shader: GLuint) -> GLboolean;
         Core link_program "glLinkProgram" (program: GLuint);
         Core pixel_store "glPixelStorei" (name: GLenum, value: GLint);
         Core texture_parameter "glTexParameteri" (target: GLenum, name: GLenum, value: GLint);
@@ -127,6 +129,10 @@ table! {
         Core bind_attribute_location "glBindAttribLocation" (GLuint, GLuint, *const GLchar);
         Core buffer_data "glBufferData" (GLenum, GLsizeiptr, *const u8, GLenum);
         Core compressed_texture_image "glCompressedTexImage2D" (GLenum, GLint, GLenum, GLsizei, GLsizei, GLint, GLsizei, *const u8);
+        Core buffer_part "glBufferSubData" (GLenum, GLintptr, GLsizeiptr, *const u8);
+        Core compressed_texture_part "glCompressedTexSubImage2D" (GLenum, GLint, GLint, GLint, GLsizei, GLsizei, GLenum, GLsizei, *const u8);
+        Core get_active_uniform "glGetActiveUniform" (GLuint, GLuint, GLsizei, *mut GLsizei, *mut GLint, *mut GLenum, *mut u8);
+        Core get_shader_source "glGetShaderSource" (GLuint, GLsizei, *mut GLsizei, *mut u8);
         Core delete_buffers "glDeleteBuffers" (GLsizei, *const GLuint);
         Core delete_textures "glDeleteTextures" (GLsizei, *const GLuint);
         Core gen_buffers "glGenBuffers" (GLsizei, *mut GLuint);
@@ -141,6 +147,7 @@ table! {
         Core shader_source "glShaderSource" (GLuint, GLsizei, *const *const u8, *const GLint);
         Core texture_image "glTexImage2D" (GLenum, GLint, GLint, GLsizei, GLsizei, GLint, GLenum, GLenum, *const u8);
         Core texture_part "glTexSubImage2D" (GLenum, GLint, GLint, GLint, GLsizei, GLsizei, GLenum, GLenum, *const u8);
+        Core uniform_vec2 "glUniform2fv" (GLint, GLsizei, *const GLfloat);
         Core uniform_vec3 "glUniform3fv" (GLint, GLsizei, *const GLfloat);
         Core uniform_vec4 "glUniform4fv" (GLint, GLsizei, *const GLfloat);
         Core uniform_mat3 "glUniformMatrix3fv" (GLint, GLsizei, GLboolean, *const GLfloat);
@@ -244,6 +251,18 @@ impl Functions {
         };
     }
 
+    /// Gives the bound buffer its size, for [`Functions::fill_buffer_part`].
+    pub(super) fn size_buffer(&self, target: GLenum, size: usize, usage: GLenum) {
+        // SAFETY: without data it reads nothing.
+        unsafe { loaded(self.buffer_data)(target, size as GLsizeiptr, std::ptr::null(), usage) };
+    }
+
+    pub(super) fn fill_buffer_part(&self, target: GLenum, start: usize, bytes: &[u8]) {
+        let fill = loaded(self.buffer_part);
+        // SAFETY: it reads exactly the slice.
+        unsafe { fill(target, start as GLintptr, bytes.len() as GLsizeiptr, bytes.as_ptr()) };
+    }
+
     /// The size of the bound buffer, which saturates or wraps past 2 GiB.
     pub(super) fn buffer_size(&self, target: GLenum) -> GLint {
         let mut size = 0;
@@ -315,6 +334,28 @@ impl Functions {
         };
     }
 
+    /// As much of a shader's source as `room` holds, beside a NUL.
+    pub(super) fn source<'a>(&self, shader: GLuint, room: &'a mut [u8]) -> &'a [u8] {
+        let (get, mut length) = (loaded(self.get_shader_source), 0);
+        // SAFETY: it writes no more than the size that it is given.
+        unsafe { get(shader, room.len() as GLsizei, &mut length, room.as_mut_ptr()) };
+        room.get(..length as usize).unwrap_or_default()
+    }
+
+    /// The name of one of a linked program's uniforms, cut to what `room` holds.
+    pub(super) fn uniform_name<'a>(
+        &self,
+        program: GLuint,
+        number: GLuint,
+        room: &'a mut [u8],
+    ) -> &'a CStr {
+        let (get, size) = (loaded(self.get_active_uniform), room.len() as GLsizei);
+        room[0] = 0;
+        // SAFETY: it writes no more than the size that it is given, and one value through each other pointer.
+        unsafe { get(program, number, size, &mut 0, &mut 0, &mut 0, room.as_mut_ptr()) };
+        CStr::from_bytes_until_nul(room).unwrap_or_default()
+    }
+
     pub(super) fn program_state(&self, program: GLuint, name: GLenum) -> GLint {
         let mut values = [0; 4];
         // SAFETY: no property of a program has more than four values.
@@ -349,25 +390,44 @@ impl Functions {
         unsafe { loaded(self.get_uniform_location)(program, name.as_ptr()) }
     }
 
+    /// Fills a level of the bound texture with its `blocks`, or with `only_sizes` just makes room for them.
     pub(super) fn fill_compressed_texture(
         &self,
         level: usize,
         format: GLenum,
         size: [u32; 2],
         blocks: &[u8],
+        only_sizes: bool,
     ) {
-        let ([width, height], fill) =
-            (size.map(|side| side as GLsizei), loaded(self.compressed_texture_image));
+        let [width, height] = size.map(|side| side as GLsizei);
+        let (fill, length) = (loaded(self.compressed_texture_image), blocks.len() as GLsizei);
+        let start = if only_sizes { std::ptr::null() } else { blocks.as_ptr() };
+        // SAFETY: it reads no more than the size that it is given.
+        unsafe { fill(::gl::TEXTURE_2D, level as GLint, format, width, height, 0, length, start) };
+    }
+
+    /// Replaces whole rows of blocks, from the row of pixels `first_row` on.
+    pub(super) fn fill_compressed_rows(
+        &self,
+        level: usize,
+        format: GLenum,
+        first_row: u32,
+        size: [u32; 2],
+        blocks: &[u8],
+    ) {
+        let ([width, height], top) = (size.map(|side| side as GLsizei), first_row as GLint);
+        let (fill, length) = (loaded(self.compressed_texture_part), blocks.len() as GLsizei);
         // SAFETY: it reads no more than the size that it is given.
         unsafe {
             fill(
                 ::gl::TEXTURE_2D,
                 level as GLint,
-                format,
+                0,
+                top,
                 width,
                 height,
-                0,
-                blocks.len() as GLsizei,
+                format,
+                length,
                 blocks.as_ptr(),
             )
         };
@@ -380,13 +440,14 @@ impl Functions {
         };
     }
 
-    /// Sets a float, vec3, vec4, mat3 or mat4, going by the number of values.
+    /// Sets a float, vec2, vec3, vec4, mat3 or mat4, going by the number of values.
     pub(super) fn set_uniform(&self, location: GLint, values: &[f32]) {
         let start = values.as_ptr();
         // SAFETY: each function reads the number of floats that its arm matches.
         unsafe {
             match values.len() {
                 _ if location < 0 => {}
+                2 => loaded(self.uniform_vec2)(location, 1, start),
                 3 => loaded(self.uniform_vec3)(location, 1, start),
                 4 => loaded(self.uniform_vec4)(location, 1, start),
                 9 => loaded(self.uniform_mat3)(location, 1, ::gl::FALSE, start),

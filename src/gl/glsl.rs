@@ -41,8 +41,8 @@ impl Model {
     /// Vertex shader text that declares the model's inputs and undoes all their packing. Put it
     /// after the `#version` line, in any version of GLSL or GLSL ES.
     ///
-    /// It defines `meshbufPosition()`, `meshbufTexCoord()`, `meshbufNormal()`, `meshbufTangent()`,
-    /// `meshbufBitangent()` and `meshbufColor()`, whether or not the model has those attributes.
+    /// It defines `meshbufPosition()`, `meshbufTexCoord()`, `meshbufTexCoord1()`, `meshbufNormal()`,
+    /// `meshbufTangent()`, `meshbufBitangent()` and `meshbufColor()`, whether or not the model has those attributes.
     pub fn glsl(&self) -> String {
         decoding(self.layout())
     }
@@ -81,7 +81,7 @@ pub(super) fn decoding(layout: &Layout) -> String {
     text
 }
 
-fn functions(layout: &Layout) -> [(&'static str, String); 6] {
+fn functions(layout: &Layout) -> [(&'static str, String); 7] {
     let stored = |id, components: &str| {
         let attribute = layout.attribute(id)?;
         let value = format!("{}.{components}", input(attribute));
@@ -116,6 +116,7 @@ fn functions(layout: &Layout) -> [(&'static str, String); 6] {
     [
         ("vec3 meshbufPosition()", or(position, "vec3(0.0)")),
         ("vec2 meshbufTexCoord()", or(stored(AttributeId::TEXCOORD, "xy"), "vec2(0.0)")),
+        ("vec2 meshbufTexCoord1()", or(stored(AttributeId::TEXCOORD1, "xy"), "vec2(0.0)")),
         ("vec3 meshbufNormal()", or(direction(AttributeId::NORMAL), "vec3(0.0, 0.0, 1.0)")),
         ("vec4 meshbufTangent()", format!("vec4({tangent}, {sign})")),
         (

@@ -2,46 +2,96 @@
 
 use super::UploadOptions;
 use super::context::Context;
-use super::program::{Program, SAMPLERS, Uniform};
+use super::program::Program;
 use super::state::State;
 use super::texture::{self, GlTexture, Usage};
+use super::uniforms::{MapUniform, Uniform};
 use crate::base::error::{ErrorKind, Place, Result};
-use crate::base::warning::WarningKind;
-use crate::base::warning::Warnings;
-use crate::model::{AlphaMode, Channel, Material, Model, Texture, TextureSlot, UvOrigin};
+use crate::base::warning::{WarningKind, Warnings};
+use crate::model::{
+    AlphaMode, Channel, ColorSpace, Image, Material, Model, Texture, TextureSlot, UvOrigin,
+};
 use ::gl::types::GLuint;
+use glam::{Affine2, Mat3, Vec2};
 use std::rc::Rc;
+
+const FIRST_UNIFORM: usize = Uniform::Diffuse as usize;
 
 enum Name {
     Shared(Rc<GlTexture>),
     Host(GLuint),
+    /// The slot is empty.
+    StandIn,
 }
 
+/// A texture, and the values of its slot's uniforms.
 struct Map {
     slot: TextureSlot,
     name: Name,
     /// Scale, then offset.
     transform: [f32; 4],
+    lookup: [f32; 9],
+    set: f32,
+    channel: Channel,
     strength: f32,
 }
 
+const EMPTY: Map = Map {
+    slot: TextureSlot::Diffuse,
+    name: Name::StandIn,
+    transform: [1.0, 1.0, 0.0, 0.0],
+    lookup: Mat3::IDENTITY.to_cols_array(),
+    set: 0.0,
+    channel: Channel::Red,
+    strength: 0.0,
+};
+
 impl Map {
-    fn new(slot: TextureSlot, name: Name, texture: Option<&Texture>) -> Self {
-        let (scale, offset) = texture.map_or(([1.0; 2], [0.0; 2]), |it| (it.scale, it.offset));
-        let transform = match &name {
-            Name::Shared(it) if it.is_upside_down => {
-                [scale[0], -scale[1], offset[0], 1.0 - offset[1]]
-            }
-            _ => [scale[0], scale[1], offset[0], offset[1]],
-        };
-        Self { slot, name, transform, strength: texture.map_or(1.0, |it| it.strength) }
+    fn new(name: Name, texture: &Texture) -> Self {
+        let (mut scale, mut offset, mut lookup) =
+            (texture.scale, texture.offset, texture.transform());
+        if matches!(&name, Name::Shared(own) if own.is_upside_down) {
+            (scale[1], offset[1]) = (-scale[1], 1.0 - offset[1]);
+            lookup = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y) * lookup;
+        }
+        Self {
+            slot: texture.slot,
+            name,
+            transform: [scale[0], scale[1], offset[0], offset[1]],
+            lookup: Mat3::from(lookup).to_cols_array(),
+            set: texture.texcoord.into(),
+            channel: texture.channel,
+            strength: texture.strength,
+        }
     }
 
-    fn name(&self) -> GLuint {
+    fn name(&self) -> Option<GLuint> {
         match &self.name {
-            Name::Shared(texture) => texture.object.name,
-            Name::Host(name) => *name,
+            Name::Shared(texture) => Some(texture.object.name),
+            Name::Host(name) => Some(*name),
+            Name::StandIn => None,
         }
+    }
+
+    /// The vector whose dot product with a sample is the map's one value.
+    fn channel_weights(&self) -> [f32; 4] {
+        match self.channel {
+            Channel::Green => [0.0, 1.0, 0.0, 0.0],
+            Channel::Blue => [0.0, 0.0, 1.0, 0.0],
+            Channel::Alpha => [0.0, 0.0, 0.0, 1.0],
+            Channel::Luminance => [0.25, 0.625, 0.125, 0.0],
+            _ => [1.0, 0.0, 0.0, 0.0],
+        }
+    }
+}
+
+/// The value of a uniform, and its number of components.
+#[derive(Clone, Copy, Default)]
+struct Value([f32; 4], u8);
+
+impl<const N: usize> From<[f32; N]> for Value {
+    fn from(numbers: [f32; N]) -> Self {
+        Self(std::array::from_fn(|at| numbers[at % N]), N as u8)
     }
 }
 
@@ -51,69 +101,87 @@ pub(super) struct GpuMaterial {
     bump_is_normal_map: bool,
     /// Where the opacity map holds opacity; `None` if the map is not to be used.
     opacity_channel: Option<Channel>,
-    /// What follows from the above, worked out before any draw: each uniform with its value and size.
-    uniforms: Vec<(Uniform, [f32; 4], u8)>,
-    /// By [`SAMPLERS`]: a place in `maps`.
-    sampled: [Option<u8>; SAMPLERS.len()],
+    /// The space of its colours, and the one that the preview program wants them in.
+    spaces: [ColorSpace; 2],
+    /// What follows from the above is worked out before any draw: first the value of each uniform.
+    values: [Value; Uniform::COUNT - FIRST_UNIFORM],
+    /// For the preview program, these take the place of the first three.
+    preview_colors: [Value; 3],
+    /// By slot: the place in `maps` of what is sampled there.
+    sampled: [Option<u8>; TextureSlot::COUNT],
+    is_physical: bool,
 }
 
 impl GpuMaterial {
     /// For meshes without a material. Vertex colours are not dimmed.
-    pub(super) fn plain(has_colors: bool) -> Self {
+    pub(super) fn plain(has_colors: bool, preview_space: ColorSpace) -> Self {
         let default = Material::named(String::new());
         let source =
             Material { diffuse: if has_colors { [1.0; 3] } else { default.diffuse }, ..default };
-        Self::new(source, Vec::new(), false, None)
-    }
-
-    fn new(
-        source: Material,
-        maps: Vec<Map>,
-        bump_is_normal_map: bool,
-        opacity_channel: Option<Channel>,
-    ) -> Self {
-        let (uniforms, sampled) = Default::default();
-        let mut material =
-            Self { source, maps, bump_is_normal_map, opacity_channel, uniforms, sampled };
+        let mut material = Self::unsettled(source, [ColorSpace::Srgb, preview_space]);
         material.settle();
         material
+    }
+
+    fn unsettled(source: Material, spaces: [ColorSpace; 2]) -> Self {
+        Self {
+            source,
+            maps: Vec::new(),
+            bump_is_normal_map: false,
+            opacity_channel: None,
+            spaces,
+            values: Default::default(),
+            preview_colors: Default::default(),
+            sampled: Default::default(),
+            is_physical: false,
+        }
     }
 
     pub(super) fn upload(
         context: &Rc<Context>,
         state: &mut State,
         model: &Model,
-        material: Material,
+        (source, preview_space): (Material, ColorSpace),
         options: &UploadOptions,
         warnings: &mut Warnings,
     ) -> Result<Self> {
         let image = |texture: &Texture| texture.image.map(|index| &*model.look.images[index]);
-        let mut maps = Vec::new();
-        for texture in material.textures.iter().filter(|_| !options.skip_textures) {
+        let mut material = Self::unsettled(source, [model.color_space(), preview_space]);
+        for texture in material.source.textures.iter().filter(|_| !options.skip_textures) {
             let Some(image) = image(texture) else { continue };
-            use TextureSlot::{Ambient, Diffuse, Emissive, Specular};
-            let is_color = matches!(texture.slot, Diffuse | Specular | Emissive | Ambient);
             let usage = Usage {
                 wrap: texture.wrap,
                 nearest: texture.nearest,
-                srgb: is_color && options.srgb && context.can.srgb,
+                min_filter: texture.min_filter,
+                anisotropy: options.anisotropy.clamp(1, context.can.max_anisotropy),
+                srgb: texture.slot.color_space() == ColorSpace::Srgb
+                    && options.srgb
+                    && context.can.srgb,
                 bottom_row_first: model.origin.uv_origin == UvOrigin::BottomLeft,
             };
-            let shared = match texture::shared(context, state, image, usage) {
-                Err(error) if error.kind() != ErrorKind::OutOfMemory => {
+            match texture::shared(context, state, image, usage, options.in_steps) {
+                Ok(shared) => {
+                    material.maps.extend(shared.map(|own| Map::new(Name::Shared(own), texture)))
+                }
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                Err(error) => {
                     let cause = format!("the texture is left out: {}", error.cause());
                     warnings.add(WarningKind::BrokenTexture, image.file(), Place::Whole, cause);
-                    None
                 }
-                shared => shared?,
-            };
-            maps.extend(shared.map(|it| Map::new(texture.slot, Name::Shared(it), Some(texture))));
+            }
         }
-        let bump = material.texture(TextureSlot::Bump).and_then(image);
-        let opacity = material.separate_opacity_map();
-        let bump_is_normal_map = bump.is_some_and(|image| image.looks_like_normal_map());
-        let opacity_channel = opacity.and_then(|map| Some(map.opacity_channel(image(map)?)));
-        Ok(Self::new(material, maps, bump_is_normal_map, opacity_channel))
+        let bump = material.source.texture(TextureSlot::Bump).and_then(image);
+        material.bump_is_normal_map = bump.is_some_and(Image::looks_like_normal_map);
+        let opacity = material.source.separate_opacity_map();
+        material.opacity_channel = opacity.and_then(|map| Some(map.opacity_channel(image(map)?)));
+        material.settle();
+        Ok(material)
+    }
+
+    pub(super) fn shared_textures(&self) -> impl Iterator<Item = &Rc<GlTexture>> {
+        self.maps
+            .iter()
+            .filter_map(|map| if let Name::Shared(own) = &map.name { Some(own) } else { None })
     }
 
     pub(super) fn alpha_mode(&self) -> AlphaMode {
@@ -129,26 +197,38 @@ impl GpuMaterial {
         self.source.unlit
     }
 
+    pub(super) fn is_double_sided(&self) -> bool {
+        self.source.double_sided
+    }
+
+    pub(super) fn is_physical(&self) -> bool {
+        self.is_physical
+    }
+
     pub(super) fn blend(&mut self) {
         self.source.alpha_mode = AlphaMode::Blend;
         self.settle();
     }
 
-    fn map(&self, slot: TextureSlot) -> Option<&Map> {
-        self.maps.iter().find(|map| map.slot == slot)
+    fn place_of(&self, slot: TextureSlot) -> Option<usize> {
+        self.maps.iter().position(|map| map.slot == slot)
     }
 
     pub(super) fn texture(&self, slot: TextureSlot) -> Option<GLuint> {
-        self.map(slot).map(Map::name)
+        self.maps[self.place_of(slot)?].name()
     }
 
     pub(super) fn set_texture(&mut self, slot: TextureSlot, name: Option<GLuint>) {
+        if slot == TextureSlot::Diffuse && self.source.emits_its_diffuse_map() {
+            self.set_texture(TextureSlot::Emissive, name);
+        }
         self.maps.retain(|map| map.slot != slot);
         let Some(name) = name else { return self.settle() };
-        self.maps.push(Map::new(slot, Name::Host(name), self.source.texture(slot)));
+        let plain = Texture::new(slot, String::new());
+        self.maps.push(Map::new(Name::Host(name), self.source.texture(slot).unwrap_or(&plain)));
         match slot {
             TextureSlot::Diffuse if self.source.texture(slot).is_none() => {
-                self.source.supply_texture(Texture::new(slot, String::new()));
+                self.source.supply_texture(plain)
             }
             TextureSlot::Opacity => {
                 self.opacity_channel.get_or_insert(Channel::Red);
@@ -159,73 +239,105 @@ impl GpuMaterial {
         self.settle();
     }
 
-    /// The place of the map behind a sampler.
+    /// The place of the map that is sampled in a slot.
     fn behind(&self, slot: TextureSlot) -> Option<usize> {
-        let place = |slot| self.maps.iter().position(|map| map.slot == slot);
         match slot {
             TextureSlot::Opacity if self.opacity_channel.is_none() => None,
             TextureSlot::Normal if self.bump_is_normal_map => {
-                place(slot).or(place(TextureSlot::Bump))
+                self.place_of(slot).or(self.place_of(TextureSlot::Bump))
             }
-            _ => place(slot),
+            _ => self.place_of(slot),
         }
     }
 
     fn settle(&mut self) {
-        let material = &self.source;
-        // Exporters leave a colour at zero when a map takes its place.
-        let color = |uniform, color: [f32; 3], slot| {
-            let is_unset = color == [0.0; 3] && !material.is_literal() && self.map(slot).is_some();
-            let [red, green, blue] = if is_unset { [1.0; 3] } else { color };
-            (uniform, [red, green, blue, 0.0], 3)
-        };
-        let float = |uniform, value| (uniform, [value; 4], 1);
-        let factor = |value: Option<f32>, slot, default| {
-            value.unwrap_or(self.map(slot).map_or(default, |_| 1.0))
-        };
-        let channel = match self.opacity_channel {
-            Some(Channel::Green) => [0.0, 1.0, 0.0, 0.0],
-            Some(Channel::Blue) => [0.0, 0.0, 1.0, 0.0],
-            Some(Channel::Alpha) => [0.0, 0.0, 0.0, 1.0],
-            Some(Channel::Luminance) => [0.25, 0.625, 0.125, 0.0],
-            _ => [1.0, 0.0, 0.0, 0.0],
-        };
-        let is_cut_out = material.alpha_mode == AlphaMode::Mask;
-        self.uniforms = vec![
-            color(Uniform::Diffuse, material.diffuse, TextureSlot::Diffuse),
-            color(Uniform::Specular, material.specular, TextureSlot::Specular),
-            color(Uniform::Emissive, material.emissive, TextureSlot::Emissive),
-            color(Uniform::Ambient, material.ambient, TextureSlot::Ambient),
-            float(Uniform::Shininess, material.shininess),
-            float(Uniform::Roughness, factor(material.roughness, TextureSlot::Roughness, 1.0)),
-            float(Uniform::Metallic, factor(material.metallic, TextureSlot::Metallic, 0.0)),
-            float(Uniform::Opacity, material.opacity),
-            float(Uniform::AlphaCutoff, if is_cut_out { material.alpha_cutoff } else { 0.0 }),
-            float(
-                Uniform::NormalStrength,
-                self.behind(TextureSlot::Normal).map_or(0.0, |it| self.maps[it].strength),
-            ),
-            (Uniform::OpacityChannel, channel, 4),
-        ];
-        self.sampled = SAMPLERS.map(|(slot, ..)| self.behind(slot).map(|place| place as u8));
+        if let Some((place, channel)) =
+            self.place_of(TextureSlot::Opacity).zip(self.opacity_channel)
+        {
+            self.maps[place].channel = channel;
+        }
+        for slot in TextureSlot::all() {
+            self.sampled[slot as usize] = self.behind(slot).map(|place| place as u8);
+        }
+        for (uniform, value) in self.uniform_values() {
+            self.values[uniform as usize - FIRST_UNIFORM] = value;
+        }
+        let [from, to] = self.spaces;
+        let converted =
+            |Value([red, green, blue, _], _)| from.convert([red, green, blue], to).into();
+        self.preview_colors = std::array::from_fn(|number| converted(self.values[number]));
+        if self.source.unlit {
+            self.preview_colors[Uniform::Emissive as usize - FIRST_UNIFORM] = [0.0; 3].into();
+        }
+        self.is_physical = self.source.is_physical();
     }
 
-    pub(super) fn apply(&self, state: &mut State, program: &Program, first_unit: GLuint) {
+    fn uniform_values(&self) -> [(Uniform, Value); Uniform::COUNT - FIRST_UNIFORM] {
+        let own = &self.source;
+        // Exporters leave a colour at zero when a map takes its place.
+        let color = |color: [f32; 3], slot| {
+            let is_unset = color == [0.0; 3] && !own.is_literal() && self.place_of(slot).is_some();
+            Value::from(if is_unset { [1.0; 3] } else { color })
+        };
+        let factor = |value: Option<f32>, slot, default| {
+            Value::from([value.unwrap_or(self.place_of(slot).map_or(default, |_| 1.0))])
+        };
+        let cutoff = if own.alpha_mode == AlphaMode::Mask { own.alpha_cutoff } else { 0.0 };
+        [
+            (Uniform::Diffuse, color(own.diffuse, TextureSlot::Diffuse)),
+            (Uniform::Specular, color(own.specular, TextureSlot::Specular)),
+            (Uniform::Emissive, color(own.emissive, TextureSlot::Emissive)),
+            (Uniform::Ambient, color(own.ambient, TextureSlot::Ambient)),
+            (Uniform::Shininess, [own.shininess].into()),
+            (Uniform::Roughness, factor(own.roughness, TextureSlot::Roughness, 1.0)),
+            (Uniform::Metallic, factor(own.metallic, TextureSlot::Metallic, 0.0)),
+            (Uniform::Opacity, [own.opacity].into()),
+            (Uniform::AlphaCutoff, [cutoff].into()),
+            (Uniform::RefractiveIndex, [own.refractive_index].into()),
+            (Uniform::Clearcoat, [own.clearcoat].into()),
+            (Uniform::ClearcoatRoughness, [own.clearcoat_roughness].into()),
+            (Uniform::SheenColor, own.optics.sheen_color.into()),
+            (Uniform::SheenRoughness, [own.optics.sheen_roughness].into()),
+            (Uniform::TransmissionFactor, [own.optics.transmission_factor].into()),
+            (Uniform::Thickness, [own.optics.thickness].into()),
+            (Uniform::AttenuationDistance, [own.optics.attenuation_distance].into()),
+            (Uniform::AttenuationColor, own.optics.attenuation_color.into()),
+            (Uniform::SpecularFactor, [own.optics.specular_factor].into()),
+            (Uniform::SpecularColor, own.optics.specular_color.into()),
+            (Uniform::Anisotropy, [own.anisotropy].into()),
+            (Uniform::AnisotropyRotation, [own.anisotropy_rotation].into()),
+            (Uniform::Iridescence, [own.optics.iridescence].into()),
+            (Uniform::IridescenceIndex, [own.optics.iridescence_index].into()),
+            (Uniform::IridescenceThickness, own.optics.iridescence_thickness.into()),
+        ]
+    }
+
+    pub(super) fn apply(
+        &self,
+        state: &mut State,
+        program: &Program,
+        first_unit: GLuint,
+        is_preview: bool,
+    ) {
         let Context { api, stand_ins, .. } = state.context;
-        for &(uniform, value, size) in &self.uniforms {
-            program.uniform(uniform).set(api, value, size.into());
+        for (number, location) in program.material_uniforms() {
+            let for_preview = self.preview_colors.get(number).filter(|_| is_preview);
+            let &Value(value, size) = for_preview.unwrap_or(&self.values[number]);
+            location.set(api, value, size.into());
         }
-        for (number, (_, transform)) in
-            program.samplers.iter().enumerate().filter(|it| it.1.0.exists())
-        {
-            let map = self.sampled[number].map(|place| &self.maps[usize::from(place)]);
-            let stand_in = stand_ins.get()[usize::from(SAMPLERS[number].0 == TextureSlot::Normal)];
-            state.bind_texture(
-                number,
-                first_unit + number as GLuint,
-                map.map_or(stand_in, Map::name),
-            );
-            transform.set(api, map.map_or([1.0, 1.0, 0.0, 0.0], |map| map.transform), 4);
+        let empty = EMPTY;
+        for (slot, uniforms) in program.slots() {
+            let map = self.sampled[slot].map_or(&empty, |place| &self.maps[usize::from(place)]);
+            if uniforms.get(MapUniform::Map).exists() {
+                let name =
+                    map.name().unwrap_or_else(|| stand_ins.get()[texture::stand_in_of(slot)]);
+                state.bind_map(uniforms.unit, first_unit + uniforms.unit as GLuint, name);
+            }
+            uniforms.get(MapUniform::Transform).set(api, map.transform, 4);
+            uniforms.get(MapUniform::Lookup).set_transform(api, &map.lookup);
+            uniforms.get(MapUniform::Set).set(api, [map.set; 4], 1);
+            uniforms.get(MapUniform::Channel).set(api, map.channel_weights(), 4);
+            uniforms.get(MapUniform::Strength).set(api, [map.strength; 4], 1);
         }
     }
 }

@@ -17,11 +17,16 @@ mod material;
 mod model;
 mod morphing;
 mod passes;
+mod pixels;
 mod places;
+mod posed;
+mod preview;
 mod program;
 mod skinning;
 mod state;
 mod texture;
+mod transfer;
+mod uniforms;
 mod upload;
 
 pub use context::{Gl, GlOptions};

@@ -5,16 +5,20 @@ use super::context::{Context, Object};
 use super::convert::DrawRange;
 use super::material::GpuMaterial;
 use super::passes::Scratch;
+use super::preview::Shading;
 use super::program::Program;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
+use super::transfer::Transfer;
 use crate::animate::Pose;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::model::{
     Attribute, Axis, Bounds, Identity, IndexWidth, Layout, Scene, TextureSlot, UvOrigin,
+    VariantMaterials,
 };
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -23,6 +27,8 @@ pub(super) struct GpuMesh {
     pub(super) ranges: Range<usize>,
     /// The last of the GPU materials stands in for none.
     pub(super) material: usize,
+    pub(super) usual_material: usize,
+    pub(super) variants: VariantMaterials,
     pub(super) bounds: Bounds,
     pub(super) hidden: bool,
     pub(super) in_node_space: bool,
@@ -46,7 +52,7 @@ pub(super) struct Vertices {
     pub(super) posed: bool,
 }
 
-/// A model on the GPU. It keeps no CPU copy of vertices or pixels.
+/// A model on the GPU. Once its upload is finished, it keeps no CPU copy of vertices or pixels.
 pub struct GpuModel {
     pub(super) context: Rc<Context>,
     pub(super) layout: Layout,
@@ -67,8 +73,10 @@ pub struct GpuModel {
     pub(super) bounds: Bounds,
     pub(super) up_axis: Axis,
     pub(super) uv_origin: UvOrigin,
-    pub(super) srgb: bool,
-    pub(super) textured: bool,
+    pub(super) shading: Shading,
+    pub(super) variant_count: usize,
+    /// What an upload in steps has not sent yet.
+    pub(super) transfers: VecDeque<Transfer>,
     /// The vertices that a pose must have been made for.
     pub(super) owner: Identity,
     pub(super) skins_normals_directly: bool,
@@ -102,6 +110,7 @@ impl GpuModel {
     ) -> Result<()> {
         let context = &*self.context;
         context.enter()?;
+        self.check_uploaded()?;
         pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
         let program = Program::for_posing(context, program)?;
         program.check_units(first_texture_unit, &context.can)?;
@@ -136,6 +145,7 @@ impl GpuModel {
     pub fn bind_range(&self, range: usize) -> Result<()> {
         let context = &*self.context;
         context.enter()?;
+        self.check_uploaded()?;
         let range = self
             .ranges
             .get(range)
@@ -232,7 +242,7 @@ impl GpuModel {
 
     /// Whether colour maps have sRGB formats, as asked for and where the context has them.
     pub fn has_srgb_textures(&self) -> bool {
-        self.srgb && self.context.can.srgb
+        self.shading.has_srgb_textures
     }
 
     /// How this context names the type of an attribute of [`GpuModel::layout`].
@@ -255,8 +265,21 @@ impl GpuModel {
     ) -> Result<()> {
         let number = self.material_number(material)?;
         self.materials[number].set_texture(slot, name);
-        if !std::mem::replace(&mut self.textured, true) {
+        if !std::mem::replace(&mut self.shading.is_textured, true) {
             self.previews = Default::default();
+        }
+        Ok(())
+    }
+
+    /// Gives the meshes the materials of one of the model's variants, or with `None` their usual ones.
+    pub fn set_variant(&mut self, variant: Option<usize>) -> Result<()> {
+        if let Some(variant) = variant.filter(|&own| own >= self.variant_count) {
+            return Err(Error::out_of_range("variant", variant, self.variant_count));
+        }
+        for mesh in &mut self.meshes {
+            let mut choices = mesh.variants.iter().flat_map(|all| all.iter());
+            let choice = choices.find(|own| Some(own.variant as usize) == variant);
+            mesh.material = choice.map_or(mesh.usual_material, |own| own.material as usize);
         }
         Ok(())
     }

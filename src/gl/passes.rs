@@ -170,7 +170,7 @@ impl Frame<'_> {
         }
         let is_mirrored = places.is_mirrored(mesh, &Mat4::IDENTITY);
         let alone = Run { meshes: mesh..mesh + 1, pass, is_mirrored };
-        if !waiting.as_mut().is_some_and(|run| run.take_in(&alone, self.gpu)) {
+        if !waiting.as_mut().is_some_and(|run| run.take_in(&alone, self)) {
             self.draw_waiting(waiting, places);
             *waiting = Some(alone);
         }

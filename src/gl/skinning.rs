@@ -6,15 +6,18 @@ use super::convert::Geometry;
 use super::data_texture::{self, Poses};
 use super::functions::Kind;
 use super::morphing::{self, GpuMorphs};
-use super::program::{Program, Uniform};
+use super::posed::PosedVertices;
+use super::program::Program;
 use super::state::State;
-use crate::animate::{Pose, SkinTargets, Strided};
+use super::transfer::Transfer;
+use super::uniforms::Uniform;
+use crate::animate::Pose;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
-use crate::model::{Attribute, AttributeId, Layout, Model};
+use crate::model::{Layout, Model};
 use ::gl::types::GLuint;
 use glam::Mat4;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 /// Vertex uniform vectors that the palette leaves to the rest of a program.
@@ -48,12 +51,7 @@ impl Skinning {
 enum Route {
     Uniforms,
     Texture,
-    Cpu {
-        buffer: Object,
-        layout: Layout,
-        /// After a split: the model's vertex behind each of the buffer's.
-        origins: Option<Vec<u32>>,
-    },
+    Cpu { buffer: Object, posed: Box<PosedVertices> },
 }
 
 pub(super) struct GpuSkin {
@@ -71,10 +69,10 @@ pub(super) struct GpuSkin {
 impl GpuSkin {
     pub(super) fn new(
         context: &Rc<Context>,
-        state: &mut State,
         model: &Model,
         geometry: &Geometry,
         wanted: Option<Skinning>,
+        transfers: &mut Vec<Transfer>,
     ) -> Result<Option<Self>> {
         let (joints, can) =
             (if model.is_skinned() { model.joints().len() } else { 0 }, &context.can);
@@ -94,18 +92,9 @@ impl GpuSkin {
             Some(Skinning::Cpu) => {
                 // A draw must not allocate, so it cannot be the first to skin.
                 model.body()?.skin()?;
-                let posed = [
-                    (AttributeId::POSITION, 3),
-                    (AttributeId::NORMAL, 3),
-                    (AttributeId::TANGENT, 4),
-                ];
-                let posed = posed.into_iter().filter(|it| model.layout().provides(it.0));
-                let layout =
-                    Layout::packed(posed.map(|(id, size)| Attribute::floats(id, size)).collect())?;
-                let origins = geometry.origins.as_deref().map(memory::copied).transpose()?;
-                floats = layout.stride / 4
-                    * (model.vertex_count() + origins.as_ref().map_or(0, Vec::len));
-                Route::Cpu { buffer: Object::new(context, Kind::Buffer), layout, origins }
+                let posed = Box::new(PosedVertices::new(model, geometry)?);
+                floats = posed.room(model.vertex_count());
+                Route::Cpu { buffer: Object::new(context, Kind::Buffer), posed }
             }
             None => {
                 let frames = if has_frames { " and frame data" } else { "" };
@@ -124,7 +113,7 @@ impl GpuSkin {
         Ok(Some(Self {
             route,
             palettes: has_palettes.then(|| Object::new(context, Kind::Texture)),
-            morphs: on_gpu.then(|| GpuMorphs::new(context, state, model)),
+            morphs: on_gpu.then(|| GpuMorphs::new(context, model, transfers)),
             slots,
             joints,
             scratch: RefCell::new(memory::zeroed(floats)?),
@@ -142,7 +131,7 @@ impl GpuSkin {
     /// The buffer whose attributes take the place of the model's while it is posed.
     pub(super) fn posed_vertices(&self) -> Option<(GLuint, &Layout)> {
         match &self.route {
-            Route::Cpu { buffer, layout, .. } => Some((buffer.name, layout)),
+            Route::Cpu { buffer, posed } => Some((buffer.name, &posed.layout)),
             _ => None,
         }
     }
@@ -209,9 +198,9 @@ impl GpuSkin {
                 api.set_vectors(program.uniform(Uniform::JointRows).number, rows);
             }
             Route::Uniforms | Route::Texture => {}
-            Route::Cpu { buffer, layout, origins } => {
+            Route::Cpu { buffer, posed } => {
                 let Some(pose) = pose else { return Ok(()) };
-                let vertices = fill_vertices(scratch, pose, layout, origins.as_deref())?;
+                let vertices = posed.fill(scratch, pose)?;
                 state.bind_array_buffer(buffer.name);
                 api.fill_buffer(
                     ::gl::ARRAY_BUFFER,
@@ -230,26 +219,4 @@ fn palette_rows(pose: Option<&Pose>, joint: usize) -> [[f32; 4]; 3] {
     let matrix = pose.map_or(Mat4::IDENTITY, |pose| Mat4::from_cols_array(&pose.palette()[joint]));
     let [x, y, z, _] = matrix.transpose().to_cols_array_2d();
     [x, y, z]
-}
-
-fn fill_vertices<'a>(
-    scratch: &'a mut [f32],
-    pose: &Pose,
-    layout: &Layout,
-    origins: Option<&[u32]>,
-) -> Result<&'a [f32]> {
-    let stride = layout.stride / 4;
-    let (posed, split) = scratch.split_at_mut(stride * pose.vertex_count());
-    let cells = Cell::from_mut(&mut *posed).as_slice_of_cells();
-    let target = |id| {
-        layout.attribute(id).map(|it| Strided::new(&cells[usize::from(it.offset) / 4..], stride))
-    };
-    let [positions, normals, tangents] =
-        [AttributeId::POSITION, AttributeId::NORMAL, AttributeId::TANGENT].map(target);
-    pose.skin(&SkinTargets { positions, normals, tangents })?;
-    let Some(origins) = origins else { return Ok(posed) };
-    for (copy, &origin) in split.chunks_exact_mut(stride).zip(origins) {
-        copy.copy_from_slice(&posed[origin as usize * stride..][..stride]);
-    }
-    Ok(split)
 }

@@ -4,12 +4,14 @@
 //! The error flag cannot be put back, so nothing here or elsewhere reads it.
 
 use super::context::Context;
+use crate::model::TextureSlot;
 use ::gl::types::{GLenum, GLuint};
 
 /// The most texture units that one call uses.
-pub(super) const UNITS: usize = 11;
+pub(super) const UNITS: usize = TextureSlot::COUNT + 3;
 
-const FEATURES: [GLenum; 3] = [::gl::BLEND, ::gl::DEPTH_TEST, ::gl::PROGRAM_POINT_SIZE];
+const FEATURES: [GLenum; 4] =
+    [::gl::BLEND, ::gl::CULL_FACE, ::gl::DEPTH_TEST, ::gl::PROGRAM_POINT_SIZE];
 const BLEND_STATE: [GLenum; 6] = [
     ::gl::BLEND_SRC_RGB,
     ::gl::BLEND_DST_RGB,
@@ -56,7 +58,8 @@ struct Saved {
     arrays: [Option<Array>; 32],
     active_unit: Option<GLuint>,
     units: [Option<Unit>; UNITS],
-    features: [Option<bool>; 3],
+    features: [Option<bool>; FEATURES.len()],
+    culled_side: Option<GLuint>,
     depth_mask: Option<GLuint>,
     blending: Option<[GLuint; 6]>,
     unpack: [Option<GLuint>; UNPACK_STATE.len()],
@@ -75,6 +78,10 @@ pub(super) struct State<'a> {
     /// The host's winding of front faces, once it has been needed, and whether it is now reversed.
     front_face: Option<GLenum>,
     are_fronts_reversed: bool,
+    /// What we have last made of culling.
+    culls: Option<bool>,
+    /// Whether the host's sampler objects stay on the units of materials.
+    pub(super) keeps_samplers: bool,
 }
 
 impl<'a> State<'a> {
@@ -91,6 +98,8 @@ impl<'a> State<'a> {
             active_unit: None,
             front_face: None,
             are_fronts_reversed: false,
+            culls: None,
+            keeps_samplers: false,
         }
     }
 
@@ -164,18 +173,34 @@ impl<'a> State<'a> {
 
     /// Binds to unit `number` with no sampler object in the way. `slot` tells our units apart.
     pub(super) fn bind_texture(&mut self, slot: usize, number: GLuint, texture: GLuint) {
+        self.bind_to_unit(slot, number, texture, self.context.can.samplers);
+    }
+
+    /// The same for a material's map, where the host's sampler object may be wanted.
+    pub(super) fn bind_map(&mut self, slot: usize, number: GLuint, texture: GLuint) {
+        self.bind_to_unit(slot, number, texture, self.context.can.samplers && !self.keeps_samplers);
+    }
+
+    /// Runs the host's code, which may make another texture unit active.
+    pub(super) fn let_host_run(&mut self, work: impl FnOnce()) {
+        self.save(|saved| &mut saved.active_unit, ::gl::ACTIVE_TEXTURE);
+        self.active_unit = None;
+        work();
+    }
+
+    fn bind_to_unit(&mut self, slot: usize, number: GLuint, texture: GLuint, clears_sampler: bool) {
         if self.saved.units[slot].is_some_and(|unit| unit.ours == texture) {
             return;
         }
         self.save(|saved| &mut saved.active_unit, ::gl::ACTIVE_TEXTURE);
-        let Context { api, can, .. } = self.context;
+        let api = &self.context.api;
         if self.active_unit.replace(number) != Some(number) {
             api.active_texture(::gl::TEXTURE0 + number);
         }
         let unit = self.saved.units[slot].get_or_insert_with(|| {
             let get = |name| if self.restores { api.integer(name) } else { 0 };
-            let sampler = if can.samplers { get(::gl::SAMPLER_BINDING) } else { 0 };
-            if can.samplers && (sampler != 0 || !self.restores) {
+            let sampler = if clears_sampler { get(::gl::SAMPLER_BINDING) } else { 0 };
+            if clears_sampler && (sampler != 0 || !self.restores) {
                 api.bind_sampler(number, 0);
             }
             Unit { number, texture: get(::gl::TEXTURE_BINDING_2D), sampler, ours: 0 }
@@ -191,6 +216,17 @@ impl<'a> State<'a> {
             self.saved.features[slot].get_or_insert_with(|| api.is_enabled(feature) != 0);
         }
         if enabled { api.enable(feature) } else { api.disable(feature) }
+    }
+
+    pub(super) fn cull_back_faces(&mut self, culls: bool) {
+        let before = self.culls.replace(culls);
+        if before.is_none() {
+            self.save(|saved| &mut saved.culled_side, ::gl::CULL_FACE_MODE);
+            self.context.api.cull_face(::gl::BACK);
+        }
+        if before != Some(culls) {
+            self.set_feature(::gl::CULL_FACE, culls);
+        }
     }
 
     pub(super) fn write_depth(&mut self, writes: bool) {
@@ -295,6 +331,7 @@ impl<'a> State<'a> {
                 |&enabled| if enabled { api.enable(feature) } else { api.disable(feature) },
             );
         }
+        saved.culled_side.inspect(|&side| api.cull_face(side));
         saved.depth_mask.inspect(|&writes| api.depth_mask(writes as u8));
         if let Some([from, to, from_alpha, to_alpha, color, alpha]) = saved.blending {
             api.blend_func(from, to, from_alpha, to_alpha);

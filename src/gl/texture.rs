@@ -1,28 +1,30 @@
-//! Uploads images, once for each context however many models use them.
+//! Makes textures of images, once for each context however many models use them.
 
-use super::blocks::Blocks;
-use super::capabilities::{Capabilities, Grey};
+use super::blocks::BlockRows;
+use super::capabilities::Capabilities;
 use super::context::{Context, Object};
 use super::functions::Kind;
+use super::pixels::PixelRows;
 use super::state::State;
+use super::transfer::Allowance;
 use crate::base::error::Result;
-use crate::base::memory;
-use crate::model::{Image, ImageKey, Wrap};
-use crate::texture;
-use ::gl::types::{GLenum, GLuint};
-use std::borrow::Cow;
+use crate::model::{Content, Image, ImageKey, MinFilter, TextureSlot, Wrap};
+use ::gl::types::GLenum;
+use std::cell::RefCell;
 use std::rc::Rc;
 
-// Not in the core profile, so not in the `gl` crate.
-const LUMINANCE: GLenum = 0x1909;
-const LUMINANCE_ALPHA: GLenum = 0x190A;
-const GENERATE_MIPMAP: GLenum = 0x8191;
+const TEXTURE_MAX_ANISOTROPY: GLenum = 0x84FE;
+
+/// For empty slots: white, a flat normal, and anisotropy at full strength along the tangent.
+const STAND_INS: [[u8; 4]; 3] = [[255; 4], [128, 128, 255, 255], [255, 128, 255, 255]];
 
 /// Everything that makes two uses of an image differ on the GPU.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Usage {
     pub(super) wrap: [Wrap; 2],
     pub(super) nearest: bool,
+    pub(super) min_filter: MinFilter,
+    pub(super) anisotropy: u32,
     pub(super) srgb: bool,
     /// For a model whose V runs upwards.
     pub(super) bottom_row_first: bool,
@@ -32,15 +34,74 @@ impl Usage {
     pub(super) fn allows(self, size: [u32; 2], can: &Capabilities) -> bool {
         can.has_mipmaps_at(size) || self.wrap == [Wrap::Clamp; 2] && can.any_size_exists
     }
+
+    pub(super) fn wants_mipmaps(self) -> bool {
+        self.min_filter != self.min_filter.without_mipmaps()
+    }
+
+    /// Sets how the bound texture is sampled.
+    pub(super) fn apply(self, context: &Context, has_mipmaps: bool) {
+        let filter = if has_mipmaps { self.min_filter } else { self.min_filter.without_mipmaps() };
+        set_parameter(context, ::gl::TEXTURE_MIN_FILTER, filter.gl_enum());
+        set_parameter(
+            context,
+            ::gl::TEXTURE_MAG_FILTER,
+            if self.nearest { ::gl::NEAREST } else { ::gl::LINEAR },
+        );
+        for (axis, wrap) in [::gl::TEXTURE_WRAP_S, ::gl::TEXTURE_WRAP_T].into_iter().zip(self.wrap)
+        {
+            set_parameter(context, axis, wrap.gl_enum());
+        }
+        // Drivers differ on whether anisotropy smooths a texture that asks not to be.
+        if self.anisotropy > 1 && !self.nearest && filter.without_mipmaps() == MinFilter::Linear {
+            set_parameter(context, TEXTURE_MAX_ANISOTROPY, self.anisotropy);
+        }
+    }
+}
+
+pub(super) fn set_parameter(context: &Context, name: GLenum, value: GLenum) {
+    context.api.texture_parameter(::gl::TEXTURE_2D, name, value as i32);
 }
 
 pub(super) type TextureKey = (ImageKey, Usage);
+
+/// What a texture still lacks.
+enum Rows {
+    Blocks(BlockRows),
+    Pixels(PixelRows),
+}
 
 pub(super) struct GlTexture {
     pub(super) object: Object,
     /// Its rows are not in the order that was asked for, since blocks cannot be turned over.
     pub(super) is_upside_down: bool,
     key: TextureKey,
+    unsent: RefCell<Option<Rows>>,
+}
+
+impl GlTexture {
+    pub(super) fn bytes_left(&self) -> usize {
+        match &*self.unsent.borrow() {
+            Some(Rows::Blocks(rows)) => rows.bytes_left(),
+            Some(Rows::Pixels(rows)) => rows.bytes_left(),
+            None => 0,
+        }
+    }
+
+    pub(super) fn advance(&self, state: &mut State, allowance: &mut Allowance) -> Result<()> {
+        if let Some(rows) = &mut *self.unsent.borrow_mut() {
+            state.unpack_tightly();
+            state.bind_texture(0, 0, self.object.name);
+            match rows {
+                Rows::Blocks(rows) => rows.advance(state.context, allowance),
+                Rows::Pixels(rows) => rows.advance(state.context, allowance)?,
+            }
+        }
+        if self.bytes_left() == 0 {
+            self.unsent.take();
+        }
+        Ok(())
+    }
 }
 
 impl Drop for GlTexture {
@@ -49,149 +110,68 @@ impl Drop for GlTexture {
     }
 }
 
-/// `None` for an image that is not decoded.
+/// `None` for an image that is not decoded. Unless the upload goes `in_steps`, the texture is whole.
 pub(super) fn shared(
     context: &Rc<Context>,
     state: &mut State,
     image: &Image,
     usage: Usage,
+    in_steps: bool,
 ) -> Result<Option<Rc<GlTexture>>> {
     let key = (image.key.clone(), usage);
-    if let Some(texture) = context.textures.borrow().get(&key).and_then(|it| it.upgrade()) {
-        return Ok(Some(texture));
+    let known = context.textures.borrow().get(&key).and_then(|own| own.upgrade());
+    let texture = match known {
+        Some(texture) => texture,
+        None if image.encoded().is_some() => return Ok(None),
+        None => {
+            let texture = Rc::new(create(context, image, key.clone())?);
+            context.textures.borrow_mut().insert(key, Rc::downgrade(&texture));
+            texture
+        }
+    };
+    if !in_steps {
+        texture.advance(state, &mut { Allowance::UNLIMITED })?;
     }
-    if image.encoded().is_some() {
-        return Ok(None);
-    }
-    let can = &context.can;
-    let transcoded = image.transcoded(&|format| {
-        usage.allows(image.size, can) && can.blocks.is_worth_making(format, usage.srgb)
-    })?;
-    let stored = transcoded.as_ref().unwrap_or(image);
-    let blocks = Blocks::fit(stored, can, usage);
-    let is_upside_down = blocks.is_some() && stored.is_bottom_row_first() != usage.bottom_row_first;
-    let texture = Rc::new(GlTexture {
-        object: Object::new(context, Kind::Texture),
-        is_upside_down,
-        key: key.clone(),
-    });
-    if let Some(blocks) = blocks {
-        blocks.upload(state, texture.object.name, usage);
-    } else {
-        let decoded = image.to_pixels()?;
-        let pixels = Pixels { data: decoded.data[..].into(), size: decoded.size };
-        pixels.fit(can, usage)?.upload(state, texture.object.name, usage);
-    }
-    context.textures.borrow_mut().insert(key, Rc::downgrade(&texture));
     Ok(Some(texture))
 }
 
-pub(super) fn create_stand_ins(state: &mut State) {
+fn create(context: &Rc<Context>, image: &Image, key: TextureKey) -> Result<GlTexture> {
+    let (can, usage) = (&context.can, key.1);
+    let is_taken =
+        |format| usage.allows(image.size, can) && can.blocks.is_worth_making(format, usage.srgb);
+    // Where a smaller level is damaged, the largest may still give pixels.
+    let transcoded = image.transcoded(&is_taken).ok().flatten();
+    let stored = transcoded.as_ref().unwrap_or(image);
+    let (rows, is_upside_down) = match BlockRows::fit(stored, can, usage) {
+        Some(rows) => (Rows::Blocks(rows), stored.is_bottom_row_first() != usage.bottom_row_first),
+        None => (Rows::Pixels(PixelRows::fit(&*image.to_pixels()?, can, usage)?), false),
+    };
+    let object = Object::new(context, Kind::Texture);
+    Ok(GlTexture { object, is_upside_down, key, unsent: Some(rows).into() })
+}
+
+/// Which of the context's stand-ins is for the slot with this number.
+pub(super) fn stand_in_of(slot: usize) -> usize {
+    match TextureSlot::with_number(slot).map(TextureSlot::content) {
+        Some(Content::Normals) => 1,
+        Some(Content::Directions) => 2,
+        _ => 0,
+    }
+}
+
+pub(super) fn create_stand_ins(state: &mut State) -> Result<()> {
     let context = state.context;
-    if context.stand_ins.get() == [0; 2] {
-        context.stand_ins.set([[255; 4], [128, 128, 255, 255]].map(|color: [u8; 4]| {
-            let name = context.api.create(Kind::Texture);
-            Pixels { data: color[..].into(), size: [1, 1] }.upload(state, name, Usage::default());
-            name
-        }));
+    if context.stand_ins.get()[0] != 0 {
+        return Ok(());
     }
-}
-
-/// Binds a new texture and sets how it is sampled. Returns a way to set more.
-pub(super) fn prepare<'a>(
-    state: &mut State<'a>,
-    name: GLuint,
-    usage: Usage,
-    mipmaps: bool,
-) -> impl Fn(GLenum, GLenum) + use<'a> {
+    let names = STAND_INS.map(|_| context.api.create(Kind::Texture));
+    context.stand_ins.set(names);
     state.unpack_tightly();
-    state.bind_texture(0, 0, name);
-    let api = &state.context.api;
-    let set = |name, value: GLenum| api.texture_parameter(::gl::TEXTURE_2D, name, value as i32);
-    set(::gl::TEXTURE_MIN_FILTER, if mipmaps { ::gl::LINEAR_MIPMAP_LINEAR } else { ::gl::LINEAR });
-    set(::gl::TEXTURE_MAG_FILTER, if usage.nearest { ::gl::NEAREST } else { ::gl::LINEAR });
-    for (axis, wrap) in [::gl::TEXTURE_WRAP_S, ::gl::TEXTURE_WRAP_T].into_iter().zip(usage.wrap) {
-        set(axis, wrap.gl_enum());
+    for (name, color) in names.into_iter().zip(STAND_INS) {
+        state.bind_texture(0, 0, name);
+        let image = Image::from_pixels(1, 1, 4, color.into())?;
+        PixelRows::fit(&image, &context.can, Usage::default())?
+            .advance(context, &mut { Allowance::UNLIMITED })?;
     }
-    set
-}
-
-struct Pixels<'a> {
-    data: Cow<'a, [u8]>,
-    size: [u32; 2],
-}
-
-impl Pixels<'_> {
-    fn channels(&self) -> usize {
-        self.data.len() / (self.size[0] as usize * self.size[1] as usize)
-    }
-
-    fn resize(&mut self, size: [u32; 2]) -> Result<()> {
-        self.data = texture::resize(&self.data, self.size, size)?.into();
-        self.size = size;
-        Ok(())
-    }
-
-    fn fit(mut self, can: &Capabilities, usage: Usage) -> Result<Self> {
-        let limit = can.max_image_size;
-        while self.size.iter().any(|&side| side > limit) {
-            self.resize(self.size.map(|side| if side > limit { side.div_ceil(2) } else { side }))?;
-        }
-        if !usage.allows(self.size, can) {
-            self.resize(self.size.map(|side| side.next_power_of_two().min(1 << limit.ilog2())))?;
-        }
-        let channels = self.channels();
-        // ES only generates mipmaps for sRGB with alpha, and no profile has sRGB grey for sure.
-        if usage.srgb && channels < 4 || channels < 3 && can.grey == Grey::Expand {
-            let mut wide: Vec<[u8; 4]> = memory::zeroed(self.data.len() / channels)?;
-            for (to, from) in wide.iter_mut().zip(self.data.chunks_exact(channels)) {
-                *to = match *from {
-                    [grey, alpha] => [grey, grey, grey, alpha],
-                    [red, green, blue] => [red, green, blue, 255],
-                    _ => [from[0], from[0], from[0], 255],
-                };
-            }
-            self.data = wide.into_flattened().into();
-        }
-        if usage.bottom_row_first {
-            let rows = self.data.chunks_exact(self.data.len() / self.size[1] as usize);
-            let mut flipped = memory::with_room(self.data.len())?;
-            rows.rev().for_each(|row| flipped.extend_from_slice(row));
-            self.data = flipped.into();
-        }
-        Ok(self)
-    }
-
-    fn upload(&self, state: &mut State, name: GLuint, usage: Usage) {
-        let Context { api, can, .. } = state.context;
-        let mipmaps = can.has_mipmaps_at(self.size);
-        let set = prepare(state, name, usage, mipmaps);
-
-        let swizzles = self.channels() < 3 && can.grey == Grey::Swizzle;
-        let format = match (self.channels(), swizzles) {
-            (1, true) => ::gl::RED,
-            (2, true) => ::gl::RG,
-            (1, false) => LUMINANCE,
-            (2, false) => LUMINANCE_ALPHA,
-            (3, _) => ::gl::RGB,
-            _ => ::gl::RGBA,
-        };
-        if swizzles {
-            set(::gl::TEXTURE_SWIZZLE_G, ::gl::RED);
-            set(::gl::TEXTURE_SWIZZLE_B, ::gl::RED);
-            set(::gl::TEXTURE_SWIZZLE_A, if format == ::gl::RG { ::gl::GREEN } else { ::gl::ONE });
-        }
-        if !can.generates_mipmaps {
-            set(GENERATE_MIPMAP, ::gl::TRUE.into());
-        }
-        let internal = if usage.srgb { ::gl::SRGB8_ALPHA8 } else { format };
-        // SAFETY: the unpack state was just made tight, and the format follows from the size of
-        // the data.
-        unsafe {
-            api.fill_texture([internal, format, ::gl::UNSIGNED_BYTE], self.size, Some(&self.data))
-        };
-        if mipmaps && can.generates_mipmaps {
-            api.generate_mipmap(::gl::TEXTURE_2D);
-        }
-    }
+    Ok(())
 }

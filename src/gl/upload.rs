@@ -7,15 +7,19 @@ use super::functions::Kind;
 use super::material::GpuMaterial;
 use super::model::{Arrays, GpuMesh, GpuModel};
 use super::passes::Scratch;
+use super::preview::Shading;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::texture;
-use crate::base::error::{Error, ErrorKind, Result};
+use super::transfer::{Allowance, BufferBytes, Transfer};
+use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
 use crate::base::warning::Warnings;
-use crate::model::{AlphaMode, Attribute, AttributeId, Layout, Material, Mesh, Model};
-use ::gl::types::GLenum;
+use crate::model::{
+    AlphaMode, Attribute, AttributeId, Buffer, ColorSpace, Layout, Material, Mesh, Model,
+};
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 /// How to upload a model. Start from `default()`.
@@ -31,6 +35,10 @@ pub struct UploadOptions<'a> {
     pub skip_textures: bool,
     /// Skin by this route or fail. By default, by the first that the context has room for.
     pub skinning: Option<Skinning>,
+    /// Filter textures with up to this many samples, as far as the context can. 0 and 1 are off.
+    pub anisotropy: u32,
+    /// Make the objects, and leave their data to [`GpuModel::continue_upload`].
+    pub in_steps: bool,
 }
 
 impl Gl {
@@ -44,6 +52,7 @@ impl Gl {
             ));
         }
         memory::require_room(4 * model.list_bytes())?;
+        context.create_marker();
         let can = &context.can;
         let arrays = |locations, for_preview| Arrays {
             vertex_array: can.vertex_arrays.then(|| Object::new(context, Kind::VertexArray)),
@@ -54,28 +63,40 @@ impl Gl {
         let host_arrays = arrays(Locations::new(options.locations, can)?, false);
         let geometry = Geometry::new(model, can)?;
 
-        let mut state = State::restoring(context);
-        host_arrays.vertex_array.as_ref().inspect(|array| state.bind_vertex_array(array.name));
-        let mut upload = |target, bytes: &[u8]| upload_buffer(context, &mut state, target, bytes);
-        let vertex_buffer = upload(::gl::ARRAY_BUFFER, geometry.vertices.bytes())?;
-        let mut index_buffer = None;
-        if let Some(indices) = &geometry.indices {
-            index_buffer =
-                Some((upload(::gl::ELEMENT_ARRAY_BUFFER, indices.data.bytes())?, indices.width));
-        }
+        let mut transfers = Vec::new();
+        let mut plan = |target, data: &Buffer| {
+            BufferBytes::plan(context, target, data.clone(), &mut transfers)
+        };
+        let vertex_buffer = plan(::gl::ARRAY_BUFFER, &geometry.vertices);
+        let indices = geometry.indices.as_ref();
+        let index_buffer =
+            indices.map(|own| (plan(::gl::ELEMENT_ARRAY_BUFFER, &own.data), own.width));
         let mut smooth_normals = None;
         if !can.derivatives && !model.layout().provides(AttributeId::NORMAL) {
             let of_model = model.smooth_normals()?;
             let normals =
-                geometry.each_origin(model).map(|it| of_model[it as usize].to_array()).gather()?;
+                geometry.each_origin(model).flat_map(|it| of_model[it as usize].to_array());
+            let normals = Buffer::from_words(normals.map(f32::to_bits).gather()?);
             let layout = Layout::packed(vec![Attribute::floats(AttributeId::NORMAL, 3)])?;
-            smooth_normals =
-                Some((upload(::gl::ARRAY_BUFFER, bytemuck::cast_slice(&normals))?, layout));
+            smooth_normals = Some((plan(::gl::ARRAY_BUFFER, &normals), layout));
         }
-        texture::create_stand_ins(&mut state);
-        let mut warnings = Warnings::default();
+        let skin = GpuSkin::new(context, model, &geometry, options.skinning, &mut transfers)?;
 
-        Ok(GpuModel {
+        let mut state = State::restoring(context);
+        texture::create_stand_ins(&mut state)?;
+        let is_textured = !options.skip_textures && !model.look.images.is_empty();
+        let shading = Shading::new(context, model, options.srgb, is_textured);
+        let mut warnings = Warnings::default();
+        let materials =
+            upload_materials(context, &mut state, model, shading.space, options, &mut warnings)?;
+        let mut seen = HashSet::new();
+        let textures = materials.iter().flat_map(GpuMaterial::shared_textures);
+        transfers.extend(
+            textures.filter(|own| seen.insert(Rc::as_ptr(own))).cloned().map(Transfer::Texture),
+        );
+        drop(state);
+
+        let mut gpu = GpuModel {
             context: context.clone(),
             vertex_count: geometry.vertex_count(model),
             vertex_buffer,
@@ -85,52 +106,73 @@ impl Gl {
             host_arrays,
             bind_array: can.is_modern().then(|| Object::new(context, Kind::VertexArray)),
             meshes: describe_meshes(model, &geometry.ranges),
-            materials: upload_materials(context, &mut state, model, options, &mut warnings)?,
+            materials,
+            variant_count: model.variants().len(),
+            transfers: transfers.into(),
             warnings: warnings.into_list(),
             owner: model.geometry.identity().clone(),
             blends_dual_quaternions: model.has_dual_quaternion_skin(),
             skins_normals_directly: model.skeleton().skins_normals_directly,
-            skin: GpuSkin::new(context, &mut state, model, &geometry, options.skinning)?,
+            skin,
             bound_posed: Cell::new(false),
             layout: geometry.layout,
             ranges: geometry.ranges,
             bounds: model.shown_bounds(),
             up_axis: model.origin.up_axis,
             uv_origin: model.origin.uv_origin,
-            srgb: options.srgb,
-            textured: !options.skip_textures && !model.look.images.is_empty(),
+            shading,
             previews: Default::default(),
             scene: model.scene.clone(),
             draw_order: draw_order(model)?,
             scratch: Scratch::new(model)?,
-        })
+        };
+        if !options.in_steps {
+            gpu.continue_upload(usize::MAX)?;
+        }
+        Ok(gpu)
     }
 }
 
-fn upload_buffer(
-    context: &Rc<Context>,
-    state: &mut State,
-    target: GLenum,
-    bytes: &[u8],
-) -> Result<Object> {
-    let buffer = Object::new(context, Kind::Buffer);
-    match target {
-        ::gl::ARRAY_BUFFER => state.bind_array_buffer(buffer.name),
-        _ => state.bind_index_buffer(buffer.name),
+impl GpuModel {
+    /// Sends about `budget` more bytes of an upload [in steps](UploadOptions::in_steps), and returns
+    /// how many are left. With none left, the model can be drawn. A step passes its budget by less than
+    /// one row of a texture. All GL state is restored.
+    pub fn continue_upload(&mut self, budget: usize) -> Result<usize> {
+        self.context.enter()?;
+        let (mut state, mut allowance) = (State::restoring(&self.context), Allowance(budget));
+        // The index buffer's binding is part of the VAO.
+        if let Some(array) =
+            self.host_arrays.vertex_array.as_ref().filter(|_| !self.transfers.is_empty())
+        {
+            state.bind_vertex_array(array.name);
+        }
+        while let Some(transfer) = self.transfers.front_mut() {
+            if allowance.0 > 0 {
+                transfer.advance(&mut state, &mut allowance)?;
+            }
+            if transfer.bytes_left() > 0 {
+                break;
+            }
+            self.transfers.pop_front();
+        }
+        Ok(self.transfers.iter().map(Transfer::bytes_left).sum())
     }
-    context.api.fill_buffer(target, bytes, ::gl::STATIC_DRAW);
-    // The error flag belongs to the host, so the size has to tell whether this worked.
-    if i32::try_from(bytes.len()).is_ok_and(|size| size != context.api.buffer_size(target)) {
-        let cause = format!("GL did not take a buffer of {} bytes", bytes.len());
-        return Err(Error::new(ErrorKind::OutOfMemory, cause));
+
+    pub(super) fn check_uploaded(&self) -> Result<()> {
+        if self.transfers.is_empty() {
+            return Ok(());
+        }
+        Err(Error::argument(
+            "the model's upload is not finished; continue it until no bytes are left",
+        ))
     }
-    Ok(buffer)
 }
 
 fn upload_materials(
     context: &Rc<Context>,
     state: &mut State,
     model: &Model,
+    preview_space: ColorSpace,
     options: &UploadOptions,
     warnings: &mut Warnings,
 ) -> Result<Vec<GpuMaterial>> {
@@ -141,14 +183,15 @@ fn upload_materials(
             context,
             state,
             model,
-            Material { opacity, ..material.clone() },
+            (Material { opacity, ..material.clone() }, preview_space),
             options,
             warnings,
         )
     };
     let mut materials = model.look.materials.iter().map(upload).collect::<Result<Vec<_>>>()?;
     let colors = model.layout().attribute(AttributeId::COLOR);
-    materials.push(GpuMaterial::plain(colors.is_some()));
+    materials.push(GpuMaterial::plain(colors.is_some(), preview_space));
+    let is_strict = model.look.conventions.is_strict;
     // An alpha channel that is zero throughout is unused, not invisible.
     if let Some(colors) = colors.filter(|it| it.components == 4)
         && model.each_vertex().any(|vertex| colors.fetch(vertex)[3] > 0.0)
@@ -157,7 +200,7 @@ fn upload_materials(
             let material = &mut materials[mesh.material.unwrap_or(model.look.materials.len())];
             let translucent = |index| colors.fetch(model.vertex(index))[3] < 1.0;
             if material.alpha_mode() == AlphaMode::Opaque
-                && !mesh.material.is_some_and(|it| model.look.materials[it].is_literal())
+                && !mesh.material.map_or(is_strict, |it| model.look.materials[it].is_literal())
                 && model.corners(mesh.range()).any(translucent)
             {
                 material.blend();
@@ -184,6 +227,8 @@ fn describe_meshes(model: &Model, ranges: &[DrawRange]) -> Vec<GpuMesh> {
         GpuMesh {
             ranges: next - own.len()..next,
             material,
+            usual_material: material,
+            variants: mesh.variants.clone(),
             bounds: mesh.bounds,
             hidden: mesh.hidden,
             in_node_space: mesh.in_node_space,

@@ -30,9 +30,14 @@ pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) ->
         Ok(model)
     };
     let mut model = steps(&mut job).map_err(|error: Error| error.in_file(&job.label))?;
-    let (mut source_files, mut seen) = (job.files.opened, HashSet::new());
-    source_files.retain(|file| seen.insert(file.clone()));
-    (model.origin.warnings, model.origin.source_files) = (job.warnings.into_list(), source_files);
+    let each_once = |mut files: Vec<_>| {
+        let mut seen = HashSet::new();
+        files.retain(|file: &std::path::PathBuf| seen.insert(file.clone()));
+        files
+    };
+    model.origin.source_files = each_once(job.files.opened);
+    model.origin.hosted_files = each_once(job.files.hosted);
+    model.origin.warnings = job.warnings.into_list();
     Ok(model)
 }
 

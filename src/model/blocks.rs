@@ -118,7 +118,7 @@ impl BlockFormat {
             .map(|(side, block)| (side as usize).div_ceil(block).max(least) * block)
     }
 
-    fn block_size(self) -> [usize; 2] {
+    pub(crate) fn block_size(self) -> [usize; 2] {
         match self {
             Astc(width, height) => [width.into(), height.into()],
             Pvrtc2 => [8, 4],

@@ -184,6 +184,13 @@ impl Model {
             next += mesh.count;
             let known = mesh.material.is_none_or(|index| index < self.look.materials.len());
             require(known, || format!("mesh {number} has an unknown material"))?;
+            let choices = mesh.variant_materials();
+            let are_known = choices.is_sorted_by(|a, b| a.variant < b.variant)
+                && choices.iter().all(|own| {
+                    (own.variant as usize) < self.look.variants.len()
+                        && (own.material as usize) < self.look.materials.len()
+                });
+            require(are_known, || format!("mesh {number} has an unknown variant"))?;
             let is_box = Vec3::from(mesh.bounds.min).cmple(mesh.bounds.max.into()).all();
             require(is_box, || format!("mesh {number} has the wrong bounds"))?;
         }

@@ -154,3 +154,13 @@ pub(crate) fn from_octahedral(x: f32, y: f32) -> Vec3 {
     }
     .normalize_or(Vec3::Z)
 }
+
+pub(crate) fn to_octahedral(vector: Vec3) -> glam::Vec2 {
+    let sum = vector.abs().element_sum();
+    let flat = if sum > 0.0 { vector.truncate() / sum } else { glam::Vec2::ZERO };
+    if vector.z > 0.0 {
+        return flat;
+    }
+    let sign = |value: f32| if value >= 0.0 { 1.0 } else { -1.0 };
+    glam::Vec2::new((1.0 - flat.y.abs()) * sign(flat.x), (1.0 - flat.x.abs()) * sign(flat.y))
+}

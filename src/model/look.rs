@@ -1,13 +1,36 @@
 //! A model's materials, and the images that they use.
 
+use super::color::ColorSpace;
 use super::image::Image;
 use super::material::Material;
+use super::slot::TextureSlot;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub(crate) struct Look {
     pub(crate) materials: Vec<Material>,
     pub(crate) images: Vec<Arc<Image>>,
+    pub(crate) conventions: Conventions,
+    /// The names of the variants, in which meshes have other materials.
+    pub(crate) variants: Vec<String>,
+}
+
+/// How a model's colours are meant.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Conventions {
+    pub(crate) material_colors: ColorSpace,
+    pub(crate) vertex_colors: ColorSpace,
+    /// A mesh without a material is opaque, and back faces are not meant to be seen unless a material
+    /// says so. Other formats leave both open.
+    pub(crate) is_strict: bool,
+}
+
+impl Conventions {
+    pub(crate) const GLTF: Self = Self {
+        material_colors: ColorSpace::Linear,
+        vertex_colors: ColorSpace::Linear,
+        is_strict: true,
+    };
 }
 
 impl Look {
@@ -27,7 +50,40 @@ impl Look {
 
     /// An exporter that writes opacity 0 for every material does not mean an invisible model.
     pub(crate) fn opacity_is_meaningless(&self) -> bool {
-        !self.materials.is_empty() && self.materials.iter().all(|material| material.opacity == 0.0)
+        let is_unset = |material: &Material| material.opacity == 0.0 && !material.is_literal();
+        !self.materials.is_empty() && self.materials.iter().all(is_unset)
+    }
+
+    /// By image: sRGB if any material takes it for colours.
+    pub(crate) fn image_color_spaces(&self) -> Vec<ColorSpace> {
+        let mut spaces = vec![ColorSpace::Linear; self.images.len()];
+        for texture in self.materials.iter().flat_map(|material| &material.textures) {
+            if let Some(image) =
+                texture.image.filter(|_| texture.slot.color_space() == ColorSpace::Srgb)
+            {
+                spaces[image] = ColorSpace::Srgb;
+            }
+        }
+        spaces
+    }
+
+    /// The materials for OBJ or MM3D, whose colours are sRGB, and where black under a map means white.
+    pub(crate) fn classic_materials(&self) -> Vec<Material> {
+        const NEARLY_BLACK: [f32; 3] = [1e-4; 3];
+        let mut materials = self.materials.clone();
+        for material in &mut materials {
+            material.convert_colors(self.conventions.material_colors, ColorSpace::Srgb);
+            let keeps_black = |color: [f32; 3], slot| {
+                color == [0.0; 3] && material.is_literal() && material.texture(slot).is_some()
+            };
+            [material.diffuse, material.specular, material.emissive] = [
+                (material.diffuse, TextureSlot::Diffuse),
+                (material.specular, TextureSlot::Specular),
+                (material.emissive, TextureSlot::Emissive),
+            ]
+            .map(|(color, slot)| if keeps_black(color, slot) { NEARLY_BLACK } else { color });
+        }
+        materials
     }
 
     pub(crate) fn choose_alpha_modes(&mut self) {

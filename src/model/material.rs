@@ -1,153 +1,12 @@
-//! Materials and their texture slots.
+//! Materials.
 
+use super::color::ColorSpace;
 use super::extras::Extras;
 use super::image::{Channel, Coverage, Image};
+use super::optics::Optics;
+use super::slot::TextureSlot;
+use super::texture::Texture;
 use std::sync::Arc;
-
-/// What a texture is used for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum TextureSlot {
-    Diffuse,
-    Specular,
-    Normal,
-    /// A height map by name, though many exporters put a normal map here.
-    Bump,
-    Opacity,
-    Emissive,
-    Ambient,
-    Roughness,
-    Metallic,
-    Shininess,
-    Sheen,
-    Displacement,
-    Decal,
-    Reflection,
-    Occlusion,
-}
-
-impl TextureSlot {
-    const NAMED: [(Self, &str); 15] = [
-        (Self::Diffuse, "diffuse"),
-        (Self::Specular, "specular"),
-        (Self::Normal, "normal"),
-        (Self::Bump, "bump"),
-        (Self::Opacity, "opacity"),
-        (Self::Emissive, "emissive"),
-        (Self::Ambient, "ambient"),
-        (Self::Roughness, "roughness"),
-        (Self::Metallic, "metallic"),
-        (Self::Shininess, "shininess"),
-        (Self::Sheen, "sheen"),
-        (Self::Displacement, "displacement"),
-        (Self::Decal, "decal"),
-        (Self::Reflection, "reflection"),
-        (Self::Occlusion, "occlusion"),
-    ];
-
-    /// Every slot, in the order of their numbers in the C API.
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::NAMED.into_iter().map(|(slot, _)| slot)
-    }
-
-    /// The slot's name in lower case.
-    pub fn name(self) -> &'static str {
-        Self::NAMED[self as usize].1
-    }
-}
-
-/// What a lookup finds beyond the edge of an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Wrap {
-    /// The image again.
-    #[default]
-    Repeat,
-    /// The pixels at the edge.
-    Clamp,
-    /// The image again, mirrored each time.
-    Mirror,
-}
-
-impl Wrap {
-    /// The GL enum for this mode.
-    pub fn gl_enum(self) -> u32 {
-        match self {
-            Self::Repeat => gl::REPEAT,
-            Self::Clamp => gl::CLAMP_TO_EDGE,
-            Self::Mirror => gl::MIRRORED_REPEAT,
-        }
-    }
-}
-
-/// An image in a material's slot.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Texture {
-    /// What it is used for.
-    pub slot: TextureSlot,
-    /// The path as the file writes it.
-    pub path: String,
-    /// An index into the model's images; `None` if the image is missing, broken or skipped.
-    pub image: Option<usize>,
-    /// The lookup is `uv * scale + offset`, with the model's own texture coordinates.
-    pub scale: [f32; 2],
-    /// See `scale`.
-    pub offset: [f32; 2],
-    /// Along U and along V.
-    pub wrap: [Wrap; 2],
-    /// Which texture coordinates it is looked up by: 0, or 1 for the second set.
-    pub texcoord: u8,
-    /// Whether it is magnified without smoothing, as pixel art is.
-    pub nearest: bool,
-    /// The strength of a bump or normal map.
-    pub strength: f32,
-    /// A sample stands for `base + gain * value`.
-    pub base: f32,
-    /// See `base`.
-    pub gain: f32,
-    /// The channel of a one-value map.
-    pub channel: Channel,
-}
-
-impl Texture {
-    /// A texture that has no image yet, and repeats in both directions.
-    pub fn new(slot: TextureSlot, path: String) -> Self {
-        Self {
-            slot,
-            path,
-            image: None,
-            scale: [1.0; 2],
-            offset: [0.0; 2],
-            wrap: Default::default(),
-            texcoord: 0,
-            nearest: false,
-            strength: 1.0,
-            base: 0.0,
-            gain: 1.0,
-            channel: Channel::Unspecified,
-        }
-    }
-
-    pub(crate) fn is_transformed(&self) -> bool {
-        self.scale != [1.0; 2] || self.offset != [0.0; 2]
-    }
-
-    /// Keeps the lookup on the same pixels when the model's V becomes 1 - V.
-    pub(crate) fn flip_v(&mut self) {
-        self.offset[1] = 1.0 - self.scale[1] - self.offset[1];
-    }
-
-    /// As an opacity map: the channel to read, given the image.
-    pub(crate) fn opacity_channel(&self, image: &Image) -> Channel {
-        match self.channel {
-            Channel::Unspecified if image.alpha() != Coverage::Full => Channel::Alpha,
-            Channel::Unspecified => Channel::Luminance,
-            chosen => chosen,
-        }
-    }
-}
 
 /// How a material's transparency is best drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -170,7 +29,7 @@ impl AlphaMode {
     }
 }
 
-/// The look of a surface. Colours are red, green and blue as the file gives them.
+/// The look of a surface. Colours are red, green and blue, in the model's colour space.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
@@ -212,14 +71,16 @@ pub struct Material {
     pub metallic: Option<f32>,
     /// PBR sheen.
     pub sheen: f32,
-    /// The thickness of the clear coat.
+    /// The strength of the clear coat.
     pub clearcoat: f32,
     /// The roughness of the clear coat.
     pub clearcoat_roughness: f32,
     /// PBR anisotropy.
     pub anisotropy: f32,
-    /// The rotation of the anisotropy.
+    /// The rotation of the anisotropy, as a share of a whole turn.
     pub anisotropy_rotation: f32,
+    /// The values of glTF's further extensions.
+    pub optics: Optics,
     /// At most one for a slot, in the order of the slots.
     pub textures: Vec<Texture>,
     /// Its custom properties.
@@ -260,6 +121,7 @@ impl Material {
             clearcoat_roughness: 0.0,
             anisotropy: 0.0,
             anisotropy_rotation: 0.0,
+            optics: Optics::default(),
             textures: Vec::new(),
             extras: None,
         }
@@ -269,6 +131,26 @@ impl Material {
     /// state a mode follow exporters' habits instead.
     pub(crate) fn is_literal(&self) -> bool {
         self.stated_alpha_mode.is_some_and(|mode| mode != AlphaMode::Add)
+    }
+
+    /// Whether it has a metalness, and so is shaded physically.
+    pub(crate) fn is_physical(&self) -> bool {
+        self.metallic.is_some() || self.texture(TextureSlot::Metallic).is_some()
+    }
+
+    pub(crate) fn convert_colors(&mut self, from: ColorSpace, to: ColorSpace) {
+        for color in [
+            &mut self.diffuse,
+            &mut self.specular,
+            &mut self.ambient,
+            &mut self.emissive,
+            &mut self.transmission,
+            &mut self.optics.sheen_color,
+            &mut self.optics.attenuation_color,
+            &mut self.optics.specular_color,
+        ] {
+            *color = from.convert(*color, to);
+        }
     }
 
     /// The texture in a slot.
@@ -291,6 +173,14 @@ impl Material {
             self.diffuse = [1.0; 3];
         }
         self.set_texture(texture);
+    }
+
+    /// Whether its emissive map is just its diffuse map again, as in MM3D.
+    pub(crate) fn emits_its_diffuse_map(&self) -> bool {
+        let maps = self.texture(TextureSlot::Diffuse).zip(self.texture(TextureSlot::Emissive));
+        maps.is_some_and(|(diffuse, emissive)| {
+            *diffuse == Texture { slot: diffuse.slot, ..emissive.clone() }
+        })
     }
 
     /// The opacity map, unless it only repeats the diffuse map, whose alpha counts anyway.

@@ -3,6 +3,7 @@
 use super::extras::Extras;
 use glam::{Mat4, Vec3, Vec4};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// What a mesh is made of. Meshes are stored in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,6 +81,16 @@ impl Bounds {
     }
 }
 
+/// The material that a mesh has in one variant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct VariantMaterial {
+    pub(crate) variant: u32,
+    pub(crate) material: u32,
+}
+
+/// In ascending order of their variants. Copies of a mesh share the list.
+pub(crate) type VariantMaterials = Option<Arc<Vec<VariantMaterial>>>;
+
 /// A range of elements that share a material.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -105,6 +116,7 @@ pub struct Mesh {
     pub in_node_space: bool,
     /// Its custom properties.
     pub extras: Option<Extras>,
+    pub(crate) variants: VariantMaterials,
 }
 
 impl Mesh {
@@ -121,7 +133,19 @@ impl Mesh {
             hidden: false,
             in_node_space: false,
             extras: None,
+            variants: None,
         }
+    }
+
+    /// Its material in one of the model's variants, which may be its usual one.
+    pub fn material_in(&self, variant: usize) -> Option<usize> {
+        let own = self.variant_materials();
+        let found = own.binary_search_by_key(&variant, |choice| choice.variant as usize);
+        found.map_or(self.material, |at| Some(own[at].material as usize))
+    }
+
+    pub(crate) fn variant_materials(&self) -> &[VariantMaterial] {
+        self.variants.as_deref().map_or(&[], Vec::as_slice)
     }
 
     /// The number of its triangles, segments or points.

@@ -3,6 +3,7 @@
 use super::animation::{Animation, Rig};
 use super::buffer::IndexWidth;
 use super::camera::{Camera, Light};
+use super::color::ColorSpace;
 use super::extras::Extras;
 use super::geometry::Geometry;
 use super::image::Image;
@@ -143,6 +144,21 @@ impl Model {
         &self.look.materials
     }
 
+    /// The space of the colours of its materials.
+    pub fn color_space(&self) -> ColorSpace {
+        self.look.conventions.material_colors
+    }
+
+    /// The space of the colours of its vertices.
+    pub fn vertex_color_space(&self) -> ColorSpace {
+        self.look.conventions.vertex_colors
+    }
+
+    /// The names of its variants, in which meshes have [other materials](Mesh::material_in).
+    pub fn variants(&self) -> &[String] {
+        &self.look.variants
+    }
+
     /// The images that materials use, each once.
     pub fn images(&self) -> &[Arc<Image>] {
         &self.look.images
@@ -259,6 +275,12 @@ impl Model {
     /// The files on disk that loading read. When one changes, the model is out of date.
     pub fn source_files(&self) -> &[PathBuf] {
         &self.origin.source_files
+    }
+
+    /// Its [`source_files`](Self::source_files), and then the files that it read from memory or from
+    /// a [`FileSystem`](crate::FileSystem), by their paths there.
+    pub fn files_read(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.origin.source_files.iter().chain(&self.origin.hosted_files).map(PathBuf::as_path)
     }
 
     /// What loading repaired or left out.

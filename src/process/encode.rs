@@ -1,7 +1,9 @@
 //! Stores vertices in any layout, rounding as obj2buf does. `model/decode.rs` is the way back.
 
 use crate::assemble::{Element, Field, NO_VALUES};
-use crate::model::{Attribute, AttributeId, ComponentType, Layout, Pack, from_octahedral};
+use crate::model::{
+    Attribute, AttributeId, ComponentType, Layout, Pack, from_octahedral, to_octahedral,
+};
 use glam::{BVec4A, Vec2, Vec3, Vec4};
 
 impl Layout {
@@ -92,15 +94,7 @@ impl Layout {
 
     /// Of the four nearest pairs that the storage holds, the one closest in angle.
     fn octahedral_pair(&self, attribute: &Attribute, vector: Vec3, searches: bool) -> Vec2 {
-        let sum = vector.abs().element_sum();
-        let mut exact = if sum > 0.0 { vector.truncate() / sum } else { Vec2::ZERO };
-        if vector.z <= 0.0 {
-            let sign = |value: f32| if value >= 0.0 { 1.0 } else { -1.0 };
-            exact = Vec2::new(
-                (1.0 - exact.y.abs()) * sign(exact.x),
-                (1.0 - exact.x.abs()) * sign(exact.y),
-            );
-        }
+        let exact = to_octahedral(vector);
         if !searches {
             return exact;
         }

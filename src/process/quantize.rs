@@ -12,6 +12,10 @@ use crate::model::{
 use glam::{Vec3, Vec4};
 use std::sync::Mutex;
 
+/// For an axis along which a model is flat. A position that is posed on the CPU is divided by it, and
+/// must stay finite.
+const LEAST_HALF_SIZE: f32 = 1e-24;
+
 /// The most that a texture coordinate may move: an eighth of a pixel in 4,096.
 const TEXCOORD_TOLERANCE: f32 = 1.0 / 32_768.0;
 /// The vertices in one share of the work.
@@ -118,7 +122,7 @@ impl Model {
 
         let bounds = Bounds::around(values(AttributeId::POSITION).map(Vec4::truncate));
         let half_size = (Vec3::from(bounds.max) * 0.5 - Vec3::from(bounds.min) * 0.5)
-            .max(Vec3::splat(f32::MIN_POSITIVE));
+            .max(Vec3::splat(LEAST_HALF_SIZE));
         let has_room = self.hides_position_error((half_size / 65_534.0).length());
         // An octahedral pair has no length, and frame data is added to the normal that it was made for.
         let is_unit = |id| values(id).all(|it| (it.truncate().length_squared() - 1.0).abs() < 0.02);

@@ -37,10 +37,14 @@ impl Model {
         let image = image.into();
         let material = &mut look.materials[index];
         let old = material.texture(slot).cloned();
-        material.supply_texture(Texture {
+        let new = Texture {
             image: Some(look.images.len()),
             ..old.unwrap_or_else(|| Texture::new(slot, image.file.clone()))
-        });
+        };
+        if slot == TextureSlot::Diffuse && material.emits_its_diffuse_map() {
+            material.set_texture(Texture { slot: TextureSlot::Emissive, ..new.clone() });
+        }
+        material.supply_texture(new);
         look.images.push(image);
         look.drop_unused_images();
         look.choose_alpha_modes();

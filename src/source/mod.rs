@@ -5,6 +5,7 @@ mod cache;
 mod contents;
 mod folder;
 mod host;
+mod images;
 mod index;
 mod inventory;
 pub(crate) mod path;
@@ -15,6 +16,7 @@ pub(crate) use archive::is_archive;
 pub use cache::SourceCache;
 pub(crate) use contents::{Contents, refuse_lfs_pointer};
 pub use host::FileSystem;
+pub(crate) use images::DecodedImages;
 pub(crate) use inventory::{Inventory, Obstacle};
 pub(crate) use resolver::{Located, Miss, Resolver, Root};
 
@@ -25,12 +27,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A set of files to load models from. Open it once and load as many as you like, from any thread.
+/// Models that name the same image share its pixels.
 #[derive(Clone)]
 pub struct Source {
     store: Arc<dyn Store>,
     /// What searches have listed, shared by all loads. Without it each load lists anew, and so
     /// sees the files that a folder has gained.
     index: Option<Arc<Index>>,
+    images: Arc<DecodedImages>,
 }
 
 impl Source {
@@ -39,7 +43,11 @@ impl Source {
         let path = path.as_ref();
         let label = path.to_string_lossy();
         let opened = if path.is_dir() || path.as_os_str().is_empty() {
-            folder::Folder::open(path).map(|folder| Self { store: Arc::new(folder), index: None })
+            folder::Folder::open(path).map(|folder| Self {
+                store: Arc::new(folder),
+                index: None,
+                images: Arc::default(),
+            })
         } else {
             archive::Archive::on_disk(path).map(Self::unchanging)
         };
@@ -66,7 +74,7 @@ impl Source {
     }
 
     fn unchanging(store: impl Store + 'static) -> Self {
-        Self { store: Arc::new(store), index: Some(Arc::default()) }
+        Self { store: Arc::new(store), index: Some(Arc::default()), images: Arc::default() }
     }
 
     /// Every file. Links to folders outside the root are followed only with `anywhere`.

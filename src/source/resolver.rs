@@ -1,7 +1,7 @@
 //! Finds the file that a path in a model means. Every source goes through here.
 
 use super::index::Index;
-use super::{Contents, EntryKind, Probe, Source, SourceCache, path};
+use super::{Contents, DecodedImages, EntryKind, Probe, Source, SourceCache, path};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{self, Resource};
 use std::cell::OnceCell;
@@ -58,6 +58,8 @@ pub(crate) struct Resolver<'a> {
     met_outside: bool,
     /// The files on disk that have been read.
     pub(crate) opened: Vec<std::path::PathBuf>,
+    /// The other files that have been read, by their paths within the source.
+    pub(crate) hosted: Vec<std::path::PathBuf>,
 }
 
 impl<'a> Resolver<'a> {
@@ -71,6 +73,7 @@ impl<'a> Resolver<'a> {
             read_early: HashMap::new(),
             met_outside: false,
             opened: Vec::new(),
+            hosted: Vec::new(),
         }
     }
 
@@ -153,13 +156,24 @@ impl<'a> Resolver<'a> {
 
     pub(crate) fn open(&mut self, path: &[u8]) -> Result<Contents> {
         limits::spend(Resource::Files, 1)?;
-        let on_disk = self.source().and_then(|source| source.store.on_disk(path));
-        self.opened.extend(on_disk);
+        match self.source().and_then(|source| source.store.on_disk(path)) {
+            Some(on_disk) => self.opened.push(on_disk),
+            None => self.hosted.push(path::to_native(path)),
+        }
         match (self.read_early.remove(path), self.source()) {
             (Some(read), _) => read.map(Contents::Bytes),
             (None, Some(source)) => source.store.open(path),
             (None, None) => Err(Error::new(ErrorKind::NotFound, "no such file")),
         }
+    }
+
+    /// The images that earlier loads from the source have decoded, if this load has opened it.
+    pub(crate) fn decoded_images(&self) -> Option<Arc<DecodedImages>> {
+        let source = match &self.root {
+            Root::Source(source) => Some(source),
+            _ => self.opened_root.get()?.as_ref(),
+        };
+        source.map(|source| source.images.clone())
     }
 
     /// The same text for every spelling of one file.

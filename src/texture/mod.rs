@@ -12,6 +12,7 @@ mod rgba;
 mod transcode;
 
 pub(crate) use resize::resize;
+pub(crate) use rgba::widen;
 pub use rgba::{Mips, level_sizes};
 
 use crate::base::error::{Error, ErrorKind, Result};
@@ -37,7 +38,7 @@ impl Decoded {
     }
 }
 
-fn check_size([width, height]: [u32; 2]) -> Result<[usize; 2]> {
+pub(crate) fn check_size([width, height]: [u32; 2]) -> Result<[usize; 2]> {
     let most = limits::current().pixels.min(Image::MOST_PIXELS);
     match u64::from(width) * u64::from(height) {
         0 => Err(Error::malformed("the image has no pixels")),

@@ -1,7 +1,7 @@
 //! Images as four bytes a pixel, and their smaller mip levels.
 
 use crate::base::error::{Error, Result};
-use crate::model::Image;
+use crate::model::{Image, srgb_to_linear};
 use glam::Vec3;
 
 type Pixel = [u8; 4];
@@ -65,7 +65,7 @@ impl Image {
     }
 }
 
-fn widen(samples: &[u8], channels: u8, out: &mut [Pixel]) {
+pub(crate) fn widen(samples: &[u8], channels: u8, out: &mut [Pixel]) {
     fn each<const N: usize>(samples: &[u8], out: &mut [Pixel], widen: impl Fn([u8; N]) -> Pixel) {
         out.iter_mut().zip(samples.as_chunks().0).for_each(|(to, &from)| *to = widen(from));
     }
@@ -102,8 +102,7 @@ impl Averager {
         let meaning = |stored: usize| match (mips, stored as f32 / 255.0) {
             (Mips::Data, _) => stored as f32,
             (Mips::Normals, share) => 2.0 * share - 1.0,
-            (Mips::Color, share) if share <= 0.04045 => share / 12.92,
-            (Mips::Color, share) => ((share + 0.055) / 1.055).powf(2.4),
+            (Mips::Color, share) => srgb_to_linear(share),
         };
         Self { mips, meanings: std::array::from_fn(meaning) }
     }

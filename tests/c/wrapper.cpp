@@ -112,6 +112,9 @@ int main(int argc, char **argv) {
         REQUIRE(!pose.setAnimation(model.findAnimation("walk")) && !pose.setTime(0.25));
         REQUIRE(pose.time() == 0.25 && model.joints()[0].parent == -1);
         gpu = meshbuf::GpuModel(gl, model);
+        size_t left = 1;
+        REQUIRE(!gpu.continueUpload(0, &left) && left == 0 && !gpu.setVariant(-1));
+        REQUIRE(path == model.fileRead(0) && !model.variantName(0) && model.variantMaterial(-1, 0) == 0);
         model = meshbuf::Model();
         REQUIRE(!gpu.draw(nullptr, pose));
     }

@@ -158,7 +158,7 @@ def test_a_broken_channel_costs_only_itself():
 
 
 @pytest.mark.parametrize(
-    "name", ["KHR_materials_sheen", "ADOBE_materials_thin", "EXT_texture_avif"]
+    "name", ["KHR_materials_dispersion", "ADOBE_materials_thin", "EXT_texture_avif"]
 )
 def test_a_required_extension_about_looks_is_only_a_warning(name):
     file = single()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support.api import ASSETS, MB, NULL, ROOT, Model, each, ffi, lib, load, parse, text, tool
+from support.api import ASSETS, MB, NULL, ROOT, Model, ffi, lib, load, parse, text, tool
 from support.containers import FORMATS, ktx, noise
 from support.opengl import assert_alike, gl
 from support.samples import as_rgba, quad, write_tree
@@ -86,15 +86,12 @@ def test_basis_goes_up_as_blocks(context):
     assert found[0] == FORMATS["bc7"][0]
 
 
-def test_a_basis_texture_with_a_broken_level_is_left_out_with_a_warning(context):
+def test_a_basis_texture_with_a_broken_smaller_level_is_drawn_from_its_first(context):
     file = bytearray(seed("uastc"))
     file[80 + 24 + 8] = 1  # The second level's length.
-    gpu = context.upload(textured(file))
-    warnings = [text(it) for it in each(lib.meshbufGetGpuWarning, gpu)]
-    if context.profile in ("es20-strict", "es20-lean"):
-        assert warnings == []  # They take pixels, which come from the first level.
-    else:
-        assert "t: the texture is left out: the texture is cut" in warnings[0]
+    whole, broken = (context.upload(textured(own)) for own in (seed("uastc"), file))
+    assert not lib.meshbufGetGpuWarning(broken, 0)
+    assert_alike(context.flat(broken, (64, 64)), context.flat(whole, (64, 64)), 12)
 
 
 @pytest.mark.parametrize("flags", [(), ("--textures", "bc"), ("--layout", "8115507B", "--zstd")])

@@ -18,11 +18,13 @@ FAR = 2**31 - 1
 
 # Where a large number is no fault, or where only the host can know it for one.
 ANY_NUMBER = "indexType threads texture type shortcode vertexCapacity hidden max[A-Z].*"
+ANY_NUMBER += " anisotropy colorSpace"
 TRUSTED = (
     "size fieldCount count capacity instanceCount jointWeightCount meshCount clipCount jointCount"
 )
 OPTIONAL = {
     "meshbufBindPose": "pose",
+    "meshbufContinueUpload": "left",
     "meshbufGetCameraMatrix": "pose",
     "meshbufGetPlacedMesh": "matrix boundsMin boundsMax",
 }
@@ -31,6 +33,9 @@ OPTIONAL = {
 def with_material():
     document = everything()
     document.add("materials")
+    document["extensions"] = {"KHR_materials_variants": {"variants": [{"name": "other"}]}}
+    mapping = {"mappings": [{"material": 0, "variants": [0]}]}
+    document["meshes"][0]["primitives"][0]["extensions"] = {"KHR_materials_variants": mapping}
     return document.glb()
 
 

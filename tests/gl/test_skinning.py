@@ -108,6 +108,38 @@ def test_a_posed_draw_looks_like_the_posed_mesh_and_poses_share_a_model(context,
         seen.append(expected)
 
 
+# The default packing, and shortcodes with scaled positions, octahedral normals and packed tangents.
+@pytest.mark.parametrize("layout", [None, "8115507B", "8115547B", "81155577"])
+@pytest.mark.parametrize("name", ["robot.iqm", "walker.mm3d"])
+@pytest.mark.parametrize("route", ROUTES)
+def test_every_route_poses_every_packing(context, route, name, layout, tmp_path):
+    options = ["--layout", layout] if layout else []
+    tool("bake", ASSETS / name, tmp_path / "m.mbuf", *options)
+    baked = load(tmp_path / "m.mbuf")
+    pose, camera = Pose(baked, 0, 0.3), np.zeros(16, "f4")
+    box = [own.tolist() for own in pose.bounds()]
+    target = ffi.from_buffer("float[]", camera)
+    check(lib.meshbufFrameBounds(*box, baked.info.upAxis, 1, 0.9, 0.2, target))
+
+    def pictures(model, gpu):
+        posing = dict(pose=Pose(model, 0, 0.3), viewProjection=camera)
+        more = text(lib.meshbufGetSkinningGlsl(gpu)) + "uniform mat4 uViewProjection;"
+        color = "vec4(meshbufSkinNormal(meshbufNormal()) * 0.5 + 0.5, 1)"
+        position = "uViewProjection * vec4(meshbufSkinPosition(meshbufPosition()), 1)"
+        programs = 0, context.showing(model, color, position, more)
+        return np.array([context.picture(gpu, (96, 96), program=own, **posing) for own in programs])
+
+    try:
+        gpu = context.upload(baked, skinning=ROUTES[route])
+    except Failure as failure:
+        assert failure.status == MB.ERROR_UNSUPPORTED and not context.modern and route != "cpu"
+        pytest.skip("this context has no room for that route")
+    source = load(ASSETS / name)
+    expected = pictures(source, context.upload(source))
+    assert expected[..., 3].mean() > 10
+    assert_alike(pictures(baked, gpu), expected, 16, 0.02)
+
+
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("scale", [(1, 1, 1), (0.5, 1.5, 1), (-1, 1, 1)])
 def test_a_dual_quaternion_skin_is_the_same_on_every_route(context, route, scale):

@@ -62,7 +62,7 @@ fn sweep(names: &str, load: fn(&[u8]) -> Option<Model>) {
 fn our_own_parsers() {
     let models = "seeds/statements.obj seeds/floats.bin seeds/big-endian.bin seeds/packed.inc
         golden/arm.iqm golden/flap.mm3d golden/flap.mbuf golden/maps.mbuf golden/everything.mbuf
-        golden/maps-bc-zstd.mbuf seeds/stage.mbuf seeds/reduced.mbuf";
+        golden/maps-bc-zstd.mbuf seeds/stage.mbuf seeds/reduced.mbuf seeds/layered.mbuf";
     sweep(models, exercise::as_model);
     sweep("seeds/statements.mtl", exercise::as_library);
 }
@@ -71,6 +71,7 @@ fn our_own_parsers() {
 fn formats_read_through_crates() {
     sweep("golden/everything.glb golden/shapes.fbx seeds/quad.zip", exercise::as_model);
     sweep("seeds/stage.glb seeds/stage.fbx seeds/twisted.fbx", exercise::as_model);
+    sweep("seeds/layered.glb", exercise::as_model);
 }
 
 #[test]

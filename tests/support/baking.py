@@ -32,7 +32,7 @@ def descriptions(model, leave_out=()):
     items = [it for name in getters for it in each(getattr(lib, "meshbufGet" + name), model.handle)]
     found = [described(it, ["boundsMin", "boundsMax", "error", *leave_out]) for it in items]
     for material in range(model.info.materialCount):
-        for slot in range(MB.SLOT_OCCLUSION + 1):
+        for slot in range(MB.SLOT_IRIDESCENCE_THICKNESS + 1):
             if texture := model.texture(material, slot):
                 found.append(described(texture, ["image"]))
             if image := model.image(material, slot):

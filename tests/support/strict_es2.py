@@ -90,7 +90,14 @@ class StrictLayer:
 
     def glBufferData(self, target, size, data, _):
         binding = "ARRAY_BUFFER" if target == gl.ARRAY_BUFFER else "ELEMENT_ARRAY_BUFFER"
-        self.buffers[gl.integer(binding + "_BINDING")] = ffi.buffer(data, size)[:]
+        content = bytearray(ffi.buffer(data, size)[:] if data else size)
+        self.buffers[gl.integer(binding + "_BINDING")] = content
+
+    def glBufferSubData(self, target, start, size, data):
+        binding = "ARRAY_BUFFER" if target == gl.ARRAY_BUFFER else "ELEMENT_ARRAY_BUFFER"
+        content = self.buffers[gl.integer(binding + "_BINDING")]
+        self.require(start + size <= len(content), "data past the end of its buffer")
+        content[start : start + size] = ffi.buffer(data, size)[:]
 
     def glVertexAttribPointer(self, location, _, kind, __, stride, pointer):
         aligned = (stride | offset(pointer)) % SIZES[kind] == 0

@@ -87,7 +87,9 @@ class MeshbufInfo(c.Structure):
         ("shownMin", c.c_float * 3),
         ("shownMax", c.c_float * 3),
         ("dualQuaternionSkin", c.c_uint32),
-        ("reserved", c.c_uint32),
+        ("colorSpace", c.c_uint32),
+        ("vertexColorSpace", c.c_uint32),
+        ("variantCount", c.c_uint32),
         ("extras", c.c_char_p),
     )
 
@@ -174,6 +176,17 @@ class MeshbufMaterial(c.Structure):
         ("alphaCutoff", c.c_float),
         ("flags", c.c_uint32),
         ("extras", c.c_char_p),
+        ("sheenColor", c.c_float * 3),
+        ("sheenRoughness", c.c_float),
+        ("transmissionFactor", c.c_float),
+        ("thickness", c.c_float),
+        ("attenuationDistance", c.c_float),
+        ("attenuationColor", c.c_float * 3),
+        ("specularFactor", c.c_float),
+        ("specularColor", c.c_float * 3),
+        ("iridescence", c.c_float),
+        ("iridescenceIndex", c.c_float),
+        ("iridescenceThickness", c.c_float * 2),
     )
 
 
@@ -194,7 +207,9 @@ class MeshbufTexture(c.Structure):
         ("nearest", c.c_uint32),
         ("reserved", c.c_uint32),
         ("material", c.c_uint32),
-        ("reserved2", c.c_uint32),
+        ("rotation", c.c_float),
+        ("minFilter", c.c_uint32),
+        ("colorSpace", c.c_uint32),
     )
 
 
@@ -211,6 +226,8 @@ class MeshbufImage(c.Structure):
         ("levelCount", c.c_uint32),
         ("bottomRowFirst", c.c_uint32),
         ("reserved", c.c_uint32),
+        ("colorSpace", c.c_uint32),
+        ("reserved2", c.c_uint32),
     )
 
 
@@ -298,6 +315,8 @@ class MeshbufModelData(c.Structure):
         ("jointCount", c.c_uint32),
         ("animationCount", c.c_uint32),
         ("trackCount", c.c_uint32),
+        ("colorSpace", c.c_uint32),
+        ("reserved", c.c_uint32),
     )
 
 
@@ -444,6 +463,8 @@ class MeshbufUploadOptions(c.Structure):
         ("locations", c.c_void_p),
         ("locationCount", c.c_uint32),
         ("skinning", c.c_uint32),
+        ("anisotropy", c.c_uint32),
+        ("reserved", c.c_uint32),
     )
 
 
@@ -486,4 +507,6 @@ class MeshbufDrawOptions(c.Structure):
         ("meshes", c.c_void_p),
         ("meshCount", c.c_size_t),
         ("poses", c.c_void_p),
+        ("beforeMesh", c.c_void_p),
+        ("beforeMeshUser", c.c_void_p),
     )

@@ -32,11 +32,11 @@ fn choose(model: &Model, image: usize, pixels: &[Pixel]) -> (Format, Mips) {
     let maps = || {
         model.materials().iter().flat_map(|it| &it.textures).filter(|it| it.image == Some(image))
     };
-    let is_color = maps()
-        .any(|it| matches!(it.slot, Diffuse | Specular | Emissive | Ambient | Reflection | Decal));
+    let is_color = maps().any(|map| map.slot.color_space() == meshbuf::ColorSpace::Srgb);
     let is_grey = pixels.iter().all(|it| it[0] == it[1] && it[1] == it[2]);
     let is_normal_map = |slot| {
-        slot == Normal || slot == Bump && tool::looks_like_normal_map(&model.images()[image])
+        matches!(slot, Normal | ClearcoatNormal)
+            || slot == Bump && tool::looks_like_normal_map(&model.images()[image])
     };
     let mips = if is_color { Mips::Color } else { Mips::Data };
     if maps().all(|it| is_normal_map(it.slot)) {
@@ -45,7 +45,9 @@ fn choose(model: &Model, image: usize, pixels: &[Pixel]) -> (Format, Mips) {
         (Format::BC3_UNORM, mips)
     } else if is_grey && !is_color {
         (Format::BC4_UNORM, mips)
-    } else if !is_color && maps().any(|it| it.channel != Channel::Unspecified) {
+    } else if !is_color
+        && maps().any(|it| it.channel != Channel::Unspecified || it.slot == Anisotropy)
+    {
         // BC1 would mix channels that have nothing to do with each other.
         (Format::BC7_UNORM, mips)
     } else {

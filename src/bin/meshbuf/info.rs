@@ -111,6 +111,8 @@ fn describe(model: &Model) -> Value {
         "shown_bounds": [shown.min.map(number), shown.max.map(number)],
         "offset": model.offset(),
         "up_axis": up_axis(model),
+        "color_space": format!("{:?}", model.color_space()).to_lowercase(),
+        "variants": model.variants(),
         "left_handed": model.is_left_handed(),
         "meters_per_unit": model.meters_per_unit(),
         "uv_origin": uv_origin(model),

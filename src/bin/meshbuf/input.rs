@@ -62,6 +62,9 @@ pub struct Loading {
     /// Keep further sets of texture coordinates and colours, and the file's own attributes
     #[arg(long)]
     keep_attributes: bool,
+    /// Neither swap nor rotate texture coordinates for the sake of a material's first map
+    #[arg(long)]
+    keep_texcoords: bool,
     /// The glTF scene to load [default: the file's choice]
     #[arg(long, value_name = "NAME|INDEX")]
     scene: Option<String>,
@@ -195,6 +198,7 @@ impl Loading {
         options.left_handed = self.left_handed;
         options.keep_scene = self.keep_scene;
         options.keep_attributes = self.keep_attributes;
+        options.keep_texcoords = self.keep_texcoords;
         options.scene = self.scene.as_deref();
         self.limit.iter().for_each(|(set, value)| set(&mut options.limits, *value));
         options.uv_origin =

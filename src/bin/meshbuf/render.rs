@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Look through one of the file's cameras, given by its node's name, its own or its index
     #[arg(long, value_name = "NAME", conflicts_with_all = ["yaw", "pitch"])]
     camera: Option<String>,
+    /// Show the materials of one of a glTF file's variants
+    #[arg(long, value_name = "NAME|INDEX")]
+    variant: Option<String>,
     /// Leave the background transparent
     #[arg(long)]
     transparent: bool,
@@ -82,6 +85,15 @@ fn find_camera(model: &Model, wanted: &str) -> Result<usize, Failure> {
     })
 }
 
+fn find_variant(model: &Model, wanted: &str) -> Result<usize, Failure> {
+    let all = model.variants();
+    let found = all.iter().position(|name| name == wanted).or(wanted.parse().ok());
+    found.filter(|&index| index < all.len()).ok_or_else(|| {
+        let names = if all.is_empty() { "none".into() } else { format!("{all:?}") };
+        Failure::Usage(format!("there is no variant {wanted:?}; the model has {names}"))
+    })
+}
+
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     require_extension(&arguments.output, &["png"])?;
     let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
@@ -95,6 +107,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
 
     let camera = arguments.camera.as_deref().map(|name| find_camera(&model, name)).transpose()?;
+    let variant =
+        arguments.variant.as_deref().map(|name| find_variant(&model, name)).transpose()?;
     let mut poses = arguments.posing.poses(&model, arguments.frames)?;
     // A file's joints and morph targets need not rest where its vertices were bound.
     if poses.is_empty() && model.joints().len() + model.morph_targets().len() > 0 {
@@ -115,9 +129,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
     let canvas = Canvas::new([width, height]).map_err(Failure::Environment)?;
     let mut upload = UploadOptions::default();
-    upload.srgb = arguments.srgb || model.format() == meshbuf::Format::Gltf;
+    upload.srgb = arguments.srgb || model.color_space() == meshbuf::ColorSpace::Linear;
+
     let named = |error: meshbuf::Error| Failure::File(arguments.file.clone(), error.to_string());
-    let gpu = canvas.gl()?.upload(&model, &upload).map_err(named)?;
+    let mut gpu = canvas.gl()?.upload(&model, &upload).map_err(named)?;
+    gpu.set_variant(variant).map_err(named)?;
     print_warnings(gpu.warnings());
     // One framing for all cells, so that travel shows.
     let bounds = if poses.is_empty() {
@@ -138,6 +154,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
             .map_err(named)?;
         let mut draw = DrawOptions::default();
         (draw.view_projection, draw.pose, draw.unlit) = (Some(&view), pose, arguments.unlit);
+        draw.cull_back_faces = meshbuf::tool::is_culled(&model);
         canvas.clear(background);
         gpu.draw(&draw).map_err(named)?;
         let corner = cell / columns * height * sheet[0] + cell % columns * width;

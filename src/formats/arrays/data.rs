@@ -82,6 +82,8 @@ pub struct ModelData<'a> {
     pub materials: &'a [Material],
     /// The images of the materials' textures.
     pub images: &'a [Image],
+    /// The space of the colours of materials and vertices.
+    pub color_space: crate::model::ColorSpace,
     /// The skeleton. An inverse bind matrix that is all zero follows from the rest pose.
     pub joints: &'a [Joint],
     /// The clips that move the skeleton.

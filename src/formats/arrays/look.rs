@@ -9,6 +9,8 @@ use crate::texture;
 use std::sync::Arc;
 
 pub(super) fn read(data: &ModelData, mode: TextureMode, model: &mut Model) -> Result<()> {
+    (model.look.conventions.material_colors, model.look.conventions.vertex_colors) =
+        (data.color_space, data.color_space);
     for (number, given) in data.images.iter().enumerate() {
         let image =
             image(given, mode).map_err(|error| error.within(format!("images[{number}]")))?;
@@ -46,7 +48,9 @@ fn material(given: &Material, image_count: usize) -> Result<Material> {
         given.anisotropy,
         given.anisotropy_rotation,
     ];
-    if !colors.as_flattened().iter().chain(&factors).all(|value| value.is_finite()) {
+    if !colors.as_flattened().iter().chain(&factors).all(|value| value.is_finite())
+        || !given.optics.is_finite()
+    {
         return Err(Error::argument("a colour or a factor is not finite"));
     }
     if !(0.0..=1.0).contains(&given.opacity) {
@@ -79,6 +83,7 @@ fn check_texture(texture: &Texture, image_count: usize) -> Result<()> {
         return Err(Error::argument(format!("texcoord is {}; expected 0 or 1", texture.texcoord)));
     }
     let mut numbers = texture.scale.into_iter().chain(texture.offset).chain([
+        texture.rotation,
         texture.strength,
         texture.base,
         texture.gain,

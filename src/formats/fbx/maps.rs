@@ -6,7 +6,7 @@ use crate::base::memory::{self, Temporary};
 use crate::base::text;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::formats::mapping::{Lookup, Mapper, Mapping};
+use crate::formats::mapping::{self, Map, Mapping};
 use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{Material, Texture, TextureSlot, Wrap};
 use bytes::Bytes;
@@ -86,11 +86,11 @@ impl Maps {
         mesh: Option<&'a ufbx::Mesh>,
         job: &mut Job,
     ) -> Result<MeshMapping<'a>> {
-        let mut mapper = Mapper::default();
+        let mut maps: Vec<Map> = Vec::new();
         for (slot, map) in slots(source) {
             let layers = texture_of(map).map(|texture| &texture.file_textures);
             let Some(image) = layers.and_then(|layers| layers.first()) else { continue };
-            if material.texture(slot).is_some() {
+            if maps.iter().any(|map| map.texture.slot == slot) {
                 continue;
             }
             if layers.is_some_and(|layers| layers.len() > 1) {
@@ -105,7 +105,8 @@ impl Maps {
             let texture =
                 Texture { wrap, ..Texture::new(slot, memory::text(&text::decode(path))?) };
             let set = mesh.and_then(|mesh| set_named(mesh, &image.uv_set)).unwrap_or(0);
-            mapper.add(material, texture, Lookup { set, transform: transform_of(image) }, job);
+            let placed = mapping::with_transform(texture.clone(), transform_of(image));
+            maps.push(Map { texture: placed.unwrap_or(texture), set });
 
             let request = Request {
                 material: source.element.typed_id as usize,
@@ -117,7 +118,10 @@ impl Maps {
             };
             memory::push(&mut self.requests, request)?;
         }
-        Ok(MeshMapping { mapping: mapper.finish(), mesh })
+        Ok(MeshMapping {
+            mapping: mapping::settle(material, maps, job.options.keep_texcoords, job),
+            mesh,
+        })
     }
 
     fn origin_of(&mut self, path: &[u8], image: &ufbx::Texture) -> Result<Origin> {

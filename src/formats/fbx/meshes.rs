@@ -96,7 +96,8 @@ impl<'a> Reader<'a> {
             let number = *self.source_meshes.entry(key).or_insert(scene.meshes.len());
             if number == scene.meshes.len() {
                 let extras = extras::read(&mesh.element.props, job)?;
-                let own = SourceMesh { surface, name: None, material, extras, offset };
+                let own =
+                    SourceMesh { surface, name: None, material, variants: None, extras, offset };
                 memory::push(&mut scene.meshes, own)?;
             }
             scene.place(Placement {
@@ -304,7 +305,14 @@ pub(super) fn read_like_obj2buf(
     scenes::repair(&mut surface, "", &mut Marks::default(), job)?;
     memory::push(&mut scene.nodes, SourceNode::new(None, Trs::IDENTITY))?;
     memory::push(&mut scene.surfaces, surface)?;
-    let own = SourceMesh { surface: 0, name: None, material: None, extras: None, offset: None };
+    let own = SourceMesh {
+        surface: 0,
+        name: None,
+        material: None,
+        variants: None,
+        extras: None,
+        offset: None,
+    };
     memory::push(&mut scene.meshes, own)?;
     scene.place(Placement { mesh: 0, node: 0, object: 0, skin: None, first_target: 0 })
 }

@@ -21,10 +21,11 @@ use crate::base::error::{Place, Result};
 use crate::base::memory::{self, Lease};
 use crate::base::text;
 use crate::base::warning::WarningKind;
-use crate::model::{Axis, Format, Model, UvOrigin};
+use crate::model::{Axis, ColorSpace, Format, Model, UvOrigin};
 use glam::Vec3;
 use parse::{mended_text, parse};
 use ufbx::{CoordinateAxes, CoordinateAxis};
+use values::is_from_blender;
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let bytes = bytes.strip_prefix(text::UTF8_MARK).unwrap_or(bytes);
@@ -65,6 +66,10 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     warn_of_unread_parts(&file, job);
     let mut model = scenes::finish(scene, Format::Fbx, job)?;
     model.look.materials = look.materials;
+    // FBX does not state a colour space. Blender writes the linear colours that its materials hold.
+    if is_from_blender(&file) {
+        model.look.conventions.material_colors = ColorSpace::Linear;
+    }
     if job.options.like_obj2buf {
         model.origin.uv_origin = UvOrigin::BottomLeft;
     }

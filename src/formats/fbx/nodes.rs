@@ -1,7 +1,7 @@
 //! The tree of nodes, and what it hides.
 
 use super::extras;
-use super::values::{matrix, property, quaternion, vector};
+use super::values::{is_from_blender, matrix, property, quaternion, vector};
 use crate::assemble::{Role, SourceNode};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::memory::{self, Temporary};
@@ -64,13 +64,9 @@ fn read_node(node: &ufbx::Node, job: &mut Job) -> Result<SourceNode> {
 /// An invisible node hides its children too, unless a child says that it does not inherit that.
 fn hide_invisible(file: &ufbx::Scene, nodes: &mut [SourceNode]) -> Result<()> {
     // Blender hides each object by itself, and an armature is often hidden above a mesh that is not.
-    let is_from_blender = matches!(
-        file.metadata.exporter,
-        ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii
-    );
     let inherits = |node: &ufbx::Node| {
         let stated = property(&node.element.props, "Visibility Inheritance") != Some(0.0);
-        node.is_scale_helper || stated && !is_from_blender
+        node.is_scale_helper || stated && !is_from_blender(file)
     };
     let mut is_hidden: Temporary<bool> = memory::zeroed(nodes.len())?.into();
     for (number, node) in file.nodes.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! ufbx's doubles as our floats.
+//! Single values of ufbx's scene, with its doubles as our floats.
 
 use glam::{Mat4, Vec3};
 
@@ -21,4 +21,8 @@ pub(super) fn matrix(it: &ufbx::Matrix) -> Mat4 {
 /// The number in a property, if the file has that.
 pub(super) fn property(all: &ufbx::Props, name: &str) -> Option<f64> {
     ufbx::find_prop(all, name).map(|own| own.value_vec4.x)
+}
+
+pub(super) fn is_from_blender(file: &ufbx::Scene) -> bool {
+    matches!(file.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii)
 }

@@ -1,11 +1,13 @@
 //! What becomes of each extension that a file uses or requires.
 
-use super::schema::{BASIS, DRACO, MESHOPT, Root, WEBP};
+use super::layers::LAYERS;
+use super::schema::{BASIS, DRACO, MESHOPT, Root, VARIANTS, WEBP};
 use crate::base::error::{Error, Place, Result};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 
-const ALWAYS_READ: [&str; 10] = [
+const ALWAYS_READ: [&str; 11] = [
+    VARIANTS,
     "EXT_mesh_gpu_instancing",
     "KHR_node_visibility",
     "KHR_lights_punctual",
@@ -64,6 +66,7 @@ pub(super) fn check(root: &Root, job: &mut Job) -> Result<()> {
                 format!("the extension {name} is ignored: {}", Error::lacks_feature(feature))
             }
             None if name.is_empty() || ALWAYS_READ.contains(&name) => continue,
+            None if LAYERS.iter().any(|layer| layer.extension == name) => continue,
             None if is_required && !is_about_looks(name) => {
                 let cause = format!("the file requires the extension {name}, which meshbuf lacks");
                 return Err(Error::unsupported(cause));

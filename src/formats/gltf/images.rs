@@ -12,7 +12,7 @@ use crate::base::warning::WarningKind;
 use crate::formats::job::{FileData, Job};
 use crate::formats::options::TextureMode;
 use crate::formats::textures::{Origin, Referrer, Request};
-use crate::model::{Texture, TextureSlot, Wrap};
+use crate::model::{MinFilter, Texture, TextureSlot, Wrap};
 use bytes::Bytes;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -143,6 +143,7 @@ fn apply_sampler(sampler: &Object, texture: &mut Texture) -> Result<()> {
         Ok::<_, Error>(sampler.field::<Whole>(name)?.and_then(|code| u32::try_from(code.0).ok()))
     };
     texture.nearest = code("magFilter")? == Some(gl::NEAREST);
+    texture.min_filter = code("minFilter")?.and_then(MinFilter::from_gl_enum).unwrap_or_default();
     texture.wrap = [code("wrapS")?, code("wrapT")?].map(|code| match code {
         Some(gl::CLAMP_TO_EDGE) => Wrap::Clamp,
         Some(gl::MIRRORED_REPEAT) => Wrap::Mirror,

@@ -5,32 +5,39 @@ use super::document::unless_broken;
 use super::extras;
 use super::images::Images;
 use super::json::{Object, Whole};
+use super::layers::{LAYERS, Layer};
+use super::variants;
 use crate::base::error::{Place, Result, quoted};
 use crate::base::memory::{self, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::{FileData, Job};
-use crate::formats::mapping::{Lookup, Mapper, Mapping};
+use crate::formats::mapping::{self, Map, Mapping};
 use crate::formats::textures::Request;
 use crate::model::{AlphaMode, Channel, Material, Texture, TextureSlot};
-use glam::Affine2;
 
 pub(super) struct Materials {
     pub(super) materials: Vec<Material>,
     pub(super) mappings: Temporary<Mapping>,
     pub(super) requests: Vec<Request>,
+    pub(super) variants: Vec<String>,
 }
 
 pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materials> {
     let (mut images, count) = (Images::new(data, file, job), data.root.materials.len());
     let (mut materials, mut mappings) =
         (memory::with_room(count)?, Temporary::from(memory::with_room(count)?));
+    let variants = variants::names(data.root, job)?;
+    // A mesh with several materials cannot have its coordinates changed for one of them.
+    let keeps_texcoords = job.options.keep_texcoords || !variants.is_empty();
     for (number, own) in data.root.materials.iter().enumerate() {
         let mut read = || {
             let source = Source::new(own)?;
             let mut material = source.factors(job)?;
             let label = || format!("materials[{number}]");
             material.extras = extras::read(own.get("extras").copied(), label, job)?;
-            let mapping = source.add_maps(&mut material, number, &mut images, job)?;
+            let layers = source.read_layers(&mut material, job)?;
+            let maps = source.read_maps(&material, number, &layers, &mut images, job)?;
+            let mapping = mapping::settle(&mut material, maps, keeps_texcoords, job);
             Ok((material, mapping))
         };
         let read = unless_broken(read(), format_args!("the look of materials[{number}]"), job)?;
@@ -41,7 +48,7 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
         materials.push(material);
         mappings.push(mapping);
     }
-    Ok(Materials { materials, mappings, requests: images.requests })
+    Ok(Materials { materials, mappings, requests: images.requests, variants })
 }
 
 fn name_of(material: &Object) -> Result<String> {
@@ -59,21 +66,35 @@ struct Source<'a> {
     glossy: Option<Object<'a>>,
 }
 
-fn lookup_of(info: &Object, job: &mut Job) -> Result<Lookup> {
-    let set = info.field("texCoord")?.unwrap_or_default();
-    let transform = info.extension(TEXTURE_TRANSFORM).map(Option::unwrap_or_default);
-    let own = transform.and_then(|transform| transformed_lookup(set, &transform));
-    let plain = Lookup { set: set.0, transform: Affine2::IDENTITY };
-    Ok(unless_broken(own, TEXTURE_TRANSFORM, job)?.unwrap_or(plain))
+/// Gives a texture the set and the transform that a `textureInfo` names.
+fn placed(texture: Texture, info: &Object, job: &mut Job) -> Result<Map> {
+    let set: Whole = info.field("texCoord")?.unwrap_or_default();
+    let transformed = || {
+        let extension = info.extension(TEXTURE_TRANSFORM)?.unwrap_or_default();
+        let texture = Texture {
+            scale: extension.numbers("scale", 1.0)?,
+            rotation: extension.number("rotation", 0.0)?,
+            offset: extension.numbers("offset", 0.0)?,
+            ..texture.clone()
+        };
+        Ok(Map { texture, set: extension.field("texCoord")?.unwrap_or(set).0 })
+    };
+    let transformed = unless_broken(transformed(), TEXTURE_TRANSFORM, job)?;
+    Ok(transformed.unwrap_or(Map { texture, set: set.0 }))
 }
 
-fn transformed_lookup(set: Whole, extension: &Object) -> Result<Lookup> {
-    let transform = Affine2::from_scale_angle_translation(
-        extension.numbers("scale", 1.0)?.into(),
-        -extension.number("rotation", 0.0)?,
-        extension.numbers("offset", 0.0)?.into(),
-    );
-    Ok(Lookup { set: extension.field("texCoord")?.unwrap_or(set).0, transform })
+fn read_values(layer: &Layer, fields: &Object, material: &mut Material) -> Result<()> {
+    for value in layer.values {
+        let place = (value.place)(material);
+        let Some(&usual) = place.first().filter(|_| fields.get(value.field).is_some()) else {
+            continue;
+        };
+        match place {
+            [number] => *number = fields.number(value.field, usual)? / value.unit,
+            color => color.copy_from_slice(&fields.numbers::<3>(value.field, usual)?),
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Source<'a> {
@@ -152,27 +173,48 @@ impl<'a> Source<'a> {
         .filter_map(|(slot, holder, field, channel)| Some((slot, holder?, field, channel)))
     }
 
-    fn add_maps(
+    /// Reads the values of each layer that the material has, and returns those layers with their fields.
+    fn read_layers(
         &self,
         material: &mut Material,
+        job: &mut Job,
+    ) -> Result<Vec<(&'static Layer, Object<'a>)>> {
+        let mut found = Vec::new();
+        for layer in LAYERS.iter().filter(|layer| self.extensions.get(layer.extension).is_some()) {
+            let fields = self.extensions.object(layer.extension);
+            let read =
+                fields.and_then(|own| read_values(layer, &own, material).map(|()| (layer, own)));
+            found.extend(unless_broken(read, layer.extension, job)?);
+        }
+        Ok(found)
+    }
+
+    fn read_maps(
+        &self,
+        material: &Material,
         number: usize,
+        layers: &[(&Layer, Object<'a>)],
         images: &mut Images,
         job: &mut Job,
-    ) -> Result<Mapping> {
-        let mut mapper = Mapper::default();
-        for (slot, holder, field, channel) in self.maps(material.emissive != [0.0; 3]) {
+    ) -> Result<Vec<Map>> {
+        let of_layers = layers.iter().flat_map(|(layer, fields)| {
+            layer.maps.iter().map(move |map| (map.slot, fields, map.field, map.channel))
+        });
+        let mut maps = Vec::new();
+        for (slot, holder, field, channel) in
+            self.maps(material.emissive != [0.0; 3]).chain(of_layers)
+        {
             let mut read = || {
                 let Some(info) = holder.field::<Object>(field)? else { return Ok(None) };
-                let lookup = lookup_of(&info, job)?;
                 let strength = info.number("scale", info.number("strength", 1.0)?)?;
-                let texture = images.texture(number, slot, &info, job)?;
-                Ok(texture.map(|texture| (Texture { strength, channel, ..texture }, lookup)))
+                let Some(texture) = images.texture(number, slot, &info, job)? else {
+                    return Ok(None);
+                };
+                placed(Texture { strength, channel, ..texture }, &info, job).map(Some)
             };
             let part = format_args!("the {field} of materials[{number}]");
-            if let Some((texture, lookup)) = unless_broken(read(), part, job)?.flatten() {
-                mapper.add(material, texture, lookup, job);
-            }
+            maps.extend(unless_broken(read(), part, job)?.flatten());
         }
-        Ok(mapper.finish())
+        Ok(maps)
     }
 }

@@ -13,6 +13,7 @@ mod extras;
 mod images;
 mod json;
 mod keys;
+mod layers;
 mod materials;
 mod meshes;
 mod meshopt;
@@ -23,6 +24,7 @@ mod schema;
 mod skins;
 mod sparse;
 mod uri;
+mod variants;
 mod vertices;
 mod write;
 

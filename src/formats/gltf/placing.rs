@@ -3,10 +3,11 @@
 use super::data::Data;
 use super::document::unless_broken;
 use super::json::{List, Map, Object, Text, Whole};
+use super::materials::Materials;
 use super::nodes::{self, Tree};
 use super::schema::{self, TARGET_NAMES};
 use super::vertices::Vertices;
-use super::{extras, meshes};
+use super::{extras, meshes, variants};
 use crate::assemble::{Marks, Placement, SceneBuilder, SourceMesh, SourceNode};
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Temporary};
@@ -31,15 +32,15 @@ struct KnownMesh<'d> {
 
 pub(super) struct MeshReader<'d, 'm> {
     data: &'d Data<'d>,
-    mappings: &'m [Mapping],
+    look: &'m Materials,
     /// By the mesh's number, and whether its influences count.
     known: HashMap<(usize, bool), Rc<KnownMesh<'d>>, foldhash::fast::RandomState>,
     marks: Marks,
 }
 
 impl<'d, 'm> MeshReader<'d, 'm> {
-    pub(super) fn new(data: &'d Data<'d>, mappings: &'m [Mapping]) -> Self {
-        Self { data, mappings, known: HashMap::default(), marks: Marks::default() }
+    pub(super) fn new(data: &'d Data<'d>, look: &'m Materials) -> Self {
+        Self { data, look, known: HashMap::default(), marks: Marks::default() }
     }
 
     /// Places the mesh of the file's node `source`, and returns that node's morph targets.
@@ -174,7 +175,13 @@ impl<'d, 'm> MeshReader<'d, 'm> {
                 material: primitive
                     .material
                     .map(|material| material.0)
-                    .filter(|&material| material < self.mappings.len()),
+                    .filter(|&material| material < self.look.mappings.len()),
+                variants: variants::materials(
+                    self.data.root,
+                    primitive,
+                    self.look.variants.len(),
+                    job,
+                )?,
                 extras: shared_extras.clone().or(own_extras),
                 offset: None,
             };
@@ -203,7 +210,7 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         if let Some(material) = primitive.material {
             let found = data.root.materials.item(material, "materials");
             if unless_broken(found, "a mesh's material", job)?.is_some() {
-                mapping = self.mappings[material.0];
+                mapping = self.look.mappings[material.0];
             }
         }
         let Some(vertices) = Vertices::new(data, primitive)? else { return Ok(false) };

@@ -5,6 +5,7 @@ use super::container::Container;
 use super::cursor::Lapses;
 use super::data::Data;
 use super::json::List;
+use super::materials::Materials;
 use super::nodes::{self, Tree};
 use super::placing::MeshReader;
 use super::schema::{ASSET_EXTRAS, DOCUMENT_EXTRAS, Node, Root};
@@ -13,9 +14,8 @@ use crate::assemble::SceneBuilder;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Temporary};
 use crate::formats::job::{FileData, Job};
-use crate::formats::mapping::Mapping;
 use crate::formats::{scenes, textures};
-use crate::model::{Format, Model};
+use crate::model::{Conventions, Format, Model};
 
 pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let (container, lapses) = (Container::open(file.bytes, job)?, Lapses::default());
@@ -24,13 +24,14 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let file_nodes = std::mem::take(&mut root.nodes);
     let data = Data::load(&root, container.binary, job)?;
     let look = materials::read(&data, file, job)?;
-    let scene = read_scene(&data, file_nodes, &look.mappings, job)?;
+    let scene = read_scene(&data, file_nodes, &look, job)?;
     data.buffers.check_presence()?;
     document::warn_of_lapses(&lapses, job);
     extras::warn_of_others(&root, job);
 
     let mut model = scenes::finish(scene, Format::Gltf, job)?;
-    model.look.materials = look.materials;
+    (model.look.materials, model.look.variants) = (look.materials, look.variants);
+    model.look.conventions = Conventions::GLTF;
     model.origin.meters_per_unit = Some(1.0);
     model.origin.metadata = metadata(&root, job)?;
     textures::attach(&mut model, &look.requests, job)?;
@@ -40,7 +41,7 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
 fn read_scene<'d>(
     data: &'d Data<'d>,
     file_nodes: List<Node>,
-    mappings: &[Mapping],
+    look: &Materials,
     job: &mut Job,
 ) -> Result<SceneBuilder<'d>> {
     let (root, mut scene) = (data.root, SceneBuilder::default());
@@ -49,7 +50,7 @@ fn read_scene<'d>(
     scene.nodes = tree.read_nodes(job)?;
     scene.skins = skins::read(data, &tree, &scene.nodes, job)?;
 
-    let (mut meshes, carried) = (MeshReader::new(data, mappings), Definitions::new(root, job)?);
+    let (mut meshes, carried) = (MeshReader::new(data, look), Definitions::new(root, job)?);
     let mut targets = Temporary::from(memory::filled(0..0, tree.nodes.len())?);
     for (number, &source) in tree.order.iter().enumerate().filter(|&(_, &own)| tree.is_shown[own]) {
         let node = &tree.nodes[source];

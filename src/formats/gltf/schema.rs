@@ -140,3 +140,4 @@ pub(super) const BASIS: &str = "KHR_texture_basisu";
 pub(super) const WEBP: &str = "EXT_texture_webp";
 pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
 pub(super) const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
+pub(super) const VARIANTS: &str = "KHR_materials_variants";

@@ -10,6 +10,7 @@ pub(super) enum Chunk {
     Animations,
     FileVertices,
     Scene,
+    Look,
 }
 
 struct Row {
@@ -20,7 +21,7 @@ struct Row {
 }
 
 /// In the order of [`Chunk`].
-const TABLE: [Row; 8] = [
+const TABLE: [Row; 9] = [
     Row { chunk: Chunk::Model, tag: b"MODL", version: 2 },
     Row { chunk: Chunk::Materials, tag: b"MATL", version: 1 },
     Row { chunk: Chunk::Image, tag: b"IMAG", version: 1 },
@@ -29,6 +30,7 @@ const TABLE: [Row; 8] = [
     Row { chunk: Chunk::Animations, tag: b"ANIM", version: 2 },
     Row { chunk: Chunk::FileVertices, tag: b"ORIG", version: 1 },
     Row { chunk: Chunk::Scene, tag: b"SCEN", version: 1 },
+    Row { chunk: Chunk::Look, tag: b"LOOK", version: 1 },
 ];
 
 impl Chunk {

@@ -2,6 +2,7 @@
 
 mod chunks;
 mod clips;
+mod look;
 mod read;
 mod records;
 mod scene;
@@ -21,7 +22,7 @@ const FILE_VERSION: u32 = 1;
 /// Of the vertices, of each chunk, and of an image's bytes.
 const ALIGNMENT: usize = 16;
 /// The version of the MODL chunk for a model that meshbuf 1.0 would misread: one that keeps its
-/// scene, hides a mesh or has one of the flags below.
+/// scene, hides a mesh, rotates a texture or has one of the flags below.
 const NEWER_MODEL_VERSION: u32 = 2;
 
 /// The flags at the end of that version of the chunk.

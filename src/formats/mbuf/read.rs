@@ -5,7 +5,7 @@ use super::records::Record;
 use super::wire::Cursor;
 use super::{
     ALIGNMENT, DUAL_QUATERNIONS, FILE_VERSION, LEFT_HANDED, MARKER, MARKER_BYTES,
-    NEWER_MODEL_VERSION, clips, scene, v1,
+    NEWER_MODEL_VERSION, clips, look, scene, v1,
 };
 use crate::base::error::{Error, Place, Result};
 use crate::base::limits;
@@ -95,7 +95,7 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let (mut images, mut animations) = (Vec::new(), Vec::new());
     for from in &mut chunks {
         match from.chunk {
-            Chunk::Model | Chunk::Scene => {}
+            Chunk::Model | Chunk::Scene | Chunk::Look => {}
             Chunk::Materials => model.look.materials = from.get_live::<Vec<v1::Material>, _>()?,
             Chunk::Image => images.push((from.at, read_image(file, from)?)),
             Chunk::Skeleton => read_skeleton(&mut model, from)?,
@@ -116,6 +116,11 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
         from.placed(outcome)?;
         let parents = model.nodes().iter().map(|node| node.parent).enumerate();
         limits::check_depth(model.nodes().len(), parents)?;
+    }
+    model.look.conventions = look::implied_conventions(model.materials());
+    if let Some(from) = chunks.iter_mut().find(|from| from.chunk == Chunk::Look) {
+        let outcome = look::apply(from.get()?, &mut model);
+        from.placed(outcome)?;
     }
     model.geometry.set_shortcode(Some(Shortcode(LittleEndian::read_u32(&file[2..]))));
     let requests = request_images(&mut model, images, job)?;

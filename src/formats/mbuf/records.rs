@@ -88,19 +88,20 @@ same_cases! {
     Visibility { Inherited HidesBranch HidesItself }
     Projection { Perspective Orthographic }
     LightType { Directional Point Spot }
-    TextureSlot {
-        Diffuse Specular Normal Bump Opacity Emissive Ambient Roughness Metallic Shininess Sheen
-        Displacement Decal Reflection Occlusion
-    }
 }
 
 same_fields! {
     Bounds { min max }
-    Texture { slot path image scale offset wrap texcoord nearest strength base gain channel }
+    Texture { slot path image scale offset wrap texcoord nearest strength base gain channel; rotation min_filter }
+    Optics {
+        sheen_color sheen_roughness transmission_factor thickness attenuation_distance attenuation_color
+        specular_factor specular_color iridescence iridescence_index iridescence_thickness
+    }
+    VariantMaterial { variant material }
     Material {
         name diffuse specular ambient emissive transmission opacity stated_alpha_mode alpha_cutoff
         double_sided unlit shininess refractive_index illumination sharpness roughness metallic
-        sheen clearcoat clearcoat_roughness anisotropy anisotropy_rotation textures; alpha_mode extras
+        sheen clearcoat clearcoat_roughness anisotropy anisotropy_rotation textures; alpha_mode optics extras
     }
     Traits { coverages is_normal_map }
     Transform { translation rotation scale }
@@ -145,7 +146,20 @@ impl Record<model::Mesh> for v1::Mesh {
             hidden: false,
             in_node_space: false,
             extras: None,
+            variants: None,
         })
+    }
+}
+
+/// A slot that MATL lacks is stored in the LOOK chunk, under a number of its own.
+impl Record<model::TextureSlot> for v1::TextureSlot {
+    fn of(live: &model::TextureSlot) -> Self {
+        Self(if *live as u8 <= Self::LAST { *live as u8 } else { 0 })
+    }
+
+    fn to_live(self) -> Result<model::TextureSlot> {
+        let slot = model::TextureSlot::with_number(self.0.into()).filter(|_| self.0 <= Self::LAST);
+        slot.ok_or_else(|| Error::malformed(format!("{} is no valid TextureSlot", self.0)))
     }
 }
 

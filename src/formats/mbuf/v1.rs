@@ -17,10 +17,24 @@ codes! {
     AnimationType { Skeletal = 0, Frame = 1, Both = 2 }
     Property { Translation = 0, Rotation = 1, Scale = 2 }
     Interpolation { Step = 0, Linear = 1, Nlerp = 2, Slerp = 3, Cubic = 4 }
-    TextureSlot {
-        Diffuse = 0, Specular = 1, Normal = 2, Bump = 3, Opacity = 4, Emissive = 5, Ambient = 6,
-        Roughness = 7, Metallic = 8, Shininess = 9, Sheen = 10, Displacement = 11, Decal = 12,
-        Reflection = 13, Occlusion = 14
+}
+
+/// The number that the C API has for a slot.
+#[derive(Clone, Copy)]
+pub(super) struct TextureSlot(pub(super) u8);
+
+impl TextureSlot {
+    /// That of the occlusion map.
+    pub(super) const LAST: u8 = 14;
+}
+
+impl Wire for TextureSlot {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.0.put(out);
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        from.get().map(Self)
     }
 }
 
@@ -289,4 +303,46 @@ records! {
     }
 
     MeshNotes { hidden: bool, in_node_space: bool, extras: Option<u32> }
+}
+
+records! {
+    /// What MATL and MODL do not say about a model's look. `materials` has an entry for each
+    /// material and `variant_materials` one for each mesh, or they are empty.
+    LookChunk {
+        are_material_colors_linear: bool,
+        are_vertex_colors_linear: bool,
+        is_strict: bool,
+        materials: Vec<MaterialNotes>,
+        variants: Vec<String>,
+        variant_materials: Vec<Vec<VariantMaterial>>,
+    }
+
+    /// `textures` is for those in MATL. The `further` ones have slots that MATL lacks.
+    MaterialNotes {
+        optics: Optics,
+        textures: Vec<TextureNotes>,
+        further: Vec<FurtherTexture>,
+    }
+
+    /// The filter is a GL enum.
+    TextureNotes { rotation: f32, min_filter: u32 }
+
+    /// The slot in `texture` is not used.
+    FurtherTexture { slot: u8, texture: Texture, notes: TextureNotes }
+
+    VariantMaterial { variant: u32, material: u32 }
+
+    Optics {
+        sheen_color: [f32; 3],
+        sheen_roughness: f32,
+        transmission_factor: f32,
+        thickness: f32,
+        attenuation_distance: f32,
+        attenuation_color: [f32; 3],
+        specular_factor: f32,
+        specular_color: [f32; 3],
+        iridescence: f32,
+        iridescence_index: f32,
+        iridescence_thickness: [f32; 2],
+    }
 }

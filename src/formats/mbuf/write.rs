@@ -5,7 +5,7 @@ use super::records::Record;
 use super::wire::Wire;
 use super::{
     ALIGNMENT, DUAL_QUATERNIONS, FILE_VERSION, LEFT_HANDED, MARKER, MARKER_BYTES,
-    NEWER_MODEL_VERSION, clips, scene, v1,
+    NEWER_MODEL_VERSION, clips, look, scene, v1,
 };
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
@@ -83,15 +83,18 @@ fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
     let hides = model.meshes().iter().any(|mesh| mesh.hidden);
     let flags = (u8::from(model.is_left_handed()) * LEFT_HANDED)
         | (u8::from(model.has_dual_quaternion_skin()) * DUAL_QUATERNIONS);
-    if flags != 0 || model.keeps_scene() || hides {
+    let mut maps = model.materials().iter().flat_map(|material| &material.textures);
+    if flags != 0 || model.keeps_scene() || hides || maps.any(|map| map.rotation != 0.0) {
         let record = bytes_of(&(describe(model), flags));
         add_versioned_chunk(Chunk::Model, NEWER_MODEL_VERSION, record, &[], body)?;
     } else {
         add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;
     }
     if !model.look.materials.is_empty() {
-        let materials: Vec<v1::Material> = Record::of(&model.look.materials);
-        add_chunk(Chunk::Materials, bytes_of(&materials), &[], body)?;
+        add_chunk(Chunk::Materials, bytes_of(&look::describe_materials(model)), &[], body)?;
+    }
+    if let Some(record) = look::describe(model) {
+        add_chunk(Chunk::Look, bytes_of(&record), &[], body)?;
     }
     for image in &model.look.images {
         add_chunk(Chunk::Image, bytes_of(&describe_image(image)), &image.data, body)?;

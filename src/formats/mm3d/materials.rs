@@ -41,12 +41,15 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Vec<Material>, Vec<Req
             material.stated_alpha_mode = Some(AlphaMode::Add);
         }
         if let Some((place, path)) = texture.map(|index| paths[index]) {
-            let slot = TextureSlot::Diffuse;
-            material.set_texture(Texture {
-                wrap: CLAMP.map(|bit| if flags & bit != 0 { Wrap::Clamp } else { Wrap::Repeat }),
-                ..Texture::new(slot, text::decode(path).replace('\\', "/"))
-            });
-            memory::push(&mut requests, Request::diffuse(number, path.to_vec(), place, job))?;
+            let wrap = CLAMP.map(|bit| if flags & bit != 0 { Wrap::Clamp } else { Wrap::Repeat });
+            // The editors multiply all of a material's light by its texture, its own light included.
+            let emissive = (material.emissive != [0.0; 3]).then_some(TextureSlot::Emissive);
+            for slot in [TextureSlot::Diffuse].into_iter().chain(emissive) {
+                let texture = Texture::new(slot, text::decode(path).replace('\\', "/"));
+                material.set_texture(Texture { wrap, ..texture });
+                let request = Request::diffuse(number, path.to_vec(), place, job);
+                memory::push(&mut requests, Request { slot, ..request })?;
+            }
         }
         number += 1;
         Ok(material)

@@ -6,7 +6,8 @@ use crate::base::memory::{self, GrowingBytes};
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::model::{
-    AttributeId, Channel, Material, Model, Primitive, SourceSmoothing, Texture, UvOrigin, Wrap,
+    AttributeId, Channel, ColorSpace, Material, Model, Optics, Primitive, SourceSmoothing, Texture,
+    UvOrigin, Wrap,
 };
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -44,15 +45,7 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
             );
         }
     }
-    let mut maps = model.look.materials.iter().flat_map(|material| &material.textures);
-    if maps
-        .any(|map| !matches!(map.wrap, [Wrap::Repeat, Wrap::Repeat] | [Wrap::Clamp, Wrap::Clamp]))
-    {
-        output.warn(
-            WarningKind::SkippedMaterial,
-            "in OBJ a texture repeats or clamps as a whole; others are made to repeat",
-        );
-    }
+    warn_of_materials(model, output);
     let materials = material_names(&model.look.materials);
     let library = if materials.is_empty() {
         String::new()
@@ -60,6 +53,29 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
         write_library(model, &materials, output)?
     };
     output.write_main(|out| write_geometry(model, &library, &materials, out))
+}
+
+fn warn_of_materials(model: &Model, output: &mut Output) {
+    output.warn_of_variants(model, "OBJ");
+    let mut lose = |cause: String| output.warn(WarningKind::SkippedMaterial, cause);
+    for material in model.materials() {
+        if material.optics != Optics::default() {
+            lose("OBJ cannot hold the values of glTF's further material extensions".into());
+        }
+        for map in &material.textures {
+            if !matches!(map.wrap, [Wrap::Repeat, Wrap::Repeat] | [Wrap::Clamp, Wrap::Clamp]) {
+                lose(
+                    "in OBJ a texture repeats or clamps as a whole; others are made to repeat"
+                        .into(),
+                );
+            }
+            if !MAP_KEYWORDS.iter().any(|&(_, slot)| slot == map.slot) {
+                lose(format!("OBJ cannot hold {} maps", map.slot.name()));
+            } else if map.rotation != 0.0 || map.texcoord != 0 {
+                lose("in OBJ a texture cannot rotate, nor have a second set of coordinates".into());
+            }
+        }
+    }
 }
 
 /// A name of its own for each material, whatever the case of its letters.
@@ -87,7 +103,7 @@ fn write_library(model: &Model, names: &[String], output: &mut Output) -> Result
         images.push(output.add_image(image)?);
     }
     let mut text = GrowingBytes::default();
-    for (material, name) in model.look.materials.iter().zip(names) {
+    for (material, name) in model.look.classic_materials().iter().zip(names) {
         write_material(model, material, name, &images, &mut text)?;
     }
     let stem = name(&output.path().file_stem().unwrap_or_default().to_string_lossy());
@@ -119,10 +135,13 @@ fn write_geometry(
         writeln!(out, "mtllib {library}")?;
     }
     let channels = layout.attribute(AttributeId::COLOR).map_or(0, |color| color.components.into());
+    let color_space = if channels > 0 { model.vertex_color_space() } else { ColorSpace::Srgb };
     for vertex in model.each_vertex() {
         let [x, y, z] = layout.position(vertex).into();
         write!(out, "v {x} {y} {z}")?;
-        let color = layout.decode(AttributeId::COLOR, vertex);
+        let [red, green, blue, alpha] = layout.decode(AttributeId::COLOR, vertex);
+        let [red, green, blue] = color_space.convert([red, green, blue], ColorSpace::Srgb);
+        let color = [red, green, blue, alpha];
         color[..channels].iter().try_for_each(|value| write!(out, " {value}"))?;
         writeln!(out)?;
     }

@@ -1,129 +1,41 @@
-#if defined(GL_ES) && __VERSION__ < 300 && defined(DERIVATIVES)
-#extension GL_OES_standard_derivatives : enable
-#endif
-#ifdef GL_ES
-#if defined(GL_FRAGMENT_PRECISION_HIGH) || __VERSION__ >= 300
-precision highp float;
-#else
-precision mediump float;
-#endif
-#endif
-#if __VERSION__ >= 130
-#define VARYING in
-#define SAMPLE texture
-out vec4 fragment;
-#else
-#define VARYING varying
-#define SAMPLE texture2D
-#define fragment gl_FragColor
-#endif
 
-#ifdef TEXTURED
-#define LOOK_UP(map, transform) SAMPLE(map, vTexCoord * transform.xy + transform.zw)
-#else
-#define LOOK_UP(map, transform) vec4(1.0)
-#endif
-
-// ES 2.0 promises 16 uniform vectors here; these pack into 12.
-uniform sampler2D uDiffuseMap, uSpecularMap, uNormalMap, uOpacityMap, uEmissiveMap;
-uniform vec4 uDiffuseTransform, uSpecularTransform, uNormalTransform, uOpacityTransform;
-uniform vec4 uEmissiveTransform, uOpacityChannel;
-uniform vec3 uDiffuse, uSpecular, uEmissive;
-uniform float uShininess, uOpacity, uAlphaCutoff, uNormalStrength;
-// Towards the key light; w is 1 if V runs up the image and -1 if down.
-uniform vec4 meshbufLight;
-// Switches: lit, blended, encode the result as sRGB.
-uniform vec3 meshbufMode;
-
-VARYING vec3 vLocal;
-VARYING vec3 vToEye;
-VARYING vec2 vTexCoord;
-VARYING vec4 vColor;
-VARYING vec3 vNormal;
-VARYING vec3 vTangent;
-VARYING vec3 vBitangent;
-
-vec3 unitOr(vec3 vector, vec3 otherwise) {
-    float largest = max(abs(vector.x), max(abs(vector.y), abs(vector.z)));
-    return largest > 0.0 ? normalize(vector / largest) : otherwise;
-}
-
-vec3 toLinear(vec3 color) {
-    return mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), step(0.04045, color));
-}
-
-vec3 toSrgb(vec3 color) {
-    return mix(color * 12.92, 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, color));
-}
-
-vec3 mapColor(vec4 texel) {
-#ifdef DECODE_MAPS
-    return toLinear(texel.rgb);
-#else
-    return texel.rgb;
-#endif
-}
-
-vec3 surfaceNormal(vec3 toEye) {
-#ifdef DERIVATIVES
-    vec3 right = dFdx(vLocal), up = dFdy(vLocal);
-    vec3 facet = unitOr(cross(unitOr(right, toEye), unitOr(up, toEye)), toEye);
-    facet = dot(facet, toEye) < 0.0 ? -facet : facet;
-#else
-    // A smooth normal turns a little away at the outline of a front face, and must not flip there.
-    vec3 facet = toEye + 0.4 * unitOr(vNormal, toEye);
-#endif
-#if defined(NORMALS) || defined(SMOOTH_NORMALS)
-    vec3 normal = unitOr(vNormal, facet);
-#else
-    vec3 normal = facet;
-#endif
-    // Both sides are lit. Winding would not tell them apart under a mirroring matrix.
-    float side = dot(normal, facet) < 0.0 ? -1.0 : 1.0;
-
-#if defined(TEXTURED) && (defined(TANGENTS) || defined(DERIVATIVES))
-#ifdef TANGENTS
-    vec3 tangent = vTangent, bitangent = vBitangent;
-#else
-    vec2 alongX = dFdx(vTexCoord), alongY = dFdy(vTexCoord);
-    float handedness = sign(alongX.x * alongY.y - alongX.y * alongY.x);
-    vec3 tangent = (right * alongY.y - up * alongX.y) * handedness;
-    vec3 bitangent = (up * alongX.x - right * alongY.x) * handedness * meshbufLight.w;
-    tangent = unitOr(tangent - normal * dot(normal, tangent), vec3(0.0));
-    bitangent = unitOr(bitangent - normal * dot(normal, bitangent), vec3(0.0));
-#endif
-    vec3 bump = LOOK_UP(uNormalMap, uNormalTransform).xyz * 2.0 - 1.0;
-    // A map with two channels has no blue.
-    if (bump.z < -0.99) bump.z = sqrt(max(1.0 - dot(bump.xy, bump.xy), 0.0));
-    normal = unitOr((tangent * bump.x + bitangent * bump.y) * uNormalStrength + normal * bump.z, normal);
-#endif
-    return normal * side;
-}
-
-void main() {
-    vec4 texel = LOOK_UP(uDiffuseMap, uDiffuseTransform);
-    float alpha = uOpacity * texel.a * vColor.a;
-    alpha *= dot(LOOK_UP(uOpacityMap, uOpacityTransform), uOpacityChannel);
-#ifdef SRGB
-    vec3 color = uDiffuse * mapColor(texel) * toLinear(vColor.rgb);
-#else
-    vec3 color = uDiffuse * mapColor(texel) * vColor.rgb;
-#endif
-
-    vec3 toEye = unitOr(vToEye, vec3(0.0, 0.0, 1.0));
-    vec3 normal = surfaceNormal(toEye);
+vec3 shadeClassically(vec3 color, vec3 normal, vec3 toEye) {
     float key = max(dot(normal, meshbufLight.xyz), 0.0);
     float light = 0.28 + 0.54 * key + 0.22 * max(dot(normal, toEye), 0.0);
     float exponent = clamp(uShininess, 4.0, 1000.0);
     float glint = pow(max(dot(normal, unitOr(meshbufLight.xyz + toEye, normal)), 0.0), exponent);
     // A wide highlight spreads the same light thinner.
     glint *= key * 0.6 * exponent / (exponent + 40.0);
-#ifdef SRGB
+#ifdef LINEAR
     light *= light;
 #endif
-    vec3 lit = color * light + uSpecular * mapColor(LOOK_UP(uSpecularMap, uSpecularTransform)) * glint;
-    color = mix(color, lit, meshbufMode.x) + uEmissive * mapColor(LOOK_UP(uEmissiveMap, uEmissiveTransform));
-#ifdef SRGB
+    vec4 texel = LOOK_UP(uSpecularMap, uSpecularTransform, uSpecularLookup, uSpecularSet);
+    return color * light + uSpecular * mapColor(texel) * glint;
+}
+
+vec3 shade(vec3 color, vec3 emitted) {
+    vec3 toEye = unitOr(vToEye, vec3(0.0, 0.0, 1.0));
+    vec3 normal = surfaceNormal(toEye);
+#if defined(DETAILED) && defined(LINEAR)
+    if (meshbufMode.w > 0.5) return shadePhysically(color, emitted, normal, toEye);
+#elif defined(DETAILED)
+    if (meshbufMode.w > 0.5) return toSrgb(shadePhysically(toLinear(color), toLinear(emitted), normal, toEye));
+#endif
+    return shadeClassically(color, normal, toEye) + emitted;
+}
+
+void main() {
+    vec4 texel = LOOK_UP(uDiffuseMap, uDiffuseTransform, uDiffuseLookup, uDiffuseSet);
+    float alpha = uOpacity * texel.a * vColor.a;
+    alpha *= dot(LOOK_UP(uOpacityMap, uOpacityTransform, uOpacityLookup, uOpacitySet), uOpacityChannel);
+#ifdef DECODE_VERTEX_COLORS
+    vec3 color = uDiffuse * mapColor(texel) * toLinear(vColor.rgb);
+#else
+    vec3 color = uDiffuse * mapColor(texel) * vColor.rgb;
+#endif
+    vec3 emitted = uEmissive * mapColor(LOOK_UP(uEmissiveMap, uEmissiveTransform, uEmissiveLookup, uEmissiveSet));
+    color = meshbufMode.x > 0.5 ? shade(color, emitted) : color + emitted;
+#ifdef LINEAR
     color = mix(color, toSrgb(clamp(color, 0.0, 1.0)), meshbufMode.z);
 #endif
 

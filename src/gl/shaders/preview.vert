@@ -16,7 +16,7 @@ MESHBUF_IN vec3 aNorm;
 
 VARYING vec3 vLocal;
 VARYING vec3 vToEye;
-VARYING vec2 vTexCoord;
+VARYING vec4 vTexCoord;
 VARYING vec4 vColor;
 VARYING vec3 vNormal;
 VARYING vec3 vTangent;
@@ -51,7 +51,11 @@ void main() {
     // Without the translation, so that derivatives keep their precision far from the origin.
     vLocal = axes * position;
     vToEye = uEye.xyz - placed.xyz * uEye.w;
-    vTexCoord = meshbufTexCoord();
+#ifdef DETAILED
+    vTexCoord = vec4(meshbufTexCoord(), meshbufTexCoord1());
+#else
+    vTexCoord = vec4(meshbufTexCoord(), 0.0, 0.0);
+#endif
     vColor = meshbufColor();
     vNormal = cofactors * normal * (sign(dot(axes[0], cofactors[0])) / (size * size));
     vTangent = axes * tangent / size;

@@ -204,3 +204,48 @@ promise! { Reference:
 promise! { Layer: has adds_from: Option<Reference>; }
 promise! { Animation: has error: f32; }
 promise! { DrawOptions: has poses: Option<&[&Pose]>; }
+
+promise! { ColorSpace:
+    is Send, Sync, Clone, Copy, Debug, Default, PartialEq, Eq;
+    names Srgb, Linear;
+}
+
+promise! { MinFilter:
+    is Send, Sync, Clone, Copy, Debug, Default, PartialEq, Eq;
+    gl_enum: fn(MinFilter) -> u32;
+}
+
+promise! { Optics:
+    is Send, Sync, Clone, Debug, Default, PartialEq;
+    has sheen_color: [f32; 3], sheen_roughness: f32, transmission_factor: f32, thickness: f32,
+        attenuation_distance: f32, attenuation_color: [f32; 3], specular_factor: f32,
+        specular_color: [f32; 3], iridescence: f32, iridescence_index: f32,
+        iridescence_thickness: [f32; 2];
+}
+
+promise! { TextureSlot:
+    names Clearcoat, ClearcoatRoughness, ClearcoatNormal, SheenColor, SheenRoughness, Transmission,
+        Thickness, SpecularFactor, SpecularColor, Anisotropy, Iridescence, IridescenceThickness;
+    color_space: fn(TextureSlot) -> ColorSpace;
+}
+
+promise! { Model:
+    color_space: fn(&Model) -> ColorSpace;
+    vertex_color_space: fn(&Model) -> ColorSpace;
+    variants: fn(&Model) -> &[String];
+}
+
+promise! { GpuModel:
+    continue_upload: fn(&mut GpuModel, usize) -> Result<usize>;
+    set_variant: fn(&mut GpuModel, Option<usize>) -> Result<()>;
+}
+
+promise! { Material: has optics: Optics; }
+promise! { Texture: has rotation: f32, min_filter: MinFilter; }
+promise! { Mesh: material_in: fn(&Mesh, usize) -> Option<usize>; }
+promise! { LoadOptions: has keep_texcoords: bool; }
+promise! { UploadOptions: has in_steps: bool, anisotropy: u32; }
+promise! { DrawOptions:
+    has cull_back_faces: bool, keep_samplers: bool, whole_materials: bool,
+        before_mesh: Option<&(dyn Fn(usize) + Sync)>;
+}

@@ -144,6 +144,33 @@ static void characters(void) {
     meshbufFreeModel(model), meshbufFreeModel(joined), meshbufFreeModel(reduced);
 }
 
+static void countMesh(void *count, uint32_t mesh) { *(uint32_t *)count += 1 + mesh; }
+
+static void wholeMaterials(void) {
+    MeshbufModel *model = load("layered.mbuf");
+    REQUIRE(meshbufGetInfo(model)->colorSpace == MESHBUF_COLOR_LINEAR);
+    REQUIRE(near(meshbufGetMaterial(model, 0)->iridescenceIndex, 1.75f));
+    REQUIRE(near(meshbufGetTexture(model, 0, MESHBUF_SLOT_OCCLUSION)->rotation, 0.5f));
+    REQUIRE(!strcmp(meshbufGetVariantName(model, 0), "as it is") && meshbufGetVariantMaterial(model, 1, 0) == 1);
+    REQUIRE(strstr(meshbufGetFileRead(model, 0), "layered.mbuf") && !meshbufGetFileRead(model, 1));
+
+    MeshbufGl *gl = offscreenOpen(SIZE, SIZE);
+    MeshbufUploadOptions upload = MESHBUF_UPLOAD_OPTIONS_INIT;
+    MeshbufDrawOptions draw = MESHBUF_DRAW_OPTIONS_INIT;
+    MeshbufGpuModel *gpu;
+    uint32_t count = 0;
+    size_t left = 1;
+    upload.flags = MESHBUF_UPLOAD_IN_STEPS, upload.anisotropy = 4;
+    OK(meshbufUpload(gl, model, &upload, &gpu));
+    while (left) OK(meshbufContinueUpload(gpu, 64, &left));
+    OK(meshbufSetGpuVariant(gpu, 1));
+    draw.flags = MESHBUF_DRAW_CULL_BACK_FACES | MESHBUF_DRAW_KEEP_SAMPLERS | MESHBUF_DRAW_WHOLE_MATERIALS;
+    draw.beforeMesh = countMesh, draw.beforeMeshUser = &count;
+    OK(meshbufDraw(gpu, &draw));
+    REQUIRE(count == 1);
+    meshbufFreeGpuModel(gpu), meshbufFreeGl(gl), meshbufFreeModel(model);
+}
+
 int main(int argc, char **argv) {
     char older[4096];
     float offsets[3 * ROOM];
@@ -152,6 +179,7 @@ int main(int argc, char **argv) {
     ownLayouts();
     scenes();
     characters();
+    wholeMaterials();
     REQUIRE(meshbufGetGpuWarningKind(NULL, 0) == 0);
 
     snprintf(older, sizeof older, "%s/../../1.0/files", argv[1]);

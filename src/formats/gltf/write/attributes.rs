@@ -5,7 +5,7 @@ use crate::assemble::Turn;
 use crate::base::error::Result;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::model::{Attribute, AttributeId, Mesh, Model};
+use crate::model::{Attribute, AttributeId, ColorSpace, Mesh, Model};
 use glam::{Mat4, Vec3, Vec4};
 use serde_json::{Value, json};
 
@@ -61,17 +61,23 @@ pub(super) fn write(
     }
     // A set that a map names must be there, and so must the sets before it.
     let sets = [AttributeId::TEXCOORD, AttributeId::TEXCOORD1];
-    let maps = mesh.material.map_or(&[][..], |material| &model.look.materials[material].textures);
+    let of_variants = mesh.variant_materials().iter().map(|own| own.material as usize);
+    let materials = mesh.material.into_iter().chain(of_variants);
+    let maps = materials.flat_map(|material| &model.look.materials[material].textures);
     let is_needed =
-        |set: &usize| has(sets[*set]) || maps.iter().any(|map| usize::from(map.texcoord) == *set);
+        |set: &usize| has(sets[*set]) || maps.clone().any(|map| usize::from(map.texcoord) == *set);
     let set_count = (0..sets.len()).rfind(is_needed).map_or(0, |last| last + 1);
     for (set, &id) in sets[..set_count].iter().enumerate() {
         let texcoords = values(id).map(|texcoord| [texcoord.x, texcoord.y]);
         attributes[format!("TEXCOORD_{set}")] = json!(file.floats(texcoords, VERTICES)?);
     }
     if has(AttributeId::COLOR) {
-        let colors =
-            values(AttributeId::COLOR).map(|color| color.clamp(Vec4::ZERO, Vec4::ONE).to_array());
+        let colors = values(AttributeId::COLOR).map(|color| {
+            let [red, green, blue, alpha] = color.clamp(Vec4::ZERO, Vec4::ONE).to_array();
+            let [red, green, blue] =
+                model.vertex_color_space().convert([red, green, blue], ColorSpace::Linear);
+            [red, green, blue, alpha]
+        });
         attributes["COLOR_0"] = json!(file.floats(colors, VERTICES)?);
     }
     for custom in customs {

@@ -6,7 +6,9 @@ use super::images::{Images, Need, Recipe, Source, whole};
 use crate::base::error::{Result, quoted};
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::model::{AlphaMode, Channel, Material, Model, Texture, TextureSlot, Wrap};
+use crate::formats::gltf::layers::{LAYERS, Layer};
+use crate::formats::gltf::schema::VARIANTS;
+use crate::model::{AlphaMode, AttributeId, Channel, ColorSpace, Material, Model, Texture, TextureSlot, Wrap};
 use serde_json::{Value, json};
 
 struct Writer<'a, 'b> {
@@ -23,12 +25,50 @@ pub(super) fn write<'a>(
     let ignores_opacity = model.look.opacity_is_meaningless();
     let mut writer = Writer { file, images: Images::new(&model.look.images), ignores_opacity };
     for material in &model.look.materials {
-        let material = writer.with_writable_maps(material, output)?;
+        let mut material = writer.with_writable_maps(material, output)?;
+        material.convert_colors(model.color_space(), ColorSpace::Linear);
+        if !model.layout().provides(AttributeId::TANGENT) {
+            do_without_tangents(&mut material, output);
+        }
         let mut written = writer.material(&material)?;
+        // glTF allows an unlit material no extension that shades.
+        for layer in LAYERS.iter().filter(|_| !material.unlit) {
+            writer.add_layer(layer, &mut material.clone(), &mut written)?;
+        }
         extras::add(material.extras.as_ref(), &mut written, output)?;
         writer.file.list("materials").push(&written)?;
     }
     Ok(())
+}
+
+/// Adds the names of the variants to the document's own fields.
+pub(super) fn write_variants(model: &Model, fields: &mut Value, file: &mut Builder) {
+    if !model.variants().is_empty() {
+        let named: Value = model.variants().iter().map(|name| json!({"name": name})).collect();
+        file.use_extension(VARIANTS);
+        fields["extensions"][VARIANTS] = json!({"variants": named});
+    }
+}
+
+/// glTF allows anisotropy and a clear coat's normal map only with tangents, or with a normal map from
+/// whose coordinates a viewer can make them.
+fn do_without_tangents(material: &mut Material, output: &mut Output) {
+    use TextureSlot::*;
+    if material.texture(Normal).or(material.texture(Bump)).is_some() {
+        return;
+    }
+    if let Some(coat) = material.texture(ClearcoatNormal) {
+        // With no strength it leaves the surface as it is.
+        material.textures.push(Texture { slot: Normal, strength: 0.0, ..coat.clone() });
+        return;
+    }
+    if material.anisotropy > 0.0 {
+        let name = quoted(&material.name);
+        let cause = format!("the anisotropy of material {name} is not written: it needs tangents");
+        output.warn(WarningKind::SkippedMaterial, cause);
+    }
+    (material.anisotropy, material.anisotropy_rotation) = (0.0, 0.0);
+    material.textures.retain(|map| map.slot != Anisotropy);
 }
 
 /// Whether roughness and metalness are the green and blue of one image, as glTF wants them.
@@ -39,6 +79,11 @@ fn is_packed(material: &Material) -> bool {
         rough.image == metal.image
             && [rough.channel, metal.channel] == [Channel::Green, Channel::Blue]
     })
+}
+
+/// Whether a map has its value in the channel that glTF reads.
+fn is_in_place(map: &Texture, wanted: Channel) -> bool {
+    wanted == Channel::Unspecified || map.channel == wanted
 }
 
 /// What writing must know of the image in a slot, or `None` if glTF has no place for it.
@@ -52,7 +97,12 @@ fn need_of(slot: TextureSlot, material: &Material) -> Option<Need> {
         Roughness | Metallic if is_packed(material) => Some(Need::File),
         Opacity | Roughness | Metallic | Bump => Some(Need::Pixels),
         Normal | Emissive | Occlusion => Some(Need::File),
-        _ => None,
+        _ if material.unlit => None,
+        _ => {
+            let map = LAYERS.iter().flat_map(|layer| layer.maps).find(|map| map.slot == slot)?;
+            let is_in_place = is_in_place(material.texture(slot)?, map.channel);
+            Some(if is_in_place { Need::File } else { Need::Pixels })
+        }
     }
 }
 
@@ -90,7 +140,8 @@ impl Writer<'_, '_> {
         let normal = map(Normal).or(map(Bump));
         let opacity = material.separate_opacity_map().and_then(|_| map(Opacity));
         let tint = |color: [f32; 3], slot| {
-            if color == [0.0; 3] && map(slot).is_some() { [1.0; 3] } else { color }
+            let is_unset = color == [0.0; 3] && !material.is_literal() && map(slot).is_some();
+            if is_unset { [1.0; 3] } else { color }
         };
         let factor = |value: Option<f32>, slot, otherwise| {
             value.or(map(slot).map(|_| 1.0)).unwrap_or(otherwise).clamp(0.0, 1.0)
@@ -150,7 +201,11 @@ impl Writer<'_, '_> {
                 _ => {}
             }
         }
+        // Other formats give an index of 1, or none, to what glTF shades with its usual 1.5.
+        let index = material.refractive_index;
+        let has_index = material.is_physical() && !material.unlit && index > 1.0 && index != 1.5;
         let extensions = [
+            ("KHR_materials_ior", has_index, json!({"ior": index})),
             ("KHR_materials_unlit", material.unlit, json!({})),
             (
                 "KHR_materials_emissive_strength",
@@ -165,11 +220,46 @@ impl Writer<'_, '_> {
         Ok(all)
     }
 
+    /// Writes a layer's extension, if the material has a map of it or a value that is not the default.
+    fn add_layer(
+        &mut self,
+        layer: &Layer,
+        material: &mut Material,
+        written: &mut Value,
+    ) -> Result<()> {
+        let (mut fields, mut default) = (json!({}), Material::named(String::new()));
+        for value in layer.values {
+            let [least, most] = value.range;
+            let own = (value.place)(material).iter();
+            let own: Vec<_> = own.map(|number| (number * value.unit).clamp(least, most)).collect();
+            if own != (value.place)(&mut default) {
+                fields[value.field] =
+                    if let [number] = own[..] { json!(number) } else { json!(own) };
+            }
+        }
+        for wanted in layer.maps {
+            let Some(map) = material.texture(wanted.slot) else { continue };
+            let Some(image) = map.image else { continue };
+            let source = Some(Source { image, channel: map.channel });
+            let recipe = if is_in_place(map, wanted.channel) { whole(image) } else { [source; 4] };
+            fields[wanted.field] = self.reference(map, recipe)?;
+            if map.slot == TextureSlot::ClearcoatNormal {
+                fields[wanted.field]["scale"] = json!(map.strength);
+            }
+        }
+        if fields != json!({}) {
+            self.file.use_extension(layer.extension);
+            written["extensions"][layer.extension] = fields;
+        }
+        Ok(())
+    }
+
     fn reference(&mut self, map: &Texture, recipe: Recipe) -> Result<Value> {
         let image = self.images.write(recipe, self.file)?;
         let [across, down] = map.wrap.map(Wrap::gl_enum);
         let filter = if map.nearest { gl::NEAREST } else { gl::LINEAR };
-        let sampler = json!({"wrapS": across, "wrapT": down, "magFilter": filter});
+        let mut sampler = json!({"wrapS": across, "wrapT": down, "magFilter": filter});
+        sampler["minFilter"] = json!(map.min_filter.gl_enum());
         let sampler = self.file.list("samplers").push(&sampler)?;
         let index =
             self.file.list("textures").push(&json!({"source": image, "sampler": sampler}))?;
@@ -177,7 +267,7 @@ impl Writer<'_, '_> {
         if map.is_transformed() {
             self.file.use_extension("KHR_texture_transform");
             reference["extensions"]["KHR_texture_transform"] =
-                json!({"scale": map.scale, "offset": map.offset});
+                json!({"scale": map.scale, "rotation": map.rotation, "offset": map.offset});
         }
         Ok(reference)
     }

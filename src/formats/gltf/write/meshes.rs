@@ -10,6 +10,7 @@ use crate::assemble::Turn;
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
 use crate::formats::Output;
+use crate::formats::gltf::schema::VARIANTS;
 use crate::model::{Attribute, Mesh, Model, Primitive, Trs};
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -185,6 +186,12 @@ impl Writer<'_, '_, '_> {
         let mut primitive = json!({"attributes": attributes, "indices": indices, "mode": mode});
         if let Some(material) = mesh.material {
             primitive["material"] = json!(material);
+        }
+        if mesh.variants.is_some() {
+            let mappings = mesh.variant_materials().iter();
+            let mappings =
+                mappings.map(|own| json!({"material": own.material, "variants": [own.variant]}));
+            primitive["extensions"][VARIANTS]["mappings"] = mappings.collect();
         }
         Ok(primitive)
     }

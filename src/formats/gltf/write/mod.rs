@@ -45,6 +45,7 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
 
     let mut fields = json!({"asset": {"version": "2.0", "generator": "meshbuf"}});
     cameras::write(model, &mut tree, &mut fields, &mut file, output)?;
+    materials::write_variants(model, &mut fields, &mut file);
     tree.write(&mut file, output)?;
     let note = |wanted: &str| {
         let found = model.metadata().iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted));

@@ -126,17 +126,25 @@ fn write_materials(model: &Model, sections: &mut Sections, output: &mut Output) 
         }
     }
     let mut paths = Vec::new();
-    sections.variable(Section::MATERIALS, &model.look.materials, |out, material| {
+    output.warn_of_variants(model, "MM3D");
+    let materials = model.look.classic_materials();
+    sections.variable(Section::MATERIALS, &materials, |out, material| {
         let mut lose = |what: &str| {
             output.warn(
                 WarningKind::SkippedMaterial,
                 format!("MM3D cannot hold the {what} of material {}", quoted(&material.name)),
             );
         };
-        for other in material.textures.iter().filter(|it| it.slot != TextureSlot::Diffuse) {
+        let is_held = |slot| {
+            slot == TextureSlot::Diffuse
+                || slot == TextureSlot::Emissive && material.emits_its_diffuse_map()
+        };
+        for other in material.textures.iter().filter(|map| !is_held(map.slot)) {
             lose(&format!("{} map", other.slot.name()));
         }
-        if material.roughness.or(material.metallic).is_some() {
+        if material.roughness.or(material.metallic).is_some()
+            || material.optics != Default::default()
+        {
             lose("PBR values");
         }
         let mut flags = if material.alpha_mode == AlphaMode::Add { ADDITIVE } else { 0 };

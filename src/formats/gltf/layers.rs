@@ -1,0 +1,122 @@
+//! The material extensions that map one to one onto a model's values and slots. Reading and writing
+//! both go by this table.
+
+use crate::model::{Channel, Material, TextureSlot};
+use std::f32::consts::TAU;
+use std::slice::from_mut;
+
+pub(super) struct Layer {
+    pub(super) extension: &'static str,
+    pub(super) values: &'static [Value],
+    pub(super) maps: &'static [LayerMap],
+}
+
+/// A number or a colour. Its default is that of [`Material::named`].
+pub(super) struct Value {
+    pub(super) field: &'static str,
+    pub(super) place: fn(&mut Material) -> &mut [f32],
+    /// The file's number over the model's.
+    pub(super) unit: f32,
+    /// What the specification allows.
+    pub(super) range: [f32; 2],
+}
+
+pub(super) struct LayerMap {
+    pub(super) field: &'static str,
+    pub(super) slot: TextureSlot,
+    pub(super) channel: Channel,
+}
+
+const fn share(field: &'static str, place: fn(&mut Material) -> &mut [f32]) -> Value {
+    Value { field, place, unit: 1.0, range: [0.0, 1.0] }
+}
+
+const fn amount(field: &'static str, place: fn(&mut Material) -> &mut [f32]) -> Value {
+    Value { field, place, unit: 1.0, range: [0.0, f32::MAX] }
+}
+
+const fn map(field: &'static str, slot: TextureSlot, channel: Channel) -> LayerMap {
+    LayerMap { field, slot, channel }
+}
+
+use {Channel::*, TextureSlot::*};
+
+pub(super) static LAYERS: [Layer; 7] = [
+    Layer {
+        extension: "KHR_materials_clearcoat",
+        values: &[
+            share("clearcoatFactor", |own| from_mut(&mut own.clearcoat)),
+            share("clearcoatRoughnessFactor", |own| from_mut(&mut own.clearcoat_roughness)),
+        ],
+        maps: &[
+            map("clearcoatTexture", Clearcoat, Red),
+            map("clearcoatRoughnessTexture", ClearcoatRoughness, Green),
+            map("clearcoatNormalTexture", ClearcoatNormal, Unspecified),
+        ],
+    },
+    Layer {
+        extension: "KHR_materials_sheen",
+        values: &[
+            share("sheenColorFactor", |own| &mut own.optics.sheen_color),
+            share("sheenRoughnessFactor", |own| from_mut(&mut own.optics.sheen_roughness)),
+        ],
+        maps: &[
+            map("sheenColorTexture", SheenColor, Unspecified),
+            map("sheenRoughnessTexture", SheenRoughness, Alpha),
+        ],
+    },
+    Layer {
+        extension: "KHR_materials_transmission",
+        values: &[share("transmissionFactor", |own| from_mut(&mut own.optics.transmission_factor))],
+        maps: &[map("transmissionTexture", Transmission, Red)],
+    },
+    Layer {
+        extension: "KHR_materials_volume",
+        values: &[
+            amount("thicknessFactor", |own| from_mut(&mut own.optics.thickness)),
+            amount("attenuationDistance", |own| from_mut(&mut own.optics.attenuation_distance)),
+            share("attenuationColor", |own| &mut own.optics.attenuation_color),
+        ],
+        maps: &[map("thicknessTexture", Thickness, Green)],
+    },
+    Layer {
+        extension: "KHR_materials_specular",
+        values: &[
+            share("specularFactor", |own| from_mut(&mut own.optics.specular_factor)),
+            amount("specularColorFactor", |own| &mut own.optics.specular_color),
+        ],
+        maps: &[
+            map("specularTexture", SpecularFactor, Alpha),
+            map("specularColorTexture", SpecularColor, Unspecified),
+        ],
+    },
+    Layer {
+        extension: "KHR_materials_anisotropy",
+        values: &[
+            share("anisotropyStrength", |own| from_mut(&mut own.anisotropy)),
+            Value {
+                field: "anisotropyRotation",
+                place: |own| from_mut(&mut own.anisotropy_rotation),
+                unit: TAU,
+                range: [f32::MIN, f32::MAX],
+            },
+        ],
+        maps: &[map("anisotropyTexture", Anisotropy, Unspecified)],
+    },
+    Layer {
+        extension: "KHR_materials_iridescence",
+        values: &[
+            share("iridescenceFactor", |own| from_mut(&mut own.optics.iridescence)),
+            Value {
+                range: [1.0, f32::MAX],
+                ..amount("iridescenceIor", |own| from_mut(&mut own.optics.iridescence_index))
+            },
+            amount("iridescenceThicknessMinimum", |own| &mut own.optics.iridescence_thickness[..1]),
+            amount("iridescenceThicknessMaximum", |own| &mut own.optics.iridescence_thickness[1..]),
+        ],
+        maps: &[
+            map("iridescenceTexture", Iridescence, Red),
+            map("iridescenceThicknessTexture", IridescenceThickness, Green),
+        ],
+    },
+];

@@ -1,0 +1,61 @@
+//! `KHR_materials_variants`: the names of the variants, and each primitive's material in them.
+
+use super::document::unless_broken;
+use super::json::{List, Object, Whole};
+use super::schema::{Primitive, Root, VARIANTS};
+use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::base::order::Order;
+use crate::formats::job::Job;
+use crate::model::{VariantMaterial, VariantMaterials};
+use std::sync::Arc;
+
+pub(super) fn names(root: &Root, job: &mut Job) -> Result<Vec<String>> {
+    let read = || {
+        let all: Option<List<Object>> =
+            Object::of_any(root.extensions).object(VARIANTS)?.field("variants")?;
+        let mut names = Vec::new();
+        for variant in all.unwrap_or_default().iter() {
+            memory::push(&mut names, memory::text(&variant.text("name")?.unwrap_or_default())?)?;
+        }
+        Ok(names)
+    };
+    Ok(unless_broken(read(), VARIANTS, job)?.unwrap_or_default())
+}
+
+/// `count` is the number of variants.
+pub(super) fn materials(
+    root: &Root,
+    primitive: &Primitive,
+    count: usize,
+    job: &mut Job,
+) -> Result<VariantMaterials> {
+    if count == 0 || primitive.extensions.is_none() {
+        return Ok(None);
+    }
+    let read = || {
+        let all: Option<List<Object>> =
+            Object::of_any(primitive.extensions).object(VARIANTS)?.field("mappings")?;
+        let mut choices = Vec::new();
+        for mapping in all.unwrap_or_default().iter() {
+            let Some(material) = mapping.field::<Whole>("material")? else { continue };
+            root.materials.item(material, "materials")?;
+            for &Whole(variant) in
+                mapping.field::<List<Whole>>("variants")?.unwrap_or_default().iter()
+            {
+                if variant >= count {
+                    let cause = format!("variants[{variant}] does not exist; there are {count}");
+                    return Err(Error::malformed(cause));
+                }
+                let choice =
+                    VariantMaterial { variant: variant as u32, material: material.0 as u32 };
+                memory::push(&mut choices, choice)?;
+            }
+        }
+        Ok(choices)
+    };
+    let mut choices = unless_broken(read(), "a mesh's list of variants", job)?.unwrap_or_default();
+    choices.order_by_key(|choice| choice.variant as usize);
+    choices.dedup_by_key(|choice| choice.variant);
+    Ok((!choices.is_empty()).then(|| Arc::new(choices)))
+}

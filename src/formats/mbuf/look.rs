@@ -1,0 +1,126 @@
+//! Converts between a model's look and the MATL and LOOK chunks.
+
+use super::records::Record;
+use super::v1;
+use crate::base::error::{Error, Result};
+use crate::model::{
+    ColorSpace, Conventions, Material, MinFilter, Model, Optics, Texture, TextureSlot,
+};
+use std::sync::Arc;
+
+fn is_further(texture: &Texture) -> bool {
+    texture.slot as u8 > v1::TextureSlot::LAST
+}
+
+pub(super) fn describe_materials(model: &Model) -> Vec<v1::Material> {
+    let describe = |material: &Material| {
+        let mut record = v1::Material::of(material);
+        record.textures.truncate(material.textures.partition_point(|own| !is_further(own)));
+        record
+    };
+    model.materials().iter().map(describe).collect()
+}
+
+/// What a file without a LOOK chunk means. Of the formats that meshbuf 1.0 read, only glTF states
+/// alpha modes.
+pub(super) fn implied_conventions(materials: &[Material]) -> Conventions {
+    if materials.iter().any(Material::is_literal) {
+        Conventions::GLTF
+    } else {
+        Conventions::default()
+    }
+}
+
+/// `None` if the model has nothing for the chunk.
+pub(super) fn describe(model: &Model) -> Option<v1::LookChunk> {
+    let needs_notes = |material: &Material| {
+        let is_plain = |own: &Texture| {
+            !is_further(own) && own.rotation == 0.0 && own.min_filter == MinFilter::default()
+        };
+        material.optics != Optics::default() || !material.textures.iter().all(is_plain)
+    };
+    let (look, has_notes) = (&model.look, model.materials().iter().any(needs_notes));
+    if !has_notes
+        && look.variants.is_empty()
+        && look.conventions == implied_conventions(&look.materials)
+    {
+        return None;
+    }
+    let meshes = model.meshes().iter().filter(|_| !look.variants.is_empty());
+    Some(v1::LookChunk {
+        are_material_colors_linear: look.conventions.material_colors == ColorSpace::Linear,
+        are_vertex_colors_linear: look.conventions.vertex_colors == ColorSpace::Linear,
+        is_strict: look.conventions.is_strict,
+        materials: look.materials.iter().filter(|_| has_notes).map(notes_of).collect(),
+        variants: look.variants.clone(),
+        variant_materials: meshes
+            .map(|mesh| mesh.variant_materials().iter().map(Record::of).collect())
+            .collect(),
+    })
+}
+
+fn notes_of(material: &Material) -> v1::MaterialNotes {
+    let notes = |own: &Texture| v1::TextureNotes {
+        rotation: own.rotation,
+        min_filter: own.min_filter.gl_enum(),
+    };
+    let whole = |own: &Texture| v1::FurtherTexture {
+        slot: own.slot as u8,
+        texture: Record::of(own),
+        notes: notes(own),
+    };
+    v1::MaterialNotes {
+        optics: Record::of(&material.optics),
+        textures: material.textures.iter().filter(|own| !is_further(own)).map(notes).collect(),
+        further: material.textures.iter().filter(|own| is_further(own)).map(whole).collect(),
+    }
+}
+
+/// The model already has its meshes and materials.
+pub(super) fn apply(chunk: v1::LookChunk, model: &mut Model) -> Result<()> {
+    let (look, meshes) = (&mut model.look, &mut model.geometry.meshes);
+    if ![0, look.materials.len()].contains(&chunk.materials.len())
+        || ![0, meshes.len()].contains(&chunk.variant_materials.len())
+    {
+        return Err(Error::malformed("the number of meshes or materials is not the model's"));
+    }
+    let space = |is_linear| if is_linear { ColorSpace::Linear } else { ColorSpace::Srgb };
+    look.conventions = Conventions {
+        material_colors: space(chunk.are_material_colors_linear),
+        vertex_colors: space(chunk.are_vertex_colors_linear),
+        is_strict: chunk.is_strict,
+    };
+    for (material, notes) in look.materials.iter_mut().zip(chunk.materials) {
+        apply_notes(notes, material)?;
+    }
+    look.variants = chunk.variants;
+    for (mesh, choices) in meshes.iter_mut().zip(chunk.variant_materials) {
+        let choices: Vec<_> = choices.to_live()?;
+        mesh.variants = (!choices.is_empty()).then(|| Arc::new(choices));
+    }
+    Ok(())
+}
+
+fn apply_notes(notes: v1::MaterialNotes, material: &mut Material) -> Result<()> {
+    let apply = |notes: &v1::TextureNotes, texture: &mut Texture| {
+        let filter = MinFilter::from_gl_enum(notes.min_filter);
+        texture.min_filter = filter.ok_or_else(|| Error::malformed("a filter is unknown"))?;
+        texture.rotation = notes.rotation;
+        Ok::<_, Error>(())
+    };
+    if notes.textures.len() != material.textures.len() {
+        return Err(Error::malformed("the number of a material's textures is not that in MATL"));
+    }
+    for (texture, own) in material.textures.iter_mut().zip(&notes.textures) {
+        apply(own, texture)?;
+    }
+    for further in notes.further {
+        let slot = TextureSlot::with_number(further.slot.into());
+        let slot = slot.ok_or_else(|| Error::malformed("a texture's slot is unknown"))?;
+        let mut texture = Texture { slot, ..further.texture.to_live()? };
+        apply(&further.notes, &mut texture)?;
+        material.set_texture(texture);
+    }
+    material.optics = notes.optics.to_live()?;
+    Ok(())
+}
