@@ -1,8 +1,10 @@
 /* A viewer in a GLFW window. Link with -lglfw -lOpenGL.
  *
  * Drag to orbit and scroll to zoom; drop a file to open it. Left and right step through the clips,
- * M through the masks, S shows the skeleton, space pauses, and escape quits. */
+ * M through the masks, S shows the skeleton, space pauses, and escape quits. The model is loaded
+ * again when one of its files changes. */
 #include <GLFW/glfw3.h>
+#include <sys/stat.h>
 
 #include "example.h"
 
@@ -15,7 +17,9 @@ static struct {
     uint32_t mask;
     int showsSkeleton, isPaused;
     float yaw, pitch, zoom;
-} view = {NULL, NULL, NULL, NULL, -1, MESHBUF_ANIM_BOTH, 0, 0, 0.6f, 0.3f, 1};
+    char path[4096];
+    uint64_t stamp;
+} view = {NULL, NULL, NULL, NULL, -1, MESHBUF_ANIM_BOTH, 0, 0, 0.6f, 0.3f, 1, "", 0};
 
 static void play(GLFWwindow *window) {
     static const char *const halves[] = {"", "skeletal", "frame", "both"};
@@ -33,22 +37,47 @@ static void closeModel(void) {
     meshbufFreeModel(view.model);
 }
 
+/* A number that changes with the time or the size of any file that the model was read from. */
+static uint64_t stampOfFiles(void) {
+    uint64_t stamp = 0;
+    const char *path;
+    struct stat file;
+    for (uint32_t i = 0; (path = meshbufGetFileRead(view.model, i)); i++) {
+        if (stat(path, &file) == 0) stamp = (stamp * 31 + (uint64_t)file.st_mtime) * 1000003 + (uint64_t)file.st_size;
+    }
+    return stamp;
+}
+
 /* A file that fails leaves the old model on show. */
-static void onDrop(GLFWwindow *window, int count, const char **paths) {
+static int openModel(GLFWwindow *window, const char *path, int32_t clip) {
     MeshbufModel *model;
     MeshbufGpuModel *gpu;
-    if (meshbufLoadFile(paths[count - 1], NULL, &model) || meshbufUpload(view.gl, model, NULL, &gpu)) {
+    if (meshbufLoadFile(path, NULL, &model) || meshbufUpload(view.gl, model, NULL, &gpu)) {
         fprintf(stderr, "%s\n", meshbufGetErrorMessage());
         meshbufFreeModel(model);
-        return;
+        return 0;
     }
     for (uint32_t i = 0; meshbufGetWarning(model, i); i++) puts(meshbufGetWarning(model, i));
     closeModel();
     view.model = model;
     view.gpu = gpu;
-    view.clip = meshbufGetAnimationCount(model, 0) ? 0 : -1;
+    view.clip = meshbufGetAnimation(model, clip) ? clip : -1;
+    view.stamp = stampOfFiles();
     check(meshbufCreatePose(model, &view.pose));
     play(window);
+    return 1;
+}
+
+static void onDrop(GLFWwindow *window, int count, const char **paths) {
+    if (openModel(window, paths[count - 1], 0)) snprintf(view.path, sizeof view.path, "%s", paths[count - 1]);
+}
+
+/* A file that is still being written fails to load, and is tried again at its next change. */
+static void reloadIfChanged(GLFWwindow *window) {
+    uint64_t stamp = stampOfFiles();
+    if (stamp == view.stamp) return;
+    view.stamp = stamp;
+    openModel(window, view.path, view.clip);
 }
 
 static void onKey(GLFWwindow *window, int key, int scancode, int action, int modifiers) {
@@ -126,6 +155,7 @@ int main(int argc, const char **argv) {
     for (double last = glfwGetTime(); !glfwWindowShouldClose(window); glfwPollEvents()) {
         double now = glfwGetTime();
         int width, height;
+        if ((int)(4 * now) != (int)(4 * last)) reloadIfChanged(window);
         glfwGetFramebufferSize(window, &width, &height);
         glViewport(0, 0, width, height);
         glClearColor(0.30f, 0.38f, 0.49f, 1);
