@@ -45,21 +45,25 @@ static inline MeshbufGl *offscreenOpen(int width, int height) {
     return gl;
 }
 
+/* Compiles a shader from pieces of text, prints its log and attaches it. */
+static inline void offscreenAttach(GLuint program, GLenum stage, int count, const char **pieces) {
+    GLuint shader = glCreateShader(stage);
+    char log[1024];
+    glShaderSource(shader, count, pieces, NULL);
+    glCompileShader(shader);
+    glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    fputs(log, stderr);
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+}
+
 /* A program, still to be linked, whose vertex shader is these pieces and sets `vec3 color`. */
 static inline GLuint offscreenProgram(const char *first, const char *second, const char *third) {
     const char *vertex[] = {"#version 130\n", first, second, third};
     const char *fragment = "#version 130\nin vec3 color; void main() { gl_FragColor = vec4(color, 1); }";
     GLuint program = glCreateProgram();
-    for (int stage = 0; stage < 2; stage++) {
-        GLuint shader = glCreateShader(stage ? GL_FRAGMENT_SHADER : GL_VERTEX_SHADER);
-        char log[1024];
-        glShaderSource(shader, stage ? 1 : 4, stage ? &fragment : vertex, NULL);
-        glCompileShader(shader);
-        glGetShaderInfoLog(shader, sizeof log, NULL, log);
-        fputs(log, stderr);
-        glAttachShader(program, shader);
-        glDeleteShader(shader);
-    }
+    offscreenAttach(program, GL_VERTEX_SHADER, 4, vertex);
+    offscreenAttach(program, GL_FRAGMENT_SHADER, 1, &fragment);
     return program;
 }
 

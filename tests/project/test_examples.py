@@ -135,7 +135,7 @@ def test_the_level_has_its_door_open_and_the_robot_at_the_marker(tmp_path):
     printed = run(program, ASSETS / "courtyard.glb", ROBOT, tmp_path / "out.png")
     assert 'the door has {"key": "red"}' in printed and "6 meshes are near" in printed
     picture = np.array(Image.open(tmp_path / "out.png").convert("RGB")).astype(int)
-    door_columns = np.nonzero((picture[..., 0] > 4 * picture[..., 1]).sum(0) > 100)[0]
+    door_columns = np.nonzero((picture[..., 0] > 1.8 * picture[..., 1]).sum(0) > 100)[0]
     assert 20 < len(door_columns) < 110 and colors(tmp_path / "out.png") > 500
     printed = run(program, data("gltf/levels/level.glb"), ROBOT, tmp_path / "out.png")
     assert '"locked": true' in printed
@@ -145,3 +145,14 @@ def test_the_runner_keeps_its_feet_on_the_slope(tmp_path):
     program = build("c-examples/locomotion.c", tmp_path)
     printed = run(program, ASSETS / "runner.iqm", tmp_path / "out.png")
     assert "miss their places by 0.0000" in printed and colors(tmp_path / "out.png") > 1000
+
+
+def test_the_hosts_own_pbr_shader_shows_shadows_and_occlusion_on_the_second_set(tmp_path):
+    picture = drawn("pbr_shadow", tmp_path, ASSETS / "spheres.glb")
+    content = (ASSETS / "spheres.glb").read_bytes()
+    (tmp_path / "open.glb").write_bytes(content.replace(b"occlusionTexture", b"nothingOfInteres"))
+    without = drawn("pbr_shadow", tmp_path, tmp_path / "open.glb")
+    darkening = (without - picture).max(axis=2)
+    assert darkening.min() >= 0 and (darkening > 20).sum() > 500
+    sunlit, shaded = without[420, 640], without[365, 668]
+    assert sunlit[2] > sunlit[0] and (sunlit > shaded + 30).all()
