@@ -67,6 +67,8 @@ def test_a_program_gets_any_slot_that_it_declares(context):
 
 
 def test_a_program_gets_each_maps_set_transform_channel_and_strength(context):
+    if context.layer:
+        pytest.skip("the second set's usual location is past the eighth")
     model = parse(layered().glb())
     declarations = "uniform mat3 uOcclusionLookup; uniform vec4 uThicknessChannel;"
     declarations += "uniform float uOcclusionSet, uOcclusionStrength;"

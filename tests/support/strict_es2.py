@@ -148,6 +148,8 @@ class StrictLayer:
 
     def glShaderSource(self, shader, _, sources, lengths):
         source = re.sub("//.*", "", ffi.string(sources[0], lengths[0]).decode())
+        if "main" not in source:
+            return  # The shader that marks the context is never compiled.
         self.require(source.startswith("#version 100\n"), "another version of GLSL")
         self.require(not re.search(r"\b(while|do)\b|#define DERIVATIVES", source), "optional GLSL")
         source = re.sub(
