@@ -52,7 +52,7 @@ impl SceneBuilder<'_> {
             self.nodes.iter().map(|node| node.parent).enumerate(),
         )?;
         let showings = self.choose_stored_placements()?;
-        let reaches = self.check_skins()?;
+        let reaches = self.check_skins(warn)?;
         self.list_ancestors();
         let mut rig = RigBuilder::new(&self, showings.iter().map(|showing| showing.node as usize))?;
         let has_own_normals = self.shown().any(|surface| surface.has(AttributeId::NORMAL));
@@ -128,15 +128,28 @@ impl SceneBuilder<'_> {
     }
 
     /// Returns what each skinned surface asks of its skins.
-    fn check_skins(&mut self) -> Result<Temporary<Option<JointReach>>> {
+    fn check_skins(
+        &mut self,
+        warn: &mut dyn FnMut(WarningKind, String),
+    ) -> Result<Temporary<Option<JointReach>>> {
         let mut reaches = Temporary::from(memory::filled(None, self.surfaces.len())?);
         for placement in self.placements.iter() {
             let (Some(skin), mesh) = (placement.skin, &self.meshes[placement.mesh]) else {
                 continue;
             };
-            let reach: JointReach = *reaches[mesh.surface]
-                .get_or_insert_with(|| self.surfaces[mesh.surface].joint_reach());
             let name = mesh.name.as_ref().unwrap_or(&self.nodes[placement.object].name);
+            let surface = &mut self.surfaces[mesh.surface];
+            let reach: &mut JointReach =
+                reaches[mesh.surface].get_or_insert_with(|| surface.joint_reach());
+            if reach.is_broken
+                && let count @ 1.. = surface.influences.clear_non_finite_weights()?
+            {
+                let name = quoted(name);
+                let cause =
+                    format!("{count} weights of mesh {name} are not finite, and count as 0");
+                warn(WarningKind::Repaired, cause);
+                *reach = surface.joint_reach();
+            }
             reach
                 .check(self.skins[skin].len())
                 .map_err(|error| error.within(format!("mesh {}", quoted(name))))?;

@@ -1,7 +1,7 @@
 //! The joints that move each vertex, as a reader describes them.
 
 use super::convert::{Block, NO_VALUES, Values, blocks};
-use super::stream::{Picks, Stream};
+use super::stream::{Element, Picks, Stream};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Temporary};
 use crate::model::{Influence, are_finite};
@@ -89,6 +89,21 @@ impl Influences<'_> {
         }
     }
 
+    /// Sets each weight that is not finite to 0. Returns how many there were.
+    pub(super) fn clear_non_finite_weights(&mut self) -> Result<usize> {
+        let Self::Sets(sets) = self else { return Ok(0) };
+        let mut cleared = 0;
+        for set in sets {
+            let mut weights = Temporary::from(set.weights.to_list()?);
+            for four in weights.iter_mut() {
+                cleared += (!four.is_finite_mask()).bitmask().count_ones() as usize;
+                *four = Vec4::select(four.is_finite_mask(), *four, Vec4::ZERO);
+            }
+            set.weights = Stream::owning(weights, Element::floats(4));
+        }
+        Ok(cleared)
+    }
+
     /// What a skin must offer the picked vertices.
     pub(super) fn reach(&self, picks: &Picks) -> JointReach {
         let (mut reach, [mut joints, mut weights]) = (JointReach::default(), [NO_VALUES; 2]);
@@ -153,7 +168,7 @@ pub(crate) struct JointReach {
     pub(crate) has_unweighted_vertices: bool,
     /// The influence on the highest joint, or the first that fits no skin, and its vertex.
     farthest: Option<(usize, RawInfluence)>,
-    is_broken: bool,
+    pub(super) is_broken: bool,
 }
 
 impl JointReach {

@@ -22,6 +22,12 @@ const IMAGE_ENDINGS: [&[u8]; 11] =
 /// Only a paint program reads these, so an export beside one is taken even if it is there.
 const EDITORS_ENDINGS: [&[u8]; 4] = [b"psd", b"psb", b"xcf", b"kra"];
 
+/// Images that meshbuf does not look for, but that a pack may have converted.
+const OTHER_ENDINGS: [&[u8]; 12] = [
+    b"gif", b"exr", b"hdr", b"pcx", b"pvr", b"iff", b"sgi", b"rgb", b"pic", b"tx", b"avif",
+    b"basis",
+];
+
 /// The file in which a path is written.
 pub(super) struct Referrer {
     pub(super) label: String,
@@ -171,8 +177,8 @@ fn locate(request: &Request, folders: &[&[u8]], job: &mut Job) -> Result<Vec<u8>
     let mut found = job.files.locate(&spellings, folders);
     let ending = path::split_ending(&request.path).1;
     let is_editors_file = EDITORS_ENDINGS.iter().any(|own| own.eq_ignore_ascii_case(ending));
-    if is_editors_file || matches!(found, Err(Miss::NotFound)) {
-        let stems = spellings.iter().map(|spelling| path::split_ending(spelling).0);
+    if is_editors_file || matches!(found, Err(Miss::NotFound | Miss::Ambiguous)) {
+        let stems = spellings.iter().map(|spelling| without_image_ending(spelling));
         let others =
             stems.flat_map(|stem| IMAGE_ENDINGS.map(|ending| [stem, b".", ending].concat()));
         let others: Vec<_> = others.collect();
@@ -189,6 +195,13 @@ fn locate(request: &Request, folders: &[&[u8]], job: &mut Job) -> Result<Vec<u8>
         request.warn(job, WarningKind::MovedFile, rest);
     }
     Ok(found.path)
+}
+
+/// In a name such as `oak.v2`, what follows the dot is no ending.
+fn without_image_ending(name: &[u8]) -> &[u8] {
+    let (stem, ending) = path::split_ending(name);
+    let mut known = IMAGE_ENDINGS.iter().chain(&EDITORS_ENDINGS).chain(&OTHER_ENDINGS);
+    if known.any(|own| own.eq_ignore_ascii_case(ending)) { stem } else { name }
 }
 
 fn read_file(path: &[u8], origin: &str, job: &mut Job) -> ImageFile {

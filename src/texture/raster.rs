@@ -70,7 +70,10 @@ fn decode(decoder: impl ImageDecoder, format: &'static str) -> Result<Decoded> {
     let channels = decoder.color_type().channel_count();
     let sample_bytes = decoder.color_type().bytes_per_pixel() / channels;
     let mut pixels = Decoded::blank(decoder.dimensions().into(), channels, sample_bytes.into())?;
-    decoder.read_image(&mut pixels.data).map_err(damaged(format))?;
+    decoder.read_image(&mut pixels.data).map_err(|fault| match fault {
+        image::ImageError::Unsupported(cause) => Error::unsupported(cause.to_string()),
+        other => damaged(format)(other),
+    })?;
     if sample_bytes == 1 {
         return Ok(pixels);
     }

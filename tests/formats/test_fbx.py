@@ -147,6 +147,8 @@ def lookup(model):
         (dict(UVSet="default"), [0.25, 0.125]),
         (dict(Scaling=(2, 3, 1), Translation=(0.1, 0.2, 0)), [0.6, 0.575]),
         (dict(Rotation=(0, 0, 90)), [-0.125, 0.25]),
+        (dict(UVSwap=1), [0.125, 0.25]),
+        (dict(UVSwap=1, Scaling=(2, 3, 1), Translation=(0.1, 0.2, 0)), [0.575, 0.6]),
         (dict(Rotation=(0, 0, 180), Translation=(1, 1, 0), UVSet="second"), [0.5, 0.25]),
     ],
 )

@@ -96,6 +96,13 @@ def test_decoding_counts_against_the_limits(twins):
     refused(MB.ERROR_TOO_LARGE, "bytes of memory", parse, file, maxMemory=len(file) + 100_000)
 
 
+def test_draco_may_hold_some_times_what_its_accessors_state():
+    packed, plain = draco_twins(side=60)
+    for accessor in packed["accessors"][:7]:
+        accessor["count"] //= 3
+    assert_twins(packed, plain)
+
+
 def test_draco_cannot_unpack_far_more_than_its_accessors_state():
     file, _ = draco_twins(side=60)
     for accessor in file["accessors"][:7]:

@@ -174,3 +174,22 @@ def test_a_node_that_rests_at_a_tiny_scale_grows_whole(scale):
     model = parse(file.glb())
     assert lib.meshbufFindAnimation(model.handle, b"grow") == 0
     assert np.allclose(Pose(model, 0, 1).skin(), np.add(TRIANGLE, (7, 8, 9)), atol=1e-5)
+
+
+@pytest.mark.parametrize("accessor", [0, 1], ids=["indices", "positions"])
+def test_geometry_whose_accessor_has_no_data_is_refused(accessor):
+    file = Document(nodes=[dict(mesh=0)])
+    file.mesh(indices=file.accessor([0, 1, 2], "uint16"))
+    del file["accessors"][accessor]["bufferView"]
+    refused(MB.ERROR_MALFORMED, rf"accessors\[{accessor}\] has no view", parse, file.glb())
+
+
+def test_a_weight_that_is_not_finite_counts_as_zero():
+    file = Document(nodes=[dict(mesh=0, skin=0), {}, {}], skins=[dict(joints=[1, 2])])
+    weights = [[1, 0, 0, 0], [np.nan, 0.5, 0, 0], [0.25, 0.75, np.inf, 0]]
+    joints = file.accessor([[0, 1, 0, 0]] * 3, "uint8")
+    file.mesh(attributes=dict(JOINTS_0=joints, WEIGHTS_0=file.accessor(weights)))
+    file["nodes"][2]["translation"] = [0, 0, 4]
+    model = parse(file.glb())
+    assert "2 weights of mesh" in only_warning(model)
+    assert Pose(model).skin()[:, 2] == pytest.approx([0, 4, 3], abs=1e-3)

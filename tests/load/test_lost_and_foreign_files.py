@@ -27,6 +27,8 @@ def with_texture(written, files):
         ("a/wood.jpg", {"a/wood.png": RED, "b/wood.png": BLUE}),
         ("oak.v2.psd", {"oak.v2.png": RED, "oak.png": BLUE}),
         ("wood", {"wood.png": RED}),
+        ("oak.v2", {"oak.v2.png": RED, "oak.png": BLUE}),
+        ("wood.jpg", {"wood.png": RED, "a/wood.jpg": BLUE, "b/wood.jpg": BLUE}),
     ],
 )
 def test_a_texture_is_found_under_another_ending(written, files):
@@ -105,7 +107,7 @@ def test_a_foreign_format_is_named(body, name, tmp_path):
     refused(MB.ERROR_UNSUPPORTED, f"model.obj: .*{name}", load, tmp_path / "model.obj")
 
 
-@pytest.mark.parametrize("body", ["Dear reader,\n", "[scene]\nf = 3\n", "OFF\n3 1 0\nv x\n"])
+@pytest.mark.parametrize("body", ["Dear reader,\n", "[scene]\nf = 3\n", "OFF\n3 1 0\nv x\n", "nodes\nend\n"])
 def test_other_text_is_not_called_a_bad_obj_file(body):
     refused(MB.ERROR_UNKNOWN_FORMAT, "text, but not a model in a known format$", parse, body)
 
@@ -120,3 +122,7 @@ def test_a_buffer_that_is_an_lfs_pointer_is_named():
         file.glb(),
         {"b.bin": LFS_POINTER},
     )
+
+
+def test_a_material_library_that_is_an_lfs_pointer_is_named():
+    assert "Git LFS pointer" in parse(quad(), {"model.mtl": LFS_POINTER}).warnings[0]

@@ -154,6 +154,8 @@ def test_basis_is_baked_as_it_is_or_as_blocks_and_exported_as_pixels(name, tmp_p
     tool("bake", source, tmp_path / "kept.mbuf")
     image = load(tmp_path / "kept.mbuf").image()
     assert image.width == 20 and ffi.buffer(image.data, image.size)[:] == seed(name)
+    tool("bake", source, tmp_path / "pixels.mbuf", "--textures", "pixels")
+    assert load(tmp_path / "pixels.mbuf").image().channels >= 3
     tool("bake", source, tmp_path / "bc.mbuf", "--textures", "bc")
     assert load(tmp_path / "bc.mbuf").image().blockFormat in (0x83F1, BC3[0])
     tool("convert", source, tmp_path / "out.glb")

@@ -195,8 +195,10 @@ impl Batch<'_> {
             model = model.optimized(threads as u32).map_err(named)?;
         }
         begin("encoding the textures of");
-        if arguments.textures == Textures::Bc {
-            model = bcn::encode(&model, threads).map_err(named)?;
+        match arguments.textures {
+            Textures::Bc => model = bcn::encode(&model, threads).map_err(named)?,
+            Textures::Pixels => model = with_basis_decoded(&model).map_err(named)?,
+            Textures::Files | Textures::Outside => {}
         }
         begin("writing");
         let compress = |bytes: &[u8]| zstd::bulk::compress(bytes, ZSTANDARD_LEVEL);
@@ -267,4 +269,13 @@ fn figures(source: &Model, baked: &Model) -> String {
         source.cache_miss_ratio(),
         if errors.is_empty() { "none".to_owned() } else { errors.join(", ") },
     )
+}
+
+/// Block textures stay as they are, since a load need not decode them either.
+fn with_basis_decoded(model: &Model) -> meshbuf::Result<Model> {
+    let mut images = model.images().to_vec();
+    for image in images.iter_mut().filter(|image| image.basis().is_some()) {
+        *image = image.to_pixels()?.into_owned().into();
+    }
+    Ok(meshbuf::tool::with_images(model, images))
 }

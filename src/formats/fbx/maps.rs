@@ -10,7 +10,7 @@ use crate::formats::mapping::{self, Map, Mapping};
 use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{Material, Texture, TextureSlot, Wrap};
 use bytes::Bytes;
-use glam::{Affine2, Mat2, Vec2, Vec4Swizzles};
+use glam::{Affine2, DVec3, Mat2, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 use ufbx::MaterialMap;
@@ -146,7 +146,8 @@ fn path_of(image: &ufbx::Texture) -> &[u8] {
 
 /// What is done to texture coordinates whose V runs downwards.
 fn transform_of(image: &ufbx::Texture) -> Affine2 {
-    let own = matrix(&image.texture_to_uv);
+    let is_swapped = vector(image, "UVSwap").is_some_and(|flag| flag.x != 0.0);
+    let own = if is_swapped { swapped_transform(image) } else { matrix(&image.texture_to_uv) };
     // The sine of half a turn is not quite 0.
     let [u, v] = [own.x_axis.xy(), own.y_axis.xy()]
         .map(|axis| Vec2::select(axis.abs().cmplt(Vec2::splat(1e-9)), Vec2::ZERO, axis));
@@ -154,4 +155,23 @@ fn transform_of(image: &ufbx::Texture) -> Affine2 {
     let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
     let downwards = flip * upwards * flip;
     if image.has_uv_transform && downwards.is_finite() { downwards } else { Affine2::IDENTITY }
+}
+
+fn vector(image: &ufbx::Texture, property: &str) -> Option<Vec3> {
+    let value = ufbx::find_prop(&image.element.props, property)?.value_vec4;
+    Some(DVec3::new(value.x, value.y, value.z).as_vec3())
+}
+
+/// The transform of a texture that exchanges U and V. ufbx's own loses one of them.
+fn swapped_transform(image: &ufbx::Texture) -> Mat4 {
+    let or_zero = |property| vector(image, property).unwrap_or(Vec3::ZERO);
+    let about = |pivot: &'static str, change: Mat4| {
+        Mat4::from_translation(or_zero(pivot)) * change * Mat4::from_translation(-or_zero(pivot))
+    };
+    let scale = Mat4::from_scale(vector(image, "Scaling").unwrap_or(Vec3::ONE));
+    let rotation = Mat4::from_rotation_z(or_zero("Rotation").z.to_radians());
+    Mat4::from_cols(Vec4::Y, Vec4::X, Vec4::Z, Vec4::W)
+        * Mat4::from_translation(or_zero("Translation"))
+        * about("TextureRotationPivot", rotation)
+        * about("TextureScalingPivot", scale)
 }

@@ -221,7 +221,18 @@ impl<'a> Data<'a> {
         Ok(stream)
     }
 
+    /// An accessor without data stands for zeros, which as positions or indices show nothing. Such
+    /// a file has lost the extension that held its data.
+    pub(super) fn require_data(&self, index: Whole) -> Result<()> {
+        let accessor = self.root.accessors.item(index, "accessors")?;
+        if accessor.buffer_view.is_some() || accessor.sparse.is_some() || accessor.count.0 == 0 {
+            return Ok(());
+        }
+        Err(Error::malformed(format!("accessors[{index}] has no view and no compressed data")))
+    }
+
     pub(super) fn indices(&self, index: Whole) -> Result<Stream<'_>> {
+        self.require_data(index)?;
         let base = self.values(index, 1)?.base;
         let Some(sparse) = self.root.accessors[index.0].sparse else { return Ok(base) };
         let mut indices = Temporary::from(memory::zeroed(base.count())?);

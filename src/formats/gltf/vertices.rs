@@ -40,7 +40,12 @@ impl<'d> Vertices<'d> {
         let attributes = &primitive.attributes;
         let Some(&positions) = attributes.get("POSITION") else { return Ok(None) };
         let compressed = data.draco.of(data.root, primitive)?;
-        let positions = data.stream(positions, 3..=3, decoded(&compressed, "POSITION")?)?;
+        let decoded_positions = decoded(&compressed, "POSITION")?;
+        // Morph targets may hold the whole shape.
+        if decoded_positions.is_none() && primitive.targets.is_none() {
+            data.require_data(positions)?;
+        }
+        let positions = data.stream(positions, 3..=3, decoded_positions)?;
         Ok(Some(Self { data, attributes, compressed, positions }))
     }
 

@@ -314,7 +314,9 @@ impl Builder {
 
     pub(super) fn finish(mut self, warnings: &mut Warnings) -> Result<(Geometry, Parts)> {
         let counts = self.counts();
-        if let Some(line) = self.free_form_line.filter(|_| self.geometry.segments.is_empty()) {
+        // Other text formats share words such as `end` and `surf`, but have no OBJ vertices.
+        let is_all_free_form = counts[0] > 0 && self.geometry.segments.is_empty();
+        if let Some(line) = self.free_form_line.filter(|_| is_all_free_form) {
             let cause = "the file has only free-form curves and surfaces; export it as polygons";
             return Err(Error::unsupported(cause).at_line(line));
         }

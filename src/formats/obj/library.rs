@@ -9,7 +9,7 @@ use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::formats::textures::{self, Origin, Referrer, Request};
 use crate::model::{Material, Model, UvOrigin};
-use crate::source::{Located, Miss, path};
+use crate::source::{Located, Miss, path, refuse_lfs_pointer};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -129,7 +129,8 @@ impl Libraries {
             return Ok(());
         }
         let label = job.files.label(path);
-        let bytes = match job.files.open(path).and_then(|file| file.into_bytes()) {
+        let read = job.files.open(path).and_then(|file| file.into_bytes());
+        let bytes = match read.and_then(|bytes| refuse_lfs_pointer(&bytes).map(|()| bytes)) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 return Err(error.in_file(&label));

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::{self, Resource};
 use crate::base::memory::{self, Gather, Lease, Temporary};
 use draco_core::{
-    DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointAttribute, PointIndex,
+    DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder, PointAttribute, PointIndex,
 };
 
 /// About what the decoder holds for each value of an attribute, and for each triangle.
@@ -17,25 +17,39 @@ const WORKING_BYTES_PER_TRIANGLE: usize = 64;
 const LARGEST_VALUE: u64 = 32;
 
 /// Encoders split vertices, and not all exporters then correct their accessors.
-fn with_slack(stated: usize) -> u64 {
-    (stated as u64).saturating_mul(4).saturating_add(1024)
+const SLACK: usize = 4;
+
+/// The mesh, or `None` if it is more than `factor` times as large as stated. The lease covers what
+/// the decoder may take.
+fn decode_within(packed: &[u8], stated: Stated, factor: usize) -> Result<Option<(Mesh, Lease)>> {
+    let most = |count: usize| count.saturating_mul(factor).saturating_add(1024);
+    let (vertices, triangles) = (most(stated.vertices), most(stated.triangles));
+    let values = vertices.saturating_mul(stated.attributes);
+    let working_memory = Lease::new(
+        (values.saturating_mul(WORKING_BYTES_PER_VALUE))
+            .saturating_add(triangles.saturating_mul(WORKING_BYTES_PER_TRIANGLE)),
+    )?;
+    let limits = DecodeLimits::default()
+        .with_max_points(vertices as u64)
+        .with_max_faces(triangles as u64)
+        .with_max_decoded_bytes((values as u64).saturating_mul(LARGEST_VALUE));
+    let mut mesh = Mesh::new();
+    match MeshDecoder::new().decode(&mut DecoderBuffer::new(packed).with_limits(limits), &mut mesh)
+    {
+        Ok(()) => Ok(Some((mesh, working_memory))),
+        Err(fault) if fault.kind() == ErrorKind::LimitExceeded && factor < SLACK => Ok(None),
+        Err(fault) => Err(Error::malformed(format!("its Draco data is damaged: {fault}"))),
+    }
 }
 
 pub(super) fn decode(packed: &[u8], stated: Stated) -> Result<Geometry> {
-    let values = stated.vertices.saturating_mul(stated.attributes);
-    let _working_memory = Lease::new(
-        (values.saturating_mul(WORKING_BYTES_PER_VALUE))
-            .saturating_add(stated.triangles.saturating_mul(WORKING_BYTES_PER_TRIANGLE)),
-    )?;
-    let most = DecodeLimits::default()
-        .with_max_points(with_slack(stated.vertices))
-        .with_max_faces(with_slack(stated.triangles))
-        .with_max_decoded_bytes(with_slack(values).saturating_mul(LARGEST_VALUE));
-    let mut mesh = Mesh::new();
-    MeshDecoder::new()
-        .decode(&mut DecoderBuffer::new(packed).with_limits(most), &mut mesh)
-        .map_err(|fault| Error::malformed(format!("its Draco data is damaged: {fault}")))?;
-
+    let mut factor = 1;
+    let (mesh, _working_memory) = loop {
+        match decode_within(packed, stated, factor)? {
+            Some(decoded) => break decoded,
+            None => factor *= 2,
+        }
+    };
     let attributes = (0..mesh.num_attributes()).map(|number| {
         let attribute = mesh.attribute(number);
         (attribute.unique_id() as usize, values_of(attribute, mesh.num_points()))

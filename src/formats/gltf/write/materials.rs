@@ -8,7 +8,9 @@ use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::formats::gltf::layers::{LAYERS, Layer};
 use crate::formats::gltf::schema::VARIANTS;
-use crate::model::{AlphaMode, AttributeId, Channel, ColorSpace, Material, Model, Texture, TextureSlot, Wrap};
+use crate::model::{
+    AlphaMode, AttributeId, Channel, ColorSpace, Material, Model, Texture, TextureSlot, Wrap,
+};
 use serde_json::{Value, json};
 
 struct Writer<'a, 'b> {
