@@ -1,7 +1,7 @@
 //! The C API of one build of meshbuf, so that today's and release 1.0's can take turns in one process.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr;
 
 pub type Handle = *mut c_void;
@@ -45,6 +45,15 @@ struct SkinTargets {
     others: [usize; 3],
 }
 
+/// The fields of the load options that matter here, and zeros for the rest of release 1.0's.
+#[repr(C)]
+struct LoadOptions {
+    size: u32,
+    flags: u32,
+    source: Handle,
+    others: [u64; 14],
+}
+
 const PLAY_LOOP: u32 = 1;
 
 impl Layer {
@@ -67,6 +76,8 @@ impl Layer {
 pub struct Library {
     load: unsafe extern "C" fn(*const c_char, *const c_void, *mut Handle) -> i32,
     free: unsafe extern "C" fn(Handle),
+    open_source: unsafe extern "C" fn(*const c_char, *mut Handle) -> i32,
+    free_source: unsafe extern "C" fn(Handle),
     join: unsafe extern "C" fn(Handle, Handle, *mut Handle) -> i32,
     find: unsafe extern "C" fn(Handle, *const c_char) -> i32,
     create_pose: unsafe extern "C" fn(Handle, *mut Handle) -> i32,
@@ -108,6 +119,8 @@ impl Library {
             Self {
                 load: function(library, c"meshbufLoadFile"),
                 free: function(library, c"meshbufFreeModel"),
+                open_source: function(library, c"meshbufOpenSource"),
+                free_source: function(library, c"meshbufFreeSource"),
                 join: function(library, c"meshbufAddAnimations"),
                 find: function(library, c"meshbufFindAnimation"),
                 create_pose: function(library, c"meshbufCreatePose"),
@@ -123,6 +136,21 @@ impl Library {
     pub fn load(&self, path: &Path) -> Handle {
         // SAFETY: the path is a C string, and the options may be null.
         created(|out| unsafe { (self.load)(c_text(path).as_ptr(), ptr::null(), out) })
+    }
+
+    /// Loads files of one folder through one source.
+    pub fn load_all(&self, folder: &Path, names: &[PathBuf]) -> Vec<Handle> {
+        // SAFETY: the paths are C strings, and the options state their size and have a live source.
+        unsafe {
+            let source = created(|out| (self.open_source)(c_text(folder).as_ptr(), out));
+            let size = size_of::<LoadOptions>() as u32;
+            let options = LoadOptions { size, flags: 0, source, others: [0; 14] };
+            let options = ptr::from_ref(&options).cast();
+            let load = |name| created(|out| (self.load)(c_text(name).as_ptr(), options, out));
+            let models = names.iter().map(load).collect();
+            (self.free_source)(source);
+            models
+        }
     }
 
     pub fn free(&self, model: Handle) {

@@ -11,6 +11,7 @@ mod levels;
 mod library;
 mod loaders;
 mod loading;
+mod props;
 mod scenes;
 mod ufbx_job;
 mod weld;
@@ -18,7 +19,7 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 15] = [
+const PARTS: [(&str, fn()); 16] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
@@ -26,6 +27,7 @@ const PARTS: [(&str, fn()); 15] = [
     ("draco", draco::run),
     ("fbx", scenes::fbx),
     ("levels", levels::run),
+    ("props", props::run),
     ("scaling", loading::scaling),
     ("first-frame", drawing::first_frames),
     ("draw", drawing::draw_calls),
