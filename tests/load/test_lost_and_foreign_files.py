@@ -107,7 +107,9 @@ def test_a_foreign_format_is_named(body, name, tmp_path):
     refused(MB.ERROR_UNSUPPORTED, f"model.obj: .*{name}", load, tmp_path / "model.obj")
 
 
-@pytest.mark.parametrize("body", ["Dear reader,\n", "[scene]\nf = 3\n", "OFF\n3 1 0\nv x\n", "nodes\nend\n"])
+@pytest.mark.parametrize(
+    "body", ["Dear reader,\n", "[scene]\nf = 3\n", "OFF\n3 1 0\nv x\n", "nodes\nend\n"]
+)
 def test_other_text_is_not_called_a_bad_obj_file(body):
     refused(MB.ERROR_UNKNOWN_FORMAT, "text, but not a model in a known format$", parse, body)
 

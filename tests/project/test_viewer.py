@@ -9,6 +9,7 @@ import pytest
 from PIL import ImageGrab
 from support.api import ASSETS
 from support.programs import build, covered, run
+from support.samples import quad, write_tree
 
 
 @pytest.fixture
@@ -58,11 +59,14 @@ def viewer(display, tmp_path, monkeypatch):
         process.kill()
 
 
-def test_the_viewer_answers_each_control(viewer, tmp_path):
+def test_the_viewer_answers_each_control_and_reloads(viewer, tmp_path):
     def changes_the_picture(*action):
         before = still_screen()
         run("xdotool", *action)
         eventually(lambda: (screen() != before).any())
+
+    def shows_much_of(channel):
+        return (screen() == 255 * np.eye(3)[channel]).all(axis=2).sum() > 1000
 
     def drop(path):
         dropping = build("tests/c/drop_file.c", tmp_path, library=[], gl=["-lX11"], watched=False)
@@ -91,6 +95,14 @@ def test_the_viewer_answers_each_control(viewer, tmp_path):
     window_named(r"walk \(both\)")
     run("xdotool", "key", "m")
     window_named(r"walk \(skeletal\)")
+
+    colours = write_tree(
+        tmp_path, {"quad.obj": quad(), "model.mtl": "newmtl m\nKd 1 0 0\nKe 1 0 0"}
+    )
+    drop(colours / "quad.obj")
+    eventually(lambda: shows_much_of(0))
+    (colours / "model.mtl").write_text("newmtl m\nKd 0 0 1\nKe 0 0 1.0")
+    eventually(lambda: shows_much_of(2))
 
     run("xdotool", "key", "Escape")
     assert viewer.wait(30) == 0
