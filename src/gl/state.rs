@@ -174,6 +174,8 @@ impl<'a> State<'a> {
     /// Binds to unit `number` with no sampler object in the way. `slot` tells our units apart.
     pub(super) fn bind_texture(&mut self, slot: usize, number: GLuint, texture: GLuint) {
         self.bind_to_unit(slot, number, texture, self.context.can.samplers);
+        // The caller may fill the texture next, and it may have been bound already.
+        self.activate(number);
     }
 
     /// The same for a material's map, where the host's sampler object may be wanted.
@@ -188,15 +190,19 @@ impl<'a> State<'a> {
         work();
     }
 
+    fn activate(&mut self, number: GLuint) {
+        self.save(|saved| &mut saved.active_unit, ::gl::ACTIVE_TEXTURE);
+        if self.active_unit.replace(number) != Some(number) {
+            self.context.api.active_texture(::gl::TEXTURE0 + number);
+        }
+    }
+
     fn bind_to_unit(&mut self, slot: usize, number: GLuint, texture: GLuint, clears_sampler: bool) {
         if self.saved.units[slot].is_some_and(|unit| unit.ours == texture) {
             return;
         }
-        self.save(|saved| &mut saved.active_unit, ::gl::ACTIVE_TEXTURE);
+        self.activate(number);
         let api = &self.context.api;
-        if self.active_unit.replace(number) != Some(number) {
-            api.active_texture(::gl::TEXTURE0 + number);
-        }
         let unit = self.saved.units[slot].get_or_insert_with(|| {
             let get = |name| if self.restores { api.integer(name) } else { 0 };
             let sampler = if clears_sampler { get(::gl::SAMPLER_BINDING) } else { 0 };
