@@ -29,50 +29,58 @@ pub(super) struct Map {
     pub(super) set: usize,
 }
 
-/// Gives a material its maps, of which the most important comes first. With `keeps_texcoords`, the
-/// coordinates stay as the file has them.
-pub(super) fn settle(
-    material: &mut Material,
-    mut maps: Vec<Map>,
-    keeps_texcoords: bool,
-    job: &mut Job,
-) -> Mapping {
+/// Chooses the sets for maps that may lie on one mesh, and fits the maps to them. The most important
+/// map comes first. With `keeps_texcoords`, the coordinates stay as the file has them.
+pub(super) fn plan(maps: &mut [Map], keeps_texcoords: bool) -> Mapping {
     let mut mapping = Mapping::PLAIN;
     if let Some(first) = maps.first().map(|map| map.set).filter(|_| !keeps_texcoords) {
         let second = maps.iter().map(|map| map.set).find(|&set| set != first);
         mapping.sets = [first, second.unwrap_or((first == 0).into())];
-        mapping.turn = take_out_rotation(&mut maps);
     }
-    for Map { mut texture, set } in maps {
-        if !mapping.sets.contains(&set) {
-            let (slot, name) = (texture.slot.name(), quoted(&material.name));
-            let cause = format!(
-                "the {slot} map of material {name} needs a third set of texture coordinates, and gets the second"
-            );
-            job.warn(WarningKind::SkippedMaterial, Place::Whole, cause);
-        }
-        texture.texcoord = (set != mapping.sets[0]).into();
-        material.set_texture(texture);
+    for map in maps.iter_mut() {
+        map.texture.texcoord = (map.set != mapping.sets[0]).into();
+    }
+    if !keeps_texcoords && maps.first().is_some_and(|first| first.texture.rotation != 0.0) {
+        take_out_rotation(maps, &mut mapping);
     }
     mapping
 }
 
-/// If the first map is rotated, returns its transform, which its set is then given. The other maps of
-/// that set keep what remains of theirs. Nothing is done if that would be a shear.
-fn take_out_rotation(maps: &mut [Map]) -> Option<Affine2> {
-    let first = maps.first().filter(|first| first.texture.rotation != 0.0)?;
-    let (set, turn) = (first.set, first.texture.transform());
+/// Gives a material one of the maps that [`plan`] has fitted.
+pub(super) fn give(material: &mut Material, map: Map, mapping: &Mapping, job: &mut Job) {
+    if !mapping.sets.contains(&map.set) {
+        let (slot, name) = (map.texture.slot.name(), quoted(&material.name));
+        let cause = format!(
+            "the {slot} map of material {name} needs a third set of texture coordinates, and gets the second"
+        );
+        job.warn(WarningKind::SkippedMaterial, Place::Whole, cause);
+    }
+    material.set_texture(map.texture);
+}
+
+/// Gives the first set the transform of the first map. The other maps of that set keep what remains of
+/// theirs. If that would be a shear, they take the second set, as a plain copy of the first. If that is
+/// not free either, nothing is done.
+fn take_out_rotation(maps: &mut [Map], mapping: &mut Mapping) {
+    let (set, turn) = (maps[0].set, maps[0].texture.transform());
     let remainder = |map: &Map| {
         let own = map.texture.transform();
         let rest = if own == turn { Affine2::IDENTITY } else { own * turn.inverse() };
         with_transform(map.texture.clone(), rest)
     };
-    let shared = maps.iter().filter(|map| map.set == set);
-    let remainders: Vec<_> = shared.map(remainder).collect::<Option<_>>()?;
-    for (map, texture) in maps.iter_mut().filter(|map| map.set == set).zip(remainders) {
-        map.texture = texture;
+    if maps.iter().any(|map| map.set == set && remainder(map).is_none()) {
+        if maps.iter().any(|map| map.set != set) {
+            return;
+        }
+        mapping.sets[1] = set;
     }
-    Some(turn)
+    for map in maps.iter_mut().filter(|map| map.set == set) {
+        match remainder(map) {
+            Some(texture) => map.texture = texture,
+            None => map.texture.texcoord = 1,
+        }
+    }
+    mapping.turn = Some(turn);
 }
 
 /// `None` for a transform that shears, or that is not finite.

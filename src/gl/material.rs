@@ -24,6 +24,12 @@ enum Name {
     StandIn,
 }
 
+impl Name {
+    fn is_upside_down(&self) -> bool {
+        matches!(self, Self::Shared(own) if own.is_upside_down)
+    }
+}
+
 /// A texture, and the values of its slot's uniforms.
 struct Map {
     slot: TextureSlot,
@@ -50,7 +56,7 @@ impl Map {
     fn new(name: Name, texture: &Texture) -> Self {
         let (mut scale, mut offset, mut lookup) =
             (texture.scale, texture.offset, texture.transform());
-        if matches!(&name, Name::Shared(own) if own.is_upside_down) {
+        if name.is_upside_down() {
             (scale[1], offset[1]) = (-scale[1], 1.0 - offset[1]);
             lookup = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y) * lookup;
         }
@@ -326,6 +332,13 @@ impl GpuMaterial {
             location.set(api, value, size.into());
         }
         let empty = EMPTY;
+        if is_preview {
+            let normals = self.sampled[TextureSlot::Normal as usize];
+            let is_flipped =
+                normals.is_some_and(|place| self.maps[usize::from(place)].name.is_upside_down());
+            let rows = if is_flipped { -1.0 } else { 1.0 };
+            program.uniform(Uniform::PreviewNormalRows).set(api, [rows; 4], 1);
+        }
         for (slot, uniforms) in program.slots() {
             let map = self.sampled[slot].map_or(&empty, |place| &self.maps[usize::from(place)]);
             if uniforms.get(MapUniform::Map).exists() {

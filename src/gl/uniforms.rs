@@ -40,6 +40,7 @@ uniforms! {
     PreviewLight: b"meshbufLight",
     PreviewMode: b"meshbufMode",
     PreviewUp: b"meshbufUp",
+    PreviewNormalRows: b"meshbufNormalRows",
     /// From here on they are a material's.
     Diffuse: b"uDiffuse",
     Specular: b"uSpecular",

@@ -30,6 +30,9 @@ impl MeshMapping<'_> {
             name.and_then(|name| set_named(mesh, name))
         };
         let first = own(self.mapping.sets[0]).filter(|_| self.mapping.sets[0] != 0).unwrap_or(0);
+        if self.mapping.sets[0] == self.mapping.sets[1] {
+            return Mapping { sets: [first; 2], ..self.mapping };
+        }
         let second = own(self.mapping.sets[1]).filter(|&second| second != first);
         Mapping { sets: [first, second.unwrap_or((first == 0).into())], ..self.mapping }
     }
@@ -118,10 +121,9 @@ impl Maps {
             };
             memory::push(&mut self.requests, request)?;
         }
-        Ok(MeshMapping {
-            mapping: mapping::settle(material, maps, job.options.keep_texcoords, job),
-            mesh,
-        })
+        let mapping = mapping::plan(&mut maps, job.options.keep_texcoords);
+        maps.into_iter().for_each(|map| mapping::give(material, map, &mapping, job));
+        Ok(MeshMapping { mapping, mesh })
     }
 
     fn origin_of(&mut self, path: &[u8], image: &ufbx::Texture) -> Result<Origin> {

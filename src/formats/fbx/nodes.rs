@@ -63,6 +63,10 @@ fn read_node(node: &ufbx::Node, job: &mut Job) -> Result<SourceNode> {
 
 /// An invisible node hides its children too, unless a child says that it does not inherit that.
 fn hide_invisible(file: &ufbx::Scene, nodes: &mut [SourceNode]) -> Result<()> {
+    // Before version 6, nodes that their editor shows are read as invisible.
+    if file.metadata.version < 6000 {
+        return Ok(());
+    }
     // Blender hides each object by itself, and an armature is often hidden above a mesh that is not.
     let inherits = |node: &ufbx::Node| {
         let stated = property(&node.element.props, "Visibility Inheritance") != Some(0.0);

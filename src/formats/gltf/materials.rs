@@ -8,7 +8,7 @@ use super::json::{Object, Whole};
 use super::layers::{LAYERS, Layer};
 use super::variants;
 use crate::base::error::{Place, Result, quoted};
-use crate::base::memory::{self, Temporary};
+use crate::base::memory::{self, Gather, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::{FileData, Job};
 use crate::formats::mapping::{self, Map, Mapping};
@@ -24,11 +24,8 @@ pub(super) struct Materials {
 
 pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materials> {
     let (mut images, count) = (Images::new(data, file, job), data.root.materials.len());
-    let (mut materials, mut mappings) =
-        (memory::with_room(count)?, Temporary::from(memory::with_room(count)?));
+    let (mut materials, mut maps) = (memory::with_room(count)?, Temporary::new());
     let variants = variants::names(data.root, job)?;
-    // A mesh with several materials cannot have its coordinates changed for one of them.
-    let keeps_texcoords = job.options.keep_texcoords || !variants.is_empty();
     for (number, own) in data.root.materials.iter().enumerate() {
         let mut read = || {
             let source = Source::new(own)?;
@@ -37,16 +34,29 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
             material.extras = extras::read(own.get("extras").copied(), label, job)?;
             let layers = source.read_layers(&mut material, job)?;
             let maps = source.read_maps(&material, number, &layers, &mut images, job)?;
-            let mapping = mapping::settle(&mut material, maps, keeps_texcoords, job);
-            Ok((material, mapping))
+            Ok((material, maps))
         };
         let read = unless_broken(read(), format_args!("the look of materials[{number}]"), job)?;
-        let (material, mapping) = match read {
+        let (material, own_maps) = match read {
             Some(read) => read,
-            None => (Material::named(name_of(own)?), Mapping::PLAIN),
+            None => (Material::named(name_of(own)?), Vec::new()),
         };
         materials.push(material);
-        mappings.push(mapping);
+        memory::push(&mut maps, own_maps)?;
+    }
+    // The materials that one mesh may have must agree on its coordinates.
+    let mut mappings = Temporary::from(memory::filled(Mapping::PLAIN, count)?);
+    let families = variants::families(data.root, variants.len())?;
+    for family in families.chunk_by(|a, b| a.head == b.head) {
+        let members = || family.iter().map(|member| member.material);
+        let owners =
+            members().flat_map(|own| std::iter::repeat_n(own, maps[own].len())).gather()?;
+        let mut all = members().flat_map(|own| std::mem::take(&mut maps[own])).gather()?;
+        let mapping = mapping::plan(&mut all, job.options.keep_texcoords);
+        for (map, owner) in all.into_iter().zip(owners) {
+            mapping::give(&mut materials[owner], map, &mapping, job);
+        }
+        members().for_each(|own| mappings[own] = mapping);
     }
     Ok(Materials { materials, mappings, requests: images.requests, variants })
 }

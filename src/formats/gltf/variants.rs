@@ -4,7 +4,7 @@ use super::document::unless_broken;
 use super::json::{List, Object, Whole};
 use super::schema::{Primitive, Root, VARIANTS};
 use crate::base::error::{Error, Result};
-use crate::base::memory;
+use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
 use crate::formats::job::Job;
 use crate::model::{VariantMaterial, VariantMaterials};
@@ -24,38 +24,73 @@ pub(super) fn names(root: &Root, job: &mut Job) -> Result<Vec<String>> {
 }
 
 /// `count` is the number of variants.
+fn choices(root: &Root, primitive: &Primitive, count: usize) -> Result<Vec<VariantMaterial>> {
+    let mut choices = Vec::new();
+    if count == 0 || primitive.extensions.is_none() {
+        return Ok(choices);
+    }
+    let all: Option<List<Object>> =
+        Object::of_any(primitive.extensions).object(VARIANTS)?.field("mappings")?;
+    for mapping in all.unwrap_or_default().iter() {
+        let Some(material) = mapping.field::<Whole>("material")? else { continue };
+        root.materials.item(material, "materials")?;
+        for &Whole(variant) in mapping.field::<List<Whole>>("variants")?.unwrap_or_default().iter()
+        {
+            if variant >= count {
+                let cause = format!("variants[{variant}] does not exist; there are {count}");
+                return Err(Error::malformed(cause));
+            }
+            let choice = VariantMaterial { variant: variant as u32, material: material.0 as u32 };
+            memory::push(&mut choices, choice)?;
+        }
+    }
+    Ok(choices)
+}
+
+/// `count` is the number of variants.
 pub(super) fn materials(
     root: &Root,
     primitive: &Primitive,
     count: usize,
     job: &mut Job,
 ) -> Result<VariantMaterials> {
-    if count == 0 || primitive.extensions.is_none() {
-        return Ok(None);
-    }
-    let read = || {
-        let all: Option<List<Object>> =
-            Object::of_any(primitive.extensions).object(VARIANTS)?.field("mappings")?;
-        let mut choices = Vec::new();
-        for mapping in all.unwrap_or_default().iter() {
-            let Some(material) = mapping.field::<Whole>("material")? else { continue };
-            root.materials.item(material, "materials")?;
-            for &Whole(variant) in
-                mapping.field::<List<Whole>>("variants")?.unwrap_or_default().iter()
-            {
-                if variant >= count {
-                    let cause = format!("variants[{variant}] does not exist; there are {count}");
-                    return Err(Error::malformed(cause));
-                }
-                let choice =
-                    VariantMaterial { variant: variant as u32, material: material.0 as u32 };
-                memory::push(&mut choices, choice)?;
-            }
-        }
-        Ok(choices)
-    };
-    let mut choices = unless_broken(read(), "a mesh's list of variants", job)?.unwrap_or_default();
+    let read = choices(root, primitive, count);
+    let mut choices = unless_broken(read, "a mesh's list of variants", job)?.unwrap_or_default();
     choices.order_by_key(|choice| choice.variant as usize);
     choices.dedup_by_key(|choice| choice.variant);
     Ok((!choices.is_empty()).then(|| Arc::new(choices)))
+}
+
+/// A material, and the usual material that stands for all with which it shares a mesh.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub(super) head: usize,
+    pub(super) material: usize,
+}
+
+/// Every material, family by family, with the head of each first. Without variants each is alone.
+pub(super) fn families(root: &Root, count: usize) -> Result<Temporary<Member>> {
+    let mut heads = (0..root.materials.len()).gather_temporary()?;
+    let head_of = |heads: &mut [usize], mut material: usize| {
+        while heads[material] != material {
+            heads[material] = heads[heads[material]];
+            material = heads[material];
+        }
+        material
+    };
+    for primitive in root.meshes.iter().flat_map(|mesh| mesh.primitives.iter()) {
+        let Some(Whole(usual)) = primitive.material.filter(|own| own.0 < heads.len()) else {
+            continue;
+        };
+        // A broken list gets its warning when its mesh is read.
+        for choice in choices(root, primitive, count).unwrap_or_default() {
+            let other = head_of(&mut heads, choice.material as usize);
+            heads[other] = head_of(&mut heads, usual);
+        }
+    }
+    let members =
+        (0..heads.len()).map(|material| Member { head: head_of(&mut heads, material), material });
+    let mut members = members.gather_temporary()?;
+    members.order_by_key(|member| 2 * member.head + usize::from(member.material != member.head));
+    Ok(members)
 }

@@ -31,11 +31,13 @@ uniform vec4 meshbufMode;
 #ifdef DETAILED
 uniform mat3 uDiffuseLookup, uSpecularLookup, uNormalLookup, uOpacityLookup, uEmissiveLookup;
 uniform float uDiffuseSet, uSpecularSet, uNormalSet, uOpacitySet, uEmissiveSet;
-#define TEXCOORD(set) mix(vTexCoord.xy, vTexCoord.zw, set)
-#define PLACE(transform, lookup, set) (lookup * vec3(TEXCOORD(set), 1.0)).xy
+// -1 if the normal map's lookup flips V only because its rows are stored upside down, and else 1.
+uniform float meshbufNormalRows;
+#define PLACE(transform, lookup, set) (lookup * vec3(mix(vTexCoord.xy, vTexCoord.zw, set), 1.0)).xy
+#define NORMAL_TEXCOORD (PLACE(none, uNormalLookup, uNormalSet) * vec2(1.0, meshbufNormalRows))
 #else
 uniform vec4 uDiffuseTransform, uSpecularTransform, uNormalTransform, uOpacityTransform, uEmissiveTransform;
-#define TEXCOORD(set) vTexCoord.xy
+#define NORMAL_TEXCOORD vTexCoord.xy
 #define PLACE(transform, lookup, set) (vTexCoord.xy * transform.xy + transform.zw)
 #endif
 
@@ -95,7 +97,7 @@ vec3 surfaceNormal(vec3 toEye) {
 #ifdef TANGENTS
     vec3 tangent = vTangent, bitangent = vBitangent;
 #else
-    vec2 alongX = dFdx(TEXCOORD(uNormalSet)), alongY = dFdy(TEXCOORD(uNormalSet));
+    vec2 alongX = dFdx(NORMAL_TEXCOORD), alongY = dFdy(NORMAL_TEXCOORD);
     float handedness = sign(alongX.x * alongY.y - alongX.y * alongY.x);
     vec3 tangent = (right * alongY.y - up * alongX.y) * handedness;
     vec3 bitangent = (up * alongX.x - right * alongY.x) * handedness * meshbufLight.w;
