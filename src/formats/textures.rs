@@ -179,8 +179,9 @@ fn locate(request: &Request, folders: &[&[u8]], job: &mut Job) -> Result<Vec<u8>
     let is_editors_file = EDITORS_ENDINGS.iter().any(|own| own.eq_ignore_ascii_case(ending));
     if is_editors_file || matches!(found, Err(Miss::NotFound | Miss::Ambiguous)) {
         let stems = spellings.iter().map(|spelling| without_image_ending(spelling));
+        let endings = IMAGE_ENDINGS.iter().filter(|other| !other.eq_ignore_ascii_case(ending));
         let others =
-            stems.flat_map(|stem| IMAGE_ENDINGS.map(|ending| [stem, b".", ending].concat()));
+            stems.flat_map(|stem| endings.clone().map(move |other| [stem, b".", other].concat()));
         let others: Vec<_> = others.collect();
         let others: Vec<_> = others.iter().map(Vec::as_slice).collect();
         if let Ok(other) = job.files.locate(&others, folders) {

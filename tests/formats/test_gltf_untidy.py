@@ -177,11 +177,11 @@ def test_a_node_that_rests_at_a_tiny_scale_grows_whole(scale):
 
 
 @pytest.mark.parametrize("accessor", [0, 1], ids=["indices", "positions"])
-def test_geometry_whose_accessor_has_no_data_is_refused(accessor):
+def test_geometry_whose_accessor_has_no_data_gets_a_warning(accessor):
     file = Document(nodes=[dict(mesh=0)])
     file.mesh(indices=file.accessor([0, 1, 2], "uint16"))
     del file["accessors"][accessor]["bufferView"]
-    refused(MB.ERROR_MALFORMED, rf"accessors\[{accessor}\] has no view", parse, file.glb())
+    assert f"accessors[{accessor}] has no data" in parse(file.glb()).warnings[0]
 
 
 def test_a_weight_that_is_not_finite_counts_as_zero():

@@ -6,9 +6,10 @@ use super::json::{Object, Offset, Whole};
 use super::schema::{Accessor, Root};
 use super::sparse::{Change, Values};
 use crate::assemble::{ArrayType, Element, Stream};
-use crate::base::error::{Error, Result, quoted};
+use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
+use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::check_buffer_size;
 use glam::{Mat4, Vec4};
@@ -221,18 +222,17 @@ impl<'a> Data<'a> {
         Ok(stream)
     }
 
-    /// An accessor without data stands for zeros, which as positions or indices show nothing. Such
-    /// a file has lost the extension that held its data.
-    pub(super) fn require_data(&self, index: Whole) -> Result<()> {
-        let accessor = self.root.accessors.item(index, "accessors")?;
-        if accessor.buffer_view.is_some() || accessor.sparse.is_some() || accessor.count.0 == 0 {
-            return Ok(());
+    /// An accessor without data stands for zeros, which as positions or indices show nothing. Most
+    /// likely its file has lost the extension that held the data.
+    pub(super) fn warn_if_empty(&self, index: Whole, job: &mut Job) {
+        let is_empty = |own: &Accessor| own.buffer_view.is_none() && own.sparse.is_none();
+        if self.root.accessors.get(index.0).is_some_and(is_empty) {
+            let cause = format!("accessors[{index}] has no data, so its mesh is a single point");
+            job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);
         }
-        Err(Error::malformed(format!("accessors[{index}] has no view and no compressed data")))
     }
 
     pub(super) fn indices(&self, index: Whole) -> Result<Stream<'_>> {
-        self.require_data(index)?;
         let base = self.values(index, 1)?.base;
         let Some(sparse) = self.root.accessors[index.0].sparse else { return Ok(base) };
         let mut indices = Temporary::from(memory::zeroed(base.count())?);

@@ -26,6 +26,10 @@ pub(super) fn describe<'d>(
     scene: &mut SceneBuilder,
     job: &mut Job,
 ) -> Result<Surface<'d>> {
+    if !vertices.is_compressed() {
+        let positions = vertices.named("POSITION").map(|(_, accessor)| accessor);
+        positions.into_iter().chain(primitive.indices).for_each(|own| data.warn_if_empty(own, job));
+    }
     let (kind, mut corners) = match (vertices.compressed_triangles(), primitive.indices) {
         (Some(triangles), _) => (Primitive::Triangles, Corners::indexed(triangles)),
         (None, Some(indices)) => as_list(primitive.mode, Corners::indexed(data.indices(indices)?))?,

@@ -40,18 +40,17 @@ impl<'d> Vertices<'d> {
         let attributes = &primitive.attributes;
         let Some(&positions) = attributes.get("POSITION") else { return Ok(None) };
         let compressed = data.draco.of(data.root, primitive)?;
-        let decoded_positions = decoded(&compressed, "POSITION")?;
-        // Morph targets may hold the whole shape.
-        if decoded_positions.is_none() && primitive.targets.is_none() {
-            data.require_data(positions)?;
-        }
-        let positions = data.stream(positions, 3..=3, decoded_positions)?;
+        let positions = data.stream(positions, 3..=3, decoded(&compressed, "POSITION")?)?;
         Ok(Some(Self { data, attributes, compressed, positions }))
     }
 
     /// The corners of a list of triangles, if those are compressed together with the vertices.
     pub(super) fn compressed_triangles(&self) -> Option<Stream<'d>> {
         self.compressed.as_ref()?.indices()
+    }
+
+    pub(super) fn is_compressed(&self) -> bool {
+        self.compressed.is_some()
     }
 
     pub(super) fn count(&self) -> usize {
