@@ -37,13 +37,15 @@ static void closeModel(void) {
     meshbufFreeModel(view.model);
 }
 
-/* A number that changes with the time or the size of any file that the model was read from. */
+/* A number that changes with the time or the size of any file that the model was read from. It stays
+ * the same while one is missing, as it is when a program deletes the file before saving it. */
 static uint64_t stampOfFiles(void) {
     uint64_t stamp = 0;
     const char *path;
     struct stat file;
     for (uint32_t i = 0; (path = meshbufGetFileRead(view.model, i)); i++) {
-        if (stat(path, &file) == 0) stamp = (stamp * 31 + (uint64_t)file.st_mtime) * 1000003 + (uint64_t)file.st_size;
+        if (stat(path, &file) != 0) return view.stamp;
+        stamp = (stamp * 31 + (uint64_t)file.st_mtime) * 1000003 + (uint64_t)file.st_size;
     }
     return stamp;
 }

@@ -2,7 +2,7 @@
 
 use super::color::ColorSpace;
 use super::image::Image;
-use super::material::Material;
+use super::material::{AlphaMode, Material};
 use super::slot::TextureSlot;
 use std::sync::Arc;
 
@@ -73,6 +73,9 @@ impl Look {
         let mut materials = self.materials.clone();
         for material in &mut materials {
             material.convert_colors(self.conventions.material_colors, ColorSpace::Srgb);
+            if material.unlit {
+                material.keep_only_base_color();
+            }
             let keeps_black = |color: [f32; 3], slot| {
                 color == [0.0; 3] && material.is_literal() && material.texture(slot).is_some()
             };
@@ -84,6 +87,21 @@ impl Look {
             .map(|(color, slot)| if keeps_black(color, slot) { NEARLY_BLACK } else { color });
         }
         materials
+    }
+
+    /// Whether the alpha of vertex colours means nothing, as in glTF where every material is opaque.
+    fn ignores_vertex_alpha(&self) -> bool {
+        self.conventions.is_strict
+            && self.materials.iter().all(|material| material.alpha_mode == AlphaMode::Opaque)
+    }
+
+    /// A vertex colour for OBJ or MM3D, which have it in sRGB and always blend by its alpha.
+    pub(crate) fn classic_vertex_color(&self) -> impl Fn([f32; 4]) -> [f32; 4] + use<> {
+        let (space, is_opaque) = (self.conventions.vertex_colors, self.ignores_vertex_alpha());
+        move |[red, green, blue, alpha]| {
+            let [red, green, blue] = space.convert([red, green, blue], ColorSpace::Srgb);
+            [red, green, blue, if is_opaque { 1.0 } else { alpha }]
+        }
     }
 
     pub(crate) fn choose_alpha_modes(&mut self) {

@@ -138,6 +138,13 @@ impl Material {
         self.metallic.is_some() || self.texture(TextureSlot::Metallic).is_some()
     }
 
+    /// Drops what an unlit material ignores, for a format that would light it.
+    pub(super) fn keep_only_base_color(&mut self) {
+        (self.emissive, self.specular) = ([0.0; 3], [0.0; 3]);
+        (self.metallic, self.roughness) = (None, None);
+        self.textures.retain(|map| matches!(map.slot, TextureSlot::Diffuse | TextureSlot::Opacity));
+    }
+
     pub(crate) fn convert_colors(&mut self, from: ColorSpace, to: ColorSpace) {
         for color in [
             &mut self.diffuse,

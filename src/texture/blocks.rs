@@ -29,6 +29,21 @@ impl Image {
         }
     }
 
+    /// Whether it is compressed with red and green alone. Its pixels then have three channels.
+    pub(super) fn has_two_channels(&self) -> Result<bool> {
+        Ok(match self.form {
+            Form::Pixels { .. } => false,
+            Form::Blocks { format, .. } => matches!(format, BlockFormat::Bc5 | BlockFormat::EacRg),
+            #[cfg(feature = "basis")]
+            Form::Basis => Basis::open(&self.data)?.has_two_channels(),
+            Form::File if super::container_ending(&self.data).is_some() => {
+                super::decode(self.data.clone(), self.file.clone(), self.key.clone())?
+                    .has_two_channels()?
+            }
+            _ => false,
+        })
+    }
+
     /// The same image in another form.
     pub(super) fn with_data(&self, Decoded { size, form, data }: Decoded) -> Self {
         Self::new(self.file.clone(), self.key.clone(), size, form, data.into())

@@ -6,8 +6,8 @@ use crate::base::memory::{self, GrowingBytes};
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::model::{
-    AttributeId, Channel, ColorSpace, Material, Model, Optics, Primitive, SourceSmoothing, Texture,
-    UvOrigin, Wrap,
+    AttributeId, Channel, Material, Model, Optics, Primitive, SourceSmoothing, Texture, UvOrigin,
+    Wrap,
 };
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -135,14 +135,14 @@ fn write_geometry(
         writeln!(out, "mtllib {library}")?;
     }
     let channels = layout.attribute(AttributeId::COLOR).map_or(0, |color| color.components.into());
-    let color_space = if channels > 0 { model.vertex_color_space() } else { ColorSpace::Srgb };
+    let classic_color = model.look.classic_vertex_color();
     for vertex in model.each_vertex() {
         let [x, y, z] = layout.position(vertex).into();
         write!(out, "v {x} {y} {z}")?;
-        let [red, green, blue, alpha] = layout.decode(AttributeId::COLOR, vertex);
-        let [red, green, blue] = color_space.convert([red, green, blue], ColorSpace::Srgb);
-        let color = [red, green, blue, alpha];
-        color[..channels].iter().try_for_each(|value| write!(out, " {value}"))?;
+        if channels > 0 {
+            let color = classic_color(layout.decode(AttributeId::COLOR, vertex));
+            color[..channels].iter().try_for_each(|value| write!(out, " {value}"))?;
+        }
         writeln!(out)?;
     }
     for [u, v, ..] in model.decode(AttributeId::TEXCOORD).into_iter().flatten() {

@@ -93,9 +93,11 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) -> Re
         values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[it[0]]));
         values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[upwards(it[1])]));
     })?;
+    let classic_color = model.look.classic_vertex_color();
     sections.uniform(Section::COLORS, having(AttributeId::COLOR), |out, triangle| {
         out.u32(triangle);
-        values(triangle, AttributeId::COLOR).for_each(|color| _ = out.floats(&color));
+        values(triangle, AttributeId::COLOR)
+            .for_each(|color| _ = out.floats(&classic_color(color)));
     })?;
 
     // Welding has left the creases open, so whatever is joined is smooth.
