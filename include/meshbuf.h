@@ -359,6 +359,15 @@
  */
 #define MESHBUF_SAVE_TEXTURES_OUTSIDE (1 << 0)
 
+/**
+ * In a .mbuf or .glb file, store vertices, indices and keys with meshoptimizer's codecs. That loses
+ * nothing, except that a triangle may start at another corner. Optimise the model first. Since 1.1.
+ */
+#define MESHBUF_SAVE_COMPRESSED (1 << 1)
+
+/** In a .glb file, store vertices and rotations in integers, as KHR_mesh_quantization allows. Since 1.1. */
+#define MESHBUF_SAVE_QUANTIZED (1 << 2)
+
 /** Types of animation, and masks that choose the halves of one that has both. */
 #define MESHBUF_ANIM_SKELETAL 1
 #define MESHBUF_ANIM_FRAME 2
@@ -624,6 +633,22 @@ typedef struct MeshbufFileCallbacks {
 #define MESHBUF_FILE_CALLBACKS_INIT \
   {sizeof(MeshbufFileCallbacks), 0, NULL, NULL, NULL, NULL, NULL}
 
+/** A level of detail: indices for every mesh, over the model's own vertices. Since 1.1. */
+typedef struct MeshbufLod {
+  uint32_t structSize;
+  uint32_t triangleCount;
+  /** How far its surface is at most from that of level 0, in the model's units and its bind pose. */
+  float error;
+  /** Where its indices start in the index buffer of an upload. */
+  uint32_t firstGpuIndex;
+  /** As meshbufGetIndexData() gives those of level 0; NULL in a model without indices. */
+  const void *indices;
+  /** The first of those for each mesh, and then the number of all. */
+  const uint32_t *meshStarts;
+  /** The error of each mesh, in the space that the mesh is stored in. */
+  const float *meshErrors;
+} MeshbufLod;
+
 /** A model at a glance. */
 typedef struct MeshbufInfo {
   uint32_t structSize;
@@ -677,6 +702,10 @@ typedef struct MeshbufInfo {
   uint32_t variantCount;
   /** The scene's custom properties as JSON text, or "". */
   const char *extras;
+  /** The levels of detail, of which the full model is one. */
+  uint32_t lodCount;
+  /** For a later version. */
+  uint32_t reserved;
 } MeshbufInfo;
 
 /** One of a file's notes about itself, such as its copyright. */
@@ -1380,10 +1409,17 @@ typedef struct MeshbufDrawOptions {
   /** With this, no two meshes share a draw call. Since 1.1. */
   MeshbufMeshCallback beforeMesh;
   void *beforeMeshUser;
+  /** The level of detail to draw, or the model's coarsest if it has fewer. Since 1.1. */
+  uint32_t lod;
+  /**
+   * Unless it is 0, each copy gets its coarsest level whose error takes at most so many pixels of the
+   * viewport, and none finer than `lod`. With a host's program it needs `viewProjection`. Since 1.1.
+   */
+  float lodPixels;
 } MeshbufDrawOptions;
 
 #define MESHBUF_DRAW_OPTIONS_INIT \
-  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0, NULL, NULL, NULL}
+  {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0, NULL, NULL, NULL, 0, 0}
 
 /** The call worked. */
 #define MESHBUF_OK 0
@@ -1603,6 +1639,41 @@ MeshbufStatus meshbufDecodeAttribute(const struct MeshbufModel *model,
 MeshbufStatus meshbufDecodeIndices(const struct MeshbufModel *model,
                                    uint32_t *out,
                                    size_t capacity);
+
+/**
+ * Makes a model that shares this one's vertices, and has `count` coarser levels of detail, at most 16,
+ * in the place of any that this one has. Poses work across the two. A model without triangles gets none.
+ *
+ * Each level aims at half the triangles of the one before. The borders of meshes stay where they are,
+ * and seams in texture coordinates, colours and weights stay seams. `threads` is as in
+ * MeshbufLoadOptions.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufGenerateLods(const struct MeshbufModel *model,
+                                  uint32_t count,
+                                  uint32_t threads,
+                                  struct MeshbufModel **out);
+
+/**
+ * Returns a level of detail, or NULL past the last. Level 0 is the full model, which every model has.
+ *
+ * The model owns the result. Any thread. Since 1.1.
+ */
+const struct MeshbufLod *meshbufGetLod(const struct MeshbufModel *model,
+                                       uint32_t lod);
+
+/**
+ * Makes a model whose only level of detail is one of this model's. It has just the vertices that the
+ * level uses, so it needs its own poses.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, TOO_LARGE, OUT_OF_MEMORY. Any thread.
+ * Since 1.1.
+ */
+MeshbufStatus meshbufExtractLod(const struct MeshbufModel *model,
+                                uint32_t lod,
+                                struct MeshbufModel **out);
 
 /**
  * Frees a model. What was made from it lives on.
@@ -1857,6 +1928,21 @@ MeshbufStatus meshbufQuantize(const struct MeshbufModel *model,
                               uint32_t shortcode,
                               uint32_t threads,
                               struct MeshbufModel **out);
+
+/**
+ * As meshbufQuantize(), but positions go on the grid of a box (3 floats a corner), whatever its error.
+ * Models that are given the same box, such as the tiles of a terrain, keep their common vertices in
+ * common. A vertex outside the box is an error.
+ *
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
+ * TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.1.
+ */
+MeshbufStatus meshbufQuantizeWithin(const struct MeshbufModel *model,
+                                    const float *boundsMin,
+                                    const float *boundsMax,
+                                    uint32_t shortcode,
+                                    uint32_t threads,
+                                    struct MeshbufModel **out);
 
 /**
  * Makes a model that shares this one's data, and whose clips have fewer and smaller keys for joints.

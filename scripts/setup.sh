@@ -14,7 +14,7 @@ case $1 in
     cross) packages="build-essential rustc-web cargo-web rust-web-src gcc-mingw-w64-x86-64-win32 wine
         wine64 gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
     bench) packages="build-essential $gl python3 python3-venv libtinyobjloader-dev libassimp-dev
-        assimp-testmodels libstb-dev draco git time" ;;
+        assimp-testmodels libstb-dev draco gltfpack zstd git time" ;;
     *) echo "usage: $0 build | demo | test | cross | fuzz | bench" >&2 && exit 2 ;;
 esac
 

@@ -49,9 +49,9 @@ pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOp
 pub use model::{
     AlphaMode, Animation, AnimationType, Attachment, Attribute, AttributeId, Axis, BlockFormat,
     Bounds, Camera, Channel, ColorSpace, ComponentType, Extras, Format, Image, IndexWidth,
-    Interpolation, Joint, Layout, Light, LightType, Material, Mesh, MinFilter, Model, MorphTarget,
-    Node, Optics, Pack, Primitive, Projection, TargetType, Texture, TextureSlot, Track,
-    TrackProperty, Transform, UvOrigin, Wrap,
+    Interpolation, Joint, Layout, Light, LightType, Lod, Material, Mesh, MinFilter, Model,
+    MorphTarget, Node, Optics, Pack, Primitive, Projection, TargetType, Texture, TextureSlot,
+    Track, TrackProperty, Transform, UvOrigin, Wrap,
 };
 pub use save::SavedFiles;
 pub use source::{FileSystem, Source};

@@ -7,8 +7,9 @@ pub use crate::save::{Outcome, OutsideImages, Save, Staging};
 pub use crate::source::SourceCache;
 pub use crate::texture::level_sizes;
 
+use crate::model::{Form, ImageKey};
 use crate::source::path;
-use crate::{Error, Image, LoadOptions, Model, Result, Source};
+use crate::{BlockFormat, Error, Image, LoadOptions, Model, Result, Source};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -29,9 +30,34 @@ pub fn share_sources<'a>(options: &mut LoadOptions<'a>, cache: &'a SourceCache) 
     options.open_sources = Some(cache);
 }
 
-/// The texture in a container, which is to be used just as `original` is.
-pub fn compressed(original: &Image, container: &[u8]) -> Result<Image> {
-    Ok(Image::decode(container, original.file())?.with_traits(original.traits()))
+/// An image of pixels at another size.
+pub fn resized(image: &Image, size: [u32; 2]) -> Result<Image> {
+    if image.size == size {
+        return Ok(image.clone());
+    }
+    let pixels = crate::texture::resize(&image.data, image.size, size)?;
+    Image::from_pixels(size[0], size[1], image.channels(), pixels)
+}
+
+/// A texture of blocks, with all levels end to end, which is to be used just as `original` is.
+pub fn with_blocks(
+    original: &Image,
+    format: BlockFormat,
+    size: [u32; 2],
+    blocks: Vec<u8>,
+) -> Result<Image> {
+    let form = Form::Blocks { format, bottom_row_first: false };
+    let key = ImageKey::new(format!("encoded {size:?} {form:?}"), &blocks);
+    let image = Image::new(original.file().into(), key, size, form, blocks.into());
+    if !image.is_sound() {
+        return Err(Error::too_large("the image is too large for blocks").in_file(original.file()));
+    }
+    Ok(image.with_traits(original.traits()))
+}
+
+/// As [`Model::optimized`], for a model that is to be saved compressed.
+pub fn optimized_for_compression(model: &Model, threads: u32) -> Result<Model> {
+    model.optimized_for(crate::process::Aim::Compression, threads)
 }
 
 /// Whether a bump map is drawn as a normal map.

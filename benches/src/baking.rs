@@ -1,5 +1,6 @@
 //! Times baking stage by stage, and loading what it makes.
 
+use crate::library::Library;
 use crate::{loaders, loading, median, workloads};
 use meshbuf::{LoadOptions, Model, Primitive, SaveOptions};
 use std::hint::black_box;
@@ -39,6 +40,29 @@ pub fn growth() {
     command.args(workloads::builds().map(|build| build.join("meshbuf")));
     command.arg(workloads::folder("growth"));
     assert!(command.status().is_ok_and(|status| status.success()), "the growth benchmark failed");
+}
+
+/// The tool beside gltfpack and release 1.0, and loading what they make.
+pub fn packing() {
+    let (mut command, folder) = (workloads::python(), workloads::folder("packing"));
+    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("packing.py"));
+    command.args(workloads::builds().map(|build| build.join("meshbuf")));
+    command.args([&workloads::generated("asset", 1_000_000), &workloads::test_data(), &folder]);
+    assert!(command.status().is_ok_and(|status| status.success()), "the packing benchmark failed");
+
+    let libraries = workloads::builds().map(|build| Library::open(&build));
+    let files = ["compressed.mbuf", "released.mbuf"].map(|name| folder.join(name));
+    let load = |side: usize| {
+        let (model, milliseconds) = timed(|| libraries[side].load(&files[side]));
+        libraries[side].free(model);
+        milliseconds
+    };
+    let rounds: Vec<_> = (0..21).map(|_| [load(0), load(1)]).collect();
+    let [today, released] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
+    println!(
+        "The compressed asset loads in {today:.1} ms, and 1.0 loads its --zstd file in {released:.1} ms: {:.1} times as long.",
+        released / today
+    );
 }
 
 fn stages() {

@@ -19,7 +19,7 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 16] = [
+const PARTS: [(&str, fn()); 17] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
@@ -32,6 +32,7 @@ const PARTS: [(&str, fn()); 16] = [
     ("first-frame", drawing::first_frames),
     ("draw", drawing::draw_calls),
     ("bake", baking::run),
+    ("packing", baking::packing),
     ("growth", baking::growth),
     ("characters", characters::run),
     ("animation", animation::run),

@@ -30,7 +30,10 @@ fn convert(model: &Model, choice: usize) {
     let folder = std::env::temp_dir().join(format!("meshbuf-fuzz-{}", std::process::id()));
     let file = folder.join("model").with_extension(ending);
     std::fs::create_dir_all(&folder).unwrap();
-    match model.save(&file, &SaveOptions::default()) {
+    let mut options = SaveOptions::default();
+    options.compressed = choice.is_multiple_of(3) && matches!(ending, "mbuf" | "glb");
+    options.quantized = choice % 5 < 2 && ending == "glb";
+    match model.save(&file, &options) {
         Ok(_) => drop(Model::load(&file, &LoadOptions::default()).unwrap()),
         Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
     }

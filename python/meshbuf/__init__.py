@@ -11,6 +11,7 @@ from ._descriptions import (
     Attribute,
     Image,
     Joint,
+    Lod,
     Material,
     Mesh,
     MorphTarget,
@@ -22,7 +23,7 @@ from ._descriptions import (
 from ._gl import Gl, GpuModel, frame_bounds
 from ._header import constants as _constants
 from ._library import Error, NotFoundError, Status, WarningText
-from ._load import load
+from ._load import Source, load
 from ._model import Model
 from ._picture import render
 from ._pose import Layer, Pose
@@ -41,6 +42,7 @@ __all__ = [
     "Joint",
     "Layer",
     "Light",
+    "Lod",
     "Material",
     "Mesh",
     "Model",
@@ -48,6 +50,7 @@ __all__ = [
     "Node",
     "NotFoundError",
     "Pose",
+    "Source",
     "Status",
     "Texture",
     "Track",

@@ -227,6 +227,18 @@ def material(
     )
 
 
+@dataclass(frozen=True, eq=False)
+class Lod:
+    """A level of detail. `error` is how far its surface is at most from the full one, and
+    `mesh_starts` has the first of its `indices` for each mesh, and then the number of all."""
+
+    triangles: NDArray[np.unsignedinteger[Any]]
+    error: float
+    indices: NDArray[np.unsignedinteger[Any]]
+    mesh_starts: NDArray[np.uint32]
+    mesh_errors: NDArray[np.float32]
+
+
 @dataclass(frozen=True)
 class Variant:
     """`materials` has the material of each mesh."""

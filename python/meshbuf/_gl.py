@@ -202,10 +202,13 @@ class GpuModel(Owner):
         cull_back_faces: bool = False,
         keep_samplers: bool = False,
         whole_materials: bool = False,
+        lod: int = 0,
+        lod_pixels: float = 0,
     ) -> None:
         """Draws all meshes that are not hidden, a list of them, or one. Without a camera it frames
         the model in the viewport, and without a program, a GL name or moderngl's, it uses the
-        preview program. `poses` has one pose for each of `instances`."""
+        preview program. `poses` has one pose for each of `instances`. With `lod_pixels`, each
+        copy gets the coarsest level of detail whose error takes no more pixels than that."""
         flags = (
             unlit * constants.DRAW_UNLIT
             | frustum_cull * constants.DRAW_FRUSTUM_CULL
@@ -214,6 +217,7 @@ class GpuModel(Owner):
             | whole_materials * constants.DRAW_WHOLE_MATERIALS
         )
         given = options(s.MeshbufDrawOptions, flags=flags, program=_program(program))
+        given.lod, given.lodPixels = unsigned("lod", lod), lod_pixels
         if mesh is not None and meshes is not None:
             raise Error("give `mesh` or `meshes`, not both")
         if (wanted_meshes := meshes if mesh is None else [mesh]) is not None:

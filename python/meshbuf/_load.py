@@ -11,16 +11,23 @@ import numpy as np
 
 from ._header import constants
 from ._header import structs as s
-from ._library import AnyPath, Axis, Error, Handle, c_path, constant, lib, options
+from ._library import AnyPath, Axis, Error, Handle, Owner, c_path, constant, lib, options
 from ._model import Model
 
 _Progress = c.CFUNCTYPE(c.c_int32, c.c_void_p, c.c_float)
 
 
+class Source(Owner):
+    """A folder or a zip archive for `load`'s `root`. Models from one source share their images."""
+
+    def __init__(self, path: AnyPath) -> None:
+        self._handle = Handle(lib.meshbufFreeSource, lib.meshbufOpenSource, c_path(path))
+
+
 def load(
     source: AnyPath | bytes | bytearray | memoryview | IO[Any],
     *,
-    root: AnyPath | None = None,
+    root: AnyPath | Source | None = None,
     allow_outside_root: bool = False,
     textures: Literal["decode", "encoded", "skip"] = "decode",
     generate_normals: bool = False,
@@ -54,8 +61,8 @@ def load(
     from a file object.
 
     `root` is the folder that holds what the model names; bytes and file objects have none by
-    default. An exception in `progress` cancels the load. The other options are those of
-    MeshbufLoadOptions.
+    default. With a `Source`, a path is one within it. An exception in `progress` cancels the load.
+    The other options are those of MeshbufLoadOptions.
     """
     raised: list[BaseException] = []
 
@@ -101,15 +108,15 @@ def load(
         scene=None if scene is None else str(scene).encode(),
     )
     try:
+        is_path = isinstance(source, (str, os.PathLike))
+        if root is not None and not is_path and not isinstance(root, Source):
+            root = Source(root)
+        if isinstance(root, Source):
+            given.source = root._handle._as_parameter_
+        elif root is not None:
+            given.root = c_path(root)
         if isinstance(source, (str, os.PathLike)):
-            given.root = None if root is None else c_path(root)
             return Model(lib.meshbufLoadFile, c_path(source), given)
-        folder = (
-            None
-            if root is None
-            else Handle(lib.meshbufFreeSource, lib.meshbufOpenSource, c_path(root))
-        )
-        given.source = folder and folder._as_parameter_
         data = np.frombuffer(_content(source), np.uint8)
         if isinstance(name := getattr(source, "name", None), str):
             given.name = os.path.basename(name).encode(errors="replace")

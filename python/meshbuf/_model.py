@@ -138,6 +138,21 @@ class Model(Owner):
         return tuple(found)
 
     @cached_property
+    def lods(self) -> tuple[d.Lod, ...]:
+        """The levels of detail, from the full model on."""
+        size, count, found = self._info.indexSize, self._info.meshCount, []
+        for own in self._each(lib.meshbufGetLod):
+            starts = view(self._handle, own.meshStarts, 4 * (count + 1), np.uint32)
+            errors = view(self._handle, own.meshErrors, 4 * count, np.float32)
+            if size:
+                indices = view(self._handle, own.indices, size * int(starts[-1]), f"u{size}")
+            else:
+                indices = np.arange(starts[-1], dtype=np.uint32)
+            triangles = indices[: 3 * own.triangleCount].reshape(-1, 3)
+            found.append(d.Lod(triangles, own.error, indices, starts, errors))
+        return tuple(found)
+
+    @cached_property
     def files_read(self) -> tuple[str, ...]:
         """Load the model again when one of these changes."""
         return tuple(map(os.fsdecode, self._each(lib.meshbufGetFileRead)))
@@ -372,14 +387,29 @@ class Model(Owner):
         """The same triangles in an order that draws faster."""
         return Model(lib.meshbufOptimize, self._handle, unsigned("threads", threads))
 
-    def quantized(self, shortcode: int = 0, *, threads: int = 0) -> Model:
-        """With vertices as small as cannot be seen, or as an obj2buf shortcode says."""
-        return Model(
-            lib.meshbufQuantize,
-            self._handle,
-            unsigned("shortcode", shortcode),
-            unsigned("threads", threads),
-        )
+    def quantized(
+        self, shortcode: int = 0, *, bounds: ArrayLike | None = None, threads: int = 0
+    ) -> Model:
+        """With vertices as small as cannot be seen, or as an obj2buf shortcode says. Models that
+        are given the same `bounds`, a least and a greatest corner, keep their common vertices."""
+        settings = unsigned("shortcode", shortcode), unsigned("threads", threads)
+        if bounds is None:
+            return Model(lib.meshbufQuantize, self._handle, *settings)
+        corners = np.ascontiguousarray(bounds, np.float32)
+        if corners.shape != (2, 3):
+            raise Error(f"bounds has the shape {corners.shape}; expected (2, 3)")
+        least, most = map(float_pointer, corners)
+        return Model(lib.meshbufQuantizeWithin, self._handle, least, most, *settings)
+
+    def with_lods(self, count: int, *, threads: int = 0) -> Model:
+        """With `count` coarser levels of detail over the same vertices, each with about half the
+        triangles of the one before."""
+        count, threads = unsigned("count", count), unsigned("threads", threads)
+        return Model(lib.meshbufGenerateLods, self._handle, count, threads)
+
+    def extract_lod(self, lod: int) -> Model:
+        """One level of detail as a model of its own."""
+        return Model(lib.meshbufExtractLod, self._handle, unsigned("lod", lod))
 
     def save(
         self,
@@ -387,13 +417,21 @@ class Model(Owner):
         *,
         name: str | None = None,
         textures_outside: bool = False,
+        compressed: bool = False,
+        quantized: bool = False,
     ) -> list[WarningText]:
         """Writes .glb, .mbuf, .mm3d or .obj, and returns what the format could not hold.
 
         Instead of a path, give a binary file object or a dict, and a `name` such as "chair.glb".
         A dict also gets the file's companions, such as images, which a file object cannot hold.
+        `compressed` is for .mbuf and .glb files, and `quantized` for .glb files.
         """
-        return _saving.save(self._handle, path, name, textures_outside)
+        flags = (
+            textures_outside * constants.SAVE_TEXTURES_OUTSIDE
+            | compressed * constants.SAVE_COMPRESSED
+            | quantized * constants.SAVE_QUANTIZED
+        )
+        return _saving.save(self._handle, path, name, flags)
 
     def __reduce__(self) -> tuple[Any, ...]:
         files: dict[str, bytes] = {}

@@ -37,18 +37,21 @@ def render(
     pitch: float = 0.35,
     background: Sequence[float] = (0.30, 0.38, 0.49),
     variant: int | str | None = None,
+    lod: int = 0,
     unlit: bool = False,
-    cull_back_faces: bool = False,
+    cull_back_faces: bool | None = None,
 ) -> Pixels:
     """Draws with the preview program, and returns rows by columns by red, green and blue, top row
     first. `size` is the width and the height. Without `view_projection`, it frames the subject from
-    the two angles, in radians. It needs EGL, and leaves the caller's own context alone."""
+    the two angles, in radians. By default it culls back faces for glTF files alone. It needs EGL,
+    and leaves the caller's own context alone."""
     pose = subject if isinstance(subject, Pose) else Pose(subject)
     model, (width, height) = pose.model, size
     if min(size) < 1:
         raise Error(f"a picture cannot be {width} by {height} pixels")
     if len(background) != 3:
         raise Error(f"background has {len(background)} numbers; expected 3")
+    culls = model.format == "gltf" if cull_back_faces is None else cull_back_faces
     if view_projection is None:
         view_projection = frame_bounds(
             pose.shown_bounds, model.up_axis, aspect=width / height, yaw=yaw, pitch=pitch
@@ -60,7 +63,7 @@ def render(
         with Gl() as gl:
             gpu = gl.upload(model, srgb=model.color_space == "linear")
             gpu.set_variant(variant)
-            gpu.draw(view_projection, pose=pose, unlit=unlit, cull_back_faces=cull_back_faces)
+            gpu.draw(view_projection, pose=pose, lod=lod, unlit=unlit, cull_back_faces=culls)
         pixels = np.empty((large[1], large[0], 4), np.uint8)
         call("glReadPixels", 0, 0, *large, _RGBA, _UNSIGNED_BYTE, c.c_void_p(pixels.ctypes.data))
         return pixels

@@ -20,12 +20,12 @@ def save(
     model: Handle,
     target: AnyPath | IO[bytes] | MutableMapping[str, bytes],
     name: str | None,
-    textures_outside: bool,
+    flags: int,
 ) -> list[WarningText]:
     lost: list[WarningText] = []
     given = options(
         s.MeshbufSaveOptions,
-        flags=textures_outside * constants.SAVE_TEXTURES_OUTSIDE,
+        flags=flags,
         warningWithKind=c.cast(
             _Warning(lambda _, kind, text: lost.append(warning(kind, text))), c.c_void_p
         ),

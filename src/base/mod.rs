@@ -3,6 +3,7 @@
 pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod memory;
+pub(crate) mod meshopt;
 pub(crate) mod order;
 pub(crate) mod parallel;
 pub(crate) mod text;

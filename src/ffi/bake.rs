@@ -3,7 +3,7 @@
 use super::arguments::{array, create, nonzero, required};
 use super::model::MeshbufModel;
 use super::status::MeshbufStatus;
-use crate::model::BlockFormat;
+use crate::model::{BlockFormat, Bounds};
 
 /// Makes a model with the same triangles in an order that draws faster, and with equal vertices
 /// merged. It needs its own poses. `threads` is as in MeshbufLoadOptions.
@@ -46,6 +46,34 @@ pub unsafe extern "C" fn meshbufQuantize(
                 .model
                 .quantized(nonzero(shortcode), threads)
                 .and_then(MeshbufModel::new)
+        })
+    }
+}
+
+/// As meshbufQuantize(), but positions go on the grid of a box (3 floats a corner), whatever its error.
+/// Models that are given the same box, such as the tiles of a terrain, keep their common vertices in
+/// common. A vertex outside the box is an error.
+///
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
+/// TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meshbufQuantizeWithin(
+    model: *const MeshbufModel,
+    bounds_min: *const f32,
+    bounds_max: *const f32,
+    shortcode: u32,
+    threads: u32,
+    out: *mut *mut MeshbufModel,
+) -> MeshbufStatus {
+    // SAFETY: the contract of this module.
+    unsafe {
+        create(out, || {
+            let model = &required(model, "model")?.model;
+            let min = *required(bounds_min.cast(), "boundsMin")?;
+            let max = *required(bounds_max.cast(), "boundsMax")?;
+            let quantized =
+                model.quantized_within(Bounds { min, max }, nonzero(shortcode), threads);
+            quantized.and_then(MeshbufModel::new)
         })
     }
 }

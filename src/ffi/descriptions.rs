@@ -7,8 +7,8 @@ use super::rig::*;
 use super::scene_descriptions::SceneDescriptions;
 use super::values::{Strings, c_string, index_or_none, size};
 use crate::base::error::Result;
-use crate::model::{Attribute, IndexWidth, Layout, Mesh, Model, Primitive};
-use libc::c_char;
+use crate::model::{Attribute, IndexWidth, Layout, Lod, Mesh, Model, Primitive};
+use libc::{c_char, c_void};
 use std::ffi::CString;
 
 /// A model at a glance.
@@ -65,6 +65,10 @@ pub struct MeshbufInfo {
     pub variant_count: u32,
     /// The scene's custom properties as JSON text, or "".
     pub extras: *const c_char,
+    /// The levels of detail, of which the full model is one.
+    pub lod_count: u32,
+    /// For a later version.
+    pub reserved: u32,
 }
 
 /// Normals, tangents and bitangents are two-component octahedral vectors.
@@ -144,6 +148,23 @@ pub struct MeshbufMesh {
     pub in_node_space: u32,
 }
 
+/// A level of detail: indices for every mesh, over the model's own vertices. Since 1.1.
+#[repr(C)]
+pub struct MeshbufLod {
+    pub struct_size: u32,
+    pub triangle_count: u32,
+    /// How far its surface is at most from that of level 0, in the model's units and its bind pose.
+    pub error: f32,
+    /// Where its indices start in the index buffer of an upload.
+    pub first_gpu_index: u32,
+    /// As meshbufGetIndexData() gives those of level 0; NULL in a model without indices.
+    pub indices: *const c_void,
+    /// The first of those for each mesh, and then the number of all.
+    pub mesh_starts: *const u32,
+    /// The error of each mesh, in the space that the mesh is stored in.
+    pub mesh_errors: *const f32,
+}
+
 /// One of a file's notes about itself, such as its copyright.
 #[repr(C)]
 pub struct MeshbufMetadata {
@@ -196,11 +217,35 @@ impl LayoutDescription {
     }
 }
 
+pub(super) struct LodDescription {
+    pub(super) lod: MeshbufLod,
+    _lists: (Vec<u32>, Vec<f32>),
+}
+
+fn describe_lods(model: &Model) -> Vec<LodDescription> {
+    let (mut all, mut first_gpu_index) = (Vec::new(), 0);
+    for Lod { triangles, error, index_bytes, mesh_starts, mesh_errors } in model.lods() {
+        let lod = MeshbufLod {
+            struct_size: size::<MeshbufLod>(),
+            triangle_count: triangles as u32,
+            error,
+            first_gpu_index,
+            indices: index_bytes.first().map_or(std::ptr::null(), |_| index_bytes.as_ptr().cast()),
+            mesh_starts: mesh_starts.as_ptr(),
+            mesh_errors: mesh_errors.as_ptr(),
+        };
+        first_gpu_index += mesh_starts[model.meshes().len()];
+        all.push(LodDescription { lod, _lists: (mesh_starts, mesh_errors) });
+    }
+    all
+}
+
 pub(super) struct Descriptions {
     pub(super) info: MeshbufInfo,
     pub(super) scene: SceneDescriptions,
     pub(super) layout: LayoutDescription,
     pub(super) meshes: Vec<MeshbufMesh>,
+    pub(super) lods: Vec<LodDescription>,
     pub(super) materials: Vec<(MeshbufMaterial, Vec<MeshbufTexture>)>,
     pub(super) images: Vec<MeshbufImage>,
     pub(super) joints: Vec<MeshbufJoint>,
@@ -228,6 +273,7 @@ impl Descriptions {
             scene: SceneDescriptions::new(model, text),
             layout: LayoutDescription::new(model.layout(), |attribute| attribute.kind.gl_enum()),
             meshes: model.meshes().iter().map(|mesh| describe_mesh(mesh, text)).collect(),
+            lods: describe_lods(model),
             materials: model
                 .materials()
                 .iter()
@@ -319,6 +365,8 @@ fn describe_model(model: &Model, strings: &mut Strings) -> MeshbufInfo {
         shown_min: shown.min,
         shown_max: shown.max,
         extras: strings.keep_extras(model.extras()),
+        lod_count: model.geometry.levels().len() as u32 + 1,
+        reserved: 0,
     }
 }
 

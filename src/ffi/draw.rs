@@ -73,6 +73,11 @@ pub struct MeshbufDrawOptions {
     /// With this, no two meshes share a draw call. Since 1.1.
     pub before_mesh: MeshbufMeshCallback,
     pub before_mesh_user: *mut c_void,
+    /// The level of detail to draw, or the model's coarsest if it has fewer. Since 1.1.
+    pub lod: u32,
+    /// Unless it is 0, each copy gets its coarsest level whose error takes at most so many pixels of the
+    /// viewport, and none finer than `lod`. With a host's program it needs `viewProjection`. Since 1.1.
+    pub lod_pixels: f32,
 }
 
 input_struct!(MeshbufDrawOptions, first ended with first_texture_unit);
@@ -135,6 +140,8 @@ unsafe fn read_options<'a>(given: &MeshbufDrawOptions) -> Result<DrawOptions<'a>
         pose: unsafe { given.pose.as_ref() }.map(|handle| &handle.pose),
         poses: None,
         before_mesh: None,
+        lod: given.lod as usize,
+        lod_pixels: (given.lod_pixels != 0.0).then_some(given.lod_pixels),
         cull_back_faces: has(MESHBUF_DRAW_CULL_BACK_FACES),
         keep_samplers: has(MESHBUF_DRAW_KEEP_SAMPLERS),
         whole_materials: has(MESHBUF_DRAW_WHOLE_MATERIALS),

@@ -15,6 +15,7 @@ mod source;
 
 mod buffers;
 mod descriptions;
+mod lods;
 mod materials;
 mod model;
 mod scene_descriptions;

@@ -13,6 +13,11 @@ use libc::{c_char, c_void};
 /// In a .mbuf file, name the images instead of holding them. Those that are not at their paths
 /// from the new file's folder are written there.
 pub const MESHBUF_SAVE_TEXTURES_OUTSIDE: u32 = 1 << 0;
+/// In a .mbuf or .glb file, store vertices, indices and keys with meshoptimizer's codecs. That loses
+/// nothing, except that a triangle may start at another corner. Optimise the model first. Since 1.1.
+pub const MESHBUF_SAVE_COMPRESSED: u32 = 1 << 1;
+/// In a .glb file, store vertices and rotations in integers, as KHR_mesh_quantization allows. Since 1.1.
+pub const MESHBUF_SAVE_QUANTIZED: u32 = 1 << 2;
 
 /// Gets one warning. The text lasts until it returns.
 pub type MeshbufWarningCallback =
@@ -41,8 +46,13 @@ input_struct!(MeshbufSaveOptions, first ended with warning_user);
 impl MeshbufSaveOptions {
     fn to_options(&self) -> Result<SaveOptions<'static>> {
         let has =
-            arguments::flags(self.flags, MESHBUF_SAVE_TEXTURES_OUTSIDE, "MeshbufSaveOptions")?;
-        Ok(SaveOptions { textures_outside: has(MESHBUF_SAVE_TEXTURES_OUTSIDE), compress: None })
+            arguments::flags(self.flags, 2 * MESHBUF_SAVE_QUANTIZED - 1, "MeshbufSaveOptions")?;
+        Ok(SaveOptions {
+            textures_outside: has(MESHBUF_SAVE_TEXTURES_OUTSIDE),
+            compressed: has(MESHBUF_SAVE_COMPRESSED),
+            quantized: has(MESHBUF_SAVE_QUANTIZED),
+            compress: None,
+        })
     }
 
     fn report(&self, warnings: &[Warning]) {

@@ -103,14 +103,19 @@ impl LoadOptions<'_> {
     }
 }
 
-/// How to save a model. Start from `default()`. Both settings are for `.mbuf` files.
+/// How to save a model. Start from `default()`.
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct SaveOptions<'a> {
-    /// Name the images instead of holding them. Those that are not at their paths from the new
+    /// In a `.mbuf` file, name the images instead of holding them. Those that are not at their paths from the new
     /// file's folder are written there.
     pub textures_outside: bool,
-    /// Gets the file's bytes, and returns them as Zstandard frames.
+    /// In a `.mbuf` or `.glb` file, store vertices, indices and keys with meshoptimizer's codecs. That
+    /// loses nothing, except that a triangle may start at another corner.
+    pub compressed: bool,
+    /// In a `.glb` file, store vertices and rotations in integers, as `KHR_mesh_quantization` allows.
+    pub quantized: bool,
+    /// Gets a `.mbuf` file's bytes, and returns them as Zstandard frames.
     pub compress: Option<&'a Compressor<'a>>,
 }
 

@@ -67,7 +67,7 @@ pub(crate) const FORMATS: [Row; 7] = [
         recognizes: |prefix, _| prefix.starts_with(b"glTF") || letters(prefix).starts_with(b"{"),
         read: gltf::read,
         read_stream: None,
-        write: Some(|model, _, output| gltf::write(model, output)),
+        write: Some(gltf::write),
     },
     Row {
         endings: &["fbx"],
@@ -106,7 +106,7 @@ mod gltf {
         Err(Error::lacks_feature("gltf"))
     }
 
-    pub(super) fn write(_: &Model, _: &mut Output) -> Result<()> {
+    pub(super) fn write(_: &Model, _: &SaveOptions, _: &mut Output) -> Result<()> {
         Err(Error::lacks_feature("gltf"))
     }
 }

@@ -27,29 +27,41 @@ pub(super) struct Geometry {
     pub(super) layout: Layout,
     pub(super) vertices: Buffer,
     pub(super) indices: Option<Indices>,
+    /// Level of detail after level of detail.
     pub(super) ranges: Vec<DrawRange>,
+    /// For each mesh of each level: its first range. The number of all ranges follows.
+    pub(super) range_starts: Vec<usize>,
     /// After a split: the model's vertex that each vertex copies.
     pub(super) origins: Option<Vec<u32>>,
 }
 
 impl Geometry {
     pub(super) fn new(model: &Model, can: &Capabilities) -> Result<Self> {
-        let ranges = model.geometry.meshes.iter().enumerate().map(|(mesh, it)| DrawRange {
-            mesh,
-            primitive: it.primitive,
-            first: it.first,
-            count: it.count,
-            base_vertex: 0,
-        });
+        let (mut ranges, mut first) = (Vec::new(), 0);
+        for lod in model.lods() {
+            for (mesh, [start, end]) in lod.mesh_starts.array_windows().enumerate() {
+                let (primitive, count) = (model.meshes()[mesh].primitive, (end - start) as usize);
+                memory::push(
+                    &mut ranges,
+                    DrawRange { mesh, primitive, first, count, base_vertex: 0 },
+                )?;
+                first += count;
+            }
+        }
         let mut geometry = Self {
             layout: model.layout().clone(),
             vertices: model.vertices().buffer.clone(),
             indices: model.geometry.indices().cloned(),
-            ranges: ranges.collect(),
+            range_starts: (0..=ranges.len()).gather()?,
+            ranges,
             origins: None,
         };
         if model.index_width() == Some(IndexWidth::U32) && !can.wide_indices {
             geometry.narrow_indices(model)?;
+        } else if let Some(width) =
+            model.index_width().filter(|_| !model.geometry.levels().is_empty())
+        {
+            geometry.indices = Some(Indices::new(model.geometry.indices_of_all_levels()?, width)?);
         }
         let lacking = |attribute: &Attribute| can.attribute_type(attribute.kind).is_none();
         if geometry.origins.is_some() || model.layout().attributes.iter().any(lacking) {
@@ -71,23 +83,20 @@ impl Geometry {
     /// Cuts the model in parts that 16-bit indices reach. Vertices on a cut are in both parts.
     fn narrow_indices(&mut self, model: &Model) -> Result<()> {
         const PART: usize = 65_535;
-        let mut indices = model.indices().gather()?;
+        let mut indices = model.geometry.indices_of_all_levels()?;
         if model.vertex_count() > PART {
             let mut origins = Vec::new();
             // By the model's vertex: one more than the number of its latest copy.
             let mut copies: Vec<usize> = memory::zeroed(model.vertex_count())?;
             let mut base_vertex = 0;
+            self.range_starts.truncate(1);
             for whole in std::mem::take(&mut self.ranges) {
                 let (corners, end) = (whole.primitive.corners(), whole.first + whole.count);
                 let mut first = whole.first;
                 for at in (whole.first..end).step_by(corners) {
                     if origins.len() + corners > base_vertex + PART {
-                        self.ranges.push(DrawRange {
-                            first,
-                            count: at - first,
-                            base_vertex,
-                            ..whole
-                        });
+                        let part = DrawRange { first, count: at - first, base_vertex, ..whole };
+                        self.ranges.extend((at > first).then_some(part));
                         (first, base_vertex) = (at, origins.len());
                     }
                     for index in &mut indices[at..at + corners] {
@@ -100,8 +109,8 @@ impl Geometry {
                     }
                 }
                 self.ranges.push(DrawRange { first, count: end - first, base_vertex, ..whole });
+                self.range_starts.push(self.ranges.len());
             }
-            self.ranges.retain(|range| range.count > 0);
             self.origins = Some(origins);
         }
         self.indices = Some(Indices::new(indices, IndexWidth::U16)?);

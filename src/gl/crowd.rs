@@ -62,7 +62,16 @@ impl Frame<'_> {
         {
             match self.copies {
                 _ if !is_wanted => {}
-                Copies::Crowd => self.draw_in_batches(meshes, is_blended, crowd, places)?,
+                Copies::Crowd => {
+                    let finest = self.options.lod.min(self.gpu.errors.coarsest_level());
+                    let coarsest =
+                        self.chooser.map_or(finest, |_| self.gpu.errors.coarsest_level());
+                    // The far ones come first, which is the better order for blending.
+                    for level in (finest..=coarsest).rev() {
+                        self.level = level;
+                        self.draw_in_batches(meshes, is_blended, crowd, places)?;
+                    }
+                }
                 _ => self.draw_in_turn(meshes, is_blended, crowd, places)?,
             }
         }
@@ -92,6 +101,7 @@ impl Frame<'_> {
         Ok(())
     }
 
+    /// Draws the instances that have the current level of detail.
     fn draw_in_batches(
         &mut self,
         meshes: &[u32],
@@ -99,7 +109,13 @@ impl Frame<'_> {
         crowd: &Crowd,
         places: &Places,
     ) -> Result<()> {
-        let (gpu, mut visible) = (self.gpu, crowd.visible(places, self.model));
+        let (gpu, chooser, level, model) = (self.gpu, self.chooser, self.level, self.model);
+        let mut visible = crowd.visible(places, model).filter(|&member| {
+            chooser.is_none_or(|own| {
+                let posed = (crowd.pose)(member).loose_bounds();
+                own.level_of_model(&posed, &crowd.world(member, &model)) == level
+            })
+        });
         let batch = &mut *gpu.context.crowd_batch.borrow_mut();
         let size =
             gpu.skin.as_ref().map_or(BATCH, |skin| skin.most_poses(&gpu.context.can).min(BATCH));

@@ -4,6 +4,7 @@ use super::camera::Camera;
 use super::context::Context;
 use super::crowd::Crowd;
 use super::frame::{Copies, Frame};
+use super::lods::Chooser;
 use super::model::GpuModel;
 use super::places::Places;
 use super::preview::{self, Variant};
@@ -66,6 +67,11 @@ pub struct DrawOptions<'a> {
     /// Gets a mesh's number before each draw call for it, when its material has been set. It may set
     /// uniforms and bind textures to units of its own, and must not use this context's handles.
     pub before_mesh: Option<&'a (dyn Fn(usize) + Sync)>,
+    /// The level of detail to draw, or the model's coarsest if it has fewer.
+    pub lod: usize,
+    /// Draw each copy at its coarsest level whose error takes at most so many pixels of the viewport,
+    /// and at none finer than `lod`. With a host's program it needs `view_projection`.
+    pub lod_pixels: Option<f32>,
 }
 
 impl Primitive {
@@ -164,7 +170,14 @@ impl GpuModel {
             }
             None => &*self.preview(options, is_crowd)?,
         };
-        let is_batched = self.scene.is_kept || options.frustum_cull && options.instances.is_some();
+        let model = options.model.map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+        let camera = self.camera(options, model);
+        // Copies that only the host's shader places are nowhere that we know of.
+        let is_placed = options.instances.is_some() || options.instance_count.unwrap_or(1) == 1;
+        let chooser = Chooser::new(self, options, camera.as_ref())?.filter(|_| is_placed);
+        let is_batched = self.scene.is_kept
+            || chooser.is_some()
+            || options.frustum_cull && options.instances.is_some();
         let copies = if is_crowd && program.instance_input.is_some() && program.poses_by_instance()
         {
             Copies::Crowd
@@ -172,8 +185,6 @@ impl GpuModel {
             plan_copies(context, program, options, is_batched)?
         };
         program.check_units(options.first_texture_unit, &context.can)?;
-        let model = options.model.map_or(Mat4::IDENTITY, Mat4::from_cols_array);
-        let camera = self.camera(options, model);
         let places = Places::new(self, options, camera.as_ref());
         let mut frame = Frame {
             gpu: self,
@@ -188,11 +199,14 @@ impl GpuModel {
             camera,
             model,
             copies,
+            chooser,
+            level: options.lod.min(self.errors.coarsest_level()),
             applied: None,
             is_model_identity: false,
             is_instance_identity: false,
         };
-        frame.begin(self.ranges[self.meshes[meshes[0] as usize].ranges.start].base_vertex);
+        let first = meshes[0] as usize;
+        frame.begin(self.ranges_of(first..first + 1, frame.level)[0].base_vertex);
         let outcome = match crowd {
             Some(crowd) => frame.draw_crowd(meshes, crowd, &places),
             None => frame.draw_passes(meshes, &places),

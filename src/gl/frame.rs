@@ -5,6 +5,7 @@ use super::camera::Camera;
 use super::context::Context;
 use super::convert::DrawRange;
 use super::data_texture::Poses;
+use super::lods::Chooser;
 use super::model::{Arrays, GpuModel, Vertices};
 use super::program::Program;
 use super::skinning::Skinning;
@@ -49,6 +50,9 @@ pub(super) struct Frame<'a> {
     pub(super) camera: Option<Camera>,
     pub(super) model: Mat4,
     pub(super) copies: Copies<'a>,
+    pub(super) chooser: Option<Chooser<'a>>,
+    /// The level of detail of the next draw calls.
+    pub(super) level: usize,
     pub(super) applied: Option<(usize, Pass)>,
     /// Whether `uModel` is known to be the identity, and whether the instance buffer holds just that.
     pub(super) is_model_identity: bool,
@@ -70,8 +74,12 @@ impl Run {
         let material = |run: &Self| gpu.meshes[run.meshes.start].material;
         let is_alike = (self.pass, self.is_mirrored, material(self))
             == (next.pass, next.is_mirrored, material(next));
-        let follows =
-            is_alike && frame.options.before_mesh.is_none() && self.meshes.end == next.meshes.start;
+        // A crowd has one level for all the meshes of an instance.
+        let shares_level = frame.chooser.is_none() || matches!(frame.copies, Copies::Crowd);
+        let follows = is_alike
+            && shares_level
+            && frame.options.before_mesh.is_none()
+            && self.meshes.end == next.meshes.start;
         if follows {
             self.meshes.end = next.meshes.end;
         }
@@ -255,7 +263,7 @@ impl Frame<'_> {
 
     fn draw_ranges(&mut self, run: &Run, instances: Option<i32>) {
         let (gpu, options) = (self.gpu, self.options);
-        let (first, last) = (&gpu.meshes[run.meshes.start], &gpu.meshes[run.meshes.end - 1]);
+        let first = &gpu.meshes[run.meshes.start];
         let material = &gpu.materials[first.material];
         if self.applied.replace((first.material, run.pass)) != Some((first.material, run.pass)) {
             material.apply(
@@ -278,7 +286,7 @@ impl Frame<'_> {
             self.program.forget_values();
             (self.applied, self.is_model_identity) = (None, false);
         }
-        let ranges = &gpu.ranges[first.ranges.start..last.ranges.end];
+        let ranges = gpu.ranges_of(run.meshes.clone(), self.level);
         for alike in
             ranges.chunk_by(|a, b| (a.primitive, a.base_vertex) == (b.primitive, b.base_vertex))
         {

@@ -13,6 +13,7 @@ mod draw;
 mod frame;
 mod functions;
 mod glsl;
+mod lods;
 mod material;
 mod model;
 mod morphing;

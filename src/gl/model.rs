@@ -3,6 +3,7 @@
 use super::attributes::{self, Locations};
 use super::context::{Context, Object};
 use super::convert::DrawRange;
+use super::lods::LodErrors;
 use super::material::GpuMaterial;
 use super::passes::Scratch;
 use super::preview::Shading;
@@ -24,7 +25,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub(super) struct GpuMesh {
-    pub(super) ranges: Range<usize>,
     /// The last of the GPU materials stands in for none.
     pub(super) material: usize,
     pub(super) usual_material: usize,
@@ -65,7 +65,10 @@ pub struct GpuModel {
     pub(super) preview_arrays: Arrays,
     pub(super) host_arrays: Arrays,
     pub(super) bind_array: Option<Object>,
+    /// These two are as in [`Geometry`](super::convert::Geometry).
     pub(super) ranges: Vec<DrawRange>,
+    pub(super) range_starts: Vec<usize>,
+    pub(super) errors: LodErrors,
     pub(super) meshes: Vec<GpuMesh>,
     pub(super) materials: Vec<GpuMaterial>,
     pub(super) warnings: Vec<Warning>,
@@ -147,9 +150,9 @@ impl GpuModel {
         context.enter()?;
         self.check_uploaded()?;
         let range = self
-            .ranges
+            .ranges()
             .get(range)
-            .ok_or_else(|| Error::out_of_range("range", range, self.ranges.len()))?;
+            .ok_or_else(|| Error::out_of_range("range", range, self.ranges().len()))?;
         let mut state = State::new(context, false);
         if context.can.vertex_arrays {
             state.bind_vertex_array(self.vertex_array());
@@ -220,9 +223,14 @@ impl GpuModel {
         self.index_buffer.as_ref().map(|(_, width)| *width)
     }
 
-    /// One range for each mesh; more where 32-bit indices had to be split.
+    /// One range for each mesh of the full model; more where 32-bit indices had to be split.
     pub fn ranges(&self) -> &[DrawRange] {
-        &self.ranges
+        self.ranges_of(0..self.meshes.len(), 0)
+    }
+
+    pub(super) fn ranges_of(&self, meshes: Range<usize>, level: usize) -> &[DrawRange] {
+        let start = |mesh: usize| self.range_starts[level * self.meshes.len() + mesh];
+        &self.ranges[start(meshes.start)..start(meshes.end)]
     }
 
     /// The GL name of the vertex buffer.

@@ -213,7 +213,7 @@ impl Frame<'_> {
         let mut add = |world: Mat4| {
             if places.frustum.as_ref().is_none_or(|view| view.may_show(&bounds, &world)) {
                 if batch.len() == batch.capacity() {
-                    self.draw_batch(run, &batch);
+                    self.draw_by_level(run, &mut batch, places);
                     batch.clear();
                 }
                 batch.push(world.to_cols_array());
@@ -225,6 +225,27 @@ impl Frame<'_> {
                 None => add(matrix),
             }
         }
-        self.draw_batch(run, &batch);
+        self.draw_by_level(run, &mut batch, places);
+    }
+
+    /// Copies of one level of detail share a call. Blended ones do so only where they are neighbours.
+    fn draw_by_level(&mut self, run: &Run, mut batch: &mut [[f32; 16]], places: &Places) {
+        let Some(chooser) = self.chooser else { return self.draw_batch(run, batch) };
+        let (mesh, bounds) = (run.meshes.start, places.bounds(run.meshes.start));
+        let level_of =
+            |world: &[f32; 16]| chooser.level_of_mesh(mesh, &bounds, &Mat4::from_cols_array(world));
+        while let Some(first) = batch.first() {
+            self.level = level_of(first);
+            let mut count = 1;
+            for at in 1..batch.len() {
+                if level_of(&batch[at]) == self.level {
+                    batch.swap(count, at);
+                    count += 1;
+                } else if run.pass == Pass::Blended {
+                    break;
+                }
+            }
+            self.draw_batch(run, batch.split_off_mut(..count).unwrap_or_default());
+        }
     }
 }

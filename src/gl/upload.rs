@@ -2,8 +2,9 @@
 
 use super::attributes::Locations;
 use super::context::{Context, Gl, Object};
-use super::convert::{DrawRange, Geometry};
+use super::convert::Geometry;
 use super::functions::Kind;
+use super::lods::LodErrors;
 use super::material::GpuMaterial;
 use super::model::{Arrays, GpuMesh, GpuModel};
 use super::passes::Scratch;
@@ -105,7 +106,9 @@ impl Gl {
             preview_arrays: arrays(Locations::standard(can), true),
             host_arrays,
             bind_array: can.is_modern().then(|| Object::new(context, Kind::VertexArray)),
-            meshes: describe_meshes(model, &geometry.ranges),
+            meshes: describe_meshes(model),
+            errors: LodErrors::new(model)?,
+            range_starts: geometry.range_starts,
             materials,
             variant_count: model.variants().len(),
             transfers: transfers.into(),
@@ -191,20 +194,10 @@ fn upload_materials(
     let mut materials = model.look.materials.iter().map(upload).collect::<Result<Vec<_>>>()?;
     let colors = model.layout().attribute(AttributeId::COLOR);
     materials.push(GpuMaterial::plain(colors.is_some(), preview_space));
-    let is_strict = model.look.conventions.is_strict;
-    // An alpha channel that is zero throughout is unused, not invisible.
-    if let Some(colors) = colors.filter(|it| it.components == 4)
-        && model.each_vertex().any(|vertex| colors.fetch(vertex)[3] > 0.0)
-    {
-        for mesh in &model.geometry.meshes {
-            let material = &mut materials[mesh.material.unwrap_or(model.look.materials.len())];
-            let translucent = |index| colors.fetch(model.vertex(index))[3] < 1.0;
-            if material.alpha_mode() == AlphaMode::Opaque
-                && !mesh.material.map_or(is_strict, |it| model.look.materials[it].is_literal())
-                && model.corners(mesh.range()).any(translucent)
-            {
-                material.blend();
-            }
+    for mesh in model.meshes_with_vertex_alpha() {
+        let material = &mut materials[mesh.material.unwrap_or(model.look.materials.len())];
+        if material.alpha_mode() == AlphaMode::Opaque {
+            material.blend();
         }
     }
     Ok(materials)
@@ -219,13 +212,10 @@ fn draw_order(model: &Model) -> Result<Vec<u32>> {
     Ok(order)
 }
 
-fn describe_meshes(model: &Model, ranges: &[DrawRange]) -> Vec<GpuMesh> {
-    let mut next = 0;
-    let describe = |(mesh, own): (&Mesh, &[DrawRange])| {
-        next += own.len();
+fn describe_meshes(model: &Model) -> Vec<GpuMesh> {
+    let describe = |mesh: &Mesh| {
         let material = mesh.material.unwrap_or(model.look.materials.len());
         GpuMesh {
-            ranges: next - own.len()..next,
             material,
             usual_material: material,
             variants: mesh.variants.clone(),
@@ -234,11 +224,5 @@ fn describe_meshes(model: &Model, ranges: &[DrawRange]) -> Vec<GpuMesh> {
             in_node_space: mesh.in_node_space,
         }
     };
-    model
-        .geometry
-        .meshes
-        .iter()
-        .zip(ranges.chunk_by(|a, b| a.mesh == b.mesh))
-        .map(describe)
-        .collect()
+    model.meshes().iter().map(describe).collect()
 }

@@ -36,7 +36,7 @@ pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) ->
         files
     };
     model.origin.source_files = each_once(job.files.opened);
-    model.origin.hosted_files = each_once(job.files.hosted);
+    model.origin.further_files = each_once(job.files.hosted);
     model.origin.warnings = job.warnings.into_list();
     Ok(model)
 }

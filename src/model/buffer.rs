@@ -173,6 +173,20 @@ impl Indices {
         }
     }
 
+    /// `all` must have room.
+    pub(crate) fn append_to(&self, all: &mut Vec<u32>) {
+        let bytes = self.data.bytes();
+        match self.width {
+            IndexWidth::U8 => all.extend(bytes.iter().map(|&index| u32::from(index))),
+            IndexWidth::U16 => all.extend(
+                bytes.as_chunks().0.iter().map(|&index| u32::from(u16::from_ne_bytes(index))),
+            ),
+            IndexWidth::U32 => {
+                all.extend(bytes.as_chunks().0.iter().map(|&index| u32::from_ne_bytes(index)))
+            }
+        }
+    }
+
     pub(crate) fn values(&self, range: Range<usize>) -> impl Iterator<Item = u32> {
         range.map(|at| self.get(at))
     }

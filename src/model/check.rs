@@ -47,6 +47,7 @@ impl Model {
 
     fn check_lists(&self) -> Result<(), String> {
         self.check_meshes()?;
+        self.check_levels()?;
         self.check_materials()?;
         self.check_animation()?;
         self.check_scene()
@@ -56,12 +57,17 @@ impl Model {
         require(self.is_motion_sound(), || {
             "a key or a morph offset is out of order or range".into()
         })?;
+        for Level { indices, .. } in self.geometry.levels() {
+            check_indices(indices.data.bytes(), indices.width, self.vertex_count())?;
+        }
         self.check_buffers(threads)
     }
 
     pub(crate) fn check_size(&self) -> Result<()> {
         let header = header::FIXED_BYTES + header::ENTRY_BYTES * self.layout().attributes.len();
-        check_buffer_size(header + self.vertex_bytes().len() + self.index_bytes().len())
+        let levels = self.geometry.levels().iter().map(|level| level.indices.data.bytes().len());
+        let indices = self.index_bytes().len() + levels.sum::<usize>();
+        check_buffer_size(header + self.vertex_bytes().len() + indices)
     }
 
     /// Numbers that are finite in a file can overflow when they are combined or converted.
@@ -197,6 +203,26 @@ impl Model {
         require(next == self.corner_count(), || "some indices belong to no mesh".into())?;
         let ordered = self.geometry.meshes.is_sorted_by_key(|mesh| mesh.primitive);
         require(ordered, || "triangles do not come first".into())
+    }
+
+    fn check_levels(&self) -> Result<(), String> {
+        let (meshes, levels) = (self.meshes(), self.geometry.levels());
+        require(levels.len() <= MOST_LODS, || "there are too many levels of detail".into())?;
+        for (number, level) in (1..).zip(levels) {
+            let is_whole = |(at, mesh): (usize, &Mesh)| {
+                let count = level.range(at).len();
+                count > 0 && count.is_multiple_of(mesh.primitive.corners())
+            };
+            let is_sound = self.index_width() == Some(level.indices.width)
+                && level.errors.len() == meshes.len()
+                && level.errors.iter().all(|error| (0.0..=f32::MAX).contains(error))
+                && level.starts.len() == meshes.len() + 1
+                && (level.starts[0], level.starts[meshes.len()] as usize)
+                    == (0, level.indices.len())
+                && meshes.iter().enumerate().all(is_whole);
+            require(is_sound, || format!("level of detail {number} is inconsistent"))?;
+        }
+        Ok(())
     }
 
     fn check_animation(&self) -> Result<(), String> {

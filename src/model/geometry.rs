@@ -1,12 +1,14 @@
 //! A model's vertices, indices and meshes, and what is derived from them.
 
 use super::buffer::{IndexWidth, Indices};
+use super::lod::Level;
 use super::mesh::{Bounds, Mesh};
 use super::shortcode::Shortcode;
 use super::skin::Body;
 use super::vertices::{Vertices, used_vertices};
 use crate::base::error::Result;
-use glam::Vec3;
+use crate::base::memory::{self, Gather};
+use glam::{Vec3, Vec3A};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -35,6 +37,8 @@ pub(crate) struct Geometry {
     vertices: Vertices,
     indices: Option<Indices>,
     pub(crate) meshes: Vec<Mesh>,
+    /// The levels of detail from 1 on.
+    levels: Arc<[Level]>,
     /// A load option asked for the width of the indices.
     pub(crate) has_chosen_index_width: bool,
     derived: Derived,
@@ -46,6 +50,7 @@ impl Geometry {
             vertices,
             indices,
             meshes,
+            levels: Arc::default(),
             has_chosen_index_width: false,
             derived: Derived::default(),
         }
@@ -65,8 +70,46 @@ impl Geometry {
         self.indices.as_ref()
     }
 
+    /// The coarser levels go with the old indices.
     pub(crate) fn set_indices(&mut self, indices: Option<Indices>) {
-        (self.indices, self.derived.shortcode) = (indices, None);
+        (self.indices, self.levels, self.derived.shortcode) = (indices, Arc::default(), None);
+    }
+
+    pub(crate) fn levels(&self) -> &[Level] {
+        &self.levels
+    }
+
+    pub(crate) fn set_levels(&mut self, levels: Vec<Level>) {
+        self.levels = levels.into();
+    }
+
+    /// The vertex of every corner, level after level.
+    pub(crate) fn indices_of_all_levels(&self) -> Result<Vec<u32>> {
+        let coarser: usize = self.levels.iter().map(|level| level.indices.len()).sum();
+        let mut all = memory::with_room(self.corner_count() + coarser)?;
+        match &self.indices {
+            Some(indices) => indices.append_to(&mut all),
+            None => all.extend(0..self.corner_count() as u32),
+        }
+        self.levels.iter().for_each(|level| level.indices.append_to(&mut all));
+        Ok(all)
+    }
+
+    /// Takes back [`Geometry::indices_of_all_levels`], with other values.
+    pub(crate) fn set_indices_of_all_levels(
+        &mut self,
+        mut all: Vec<u32>,
+        width: IndexWidth,
+    ) -> Result<()> {
+        let mut levels = self.levels.to_vec();
+        for level in levels.iter_mut().rev() {
+            let first = all.len() - level.indices.len();
+            level.indices = Indices::new(memory::copied(&all[first..])?, width)?;
+            all.truncate(first);
+        }
+        self.set_indices(Some(Indices::new(all, width)?));
+        self.set_levels(levels);
+        Ok(())
     }
 
     pub(crate) fn identity(&self) -> &Identity {
@@ -115,9 +158,20 @@ impl Geometry {
     }
 
     /// Recomputes the bounds of every mesh.
-    pub(crate) fn measure(&mut self) {
+    pub(crate) fn measure(&mut self) -> Result<()> {
+        // A vertex has several corners, and decoding it is most of the work.
+        let every_vertex = 0..self.vertices.count() as u32;
+        let positions =
+            every_vertex.map(|vertex| Vec3A::from(self.position(vertex))).gather_temporary()?;
         for number in 0..self.meshes.len() {
-            self.meshes[number].bounds = self.bounds_of(self.meshes[number].range());
+            let own =
+                self.corners(self.meshes[number].range()).map(|index| positions[index as usize]);
+            let (min, max) = own
+                .fold((Vec3A::INFINITY, Vec3A::NEG_INFINITY), |(min, max), point| {
+                    (min.min(point), max.max(point))
+                });
+            self.meshes[number].bounds = Bounds { min: min.into(), max: max.into() };
         }
+        Ok(())
     }
 }

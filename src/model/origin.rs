@@ -15,8 +15,8 @@ pub(crate) struct Origin {
     pub(crate) offset: [f64; 3],
     pub(crate) metadata: Vec<(String, String)>,
     pub(crate) source_files: Vec<PathBuf>,
-    /// The files that were read and are not on disk, by their paths within their source.
-    pub(crate) hosted_files: Vec<PathBuf>,
+    /// Files that are not on disk, by their paths within their source, and those of joined clips.
+    pub(crate) further_files: Vec<PathBuf>,
     pub(crate) warnings: Vec<Warning>,
     pub(crate) smoothing: SourceSmoothing,
 }
@@ -32,7 +32,7 @@ impl Origin {
             offset: [0.0; 3],
             metadata: Vec::new(),
             source_files: Vec::new(),
-            hosted_files: Vec::new(),
+            further_files: Vec::new(),
             warnings: Vec::new(),
             smoothing: SourceSmoothing::None,
         }

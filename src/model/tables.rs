@@ -38,6 +38,38 @@ pub(super) struct Head {
     pub(super) form: u8,
 }
 
+/// The sizes of the parts that follow a table's head, for code that moves them as bytes.
+pub(crate) struct TableShape {
+    pub(crate) keys: usize,
+    pub(crate) curves: usize,
+    /// One for each key, or three if the curves are cubic.
+    pub(crate) rows: usize,
+    /// Of the joints and the grids, which lie between the times and the values.
+    pub(crate) middle_bytes: usize,
+    pub(crate) value_bytes: usize,
+}
+
+impl TableShape {
+    pub(crate) const HEAD_BYTES: usize = size_of::<Head>();
+
+    /// `None` for a head that means nothing.
+    pub(crate) fn of(head: &[u8; Self::HEAD_BYTES]) -> Option<Self> {
+        let head: Head = bytemuck::pod_read_unaligned(head);
+        let is_rotation = *Property::ALL.get(usize::from(head.property))? == Property::Rotation;
+        let interpolation = *INTERPOLATIONS.get(usize::from(head.form & !QUANTIZED))?;
+        let (keys, curves) = (head.key_count as usize, usize::from(head.curve_count));
+        let (grid_bytes, value_bytes) = match (is_rotation, head.form & QUANTIZED != 0) {
+            (false, false) => (0, 12),
+            (true, false) => (0, 16),
+            (false, true) => (24, 6),
+            (true, true) => (0, 6),
+        };
+        let middle_bytes = (2 * curves).next_multiple_of(4) + curves * grid_bytes;
+        let rows = keys.checked_mul(interpolation.values_per_key())?;
+        Some(Self { keys, curves, rows, middle_bytes, value_bytes })
+    }
+}
+
 #[inline(always)]
 fn vector(values: &[f32; 3]) -> Vec4 {
     Vec3A::from_array(*values).extend(0.0)

@@ -104,6 +104,22 @@ impl Model {
             .sum()
     }
 
+    /// The meshes that are blended for the alpha of their vertex colours, which is where their file
+    /// states no alpha mode.
+    pub(crate) fn meshes_with_vertex_alpha(&self) -> impl Iterator<Item = &Mesh> {
+        let colors = self.layout().attribute(AttributeId::COLOR).filter(|own| own.components == 4);
+        // An alpha channel that is zero throughout is unused, not invisible.
+        let colors =
+            colors.filter(|own| self.each_vertex().any(|vertex| own.fetch(vertex)[3] > 0.0));
+        self.meshes().iter().filter(move |mesh| {
+            let Some(colors) = colors else { return false };
+            let material = mesh.material.map(|number| &self.look.materials[number]);
+            let is_stated = material.map_or(self.look.conventions.is_strict, Material::is_literal);
+            let is_translucent = |index| colors.fetch(self.vertex(index))[3] < 1.0;
+            !is_stated && self.corners(mesh.range()).any(is_translucent)
+        })
+    }
+
     /// The nodes of its scene. Only glTF and FBX files have any.
     pub fn nodes(&self) -> &[Node] {
         &self.scene.nodes
@@ -277,10 +293,10 @@ impl Model {
         &self.origin.source_files
     }
 
-    /// Its [`source_files`](Self::source_files), and then the files that it read from memory or from
+    /// Its [`source_files`](Self::source_files), and then the files of joined clips, and those from memory or from
     /// a [`FileSystem`](crate::FileSystem), by their paths there.
     pub fn files_read(&self) -> impl Iterator<Item = &std::path::Path> {
-        self.origin.source_files.iter().chain(&self.origin.hosted_files).map(PathBuf::as_path)
+        self.origin.source_files.iter().chain(&self.origin.further_files).map(PathBuf::as_path)
     }
 
     /// What loading repaired or left out.

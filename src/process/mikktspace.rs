@@ -1,28 +1,42 @@
 //! The MikkTSpace frame of each corner.
 //!
-//! A corner's tangent depends only on the triangles at its position. So space is cut into cells,
-//! each of which is given all triangles that reach into it, and the cells are worked in parallel.
+//! meshoptimizer's generator finds which corners of a vertex share a frame. Its tangents come from
+//! approximate angles and have no bitangent, so the frame of each such group is then summed anew.
 
-use crate::base::error::{Error, Result};
-use crate::base::memory::{self, Lease, Temporary};
-use crate::base::order::{Order, sort_floats};
-use crate::base::parallel::{self, Threads, lock};
-use bevy_mikktspace::{Geometry, TangentSpace};
-use foldhash::fast::FixedState;
-use glam::{Vec2, Vec3};
-use std::hash::BuildHasher;
-use std::sync::Mutex;
+use super::renumber::localize;
+use super::weld::first_equals;
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather, Lease, Temporary};
+use crate::base::meshopt;
+use crate::base::parallel::{self, Threads};
+use bytemuck::{Pod, Zeroable};
+use foldhash::HashMap;
+use glam::{Vec2, Vec3, Vec3A};
+use meshoptimizer_rs::{Positions, TANGENT_COMPATIBLE, TANGENT_ZERO_FALLBACK};
+
+/// What the generator takes while it runs.
+const BYTES_PER_TRIANGLE: usize = 100;
+const BYTES_PER_VERTEX: usize = 20;
+
+/// The generator takes time with the square of the corners at a vertex. One with more is a hub.
+const MOST_CORNERS: u32 = 64;
 
 /// It is fixed, so that the result does not depend on the number of threads.
-const CELL_TRIANGLES: usize = 16_384;
+const SHARE_VERTICES: usize = 1 << 14;
 
-/// What a cell takes while it is worked on, with the tables of the crate.
-const BYTES_PER_TRIANGLE: usize = 500;
+const NONE: u32 = u32::MAX;
 
-/// V runs upwards.
-pub(crate) type Point = (Vec3, Vec3, Vec2);
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Point {
+    pub(crate) position: Vec3,
+    pub(crate) normal: Vec3,
+    /// V runs upwards.
+    pub(crate) texcoord: Vec2,
+}
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Frame {
     pub(crate) tangent: Vec3,
     pub(crate) bitangent: Vec3,
@@ -30,190 +44,242 @@ pub(crate) struct Frame {
     pub(crate) sign: f32,
 }
 
-struct Cell {
-    /// Each with the box around it.
-    triangles: Vec<(u32, [Vec3; 2])>,
-    /// It holds its lower sides, and not its upper ones.
-    bounds: [Vec3; 2],
+/// The frames of some triangles.
+pub(crate) struct Frames {
+    pub(crate) distinct: Temporary<Frame>,
+    /// A place in `distinct` for each corner.
+    pub(crate) of_corners: Temporary<u32>,
 }
 
-struct Surface {
-    points: Vec<Point>,
-    frames: Vec<Frame>,
+/// The corners of one vertex that share a frame.
+#[derive(Clone, Copy)]
+struct Group {
+    /// What the generator gave them.
+    key: [f32; 4],
+    /// The vertex's group before this one.
+    earlier: u32,
 }
 
-impl Surface {
-    /// MikkTSpace recurses around a vertex, once for each of its triangles. To spare the stack, a
-    /// vertex of very many is passed as several, whose normals differ in their last bits. Returns the
-    /// corners of each such vertex.
-    fn split_hubs(&mut self) -> Vec<Vec<usize>> {
-        const MOST_CORNERS: usize = 100;
-        const CORNERS_OF_A_COPY: usize = 32;
+impl Frames {
+    /// `indices` has three corners for each triangle.
+    ///
+    /// A corner's frame depends only on the triangles at its vertex. So the vertices are cut into
+    /// shares, each of which is given all triangles that touch it, and the shares are worked in parallel.
+    pub(crate) fn new(points: &[Point], indices: &[u32], threads: Threads) -> Result<Self> {
         // Adding zero makes -0 and 0 the same.
-        let key = |&(position, normal, texcoord): &Point| {
-            let parts = [position, normal, texcoord.extend(0.0)];
-            parts.map(|part| (part + 0.0).to_array().map(f32::to_bits))
+        let bits = |vertex: u32| {
+            bytemuck::cast::<Point, [f32; 8]>(points[vertex as usize])
+                .map(|own| (own + 0.0).to_bits())
         };
-        // Counting by a hash of the position finds the few corners that are worth a closer look.
-        let (mut counts, hasher) = (vec![0usize; self.points.len() / 8 + 1], FixedState::default());
-        let buckets = counts.len();
-        let bucket = |point: &Point| hasher.hash_one(key(point)[0]) as usize % buckets;
-        self.points.iter().for_each(|point| counts[bucket(point)] += 1);
-        let mut crowded: Vec<_> = (0..self.points.len())
-            .filter(|&corner| counts[bucket(&self.points[corner])] > MOST_CORNERS)
-            .collect();
-        crowded.order_by_key(|&corner| key(&self.points[corner]));
-        let alike = crowded.chunk_by(|&a, &b| key(&self.points[a]) == key(&self.points[b]));
-        let hubs: Vec<_> =
-            alike.filter(|corners| corners.len() > MOST_CORNERS).map(<[_]>::to_vec).collect();
-        for corners in &hubs {
-            for (copy, own) in (0u32..).zip(corners.chunks(CORNERS_OF_A_COPY)) {
-                let nudge = [copy & 127, copy >> 7 & 127, copy >> 14];
-                let bits = key(&self.points[own[0]])[1];
-                let normal =
-                    Vec3::from([0, 1, 2].map(|axis| f32::from_bits(bits[axis] ^ nudge[axis])));
-                own.iter().for_each(|&corner| self.points[corner].1 = normal);
+        let firsts = first_equals(points.len(), bits)?;
+        let vertex_at = |corner: usize| firsts[indices[corner] as usize];
+        let share_at = |corner: usize| vertex_at(corner) as usize / SHARE_VERTICES;
+        let mut shares: Vec<_> =
+            (0..points.len().div_ceil(SHARE_VERTICES)).map(|_| Temporary::new()).collect();
+        for corner in 0..indices.len() {
+            let (triangles, triangle) = (&mut shares[share_at(corner)], (corner / 3) as u32);
+            if triangles.last() != Some(&triangle) {
+                memory::push(triangles, triangle)?;
             }
         }
-        hubs
-    }
-
-    /// Gives the corners of a vertex that was split the mean of their frames, for each handedness.
-    fn join_hub(&mut self, corners: &[usize]) {
-        for sign in [1.0, -1.0] {
-            let own: Vec<_> = corners
+        let corners_of = |share: usize| {
+            shares[share]
                 .iter()
-                .copied()
-                .filter(|&corner| self.frames[corner].sign == sign)
-                .collect();
-            let mean = |part: fn(&Frame) -> Vec3| {
-                own.iter().map(|&corner| part(&self.frames[corner])).sum::<Vec3>().try_normalize()
-            };
-            if let Some((tangent, bitangent)) =
-                mean(|frame| frame.tangent).zip(mean(|frame| frame.bitangent))
+                .flat_map(|&triangle| [0, 1, 2].map(|at| 3 * triangle as usize + at))
+        };
+        let work = |share: usize| {
+            let mut own = corners_of(share).map(vertex_at).gather_temporary()?;
+            let origins = localize(&mut own)?;
+            let points =
+                origins.iter().map(|&vertex| points[vertex as usize]).gather_temporary()?;
+            Self::of_share(&points, &own)
+        };
+        let numbers = (0..shares.len()).collect();
+        let results = parallel::map(threads.for_shares(shares.len()), numbers, work, |_| Ok(()))?;
+        let mut all =
+            Self { distinct: Temporary::new(), of_corners: memory::zeroed(indices.len())?.into() };
+        for (share, result) in results.into_iter().enumerate() {
+            let (own, first) = (result?, all.distinct.len() as u32);
+            memory::extend(&mut all.distinct, own.distinct.iter().copied())?;
+            for (corner, place) in corners_of(share).zip(own.of_corners.iter()) {
+                if share_at(corner) == share {
+                    all.of_corners[corner] = first + place;
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// The points are distinct. A triangle with two corners in one place has no say in any frame. Each of
+    /// its corners takes the frame of the first sound triangle at its vertex.
+    fn of_share(points: &[Point], indices: &[u32]) -> Result<Self> {
+        let is_sound = |triangle: &&[u32; 3]| {
+            let [a, b, c] = triangle.map(|vertex| points[vertex as usize].position);
+            a != b && a != c && b != c
+        };
+        let triangles = indices.as_chunks::<3>().0;
+        if triangles.iter().all(|triangle| is_sound(&triangle)) {
+            return Self::of_sound_triangles(points, indices);
+        }
+        let sound = triangles.iter().filter(is_sound).flatten().copied().gather_temporary()?;
+        let Self { mut distinct, of_corners } = Self::of_sound_triangles(points, &sound)?;
+        let mut first_frames =
+            Temporary::from(memory::filled(distinct.len() as u32, points.len())?);
+        memory::push(&mut distinct, Frame::default())?;
+        for (&vertex, &frame) in sound.iter().zip(of_corners.iter()).rev() {
+            first_frames[vertex as usize] = frame;
+        }
+        let mut found = of_corners.as_chunks::<3>().0.iter();
+        let of_corners = triangles.iter().flat_map(|triangle| {
+            let own = is_sound(&triangle).then(|| found.next().copied()).flatten();
+            own.unwrap_or_else(|| triangle.map(|vertex| first_frames[vertex as usize]))
+        });
+        Ok(Self { distinct, of_corners: of_corners.gather_temporary()? })
+    }
+
+    fn of_sound_triangles(points: &[Point], indices: &[u32]) -> Result<Self> {
+        let mut corners = Temporary::from(memory::copied(indices)?);
+        let mut uses: Temporary<u32> = memory::zeroed(points.len())?.into();
+        corners.iter().for_each(|&vertex| uses[vertex as usize] += 1);
+        let is_hub = |vertex: u32| uses[vertex as usize] > MOST_CORNERS;
+
+        let rough = rough_tangents(points, &mut corners, is_hub)?;
+        let mut latest_groups = Temporary::from(memory::filled(NONE, points.len())?);
+        let mut groups = Temporary::<Group>::new();
+        for ((corner, &vertex), &tangent) in corners.iter_mut().zip(indices).zip(rough.iter()) {
+            let key = if is_hub(vertex) { [0.0, 0.0, 0.0, tangent[3]] } else { tangent };
+            let latest = &mut latest_groups[vertex as usize];
+            *corner = *latest;
+            while *corner != NONE && groups[*corner as usize].key != key {
+                *corner = groups[*corner as usize].earlier;
+            }
+            if *corner == NONE {
+                *corner = groups.len() as u32;
+                memory::push(
+                    &mut groups,
+                    Group { key, earlier: std::mem::replace(latest, *corner) },
+                )?;
+            }
+        }
+        drop(rough);
+        let distinct = summed_frames(points, indices, &corners, &groups)?;
+        Ok(Self { distinct, of_corners: corners })
+    }
+
+    /// Gives a vertex a copy for each frame that its corners have, and renumbers `indices`. Returns the
+    /// old number and the frame of each copy. A corner past the triangles takes any copy.
+    pub(crate) fn split_vertices(
+        &self,
+        vertex_count: usize,
+        indices: &mut [u32],
+    ) -> Result<(Temporary<u32>, Temporary<Frame>)> {
+        // Most vertices have one frame, and need no table.
+        let mut first_copies = Temporary::from(memory::filled(NONE, vertex_count)?);
+        let mut later_copies = HashMap::default();
+        let (mut origins, mut frames) = (Temporary::new(), Temporary::<Frame>::new());
+        let bits = bytemuck::cast::<Frame, [u32; 7]>;
+        for (corner, index) in indices.iter_mut().enumerate() {
+            let (vertex, next) = (*index, origins.len() as u32);
+            let frame = self.of_corners.get(corner).map(|&place| self.distinct[place as usize]);
+            let first = &mut first_copies[vertex as usize];
+            *first = next.min(*first);
+            *index = *first;
+            if let Some(own) =
+                frame.filter(|&own| *index != next && bits(frames[*index as usize]) != bits(own))
             {
-                own.iter()
-                    .for_each(|&corner| self.frames[corner] = Frame { tangent, bitangent, sign });
+                later_copies.try_reserve(1)?;
+                *index = *later_copies.entry((vertex, bits(own))).or_insert(next);
+            }
+            if *index == next {
+                memory::push(&mut origins, vertex)?;
+                memory::push(&mut frames, frame.unwrap_or_default())?;
             }
         }
+        Ok((origins, frames))
     }
 }
 
-impl Geometry for Surface {
-    fn num_faces(&self) -> usize {
-        self.points.len() / 3
+/// The generator's tangent and sign for each corner. A hub goes in as many vertices, which differ in
+/// normals that are made up, so only the signs of its corners mean anything.
+fn rough_tangents(
+    points: &[Point],
+    corners: &mut [u32],
+    is_hub: impl Fn(u32) -> bool,
+) -> Result<Temporary<[f32; 4]>> {
+    let mut positions = points.iter().map(|point| point.position.to_array()).gather_temporary()?;
+    let mut normals = points.iter().map(|point| point.normal.to_array()).gather_temporary()?;
+    let mut texcoords = points.iter().map(|point| point.texcoord.to_array()).gather_temporary()?;
+    let mut copies = HashMap::default();
+    for corner in corners.iter_mut().filter(|corner| is_hub(**corner)) {
+        copies.try_reserve(1)?;
+        let (copy, uses) = copies.entry(*corner).or_insert((*corner, 0));
+        if *uses == MOST_CORNERS {
+            (*copy, *uses) = (positions.len() as u32, 0);
+            let (hub, [low, middle, high, _]) = (points[*corner as usize], copy.to_le_bytes());
+            memory::push(&mut positions, hub.position.to_array())?;
+            memory::push(&mut normals, [low, middle, high].map(|byte| f32::from(byte) + 2.0))?;
+            memory::push(&mut texcoords, hub.texcoord.to_array())?;
+        }
+        (*corner, *uses) = (*copy, *uses + 1);
     }
-
-    fn num_vertices_of_face(&self, _: usize) -> usize {
-        3
-    }
-
-    fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-        self.points[3 * face + corner].0.into()
-    }
-
-    fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
-        self.points[3 * face + corner].1.into()
-    }
-
-    fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-        self.points[3 * face + corner].2.into()
-    }
-
-    fn set_tangent(&mut self, space: Option<TangentSpace>, face: usize, corner: usize) {
-        self.frames[3 * face + corner] = space.map_or(Frame::default(), |it| Frame {
-            tangent: it.tangent().into(),
-            bitangent: it.bi_tangent().into(),
-            sign: it.tangent_encoded()[3],
-        });
-    }
+    let tables =
+        Lease::new(corners.len() / 3 * BYTES_PER_TRIANGLE + positions.len() * BYTES_PER_VERTEX)?;
+    let tangents = meshoptimizer_rs::generate_tangents(
+        Some(corners),
+        corners.len(),
+        Positions::from_packed(&positions),
+        &normals,
+        &texcoords,
+        TANGENT_COMPATIBLE | TANGENT_ZERO_FALLBACK,
+        &mut meshopt::workspace(),
+    );
+    drop(tables);
+    let tangents =
+        tangents.map_err(|fault| meshopt::failure("tangents cannot be generated", fault))?;
+    memory::count(&tangents[..]).map(|()| tangents.into())
 }
 
-/// A frame for each corner. `point` gives a corner's position, normal and texture coordinate.
-pub(crate) fn frames(
-    triangles: usize,
-    point: impl Fn(usize) -> Point + Sync,
-    threads: Threads,
+/// Each triangle adds its own frame to the groups of its corners, weighted by its angle there.
+fn summed_frames(
+    points: &[Point],
+    indices: &[u32],
+    group_of_corner: &[u32],
+    groups: &[Group],
 ) -> Result<Temporary<Frame>> {
-    let _cells = Lease::new(triangles.saturating_mul(size_of::<(u32, [Vec3; 2])>()))?;
-    memory::require_room(triangles.saturating_mul(3 * size_of::<(u32, [Vec3; 2])>()))?;
-    let corners = |triangle: u32| 3 * triangle as usize..3 * triangle as usize + 3;
-    let boxed = |triangle| {
-        let [a, b, c] = [0, 1, 2].map(|corner| point(3 * triangle as usize + corner).0);
-        (triangle, [a.min(b).min(c), a.max(b).max(c)])
-    };
-    let whole = Cell {
-        triangles: (0..triangles as u32).map(boxed).collect(),
-        bounds: [Vec3::NEG_INFINITY, Vec3::INFINITY],
-    };
-    let (mut waiting, mut cells) = (vec![whole], Vec::new());
-    while let Some(cell) = waiting.pop() {
-        match cell.halves() {
-            Some(halves) => waiting.extend(halves),
-            None => cells.push(cell),
+    let mut sums = Temporary::from(memory::filled([Vec3A::ZERO; 2], groups.len())?);
+    let triangles = indices.as_chunks::<3>().0.iter().zip(group_of_corner.as_chunks::<3>().0);
+    for (vertices, own_groups) in triangles {
+        let corners = vertices.map(|vertex| &points[vertex as usize]);
+        let positions = corners.map(|point| Vec3A::from(point.position));
+        let Some(axes) = texture_axes(positions, corners.map(|point| point.texcoord)) else {
+            continue;
+        };
+        for (at, &group) in own_groups.iter().enumerate() {
+            let normal = Vec3A::from(corners[at].normal);
+            let flat = |vector: Vec3A| (vector - normal * normal.dot(vector)).normalize_or_zero();
+            let edge = |step: usize| flat(positions[(at + step) % 3] - positions[at]);
+            let angle = edge(1).dot(edge(2)).clamp(-1.0, 1.0).acos();
+            for (sum, axis) in sums[group as usize].iter_mut().zip(axes) {
+                *sum += flat(axis) * angle;
+            }
         }
     }
-    cells.order_by_key(|cell| std::cmp::Reverse(cell.triangles.len()));
-    let all = Mutex::new(Ok(memory::filled(Frame::default(), 3 * triangles)?));
-    let threads = threads.for_shares(cells.len());
-    let in_hand: usize = cells.iter().take(threads).map(|cell| cell.triangles.len()).sum();
-    let _tables = Lease::new(in_hand * BYTES_PER_TRIANGLE)?;
-    memory::require_room(2 * in_hand * BYTES_PER_TRIANGLE)?;
-    parallel::for_each(threads, cells.into_iter(), |cell| {
-        let own = || cell.triangles.iter().flat_map(|it| corners(it.0));
-        let mut surface = Surface {
-            points: own().map(&point).collect(),
-            frames: vec![Frame::default(); own().count()],
-        };
-        let hubs = surface.split_hubs();
-        let outcome = bevy_mikktspace::generate_tangents(&mut surface);
-        hubs.iter().for_each(|corners| surface.join_hub(corners));
-        let mut all = lock(&all);
-        match (outcome, &mut *all) {
-            (Ok(()), Ok(all)) => {
-                let is_inside = |it: &Point| {
-                    it.0.cmpge(cell.bounds[0]).all() && it.0.cmplt(cell.bounds[1]).all()
-                };
-                let results =
-                    own().zip(surface.frames).zip(&surface.points).filter(|it| is_inside(it.1));
-                results.for_each(|((corner, frame), _)| all[corner] = frame);
-            }
-            (Err(error), _) => {
-                *all = Err(Error::unsupported(format!("tangents cannot be generated: {error}")))
-            }
-            _ => {}
-        }
-    });
-    std::mem::replace(&mut *lock(&all), Ok(Vec::new())).map(Temporary::from)
+    let frame = |(&sum, group): (&[Vec3A; 2], &Group)| {
+        let [tangent, bitangent] = sum.map(|axis| Vec3::from(axis.normalize_or_zero()));
+        let sign = if tangent == Vec3::ZERO { 0.0 } else { 1f32.copysign(group.key[3]) };
+        if sign == 0.0 { Frame::default() } else { Frame { tangent, bitangent, sign } }
+    };
+    sums.iter().zip(groups).map(frame).gather_temporary()
 }
 
-impl Cell {
-    /// `None` if it is small enough, or if too many triangles would be in both halves.
-    fn halves(&self) -> Option<[Self; 2]> {
-        let count = Some(self.triangles.len()).filter(|&count| count > CELL_TRIANGLES)?;
-        let samples = || self.triangles.iter().step_by(count / 509).map(|it| it.1);
-        let cut = |axis: usize| {
-            let mut starts: Vec<_> = samples().map(|it| it[0][axis]).collect();
-            sort_floats(&mut starts);
-            let middle = starts[starts.len() / 2].clamp(self.bounds[0][axis], self.bounds[1][axis]);
-            let sizes = [
-                samples().filter(|it| it[0][axis] < middle).count(),
-                samples().filter(|it| it[1][axis] >= middle).count(),
-            ];
-            (sizes[0].max(sizes[1]), axis, middle)
-        };
-        let (_, axis, middle) = (0..3).map(cut).min_by_key(|it| it.0)?;
-        let mut halves = [(); 2].map(|()| Self {
-            triangles: Vec::with_capacity(count / 2 + count / 16),
-            bounds: self.bounds,
-        });
-        (halves[0].bounds[1][axis], halves[1].bounds[0][axis]) = (middle, middle);
-        for &triangle @ (_, [min, max]) in &self.triangles {
-            halves[0].triangles.extend((min[axis] < middle).then_some(triangle));
-            halves[1].triangles.extend((max[axis] >= middle).then_some(triangle));
-        }
-        let sizes = halves.each_ref().map(|half| half.triangles.len());
-        (sizes[0] + sizes[1] < count + count / 8 && sizes[0].max(sizes[1]) < count - count / 8)
-            .then_some(halves)
+/// The directions in which U and V grow on a triangle. `None` if it has no area in the texture.
+fn texture_axes([a, b, c]: [Vec3A; 3], texcoords: [Vec2; 3]) -> Option<[Vec3A; 2]> {
+    let (first, second) = (texcoords[1] - texcoords[0], texcoords[2] - texcoords[0]);
+    let area = first.perp_dot(second);
+    if area.abs() <= f32::MIN_POSITIVE {
+        return None;
     }
+    let along_u = (b - a) * second.y - (c - a) * first.y;
+    let along_v = (c - a) * first.x - (b - a) * second.x;
+    Some([along_u.try_normalize()? * area.signum(), along_v.try_normalize()? * area.signum()])
 }

@@ -1,17 +1,29 @@
 //! Orders triangles for the vertex cache and against overdraw, and vertices for fetching.
 
 use super::rebuild::rebuild;
+use super::renumber::{localize, number_by_first_use};
+use super::weld::first_equals;
 use crate::assemble::Picks;
-use crate::base::error::{Error, Result};
-use crate::base::memory;
+use crate::base::error::Result;
+use crate::base::memory::{self, Gather};
+use crate::base::meshopt::{self, workspace};
 use crate::base::parallel::{self, Threads};
-use crate::model::{IndexWidth, Indices, Mesh, Model, Primitive};
+use crate::model::{IndexWidth, Mesh, Model, Primitive};
 use foldhash::HashMap;
-use meshoptimizer_rs::{Limits, Positions, Workspace};
+use meshoptimizer_rs::Positions;
 use std::sync::OnceLock;
 
 /// How much of the cache's gain may go to reducing overdraw.
 const OVERDRAW_THRESHOLD: f32 = 1.01;
+
+/// What the order of triangles is to be best for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Aim {
+    Drawing,
+    /// Long strips compress better, and miss the cache a little more often.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    Compression,
+}
 
 impl Model {
     /// The same triangles in an order that draws faster, with equal vertices merged. Blended meshes
@@ -19,8 +31,12 @@ impl Model {
     ///
     /// The vertices are numbered anew, so the result needs its own poses.
     pub fn optimized(&self, threads: u32) -> Result<Self> {
+        self.optimized_for(Aim::Drawing, threads)
+    }
+
+    pub(crate) fn optimized_for(&self, aim: Aim, threads: u32) -> Result<Self> {
         memory::require_room(self.list_bytes() + self.motion_bytes() + 5 * self.geometry_bytes())?;
-        let mut indices = self.merged_indices(&self.vertices_in_node_space()?);
+        let mut indices = self.merged_indices()?;
         let (mut rest, mut jobs) = (indices.as_mut_slice(), Vec::new());
         for mesh in &self.geometry.meshes {
             let own = rest.split_off_mut(..mesh.count).unwrap_or_default();
@@ -29,19 +45,19 @@ impl Model {
         let (failure, threads) =
             (OnceLock::new(), Threads(threads).for_shares(self.corner_count() >> 16));
         parallel::for_each(threads, jobs.into_iter(), |own| {
-            _ = order_triangles(own, |vertex| self.position(vertex).into())
+            _ = order_triangles(own, |vertex| self.position(vertex).into(), aim)
                 .map_err(|it| failure.set(it));
         });
         failure.into_inner().map_or(Ok(()), Err)?;
 
-        let mut origins = number_by_first_use(&mut indices, self.vertex_count());
+        let mut origins = number_by_first_use(&mut indices, self.vertex_count())?;
         if !self.morphs().is_empty() {
             // Vertices that move together stay together.
             let mut order: Vec<_> = (0..origins.len() as u32).collect();
             order.sort_by_cached_key(|&it| {
                 self.morphs().place(origins[it as usize] as usize).map(|it| it.0)
             });
-            origins = order.iter().map(|&it| origins[it as usize]).collect();
+            origins = order.iter().map(|&it| origins[it as usize]).gather_temporary()?;
             let mut numbers = vec![0; order.len()];
             (0..).zip(order).for_each(|(new, old)| numbers[old as usize] = new);
             indices.iter_mut().for_each(|index| *index = numbers[*index as usize]);
@@ -53,7 +69,7 @@ impl Model {
             .index_width()
             .filter(|it| origins.len() as u64 <= it.reach() && self.geometry.has_chosen_index_width)
             .unwrap_or(width);
-        model.geometry.set_indices(Some(Indices::new(indices, width)?));
+        model.geometry.set_indices_of_all_levels(indices, width)?;
         model.check_size().map(|()| model)
     }
 
@@ -71,42 +87,31 @@ impl Model {
         found.map_or(f32::NAN, |it| it.acmr)
     }
 
-    fn may_reorder(&self, mesh: &Mesh) -> bool {
+    pub(super) fn may_reorder(&self, mesh: &Mesh) -> bool {
         let blends = mesh.material.is_some_and(|it| self.look.materials[it].alpha_mode.blends());
         mesh.primitive == Primitive::Triangles && !blends
     }
 
-    /// Vertices that animation could part are left apart, and so are those of different spaces.
-    fn merged_indices(&self, in_node_space: &[bool]) -> Vec<u32> {
-        let mut known = HashMap::with_capacity_and_hasher(self.vertex_count(), Default::default());
-        let first_alike = |vertex: u32| {
-            let is_alone = self.morphs().place(vertex as usize).is_some()
-                || self.vertices().long_influences.contains_key(&vertex);
-            let origin = self.vertices().file_vertices.get(vertex as usize);
-            let key = (self.vertex(vertex), origin, in_node_space.get(vertex as usize));
-            if is_alone { vertex } else { *known.entry(key).or_insert(vertex) }
+    /// The indices of all levels, with equal vertices merged. Vertices that animation could part are
+    /// left apart, and so are those of different spaces.
+    pub(super) fn merged_indices(&self) -> Result<Vec<u32>> {
+        let (vertices, in_node_space) = (self.vertices(), self.vertices_in_node_space()?);
+        let (bytes, stride) = (self.vertex_bytes(), self.layout().stride);
+        let key = |vertex: u32| {
+            let number = vertex as usize;
+            let is_alone = vertices.morphs.place(number).is_some()
+                || vertices.long_influences.contains_key(&vertex);
+            let origin = vertices.file_vertices.get(number).copied().unwrap_or_default();
+            let kin = u64::from(if is_alone { vertex } else { origin }) << 2
+                | u64::from(is_alone) << 1
+                | u64::from(in_node_space.get(number) == Some(&true));
+            (&bytes[number * stride..][..stride], kin)
         };
-        let merged: Vec<_> = (0..self.vertex_count() as u32).map(first_alike).collect();
-        self.indices().map(|index| merged[index as usize]).collect()
+        let firsts = first_equals(self.vertex_count(), key)?;
+        let mut indices = self.geometry.indices_of_all_levels()?;
+        indices.iter_mut().for_each(|index| *index = firsts[*index as usize]);
+        Ok(indices)
     }
-}
-
-fn workspace() -> Workspace {
-    Workspace::new(Limits { max_bytes: usize::MAX, max_work: u64::MAX })
-}
-
-/// Renumbers `indices` from 0, and returns the old number of each vertex that is used.
-pub(crate) fn number_by_first_use(indices: &mut [u32], vertex_count: usize) -> Vec<u32> {
-    let (mut numbers, mut origins) = (vec![u32::MAX; vertex_count], Vec::new());
-    for index in indices {
-        let number = &mut numbers[*index as usize];
-        if *number == u32::MAX {
-            *number = origins.len() as u32;
-            origins.push(*index);
-        }
-        *index = *number;
-    }
-    origins
 }
 
 /// Ordering takes time with the square of the triangles at a vertex. So while it runs, a vertex of
@@ -134,43 +139,27 @@ fn split_hubs(indices: &mut [u32], origins: &mut Vec<u32>) {
 pub(crate) fn order_triangles(
     indices: &mut [u32],
     position: impl Fn(u32) -> [f32; 3],
+    aim: Aim,
 ) -> Result<()> {
-    let (least, most) =
-        indices.iter().fold((u32::MAX, 0), |(least, most), &it| (it.min(least), it.max(most)));
-    let mut origins: Vec<u32> = match (most.saturating_sub(least) as usize) < 4 * indices.len() {
-        true => {
-            indices.iter_mut().for_each(|index| *index -= least);
-            number_by_first_use(indices, (most - least) as usize + 1)
-                .iter()
-                .map(|it| it + least)
-                .collect()
-        }
-        false => {
-            let mut used = indices.to_vec();
-            used.sort_unstable();
-            used.dedup();
-            indices
-                .iter_mut()
-                .for_each(|index| *index = used.partition_point(|it| it < index) as u32);
-            used
+    let mut origins = localize(indices)?;
+    split_hubs(indices, &mut origins);
+    let workspace = &mut workspace();
+    let ordered = match aim {
+        Aim::Drawing => meshoptimizer_rs::optimize_vertex_cache(indices, origins.len(), workspace),
+        Aim::Compression => {
+            meshoptimizer_rs::optimize_vertex_cache_strip(indices, origins.len(), workspace)
         }
     };
-    split_hubs(indices, &mut origins);
-    let (positions, workspace): (Vec<_>, _) =
-        (origins.iter().map(|&it| position(it)).collect(), &mut workspace());
-    let failed = |error| Error::too_large(format!("the triangles cannot be ordered: {error}"));
-    let cached = meshoptimizer_rs::optimize_vertex_cache(indices, origins.len(), workspace)
-        .map_err(failed)?;
-    let sorted = meshoptimizer_rs::optimize_overdraw(
-        &cached,
-        Positions::from_packed(&positions),
-        OVERDRAW_THRESHOLD,
-        workspace,
-    );
-    // Coordinates near the end of the range of floats leave no measure of overdraw.
-    indices
-        .iter_mut()
-        .zip(sorted.unwrap_or(cached))
-        .for_each(|(to, from)| *to = origins[from as usize]);
+    let mut ordered =
+        ordered.map_err(|fault| meshopt::failure("the triangles cannot be ordered", fault))?;
+    if aim == Aim::Drawing {
+        let positions: Vec<_> = origins.iter().map(|&vertex| position(vertex)).collect();
+        let positions = Positions::from_packed(&positions);
+        // Coordinates near the end of the range of floats leave no measure of overdraw.
+        let sorted =
+            meshoptimizer_rs::optimize_overdraw(&ordered, positions, OVERDRAW_THRESHOLD, workspace);
+        ordered = sorted.unwrap_or(ordered);
+    }
+    indices.iter_mut().zip(ordered).for_each(|(to, from)| *to = origins[from as usize]);
     Ok(())
 }

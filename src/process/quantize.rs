@@ -1,5 +1,6 @@
 //! Stores vertices in fewer bytes, and measures what that changes.
 
+use super::rebuild::unpack;
 use crate::assemble::{
     BLOCK_VERTICES, Block, Element, Field, NO_VALUES, Picks, Source, blocks, decode_bytes,
 };
@@ -28,10 +29,41 @@ impl Model {
     /// space. Without one, each is made as small as cannot be seen, and so are colours and weights.
     /// `threads` is as in [`LoadOptions`](crate::LoadOptions). The result needs its own poses.
     pub fn quantized(&self, shortcode: Option<u32>, threads: u32) -> Result<Self> {
-        let mut layout = match shortcode {
-            Some(code) => self.layout_of(Shortcode(code).adjusted())?,
-            None => self.invisible_layout()?,
+        let layout = match shortcode {
+            Some(code) => self.layout_of(Shortcode(code).adjusted(), self.stored_bounds())?,
+            None => self.invisible_layout(None)?,
         };
+        self.in_layout(layout, threads)
+    }
+
+    /// As [`Model::quantized`], but positions go on the grid that `bounds` gives, whatever its error.
+    /// Models that are given the same box keep their common vertices in common.
+    pub fn quantized_within(
+        &self,
+        bounds: Bounds,
+        shortcode: Option<u32>,
+        threads: u32,
+    ) -> Result<Self> {
+        let (own, Bounds { min, max }) = (self.stored_bounds(), bounds);
+        if !bounds.is_finite() || Vec3::from(min).cmpgt(max.into()).any() {
+            return Err(Error::argument(format!("the bounds {min:?} to {max:?} are no box")));
+        }
+        if self.vertex_count() > 0 && own.joined(bounds) != bounds {
+            return Err(Error::argument(format!(
+                "the vertices reach from {:?} to {:?}, which is outside the bounds {min:?} to {max:?}",
+                own.min, own.max
+            )));
+        }
+        let mut plain = self.clone();
+        unpack(&mut plain)?;
+        let layout = match shortcode.map(|code| Shortcode(code).adjusted()) {
+            Some(code) => plain.layout_of(code, bounds)?,
+            None => plain.invisible_layout(Some(bounds))?,
+        };
+        plain.in_layout(layout, threads)
+    }
+
+    fn in_layout(&self, mut layout: Layout, threads: u32) -> Result<Self> {
         if layout == *self.layout() {
             return Ok(self.clone());
         }
@@ -69,13 +101,37 @@ impl Model {
         let mut model = self.clone();
         let own = model.geometry.vertices_mut();
         (own.layout, own.buffer) = (layout, vertices);
-        model.geometry.measure();
+        model.geometry.measure()?;
         model.check_scene_range()?;
         model.check_size().map(|()| model)
     }
 
+    /// Calls `visit` with an attribute's values, block by block. It is not called if there are none.
+    fn each_block(&self, id: AttributeId, mut visit: impl FnMut(&[Vec4])) {
+        let (all, mut room) = (0..self.vertex_count(), NO_VALUES);
+        for block in blocks(&Picks::Range(all.clone()), all).filter(|_| self.layout().provides(id))
+        {
+            visit(Source::Decoded(self.vertices(), id).read(&block, &mut room));
+        }
+    }
+
+    fn holds_for_all(&self, id: AttributeId, holds: impl Fn(Vec4) -> bool) -> bool {
+        let mut all = true;
+        self.each_block(id, |values| all &= values.iter().fold(true, |all, &own| all & holds(own)));
+        all
+    }
+
+    /// Around the vertices as they are stored, in whatever space.
+    fn stored_bounds(&self) -> Bounds {
+        let (mut min, mut max) = (Vec4::INFINITY, Vec4::NEG_INFINITY);
+        self.each_block(AttributeId::POSITION, |positions| {
+            positions.iter().for_each(|&own| (min, max) = (min.min(own), max.max(own)));
+        });
+        Bounds::around([min, max].map(Vec4::truncate).into_iter().filter(|own| own.is_finite()))
+    }
+
     /// With the attributes that a shortcode does not describe, and without those the model lacks.
-    fn layout_of(&self, mut code: Shortcode) -> Result<Layout> {
+    fn layout_of(&self, mut code: Shortcode, bounds: Bounds) -> Result<Layout> {
         for id in (0..4).map(AttributeId).filter(|&id| !self.layout().provides(id)) {
             code = code.with_storage(id.0.into(), None);
         }
@@ -83,8 +139,6 @@ impl Model {
             return Err(Error::argument(format!("shortcode {:08X} stores no positions", code.0)));
         }
         let mut layout = code.layout()?;
-        let all = || self.each_vertex().map(|vertex| self.layout().position(vertex));
-        let bounds = Bounds::around(all());
         (layout.scale, layout.bias) = code.rescaling(bounds);
         if layout.bias != [0.0; 3] {
             layout.scale = covering(layout.scale.into(), &bounds).into();
@@ -99,15 +153,15 @@ impl Model {
         layout.with_attributes(layout.attributes.iter().chain(others).cloned().collect())
     }
 
-    fn invisible_layout(&self) -> Result<Layout> {
+    /// With `given` bounds, positions are always quantised.
+    fn invisible_layout(&self, given: Option<Bounds>) -> Result<Layout> {
         use ComponentType::{F16, F32, I16, U8, U16};
         let old = self.layout();
         if old.octahedral || old.attribute(AttributeId::POSITION).is_none_or(|it| it.kind != F32) {
             return Ok(old.clone());
         }
-        let values = |id| self.decode(id).into_iter().flatten().map(Vec4::from);
         let is_within = |id, least: f32| {
-            values(id).all(|it| it.min_element() >= least && it.max_element() <= 1.0)
+            self.holds_for_all(id, |own| own == own.clamp(Vec4::splat(least), Vec4::ONE))
         };
         let maps = self.look.materials.iter().flat_map(|material| &material.textures);
         let tolerance =
@@ -116,16 +170,18 @@ impl Model {
         let of_texcoords = |id| match () {
             () if tolerance >= 0.5 / 65_535.0 && is_within(id, 0.0) => (U16, true),
             () if tolerance >= 0.5 / 32_767.0 && is_within(id, -1.0) => (I16, true),
-            () if values(id).all(|it| is_half(it.x) && is_half(it.y)) => (F16, false),
+            () if self.holds_for_all(id, |own| is_half(own.x) && is_half(own.y)) => (F16, false),
             () => (F32, false),
         };
 
-        let bounds = Bounds::around(values(AttributeId::POSITION).map(Vec4::truncate));
+        let bounds = given.unwrap_or_else(|| self.stored_bounds());
         let half_size = (Vec3::from(bounds.max) * 0.5 - Vec3::from(bounds.min) * 0.5)
             .max(Vec3::splat(LEAST_HALF_SIZE));
-        let has_room = self.hides_position_error((half_size / 65_534.0).length());
+        let has_room =
+            given.is_some() || self.hides_position_error((half_size / 65_534.0).length());
         // An octahedral pair has no length, and frame data is added to the normal that it was made for.
-        let is_unit = |id| values(id).all(|it| (it.truncate().length_squared() - 1.0).abs() < 0.02);
+        let is_unit =
+            |id| self.holds_for_all(id, |own| (own.truncate().length_squared() - 1.0).abs() < 0.02);
         let vectors = [AttributeId::NORMAL, AttributeId::TANGENT];
         let packs = vectors.into_iter().all(is_unit);
         let vector = Some(if packs { (I16, true) } else { (F32, false) });
@@ -141,7 +197,7 @@ impl Model {
         let code = (0..)
             .zip(storages)
             .fold(Shortcode(flags), |code, (field, it)| code.with_storage(field, it));
-        let mut layout = self.layout_of(code)?;
+        let mut layout = self.layout_of(code, bounds)?;
         if has_room {
             (layout.scale, layout.bias) =
                 (covering(half_size, &bounds).into(), bounds.centre().into());

@@ -142,6 +142,6 @@ pub(crate) fn freeze(model: &Model, posed: Vec<(AttributeId, Vec<[f32; 4]>)>) ->
             "the pose takes the {name} of vertex {vertex} beyond the range of a float"
         )));
     }
-    model.geometry.measure();
+    model.geometry.measure()?;
     Ok(model)
 }

@@ -1,75 +1,73 @@
 //! Gives a model MikkTSpace tangents.
 
-use super::mikktspace::{Point, frames};
+use super::mikktspace::{Frame, Frames, Point};
 use super::rebuild::{Replacement, rebuild, unpack};
+use super::renumber::localize;
 use crate::assemble::Picks;
 use crate::base::error::Result;
-use crate::base::memory::{self, Gather, Temporary};
+use crate::base::memory::Gather;
 use crate::base::parallel::Threads;
 use crate::model::{
-    Attribute, AttributeId, IndexWidth, Indices, Model, Pack, Primitive, UvOrigin, Vertices,
+    Attribute, AttributeId, IndexWidth, Mesh, Model, Pack, Primitive, Texture, TextureSlot,
+    UvOrigin, Vertices,
 };
-use foldhash::HashMap;
 use glam::{Vec2, Vec3};
+
+/// A mesh's normal map, if that has the second set of coordinates or is turned. Tangents follow it.
+fn placed_normal_map<'a>(model: &'a Model, mesh: &Mesh) -> Option<&'a Texture> {
+    let map = model.materials().get(mesh.material?)?.texture(TextureSlot::Normal)?;
+    let has_second_set = map.texcoord == 1 && model.layout().provides(AttributeId::TEXCOORD1);
+    let is_turned = map.rotation != 0.0 || map.scale.iter().all(|&scale| scale < 0.0);
+    (has_second_set || map.texcoord == 0 && is_turned).then_some(map)
+}
+
+fn point_of(model: &Model, vertex: u32, map: Option<&Texture>) -> Point {
+    let value = |id| model.layout().decode(id, model.vertex(vertex));
+    let is_second = map.is_some_and(|map| map.texcoord == 1);
+    let set = if is_second { AttributeId::TEXCOORD1 } else { AttributeId::TEXCOORD };
+    let stored = Vec2::from_slice(&value(set));
+    let placed = map.map(|map| map.transform().transform_vector2(stored));
+    let Vec2 { x: u, y: v } = placed.filter(|own| own.is_finite()).unwrap_or(stored);
+    Point {
+        position: model.position(vertex),
+        normal: Vec3::from_slice(&value(AttributeId::NORMAL)).normalize_or(Vec3::Z),
+        texcoord: Vec2::new(u, if model.uv_origin() == UvOrigin::TopLeft { 1.0 - v } else { v }),
+    }
+}
 
 /// Adds tangents to a model that has normals and texture coordinates, splitting the vertices on
 /// mirror seams. The bitangent, `w * cross(normal, tangent)`, points to the top of the image.
 pub(crate) fn generate_tangents(model: &mut Model, threads: Threads) -> Result<()> {
     unpack(model)?;
-    let point = |vertex| {
-        let [normal, [u, v, ..]] = [AttributeId::NORMAL, AttributeId::TEXCOORD]
-            .map(|id| model.layout().decode(id, vertex));
-        let upwards = if model.origin.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
-        (
-            model.layout().position(vertex),
-            Vec3::from_slice(&normal).normalize_or(Vec3::Z),
-            Vec2::new(u, upwards),
-        )
-    };
-    let points: Temporary<Point> = model.each_vertex().map(point).gather_temporary()?;
-    let mut indices: Vec<u32> = model.indices().gather()?;
-    let frames = frames(
-        model.count(Primitive::Triangles),
-        |corner| points[indices[corner] as usize],
-        threads,
-    )?;
-
-    // Most vertices have one tangent, and need no table.
-    let (mut first_copies, mut later_copies) =
-        (Temporary::from(memory::filled(None, points.len())?), HashMap::default());
-    let (mut origins, mut values) = (Temporary::new(), Temporary::<[f32; 4]>::new());
-    for (corner, index) in indices.iter_mut().enumerate() {
-        let (vertex, normal) = (*index, points[*index as usize].1);
-        let usable = frames
-            .get(corner)
-            .filter(|it| it.tangent.is_normalized() && it.tangent.dot(normal).abs() < 0.5);
-        // Faces without area in the texture, lines and points still need a usable frame.
-        let tangent = usable
-            .map_or_else(
-                || normal.any_orthonormal_vector().extend(1.0),
-                |it| it.tangent.extend(it.sign),
-            )
-            .into();
-        let next = origins.len() as u32;
-        *index = *first_copies[vertex as usize].get_or_insert(next);
-        if values.get(*index as usize).is_some_and(|first| *first != tangent) {
-            later_copies.try_reserve(1)?;
-            *index = *later_copies
-                .entry((vertex, <[f32; 4]>::map(tangent, f32::to_bits)))
-                .or_insert(next);
-        }
-        if *index == next {
-            memory::push(&mut origins, vertex)?;
-            memory::push(&mut values, tangent)?;
+    let every_vertex = 0..model.vertex_count() as u32;
+    let mut points = every_vertex.map(|vertex| point_of(model, vertex, None)).gather_temporary()?;
+    for mesh in model.meshes() {
+        if let Some(map) = placed_normal_map(model, mesh) {
+            for vertex in model.geometry.vertices_of(mesh)? {
+                points[vertex as usize] = point_of(model, vertex, Some(map));
+            }
         }
     }
+    let mut indices = model.geometry.indices_of_all_levels()?;
+    let frames = Frames::new(&points, &indices[..3 * model.count(Primitive::Triangles)], threads)?;
+    let (origins, frames) = frames.split_vertices(points.len(), &mut indices)?;
+    let usable = |(&vertex, frame): (&u32, &Frame)| {
+        let normal = points[vertex as usize].normal;
+        // Faces without area in the texture, lines and points still need a usable frame.
+        if frame.tangent.is_normalized() && frame.tangent.dot(normal).abs() < 0.5 {
+            frame.tangent.extend(frame.sign).to_array()
+        } else {
+            normal.any_orthonormal_vector().extend(1.0).to_array()
+        }
+    };
+    let values = origins.iter().zip(frames.iter()).map(usable).gather_temporary()?;
+    drop((points, frames));
     let attribute = Attribute { generated: true, ..Attribute::floats(AttributeId::TANGENT, 4) };
-    drop((points, frames, first_copies));
     rebuild(model, Picks::List(&origins), &[Replacement::new(attribute, values)])?;
     model.geometry.vertices_mut().layout.sign_pack = Pack::TangentW;
     if model.index_width().is_some() || model.vertex_count() != indices.len() {
         let width = IndexWidth::usual_for(model.vertex_count());
-        model.geometry.set_indices(Some(Indices::new(indices, width)?));
+        model.geometry.set_indices_of_all_levels(indices, width)?;
     }
     Ok(())
 }
@@ -82,21 +80,19 @@ pub(crate) fn fill_tangents(model: &mut Model, mesh: usize, threads: Threads) ->
     else {
         return Ok(());
     };
-    let indices = model.corners(mesh.range()).gather_temporary()?;
-    let point = |corner: usize| {
-        let value = |id| layout.decode(id, model.vertex(indices[corner]));
-        let ([u, v, ..], normal) = (value(AttributeId::TEXCOORD), value(AttributeId::NORMAL));
-        (model.position(indices[corner]), Vec3::from_slice(&normal), Vec2::new(u, -v))
-    };
-    let frames = frames(mesh.elements(), point, threads)?;
+    let mut indices = model.corners(mesh.range()).gather_temporary()?;
+    let (origins, map) = (localize(&mut indices)?, placed_normal_map(model, mesh));
+    let points = origins.iter().map(|&vertex| point_of(model, vertex, map)).gather_temporary()?;
+    let frames = Frames::new(&points, &indices, threads)?;
     let Vertices { layout, buffer, .. } = model.geometry.vertices_mut();
     let bytes = buffer.bytes_mut()?;
-    for (&vertex, frame) in
-        indices.iter().zip(frames.iter()).filter(|(_, frame)| frame.tangent.is_normalized())
-    {
-        let tangent = frame.tangent.extend(frame.sign);
-        bytes[vertex as usize * layout.stride..][span.clone()]
-            .copy_from_slice(bytemuck::bytes_of(&tangent));
+    for (&index, &place) in indices.iter().zip(frames.of_corners.iter()) {
+        let (vertex, frame) = (origins[index as usize] as usize, frames.distinct[place as usize]);
+        if frame.tangent.is_normalized() {
+            let tangent = frame.tangent.extend(frame.sign);
+            bytes[vertex * layout.stride..][span.clone()]
+                .copy_from_slice(bytemuck::bytes_of(&tangent));
+        }
     }
     Ok(())
 }

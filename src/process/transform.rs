@@ -3,10 +3,9 @@
 use super::rebuild::{edit, rebuild, unpack};
 use crate::assemble::Picks;
 use crate::base::error::{Error, Result};
-use crate::base::memory::Gather;
+use crate::base::memory::Temporary;
 use crate::model::{
-    Attribute, AttributeId, Axis, Bounds, ComponentType, IndexWidth, Indices, Model, Primitive,
-    UvOrigin,
+    Attribute, AttributeId, Axis, Bounds, ComponentType, IndexWidth, Model, UvOrigin,
 };
 use glam::{Affine3A, Mat3, Vec3};
 use std::sync::Arc;
@@ -83,6 +82,16 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
     }
     Arc::make_mut(&mut model.geometry.vertices_mut().morphs)
         .turn(conversion.rotation, conversion.scale);
+    let mut levels = model.geometry.levels().to_vec();
+    for error in levels.iter_mut().flat_map(|level| &mut level.errors) {
+        *error = (*error * conversion.scale).min(f32::MAX);
+    }
+    model.geometry.set_levels(levels);
+    for optics in model.look.materials.iter_mut().map(|material| &mut material.optics) {
+        for length in [&mut optics.thickness, &mut optics.attenuation_distance] {
+            *length = (*length * conversion.scale).clamp(f32::MIN, f32::MAX);
+        }
+    }
     model.origin.meters_per_unit =
         model.origin.meters_per_unit.map(|it| it / f64::from(conversion.scale));
     let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.origin.offset);
@@ -107,11 +116,17 @@ pub(crate) fn mirror(model: &mut Model) -> Result<Affine3A> {
 }
 
 fn reverse_triangles(model: &mut Model) -> Result<()> {
-    let mut corners = model.indices().gather_temporary()?;
-    let triangles = &mut corners.as_chunks_mut::<3>().0[..model.count(Primitive::Triangles)];
-    triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+    let mut corners = Temporary::from(model.geometry.indices_of_all_levels()?);
+    let mut rest = &mut corners[..];
+    for lod in model.lods() {
+        let count = lod.mesh_starts[model.meshes().len()] as usize;
+        let own = rest.split_off_mut(..count).unwrap_or_default();
+        own.as_chunks_mut::<3>().0[..lod.triangles]
+            .iter_mut()
+            .for_each(|triangle| triangle.swap(1, 2));
+    }
     match model.index_width() {
-        Some(width) => model.geometry.set_indices(Some(Indices::new(corners.keep(), width)?)),
+        Some(width) => model.geometry.set_indices_of_all_levels(corners.keep(), width)?,
         None => rebuild(model, Picks::List(&corners), &[])?,
     }
     Ok(())
@@ -162,6 +177,6 @@ pub(crate) fn set_index_width(model: &mut Model, width: IndexWidth) -> Result<()
             width.reach()
         )));
     }
-    model.geometry.set_indices(Some(Indices::new(model.indices().gather()?, width)?));
-    Ok(())
+    let indices = model.geometry.indices_of_all_levels()?;
+    model.geometry.set_indices_of_all_levels(indices, width)
 }

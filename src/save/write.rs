@@ -4,6 +4,7 @@ use super::outside::OutsideImages;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::base::order::Order;
+use crate::base::warning::WarningKind;
 use crate::formats::table::{FORMATS, Writer};
 use crate::formats::{Output, SaveOptions};
 use crate::model::Model;
@@ -16,6 +17,16 @@ pub(super) fn model(model: &Model, options: &SaveOptions, output: &mut Output) -
     let mut model = Cow::Borrowed(model);
     if ending == "mbuf" && options.textures_outside {
         model = Cow::Owned(OutsideImages::default().move_out(&model, output)?);
+    }
+    if options.compressed && !matches!(&*ending, "mbuf" | "glb") {
+        return Err(Error::argument("only .mbuf and .glb files can be compressed"));
+    }
+    if options.quantized && ending != "glb" {
+        return Err(Error::argument("only a .glb file is quantised while it is saved"));
+    }
+    if ending != "mbuf" && !model.geometry.levels().is_empty() {
+        let cause = "only a .mbuf file holds levels of detail; the full model is written";
+        output.warn(WarningKind::SkippedGeometry, cause);
     }
     // Every other format is right-handed, and has no way to say otherwise.
     if ending != "mbuf" && model.is_left_handed() {

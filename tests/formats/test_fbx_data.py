@@ -34,3 +34,7 @@ def test_a_pose_is_what_the_editor_exported(row):
     else:
         assert farthest(expected, corners) < tolerance
     assert farthest(np.unique(corners, axis=0), expected) < tolerance
+
+
+def test_an_old_3ds_max_file_hides_nothing():
+    assert not load(data("fbx/max6_teapot_3000_binary.fbx")).meshes[0].hidden

@@ -54,9 +54,9 @@ def test_unknown_chunks_are_skipped_and_newer_versions_named(robot):
     file, at = bytearray(robot + struct.pack("<4sIQ16x", b"NEXT", 7, 5)), marker(robot)
     struct.pack_into("<Q", file, at + 20, len(file))
     assert parse(file).info.jointCount == 11
-    newer = robot[: at + 8] + b"\2" + robot[at + 9 :]
+    newer = robot[: at + 8] + b"\3" + robot[at + 9 :]
     refused(
-        MB.ERROR_UNSUPPORTED, "the baked file has version 2, from a newer meshbuf", parse, newer
+        MB.ERROR_UNSUPPORTED, "the baked file has version 3, from a newer meshbuf", parse, newer
     )
 
 

@@ -211,3 +211,57 @@ def test_the_seed_is_the_layered_square():
     seeds = [load(ROOT / f"tests/seeds/layered.{ending}") for ending in ("glb", "mbuf")]
     expected = described(parse(layered().glb()).materials[0])
     assert [described(own.materials[0]) for own in seeds] == [expected] * 2
+
+
+def with_variant(file):
+    file["extensions"] = file.use("KHR_materials_variants", {"variants": [{"name": "other"}]})
+    mappings = {"mappings": [{"material": 1, "variants": [0]}]}
+    file.primitive["extensions"] = file.use("KHR_materials_variants", mappings)
+    return file
+
+
+@pytest.mark.parametrize("has_variant", [False, True])
+def test_the_first_map_needs_no_rotation_though_another_cannot_share_its_set(has_variant):
+    file = Square()
+    del file.primitive["attributes"]["TEXCOORD_1"]
+    base, plain = {"baseColorTexture": file.map([[(1, 2, 3)]], PLACING)}, file.map([[(7, 8, 9)]])
+    if has_variant:
+        with_variant(file.with_material(base=base).with_material(occlusionTexture=plain))
+    else:
+        file.with_material(base=base, occlusionTexture=plain)
+    model = parse(file.glb())
+    assert model.warnings == [] and (model.texture().rotation, model.texture().texcoord) == (0, 0)
+    assert np.allclose(model.decode(MB.VERT_TEX0_ID, 2), placed(FIRST_SET, **PLACING), atol=1e-5)
+    other = model.texture(has_variant, MB.SLOT_OCCLUSION)
+    assert (other.texcoord, other.rotation, list(other.scale)) == (1, 0, [1, 1])
+    assert (model.decode(MB.VERT_TEX1_ID, 2) == FIRST_SET).all()
+
+
+@pytest.mark.parametrize("way", ["obj", "mm3d"])
+def test_a_classic_format_gets_only_what_gltf_shows(way, tmp_path):
+    file = Square((0.1, 0.4, 0.9, 0.25))
+    unlit = file.use("KHR_materials_unlit", {})
+    file.with_material(base={"metallicFactor": 1}, emissiveFactor=[0, 0, 1], extensions=unlit)
+    model = through(parse(file.glb()), way, tmp_path)
+    assert list(model.materials[0].emissive) == [0, 0, 0] and model.materials[0].metallic < 0
+    expected = [*to_srgb([0.1, 0.4, 0.9]), 1]
+    assert np.allclose(model.decode(MB.VERT_COLOR_ID, 4)[0], expected, atol=0.004)
+
+
+def test_the_alpha_of_a_classic_models_vertices_still_blends_in_gltf(tmp_path):
+    body = "".join(f"v {x} {x * x} 0 .2 .4 .8 .5\n" for x in range(3)) + "f 1 2 3"
+    assert through(parse(body), "glb", tmp_path).materials[0].alphaMode == MB.ALPHA_BLEND
+
+
+def test_the_lengths_of_a_volume_follow_the_scale():
+    material = parse(layered().glb(), scale=100).materials[0]
+    assert (material.thickness, material.attenuationDistance) == (200, 300)
+
+
+def test_a_normal_map_of_two_channels_gets_its_z_back_in_an_export(tmp_path):
+    file = Square()
+    file.with_material(normalTexture=file.map([[(204, 128, 230)] * 4] * 4))
+    write_tree(tmp_path, {"in.glb": file.glb()})
+    tool("bake", "in.glb", "out.mbuf", "--textures", "bc", cwd=tmp_path)
+    exported = through(load(tmp_path / "out.mbuf"), "glb", tmp_path)
+    assert np.allclose(pixels(exported.image(0, MB.SLOT_NORMAL))[0, 0], (204, 128, 230), atol=2)

@@ -34,6 +34,8 @@ def test_the_gpu_shows_what_the_cpu_decodes(context, name, upwards, origin, tmp_
     model = textured(ktx(name, *size, noise(name, *size), upwards), uvOrigin=origin)
     assert lib.meshbufSave(model.handle, bytes(tmp_path / "out.obj"), NULL) == MB.OK
     decoded = as_rgba(np.array(Image.open(tmp_path / "out_t.png")).reshape(*size[::-1], -1))
+    if name in ("bc5", "eac_rg"):
+        decoded = decoded * (1, 1, 0, 1)  # An export gives a normal map its z.
     # Decoders differ on how much of an ASTC block with a high dynamic range is shown as an error.
     assert_alike(shown(context, model, size), decoded, 3, 0.02 * name.startswith(("eac", "astc")))
 

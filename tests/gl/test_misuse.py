@@ -18,7 +18,7 @@ FAR = 2**31 - 1
 
 # Where a large number is no fault, or where only the host can know it for one.
 ANY_NUMBER = "indexType threads texture type shortcode vertexCapacity hidden max[A-Z].*"
-ANY_NUMBER += " anisotropy colorSpace"
+ANY_NUMBER += " anisotropy colorSpace lod"
 TRUSTED = (
     "size fieldCount count capacity instanceCount jointWeightCount meshCount clipCount jointCount"
 )
@@ -84,6 +84,10 @@ class Call:
             self.pose = Pose(self.model, 0)
             known |= dict(
                 model=self.model.handle, pose=self.pose.handle, node=number(self.model, "door")
+            )
+        if name == "meshbufQuantizeWithin":
+            known |= dict(
+                boundsMin=ffi.new("float[]", [-99] * 3), boundsMax=ffi.new("float[]", [99] * 3)
             )
         if name == "meshbufCopyPose":
             known["other"] = (other := Pose(self.model)).handle

@@ -7,7 +7,16 @@ import pytest
 from support.api import ASSETS, MB, check, data, data_files, ffi, lib, load, parse, refused, text
 from support.baking import saved
 from support.gltf import Document
-from support.materials import LAYERS, PLACING, SECOND_SET, Square, layered, placed, to_srgb
+from support.materials import (
+    FIRST_SET,
+    LAYERS,
+    PLACING,
+    SECOND_SET,
+    Square,
+    layered,
+    placed,
+    to_srgb,
+)
 from support.opengl import IDENTITY, assert_alike, gl
 from support.samples import pattern
 
@@ -205,3 +214,26 @@ def test_a_callback_sets_the_hosts_uniform_for_each_mesh(context):
     options = dict(program=program, beforeMesh=before_mesh, beforeMeshUser=ffi.cast("void *", 7))
     picture = context.picture(context.upload(model), (8, 8), viewProjection=IDENTITY, **options)
     assert seen == [(7, 0), (7, 1)] and picture[7, [0, 4], 0].tolist() == [51, 153]
+
+
+@pytest.mark.parametrize("flags", [0, MB.LOAD_KEEP_TEXCOORDS, MB.LOAD_GENERATE_TANGENTS])
+@pytest.mark.parametrize("turned", ["normals", "colours", "second set"])
+def test_a_dome_stays_a_dome_however_its_maps_lie(context, turned, flags):
+    needs_details(context)
+    y, x = np.mgrid[-0.6:0.6:16j, -0.6:0.6:16j]
+    dome = (np.dstack([x, -y, np.sqrt(1 - x * x - y * y)]) * 127.5 + 127.5).astype("u1")
+
+    def picture(turned):
+        file, turn = Square(), {"rotation": np.pi / 2}
+        attributes = file.primitive["attributes"]
+        attributes["TEXCOORD_1"] = file.accessor(np.roll(FIRST_SET, 1, 0))
+        colours = file.map([[(200, 200, 200)]], turn if turned == "colours" else None)
+        normals = file.map(
+            dome, turn if turned == "normals" else None, texCoord=int(turned == "second set")
+        )
+        file.with_material(base={"baseColorTexture": colours}, normalTexture=normals)
+        gpu = context.upload(parse(file.glb(), flags=flags))
+        return context.picture(gpu, viewProjection=IDENTITY)[8:-8, 8:-8].astype(int)
+
+    plain = picture(None)
+    assert np.ptp(plain[..., 0]) > 20 and np.abs(picture(turned) - plain).max() <= 4

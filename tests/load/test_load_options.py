@@ -179,3 +179,15 @@ def test_a_tga_with_a_wrong_count_of_alpha_bits(channels, bits):
     file = bytearray(encode(pattern(7, 5, channels), "tga"))
     file[17] = file[17] & 0xF0 | bits
     assert np.array_equal(pixels(textured(file).image()), pattern(7, 5, channels))
+
+
+def test_tangents_at_the_hub_of_a_fan_and_in_a_model_of_many_shares():
+    count, angles = 40_000, np.linspace(0, 2 * np.pi, 40_000, endpoint=False)
+    points = [(0, 0), *zip(100 * np.cos(angles), 100 * np.sin(angles), strict=True)]
+    lines = [f"v {x:.6f} {y:.6f} 0\nvt {y:.6f} {-x:.6f}" for x, y in points] + ["vn 0 0 1"]
+    ring = [(1, 2 + at, 2 + (at + 1) % count) for at in range(count)]
+    body = "\n".join(lines + ["f " + " ".join(f"{n}/{n}/1" for n in face) for face in ring])
+    one, many = (parse(body, flags=MB.LOAD_GENERATE_TANGENTS, threads=n) for n in (1, 3))
+    assert one.raw(lib.meshbufGetVertexData) == many.raw(lib.meshbufGetVertexData)
+    assert np.allclose(one.decode(MB.VERT_TANS_ID, 4), [0, 1, 0, 1], atol=0.01)
+    assert (one.indices() == one.indices()[0]).sum() == count

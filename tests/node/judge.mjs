@@ -7,6 +7,7 @@ const from = (path) => import(`${process.argv[2]}/node_modules/${path}`);
 const validator = (await from("gltf-validator/index.js")).default;
 const three = await from("three/build/three.module.js");
 const { GLTFLoader } = await from("three/examples/jsm/loaders/GLTFLoader.js");
+const { MeshoptDecoder } = await from("three/examples/jsm/libs/meshopt_decoder.module.js");
 globalThis.ProgressEvent ??= class {};
 console.warn = () => {};
 
@@ -18,7 +19,7 @@ async function errors(bytes) {
 function parse(bytes) {
   const withoutImages = () => ({ name: "without images", loadTexture: async () => null });
   const data = new Uint8Array(bytes).buffer;
-  return new GLTFLoader().register(withoutImages).parseAsync(data, "");
+  return new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).register(withoutImages).parseAsync(data, "");
 }
 
 // The corners of all triangles, for each clip and time.

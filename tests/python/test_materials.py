@@ -74,3 +74,14 @@ def test_an_upload_goes_in_steps(square):
         gpu.draw(np.eye(4), unlit=True, whole_materials=True, keep_samplers=True)
         assert (context.read()[..., :3] == (0, 255, 0)).all()
     context.close()
+
+
+def test_models_from_one_source_share_their_images():
+    source = meshbuf.Source(ASSETS)
+    first, second = (meshbuf.load("lighthouse.obj", root=source) for _ in range(2))
+    assert np.shares_memory(first.images[0].data, second.images[0].data)
+
+
+def test_a_model_lists_the_files_of_its_joined_clips():
+    runner = meshbuf.load(ASSETS / "runner.iqm").with_animations(meshbuf.load(ASSETS / "robot.iqm"))
+    assert str(ASSETS / "robot.iqm") in runner.files_read

@@ -268,3 +268,19 @@ def test_pyopengl_draws_a_bound_model_and_dropped_ones_are_deleted(context):
     assert not any(map(GL.glIsBuffer, range(1, 99)))
     with pytest.raises(meshbuf.Error, match="GpuModel is closed"):
         kept.draw()
+
+
+def test_levels_of_detail_shared_bounds_and_compression(tmp_path):
+    model = (
+        meshbuf.load(ASSETS / "spheres.glb").quantized(bounds=[[-16] * 3, [16] * 3]).with_lods(2)
+    )
+    assert model.decode("position").max() < 16 and model.vertices["position"].max() < 20_000
+    counts = [len(lod.triangles) for lod in model.lods]
+    assert counts[0] == len(model.triangles) > counts[1] > counts[2]
+    assert model.lods[2].error == model.lods[2].mesh_errors.max() > 0
+    assert len(model.extract_lod(2).triangles) == counts[2]
+    assert (meshbuf.render(model, (64, 64), lod=2) != meshbuf.render(model, (64, 64))).any()
+    files = {}
+    model.save(files, name="plain.mbuf"), model.save(files, name="packed.mbuf", compressed=True)
+    assert len(files["packed.mbuf"]) < 0.7 * len(files["plain.mbuf"])
+    assert [len(lod.triangles) for lod in meshbuf.load(files["packed.mbuf"]).lods] == counts

@@ -62,7 +62,8 @@ fn sweep(names: &str, load: fn(&[u8]) -> Option<Model>) {
 fn our_own_parsers() {
     let models = "seeds/statements.obj seeds/floats.bin seeds/big-endian.bin seeds/packed.inc
         golden/arm.iqm golden/flap.mm3d golden/flap.mbuf golden/maps.mbuf golden/everything.mbuf
-        golden/maps-bc-zstd.mbuf seeds/stage.mbuf seeds/reduced.mbuf seeds/layered.mbuf";
+        golden/maps-bc-zstd.mbuf seeds/stage.mbuf seeds/reduced.mbuf seeds/layered.mbuf
+        seeds/lods.mbuf seeds/compressed.mbuf";
     sweep(models, exercise::as_model);
     sweep("seeds/statements.mtl", exercise::as_library);
 }

@@ -67,6 +67,9 @@ fn load(bytes: &[u8], source: &Source) -> Option<Model> {
     if choice & 192 == 0 {
         rework_clips(&model);
     }
+    if choice % 16 == 1 {
+        rework_levels(&model);
+    }
     Some(model)
 }
 
@@ -94,6 +97,16 @@ fn rework_clips(model: &Model) {
     let mut options = JoinOptions::default();
     options.retarget = model.joints().len().is_multiple_of(2);
     for outcome in [model.with_reduced_keys(None, 1), model.join_animations(model, &options)] {
+        match outcome {
+            Ok(made) => made.check().map(|()| pose(&made)).unwrap(),
+            Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
+        }
+    }
+}
+
+fn rework_levels(model: &Model) {
+    let coarsest = model.lods().count() - 1;
+    for outcome in [model.with_lods(2, 1), model.extract_lod(coarsest), model.optimized(1)] {
         match outcome {
             Ok(made) => made.check().map(|()| pose(&made)).unwrap(),
             Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),

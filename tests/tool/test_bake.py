@@ -186,13 +186,14 @@ def test_a_folder_bakes_past_a_bad_file_and_make_reads_the_depfile(tmp_path):
     shutil.copytree(ASSETS, tmp_path / "in/my $et")
     (tmp_path / "in/bad.obj").write_text("v 0 0 0\nf 1 2 3")
     done = tool("bake", "in", "out", "--depfile", "all.d", status=1, cwd=tmp_path)
-    assert "in/bad.obj:2:" in done.stderr and "1 of 7 models" in done.stderr
+    assert "in/bad.obj:2:" in done.stderr and "1 of 8 models" in done.stderr
     assert sorted(it.name for it in (tmp_path / "out/my $et").iterdir()) == [
         "courtyard.mbuf",
         "flag.mbuf",
         "lighthouse.mbuf",
         "robot.mbuf",
         "runner.mbuf",
+        "spheres.mbuf",
         "walker.mbuf",
     ]
 

@@ -53,6 +53,18 @@ class MeshbufFileCallbacks(c.Structure):
     )
 
 
+class MeshbufLod(c.Structure):
+    _fields_ = (
+        ("structSize", c.c_uint32),
+        ("triangleCount", c.c_uint32),
+        ("error", c.c_float),
+        ("firstGpuIndex", c.c_uint32),
+        ("indices", c.c_void_p),
+        ("meshStarts", c.c_void_p),
+        ("meshErrors", c.c_void_p),
+    )
+
+
 class MeshbufInfo(c.Structure):
     _fields_ = (
         ("structSize", c.c_uint32),
@@ -91,6 +103,8 @@ class MeshbufInfo(c.Structure):
         ("vertexColorSpace", c.c_uint32),
         ("variantCount", c.c_uint32),
         ("extras", c.c_char_p),
+        ("lodCount", c.c_uint32),
+        ("reserved", c.c_uint32),
     )
 
 
@@ -509,4 +523,6 @@ class MeshbufDrawOptions(c.Structure):
         ("poses", c.c_void_p),
         ("beforeMesh", c.c_void_p),
         ("beforeMeshUser", c.c_void_p),
+        ("lod", c.c_uint32),
+        ("lodPixels", c.c_float),
     )

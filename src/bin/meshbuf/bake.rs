@@ -1,19 +1,21 @@
 //! `meshbuf bake`.
 
 use crate::batch::{self, Turn, Turns};
-use crate::input::{Loading, hexadecimal, positive};
+use crate::blocks::{self, Family};
+use crate::input::{Loading, finite, hexadecimal, positive};
 use crate::jobs::{self, Job, Plan};
-use crate::{Failure, bcn, depfile, print_error, print_warnings, staging};
+use crate::record::Record;
+use crate::{Failure, depfile, figures, print_error, print_warnings, staging};
 use clap::ValueEnum;
 use indicatif::ProgressBar;
-use meshbuf::tool::{Outcome, OutsideImages, Printable, Save, SourceCache};
-use meshbuf::{AttributeId, Model, SaveOptions, TextureMode, Warning};
+use meshbuf::tool::{self, Outcome, OutsideImages, Printable, Save, SourceCache};
+use meshbuf::{Bounds, LoadOptions, Model, SaveOptions, TextureMode, Warning, WarningKind};
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// Loading, optimising, quantising, textures and writing.
-const STAGES: u64 = 5;
-const ZSTANDARD_LEVEL: i32 = 15;
+/// Loading, quantising, optimising, simplifying, textures and writing.
+const STAGES: u64 = 6;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, override_usage = "meshbuf bake [OPTIONS] <IN>... <OUT>")]
@@ -28,12 +30,21 @@ pub struct Arguments {
     /// Store vertices as this obj2buf shortcode says [default: as small as cannot be seen]
     #[arg(long, value_name = "HEX", value_parser = hexadecimal)]
     layout: Option<u32>,
+    /// Quantise positions within this box, so that models which share it meet exactly
+    #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = bounds, conflicts_with = "lossless", allow_hyphen_values = true)]
+    bounds: Option<Bounds>,
     /// The most that reducing keys may move the skin, in the model's units [default: 1/1500 of its reach]
     #[arg(long, value_name = "DISTANCE", value_parser = positive, conflicts_with = "lossless", allow_negative_numbers = true)]
     key_error: Option<f32>,
     /// Keep the order and numbers of triangles and vertices
     #[arg(long)]
     keep_order: bool,
+    /// Add this many coarser levels of detail, each with about half the triangles of the one before
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=16))]
+    lods: Option<u8>,
+    /// Compress vertices, indices and keys with meshoptimizer's codecs; a load then has to decode them
+    #[arg(long)]
+    compress: bool,
     /// Compress the file with Zstandard; a load then has to unpack it
     #[arg(long)]
     zstd: bool,
@@ -43,6 +54,9 @@ pub struct Arguments {
     /// Write the files that each output was made from, for make or ninja
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
+    /// Skip the models whose files and options are as at the last run with this flag
+    #[arg(short, long)]
+    update: bool,
     /// Print only errors and warnings
     #[arg(short, long)]
     quiet: bool,
@@ -54,7 +68,18 @@ const EXAMPLES: &str = "\
 Examples:
   meshbuf bake house.obj house.mbuf
   meshbuf bake hero.iqm --clips run.iqm --textures bc hero.mbuf
-  meshbuf bake models baked --depfile baked.d";
+  meshbuf bake statue.glb --lods 3 --compress statue.mbuf
+  meshbuf bake models baked --update";
+
+fn bounds(text: &str) -> Result<Bounds, &'static str> {
+    let numbers: Option<Vec<f32>> = text.split(',').map(|part| finite(part.trim()).ok()).collect();
+    match numbers.as_deref() {
+        Some(&[a, b, c, x, y, z]) if a <= x && b <= y && c <= z => {
+            Ok(Bounds { min: [a, b, c], max: [x, y, z] })
+        }
+        _ => Err("expected the least and then the greatest corner, such as -8,0,-8,8,4,8"),
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Textures {
@@ -64,6 +89,8 @@ enum Textures {
     Pixels,
     /// Hold BCn blocks with mipmaps, which a load need not decode or copy
     Bc,
+    /// Hold ETC2 blocks with mipmaps, the same for OpenGL ES and Android
+    Etc,
     /// Name them; those missing from the output's folder are copied there
     Outside,
 }
@@ -78,9 +105,20 @@ struct Baked {
     figures: String,
 }
 
+/// An output that is there.
+struct Done {
+    /// The files that it was made from.
+    sources: Vec<PathBuf>,
+    /// It was up to date already.
+    is_skipped: bool,
+    /// Its model names a file that was not found, and that may appear at any time.
+    lacks_files: bool,
+}
+
 struct Batch<'a> {
     arguments: &'a Arguments,
     plan: &'a Plan,
+    record: Option<Record>,
     open_sources: SourceCache,
     outside_images: OutsideImages,
     bar: ProgressBar,
@@ -93,6 +131,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let batch = Batch {
         arguments,
         plan,
+        record: arguments.update.then(|| Record::open(&plan.folder, &arguments.paths)),
         open_sources: SourceCache::default(),
         outside_images: OutsideImages::default(),
         bar,
@@ -100,18 +139,28 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let outcomes = batch.bake_all();
     batch.bar.finish_and_clear();
 
-    let made = outcomes.iter().flatten().count();
-    if let Some(depfile) = arguments.depfile.as_ref().filter(|_| made > 0) {
+    let made: Vec<_> = plan
+        .jobs
+        .iter()
+        .zip(&outcomes)
+        .filter_map(|(job, outcome)| Some((job, outcome.as_ref().ok()?)))
+        .collect();
+    if let Some(depfile) = arguments.depfile.as_ref().filter(|_| !made.is_empty()) {
         staging::get().save(depfile, |save| {
             let mut text = Vec::new();
-            for (job, outcome) in plan.jobs.iter().zip(&outcomes) {
-                if let Ok(sources) = outcome {
-                    depfile::add_rule(&job.output, sources, &mut text)?;
-                }
+            for (job, done) in &made {
+                depfile::add_rule(&job.output, &done.sources, &mut text)?;
             }
             save.write_bytes(&text)
         })?;
     }
+    if let Some(record) = batch.record.filter(|_| made.iter().any(|(_, done)| !done.is_skipped)) {
+        update_record(record, &made, arguments.textures)?;
+    }
+    if !arguments.quiet && !made.is_empty() && (plan.has_output_folder || arguments.update) {
+        print_summary(&made);
+    }
+    let made = made.len();
     let total = plan.jobs.len() + plan.failures.len();
     match outcomes.into_iter().find_map(Result::err) {
         Some(failure) if total == 1 => Err(failure),
@@ -123,32 +172,69 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
 }
 
+fn update_record(
+    mut record: Record,
+    made: &[(&Job, &Done)],
+    textures: Textures,
+) -> Result<(), Failure> {
+    let mut undecoded = LoadOptions::default();
+    undecoded.textures = TextureMode::Encoded;
+    for (job, done) in made.iter().filter(|(_, done)| !done.is_skipped && !done.lacks_files) {
+        if textures != Textures::Outside {
+            record.add(job, &done.sources, std::slice::from_ref(&job.output));
+        } else if let Ok(baked) = Model::load(&job.output, &undecoded) {
+            record.add(job, &done.sources, baked.source_files());
+        }
+    }
+    record.save()
+}
+
+fn print_summary(made: &[(&Job, &Done)]) {
+    let skipped = made.iter().filter(|(_, done)| done.is_skipped).count();
+    let size = figures::total_size(made.iter().map(|(job, _)| &job.output));
+    let source_size = figures::total_size(made.iter().flat_map(|(_, done)| &done.sources));
+    let baked = made.len() - skipped;
+    let _ = writeln!(
+        io::stdout(),
+        "{baked} baked, {skipped} up to date: {size} bytes, from {source_size}"
+    );
+}
+
 impl Batch<'_> {
-    /// Returns, for each job, the files that its output was made from. Whatever can differ with the
+    /// Returns the outcome of each job. Whatever can differ with the
     /// order of jobs happens in their own order: naming images, committing and printing.
-    fn bake_all(&self) -> Vec<Result<Vec<PathBuf>, Failure>> {
-        let (jobs, threads) = (&self.plan.jobs, self.arguments.loading.thread_count());
-        let mut outcomes = Vec::new();
+    fn bake_all(&self) -> Vec<Result<Done, Failure>> {
+        let (all, threads) = (&self.plan.jobs, self.arguments.loading.thread_count());
+        let fresh: Vec<_> =
+            all.iter().map(|job| self.record.as_ref()?.sources_if_fresh(job)).collect();
+        let jobs: Vec<_> =
+            all.iter().zip(&fresh).filter(|(_, own)| own.is_none()).map(|(job, _)| job).collect();
+        self.bar.set_length(STAGES * jobs.len() as u64);
+        let mut outcomes = VecDeque::new();
         let mut finish = |number: usize, baked: Result<Baked, Failure>| {
-            let outcome = baked.and_then(|baked| self.commit(&jobs[number], baked));
+            let outcome = baked.and_then(|baked| self.commit(jobs[number], baked));
             if let Err(failure) = &outcome
-                && jobs.len() + self.plan.failures.len() > 1
+                && all.len() + self.plan.failures.len() > 1
             {
                 self.bar.suspend(|| print_error(failure));
             }
-            outcomes.push(outcome);
+            outcomes.push_back(outcome);
         };
         if self.arguments.textures == Textures::Outside {
             // No image may appear while another model's search for its own could find it.
             let turns = Turns::default();
-            let bake = |number| self.bake(&jobs[number], Some(turns.of(number)));
+            let bake = |number| self.bake(jobs[number], Some(turns.of(number)));
             for (number, baked) in batch::map(jobs.len(), threads, bake).into_iter().enumerate() {
                 finish(number, baked);
             }
         } else {
-            batch::in_order(jobs.len(), threads, |number| self.bake(&jobs[number], None), finish);
+            batch::in_order(jobs.len(), threads, |number| self.bake(jobs[number], None), finish);
         }
-        outcomes
+        let outcome = |fresh: Option<Vec<PathBuf>>| match fresh {
+            Some(sources) => Some(Ok(Done { sources, is_skipped: true, lacks_files: false })),
+            None => outcomes.pop_front(),
+        };
+        fresh.into_iter().filter_map(outcome).collect()
     }
 
     fn bake(&self, job: &Job, turn: Option<Turn>) -> Result<Baked, Failure> {
@@ -187,25 +273,40 @@ impl Batch<'_> {
         begin("quantising");
         if !arguments.lossless {
             model = model.with_reduced_keys(arguments.key_error, threads as u32).map_err(named)?;
-            model = model.quantized(arguments.layout, threads as u32).map_err(named)?;
+            let quantized = match arguments.bounds {
+                Some(bounds) => model.quantized_within(bounds, arguments.layout, threads as u32),
+                None => model.quantized(arguments.layout, threads as u32),
+            };
+            model = quantized.map_err(named)?;
         }
         // Quantising goes first, because it makes more vertices equal.
         begin("optimising");
         if !arguments.keep_order {
-            model = model.optimized(threads as u32).map_err(named)?;
+            let optimize =
+                if arguments.compress { tool::optimized_for_compression } else { Model::optimized };
+            model = optimize(&model, threads as u32).map_err(named)?;
+        }
+        begin("simplifying");
+        if let Some(count) = arguments.lods {
+            model = model.with_lods(count.into(), threads as u32).map_err(named)?;
         }
         begin("encoding the textures of");
         match arguments.textures {
-            Textures::Bc => model = bcn::encode(&model, threads).map_err(named)?,
+            Textures::Bc => model = blocks::encode(&model, Family::Bc, threads).map_err(named)?,
+            Textures::Etc => model = blocks::encode(&model, Family::Etc, threads).map_err(named)?,
             Textures::Pixels => model = with_basis_decoded(&model).map_err(named)?,
             Textures::Files | Textures::Outside => {}
         }
         begin("writing");
-        let compress = |bytes: &[u8]| zstd::bulk::compress(bytes, ZSTANDARD_LEVEL);
+        // What the codecs leave is small enough for a slower level.
+        let level = if arguments.compress { 19 } else { 15 };
+        let compress = |bytes: &[u8]| zstd::bulk::compress(bytes, level);
         let mut options = SaveOptions::default();
         options.compress = arguments.zstd.then_some(&compress);
+        options.compressed = arguments.compress;
         save.write_model(&model, &options)?;
-        let figures = if arguments.quiet { String::new() } else { figures(&source, &model) };
+        let figures =
+            if arguments.quiet { String::new() } else { figures::of_model(&source, &model) };
         Ok(Baked { save, load_warnings: source.warnings().to_vec(), sources, figures })
     }
 
@@ -215,17 +316,16 @@ impl Batch<'_> {
         loading.generate_tangents |= layout.is_some_and(|code| code >> 24 & 15 != 0);
         loading.generate_normals |= layout.is_some_and(|code| code >> 20 & 15 != 0);
         let mode = match textures {
-            Textures::Pixels | Textures::Bc => TextureMode::Decode,
+            Textures::Pixels | Textures::Bc | Textures::Etc => TextureMode::Decode,
             Textures::Files | Textures::Outside => TextureMode::Encoded,
         };
         loading.load_with_sources(input, mode, &|_| true, &self.open_sources)
     }
 
     /// Gives a job's files their names, and prints its warnings and its summary.
-    fn commit(&self, job: &Job, baked: Baked) -> Result<Vec<PathBuf>, Failure> {
+    fn commit(&self, job: &Job, baked: Baked) -> Result<Done, Failure> {
         let Baked { save, load_warnings, sources, figures } = baked;
-        let size = |path: &PathBuf| path.metadata().map_or(0, |found| found.len());
-        let source_size: u64 = sources.iter().map(size).sum();
+        let source_size = figures::total_size(&sources);
         let Outcome::Saved(save_warnings) = save.commit()? else {
             return self.commit(job, self.bake(job, None)?);
         };
@@ -233,42 +333,18 @@ impl Batch<'_> {
             print_warnings(&load_warnings);
             print_warnings(&save_warnings);
             if !self.arguments.quiet {
-                let (name, size) = (job.output.to_string_lossy(), size(&job.output));
+                let (name, size) =
+                    (job.output.to_string_lossy(), figures::total_size([&job.output]));
                 let head =
                     format!("{}\n  bytes          {size}, from {source_size}", Printable(&name));
                 let _ = writeln!(io::stdout(), "{head}\n{figures}");
             }
         });
-        Ok(sources)
+        let is_lost = |warning: &Warning| {
+            matches!(warning.kind(), WarningKind::MissingTexture | WarningKind::MissingMaterial)
+        };
+        Ok(Done { sources, is_skipped: false, lacks_files: load_warnings.iter().any(is_lost) })
     }
-}
-
-fn figures(source: &Model, baked: &Model) -> String {
-    let mut errors = Vec::new();
-    for attribute in baked.layout().attributes.iter().filter(|attribute| attribute.error > 0.0) {
-        // The error is rounded up, so that it stays a bound.
-        let (name, error) = (Printable(&attribute.name), attribute.error * 1.005);
-        errors.push(match attribute.id {
-            AttributeId::NORMAL | AttributeId::TANGENT | AttributeId::BITANGENT => {
-                format!("{name} {:.2e} degrees", error.to_degrees())
-            }
-            _ => format!("{name} {error:.2e}"),
-        });
-    }
-    let key_error = baked.animations().iter().map(|clip| clip.error).fold(0.0, f32::max);
-    if key_error > 0.0 {
-        errors.push(format!("animated skin {:.2e}", key_error * 1.005));
-    }
-    let vertices =
-        |model: &Model| format!("{} of {} bytes", model.vertex_count(), model.layout().stride);
-    format!(
-        "  vertices       {}, from {}\n  cache misses   {:.2} a triangle, from {:.2}\n  largest error  {}",
-        vertices(baked),
-        vertices(source),
-        baked.cache_miss_ratio(),
-        source.cache_miss_ratio(),
-        if errors.is_empty() { "none".to_owned() } else { errors.join(", ") },
-    )
 }
 
 /// Block textures stay as they are, since a load need not decode them either.
@@ -277,5 +353,5 @@ fn with_basis_decoded(model: &Model) -> meshbuf::Result<Model> {
     for image in images.iter_mut().filter(|image| image.basis().is_some()) {
         *image = image.to_pixels()?.into_owned().into();
     }
-    Ok(meshbuf::tool::with_images(model, images))
+    Ok(tool::with_images(model, images))
 }

@@ -3,13 +3,14 @@
 use crate::input::Loading;
 use crate::posing::Posing;
 use crate::{Failure, print_warnings, require_extension, staging};
-use meshbuf::TextureMode;
-use meshbuf::tool::Save;
+use meshbuf::tool::{self, Save};
+use meshbuf::{SaveOptions, TextureMode};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
   meshbuf convert walk.mm3d walk.glb
+  meshbuf convert statue.obj --lod 2 --compress statue.glb
   meshbuf convert hero.fbx --animation run --time 0.4 posed.obj";
 
 #[derive(clap::Args)]
@@ -19,6 +20,12 @@ pub struct Arguments {
     input: PathBuf,
     /// The file to write: .obj or .mm3d, with the images beside it, or .glb or .mbuf
     output: PathBuf,
+    /// In a .glb file, store vertices and rotations in integers (KHR_mesh_quantization)
+    #[arg(long)]
+    quantize: bool,
+    /// In a .glb file, quantise, reorder and compress the data (EXT_meshopt_compression)
+    #[arg(long)]
+    compress: bool,
     #[command(flatten)]
     posing: Posing,
     #[command(flatten)]
@@ -27,12 +34,26 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     require_extension(&arguments.output, &["glb", "mbuf", "mm3d", "obj"])?;
-    let mut model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
+    if arguments.quantize || arguments.compress {
+        require_extension(&arguments.output, &["glb"])?;
+    }
+    let model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
     print_warnings(model.warnings());
+    let threads = arguments.loading.thread_count();
+    let (mut model, lod) = arguments.posing.with_lod(model, threads)?;
+    if let Some(lod) = lod {
+        model = model.extract_lod(lod)?;
+    }
     if let Some(pose) = arguments.posing.poses(&model, None)?.first() {
         model = model.posed(pose)?;
     }
-    let write = |save: &mut Save| save.write_model(&model, &Default::default());
+    if arguments.compress {
+        model = tool::optimized_for_compression(&model, threads as u32)?;
+    }
+    let mut options = SaveOptions::default();
+    (options.compressed, options.quantized) =
+        (arguments.compress, arguments.quantize || arguments.compress);
+    let write = |save: &mut Save| save.write_model(&model, &options);
     print_warnings(&staging::get().save(&arguments.output, write)?);
     Ok(())
 }

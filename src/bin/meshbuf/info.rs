@@ -112,6 +112,7 @@ fn describe(model: &Model) -> Value {
         "offset": model.offset(),
         "up_axis": up_axis(model),
         "color_space": format!("{:?}", model.color_space()).to_lowercase(),
+        "lods": model.lods().map(|lod| json!({"triangles": lod.triangles, "error": number(lod.error)})).collect::<Value>(),
         "variants": model.variants(),
         "left_handed": model.is_left_handed(),
         "meters_per_unit": model.meters_per_unit(),
@@ -187,6 +188,9 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
     ];
     for (primitive, name) in kinds.into_iter().filter(|kind| model.count(kind.0) > 0) {
         writeln!(out, "{name:11} {}", model.count(primitive))?;
+    }
+    for (level, lod) in model.lods().enumerate().skip(1) {
+        writeln!(out, "level {level:<5} {} triangles, error {}", lod.triangles, lod.error)?;
     }
     writeln!(out, "bounds      {:?} to {:?}", bounds.min, bounds.max)?;
     model

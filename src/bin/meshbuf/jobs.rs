@@ -17,6 +17,8 @@ pub struct Plan {
     pub failures: Vec<Failure>,
     /// Whether the user named a folder for the outputs, which is then made if need be.
     pub has_output_folder: bool,
+    /// The folder that all outputs are in or below.
+    pub folder: PathBuf,
 }
 
 fn is_baked(path: &Path) -> bool {
@@ -32,7 +34,8 @@ pub fn plan(paths: &[PathBuf]) -> Result<Plan, Failure> {
         return match inputs {
             [only] if !only.is_dir() => {
                 let job = Job { input: only.clone(), output: output.clone() };
-                Ok(Plan { jobs: vec![job], ..Plan::default() })
+                let folder = output.parent().unwrap_or(output).into();
+                Ok(Plan { jobs: vec![job], folder, ..Plan::default() })
             }
             _ => Err(Failure::Usage("several models need a folder as the output".into())),
         };
@@ -43,7 +46,7 @@ pub fn plan(paths: &[PathBuf]) -> Result<Plan, Failure> {
             "the output, {output}, must end in .mbuf or be a folder"
         )));
     }
-    let mut plan = Plan { has_output_folder: true, ..Plan::default() };
+    let mut plan = Plan { has_output_folder: true, folder: output.clone(), ..Plan::default() };
     for input in inputs {
         plan.add_input(input, output)?;
     }

@@ -3,9 +3,12 @@
 mod bake;
 mod batch;
 mod bcn;
+mod blocks;
 mod clips;
 mod convert;
 mod depfile;
+mod etc;
+mod figures;
 #[allow(unsafe_code)]
 mod headless;
 mod info;
@@ -13,6 +16,7 @@ mod input;
 mod jobs;
 mod obj2buf;
 mod posing;
+mod record;
 mod render;
 mod staging;
 mod tree;

@@ -1,8 +1,8 @@
-//! The arguments that choose a pose, shared by `render` and `convert`.
+//! The arguments that choose a pose and a level of detail, shared by `render` and `convert`.
 
 use crate::Failure;
 use clap::{Args, ValueEnum};
-use meshbuf::{AnimationType, Model, Pose};
+use meshbuf::{AnimationType, Model, Pose, Primitive};
 
 #[derive(Args)]
 #[command(next_help_heading = "Posing")]
@@ -16,6 +16,9 @@ pub struct Posing {
     /// Which halves of an animation with both skeletal and frame data apply [default: both]
     #[arg(long)]
     mode: Option<Mode>,
+    /// A level of detail, where 0 is the full model; it is made if the file has none
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=16))]
+    lod: Option<u8>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -30,6 +33,25 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Posing {
+    /// The model, with the level of detail that is asked for among its own, and that level.
+    pub fn with_lod(
+        &self,
+        model: Model,
+        threads: usize,
+    ) -> Result<(Model, Option<usize>), Failure> {
+        let (lod, count) = (self.lod.map(usize::from), model.lods().count());
+        match lod.filter(|&lod| lod >= count) {
+            None => Ok((model, lod)),
+            Some(lod) if count == 1 && model.count(Primitive::Triangles) > 0 => {
+                Ok((model.with_lods(lod, threads as u32)?, Some(lod)))
+            }
+            Some(lod) => Err(Failure::Usage(format!(
+                "there is no level of detail {lod}; the model has 0 to {}",
+                count - 1
+            ))),
+        }
+    }
+
     /// `frames` poses from the time on, over the length of the animation; or one; or none if
     /// nothing asks for a pose.
     pub fn poses(&self, model: &Model, frames: Option<u32>) -> Result<Vec<Pose>, Failure> {

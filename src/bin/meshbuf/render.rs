@@ -106,6 +106,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         )));
     }
 
+    let (model, lod) = arguments.posing.with_lod(model, arguments.loading.thread_count())?;
     let camera = arguments.camera.as_deref().map(|name| find_camera(&model, name)).transpose()?;
     let variant =
         arguments.variant.as_deref().map(|name| find_variant(&model, name)).transpose()?;
@@ -155,6 +156,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         let mut draw = DrawOptions::default();
         (draw.view_projection, draw.pose, draw.unlit) = (Some(&view), pose, arguments.unlit);
         draw.cull_back_faces = meshbuf::tool::is_culled(&model);
+        draw.lod = lod.unwrap_or(0);
         canvas.clear(background);
         gpu.draw(&draw).map_err(named)?;
         let corner = cell / columns * height * sheet[0] + cell % columns * width;

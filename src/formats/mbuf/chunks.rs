@@ -11,6 +11,8 @@ pub(super) enum Chunk {
     FileVertices,
     Scene,
     Look,
+    Levels,
+    Packed,
 }
 
 struct Row {
@@ -21,16 +23,18 @@ struct Row {
 }
 
 /// In the order of [`Chunk`].
-const TABLE: [Row; 9] = [
+const TABLE: [Row; 11] = [
     Row { chunk: Chunk::Model, tag: b"MODL", version: 2 },
     Row { chunk: Chunk::Materials, tag: b"MATL", version: 1 },
     Row { chunk: Chunk::Image, tag: b"IMAG", version: 1 },
     Row { chunk: Chunk::Skeleton, tag: b"SKEL", version: 1 },
     Row { chunk: Chunk::Morphs, tag: b"MRPH", version: 1 },
-    Row { chunk: Chunk::Animations, tag: b"ANIM", version: 2 },
+    Row { chunk: Chunk::Animations, tag: b"ANIM", version: 3 },
     Row { chunk: Chunk::FileVertices, tag: b"ORIG", version: 1 },
     Row { chunk: Chunk::Scene, tag: b"SCEN", version: 1 },
     Row { chunk: Chunk::Look, tag: b"LOOK", version: 1 },
+    Row { chunk: Chunk::Levels, tag: b"LODS", version: 1 },
+    Row { chunk: Chunk::Packed, tag: b"PACK", version: 1 },
 ];
 
 impl Chunk {

@@ -1,8 +1,9 @@
 //! The ANIM chunk.
 //!
 //! Version 1 has a record for each curve. Version 2 has the curves of joints as the block of tables
-//! that is played, so a load borrows them.
+//! that is played, so a load borrows them. Version 3 has those blocks compressed.
 
+use super::keys::{Joiner, Splitter};
 use super::records::Record;
 use super::v1;
 use super::wire::{Cursor, Wire};
@@ -14,9 +15,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 const VERSION_WITH_BLOCKS: u32 = 2;
+const VERSION_WITH_STREAMS: u32 = 3;
 
 /// Returns the oldest version that holds these clips, and the chunk's bytes.
-pub(super) fn write(clips: &[Animation]) -> (u32, Vec<u8>) {
+pub(super) fn write(clips: &[Animation], is_packed: bool) -> Result<(u32, Vec<u8>)> {
     let (mut tables, mut table_numbers) = (Vec::<v1::Keys>::new(), HashMap::new());
     let mut has_blocks = false;
     for clip in clips {
@@ -32,7 +34,7 @@ pub(super) fn write(clips: &[Animation]) -> (u32, Vec<u8>) {
             }
         }
     }
-    let mut out = Vec::new();
+    let (mut out, mut splitter) = (Vec::new(), is_packed.then(Splitter::default));
     (tables, clips.len() as u32).put(&mut out);
     for clip in clips {
         let mut record = v1::Clip {
@@ -52,7 +54,8 @@ pub(super) fn write(clips: &[Animation]) -> (u32, Vec<u8>) {
             Motion::Packed(Packed { joints, others }) => {
                 (record, v1::Curves::of(&**others)).put(&mut out);
                 if has_blocks {
-                    let block = joints.0.bytes();
+                    let outline = splitter.as_mut().map(|own| own.split(joints)).transpose()?;
+                    let block = outline.as_deref().unwrap_or(joints.0.bytes());
                     ([others.closing, clip.error], block.len() as u64).put(&mut out);
                     out.resize(out.len().next_multiple_of(4), 0);
                     out.extend_from_slice(block);
@@ -60,10 +63,20 @@ pub(super) fn write(clips: &[Animation]) -> (u32, Vec<u8>) {
             }
         }
     }
-    (if has_blocks { VERSION_WITH_BLOCKS } else { 1 }, out)
+    let Some(splitter) = splitter.filter(|_| has_blocks) else {
+        return Ok((if has_blocks { VERSION_WITH_BLOCKS } else { 1 }, out));
+    };
+    let mut whole = Vec::new();
+    splitter.write(&mut whole)?;
+    whole.resize(whole.len().next_multiple_of(4), 0);
+    memory::extend(&mut whole, out)?;
+    Ok((VERSION_WITH_STREAMS, whole))
 }
 
 pub(super) fn read(file: &Bytes, from: &mut Cursor) -> Result<Vec<Animation>> {
+    let mut joiner =
+        (from.version >= VERSION_WITH_STREAMS).then(|| Joiner::new(from)).transpose()?;
+    from.bytes(from.at.next_multiple_of(4) - from.at)?;
     let tables: Vec<Keys> = from.get_live::<Vec<v1::Keys>, _>()?;
     let tables: Vec<_> = tables.into_iter().map(Arc::new).collect();
     let mut animations = Vec::new();
@@ -75,7 +88,7 @@ pub(super) fn read(file: &Bytes, from: &mut Cursor) -> Result<Vec<Animation>> {
                 let keys = keys.ok_or_else(|| from.fault("a table of keys is out of range"))?;
                 (Motion::Rows { keys, first_frame: first_frame as usize }, 0.0)
             }
-            None => read_curves(file, from)?,
+            None => read_curves(file, from, joiner.as_mut())?,
         };
         let (kind, frames) = (from.live(kind)?, frames as usize);
         memory::push(&mut animations, Animation { name, kind, frames, fps, loops, error, motion })?;
@@ -84,7 +97,11 @@ pub(super) fn read(file: &Bytes, from: &mut Cursor) -> Result<Vec<Animation>> {
 }
 
 /// Also returns the clip's error.
-fn read_curves(file: &Bytes, from: &mut Cursor) -> Result<(Motion, f32)> {
+fn read_curves(
+    file: &Bytes,
+    from: &mut Cursor,
+    joiner: Option<&mut Joiner>,
+) -> Result<(Motion, f32)> {
     let curves: Curves = from.get_live::<v1::Curves, _>()?;
     if from.version < VERSION_WITH_BLOCKS {
         return Ok((from.placed(Motion::new(curves))?, 0.0));
@@ -93,7 +110,10 @@ fn read_curves(file: &Bytes, from: &mut Cursor) -> Result<(Motion, f32)> {
     from.require(size.is_multiple_of(4), "a block of keys is cut")?;
     from.bytes(from.at.next_multiple_of(4) - from.at)?;
     let block = file.slice_ref(from.bytes(usize::try_from(size).unwrap_or(usize::MAX))?);
-    let joints = JointTables(Buffer::borrowing(block)?);
+    let joints = match joiner {
+        Some(joiner) => joiner.join(&block, from)?,
+        None => JointTables(Buffer::borrowing(block)?),
+    };
     let others = Arc::new(Curves { closing, ..curves });
     Ok((Motion::Packed(Packed { joints, others }), error))
 }

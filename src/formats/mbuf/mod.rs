@@ -2,7 +2,10 @@
 
 mod chunks;
 mod clips;
+mod keys;
+mod levels;
 mod look;
+mod packed;
 mod read;
 mod records;
 mod scene;
@@ -18,7 +21,9 @@ const MARKER: &[u8; 8] = b"meshbuf\x1A";
 /// The marker, the version, the offset of the chunks and the size of the file.
 const MARKER_BYTES: usize = 28;
 /// The version of the header, the marker and the framing of chunks. Each chunk has its own.
-const FILE_VERSION: u32 = 1;
+const PLAIN_FILE_VERSION: u32 = 1;
+/// The version of a file whose vertices and indices are in the PACK chunk.
+const PACKED_FILE_VERSION: u32 = 2;
 /// Of the vertices, of each chunk, and of an image's bytes.
 const ALIGNMENT: usize = 16;
 /// The version of the MODL chunk for a model that meshbuf 1.0 would misread: one that keeps its

@@ -4,8 +4,8 @@ use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Cursor;
 use super::{
-    ALIGNMENT, DUAL_QUATERNIONS, FILE_VERSION, LEFT_HANDED, MARKER, MARKER_BYTES,
-    NEWER_MODEL_VERSION, clips, look, scene, v1,
+    ALIGNMENT, DUAL_QUATERNIONS, LEFT_HANDED, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION,
+    PACKED_FILE_VERSION, clips, levels, look, packed, scene, v1,
 };
 use crate::base::error::{Error, Place, Result};
 use crate::base::limits;
@@ -53,7 +53,7 @@ fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
     if file.len() < marker + MARKER_BYTES {
         return Err(cut(marker + MARKER_BYTES));
     }
-    check_version("the baked file", file, marker + 8, FILE_VERSION)?;
+    check_version("the baked file", file, marker + 8, PACKED_FILE_VERSION)?;
     let (first, size) = (long(marker + 12), long(marker + 20));
     let file = file.get(..size).ok_or_else(|| cut(size))?;
     let (mut at, mut chunks) = (first, Vec::new());
@@ -85,17 +85,24 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
         Error::unsupported("baked files are little-endian, and this machine is not")
     })?;
     let (mut chunks, first) = chunks(file, marker)?;
-    let described = chunks.iter_mut().find(|from| from.chunk == Chunk::Model);
-    let described =
-        described.ok_or_else(|| Error::malformed("the file has no MODL chunk").at_byte(first))?;
-    let mut model = read_buffers(&file.slice(..first), marker, described.get()?)?;
+    let is_packed = LittleEndian::read_u32(&file[marker + 8..]) == PACKED_FILE_VERSION;
+    let required = |chunk: Chunk| {
+        let found = chunks.iter().find(|from| from.chunk == chunk).cloned();
+        let tag = chunk.tag().escape_ascii();
+        found.ok_or_else(|| Error::malformed(format!("the file has no {tag} chunk")).at_byte(first))
+    };
+    let (mut described, pack) =
+        (required(Chunk::Model)?, is_packed.then(|| required(Chunk::Packed)));
+    let mut model =
+        read_buffers(&file.slice(..first), marker, described.get()?, pack.transpose()?)?;
     let flags: u8 = if described.version >= NEWER_MODEL_VERSION { described.get()? } else { 0 };
     described.require(flags & !(LEFT_HANDED | DUAL_QUATERNIONS) == 0, "a flag is unknown")?;
     model.origin.is_left_handed = flags & LEFT_HANDED != 0;
     let (mut images, mut animations) = (Vec::new(), Vec::new());
     for from in &mut chunks {
         match from.chunk {
-            Chunk::Model | Chunk::Scene | Chunk::Look => {}
+            Chunk::Model | Chunk::Scene | Chunk::Look | Chunk::Packed => {}
+            Chunk::Levels => levels::read(file, from, is_packed, &mut model)?,
             Chunk::Materials => model.look.materials = from.get_live::<Vec<v1::Material>, _>()?,
             Chunk::Image => images.push((from.at, read_image(file, from)?)),
             Chunk::Skeleton => read_skeleton(&mut model, from)?,
@@ -131,8 +138,13 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     Ok(model)
 }
 
-/// `file` ends where the chunks start.
-fn read_buffers(file: &Bytes, marker: usize, chunk: v1::ModelChunk) -> Result<Model> {
+/// `file` ends where the chunks start. `pack` is the chunk that has the buffers of a compressed file.
+fn read_buffers(
+    file: &Bytes,
+    marker: usize,
+    chunk: v1::ModelChunk,
+    mut pack: Option<Cursor>,
+) -> Result<Model> {
     let fault = |at, cause: &str| Error::malformed(format!("in the header, {cause}")).at_byte(at);
     let header =
         file.get(..marker).ok_or_else(|| fault(marker + 12, "the chunks start too early"))?;
@@ -162,7 +174,7 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: v1::ModelChunk) -> Result<Mo
                 ..plain
             })
         };
-    let pack =
+    let pack_value =
         |at: usize| Pack::from_code(header[at]).ok_or_else(|| fault(at, "a pack value is unknown"));
     let floats = |at: usize| [0, 4, 8].map(|step| LittleEndian::read_f32(&header[at + step..]));
     let layout = Layout {
@@ -172,8 +184,8 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: v1::ModelChunk) -> Result<Mo
         bias: floats(38),
         octahedral: chunk.octahedral,
         legacy_signed: chunk.legacy_signed,
-        tangent_pack: pack(50)?,
-        sign_pack: pack(51)?,
+        tangent_pack: pack_value(50)?,
+        sign_pack: pack_value(51)?,
         sign_unknown: chunk.sign_unknown,
     };
     layout.check().map_err(|cause| fault(26, &cause))?;
@@ -186,7 +198,11 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: v1::ModelChunk) -> Result<Mo
             false => Err(fault(at, "a buffer does not lie between the header and the chunks")),
         }
     };
-    let vertices = Vertices::new(layout, buffer(6, word(10))?);
+    let vertex_data = match &mut pack {
+        Some(from) => packed::take_elements(from, layout.stride)?,
+        None => buffer(6, word(10))?,
+    };
+    let vertices = Vertices::new(layout, vertex_data);
     let smoothing = chunk.meshes.iter().map(|mesh| {
         mesh.smoothing.map(|v1::Smoothing { degrees, amount }| Smoothing { degrees, amount })
     });
@@ -196,14 +212,18 @@ fn read_buffers(file: &Bytes, marker: usize, chunk: v1::ModelChunk) -> Result<Mo
         let width = IndexWidth::from_bytes(chunk.index_size.into())
             .ok_or_else(|| fault(18, "the size of an index is unknown"))?;
         let count = meshes.last().map_or(0, |last| last.first.saturating_add(last.count));
-        indices = Some(Indices { width, data: buffer(14, count.saturating_mul(width.bytes()))? });
+        indices = Some(match &mut pack {
+            Some(from) => packed::take_indices(from, width)?,
+            None => Indices { width, data: buffer(14, count.saturating_mul(width.bytes()))? },
+        });
     }
     let mut model = Model::new(Format::Mbuf, Geometry::new(vertices, indices, meshes));
     let origin = &mut model.origin;
     (origin.up_axis, origin.uv_origin) = (chunk.up_axis.to_live()?, chunk.uv_origin.to_live()?);
     (origin.offset, origin.meters_per_unit) = (chunk.offset, chunk.meters_per_unit);
     (origin.metadata, origin.smoothing) = (chunk.metadata, smoothing);
-    match model.header()[18..26] == header[18..26] {
+    model.check_size()?;
+    match pack.is_some() || model.header()[18..26] == header[18..26] {
         true => Ok(model),
         false => Err(fault(18, "the count of indices is not that of the meshes")),
     }

@@ -10,6 +10,7 @@ pub(super) trait Wire: Sized {
     fn take(from: &mut Cursor) -> Result<Self>;
 }
 
+#[derive(Clone)]
 pub(super) struct Cursor<'a> {
     /// The file, up to the end of the chunk.
     pub(super) bytes: &'a [u8],

@@ -4,8 +4,8 @@ use super::chunks::Chunk;
 use super::records::Record;
 use super::wire::Wire;
 use super::{
-    ALIGNMENT, DUAL_QUATERNIONS, FILE_VERSION, LEFT_HANDED, MARKER, MARKER_BYTES,
-    NEWER_MODEL_VERSION, clips, look, scene, v1,
+    ALIGNMENT, DUAL_QUATERNIONS, LEFT_HANDED, MARKER, MARKER_BYTES, NEWER_MODEL_VERSION,
+    PACKED_FILE_VERSION, PLAIN_FILE_VERSION, clips, levels, look, packed, scene, v1,
 };
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
@@ -31,21 +31,29 @@ pub(in crate::formats) fn write(
     let mut header = model.header();
     let marker_at = header.len().next_multiple_of(4);
     let vertices_at = (marker_at + MARKER_BYTES).next_multiple_of(ALIGNMENT);
-    let indices_at = u32::try_from(vertices_at + model.vertex_bytes().len())
+    let (mut body, is_packed) = (Pieces::default(), options.compressed);
+    if is_packed {
+        // An obj2buf loader finds empty buffers.
+        header[10..26].fill(0);
+    } else {
+        body.add(model.vertex_bytes())?;
+    }
+    let indices_at = u32::try_from(vertices_at + body.len())
         .map_err(|_| Error::too_large("the vertices pass 4 GiB"))?;
-    let mut body = Pieces::default();
-    body.add(model.vertex_bytes())?;
-    body.add(model.index_bytes())?;
+    if !is_packed {
+        body.add(model.index_bytes())?;
+    }
     body.pad(ALIGNMENT, 0)?;
     let chunks_at = vertices_at + body.len();
-    add_chunks(&model, &mut body)?;
+    add_chunks(&model, is_packed, &mut body)?;
     let size = vertices_at + body.len();
 
     header[6..10].copy_from_slice(&(vertices_at as u32).to_le_bytes());
     header[14..18].copy_from_slice(&indices_at.to_le_bytes());
     header.resize(marker_at, 0);
     header.extend(MARKER);
-    (FILE_VERSION, [chunks_at as u64, size as u64]).put(&mut header);
+    let version = if is_packed { PACKED_FILE_VERSION } else { PLAIN_FILE_VERSION };
+    (version, [chunks_at as u64, size as u64]).put(&mut header);
     header.resize(vertices_at, 0);
     let Some(compress) = options.compress else {
         return output.write_main(|out| out.write_all(&header).and_then(|()| body.write_to(out)));
@@ -79,7 +87,7 @@ fn as_stored(model: &Model) -> Result<Model> {
     Ok(model)
 }
 
-fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
+fn add_chunks<'a>(model: &'a Model, is_packed: bool, body: &mut Pieces<'a>) -> Result<()> {
     let hides = model.meshes().iter().any(|mesh| mesh.hidden);
     let flags = (u8::from(model.is_left_handed()) * LEFT_HANDED)
         | (u8::from(model.has_dual_quaternion_skin()) * DUAL_QUATERNIONS);
@@ -89,6 +97,12 @@ fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
         add_versioned_chunk(Chunk::Model, NEWER_MODEL_VERSION, record, &[], body)?;
     } else {
         add_chunk(Chunk::Model, bytes_of(&describe(model)), &[], body)?;
+    }
+    if is_packed {
+        add_chunk(Chunk::Packed, packed::write(model)?, &[], body)?;
+    }
+    if !model.geometry.levels().is_empty() {
+        add_chunk(Chunk::Levels, levels::write(model, is_packed)?, &[], body)?;
     }
     if !model.look.materials.is_empty() {
         add_chunk(Chunk::Materials, bytes_of(&look::describe_materials(model)), &[], body)?;
@@ -106,7 +120,7 @@ fn add_chunks<'a>(model: &'a Model, body: &mut Pieces<'a>) -> Result<()> {
         add_chunk(Chunk::Morphs, bytes_of(&describe_morphs(model)), &[], body)?;
     }
     if !model.rig.animations.is_empty() {
-        let (version, record) = clips::write(model.animations());
+        let (version, record) = clips::write(model.animations(), is_packed)?;
         add_versioned_chunk(Chunk::Animations, version, record, &[], body)?;
     }
     if !model.vertices().file_vertices.is_empty() {

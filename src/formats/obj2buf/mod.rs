@@ -142,7 +142,7 @@ fn build(file: &[u8], description: &Description, job: &mut Job) -> Result<Model>
     check_indices(&model, description)?;
     model.geometry.meshes = vec![Mesh::new(Primitive::Triangles, 0..model.corner_count())];
     let cleared = clear_non_finite(&mut model, description)?;
-    model.geometry.measure();
+    model.geometry.measure()?;
 
     let place = Place::Byte(description.vertices.start as u64);
     if cleared > 0 {

@@ -2,16 +2,20 @@
 
 use crate::assemble::BLOCK_VERTICES;
 use crate::base::error::{Error, Place, Result};
-use crate::base::parallel::Threads;
+use crate::base::memory::Gather;
+use crate::base::parallel::{self, Threads};
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::formats::{LoadOptions, TextureMode};
 use crate::model::{
     AttributeId, Bounds, Buffer, Format, Geometry, IndexWidth, Indices, Layout, Mesh, Model, Pack,
     Primitive, Shortcode, UvOrigin, Vertices,
 };
-use crate::process;
-use foldhash::HashMap;
-use glam::{Vec2, Vec3};
+use crate::process::{self, Aim, Frame, Frames, Point};
+use glam::{Vec2, Vec3, Vec4};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// The vertices in one share of the work.
+const SHARE: usize = 1 << 14;
 
 /// An obj2buf buffer before its wrappers, and what the tool says about it.
 pub struct Obj2buf {
@@ -52,9 +56,13 @@ impl Obj2buf {
     fn of(source: &Model, mut code: Shortcode, label: &str) -> Result<Self> {
         let mut warnings = Warnings::default();
         let mut warn = |cause| warnings.add(WarningKind::Approximated, label, Place::Whole, cause);
-        let (corners, mut indices) = weld(&corners(source, code)?);
-        process::order_triangles(&mut indices, |vertex| corners[vertex as usize].position.into())?;
-        let mut origins = process::number_by_first_use(&mut indices, corners.len());
+        let Surface { points, frames, mut indices } = Surface::new(source, code)?;
+        let position = |vertex: u32| points[vertex as usize].position.into();
+        let (parts, threads) =
+            (parts_to_order(source, &mut indices), Threads(0).for_shares(points.len() / SHARE));
+        let order = |part| process::order_triangles(part, position, Aim::Drawing);
+        parallel::map(threads, parts, order, |_| Ok(()))?.into_iter().collect::<Result<()>>()?;
+        let mut origins = process::number_by_first_use(&mut indices, points.len())?;
         let (vertex_count, index_count) = (origins.len(), indices.len());
 
         if let Some(width) = code.index_width()?.filter(|it| vertex_count as u64 > it.reach()) {
@@ -73,24 +81,33 @@ impl Obj2buf {
         }
         let width = code.index_width()?;
         if width.is_none() {
-            origins = indices.iter().map(|&index| origins[index as usize]).collect();
+            origins = indices.iter().map(|&index| origins[index as usize]).gather_temporary()?;
         }
 
         let mut layout = code.layout()?;
-        (layout.scale, layout.bias) =
-            code.rescaling(Bounds::around(corners.iter().map(|it| it.position)));
-        let (mut clamped, stride) = (0, layout.stride);
-        let vertices = Buffer::of_vertices(origins.len(), stride, |bytes| {
-            // A shortcode may ask for no attribute at all.
-            let targets = bytes.chunks_mut(BLOCK_VERTICES * stride.max(1));
-            for (origins, vertices) in origins.chunks(BLOCK_VERTICES).zip(targets) {
-                clamped |= layout.encode(true, vertices, |id, values| {
-                    for (value, &origin) in values.iter_mut().zip(origins) {
-                        *value = corners[origin as usize].get(id);
-                    }
-                });
-            }
+        let used = origins.iter().map(|&vertex| points[vertex as usize].position);
+        (layout.scale, layout.bias) = code.rescaling(Bounds::around(used));
+        // A shortcode may ask for no attribute at all.
+        let (clamped, stride) = (AtomicU32::new(0), layout.stride.max(1));
+        let encode = |(origins, vertices): (&[u32], &mut [u8])| {
+            let own = layout.encode(true, vertices, |id, values| {
+                for (value, &origin) in values.iter_mut().zip(origins) {
+                    let frame = || frames.get(origin as usize).copied().unwrap_or_default();
+                    *value = value_of(id, &points[origin as usize], frame);
+                }
+            });
+            clamped.fetch_or(own, Ordering::Relaxed);
+        };
+        let vertices = Buffer::of_vertices(origins.len(), layout.stride, |bytes| {
+            let shares = origins.chunks(SHARE).zip(bytes.chunks_mut(SHARE * stride));
+            parallel::for_each(threads, shares, |(origins, bytes)| {
+                origins
+                    .chunks(BLOCK_VERTICES)
+                    .zip(bytes.chunks_mut(BLOCK_VERTICES * stride))
+                    .for_each(encode);
+            });
         })?;
+        let clamped = clamped.into_inner();
         for attribute in &layout.attributes {
             let is_unit = attribute.id >= AttributeId::NORMAL && attribute.components > 1
                 || attribute.id == AttributeId::POSITION && code.has(Shortcode::RESCALED);
@@ -126,77 +143,90 @@ impl Obj2buf {
     }
 }
 
-/// The attributes that a shortcode describes, as plain floats.
-#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Corner {
-    position: Vec3,
-    texcoord: Vec2,
-    normal: Vec3,
-    tangent: Vec3,
-    bitangent: Vec3,
-    sign: f32,
-}
-
-impl Corner {
-    fn get(&self, id: AttributeId) -> glam::Vec4 {
-        match id {
-            AttributeId::POSITION => self.position.extend(1.0),
-            AttributeId::TEXCOORD => self.texcoord.extend(0.0).extend(1.0),
-            AttributeId::NORMAL => self.normal.extend(1.0),
-            AttributeId::TANGENT => self.tangent.extend(self.sign),
-            _ => self.bitangent.extend(1.0),
+/// The tool orders all triangles as one. A large model is cut between its meshes, for the threads.
+fn parts_to_order<'a>(model: &Model, mut indices: &'a mut [u32]) -> Vec<&'a mut [u32]> {
+    const LEAST_CORNERS: usize = 3 << 16;
+    let (mut parts, mut count) = (Vec::new(), 0);
+    for mesh in model.meshes().iter().filter(|mesh| mesh.primitive == Primitive::Triangles) {
+        count += mesh.count;
+        if count >= LEAST_CORNERS && indices.len() - count >= LEAST_CORNERS {
+            parts.extend(indices.split_off_mut(..std::mem::take(&mut count)));
         }
     }
+    parts.push(indices);
+    parts
 }
 
-/// Three for each triangle.
-fn corners(model: &Model, code: Shortcode) -> Result<Vec<Corner>> {
-    let triangles = model.count(Primitive::Triangles);
-    if triangles == 0 || !model.layout().provides(AttributeId::POSITION) {
-        return Err(Error::unsupported("the model has no triangles"));
+fn value_of(id: AttributeId, point: &Point, frame: impl Fn() -> Frame) -> Vec4 {
+    let or_fallback = |own: Frame| if own.sign == 0.0 { FRAME_WITHOUT_TEXCOORDS } else { own };
+    match id {
+        AttributeId::POSITION => point.position.extend(1.0),
+        AttributeId::TEXCOORD => point.texcoord.extend(0.0).extend(1.0),
+        AttributeId::NORMAL => point.normal.extend(1.0),
+        AttributeId::TANGENT => or_fallback(frame()).tangent.extend(or_fallback(frame()).sign),
+        _ => or_fallback(frame()).bitangent.extend(1.0),
     }
-    let corner = |vertex| {
-        let [texcoord, normal] = [AttributeId::TEXCOORD, AttributeId::NORMAL]
-            .map(|id| model.layout().decode(id, model.vertex(vertex)));
-        let (texcoord, normal) = (Vec2::from_slice(&texcoord), Vec3::from_slice(&normal));
-        Corner { position: model.position(vertex), texcoord, normal, ..Corner::default() }
-    };
-    let mut corners: Vec<_> = model.corners(0..3 * triangles).map(corner).collect();
-    if !model.layout().provides(AttributeId::NORMAL) {
-        for [a, b, c] in corners.as_chunks_mut().0 {
+}
+
+const FRAME_WITHOUT_TEXCOORDS: Frame = Frame { tangent: Vec3::X, bitangent: Vec3::Y, sign: -1.0 };
+
+/// Triangles whose corners are merged where they are the same bit for bit, even in what will not be
+/// stored.
+struct Surface {
+    points: Vec<Point>,
+    /// One for each point, if tangents are stored.
+    frames: Vec<Frame>,
+    indices: Vec<u32>,
+}
+
+impl Surface {
+    fn new(model: &Model, code: Shortcode) -> Result<Self> {
+        let corners = 3 * model.count(Primitive::Triangles);
+        if corners == 0 || !model.layout().provides(AttributeId::POSITION) {
+            return Err(Error::unsupported("the model has no triangles"));
+        }
+        let point = |vertex| {
+            let [texcoord, normal] = [AttributeId::TEXCOORD, AttributeId::NORMAL]
+                .map(|id| model.layout().decode(id, vertex));
+            let (texcoord, normal) = (Vec2::from_slice(&texcoord), Vec3::from_slice(&normal));
+            Point { position: model.layout().position(vertex), normal, texcoord }
+        };
+        let points = model.each_vertex().map(point).gather()?;
+        let mut surface =
+            Self { points, frames: Vec::new(), indices: model.corners(0..corners).gather()? };
+        if !model.layout().provides(AttributeId::NORMAL) {
+            surface.shade_flat()?;
+        }
+        let bits = |vertex: u32| bytemuck::cast::<Point, [u32; 8]>(surface.points[vertex as usize]);
+        let firsts = process::first_equals(surface.points.len(), bits)?;
+        surface.indices.iter_mut().for_each(|index| *index = firsts[*index as usize]);
+        if code.stores(AttributeId::TANGENT) {
+            surface.add_frames(code.has(Shortcode::INVERTED_GREEN))?;
+        }
+        Ok(surface)
+    }
+
+    fn shade_flat(&mut self) -> Result<()> {
+        self.points = self.indices.iter().map(|&index| self.points[index as usize]).gather()?;
+        (0..).zip(&mut self.indices).for_each(|(number, index)| *index = number);
+        for [a, b, c] in self.points.as_chunks_mut().0 {
             let across = (b.position - a.position).cross(c.position - a.position);
             let normal =
-                Some(across / across.length()).filter(|it| it.is_finite()).unwrap_or_default();
+                Some(across / across.length()).filter(|own| own.is_finite()).unwrap_or_default();
             (a.normal, b.normal, c.normal) = (normal, normal, normal);
         }
+        Ok(())
     }
-    if code.stores(AttributeId::TANGENT) {
-        let flip = Vec2::new(1.0, if code.has(Shortcode::INVERTED_GREEN) { -1.0 } else { 1.0 });
-        let point =
-            |at: usize| (corners[at].position, corners[at].normal, corners[at].texcoord * flip);
-        let frames = process::tangent_frames(triangles, point, Threads(0))?;
-        for (corner, frame) in corners.iter_mut().zip(frames.iter()) {
-            (corner.tangent, corner.bitangent, corner.sign) = match frame.sign {
-                0.0 => (Vec3::X, Vec3::Y, -1.0),
-                sign => (frame.tangent, frame.bitangent, sign),
-            };
-        }
-    }
-    Ok(corners)
-}
 
-/// Merges corners that are the same bit for bit, even in what will not be stored.
-fn weld(corners: &[Corner]) -> (Vec<Corner>, Vec<u32>) {
-    let (mut numbers, mut distinct) = (HashMap::default(), Vec::new());
-    let number = |corner| {
-        *numbers.entry(bytemuck::bytes_of(corner)).or_insert_with(|| {
-            distinct.push(*corner);
-            distinct.len() as u32 - 1
-        })
-    };
-    let indices = corners.iter().map(number).collect();
-    (distinct, indices)
+    fn add_frames(&mut self, inverts_green: bool) -> Result<()> {
+        let flip = Vec2::new(1.0, if inverts_green { -1.0 } else { 1.0 });
+        let flipped = self.points.iter().map(|own| Point { texcoord: own.texcoord * flip, ..*own });
+        let frames = Frames::new(&flipped.gather()?, &self.indices, Threads(0))?;
+        let (origins, frames) = frames.split_vertices(self.points.len(), &mut self.indices)?;
+        self.points = origins.iter().map(|&vertex| self.points[vertex as usize]).gather()?;
+        self.frames = frames.keep();
+        Ok(())
+    }
 }
 
 fn in_file_order(model: &Model, code: Shortcode) -> [Vec<u8>; 3] {

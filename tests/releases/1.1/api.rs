@@ -249,3 +249,17 @@ promise! { DrawOptions:
     has cull_back_faces: bool, keep_samplers: bool, whole_materials: bool,
         before_mesh: Option<&(dyn Fn(usize) + Sync)>;
 }
+
+promise! { Model:
+    with_lods: fn(&Model, usize, u32) -> Result<Model>;
+    extract_lod: fn(&Model, usize) -> Result<Model>;
+    quantized_within: fn(&Model, Bounds, Option<u32>, u32) -> Result<Model>;
+}
+
+promise! { Lod:
+    has triangles: usize, error: f32, index_bytes: &[u8], mesh_starts: Vec<u32>,
+        mesh_errors: Vec<f32>;
+}
+
+promise! { DrawOptions: has lod: usize, lod_pixels: Option<f32>; }
+promise! { SaveOptions: has compressed: bool, quantized: bool; }

@@ -136,6 +136,14 @@ public:
     Model quantize(uint32_t shortcode = 0, uint32_t threads = 0) const {
         return Model(create(meshbufQuantize, get(), shortcode, threads));
     }
+    Model quantizeWithin(const float *boundsMin, const float *boundsMax, uint32_t shortcode = 0,
+                         uint32_t threads = 0) const {
+        return Model(create(meshbufQuantizeWithin, get(), boundsMin, boundsMax, shortcode, threads));
+    }
+    Model generateLods(uint32_t count, uint32_t threads = 0) const {
+        return Model(create(meshbufGenerateLods, get(), count, threads));
+    }
+    Model extractLod(uint32_t lod) const { return Model(create(meshbufExtractLod, get(), lod)); }
     MeshbufStatus save(const char *path, const MeshbufSaveOptions *options = nullptr) const {
         return check(meshbufSave(get(), path, options));
     }
@@ -204,6 +212,7 @@ public:
     const char *warning(uint32_t index) const { return meshbufGetWarning(get(), index); }
     uint32_t warningKind(uint32_t index) const { return meshbufGetWarningKind(get(), index); }
     const char *fileRead(uint32_t index) const { return meshbufGetFileRead(get(), index); }
+    const MeshbufLod *lod(uint32_t level) const { return meshbufGetLod(get(), level); }
     const char *variantName(int32_t variant) const { return meshbufGetVariantName(get(), variant); }
     int32_t variantMaterial(int32_t variant, uint32_t mesh) const {
         return meshbufGetVariantMaterial(get(), variant, mesh);

@@ -171,6 +171,28 @@ static void wholeMaterials(void) {
     meshbufFreeGpuModel(gpu), meshbufFreeGl(gl), meshbufFreeModel(model);
 }
 
+static void levelsOfDetail(void) {
+    const float least[3] = {-4, -4, -4}, most[3] = {4, 4, 4};
+    MeshbufModel *model = load("hill-compressed.mbuf"), *plain = load("hill-lods.mbuf"), *more, *coarse, *snapped;
+    REQUIRE(meshbufGetInfo(model)->lodCount == 2 && !meshbufGetLod(model, 2));
+    REQUIRE(meshbufGetLod(model, 1)->triangleCount < meshbufGetLod(model, 0)->triangleCount);
+    REQUIRE(meshbufGetLod(model, 1)->error > 0 && meshbufGetLod(plain, 1)->meshErrors[0] > 0);
+    OK(meshbufGenerateLods(model, 3, 1, &more));
+    OK(meshbufExtractLod(more, 3, &coarse));
+    REQUIRE(3 * meshbufGetInfo(coarse)->triangleCount == meshbufGetLod(more, 3)->meshStarts[1]);
+    OK(meshbufQuantizeWithin(coarse, least, most, 0, 1, &snapped));
+    REQUIRE(meshbufGetLayout(snapped)->scale[0] == 4);
+
+    MeshbufGl *gl = offscreenOpen(SIZE, SIZE);
+    MeshbufDrawOptions draw = MESHBUF_DRAW_OPTIONS_INIT;
+    MeshbufGpuModel *gpu;
+    OK(meshbufUpload(gl, more, NULL, &gpu));
+    draw.lod = 1, draw.lodPixels = 2;
+    OK(meshbufDraw(gpu, &draw));
+    meshbufFreeGpuModel(gpu), meshbufFreeGl(gl), meshbufFreeModel(model), meshbufFreeModel(plain);
+    meshbufFreeModel(more), meshbufFreeModel(coarse), meshbufFreeModel(snapped);
+}
+
 int main(int argc, char **argv) {
     char older[4096];
     float offsets[3 * ROOM];
@@ -180,6 +202,7 @@ int main(int argc, char **argv) {
     scenes();
     characters();
     wholeMaterials();
+    levelsOfDetail();
     REQUIRE(meshbufGetGpuWarningKind(NULL, 0) == 0);
 
     snprintf(older, sizeof older, "%s/../../1.0/files", argv[1]);

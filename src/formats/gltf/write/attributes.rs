@@ -1,11 +1,12 @@
 //! The attributes of a primitive's vertices, other than its joints and weights.
 
-use super::builder::{Builder, VERTICES};
+use super::builder::{Builder, Use};
+use super::grid::Grid;
 use crate::assemble::Turn;
 use crate::base::error::Result;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::model::{Attribute, AttributeId, ColorSpace, Mesh, Model};
+use crate::model::{Attribute, AttributeId, ColorSpace, ComponentType, Mesh, Model};
 use glam::{Mat4, Vec3, Vec4};
 use serde_json::{Value, json};
 
@@ -26,11 +27,35 @@ pub(super) fn writable_customs<'a>(model: &'a Model, output: &mut Output) -> Vec
     customs
 }
 
+/// How positions are stored.
+#[derive(Clone, Copy)]
+pub(super) enum Positions {
+    Floats,
+    /// The matrix to the node's space has brought them to the range of shorts.
+    Shorts,
+    /// No node can scale a skinned mesh back, so it keeps floats. On a grid they compress better.
+    FloatsOn(Grid),
+}
+
+/// Stores `kind` in a quantised file, and else floats.
+fn write_values<const N: usize>(
+    values: impl Iterator<Item = [f32; N]>,
+    kind: ComponentType,
+    file: &mut Builder,
+) -> Result<Value> {
+    let accessor = if file.quantizes && !kind.is_float() {
+        file.rounded(values, (kind, true), Use::Vertices)?
+    } else {
+        file.floats(values, Use::Vertices)?
+    };
+    Ok(json!(accessor))
+}
+
 /// `to_node` is what the vertices are multiplied by.
 pub(super) fn write(
     model: &Model,
     (mesh, vertices): (&Mesh, &[u32]),
-    to_node: Option<&Mat4>,
+    (to_node, storage): (Option<&Mat4>, Positions),
     customs: &[&Attribute],
     file: &mut Builder,
 ) -> Result<Value> {
@@ -47,17 +72,27 @@ pub(super) fn write(
         precise.map_or(position, |own| own.transform_point3(position.as_dvec3()).as_vec3())
     };
 
-    let positions =
-        values(AttributeId::POSITION).map(|position| place(position.truncate()).to_array());
-    let mut attributes = json!({"POSITION": file.floats(positions, VERTICES)?});
+    let positions = values(AttributeId::POSITION).map(|position| place(position.truncate()));
+    let positions = match storage {
+        Positions::Floats => file.floats(positions.map(Into::<[f32; 3]>::into), Use::Vertices),
+        Positions::Shorts => file.rounded(
+            positions.map(Into::<[f32; 3]>::into),
+            (ComponentType::I16, false),
+            Use::Vertices,
+        ),
+        Positions::FloatsOn(grid) => {
+            file.floats(positions.map(|own| grid.nearest(own).to_array()), Use::Vertices)
+        }
+    }?;
+    let mut attributes = json!({"POSITION": positions});
     if has(AttributeId::NORMAL) {
         let normals =
             values(AttributeId::NORMAL).map(|normal| turn.normal(normal.truncate()).to_array());
-        attributes["NORMAL"] = json!(file.floats(normals, VERTICES)?);
+        attributes["NORMAL"] = write_values(normals, ComponentType::I8, file)?;
     }
     if has(AttributeId::NORMAL) && has(AttributeId::TANGENT) {
         let tangents = values(AttributeId::TANGENT).map(|tangent| turn.tangent(tangent).to_array());
-        attributes["TANGENT"] = json!(file.floats(tangents, VERTICES)?);
+        attributes["TANGENT"] = write_values(tangents, ComponentType::I8, file)?;
     }
     // A set that a map names must be there, and so must the sets before it.
     let sets = [AttributeId::TEXCOORD, AttributeId::TEXCOORD1];
@@ -69,7 +104,12 @@ pub(super) fn write(
     let set_count = (0..sets.len()).rfind(is_needed).map_or(0, |last| last + 1);
     for (set, &id) in sets[..set_count].iter().enumerate() {
         let texcoords = values(id).map(|texcoord| [texcoord.x, texcoord.y]);
-        attributes[format!("TEXCOORD_{set}")] = json!(file.floats(texcoords, VERTICES)?);
+        // Tiled coordinates, and those that a map magnifies much, need floats.
+        let fits_shorts = file.quantizes
+            && maps.clone().flat_map(|map| map.scale).all(|scale| scale.abs() <= 4.0)
+            && texcoords.clone().flatten().all(|own| (0.0..=1.0).contains(&own));
+        let kind = if fits_shorts { ComponentType::U16 } else { ComponentType::F32 };
+        attributes[format!("TEXCOORD_{set}")] = write_values(texcoords, kind, file)?;
     }
     if has(AttributeId::COLOR) {
         let colors = values(AttributeId::COLOR).map(|color| {
@@ -78,17 +118,17 @@ pub(super) fn write(
                 model.vertex_color_space().convert([red, green, blue], ColorSpace::Linear);
             [red, green, blue, alpha]
         });
-        attributes["COLOR_0"] = json!(file.floats(colors, VERTICES)?);
+        attributes["COLOR_0"] = write_values(colors, ComponentType::U16, file)?;
     }
     for custom in customs {
         let is_color = values(custom.id).all(|own| own == own.clamp(Vec4::ZERO, Vec4::ONE));
         let name = custom_name(custom, is_color, &attributes);
         let own = values(custom.id);
         attributes[name] = json!(match custom.components {
-            1 => file.floats(own.map(|value| [value.x]), VERTICES),
-            2 => file.floats(own.map(|value| [value.x, value.y]), VERTICES),
-            3 => file.floats(own.map(|value| value.truncate().to_array()), VERTICES),
-            _ => file.floats(own.map(|value| value.to_array()), VERTICES),
+            1 => file.floats(own.map(|value| [value.x]), Use::Vertices),
+            2 => file.floats(own.map(|value| [value.x, value.y]), Use::Vertices),
+            3 => file.floats(own.map(|value| value.truncate().to_array()), Use::Vertices),
+            _ => file.floats(own.map(|value| value.to_array()), Use::Vertices),
         }?);
     }
     Ok(attributes)

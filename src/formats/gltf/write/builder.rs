@@ -1,16 +1,38 @@
 //! The document and its binary chunk, as they grow.
 
 use super::json::{List, write_object};
+use super::views::{COMPRESSION, Content, Views, beyond_glb};
 use crate::base::error::{Error, Result};
-use crate::formats::Output;
 use crate::formats::pieces::Pieces;
+use crate::formats::{Output, SaveOptions};
+use crate::model::ComponentType;
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
-pub(super) const VERTICES: Option<u32> = Some(gl::ARRAY_BUFFER);
-pub(super) const INDICES: Option<u32> = Some(gl::ELEMENT_ARRAY_BUFFER);
+/// What an accessor is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Use {
+    Vertices,
+    Triangles,
+    /// Those of lines and points.
+    Indices,
+    Other,
+}
+
+impl Use {
+    fn content(self, stride: usize) -> Content {
+        match self {
+            Self::Vertices => Content::Vertices(stride),
+            Self::Triangles => Content::Triangles(stride),
+            Self::Indices => Content::Indices(stride),
+            Self::Other => Content::Values(stride),
+        }
+    }
+}
+
+const QUANTIZATION: &str = "KHR_mesh_quantization";
 
 /// An element of a sparse accessor that is not zero.
 #[derive(Clone, Copy)]
@@ -23,18 +45,20 @@ pub(super) struct Element<const N: usize> {
 pub(super) struct Builder<'a> {
     lists: BTreeMap<&'static str, List>,
     extensions: BTreeSet<&'static str>,
-    binary: Pieces<'a>,
+    views: Views<'a>,
+    pub(super) quantizes: bool,
 }
 
 pub(super) fn beyond_float() -> Error {
     Error::too_large("in glTF's terms, a value goes beyond the range of a float")
 }
 
-fn beyond_glb() -> Error {
-    Error::too_large("the file would pass GLB's limit of 4 GiB")
-}
-
 impl<'a> Builder<'a> {
+    pub(super) fn new(options: &SaveOptions) -> Self {
+        let views = Views { compresses: options.compressed, ..Views::default() };
+        Self { views, quantizes: options.quantized, ..Self::default() }
+    }
+
     /// One of the document's lists, such as `nodes`.
     pub(super) fn list(&mut self, name: &'static str) -> &mut List {
         self.lists.entry(name).or_default()
@@ -46,36 +70,66 @@ impl<'a> Builder<'a> {
 
     /// A view of bytes that are not copied.
     pub(super) fn view_of(&mut self, bytes: Cow<'a, [u8]>) -> Result<usize> {
-        self.view(None, |binary| binary.add(bytes))
+        self.view(Content::Other, |binary| binary.add(bytes))
     }
 
     fn view(
         &mut self,
-        target: Option<u32>,
+        content: Content,
         fill: impl FnOnce(&mut Pieces<'a>) -> Result<()>,
     ) -> Result<usize> {
-        let start = self.binary.len();
-        fill(&mut self.binary)?;
-        let length = self.binary.len() - start;
-        self.binary.pad(4, 0)?;
-        u32::try_from(self.binary.len()).map_err(|_| beyond_glb())?;
-        let mut view = json!({"buffer": 0, "byteOffset": start, "byteLength": length});
-        if let Some(target) = target {
-            view["target"] = json!(target);
-        }
+        let view = self.views.add(content, fill)?;
         self.list("bufferViews").push(&view)
     }
 
-    /// Returns the index of a new accessor, as do the next two.
+    /// Returns the index of a new accessor, as do the next three.
     pub(super) fn floats<const N: usize>(
         &mut self,
         values: impl IntoIterator<Item = [f32; N]>,
-        target: Option<u32>,
+        purpose: Use,
     ) -> Result<usize> {
         let mut summary = Summary::new();
-        let view = self.view(target, |binary| summary.write(values, binary))?;
+        let view = self.view(purpose.content(4 * N), |binary| summary.write(values, binary))?;
         let mut accessor = summary.accessor();
         accessor["bufferView"] = json!(view);
+        self.list("accessors").push(&accessor)
+    }
+
+    /// Rounds values to bytes or shorts, which stand for 0 or -1 to 1 if they are `normalized`.
+    pub(super) fn rounded<const N: usize>(
+        &mut self,
+        values: impl IntoIterator<Item = [f32; N]>,
+        (kind, normalized): (ComponentType, bool),
+        purpose: Use,
+    ) -> Result<usize> {
+        let (size, most) = (kind.bytes(), kind.full_scale() as f32);
+        let (stride, mut summary) = ((N * size).next_multiple_of(4), Summary::<N>::new());
+        let (factor, least) =
+            (if normalized { most } else { 1.0 }, if kind.is_signed() { -most } else { 0.0 });
+        let mut view = self.views.add(purpose.content(stride), |binary| {
+            for value in values {
+                if !value.iter().all(|component| component.is_finite()) {
+                    return Err(beyond_float());
+                }
+                let stored = value.map(|component| (component * factor).round().clamp(least, most));
+                summary.include(stored);
+                stored
+                    .iter()
+                    .try_for_each(|&own| binary.extend(&(own as i32).to_le_bytes()[..size]))?;
+                binary.pad(4, 0)?;
+            }
+            Ok(())
+        })?;
+        if purpose == Use::Vertices {
+            view["byteStride"] = json!(stride);
+        }
+        let mut accessor = summary.accessor();
+        accessor["bufferView"] = json!(self.list("bufferViews").push(&view)?);
+        accessor["componentType"] = json!(kind.gl_enum());
+        accessor["normalized"] = json!(normalized);
+        if purpose == Use::Vertices && kind.is_signed() {
+            self.use_extension(QUANTIZATION);
+        }
         self.list("accessors").push(&accessor)
     }
 
@@ -88,12 +142,12 @@ impl<'a> Builder<'a> {
         // Some readers cannot take an accessor without any data.
         let filler = [Element { index: 0, value: [0.0; N] }];
         let elements = if elements.is_empty() { &filler } else { elements };
-        let indices = self.view(None, |binary| {
+        let indices = self.view(Content::Values(4), |binary| {
             elements.iter().try_for_each(|element| binary.extend(&element.index.to_le_bytes()))
         })?;
         let mut summary = Summary::new();
         let values = elements.iter().map(|element| element.value);
-        let values = self.view(None, |binary| summary.write(values, binary))?;
+        let values = self.view(Content::Values(4 * N), |binary| summary.write(values, binary))?;
         if elements.len() < count {
             summary.include([0.0; N]);
         }
@@ -111,11 +165,11 @@ impl<'a> Builder<'a> {
         &mut self,
         values: impl ExactSizeIterator<Item = [u32; N]>,
         are_short: bool,
-        target: Option<u32>,
+        purpose: Use,
     ) -> Result<usize> {
         let (kind, size) = if are_short { (gl::UNSIGNED_SHORT, 2) } else { (gl::UNSIGNED_INT, 4) };
         let count = values.len();
-        let view = self.view(target, |binary| {
+        let view = self.view(purpose.content(N * size), |binary| {
             values.flatten().try_for_each(|value| binary.extend(&value.to_le_bytes()[..size]))
         })?;
         let accessor =
@@ -125,19 +179,29 @@ impl<'a> Builder<'a> {
 
     /// Writes the file. `fields` are the document's own, beside its lists.
     pub(super) fn finish(mut self, mut fields: Value, output: &mut Output) -> Result<()> {
-        let binary_size = self.binary.len();
+        let (binary_size, decoded_size) = (self.views.binary.len(), self.views.decoded_size);
         if binary_size > 0 {
             self.list("buffers").push(&json!({"byteLength": binary_size}))?;
         }
+        if decoded_size > 0 {
+            let extensions = json!({COMPRESSION: {"fallback": true}});
+            self.list("buffers")
+                .push(&json!({"byteLength": decoded_size, "extensions": extensions}))?;
+            self.use_extension(COMPRESSION);
+        }
         if !self.extensions.is_empty() {
             fields["extensionsUsed"] = json!(self.extensions);
+        }
+        self.extensions.retain(|name| [COMPRESSION, QUANTIZATION].contains(name));
+        if !self.extensions.is_empty() {
+            fields["extensionsRequired"] = json!(self.extensions);
         }
         let mut text = Pieces::default();
         write_object(&fields, self.lists, &mut text)?;
         text.pad(4, b' ')?;
         let mut chunks = vec![(b"JSON", text)];
         if binary_size > 0 {
-            chunks.push((b"BIN\0", self.binary));
+            chunks.push((b"BIN\0", self.views.binary));
         }
         let total = 12 + chunks.iter().map(|(_, content)| 8 + content.len()).sum::<usize>();
         let total = u32::try_from(total).map_err(|_| beyond_glb())?;

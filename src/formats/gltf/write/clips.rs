@@ -1,6 +1,6 @@
 //! Animations. glTF has no jumps and no wrap, so both are spelt out in keys.
 
-use super::builder::{Builder, Element, with_zeros};
+use super::builder::{Builder, Element, Use, with_zeros};
 use super::json::List;
 use super::meshes::Object;
 use super::nodes::{Target, Tree};
@@ -9,7 +9,9 @@ use crate::base::error::{Error, Result, quoted};
 use crate::base::memory::{self, Gather};
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
-use crate::model::{Curve, Curves, Driver, Interpolation, Model, Moment, Property, slerp};
+use crate::model::{
+    ComponentType, Curve, Curves, Driver, Interpolation, Model, Moment, Property, slerp,
+};
 use glam::{Vec4, Vec4Swizzles};
 use serde_json::json;
 
@@ -125,7 +127,7 @@ impl Channels<'_, '_> {
             Interpolation::Cubic => "CUBICSPLINE",
             _ => "LINEAR",
         };
-        let times = self.file.floats(seconds.iter().map(|&time| [time]), None)?;
+        let times = self.file.floats(seconds.iter().map(|&time| [time]), Use::Other)?;
         let sampler = json!({"input": times, "output": values, "interpolation": name});
         let sampler = self.samplers.push(&sampler)?;
         self.channels.push(&json!({"sampler": sampler, "target": {"node": node, "path": path}}))?;
@@ -155,10 +157,19 @@ impl Channels<'_, '_> {
         let is_native = self.is_native(&driver.curve);
         let curve = if is_native { driver.curve } else { straightened(&driver, self.clip)? };
         let values = match property {
-            Property::Rotation => {
-                self.file.floats(curve.values.iter().map(Vec4::to_array), None)?
+            // The slopes of a cubic curve may pass 1.
+            Property::Rotation
+                if self.file.quantizes && curve.interpolation != Interpolation::Cubic =>
+            {
+                let keys = curve.values.iter().map(Vec4::to_array);
+                self.file.rounded(keys, (ComponentType::I16, true), Use::Other)?
             }
-            _ => self.file.floats(curve.values.iter().map(|key| key.xyz().to_array()), None)?,
+            Property::Rotation => {
+                self.file.floats(curve.values.iter().map(Vec4::to_array), Use::Other)?
+            }
+            _ => {
+                self.file.floats(curve.values.iter().map(|key| key.xyz().to_array()), Use::Other)?
+            }
         };
         let path = ["translation", "rotation", "scale"][property as usize];
         self.add((node, path), curve.interpolation, &curve.times, values)
@@ -176,7 +187,7 @@ impl Channels<'_, '_> {
             let rows = 0..first.values.len();
             let values =
                 rows.flat_map(|row| curves.clone().map(move |curve| [curve.values[row].x]));
-            let values = self.file.floats(values, None)?;
+            let values = self.file.floats(values, Use::Other)?;
             return self.add(channel, first.interpolation, &first.times, values);
         }
 
@@ -205,7 +216,7 @@ impl Channels<'_, '_> {
         let values = if count >= LEAST_SPARSE_TABLE && count > 4 * elements.len() {
             self.file.sparse(count, &elements)?
         } else {
-            self.file.floats(with_zeros(count, &elements), None)?
+            self.file.floats(with_zeros(count, &elements), Use::Other)?
         };
         self.add(channel, Interpolation::Linear, &timeline.seconds, values)
     }

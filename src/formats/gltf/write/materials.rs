@@ -4,6 +4,7 @@ use super::builder::Builder;
 use super::extras;
 use super::images::{Images, Need, Recipe, Source, whole};
 use crate::base::error::{Result, quoted};
+use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::formats::gltf::layers::{LAYERS, Layer};
@@ -12,6 +13,7 @@ use crate::model::{
     AlphaMode, AttributeId, Channel, ColorSpace, Material, Model, Texture, TextureSlot, Wrap,
 };
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
 struct Writer<'a, 'b> {
     file: &'b mut Builder<'a>,
@@ -39,6 +41,25 @@ pub(super) fn write<'a>(
         }
         extras::add(material.extras.as_ref(), &mut written, output)?;
         writer.file.list("materials").push(&written)?;
+    }
+    Ok(())
+}
+
+/// glTF ignores the alpha of vertex colours unless the material says that it blends.
+pub(super) fn state_vertex_alpha(model: &mut Model) -> Result<()> {
+    let blended: BTreeSet<_> = model.meshes_with_vertex_alpha().map(|mesh| mesh.material).collect();
+    let materials = &mut model.look.materials;
+    let added = materials.len();
+    if blended.contains(&None) {
+        memory::push(materials, Material { diffuse: [1.0; 3], ..Material::named(String::new()) })?;
+        model.geometry.meshes.iter_mut().for_each(|mesh| _ = mesh.material.get_or_insert(added));
+    }
+    for number in blended {
+        let material = &mut materials[number.unwrap_or(added)];
+        if material.alpha_mode == AlphaMode::Opaque {
+            (material.alpha_mode, material.stated_alpha_mode) =
+                (AlphaMode::Blend, Some(AlphaMode::Blend));
+        }
     }
     Ok(())
 }

@@ -1,7 +1,9 @@
 //! Meshes, each written once and given to the nodes that show it.
 
+use super::attributes::Positions;
 use super::bindings::{Binding, Bindings};
-use super::builder::{Builder, INDICES};
+use super::builder::{Builder, Use};
+use super::grid::Grid;
 use super::json::List;
 use super::nodes::Tree;
 use super::skin::Skin;
@@ -11,7 +13,8 @@ use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
 use crate::formats::Output;
 use crate::formats::gltf::schema::VARIANTS;
-use crate::model::{Attribute, Mesh, Model, Primitive, Trs};
+use crate::model::{Attribute, Bounds, Mesh, Model, Primitive, Trs};
+use glam::{Mat4, Vec3};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -35,6 +38,8 @@ struct Part<'a> {
 /// One of the file's meshes.
 struct Written {
     number: usize,
+    /// What its node must do to its positions.
+    placing: Trs,
     weights: Rc<[usize]>,
 }
 
@@ -64,18 +69,19 @@ pub(super) fn write<'a>(
     let without_nodes = (0..meshes.len()).filter(|_| model.nodes().is_empty()).gather()?;
     let lists = model.nodes().iter().map(|node| &*node.meshes).chain([&*without_nodes]);
     for (node, list) in lists.enumerate() {
+        let older_children = tree.entries.get(node).map_or(0, |entry| entry.children.len());
         for group in list.chunk_by(|a, b| key(a) == key(b)) {
             if !known.contains_key(group) {
                 known.try_reserve(1)?;
                 known.insert(group, writer.write_group(group, bindings, output)?);
             }
             let (first, binding) = (&meshes[group[0]], bindings.of_meshes[group[0]]);
-            for Written { number, weights } in &known[group] {
+            for Written { number, placing, weights } in &known[group] {
                 let holder = if binding.is_on_node {
-                    tree.holder(model, node, Trs::IDENTITY, tree.entries[node].mesh.is_none())?
+                    tree.holder(model, node, *placing, tree.entries[node].mesh.is_none())?
                 } else {
                     let name = if first.object.is_empty() { &first.name } else { &first.object };
-                    tree.add(name.as_str(), Trs::IDENTITY, None)?
+                    tree.add(name.as_str(), *placing, None)?
                 };
                 let entry = &mut tree.entries[holder];
                 (entry.mesh, entry.is_skinned) = (Some(*number), binding.is_skinned);
@@ -84,6 +90,10 @@ pub(super) fn write<'a>(
                     memory::push(&mut objects, Object { node: holder, weights: weights.clone() })?;
                 }
             }
+        }
+        // Readers meet a node's meshes before those of its children, also if they have new nodes.
+        if node < model.nodes().len() {
+            tree.entries[node].children.rotate_left(older_children);
         }
     }
     Ok(objects)
@@ -112,6 +122,15 @@ fn split_by_weights<'p, 'a>(parts: &'p [Part<'a>]) -> Vec<&'p [Part<'a>]> {
     groups
 }
 
+/// One grid for the primitives of a mesh, in the space of its node.
+fn grid_of(parts: &[Part]) -> Option<Grid> {
+    let boxes = parts
+        .iter()
+        .map(|part| part.mesh.bounds.moved(&part.binding.to_node.unwrap_or(Mat4::IDENTITY)));
+    let sizes = boxes.clone().map(|own| Vec3::from(own.max).distance(own.min.into()));
+    Grid::around(&Bounds::union(boxes), sizes.filter(|&size| size > 0.0).fold(f32::MAX, f32::min))
+}
+
 impl Writer<'_, '_, '_> {
     fn write_group(
         &mut self,
@@ -135,11 +154,21 @@ impl Writer<'_, '_, '_> {
         weights.sort_unstable();
         weights.dedup();
         let shares_extras = parts.iter().all(|part| part.mesh.extras == first.extras);
+        let grid = self.file.quantizes.then(|| grid_of(parts)).flatten();
+        let (storage, shorts) = match grid {
+            Some(grid) if parts[0].binding.is_skinned => (Positions::FloatsOn(grid), None),
+            Some(grid) => (Positions::Shorts, Some(grid)),
+            None => (Positions::Floats, None),
+        };
         let mut primitives = List::default();
         for part in parts {
-            let turn = part.binding.to_node.as_ref().map(Turn::new);
+            let own = part.binding.to_node;
+            let to_node =
+                shorts.map(|grid| grid.to_shorts() * own.unwrap_or(Mat4::IDENTITY)).or(own);
+            let turn = to_node.as_ref().map(Turn::new);
+            let is_mirrored = turn.as_ref().is_some_and(Turn::is_mirror);
             let mut primitive =
-                self.write_primitive(part, turn.as_ref().is_some_and(Turn::is_mirror))?;
+                self.write_primitive(part, (to_node.as_ref(), storage), is_mirrored)?;
             extras::add(
                 part.mesh.extras.as_ref().filter(|_| !shares_extras),
                 &mut primitive,
@@ -153,14 +182,22 @@ impl Writer<'_, '_, '_> {
         targets::describe(model, &weights, &mut mesh)?;
         extras::add(first.extras.as_ref().filter(|_| shares_extras), &mut mesh, output)?;
         let number = self.file.list("meshes").push_object(&mesh, [("primitives", primitives)])?;
-        Ok(Written { number, weights: weights.into() })
+        Ok(Written {
+            number,
+            placing: shorts.map_or(Trs::IDENTITY, Grid::placing),
+            weights: weights.into(),
+        })
     }
 
-    fn write_primitive(&mut self, part: &Part, is_mirrored: bool) -> Result<Value> {
+    fn write_primitive(
+        &mut self,
+        part: &Part,
+        positions: (Option<&Mat4>, Positions),
+        is_mirrored: bool,
+    ) -> Result<Value> {
         let (model, Part { mesh, binding, vertices, .. }) = (self.model, part);
-        let to_node = binding.to_node.as_ref();
         let mut attributes =
-            attributes::write(model, (mesh, vertices), to_node, &self.customs, self.file)?;
+            attributes::write(model, (mesh, vertices), positions, &self.customs, self.file)?;
         let is_gapless =
             (vertices[vertices.len() - 1] - vertices[0]) as usize + 1 == vertices.len();
         let order = if is_mirrored && mesh.primitive == Primitive::Triangles {
@@ -177,8 +214,10 @@ impl Writer<'_, '_, '_> {
                 [vertices.partition_point(|&vertex| vertex < index) as u32]
             }
         });
+        let purpose =
+            if mesh.primitive == Primitive::Triangles { Use::Triangles } else { Use::Indices };
         // The largest short would restart a primitive.
-        let indices = self.file.integers(indices, vertices.len() <= 65_535, INDICES)?;
+        let indices = self.file.integers(indices, vertices.len() <= 65_535, purpose)?;
         if binding.is_skinned {
             self.skin.write_influences(model, vertices, &mut attributes, self.file)?;
         }

@@ -6,6 +6,7 @@ mod builder;
 mod cameras;
 mod clips;
 mod extras;
+mod grid;
 mod images;
 mod json;
 mod materials;
@@ -14,12 +15,13 @@ mod nodes;
 mod range;
 mod skin;
 mod targets;
+mod views;
 
 use super::schema::{ASSET_EXTRAS, DOCUMENT_EXTRAS};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::warning::WarningKind;
-use crate::formats::Output;
+use crate::formats::{Output, SaveOptions};
 use crate::model::{Axis, Model, UvOrigin};
 use crate::process::{self, Conversion};
 use bindings::Bindings;
@@ -28,13 +30,17 @@ use nodes::Tree;
 use serde_json::json;
 use skin::Skin;
 
-pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
+pub(in crate::formats) fn write(
+    model: &Model,
+    options: &SaveOptions,
+    output: &mut Output,
+) -> Result<()> {
     // The steps below copy the model's lists.
     memory::require_room(4 * model.list_bytes())?;
     let model = &in_gltf_conventions(model, output)?;
     range::check_rig(model)?;
     output.warn_of_dual_quaternions(model, "glTF");
-    let mut file = Builder::default();
+    let mut file = Builder::new(options);
     materials::write(model, &mut file, output)?;
     let bindings = Bindings::new(model)?;
     let mut tree = Tree::new(model, &bindings, output)?;
@@ -81,6 +87,7 @@ fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
     if model.origin.uv_origin != UvOrigin::TopLeft {
         process::flip_v(&mut model)?;
     }
+    materials::state_vertex_alpha(&mut model)?;
     if let Some(metres) = model.origin.meters_per_unit.filter(|it| (it - 1.0).abs() > 1e-5) {
         output.warn(
             WarningKind::Convention,

@@ -1,11 +1,11 @@
 //! The one skin, and the influences of vertices.
 
 use super::bindings::Bindings;
-use super::builder::{Builder, VERTICES};
+use super::builder::{Builder, Use};
 use super::nodes::Tree;
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
-use crate::model::{Influence, Model, Trs};
+use crate::model::{ComponentType, Influence, Model, Trs};
 use glam::{Affine3A, Mat4};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -70,8 +70,18 @@ impl Skin {
             });
             let joints = fours.clone().map(|four| four.map(|influence| influence.joint.into()));
             let weights = fours.map(|four| four.map(|influence| influence.weight));
-            attributes[format!("JOINTS_{set}")] = json!(file.integers(joints, true, VERTICES)?);
-            attributes[format!("WEIGHTS_{set}")] = json!(file.floats(weights, VERTICES)?);
+            // Weights must add up to 1 exactly, which is only simple within one set.
+            let (joints, weights) = if file.quantizes && longest <= 4 {
+                let shorts = (ComponentType::U16, true);
+                (
+                    file.integers(joints, true, Use::Vertices)?,
+                    file.rounded(weights.map(in_shorts), shorts, Use::Vertices)?,
+                )
+            } else {
+                (file.integers(joints, true, Use::Vertices)?, file.floats(weights, Use::Vertices)?)
+            };
+            attributes[format!("JOINTS_{set}")] = json!(joints);
+            attributes[format!("WEIGHTS_{set}")] = json!(weights);
         }
         Ok(())
     }
@@ -99,9 +109,19 @@ impl Skin {
                 memory::push(&mut matrices, Mat4::IDENTITY.to_cols_array())?;
             }
         }
-        let accessor = file.floats(matrices, None)?;
+        let accessor = file.floats(matrices, Use::Other)?;
         file.list("skins")
             .push(&json!({"joints": nodes, "inverseBindMatrices": accessor}))
             .map(drop)
     }
+}
+
+/// The nearest weights that shorts hold and that add up to 1. None that counts becomes 0.
+fn in_shorts(weights: [f32; 4]) -> [f32; 4] {
+    const WHOLE: f32 = 65_535.0;
+    let mut shorts =
+        weights.map(|weight| if weight > 0.0 { (weight * WHOLE).round().max(1.0) } else { 0.0 });
+    let strongest = (0..4).fold(0, |best, at| if shorts[at] > shorts[best] { at } else { best });
+    shorts[strongest] += WHOLE - shorts.iter().sum::<f32>();
+    shorts.map(|short| short / WHOLE)
 }

@@ -1,6 +1,6 @@
 //! Morph targets. Frame data becomes one target for each of its shapes.
 
-use super::builder::{Builder, Element, VERTICES, with_zeros};
+use super::builder::{Builder, Element, Use, with_zeros};
 use super::json::List;
 use crate::assemble::Turn;
 use crate::base::error::Result;
@@ -71,7 +71,7 @@ pub(super) fn write(
             file.sparse(vertices.len(), elements).map(|new| *all_zero.insert(new))
         }
         _ if 2 * elements.len() > vertices.len() => {
-            file.floats(with_zeros(vertices.len(), elements), VERTICES)
+            file.floats(with_zeros(vertices.len(), elements), Use::Vertices)
         }
         _ => file.sparse(vertices.len(), elements),
     };

@@ -1,0 +1,85 @@
+//! Encodes a model's images as blocks with mipmaps, choosing each format by slot and alpha.
+
+use crate::{batch, bcn, etc};
+use meshbuf::{Channel, Image, Mips, Model, Result, TextureSlot, tool};
+use std::sync::Arc;
+
+pub type Pixel = [u8; 4];
+
+#[derive(Clone, Copy)]
+pub enum Family {
+    Bc,
+    Etc,
+}
+
+/// What an image holds, which decides its format within a family.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Normals,
+    WithAlpha,
+    Grey,
+    /// Values that have nothing to do with each other, one in each channel.
+    Channels,
+    Color,
+}
+
+pub fn encode(model: &Model, family: Family, threads: usize) -> Result<Model> {
+    let encode = |number: usize| {
+        let original = &model.images()[number];
+        if original.pixels().is_none() && original.basis().is_none() {
+            return Ok(original.clone());
+        }
+        let original = &*original.to_pixels()?;
+        // WebGL and Direct3D take blocks only if the first level is made of whole ones.
+        let size = [original.width(), original.height()].map(|side| side.next_multiple_of(4));
+        let image = tool::resized(original, size)?;
+        let mut levels = tool::zeroed_bytes(image.rgba_size(Some(Mips::Data))?)?;
+        image.write_rgba(None, &mut levels)?;
+        let (content, mips) =
+            classify(model, number, levels[..image.rgba_size(None)?].as_chunks().0);
+        image.write_rgba(Some(mips), &mut levels)?;
+        let (mut rest, mut blocks) = (levels.as_chunks().0, tool::GrowingBytes::default());
+        for own @ [width, height] in tool::level_sizes(size) {
+            let pixels = rest.split_off(..width as usize * height as usize).unwrap_or_default();
+            match family {
+                Family::Bc => bcn::encode(pixels, own, content, &mut blocks)?,
+                Family::Etc => etc::encode(pixels, own, content, &mut blocks)?,
+            }
+        }
+        let format = match family {
+            Family::Bc => bcn::format(content),
+            Family::Etc => etc::format(content),
+        };
+        tool::with_blocks(original, format, size, blocks.0).map(Arc::new)
+    };
+    let images: Result<Vec<Arc<Image>>> =
+        batch::map(model.images().len(), threads, encode).into_iter().collect();
+    Ok(tool::with_images(model, images?))
+}
+
+fn classify(model: &Model, image: usize, pixels: &[Pixel]) -> (Content, Mips) {
+    use TextureSlot::*;
+    let maps = || {
+        model.materials().iter().flat_map(|it| &it.textures).filter(|it| it.image == Some(image))
+    };
+    let is_color = maps().any(|map| map.slot.color_space() == meshbuf::ColorSpace::Srgb);
+    let is_grey = pixels.iter().all(|it| it[0] == it[1] && it[1] == it[2]);
+    let is_normal_map = |slot| {
+        matches!(slot, Normal | ClearcoatNormal)
+            || slot == Bump && tool::looks_like_normal_map(&model.images()[image])
+    };
+    let mips = if is_color { Mips::Color } else { Mips::Data };
+    if maps().all(|it| is_normal_map(it.slot)) {
+        (Content::Normals, Mips::Normals)
+    } else if pixels.iter().any(|it| it[3] < 255) {
+        (Content::WithAlpha, mips)
+    } else if is_grey && !is_color {
+        (Content::Grey, mips)
+    } else if !is_color
+        && maps().any(|it| it.channel != Channel::Unspecified || it.slot == Anisotropy)
+    {
+        (Content::Channels, mips)
+    } else {
+        (Content::Color, mips)
+    }
+}

@@ -1,0 +1,246 @@
+//! Makes levels of detail, and measures how far each is from the full surface.
+
+use super::optimize::{Aim, order_triangles};
+use super::renumber::localize;
+use super::weld::first_equals;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Gather, Temporary};
+use crate::base::meshopt::{self, workspace};
+use crate::base::parallel::{self, Threads};
+use crate::model::{AttributeId, IndexWidth, Indices, Level, MOST_LODS, Mesh, Model, Primitive};
+use foldhash::fast::FixedState;
+use glam::{Vec2, Vec3};
+use meshoptimizer_rs::{
+    Attributes, LodQualityMesh, LodQualityOptions, Positions, SimplifyOptions, SimplifySettings,
+    VertexFlags,
+};
+use std::hash::BuildHasher;
+
+/// The most that level 1 may change a mesh, as a share of its size. Each further level may double that.
+/// So a mesh that has little to lose, such as a box, stays whole instead of being halved.
+const FIRST_TOLERANCE: f32 = 0.014;
+
+/// The points on each triangle of a level, on average, from which its distance is measured.
+const SAMPLES: f64 = 4.0;
+
+/// What the simplifier tries to keep at each vertex, besides its position.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Traits {
+    normal: Vec3,
+    texcoord: Vec2,
+    color: Vec3,
+    /// It is alike for vertices that joints and morph targets move alike.
+    motion: Vec3,
+}
+
+const TRAIT_COUNT: usize = size_of::<Traits>() / 4;
+
+/// One mesh by itself, with its vertices numbered from 0.
+struct Surface {
+    /// The model's number of each vertex.
+    origins: Temporary<u32>,
+    positions: Temporary<[f32; 3]>,
+    /// The indices of each level, from 0 on.
+    levels: Vec<Vec<u32>>,
+}
+
+impl Model {
+    /// A model that shares this one's vertices, and has `count` coarser levels of detail in the place of
+    /// any that this one has. Poses work across the two. `threads` is as in the load options.
+    ///
+    /// Each level aims at half the triangles of the one before. The borders of meshes stay where they
+    /// are, and seams in texture coordinates, colours and weights stay seams.
+    pub fn with_lods(&self, count: usize, threads: u32) -> Result<Self> {
+        if count > MOST_LODS {
+            return Err(Error::argument(format!("{count} levels are more than {MOST_LODS}")));
+        }
+        memory::require_room(self.list_bytes() + 12 * self.geometry_bytes())?;
+        let mut model = self.extract_lod(0)?;
+        if count == 0 || self.count(Primitive::Triangles) == 0 {
+            return Ok(model);
+        }
+        let (merged, threads) =
+            (model.merged_indices()?, Threads(threads).for_shares(self.corner_count() >> 12));
+        let simplify = |mesh: &Mesh| Surface::simplified(self, mesh, &merged[mesh.range()], count);
+        let surfaces =
+            parallel::map(threads, self.meshes().iter().gather()?, simplify, |_| Ok(()))?;
+        let surfaces = surfaces.into_iter().collect::<Result<Vec<_>>>()?;
+        let finish = |(level, mesh): (usize, usize)| {
+            surfaces[mesh].finish(level, self.may_reorder(&self.meshes()[mesh]))
+        };
+        let parts =
+            (1..=count).flat_map(|level| (0..surfaces.len()).map(move |mesh| (level, mesh)));
+        let mut parts = parallel::map(threads, parts.gather()?, finish, |_| Ok(()))?.into_iter();
+
+        let width = self.index_width().unwrap_or(IndexWidth::usual_for(self.vertex_count()));
+        if self.index_width().is_none() {
+            model.geometry.set_indices(Some(Indices::new(self.indices().gather()?, width)?));
+        }
+        let (mut levels, mut errors) = (Vec::new(), memory::filled(0.0f32, surfaces.len())?);
+        for _ in 0..count {
+            let (mut indices, mut starts) = (Vec::new(), vec![0]);
+            for (error, part) in errors.iter_mut().zip(&mut parts) {
+                let (own_indices, own_error) = part?;
+                memory::extend(&mut indices, own_indices)?;
+                memory::push(&mut starts, indices.len() as u32)?;
+                // A draw relies on errors that never fall from one level to the next.
+                *error = error.max(own_error);
+            }
+            let (indices, errors) = (Indices::new(indices, width)?, memory::copied(&errors)?);
+            levels.push(Level { indices, starts, errors });
+        }
+        model.geometry.set_levels(levels);
+        model.check_size().map(|()| model)
+    }
+}
+
+/// A direction that stands for a joint or a morph weight. Two different ones are seldom close.
+fn signature(number: usize) -> Vec3 {
+    let [x, y, z, ..] = FixedState::default().hash_one(number).to_le_bytes();
+    Vec3::from_array([x, y, z].map(|byte| f32::from(byte) - 127.5)).normalize()
+}
+
+/// `size` is that of the mesh.
+fn traits_of(model: &Model, vertex: u32, size: f32) -> Traits {
+    let value = |id| model.layout().decode(id, model.vertex(vertex));
+    let (joints, weights) = (value(AttributeId::JOINTS), value(AttributeId::WEIGHTS));
+    let mut motion = Vec3::ZERO;
+    for (joint, weight) in joints.into_iter().zip(weights).filter(|_| model.is_skinned()) {
+        // A vertex moves by its weight times its position, so even a steady change of weight bends.
+        motion += signature(joint as usize) * weight * weight;
+    }
+    for (weight, offset) in model.morphs().offsets_of(vertex as usize) {
+        motion += signature(weight).cross(offset.position) / size + offset.position / size;
+    }
+    Traits {
+        normal: Vec3::from_slice(&value(AttributeId::NORMAL)).normalize_or_zero(),
+        texcoord: Vec2::from_slice(&value(AttributeId::TEXCOORD)),
+        color: Vec3::from_slice(&value(AttributeId::COLOR)),
+        motion: if motion.is_finite() { motion } else { Vec3::ZERO },
+    }
+}
+
+/// How much each number in [`Traits`] counts. One that is the same everywhere is left out.
+fn trait_weights(traits: &[Traits]) -> [f32; TRAIT_COUNT] {
+    let rows: &[[f32; TRAIT_COUNT]] = bytemuck::cast_slice(traits);
+    let spans: [f32; TRAIT_COUNT] = std::array::from_fn(|column| {
+        let values = rows.iter().map(|row| row[column]);
+        values.clone().fold(f32::MIN, f32::max) - values.fold(f32::MAX, f32::min)
+    });
+    let wanted = Traits {
+        normal: Vec3::splat(0.25),
+        texcoord: Vec2::splat(0.5),
+        color: Vec3::splat(0.5),
+        motion: Vec3::splat(0.5),
+    };
+    let wanted: [f32; TRAIT_COUNT] = bytemuck::cast(wanted);
+    // Tiled coordinates must not outweigh the shape.
+    std::array::from_fn(
+        |at| if spans[at] > 0.0 { wanted[at] / (0.5 * spans[at]).max(1.0) } else { 0.0 },
+    )
+}
+
+impl Surface {
+    fn simplified(model: &Model, mesh: &Mesh, indices: &[u32], count: usize) -> Result<Self> {
+        let mut indices = memory::copied(indices)?;
+        let origins = localize(&mut indices)?;
+        let positions =
+            origins.iter().map(|&vertex| model.position(vertex).to_array()).gather_temporary()?;
+        let mut surface = Self { origins, positions, levels: vec![indices] };
+        if mesh.primitive != Primitive::Triangles {
+            return Ok(surface);
+        }
+        let size = Vec3::from(mesh.bounds.max).distance(mesh.bounds.min.into());
+        let traits = surface
+            .origins
+            .iter()
+            .map(|&vertex| traits_of(model, vertex, size))
+            .gather_temporary()?;
+        let (weights, seams) = (trait_weights(&traits), surface.seams(model, &traits)?);
+        for level in 0..count {
+            let finer = &surface.levels[level];
+            let settings = SimplifySettings {
+                target_index_count: 3
+                    * (mesh.elements() >> (level + 1)).max(1).min(finer.len() / 3),
+                target_error: (FIRST_TOLERANCE * (1 << level) as f32).min(1.0),
+                options: SimplifyOptions::LOCK_BORDER | SimplifyOptions::PERMISSIVE,
+            };
+            let positions = Positions::from_packed(&surface.positions);
+            let floats = bytemuck::cast_slice(&traits[..]);
+            let coarser =
+                Attributes::from_interleaved(floats, traits.len(), TRAIT_COUNT, TRAIT_COUNT, 0)
+                    .and_then(|attributes| {
+                        meshoptimizer_rs::simplify_with_attributes(
+                            finer,
+                            positions,
+                            attributes,
+                            &weights,
+                            Some(&seams),
+                            settings,
+                            &mut workspace(),
+                        )
+                    });
+            let coarser =
+                coarser.map_err(|fault| meshopt::failure("a mesh cannot be simplified", fault))?;
+            let indices =
+                if coarser.indices.is_empty() { memory::copied(finer)? } else { coarser.indices };
+            surface.levels.push(indices);
+        }
+        Ok(surface)
+    }
+
+    /// Protects the vertices that share a position but differ in more than their normals.
+    fn seams(&self, model: &Model, traits: &[Traits]) -> Result<Temporary<VertexFlags>> {
+        let place = |vertex: u32| self.positions[vertex as usize].map(|own| (own + 0.0).to_bits());
+        let side = |vertex: usize| {
+            let Traits { texcoord, color, motion, .. } = traits[vertex];
+            let second_set =
+                model.layout().decode(AttributeId::TEXCOORD1, model.vertex(self.origins[vertex]));
+            (texcoord, second_set, color, motion)
+        };
+        let mut flags = Temporary::from(memory::filled(VertexFlags::EMPTY, traits.len())?);
+        for (vertex, &first) in first_equals(traits.len(), place)?.iter().enumerate() {
+            if first as usize != vertex && side(vertex) != side(first as usize) {
+                flags[vertex] = VertexFlags::PROTECT;
+            }
+        }
+        Ok(flags)
+    }
+
+    /// The indices of a level in the model's numbers, and its error.
+    fn finish(&self, level: usize, may_reorder: bool) -> Result<(Vec<u32>, f32)> {
+        let level = level.min(self.levels.len() - 1);
+        let mut indices = memory::copied(&self.levels[level])?;
+        // Otherwise the error is that of the level before.
+        let has_changed = level > 0 && self.levels[level - 1] != indices;
+        let error = if has_changed { self.distance(&indices)? } else { 0.0 };
+        if may_reorder {
+            order_triangles(&mut indices, |vertex| self.positions[vertex as usize], Aim::Drawing)?;
+        }
+        indices.iter_mut().for_each(|index| *index = self.origins[*index as usize]);
+        Ok((indices, error))
+    }
+
+    /// The largest distance, in either direction, between some triangles and the full surface.
+    fn distance(&self, indices: &[u32]) -> Result<f32> {
+        let area = |triangle: &[u32; 3]| {
+            let [a, b, c] =
+                triangle.map(|vertex| Vec3::from(self.positions[vertex as usize]).as_dvec3());
+            0.5 * (b - a).cross(c - a).length()
+        };
+        let total = |indices: &[u32]| indices.as_chunks().0.iter().map(area).sum::<f64>();
+        let density =
+            SAMPLES * (indices.len() / 3) as f64 / total(indices).max(total(&self.levels[0]));
+        let mut options = LodQualityOptions::default();
+        options.samples_per_unit_area = if density.is_finite() { density } else { 0.0 };
+        let surface =
+            |indices| LodQualityMesh::new(indices, Positions::from_packed(&self.positions));
+        let (full, coarse) = (surface(&self.levels[0]), surface(indices));
+        let quality =
+            meshoptimizer_rs::measure_lod_quality(full, coarse, &options, &mut workspace());
+        let quality =
+            quality.map_err(|fault| meshopt::failure("a level cannot be measured", fault))?;
+        Ok((quality.symmetric.max as f32).min(f32::MAX))
+    }
+}
