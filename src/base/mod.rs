@@ -6,6 +6,7 @@ pub(crate) mod memory;
 pub(crate) mod meshopt;
 pub(crate) mod order;
 pub(crate) mod parallel;
+pub(crate) mod sets;
 pub(crate) mod text;
 pub(crate) mod warning;
 pub(crate) mod zstandard;

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::memory::{self, Gather, Lease, Temporary};
 use crate::base::meshopt;
 use crate::base::parallel::{self, Threads};
+use crate::base::sets::DisjointSets;
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::{Vec2, Vec3, Vec3A};
@@ -147,9 +148,9 @@ impl Frames {
         let mut latest_groups = Temporary::from(memory::filled(NONE, points.len())?);
         let mut groups = Temporary::<Group>::new();
         for ((corner, &vertex), &tangent) in corners.iter_mut().zip(indices).zip(rough.iter()) {
-            let key = if is_hub(vertex) { [0.0, 0.0, 0.0, tangent[3]] } else { tangent };
-            let latest = &mut latest_groups[vertex as usize];
-            *corner = *latest;
+            let (key, latest) = (tangent, &mut latest_groups[vertex as usize]);
+            // Each corner of a hub starts as a group of its own.
+            *corner = if is_hub(vertex) { NONE } else { *latest };
             while *corner != NONE && groups[*corner as usize].key != key {
                 *corner = groups[*corner as usize].earlier;
             }
@@ -162,6 +163,9 @@ impl Frames {
             }
         }
         drop(rough);
+        if uses.iter().any(|&count| count > MOST_CORNERS) {
+            join_around_hubs(indices, &mut corners, &groups, is_hub)?;
+        }
         let distinct = summed_frames(points, indices, &corners, &groups)?;
         Ok(Self { distinct, of_corners: corners })
     }
@@ -237,6 +241,33 @@ fn rough_tangents(
     let tangents =
         tangents.map_err(|fault| meshopt::failure("tangents cannot be generated", fault))?;
     memory::count(&tangents[..]).map(|()| tangents.into())
+}
+
+/// Two triangles of one sign that share an edge of a hub share their groups at both of its ends.
+fn join_around_hubs(
+    indices: &[u32],
+    group_of_corner: &mut [u32],
+    groups: &[Group],
+    is_hub: impl Fn(u32) -> bool,
+) -> Result<()> {
+    let next = |corner: usize| corner - corner % 3 + (corner + 1) % 3;
+    let is_mirrored = |corner: usize| groups[group_of_corner[corner] as usize].key[3] < 0.0;
+    let (mut sets, mut edges) = (DisjointSets::new(groups.len())?, HashMap::default());
+    for corner in 0..indices.len() {
+        let (from, to) = (indices[corner], indices[next(corner)]);
+        if !is_hub(from) && !is_hub(to) {
+            continue;
+        }
+        if let Some(&other) = edges.get(&(to, from, is_mirrored(corner))) {
+            for (ours, theirs) in [(corner, next(other)), (next(corner), other)] {
+                sets.join(group_of_corner[ours] as usize, group_of_corner[theirs] as usize);
+            }
+        }
+        edges.try_reserve(1)?;
+        edges.insert((from, to, is_mirrored(corner)), corner);
+    }
+    group_of_corner.iter_mut().for_each(|group| *group = sets.head_of(*group as usize) as u32);
+    Ok(())
 }
 
 /// Each triangle adds its own frame to the groups of its corners, weighted by its angle there.

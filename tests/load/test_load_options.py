@@ -191,3 +191,15 @@ def test_tangents_at_the_hub_of_a_fan_and_in_a_model_of_many_shares():
     assert one.raw(lib.meshbufGetVertexData) == many.raw(lib.meshbufGetVertexData)
     assert np.allclose(one.decode(MB.VERT_TANS_ID, 4), [0, 1, 0, 1], atol=0.01)
     assert (one.indices() == one.indices()[0]).sum() == count
+
+
+def test_fans_that_share_only_their_hub_keep_their_own_tangents():
+    lines, angles = ["v 0 0 0\nvt 0 0\nvn 0 0 1"], np.linspace(0.1, 3, 41)
+    for fan, side in enumerate([1, -1]):
+        for x, y in side * np.stack([np.cos(angles), np.sin(angles)], 1):
+            lines.append(f"v {x} {y} 0\nvt {(x, y)[fan]} {(y, -x)[fan]}")
+        rim = range(2 + 41 * fan, 42 + 41 * fan)
+        lines += [f"f 1/1/1 {n}/{n}/1 {n + 1}/{n + 1}/1" for n in rim]
+    tangents = parse("\n".join(lines), flags=MB.LOAD_GENERATE_TANGENTS).corners(MB.VERT_TANS_ID)
+    assert np.allclose(tangents[:40], [1, 0, 0], atol=1e-4)
+    assert np.allclose(tangents[40:], [0, 1, 0], atol=1e-4)

@@ -6,6 +6,7 @@ use super::schema::{Primitive, Root, VARIANTS};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
+use crate::base::sets::DisjointSets;
 use crate::formats::job::Job;
 use crate::model::{VariantMaterial, VariantMaterials};
 use std::sync::Arc;
@@ -70,26 +71,17 @@ pub(super) struct Member {
 
 /// Every material, family by family, with the head of each first. Without variants each is alone.
 pub(super) fn families(root: &Root, count: usize) -> Result<Temporary<Member>> {
-    let mut heads = (0..root.materials.len()).gather_temporary()?;
-    let head_of = |heads: &mut [usize], mut material: usize| {
-        while heads[material] != material {
-            heads[material] = heads[heads[material]];
-            material = heads[material];
-        }
-        material
-    };
+    let (total, mut sets) = (root.materials.len(), DisjointSets::new(root.materials.len())?);
     for primitive in root.meshes.iter().flat_map(|mesh| mesh.primitives.iter()) {
-        let Some(Whole(usual)) = primitive.material.filter(|own| own.0 < heads.len()) else {
+        let Some(Whole(usual)) = primitive.material.filter(|own| own.0 < total) else {
             continue;
         };
         // A broken list gets its warning when its mesh is read.
         for choice in choices(root, primitive, count).unwrap_or_default() {
-            let other = head_of(&mut heads, choice.material as usize);
-            heads[other] = head_of(&mut heads, usual);
+            sets.join(usual, choice.material as usize);
         }
     }
-    let members =
-        (0..heads.len()).map(|material| Member { head: head_of(&mut heads, material), material });
+    let members = (0..total).map(|material| Member { head: sets.head_of(material), material });
     let mut members = members.gather_temporary()?;
     members.order_by_key(|member| 2 * member.head + usize::from(member.material != member.head));
     Ok(members)

@@ -1,0 +1,28 @@
+//! Numbers that are joined into sets.
+
+use super::error::Result;
+use super::memory::{Gather, Temporary};
+
+/// For each number: another of its set that is nearer to the set's head, or itself if it is that.
+pub(crate) struct DisjointSets(Temporary<usize>);
+
+impl DisjointSets {
+    /// Each number below `count` starts alone.
+    pub(crate) fn new(count: usize) -> Result<Self> {
+        (0..count).gather_temporary().map(Self)
+    }
+
+    pub(crate) fn head_of(&mut self, mut number: usize) -> usize {
+        while self.0[number] != number {
+            self.0[number] = self.0[self.0[number]];
+            number = self.0[number];
+        }
+        number
+    }
+
+    /// The head of `leader`'s set becomes that of both.
+    pub(crate) fn join(&mut self, leader: usize, other: usize) {
+        let (head, old_head) = (self.head_of(leader), self.head_of(other));
+        self.0[old_head] = head;
+    }
+}
