@@ -92,7 +92,7 @@ def test_an_update_bakes_only_what_has_changed(tmp_path):
     write_tree(tmp_path, FILES)
     assert update(tmp_path).startswith("2 baked, 0 up to date")
     before = (tmp_path / "out/a.mbuf").stat().st_mtime_ns
-    assert update(tmp_path).startswith("0 baked, 2 up to date")
+    assert update(tmp_path, "--threads", 1).startswith("0 baked, 2 up to date")
     assert (tmp_path / "out/a.mbuf").stat().st_mtime_ns == before
 
     (tmp_path / "in/t.png").write_bytes(solid(3, 2, 1))

@@ -37,11 +37,17 @@ impl Record {
         let entries = std::fs::read(&file).ok().and_then(|text| serde_json::from_slice(&text).ok());
         let paths: std::collections::HashSet<_> =
             paths.iter().map(|path| path.as_os_str()).collect();
-        let counts = |word: &std::ffi::OsString| {
-            !paths.contains(word.as_os_str()) && word != "-q" && word != "--quiet"
-        };
-        let options = std::env::args_os().skip(1).filter(counts);
-        let options: Vec<_> = options.map(|word| word.to_string_lossy().into_owned()).collect();
+        let mut words =
+            std::env::args_os().skip(1).filter(|word| !paths.contains(word.as_os_str()));
+        let mut options = Vec::new();
+        while let Some(word) = words.next() {
+            // These change no output.
+            match &*word.to_string_lossy() {
+                "-q" | "--quiet" | "-u" | "--update" | "-qu" | "-uq" => {}
+                "--threads" => _ = words.next(),
+                other => options.push(other.to_owned()),
+            }
+        }
         let settings = json!([env!("CARGO_PKG_VERSION"), options]);
         Self { file, entries: entries.unwrap_or_default(), settings, start: SystemTime::now() }
     }
