@@ -32,6 +32,7 @@ from support.lods import (
     triangles,
     with_lods,
 )
+from support.materials import layered
 from support.nodes import KEEP
 from support.peers import validator_errors
 from support.poses import Pose, assert_like_three, moments, posed_corners
@@ -185,3 +186,10 @@ def test_the_seeds_have_the_new_chunks():
     for name, tags in ("lods.mbuf", [b"LODS"]), ("compressed.mbuf", [b"LODS", b"PACK", b"ANIM\3"]):
         file = (ROOT / "tests/seeds" / name).read_bytes()
         assert all(tag in file for tag in tags) and parse(file).info.lodCount == 2
+
+
+def test_no_node_scales_a_mesh_with_a_volume(tmp_path):
+    document = assert_exports(
+        parse(layered().glb(), flags=MB.LOAD_GENERATE_TANGENTS), QUANTIZED, tmp_path
+    )
+    assert not any("scale" in node for node in document["nodes"])

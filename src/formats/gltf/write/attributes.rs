@@ -33,7 +33,7 @@ pub(super) enum Positions {
     Floats,
     /// The matrix to the node's space has brought them to the range of shorts.
     Shorts,
-    /// No node can scale a skinned mesh back, so it keeps floats. On a grid they compress better.
+    /// A mesh that no node may scale back keeps floats. On a grid they compress better.
     FloatsOn(Grid),
 }
 

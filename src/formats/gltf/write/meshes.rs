@@ -35,6 +35,16 @@ struct Part<'a> {
     weights: Vec<usize>,
 }
 
+impl Part<'_> {
+    /// Readers ignore the scale of a skinned mesh's node, and apply it to the thickness of a volume.
+    fn forbids_scale(&self, model: &Model) -> bool {
+        let of_variants = self.mesh.variant_materials().iter().map(|own| own.material as usize);
+        let mut materials = self.mesh.material.into_iter().chain(of_variants);
+        self.binding.is_skinned
+            || materials.any(|own| model.materials()[own].optics.thickness > 0.0)
+    }
+}
+
 /// One of the file's meshes.
 struct Written {
     number: usize,
@@ -156,7 +166,9 @@ impl Writer<'_, '_, '_> {
         let shares_extras = parts.iter().all(|part| part.mesh.extras == first.extras);
         let grid = self.file.quantizes.then(|| grid_of(parts)).flatten();
         let (storage, shorts) = match grid {
-            Some(grid) if parts[0].binding.is_skinned => (Positions::FloatsOn(grid), None),
+            Some(grid) if parts.iter().any(|part| part.forbids_scale(model)) => {
+                (Positions::FloatsOn(grid), None)
+            }
             Some(grid) => (Positions::Shorts, Some(grid)),
             None => (Positions::Floats, None),
         };
