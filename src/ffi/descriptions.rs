@@ -153,7 +153,7 @@ pub struct MeshbufMesh {
 pub struct MeshbufLod {
     pub struct_size: u32,
     pub triangle_count: u32,
-    /// How far its surface is at most from that of level 0, in the model's units and its bind pose.
+    /// How far its surface is at most from that of level 0, in the model's units, before joints move it.
     pub error: f32,
     /// Where its indices start in the index buffer of an upload.
     pub first_gpu_index: u32,

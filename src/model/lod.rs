@@ -31,7 +31,7 @@ impl Level {
 pub struct Lod<'a> {
     /// The number of triangles in all meshes.
     pub triangles: usize,
-    /// How far its surface is at most from that of level 0, in the model's units and its bind pose.
+    /// How far its surface is at most from that of level 0, in the model's units, before joints move it.
     pub error: f32,
     /// Like [`Model::index_bytes`].
     pub index_bytes: &'a [u8],

@@ -1,5 +1,7 @@
 //! Geometry steps that work on any model.
 
+#[cfg(feature = "optimize")]
+mod distance;
 mod encode;
 mod extract;
 mod mikktspace;

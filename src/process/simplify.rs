@@ -1,27 +1,27 @@
 //! Makes levels of detail, and measures how far each is from the full surface.
 
+use super::distance;
 use super::optimize::{Aim, order_triangles};
 use super::renumber::localize;
 use super::weld::first_equals;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::meshopt::{self, workspace};
+use crate::base::order::Order;
 use crate::base::parallel::{self, Threads};
 use crate::model::{AttributeId, IndexWidth, Indices, Level, MOST_LODS, Mesh, Model, Primitive};
 use foldhash::fast::FixedState;
 use glam::{Vec2, Vec3};
-use meshoptimizer_rs::{
-    Attributes, LodQualityMesh, LodQualityOptions, Positions, SimplifyOptions, SimplifySettings,
-    VertexFlags,
-};
+use meshoptimizer_rs::{Attributes, Positions, SimplifyOptions, SimplifySettings, VertexFlags};
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 /// The most that level 1 may change a mesh, as a share of its size. Each further level may double that.
 /// So a mesh that has little to lose, such as a box, stays whole instead of being halved.
 const FIRST_TOLERANCE: f32 = 0.014;
 
-/// The points on each triangle of a level, on average, from which its distance is measured.
-const SAMPLES: f64 = 4.0;
+/// The morph targets or frames in which errors are measured, besides the bind pose.
+const MEASURED_SHAPES: usize = 3;
 
 /// What the simplifier tries to keep at each vertex, besides its position.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -43,6 +43,10 @@ struct Surface {
     positions: Temporary<[f32; 3]>,
     /// The indices of each level, from 0 on.
     levels: Vec<Vec<u32>>,
+    /// The simplifier's own idea of each level's error.
+    estimates: Vec<f32>,
+    /// The positions in the shapes that move the mesh most.
+    shapes: Vec<Temporary<[f32; 3]>>,
 }
 
 impl Model {
@@ -147,7 +151,13 @@ impl Surface {
         let origins = localize(&mut indices)?;
         let positions =
             origins.iter().map(|&vertex| model.position(vertex).to_array()).gather_temporary()?;
-        let mut surface = Self { origins, positions, levels: vec![indices] };
+        let mut surface = Self {
+            origins,
+            positions,
+            levels: vec![indices],
+            estimates: vec![0.0],
+            shapes: Vec::new(),
+        };
         if mesh.primitive != Primitive::Triangles {
             return Ok(surface);
         }
@@ -158,6 +168,9 @@ impl Surface {
             .map(|&vertex| traits_of(model, vertex, size))
             .gather_temporary()?;
         let (weights, seams) = (trait_weights(&traits), surface.seams(model, &traits)?);
+        surface.shapes = surface.strongest_shapes(model)?;
+        let longest_side =
+            (Vec3::from(mesh.bounds.max) - Vec3::from(mesh.bounds.min)).max_element();
         for level in 0..count {
             let finer = &surface.levels[level];
             let settings = SimplifySettings {
@@ -185,9 +198,31 @@ impl Surface {
                 coarser.map_err(|fault| meshopt::failure("a mesh cannot be simplified", fault))?;
             let indices =
                 if coarser.indices.is_empty() { memory::copied(finer)? } else { coarser.indices };
+            surface
+                .estimates
+                .push((surface.estimates[level] + coarser.error * longest_side).min(f32::MAX));
             surface.levels.push(indices);
         }
         Ok(surface)
+    }
+
+    fn strongest_shapes(&self, model: &Model) -> Result<Vec<Temporary<[f32; 3]>>> {
+        let offsets = |vertex: u32| model.morphs().offsets_of(vertex as usize);
+        let mut strengths = BTreeMap::<usize, f32>::new();
+        for (weight, offset) in self.origins.iter().flat_map(|&vertex| offsets(vertex)) {
+            *strengths.entry(weight).or_default() += offset.position.length();
+        }
+        let mut ranked = strengths.into_iter().gather()?;
+        ranked.order_by(|a, b| b.1.total_cmp(&a.1));
+        let shape = |&(weight, _): &(usize, f32)| {
+            let moved = |&vertex: &u32| {
+                let own = offsets(vertex).filter(|&(other, _)| other == weight);
+                (model.position(vertex) + own.map(|(_, offset)| offset.position).sum::<Vec3>())
+                    .to_array()
+            };
+            self.origins.iter().map(moved).gather_temporary()
+        };
+        ranked.iter().take(MEASURED_SHAPES).map(shape).collect()
     }
 
     /// Protects the vertices that share a position but differ in more than their normals.
@@ -214,33 +249,15 @@ impl Surface {
         let mut indices = memory::copied(&self.levels[level])?;
         // Otherwise the error is that of the level before.
         let has_changed = level > 0 && self.levels[level - 1] != indices;
-        let error = if has_changed { self.distance(&indices)? } else { 0.0 };
+        let mut error = 0.0f32;
+        for positions in [&self.positions].into_iter().chain(&self.shapes).filter(|_| has_changed) {
+            let measured = distance::between(&self.levels[0], &indices, positions)?;
+            error = error.max(measured.unwrap_or(self.estimates[level]));
+        }
         if may_reorder {
             order_triangles(&mut indices, |vertex| self.positions[vertex as usize], Aim::Drawing)?;
         }
         indices.iter_mut().for_each(|index| *index = self.origins[*index as usize]);
         Ok((indices, error))
-    }
-
-    /// The largest distance, in either direction, between some triangles and the full surface.
-    fn distance(&self, indices: &[u32]) -> Result<f32> {
-        let area = |triangle: &[u32; 3]| {
-            let [a, b, c] =
-                triangle.map(|vertex| Vec3::from(self.positions[vertex as usize]).as_dvec3());
-            0.5 * (b - a).cross(c - a).length()
-        };
-        let total = |indices: &[u32]| indices.as_chunks().0.iter().map(area).sum::<f64>();
-        let density =
-            SAMPLES * (indices.len() / 3) as f64 / total(indices).max(total(&self.levels[0]));
-        let mut options = LodQualityOptions::default();
-        options.samples_per_unit_area = if density.is_finite() { density } else { 0.0 };
-        let surface =
-            |indices| LodQualityMesh::new(indices, Positions::from_packed(&self.positions));
-        let (full, coarse) = (surface(&self.levels[0]), surface(indices));
-        let quality =
-            meshoptimizer_rs::measure_lod_quality(full, coarse, &options, &mut workspace());
-        let quality =
-            quality.map_err(|fault| meshopt::failure("a level cannot be measured", fault))?;
-        Ok((quality.symmetric.max as f32).min(f32::MAX))
     }
 }

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from support.api import MB, Model, data, info, lib, load, parse, refused, tool
 from support.baking import saved
+from support.codecs import hill
+from support.gltf import Document
 from support.lods import (
     LIBRARY,
     bending_hill,
@@ -173,3 +175,17 @@ def test_the_tool_bakes_lists_and_exports_levels(tmp_path):
     )
     tool("convert", "in.obj", "--lod", 1, "made.glb", cwd=tmp_path)
     assert info(tmp_path / "made.glb")["triangles"] == pytest.approx(4096, 0.02)
+
+
+def test_the_error_of_a_flat_cloth_is_that_of_its_waves():
+    file, (attributes, indices) = Document(nodes=[dict(mesh=0)]), hill(17)
+    waves = attributes["POSITION"] * (0, 0, 1)
+    targets = [{"POSITION": file.accessor(waves)}]
+    file.mesh(
+        attributes["POSITION"] - waves, indices=file.accessor(indices, "uint32"), targets=targets
+    )
+    model = with_lods(parse(file.glb()), 2)
+    posed = model.decode(MB.VERT_POSN_ID) + waves
+    assert lods(model)[2].error == pytest.approx(
+        distances(posed, posed[triangles(model, 2)]).max(), 0.25
+    )

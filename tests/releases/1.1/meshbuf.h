@@ -637,7 +637,7 @@ typedef struct MeshbufFileCallbacks {
 typedef struct MeshbufLod {
   uint32_t structSize;
   uint32_t triangleCount;
-  /** How far its surface is at most from that of level 0, in the model's units and its bind pose. */
+  /** How far its surface is at most from that of level 0, in the model's units, before joints move it. */
   float error;
   /** Where its indices start in the index buffer of an upload. */
   uint32_t firstGpuIndex;
