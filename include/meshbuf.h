@@ -52,6 +52,13 @@
 /** No file: meshbufCreateModel() made it. Since 1.1. */
 #define MESHBUF_FORMAT_ARRAYS 8
 
+/** Further formats, since 1.1. */
+#define MESHBUF_FORMAT_PLY 9
+#define MESHBUF_FORMAT_STL 10
+#define MESHBUF_FORMAT_MD2 11
+#define MESHBUF_FORMAT_MD3 12
+#define MESHBUF_FORMAT_MD5 13
+
 /** Kinds of warning, since 1.1. A texture's file was not found, so its slot has no image. */
 #define MESHBUF_WARNING_MISSING_TEXTURE 1
 
@@ -1978,9 +1985,9 @@ MeshbufStatus meshbufTranscodeImages(const struct MeshbufModel *model,
                                      struct MeshbufModel **out);
 
 /**
- * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
- * .obj. A .mbuf file holds the model exactly, with its images as they were loaded. The other formats
- * are right-handed, so a left-handed model is mirrored back for them.
+ * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d, .obj,
+ * .ply or .stl. A .mbuf file holds the model exactly, with its images as they were loaded. The other
+ * formats are right-handed, so a left-handed model is mirrored back for them.
  *
  * Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
  * thread. Since 1.0.

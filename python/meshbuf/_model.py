@@ -420,7 +420,7 @@ class Model(Owner):
         compressed: bool = False,
         quantized: bool = False,
     ) -> list[WarningText]:
-        """Writes .glb, .mbuf, .mm3d or .obj, and returns what the format could not hold.
+        """Writes .glb, .mbuf, .mm3d, .obj, .ply or .stl, and returns what that could not hold.
 
         Instead of a path, give a binary file object or a dict, and a `name` such as "chair.glb".
         A dict also gets the file's companions, such as images, which a file object cannot hold.

@@ -1,7 +1,7 @@
 //! Streams: where a reader's or a caller's data lies, and how to read it as floats or indices.
 
 use crate::base::error::Result;
-use crate::base::memory::{self, Temporary};
+use crate::base::memory::{self, Gather, Temporary};
 use crate::model::{Attribute, ComponentType, Vertices};
 use bytemuck::Pod;
 use glam::Vec4;
@@ -189,6 +189,11 @@ impl<'a> Stream<'a> {
     pub(crate) fn owning<T: Pod + Send + Sync>(values: Temporary<T>, element: Element) -> Self {
         let count = values.len();
         Self::over(Storage::Owned(Arc::new(values)), count, size_of::<T>(), element)
+    }
+
+    /// A stream of values that are nothing but floats.
+    pub(crate) fn of_floats<T: Pod + Send + Sync>(values: impl Iterator<Item = T>) -> Result<Self> {
+        Ok(Self::owning(values.gather_temporary()?, Element::floats(size_of::<T>() / 4)))
     }
 
     /// A stream that owns its elements, which lie end to end.

@@ -136,6 +136,11 @@ impl Error {
         Self::new(ErrorKind::OutOfMemory, "not enough memory")
     }
 
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        self.message.place = place;
+        self
+    }
+
     pub(crate) fn at_line(mut self, line: u64) -> Self {
         self.message.place = Place::Line(line);
         self

@@ -20,8 +20,14 @@ pub const MESHBUF_FORMAT_GLTF: u32 = 6;
 pub const MESHBUF_FORMAT_FBX: u32 = 7;
 /// No file: meshbufCreateModel() made it. Since 1.1.
 pub const MESHBUF_FORMAT_ARRAYS: u32 = 8;
+/// Further formats, since 1.1.
+pub const MESHBUF_FORMAT_PLY: u32 = 9;
+pub const MESHBUF_FORMAT_STL: u32 = 10;
+pub const MESHBUF_FORMAT_MD2: u32 = 11;
+pub const MESHBUF_FORMAT_MD3: u32 = 12;
+pub const MESHBUF_FORMAT_MD5: u32 = 13;
 
-pub(super) const FORMATS: [(u32, Format); 8] = [
+pub(super) const FORMATS: [(u32, Format); 13] = [
     (MESHBUF_FORMAT_OBJ2BUF, Format::Obj2buf),
     (MESHBUF_FORMAT_OBJ, Format::Obj),
     (MESHBUF_FORMAT_IQM, Format::Iqm),
@@ -30,6 +36,11 @@ pub(super) const FORMATS: [(u32, Format); 8] = [
     (MESHBUF_FORMAT_GLTF, Format::Gltf),
     (MESHBUF_FORMAT_FBX, Format::Fbx),
     (MESHBUF_FORMAT_ARRAYS, Format::Arrays),
+    (MESHBUF_FORMAT_PLY, Format::Ply),
+    (MESHBUF_FORMAT_STL, Format::Stl),
+    (MESHBUF_FORMAT_MD2, Format::Md2),
+    (MESHBUF_FORMAT_MD3, Format::Md3),
+    (MESHBUF_FORMAT_MD5, Format::Md5),
 ];
 
 /// Kinds of warning, since 1.1. A texture's file was not found, so its slot has no image.

@@ -71,9 +71,9 @@ impl MeshbufSaveOptions {
     }
 }
 
-/// Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d or
-/// .obj. A .mbuf file holds the model exactly, with its images as they were loaded. The other formats
-/// are right-handed, so a left-handed model is mirrored back for them.
+/// Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d, .obj,
+/// .ply or .stl. A .mbuf file holds the model exactly, with its images as they were loaded. The other
+/// formats are right-handed, so a left-handed model is mirrored back for them.
 ///
 /// Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
 /// thread. Since 1.0.

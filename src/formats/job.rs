@@ -10,6 +10,9 @@ use crate::source::{Resolver, Root, path};
 use bytes::Bytes;
 use glam::Vec3;
 
+/// The most bytes of a file that a format gets, to tell whether the file is one of its own.
+pub(crate) const PREFIX_BYTES: usize = 1024;
+
 /// A whole file in memory.
 #[derive(Clone, Copy)]
 pub(crate) struct FileData<'a> {
@@ -47,6 +50,11 @@ impl<'a> Job<'a> {
     /// The model's folder within the root.
     pub(crate) fn folder(&self) -> Vec<u8> {
         path::split(&self.path).0.to_vec()
+    }
+
+    /// The name of the model's file, without its ending.
+    pub(crate) fn stem(&self) -> &[u8] {
+        path::split_ending(path::split(&self.path).1).0
     }
 
     pub(crate) fn threads(&self, shares: usize) -> usize {

@@ -51,10 +51,10 @@ impl<'a> Output<'a> {
         self.warnings.add(kind, &self.path.to_string_lossy(), Place::Whole, cause.into());
     }
 
-    pub(super) fn warn_of_axis(&mut self, model: &Model, format: &str) {
-        if model.origin.up_axis != Axis::Y {
+    pub(super) fn warn_of_axis(&mut self, model: &Model, format: &str, usual: Axis) {
+        if model.origin.up_axis != usual {
             let cause = format!(
-                "{:?} is up, but most programs take Y for up in {format}; set the up axis to turn it",
+                "{:?} is up, but most programs take {usual:?} for up in {format}; set the up axis to turn it",
                 model.origin.up_axis
             );
             self.warn(WarningKind::Convention, cause);
@@ -188,6 +188,7 @@ impl Image {
             Some([b'B', b'M', ..]) => Some("bmp"),
             Some(file) if texture::is_webp(file) => Some("webp"),
             Some(file) if texture::is_tiff(file) => Some("tif"),
+            Some(file) if texture::is_pcx(file) => Some("pcx"),
             Some(file) => {
                 let is_tga = self.file().to_lowercase().ends_with(".tga");
                 texture::container_ending(file).or(is_tga.then_some("tga"))

@@ -1,36 +1,12 @@
-//! The steps that the readers of scenes share: mending surfaces, and making the model.
+//! The steps that the readers of scenes share: choosing attributes, and making the model.
 
 use super::job::Job;
-use crate::assemble::{Marks, Repairs, SceneBuilder, Surface};
+use crate::assemble::SceneBuilder;
 use crate::base::error::{Place, Result, quoted};
 use crate::base::parallel::Threads;
 use crate::base::warning::WarningKind;
 use crate::model::{AttributeId, Format, Model};
 use crate::process;
-
-/// Checks and mends a surface, and warns of what it took.
-pub(super) fn repair(
-    surface: &mut Surface,
-    name: &str,
-    marks: &mut Marks,
-    job: &mut Job,
-) -> Result<()> {
-    let Repairs { has_dropped_elements, cleared_values, has_replaced_normals } =
-        surface.repair(marks)?;
-    let mut warn = |what: &str| {
-        job.warn(WarningKind::Repaired, Place::Whole, format!("in mesh {}, {what}", quoted(name)));
-    };
-    if has_dropped_elements {
-        warn("elements whose positions are not finite are dropped");
-    }
-    if cleared_values > 0 {
-        warn(&format!("{cleared_values} values are not finite and became 0"));
-    }
-    if has_replaced_normals {
-        warn("normals of length 0 are replaced");
-    }
-    Ok(())
-}
 
 /// The id for an attribute beyond the standard ones, or a warning that it is left out.
 /// `count_components` is only called if it is wanted.

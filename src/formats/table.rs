@@ -4,17 +4,16 @@
 use super::fbx;
 #[cfg(feature = "gltf")]
 use super::gltf;
+pub(crate) use super::job::PREFIX_BYTES;
 use super::job::{FileData, Job};
 use super::options::SaveOptions;
 use super::output::Output;
-use super::{iqm, mbuf, mm3d, obj, obj2buf};
+pub(crate) use super::stl::has_exact_size as is_binary_stl;
+use super::{iqm, mbuf, md2, md3, md5, mm3d, obj, obj2buf, ply, stl};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::model::Model;
 use std::io::Read;
-
-/// The most bytes of a file that a format gets, to tell whether the file is one of its own.
-pub(crate) const PREFIX_BYTES: usize = 1024;
 
 /// A file's first bytes, and its whole size, which is 0 for a pipe.
 type Recognizer = fn(prefix: &[u8], size: u64) -> bool;
@@ -33,7 +32,7 @@ pub(crate) struct Row {
 }
 
 /// The first row that recognises a file reads it. OBJ has no signature, so it comes last.
-pub(crate) const FORMATS: [Row; 7] = [
+pub(crate) const FORMATS: [Row; 12] = [
     Row {
         endings: &["mbuf"],
         recognizes: |prefix, _| mbuf::is_baked(prefix),
@@ -64,7 +63,10 @@ pub(crate) const FORMATS: [Row; 7] = [
     },
     Row {
         endings: &["glb", "gltf"],
-        recognizes: |prefix, _| prefix.starts_with(b"glTF") || letters(prefix).starts_with(b"{"),
+        recognizes: |prefix, size| {
+            prefix.starts_with(b"glTF")
+                || letters(prefix).starts_with(b"{") && !is_binary_stl(prefix, size)
+        },
         read: gltf::read,
         read_stream: None,
         write: Some(gltf::write),
@@ -75,6 +77,41 @@ pub(crate) const FORMATS: [Row; 7] = [
         read: |file, job| fbx::read(file.bytes, job),
         read_stream: None,
         write: None,
+    },
+    Row {
+        endings: &["md2"],
+        recognizes: |prefix, _| prefix.starts_with(md2::MAGIC),
+        read: |file, job| md2::read(file.bytes, job),
+        read_stream: None,
+        write: None,
+    },
+    Row {
+        endings: &["md3"],
+        recognizes: |prefix, _| prefix.starts_with(md3::MAGIC),
+        read: |file, job| md3::read(file.bytes, job),
+        read_stream: None,
+        write: None,
+    },
+    Row {
+        endings: &["md5mesh", "md5anim"],
+        recognizes: |prefix, _| md5::recognizes(prefix),
+        read: |file, job| md5::read(file.bytes, job),
+        read_stream: None,
+        write: None,
+    },
+    Row {
+        endings: &["ply"],
+        recognizes: |prefix, _| ply::recognizes(prefix),
+        read: |file, job| ply::read(file.bytes, job),
+        read_stream: None,
+        write: Some(|model, _, output| ply::write(model, output)),
+    },
+    Row {
+        endings: &["stl"],
+        recognizes: stl::recognizes,
+        read: |file, job| stl::read(file.bytes, job),
+        read_stream: None,
+        write: Some(|model, _, output| stl::write(model, output)),
     },
     Row {
         endings: &["obj"],

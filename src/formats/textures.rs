@@ -199,7 +199,7 @@ fn locate(request: &Request, folders: &[&[u8]], job: &mut Job) -> Result<Vec<u8>
 }
 
 /// In a name such as `oak.v2`, what follows the dot is no ending.
-fn without_image_ending(name: &[u8]) -> &[u8] {
+pub(super) fn without_image_ending(name: &[u8]) -> &[u8] {
     let (stem, ending) = path::split_ending(name);
     let mut known = IMAGE_ENDINGS.iter().chain(&EDITORS_ENDINGS).chain(&OTHER_ENDINGS);
     if known.any(|own| own.eq_ignore_ascii_case(ending)) { stem } else { name }

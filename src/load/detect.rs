@@ -2,7 +2,7 @@
 
 use super::foreign;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::formats::table::{FORMATS, PREFIX_BYTES, Row};
+use crate::formats::table::{FORMATS, PREFIX_BYTES, Row, is_binary_stl};
 use crate::source::refuse_lfs_pointer;
 
 /// The format of a file that has no wrapper around it, from its start and its size.
@@ -12,7 +12,8 @@ pub(super) fn format(start: &[u8], size: u64) -> Result<&'static Row> {
         return Err(Error::malformed("the file is empty"));
     }
     refuse_lfs_pointer(prefix)?;
-    if let Some(refusal) = foreign::refusal(prefix, size) {
+    // The title of a binary STL file may start like anything.
+    if let Some(refusal) = foreign::refusal(prefix).filter(|_| !is_binary_stl(prefix, size)) {
         return Err(refusal);
     }
     FORMATS.iter().find(|row| (row.recognizes)(prefix, size)).ok_or_else(|| {

@@ -4,11 +4,8 @@ use crate::base::error::Error;
 use crate::base::text;
 use crate::source::path;
 
-const SIGNATURES: [(&[u8], &str); 29] = [
+const SIGNATURES: [(&[u8], &str); 23] = [
     (b"# Inter-Quake Export", "IQM's text form, IQE"),
-    (b"ply\n", "a PLY model"),
-    (b"ply\r", "a PLY model"),
-    (b"solid ", "an STL model"),
     (b"BLENDER", "a Blender file (.blend)"),
     (b"#usda ", "a USD scene"),
     (b"PXR-USDC", "a USD scene"),
@@ -20,9 +17,6 @@ const SIGNATURES: [(&[u8], &str); 29] = [
     (b"#VRML ", "a VRML scene"),
     (b"#X3D ", "an X3D scene"),
     (b"xof 03", "a DirectX model"),
-    (b"IDP2", "an MD2 model"),
-    (b"IDP3", "an MD3 model"),
-    (b"MD5Version", "an MD5 model"),
     (b"ISO-10303-21", "a STEP model"),
     (b"DRACO", "bare Draco data, without a glTF file around it"),
     (b"\x89PNG", "a PNG image"),
@@ -46,7 +40,7 @@ const XML_ELEMENTS: [(&[u8], &str); 5] = [
 ];
 
 /// What the files of an archive are, by their ending. USDZ and 3MF files are zip archives.
-const ENDINGS: [(&str, &str); 9] = [
+const ENDINGS: [(&str, &str); 7] = [
     ("usd", "a USD scene"),
     ("usda", "a USD scene"),
     ("usdc", "a USD scene"),
@@ -54,13 +48,11 @@ const ENDINGS: [(&str, &str); 9] = [
     ("dae", "a COLLADA scene"),
     ("blend", "a Blender file (.blend)"),
     ("3ds", "a 3DS model"),
-    ("ply", "a PLY model"),
-    ("stl", "an STL model"),
 ];
 
-/// The refusal for a file with this start and this size, if it is in one of these formats.
-pub(super) fn refusal(prefix: &[u8], size: u64) -> Option<Error> {
-    let what = describe(prefix, size)?;
+/// The refusal for a file with this start, if it is in one of these formats.
+pub(super) fn refusal(prefix: &[u8]) -> Option<Error> {
+    let what = describe(prefix)?;
     Some(Error::unsupported(format!("this is {what}, which meshbuf does not load")))
 }
 
@@ -74,7 +66,7 @@ pub(super) fn refusal_of_files(files: &[Vec<u8>]) -> Option<Error> {
     Some(Error::unsupported(format!("it holds {what}, which meshbuf does not load")))
 }
 
-fn describe(prefix: &[u8], size: u64) -> Option<&'static str> {
+fn describe(prefix: &[u8]) -> Option<&'static str> {
     let letters = prefix.strip_prefix(text::UTF8_MARK).unwrap_or(prefix).trim_ascii_start();
     if let Some((_, what)) = SIGNATURES.iter().find(|(start, _)| letters.starts_with(start)) {
         return Some(what);
@@ -88,13 +80,6 @@ fn describe(prefix: &[u8], size: u64) -> Option<&'static str> {
         [b'M', b'M', _, _, _, _, 2, 0, ..] | [b'M', b'M', _, _, _, _, b'=', b'=', ..] => {
             Some("a 3DS model")
         }
-        _ if is_binary_stl(prefix, size) => Some("an STL model"),
         _ => None,
     }
-}
-
-/// It has no signature, but its count of triangles gives its size.
-fn is_binary_stl(prefix: &[u8], size: u64) -> bool {
-    let count = prefix.get(80..).and_then(<[u8]>::first_chunk).map(|&own| u32::from_le_bytes(own));
-    count.is_some_and(|count| count > 0 && size == 84 + 50 * u64::from(count))
 }

@@ -4,9 +4,15 @@ use crate::base::order::Order;
 use crate::formats::table::FORMATS;
 use crate::source::{Inventory, Obstacle, Source, path};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+use std::collections::HashMap;
 
 /// Endings that obj2buf's output usually has. They count only in a source without other models.
 const BUFFER_ENDINGS: &[&str] = &["bin", "inc", "zst"];
+
+/// Release 1.0 did not take these for models, and packs often hold such a copy of their model. So they
+/// give way to the other formats, and each to those before it, wherever they would make a name or
+/// the only model ambiguous.
+const YIELDING_ENDINGS: &[&str] = &["md5mesh", "md3", "md2", "ply", "stl", "md5anim"];
 
 /// The bytes that are escaped, beside those outside ASCII, in a path that is not UTF-8.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
@@ -28,15 +34,38 @@ impl Source {
     /// The models, sorted, and the obstacles that are or may hide models.
     pub(crate) fn model_inventory(&self, anywhere: bool) -> Inventory {
         let Inventory { mut files, mut obstacles } = self.inventory(anywhere);
-        let has_models = files.iter().any(|file| is_model(file));
+        let has_models = files.iter().any(|file| is_model(file) && !yields(file));
         let is_listed =
             |path: &[u8]| is_model(path) || !has_models && ends_in(path, BUFFER_ENDINGS);
         files.retain(|file| is_listed(file));
+        if files.iter().any(|file| yields(file)) {
+            drop_copies(&mut files);
+        }
         files.order_by(Ord::cmp);
         obstacles.retain(|obstacle: &Obstacle| obstacle.is_folder() || is_listed(&obstacle.path));
         obstacles.order_by(|a, b| a.path.cmp(&b.path));
         Inventory { files, obstacles }
     }
+}
+
+/// `None`, which comes first, for a format that gives way to no other.
+fn rank(path: &[u8]) -> Option<usize> {
+    YIELDING_ENDINGS.iter().position(|&ending| ends_in(path, &[ending]))
+}
+
+pub(super) fn yields(path: &[u8]) -> bool {
+    rank(path).is_some()
+}
+
+/// Of the files that differ only in their endings, keeps those of the first rank.
+fn drop_copies(files: &mut Vec<Vec<u8>>) {
+    let stem = |file: &[u8]| path::fold(path::split_ending(file).0);
+    let mut first_ranks = HashMap::new();
+    for file in files.iter() {
+        let first = first_ranks.entry(stem(file)).or_insert(rank(file));
+        *first = rank(file).min(*first);
+    }
+    files.retain(|file| first_ranks[&stem(file)] == rank(file));
 }
 
 fn is_model(path: &[u8]) -> bool {

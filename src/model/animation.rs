@@ -166,7 +166,14 @@ impl Animation {
         if self.loops {
             curves.length += closing;
         } else if closing > 0.0 {
-            curves.joints.iter_mut().for_each(|driver| driver.curve.end_at(curves.length));
+            for driver in curves.joints.iter_mut().chain(&mut curves.attachments) {
+                driver.curve.end_at(curves.length);
+            }
+            for Sequence { times, weights } in &mut curves.sequences {
+                let kept = times.partition_point(|&time| time <= curves.length).max(1);
+                times.truncate(kept);
+                weights.truncate(kept);
+            }
         }
         Ok(curves)
     }

@@ -220,6 +220,8 @@ pub struct Layout {
 
 impl Layout {
     pub(crate) const MAX_STRIDE: usize = 252;
+    /// What a file's own attributes may take. It leaves room for every standard one.
+    pub(crate) const MOST_CUSTOM_BYTES: usize = Self::MAX_STRIDE - 88;
 
     /// Lays the attributes end to end in the order of their ids, each padded to 4 bytes.
     pub(crate) fn packed(attributes: Vec<Attribute>) -> Result<Self> {

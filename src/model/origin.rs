@@ -87,6 +87,16 @@ pub enum Format {
     Fbx,
     /// No file: the caller's own arrays.
     Arrays,
+    /// The Polygon File Format.
+    Ply,
+    /// STL, as text or binary.
+    Stl,
+    /// Quake II's models.
+    Md2,
+    /// Quake III's models.
+    Md3,
+    /// Doom 3's meshes and clips.
+    Md5,
 }
 
 impl Format {
@@ -101,6 +111,11 @@ impl Format {
             Self::Gltf => "gltf",
             Self::Fbx => "fbx",
             Self::Arrays => "arrays",
+            Self::Ply => "ply",
+            Self::Stl => "stl",
+            Self::Md2 => "md2",
+            Self::Md3 => "md3",
+            Self::Md5 => "md5",
         }
     }
 }

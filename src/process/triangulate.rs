@@ -23,6 +23,21 @@ pub(crate) struct Triangulator {
 }
 
 impl Triangulator {
+    /// The corners, by their numbers, of the triangles that cover a polygon of three or more.
+    pub(crate) fn cover(&mut self, count: usize, position: impl Fn(usize) -> Vec3A) -> &[u32] {
+        match count {
+            3 => &[0, 1, 2],
+            4 if fan_covers_quad([0, 1, 2, 3].map(&position)) => &[0, 1, 2, 0, 2, 3],
+            _ => {
+                if self.split((0..count).map(|corner| position(corner).as_dvec3())).is_none() {
+                    self.triangles.clear();
+                    self.triangles.extend((2..count as u32).flat_map(|last| [0, last - 1, last]));
+                }
+                &self.triangles
+            }
+        }
+    }
+
     /// Returns n - 2 triangles, as corner numbers, that cover a polygon of n corners and have its
     /// winding. `None` means that a fan from corner 0 is the answer: it covers the polygon, or
     /// the polygon has no area or crosses itself.

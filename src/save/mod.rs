@@ -22,7 +22,8 @@ impl Model {
     /// Writes the format that the path's extension names, and returns what that could not hold.
     ///
     /// `.mbuf` holds the model exactly, with its images as they were loaded. `.glb` holds them as PNG
-    /// or JPEG. `.obj` and `.mm3d` put them beside the file, and `.obj` a `.mtl` file too.
+    /// or JPEG. `.obj`, `.ply` and `.mm3d` put them beside the file, and `.obj` a `.mtl` file too.
+    /// `.stl` holds only triangles.
     ///
     /// Only the file at `path` is ever replaced: a companion whose name is taken by other content
     /// gets another name. On failure no file is changed.

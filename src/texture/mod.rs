@@ -6,11 +6,13 @@ mod blocks;
 mod containers;
 mod ktx2;
 mod parts;
+mod pcx;
 mod raster;
 mod resize;
 mod rgba;
 mod transcode;
 
+pub(crate) use pcx::is_pcx;
 pub(crate) use resize::resize;
 pub(crate) use rgba::widen;
 pub use rgba::{Mips, level_sizes};
@@ -63,7 +65,7 @@ pub(crate) fn is_tiff(file: &[u8]) -> bool {
 }
 
 impl Image {
-    /// Reads a PNG, JPEG, WebP, TIFF, BMP, TGA, KTX, KTX2, DDS or PVR file. Compressed textures stay
+    /// Reads a PNG, JPEG, WebP, TIFF, BMP, TGA, PCX, KTX, KTX2, DDS or PVR file. Compressed textures stay
     /// as they are. `name` is for messages and for [`Image::file`].
     pub fn decode(bytes: &[u8], name: &str) -> Result<Self> {
         let key = ImageKey::new(name.to_owned(), bytes);
@@ -115,6 +117,7 @@ pub(crate) fn decode(shared: Bytes, file: String, key: ImageKey) -> Result<Image
         [0xFF, 0xD8, 0xFF, ..] => decode_jpeg(bytes),
         [b'B', b'M', ..] => raster::decode_bmp(bytes),
         _ if is_webp(bytes) => raster::decode_webp(bytes),
+        _ if is_pcx(bytes) => pcx::decode(bytes),
         _ if is_tiff(bytes) => raster::decode_tiff(bytes),
         [b'8', b'B', b'P', b'S', ..] => {
             Err(Error::unsupported("meshbuf does not read Photoshop files"))
@@ -125,7 +128,7 @@ pub(crate) fn decode(shared: Bytes, file: String, key: ImageKey) -> Result<Image
         }
         _ => Err(Error::new(
             ErrorKind::UnknownFormat,
-            "not a PNG, JPEG, WebP, TIFF, BMP, TGA, KTX, DDS or PVR image",
+            "not a PNG, JPEG, WebP, TIFF, BMP, TGA, PCX, KTX, DDS or PVR image",
         )),
     }?;
     let image = Image::new(file, key, pixels.size, pixels.form, pixels.data.into()).probed()?;

@@ -1,4 +1,4 @@
-"""The glTF and FBX files of assimp's test models, against what assimp makes of them."""
+"""The files of assimp's test models, against what assimp makes of them."""
 
 import numpy as np
 import pytest
@@ -6,10 +6,13 @@ from support.api import MB, ROOT, Failure, lib, load, parse, refused
 from support.peers import ASSIMP_MODELS, assimp_elements, assimp_files
 
 FILES = assimp_files("glTF*/**/*.gl[tb]*", "FBX/**/*.fbx", "FBX/**/*.FBX")
+FILES += assimp_files("PLY/*", "STL/*", "MD2/*.md2", "MD5/*.md5mesh")
 
 # The start of a name, and what is said about it.
 REFUSED = {
     "FBX/transparentTest": "cannot be read",  # Its zero bytes have become spaces.
+    # Each CR LF in its data has become an LF, so all from vertex 626 on is shifted.
+    "PLY/pond.0": "70051 rows, but only 2171512 bytes",
     "glTF/": "this is glTF 1",
     "glTF2/IndexOutOfRange": r"primitives\[0\]: index \d+ is out of range",
     "glTF2/MissingBin": '"BoxTextured0.bin" was not found',
@@ -29,6 +32,7 @@ REPAIRED = {
 }
 # Why assimp is no judge of these.
 UNLIKE = {
+    "PLY/issue623": "it gives a point cloud no elements",
     "glTF2/draco": "Debian builds it without Draco",
     "glTF2/wrongTypes": "it refuses a wrong type in a part that meshbuf does not read",
     "glTF2/BoxWithInfinites": "it keeps the infinities",
@@ -48,7 +52,16 @@ def test_it_has_the_geometry_that_assimp_finds(name):
             load(ASSIMP_MODELS / name)
         assert failure.value.status != MB.ERROR_INTERNAL and name in str(failure.value)
         return
-    model = load(ASSIMP_MODELS / name)
+    # assimp turns Quake's formats so that Y is up.
+    model = load(ASSIMP_MODELS / name, upAxis=MB.AXIS_Y if name.startswith("MD") else 0)
+    if name == "PLY/points.ply":
+        assert model.decode(MB.VERT_POSN_ID).tolist() == [
+            [0, 0, 0],
+            [0, 0, 1],
+            [0, 1, 0],
+            [0, 1, 1],
+        ]
+        return
     assert (lookup(REPAIRED, name) or "") in "".join(model.warnings)
     if lookup(UNLIKE, name):
         assert model.warnings or model.info.triangleCount

@@ -31,7 +31,7 @@ def test_errors_name_the_line_and_the_cause(body, message):
 
 def test_other_kinds_of_file_are_named():
     refused(MB.ERROR_UNKNOWN_FORMAT, "not a model", parse, "Hello,\nworld")
-    refused(MB.ERROR_UNSUPPORTED, "STL", parse, "solid cube\nfacet normal 0 0 1")
+    refused(MB.ERROR_UNSUPPORTED, "VRML", parse, "#VRML V2.0 utf8")
     refused(MB.ERROR_UNSUPPORTED, ":4: .*free-form", parse, TRIANGLE + "curv 0 1 1 2 3")
 
 

@@ -96,7 +96,6 @@ COLLADA = '<?xml version="1.0"?>\n<COLLADA version="1.4.1">\nv 1 2 3\n</COLLADA>
         (gzip.compress(b"BLENDER-v279" + bytes(80)), r"\.blend"),
         (zstandard(b"BLENDER-v402" + bytes(80)), r"\.blend"),
         (b"MM" + struct.pack("<IHII", 16, 2, 10, 3), "3DS"),
-        (bytes(80) + struct.pack("<I", 1) + bytes(50), "STL"),
         (LFS_POINTER.encode(), "Git LFS pointer"),
         (b"<!DOCTYPE html>\n<title>404</title>", "web page"),
     ],

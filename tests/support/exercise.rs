@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 const QUAD: &[u8] = include_bytes!("../golden/maps.obj");
 
 /// What the samples name.
-const COMPANIONS: [(&str, &[u8]); 4] = [
+const COMPANIONS: [(&str, &[u8]); 5] = [
+    ("animation.cfg", b"0 2 2 10 // up\n1 -3 0 10 // down\n"),
     ("model.mtl", include_bytes!("../golden/model.mtl")),
     ("grey.png", include_bytes!("../golden/grey.png")),
     ("n.png", include_bytes!("../golden/n.png")),

@@ -69,7 +69,7 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
         "render a",
         "render a -o a.gif",
         "render a -o a.png --size 0",
-        "convert a a.stl",
+        "convert a a.dae",
     ],
 )
 def test_a_wrong_call_exits_with_2(call):

@@ -12,7 +12,7 @@ use super::source::Source;
 use crate::base::error::Result;
 use crate::base::order::sort_floats;
 use crate::base::warning::WarningKind;
-use crate::model::{Axis, Model, Trs, are_alike, inverse};
+use crate::model::{Axis, Format, Model, Trs, are_alike, inverse};
 use crate::process::Conversion;
 use glam::{Mat3A, Mat4, Quat, Vec3, Vec3A};
 
@@ -41,6 +41,12 @@ impl Fit {
         notes: &mut Notes,
     ) -> Result<Self> {
         let bones = shared_bones(model, worlds, source, |part| source.parts[part].world, pairs);
+        let shift = model.skeleton().space.translation.into();
+        // An MD5 clip has no rest pose to compare, and by its format's rule it shares its mesh's space.
+        if [model.format(), source.model.format()] == [Format::Md5; 2] {
+            let inner = vec![Trs::IDENTITY; worlds.len()];
+            return Ok(Self { outer: Mat4::from_translation(shift), inner, bones });
+        }
         let armatures = Armatures::find(model, worlds, source, pairs)?;
         let (stated, armature_scale) =
             (stated_scale(model, source), armatures.as_ref().map_or(1.0, |own| own.scale));
@@ -50,7 +56,6 @@ impl Fit {
             notes.add(WarningKind::Convention, format!("the clips are scaled by {scale} to fit the model's bones, where the files' units give {stated}"));
         }
 
-        let shift = model.skeleton().space.translation.into();
         let (outer, turn) = match armatures.and_then(|own| own.placement(units, shift)) {
             Some(placement) => {
                 (placement, Trs::from_matrix(&placement).map_or(Quat::IDENTITY, |own| own.rotation))

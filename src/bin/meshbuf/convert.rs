@@ -18,7 +18,7 @@ Examples:
 pub struct Arguments {
     /// The model; it may be inside a zip archive
     input: PathBuf,
-    /// The file to write: .obj or .mm3d, with the images beside it, or .glb or .mbuf
+    /// The file to write: .obj, .ply or .mm3d, with the images beside it, or .glb, .mbuf or .stl
     output: PathBuf,
     /// In a .glb file, store vertices and rotations in integers (KHR_mesh_quantization)
     #[arg(long)]
@@ -33,7 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    require_extension(&arguments.output, &["glb", "mbuf", "mm3d", "obj"])?;
+    require_extension(&arguments.output, &["glb", "mbuf", "mm3d", "obj", "ply", "stl"])?;
     if arguments.quantize || arguments.compress {
         require_extension(&arguments.output, &["glb"])?;
     }

@@ -15,7 +15,7 @@ use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::formats::mapping::Mapping;
-use crate::formats::scenes;
+use crate::formats::{scenes, surfaces};
 use crate::model::{Attribute, AttributeId, MorphTarget, Offset, Primitive, Trs};
 use glam::Vec3;
 use std::collections::HashMap;
@@ -180,7 +180,7 @@ impl<'a> Reader<'a> {
                 welder.flip_v(&mut welded);
                 let (mut surface, points) = welder.describe(welded, primitive);
                 surface.texcoord_transform = mapping.turn;
-                scenes::repair(&mut surface, &node.element.name, &mut self.marks, job)?;
+                surfaces::repair(&mut surface, &node.element.name, &mut self.marks, job)?;
                 add_shapes(mesh, &points, &mut surface)?;
                 if let Some(lists) = lists.clone() {
                     surface.influences = Influences::Lists { lists, lists_of_vertices: points };
@@ -302,7 +302,7 @@ pub(super) fn read_like_obj2buf(
         welder.edit(&mut welded, &[AttributeId::POSITION, AttributeId::NORMAL], turn);
     }
     let (mut surface, _) = welder.describe(welded, Primitive::Triangles);
-    scenes::repair(&mut surface, "", &mut Marks::default(), job)?;
+    surfaces::repair(&mut surface, "", &mut Marks::default(), job)?;
     memory::push(&mut scene.nodes, SourceNode::new(None, Trs::IDENTITY))?;
     memory::push(&mut scene.surfaces, surface)?;
     let own = SourceMesh {

@@ -14,7 +14,7 @@ use crate::base::memory::{self, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::formats::mapping::Mapping;
-use crate::formats::scenes;
+use crate::formats::surfaces;
 use crate::model::{MorphTarget, Property, Trs};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -218,7 +218,7 @@ impl<'d, 'm> MeshReader<'d, 'm> {
             meshes::describe(data, primitive, &vertices, mapping, is_skinned, scene, job)?;
         scene.expect(&surface)?;
         let name = mesh.name.as_deref().unwrap_or_default();
-        scenes::repair(&mut surface, name, &mut self.marks, job)?;
+        surfaces::repair(&mut surface, name, &mut self.marks, job)?;
         meshes::read_shapes(data, primitive, vertices.count(), &mut surface, job)?;
         memory::push(&mut scene.surfaces, surface).map(|()| true)
     }

@@ -23,8 +23,6 @@ const STANDARD: [AttributeId; 7] = [
 ];
 const FIRST_CUSTOM_TYPE: usize = 16;
 const DOUBLE_FORMAT: usize = 8;
-/// Room for a normal and a tangent, should they be generated.
-const MOST_CUSTOM_BYTES: usize = Layout::MAX_STRIDE - 88;
 
 struct Array<'a> {
     /// How it is stored in the model.
@@ -232,7 +230,7 @@ fn read_arrays<'a>(
         };
         let is_custom = attribute.id == next_custom;
         let size = if is_custom { attribute.bytes().next_multiple_of(4) } else { 0 };
-        if custom_bytes + size > MOST_CUSTOM_BYTES
+        if custom_bytes + size > Layout::MOST_CUSTOM_BYTES
             || arrays.iter().any(|it| it.attribute.id == attribute.id)
         {
             let why = if is_custom { "does not fit the vertex" } else { "is given twice" };

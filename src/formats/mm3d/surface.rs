@@ -9,7 +9,7 @@ use super::geometry::Geometry;
 use super::normals::{Fan, Rule};
 use super::rig::Rig;
 use super::tracks::{VertexTrack, VertexTracks};
-use crate::assemble::{self, Builder, Corners, Element, InfluenceLists, Influences, Stream};
+use crate::assemble::{self, Builder, Corners, InfluenceLists, Influences, Stream};
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
 use crate::base::order::sort_floats;
@@ -279,10 +279,13 @@ impl<'a> Surface<'a> {
         let texcoord = |vertex: &Vertex| triangles[vertex.corner / 3].texcoords[vertex.corner % 3];
         surface.add(
             AttributeId::POSITION,
-            floats(origins.iter().map(|&origin| positions[origin as usize]))?,
+            Stream::of_floats(origins.iter().map(|&origin| positions[origin as usize]))?,
         );
-        surface.add(AttributeId::TEXCOORD, floats(vertices.iter().map(texcoord))?);
-        surface.add(AttributeId::NORMAL, floats(vertices.iter().map(|vertex| vertex.normal))?);
+        surface.add(AttributeId::TEXCOORD, Stream::of_floats(vertices.iter().map(texcoord))?);
+        surface.add(
+            AttributeId::NORMAL,
+            Stream::of_floats(vertices.iter().map(|vertex| vertex.normal))?,
+        );
         let mut attributes = vec![
             Attribute::floats(AttributeId::POSITION, 3),
             Attribute::floats(AttributeId::TEXCOORD, 2),
@@ -291,7 +294,7 @@ impl<'a> Surface<'a> {
         if !colors.is_empty() {
             surface.add(
                 AttributeId::COLOR,
-                floats(vertices.iter().map(|vertex| colors[vertex.corner]))?,
+                Stream::of_floats(vertices.iter().map(|vertex| colors[vertex.corner]))?,
             );
             attributes.push(Attribute::floats(AttributeId::COLOR, 4));
         }
@@ -325,11 +328,4 @@ impl<'a> Surface<'a> {
         model.origin.smoothing = SourceSmoothing::ByMesh(smoothing);
         Ok(model)
     }
-}
-
-/// A stream of values that are nothing but floats.
-fn floats<T: bytemuck::Pod + Send + Sync>(
-    values: impl Iterator<Item = T>,
-) -> Result<Stream<'static>> {
-    Ok(Stream::owning(values.gather_temporary()?, Element::floats(size_of::<T>() / 4)))
 }

@@ -11,7 +11,6 @@ mod geometry;
 mod library;
 mod line;
 mod mtl;
-mod number;
 mod parsed;
 mod parts;
 mod repair;
@@ -25,6 +24,7 @@ mod write;
 pub(super) use write::write;
 
 use super::job::{FileData, Job};
+use super::number;
 use crate::base::error::Result;
 use crate::base::parallel::{self, lock};
 use crate::model::{Model, UvOrigin};

@@ -1,49 +1,29 @@
 //! Writes OBJ, with an MTL library and the images beside it.
 
 use super::mtl::{CHANNEL_LETTERS, MAP_KEYWORDS};
-use crate::base::error::{Error, Result};
-use crate::base::memory::{self, GrowingBytes};
+use crate::base::error::Result;
+use crate::base::memory::GrowingBytes;
 use crate::base::warning::WarningKind;
-use crate::formats::Output;
+use crate::formats::{Output, still};
 use crate::model::{
-    AttributeId, Channel, Material, Model, Optics, Primitive, SourceSmoothing, Texture, UvOrigin,
-    Wrap,
+    Attribute, AttributeId, Axis, Channel, Material, Model, Optics, Primitive, SourceSmoothing,
+    Texture, UvOrigin, Wrap,
 };
 use std::collections::HashSet;
 use std::io::{self, Write};
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
-    if model.geometry.meshes.is_empty() || !model.layout().provides(AttributeId::POSITION) {
-        return Err(Error::unsupported("the model has no meshes or no positions, which OBJ needs"));
-    }
-    memory::require_room(model.list_bytes())?;
-    output.warn_of_axis(model, "OBJ");
-    output.warn_of_scene(model, "OBJ");
-    let placed = model.keeps_scene().then(|| model.with_copies_placed(false)).transpose()?;
-    let model = placed.as_ref().unwrap_or(model);
+    output.warn_of_axis(model, "OBJ", Axis::Y);
+    let holds = |attribute: &Attribute| {
+        use AttributeId as Id;
+        [Id::POSITION, Id::TEXCOORD, Id::NORMAL, Id::COLOR].contains(&attribute.id)
+    };
+    let model = &*still::prepare(model, "OBJ", holds, output)?;
     if matches!(model.origin.smoothing, SourceSmoothing::UnusedGroups) {
         output.warn(
             WarningKind::SkippedGeometry,
             "smoothing groups are not written; generate normals to keep their effect",
         );
-    }
-    if !model.rig.animations.is_empty() {
-        output.warn(
-            WarningKind::SkippedAnimation,
-            "OBJ cannot hold animations; the bind pose is written",
-        );
-    }
-    if !model.attachments().is_empty() {
-        output.warn(WarningKind::SkippedAnimation, "OBJ cannot hold attachments");
-    }
-    for attribute in &model.layout().attributes {
-        use AttributeId as Id;
-        if ![Id::POSITION, Id::TEXCOORD, Id::NORMAL, Id::COLOR].contains(&attribute.id) {
-            output.warn(
-                WarningKind::SkippedGeometry,
-                format!("OBJ cannot hold the {} attribute", attribute.name),
-            );
-        }
     }
     warn_of_materials(model, output);
     let materials = material_names(&model.look.materials);

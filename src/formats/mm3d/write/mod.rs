@@ -15,7 +15,7 @@ use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
 use crate::model::{
-    AlphaMode, AttributeId, Model, Primitive, Smoothing, TextureSlot, UvOrigin, Wrap,
+    AlphaMode, AttributeId, Axis, Model, Primitive, Smoothing, TextureSlot, UvOrigin, Wrap,
 };
 use sections::Sections;
 use vertices::Welded;
@@ -44,7 +44,7 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
 }
 
 fn warn_of_losses(model: &Model, output: &mut Output) {
-    output.warn_of_axis(model, "MM3D");
+    output.warn_of_axis(model, "MM3D", Axis::Y);
     for (primitive, name) in [(Primitive::Lines, "lines"), (Primitive::Points, "points")] {
         if model.count(primitive) > 0 {
             output

@@ -1,4 +1,4 @@
-//! Numbers in every spelling that OBJ and MTL files use.
+//! Numbers in every spelling that text formats use.
 
 use crate::base::error::quoted;
 use crate::base::text;

@@ -1,0 +1,22 @@
+//! The names and the ranges that colours have in PLY files.
+
+use crate::assemble::ArrayType;
+
+/// The names of red, green, blue and alpha.
+pub(super) const CHANNELS: [&[&str]; 4] = [
+    &["red", "diffuse_red", "r"],
+    &["green", "diffuse_green", "g"],
+    &["blue", "diffuse_blue", "b"],
+    &["alpha", "diffuse_alpha", "a"],
+];
+
+/// The value that stands for 1, given the greatest of all. Some files go only to 255 in any type.
+pub(super) fn full_scale(kind: ArrayType, greatest: f64) -> f64 {
+    match kind {
+        ArrayType::F32 | ArrayType::F64 if greatest < 2.0 => 1.0,
+        ArrayType::I16 | ArrayType::U16 | ArrayType::I32 | ArrayType::U32 if greatest > 255.0 => {
+            65535.0
+        }
+        _ => 255.0,
+    }
+}
