@@ -33,7 +33,7 @@ llvm-cov export -format=lcov -instr-profile "$CARGO_TARGET_DIR/counts" "$built/l
 awk -F '[:,]' '
     /^SF:/ {
         part = ""
-        if (match($2, "src/(formats/[a-z0-9]+|source|texture)/") && $2 !~ "/(write|tests)[./]")
+        if (match($2, "src/(formats/[a-z0-9]+/|formats/md2\\.|source/|texture/)") && $2 !~ "/(write|tests)[./]")
             part = substr($2, RSTART, RLENGTH - 1)
     }
     /^DA:/ && part { lines[part]++; ran[part] += $3 > 0 }

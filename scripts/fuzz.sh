@@ -4,12 +4,13 @@ set -eu
 cd "$(dirname "$0")/.."
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- obj mtl obj2buf iqm mm3d mbuf gltf image
+[ $# -gt 0 ] || set -- obj mtl obj2buf iqm mm3d mbuf gltf ply stl md2 md3 md5 image
 
 seeds() {
     case $1 in
         obj2buf) echo tests/seeds/floats.bin tests/seeds/big-endian.bin tests/seeds/packed.inc ;;
         gltf) echo tests/seeds/*.gl[bt]* tests/golden/*.glb ;;
+        md5) echo tests/seeds/*.md5* ;;
         image) echo tests/seeds/*.ktx* tests/seeds/*.dds tests/seeds/*.pvr tests/seeds/pattern.* tests/golden/*.png ;;
         *) find tests/seeds tests/golden -name "*.$1" ;;
     esac

@@ -19,19 +19,19 @@ pub fn model(bytes: &[u8], is_own: bool) -> Corpus {
 
 /// Whatever can be written must load back.
 fn convert(model: &Model, choice: usize) {
-    let ending = ["mbuf", "glb", "obj", "mm3d"][choice % 4];
+    let ending = ["mbuf", "glb", "obj", "mm3d", "ply", "stl"][choice % 6];
     if model.animations().iter().any(|clip| clip.frames > 100 || clip.seconds() > 100.0) {
         return;
     }
     let baked = || model.optimized(1)?.quantized(None, 1);
     let model =
-        if choice % 8 < 4 { baked().unwrap_or_else(|_| model.clone()) } else { model.clone() };
+        if choice % 12 < 6 { baked().unwrap_or_else(|_| model.clone()) } else { model.clone() };
     model.check().unwrap();
     let folder = std::env::temp_dir().join(format!("meshbuf-fuzz-{}", std::process::id()));
     let file = folder.join("model").with_extension(ending);
     std::fs::create_dir_all(&folder).unwrap();
     let mut options = SaveOptions::default();
-    options.compressed = choice.is_multiple_of(3) && matches!(ending, "mbuf" | "glb");
+    options.compressed = choice % 7 < 3 && matches!(ending, "mbuf" | "glb");
     options.quantized = choice % 5 < 2 && ending == "glb";
     match model.save(&file, &options) {
         Ok(_) => drop(Model::load(&file, &LoadOptions::default()).unwrap()),

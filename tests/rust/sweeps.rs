@@ -69,6 +69,13 @@ fn our_own_parsers() {
 }
 
 #[test]
+fn scans_and_id_formats() {
+    let models = "seeds/text.ply seeds/little.ply seeds/big.ply seeds/text.stl seeds/binary.stl
+        seeds/rise.md2 seeds/rise.md3 seeds/arm.md5mesh seeds/wave.md5anim";
+    sweep(models, exercise::as_model);
+}
+
+#[test]
 fn formats_read_through_crates() {
     sweep("golden/everything.glb golden/shapes.fbx seeds/quad.zip", exercise::as_model);
     sweep("seeds/stage.glb seeds/stage.fbx seeds/twisted.fbx", exercise::as_model);
@@ -85,6 +92,6 @@ fn images() {
     let images = "golden/n.png seeds/pattern.jpg seeds/pattern.tga seeds/pattern.bmp seeds/bc1.dds
         seeds/etc2.ktx seeds/astc.ktx2 seeds/bc7.ktx2 seeds/pvrtc.pvr seeds/etc1s.ktx2
         seeds/etc1s-alpha.ktx2 seeds/uastc.ktx2 seeds/uastc-alpha.ktx2 seeds/pattern.webp
-        seeds/pattern.lossy.webp seeds/pattern.tif";
+        seeds/pattern.lossy.webp seeds/pattern.tif seeds/pattern.pcx";
     sweep(images, exercise::as_image);
 }
