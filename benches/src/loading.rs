@@ -11,7 +11,7 @@ const KINDS: [&str; 3] = ["scan", "asset", "cad"];
 pub struct Sample {
     pub milliseconds: f64,
     pub peak_mebibytes: f64,
-    triangles: usize,
+    pub triangles: usize,
 }
 
 /// The child's side: does one job and prints what `measure` reads.

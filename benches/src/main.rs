@@ -12,6 +12,7 @@ mod library;
 mod loaders;
 mod loading;
 mod props;
+mod scans;
 mod scenes;
 mod ufbx_job;
 mod weld;
@@ -19,13 +20,14 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 17] = [
+const PARTS: [(&str, fn()); 18] = [
     ("large", || loading::large(true)),
     ("others", loading::others),
     ("hard", loading::hard),
     ("gltf", scenes::gltf),
     ("draco", draco::run),
     ("fbx", scenes::fbx),
+    ("scans", scans::run),
     ("levels", levels::run),
     ("props", props::run),
     ("scaling", loading::scaling),
