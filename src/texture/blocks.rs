@@ -1,8 +1,8 @@
 //! Decodes compressed blocks, for a GPU that lacks their format and for writers.
 
-use super::Decoded;
 #[cfg(feature = "basis")]
 use super::basis::Basis;
+use super::{Decoded, eac};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::model::{BlockFormat, Form, Image, Traits};
@@ -12,6 +12,10 @@ use texture2ddecoder as decoder;
 
 /// Small enough to decode on every load, and large enough to tell a cut-out from a blend.
 const PROBE_PIXELS: u32 = 512 * 512;
+/// Where the channels lie in a decoded colour.
+const GREEN: u32 = 8;
+const RED: u32 = 16;
+const ALPHA: u32 = 24;
 
 impl Image {
     /// The image as pixels. This decodes a file, or the largest level of a compressed texture.
@@ -137,7 +141,13 @@ fn decode(
         BlockFormat::Pvrtc2 => decoder::decode_pvrtc_2bpp,
         BlockFormat::Pvrtc4 => decoder::decode_pvrtc_4bpp,
         BlockFormat::EacR | BlockFormat::EacRg => {
-            decode_eac(blocks, 1 + usize::from(format == BlockFormat::EacRg), width, colors);
+            let is_pair = format == BlockFormat::EacRg;
+            decode_eac(
+                blocks,
+                if is_pair { &[Some(RED), Some(GREEN)] } else { &[Some(RED)] },
+                width,
+                colors,
+            );
             return Ok(());
         }
         BlockFormat::Astc(across, down) => {
@@ -147,6 +157,9 @@ fn decode(
     whole(blocks, width, height, colors).map_err(Error::malformed)?;
     if format == BlockFormat::Etc2RgbA1 {
         colors.iter_mut().filter(|color| **color >> 24 == 0).for_each(|color| *color = 0);
+    }
+    if format == BlockFormat::Etc2Rgba {
+        decode_eac(blocks, &[Some(ALPHA), None], width, colors);
     }
     Ok(())
 }
@@ -224,15 +237,14 @@ fn block_corner(number: usize, width: usize) -> usize {
     number / (width / 4) * 4 * width + number % (width / 4) * 4
 }
 
-/// texture2ddecoder's own EAC decoder reads its selectors in the wrong byte order. To 8 bits, a
-/// channel is coded like ETC2's alpha.
-fn decode_eac(blocks: &[u8], channels: usize, width: usize, colors: &mut [u32]) {
-    for (number, part) in blocks.chunks_exact(8).enumerate() {
-        let (block, shift, mut values) = (number / channels, 16 - 8 * (number % channels), [0; 16]);
-        decoder::decode_etc2_a8_block(part, &mut values);
-        let corner = block_corner(block, width);
-        for (at, value) in values.into_iter().enumerate() {
-            colors[corner + at / 4 * width + at % 4] |= value >> 24 << shift;
+/// A block has parts of 8 bytes. `channels` has the shift in a colour of each part that is EAC.
+fn decode_eac(blocks: &[u8], channels: &[Option<u32>], width: usize, colors: &mut [u32]) {
+    for (number, part) in blocks.as_chunks().0.iter().enumerate() {
+        let Some(shift) = channels[number % channels.len()] else { continue };
+        let corner = block_corner(number / channels.len(), width);
+        for (at, value) in eac::decode_block(part).into_iter().enumerate() {
+            let color = &mut colors[corner + at / 4 * width + at % 4];
+            *color = *color & !(0xFF << shift) | u32::from(value) << shift;
         }
     }
 }

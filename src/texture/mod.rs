@@ -4,6 +4,7 @@
 mod basis;
 mod blocks;
 mod containers;
+mod eac;
 mod ktx2;
 mod parts;
 mod pcx;
