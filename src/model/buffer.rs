@@ -6,11 +6,16 @@ use bytes::Bytes;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The fields of an obj2buf header, which describes every model, have 32 bits.
+/// The fields of an obj2buf header, which describes every model, have 32 bits. Where addresses have
+/// 32 bits too, an array has at most half of that, and a size that has saturated must not pass.
 pub(crate) fn check_buffer_size(bytes: usize) -> Result<()> {
-    u32::try_from(bytes).map(drop).map_err(|_| {
-        Error::too_large(format!("its buffers need {bytes} bytes or more; the limit is 4 GiB"))
-    })
+    const GIBIBYTES: u64 = if usize::BITS > 32 { 4 } else { 2 };
+    if (bytes as u64) < GIBIBYTES << 30 {
+        return Ok(());
+    }
+    Err(Error::too_large(format!(
+        "its buffers need {bytes} bytes or more; the limit is {GIBIBYTES} GiB"
+    )))
 }
 
 /// Immutable bytes, aligned to 4.

@@ -120,12 +120,13 @@ fn read_ktx_in<Order: ByteOrder>(file: &Bytes) -> Result<Decoded> {
         row_alignment: 4,
         ..Header::new(storage, [width, height], levels)
     };
-    let mut at = 64 + notes as usize;
+    let mut at = (notes as usize).saturating_add(64);
     header.read(|_, _| {
         let [size] = words::<Order, 1>(file, at)?.map(|size| size as usize);
         let level = part(file, at + 4, size)?;
         // The size of a plain cube map's level is that of one face.
-        at += 4 + size.next_multiple_of(4) * if faces == 6 && layers == 0 { 6 } else { 1 };
+        let parts = if faces == 6 && layers == 0 { 6 } else { 1 };
+        at = (at + 4).saturating_add(size.next_multiple_of(4).saturating_mul(parts));
         Ok(level)
     })
 }

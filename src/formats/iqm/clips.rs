@@ -137,7 +137,7 @@ fn read_animations(file: &File, channels: &[Channels], job: &mut Job) -> Result<
     let data = file.span(
         "the frames",
         frame_count,
-        2 * file.word(field::CHANNEL_COUNT),
+        file.word(field::CHANNEL_COUNT).saturating_mul(2),
         field::FRAMES_OFFSET,
     )?;
     let mut clips = Vec::new();

@@ -106,7 +106,8 @@ fn read_meshes<'a>(
         memory::push(&mut records, Record { mesh, material: &[], at: field::MESHES })?;
     }
     // Meshes may share triangles, and each gets its own copy.
-    let total: usize = records.iter().map(|record| record.mesh.elements()).sum();
+    let total: u64 = records.iter().map(|record| record.mesh.elements() as u64).sum();
+    let triangles = triangles as u64;
     if total > 16 * triangles {
         let cause =
             format!("the meshes use {total} triangles, more than 16 times those of the file");

@@ -120,8 +120,10 @@ impl Joiner {
             copy(TableShape::HEAD_BYTES, &mut block)?;
             let (count, size) = (shape.rows.saturating_mul(shape.curves), shape.value_bytes);
             let Some(stream) = stream_of(&shape) else {
-                let values = (count * size).next_multiple_of(4);
-                copy(4 * shape.keys + shape.middle_bytes + values, &mut block)?;
+                copy(shape.keys.saturating_mul(4), &mut block)?;
+                copy(shape.middle_bytes, &mut block)?;
+                let values = count.saturating_mul(size).checked_next_multiple_of(4);
+                copy(values.ok_or_else(short)?, &mut block)?;
                 continue;
             };
             for &number in self.times.take(shape.keys, 4).ok_or_else(short)?.as_chunks().0 {

@@ -223,10 +223,20 @@ fn read_buffers(
     (origin.offset, origin.meters_per_unit) = (chunk.offset, chunk.meters_per_unit);
     (origin.metadata, origin.smoothing) = (chunk.metadata, smoothing);
     model.check_size()?;
-    match pack.is_some() || model.header()[18..26] == header[18..26] {
-        true => Ok(model),
-        false => Err(fault(18, "the count of indices is not that of the meshes")),
+    if are_meshes_inside(&model) && (pack.is_some() || model.header()[18..26] == header[18..26]) {
+        Ok(model)
+    } else {
+        Err(fault(18, "the count of indices is not that of the meshes"))
     }
+}
+
+/// Until this holds, sums of the meshes' counts may overflow where sizes have 32 bits.
+fn are_meshes_inside(model: &Model) -> bool {
+    let (corners, mut total) = (model.corner_count(), 0usize);
+    model.meshes().iter().all(|mesh| {
+        total = total.saturating_add(mesh.count);
+        total.max(mesh.first.saturating_add(mesh.count)) <= corners
+    })
 }
 
 fn read_image(file: &Bytes, from: &mut Cursor) -> Result<Image> {

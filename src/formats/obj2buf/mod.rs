@@ -117,7 +117,8 @@ fn vertex_sizes(
         (None, Some(count @ 1..)) if count <= file_bytes => {
             sizes.push(count.saturating_mul(layout.stride));
             if signs::at_risk(layout).is_some() {
-                let last = signs::stream(layout).nth(count * layout.attributes.len() - 1);
+                let last =
+                    signs::stream(layout).nth(count.saturating_mul(layout.attributes.len()) - 1);
                 sizes.extend(last.map(|(_, _, end)| end));
             }
         }
@@ -208,8 +209,9 @@ fn read_vertices(
         ));
     }
     if signs::at_risk(layout).is_some() && !(fits && signs::are_sound(layout, declared.bytes())) {
-        let exact =
-            |&count: &usize| suits(count) && highest.is_none_or(|top| count == top as usize + 1);
+        let exact = |&count: &usize| {
+            suits(count) && highest.is_none_or(|top| count as u64 == u64::from(top) + 1)
+        };
         if let Some(count) = signs::count_in_stream(layout, bytes).filter(exact) {
             return Ok((signs::restride(layout, data, count, description.needs_swap())?, true));
         }
