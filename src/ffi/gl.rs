@@ -30,6 +30,9 @@ pub struct MeshbufGpuModel {
 }
 
 /// Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do.
+///
+/// emscripten_webgl_get_proc_address() serves too, and so does wglGetProcAddress() on 64-bit Windows.
+/// On 32-bit Windows that has another calling convention, so wrap it in a function of your own.
 pub type MeshbufGetProcAddress = Option<unsafe extern "C" fn(name: *const c_char) -> *mut c_void>;
 
 /// Settings for one context.
@@ -273,8 +276,9 @@ unsafe fn upload(
 /// Sends about `budget` more bytes of an upload with MESHBUF_UPLOAD_IN_STEPS, and stores in `*left`,
 /// unless that is NULL, how many remain. The GPU model can be drawn and bound once that is 0.
 ///
-/// A step passes its budget by less than one row of a texture, and a budget of 0 only asks. The model
-/// may be freed meanwhile. All GL state is restored.
+/// A step passes its budget by less than one row of a texture, or by one level of a compressed
+/// texture that the context takes only whole. A budget of 0 only asks. The model may be freed
+/// meanwhile. All GL state is restored.
 ///
 /// Errors: INVALID_ARGUMENT, OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.1.
 #[unsafe(no_mangle)]

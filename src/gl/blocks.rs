@@ -18,28 +18,65 @@ pub(super) struct BlockSupport {
     pvrtc: [bool; 2],
     astc: bool,
     es: bool,
+    /// The largest level of a BC texture must be whole blocks, as WebGL and Direct3D demand.
+    needs_whole_bc_blocks: bool,
 }
 
 impl BlockSupport {
-    /// The context's own list of formats is incomplete in the core profile.
-    pub(super) fn new(es: bool, version: (u32, u32), has: impl Fn(&str) -> bool) -> Self {
-        let any = |names: &[&str]| names.iter().any(|name| has(&format!("GL_{name}")));
+    /// The context's own list of formats is incomplete in the core profile, so this goes by its
+    /// extensions and by `name`, its version string.
+    pub(super) fn new(
+        name: &str,
+        es: bool,
+        version: (u32, u32),
+        has: impl Fn(&str) -> bool,
+    ) -> Self {
+        let has = |extension: &&str| has(&format!("GL_{extension}"));
+        let any = |extensions: &[&str]| extensions.iter().any(has);
+        let webgl = name.contains("WebGL");
         let desktop = |least| !es && version >= least;
+        // WebGL 2 lacks the formats that ES 3 promises.
+        let embedded = |least| es && !webgl && version >= least;
+        let s3tc_in_parts = [
+            "EXT_texture_compression_dxt1",
+            "ANGLE_texture_compression_dxt3",
+            "ANGLE_texture_compression_dxt5",
+        ];
         Self {
             s3tc: [
-                any(&["EXT_texture_compression_s3tc", "WEBGL_compressed_texture_s3tc"]),
-                any(&["EXT_texture_sRGB", "EXT_texture_compression_s3tc_srgb"]),
+                any(&["EXT_texture_compression_s3tc", "WEBGL_compressed_texture_s3tc"])
+                    || s3tc_in_parts.iter().all(has),
+                any(&[
+                    "EXT_texture_sRGB",
+                    "EXT_texture_compression_s3tc_srgb",
+                    "WEBGL_compressed_texture_s3tc_srgb",
+                ]),
             ],
             rgtc: desktop((3, 0))
                 || any(&["ARB_texture_compression_rgtc", "EXT_texture_compression_rgtc"]),
             bptc: desktop((4, 2))
                 || any(&["ARB_texture_compression_bptc", "EXT_texture_compression_bptc"]),
-            etc1: any(&["OES_compressed_ETC1_RGB8_texture"]),
-            etc2: version >= if es { (3, 0) } else { (4, 3) } || any(&["ARB_ES3_compatibility"]),
-            pvrtc: [any(&["IMG_texture_compression_pvrtc"]), any(&["EXT_pvrtc_sRGB"])],
-            astc: es && version >= (3, 2) || any(&["KHR_texture_compression_astc_ldr"]),
+            etc1: any(&["OES_compressed_ETC1_RGB8_texture", "WEBGL_compressed_texture_etc1"]),
+            etc2: desktop((4, 3))
+                || embedded((3, 0))
+                || any(&["ARB_ES3_compatibility", "WEBGL_compressed_texture_etc"]),
+            pvrtc: [
+                any(&["IMG_texture_compression_pvrtc", "WEBGL_compressed_texture_pvrtc"]),
+                any(&["EXT_pvrtc_sRGB"]),
+            ],
+            astc: embedded((3, 2))
+                || any(&["KHR_texture_compression_astc_ldr", "WEBGL_compressed_texture_astc"]),
             es,
+            needs_whole_bc_blocks: webgl || name.contains("ANGLE"),
         }
+    }
+
+    /// Whether a texture of this format may have this size at its largest level.
+    pub(super) fn allows_size(&self, format: BlockFormat, size: [u32; 2]) -> bool {
+        use BlockFormat::*;
+        let is_bc =
+            matches!(format, Bc1 | Bc1Rgb | Bc2 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7);
+        !(is_bc && self.needs_whole_bc_blocks) || size.iter().all(|side| side.is_multiple_of(4))
     }
 
     /// Whether a Basis texture should become this format. Most desktop drivers that list ETC or ASTC
@@ -88,8 +125,13 @@ impl BlockRows {
         let format = image.block_format().filter(|it| !it.is_grey() || can.swizzles)?;
         let gl_format =
             can.blocks.gl_enum(format, usage.srgb).filter(|_| usage.allows(image.size, can))?;
-        let skipped =
-            image.levels().position(|(size, _)| size.iter().all(|&it| it <= can.max_image_size))?;
+        let (skipped, (base_size, _)) = image
+            .levels()
+            .enumerate()
+            .find(|(_, (size, _))| size.iter().all(|&side| side <= can.max_image_size))?;
+        if !can.blocks.allows_size(format, base_size) {
+            return None;
+        }
         // ES 2.0 takes all levels or one, and one alone for an odd size.
         let is_whole = image.levels().last().is_some_and(|(size, _)| size == [1, 1])
             && can.has_mipmaps_at(image.size);
@@ -116,9 +158,10 @@ impl BlockRows {
         self.levels_left().map(|(_, blocks)| blocks.len()).sum::<usize>() - self.sent_bytes
     }
 
-    /// GL takes these formats only as whole levels.
-    fn is_indivisible(&self) -> bool {
-        matches!(self.format, BlockFormat::Pvrtc2 | BlockFormat::Pvrtc4)
+    /// GL takes some formats only as whole levels. WebGL 1 cannot make room for any without its data.
+    fn is_indivisible(&self, can: &Capabilities) -> bool {
+        can.webgl && !can.needs_block_storage
+            || matches!(self.format, BlockFormat::Pvrtc2 | BlockFormat::Pvrtc4)
             || self.gl_format == BlockFormat::Etc1.gl_enum()
     }
 
@@ -142,16 +185,23 @@ impl BlockRows {
     fn advance_level(&mut self, context: &Context, allowance: &mut Allowance) {
         let Some((size @ [width, height], all)) = self.levels_left().next() else { return };
         let (api, level, format) = (&context.api, self.sent_levels, self.gl_format);
-        let row_height =
-            if self.is_indivisible() { height } else { self.format.block_size()[1] as u32 };
+        let row_height = if self.is_indivisible(&context.can) {
+            height
+        } else {
+            self.format.block_size()[1] as u32
+        };
         let row_bytes = all.len() / height.div_ceil(row_height) as usize;
         let rest = &all[self.sent_bytes..];
         let rows = allowance.take_rows(row_bytes, rest.len() / row_bytes);
         let part = &rest[..rows * row_bytes];
-        if self.sent_bytes == 0 {
+        let has_storage = context.can.needs_block_storage && !self.is_indivisible(&context.can);
+        if has_storage && (level, self.sent_bytes) == (0, 0) {
+            let [levels, width, height] = [self.count as i32, width as i32, height as i32];
+            api.texture_storage(::gl::TEXTURE_2D, levels, format, width, height);
+        } else if !has_storage && self.sent_bytes == 0 {
             api.fill_compressed_texture(level, format, size, all, part.len() < all.len());
         }
-        if part.len() < all.len() {
+        if has_storage || part.len() < all.len() {
             let top = (self.sent_bytes / row_bytes) as u32 * row_height;
             let band = [width, (rows as u32 * row_height).min(height - top)];
             api.fill_compressed_rows(level, format, top, band, part);

@@ -19,9 +19,13 @@ pub(super) enum Grey {
 
 pub(super) struct Capabilities {
     pub(super) es: bool,
+    /// The context is a browser's, which is ES with fewer features and more rules.
+    pub(super) webgl: bool,
     pub(super) version: (u32, u32),
     pub(super) half_float: Option<GLenum>,
     pub(super) wide_indices: bool,
+    /// The highest index of each width always ends a primitive, and cannot name a vertex.
+    pub(super) always_restarts: bool,
     pub(super) vertex_arrays: bool,
     pub(super) instancing: bool,
     pub(super) generates_mipmaps: bool,
@@ -35,6 +39,8 @@ pub(super) struct Capabilities {
     pub(super) grey: Grey,
     pub(super) swizzles: bool,
     pub(super) blocks: BlockSupport,
+    /// WebGL 2 makes room for a compressed texture without its data only through `glTexStorage2D`.
+    pub(super) needs_block_storage: bool,
     pub(super) unpack_rows: bool,
     pub(super) unpack_buffer: bool,
     pub(super) max_texture_size: u32,
@@ -50,7 +56,7 @@ pub(super) struct Capabilities {
 }
 
 pub(super) fn no_context() -> Error {
-    Error::new(ErrorKind::NoContext, "no GL context is current on this thread")
+    Error::new(ErrorKind::NoContext, "no GL context is current on this thread, or it is lost")
 }
 
 impl Capabilities {
@@ -64,6 +70,7 @@ impl Capabilities {
         let mut load =
             |api: &mut Functions, group, suffix| unsafe { api.load(group, suffix, loader) };
         load(&mut api, Group::Queries, "")?;
+        api.choose_context_probe();
         if !api.has_context() {
             return Err(no_context());
         }
@@ -117,6 +124,8 @@ impl Capabilities {
             since((3, 3), (3, 0)),
             &[(has("GL_ARB_sampler_objects"), "")],
         )?;
+        let webgl = name.contains("WebGL");
+        let needs_block_storage = optional(Group::TextureStorage, webgl && modern, &[])?;
 
         let full = !es || modern;
         let any_size_repeats = full || has("GL_OES_texture_npot");
@@ -126,12 +135,14 @@ impl Capabilities {
             || has("GL_ARB_texture_filter_anisotropic");
         let capabilities = Self {
             es,
+            webgl,
             version,
             half_float: match modern || has("GL_ARB_half_float_vertex") {
                 true => Some(::gl::HALF_FLOAT),
                 false => has("GL_OES_vertex_half_float").then_some(HALF_FLOAT_OES),
             },
             wide_indices: full || has("GL_OES_element_index_uint"),
+            always_restarts: webgl && modern,
             vertex_arrays,
             instancing,
             generates_mipmaps,
@@ -140,9 +151,10 @@ impl Capabilities {
             any_size_repeats,
             any_size_exists: any_size_repeats || !name.contains("Mesa"),
             srgb: full,
-            swizzles: since((3, 3), (3, 0))
+            swizzles: since((3, 3), (3, 0)) && !webgl
                 || !es && (has("GL_ARB_texture_swizzle") || has("GL_EXT_texture_swizzle")),
-            blocks: BlockSupport::new(es, version, has),
+            blocks: BlockSupport::new(&name, es, version, has),
+            needs_block_storage,
             grey: match version {
                 _ if es || !modern => Grey::Luminance,
                 (3, ..3) => Grey::Expand,

@@ -58,10 +58,12 @@ impl Geometry {
         };
         if model.index_width() == Some(IndexWidth::U32) && !can.wide_indices {
             geometry.narrow_indices(model)?;
-        } else if let Some(width) =
-            model.index_width().filter(|_| !model.geometry.levels().is_empty())
-        {
-            geometry.indices = Some(Indices::new(model.geometry.indices_of_all_levels()?, width)?);
+        } else if let Some(stored) = model.index_width() {
+            let width = width_without_restarts(stored, model.vertex_count(), can);
+            if width != stored || !model.geometry.levels().is_empty() {
+                let indices = model.geometry.indices_of_all_levels()?;
+                geometry.indices = Some(Indices::new(indices, width)?);
+            }
         }
         let lacking = |attribute: &Attribute| can.attribute_type(attribute.kind).is_none();
         if geometry.origins.is_some() || model.layout().attributes.iter().any(lacking) {
@@ -133,5 +135,18 @@ impl Geometry {
         })?;
         self.layout = layout;
         Ok(())
+    }
+}
+
+/// A chosen index width may use its highest value, at which some contexts would leave a hole.
+fn width_without_restarts(
+    stored: IndexWidth,
+    vertex_count: usize,
+    can: &Capabilities,
+) -> IndexWidth {
+    if can.always_restarts && vertex_count as u64 >= stored.reach() {
+        IndexWidth::usual_for(vertex_count)
+    } else {
+        stored
     }
 }

@@ -1,9 +1,10 @@
 //! One context's GL functions. The `gl` crate's own pointers are global, and calling one that is
 //! not loaded can abort the host, so only its types and constants are used.
 
+use super::platform::{self, ContextProbe};
 use crate::base::error::{Error, ErrorKind, Result};
 use ::gl::types::*;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 
 /// Functions that come and go together.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +17,7 @@ pub(super) enum Group {
     Instancing,
     Mipmaps,
     Samplers,
+    TextureStorage,
 }
 
 pub(super) type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
@@ -29,6 +31,7 @@ macro_rules! table {
         /// Whoever loads it promises that its context is current whenever it is used.
         #[derive(Default)]
         pub(super) struct Functions {
+            probe: ContextProbe,
             $($safe: Option<unsafe extern "system" fn($($type),*) $(-> $result)?>,)*
             $($unchecked: Option<unsafe extern "system" fn($($unchecked_type),*)>,)*
             $($raw: Option<unsafe extern "system" fn($($raw_type),*) $(-> $raw_result)?>,)*
@@ -114,6 +117,7 @@ table! {
         Instancing attribute_divisor "glVertexAttribDivisor" (location: GLuint, divisor: GLuint);
         Mipmaps generate_mipmap "glGenerateMipmap" (target: GLenum);
         Samplers bind_sampler "glBindSampler" (unit: GLuint, sampler: GLuint);
+        TextureStorage texture_storage "glTexStorage2D" (target: GLenum, levels: GLsizei, format: GLenum, width: GLsizei, height: GLsizei);
     }
     unchecked {
         Core draw_arrays "glDrawArrays" (mode: GLenum, first: GLint, count: GLsizei);
@@ -159,13 +163,13 @@ table! {
 
 fn address(loader: Loader, name: &str, suffix: &str) -> Result<*const c_void> {
     let name = format!("{name}{suffix}");
-    let address =
-        std::ffi::CString::new(name.as_str()).map_or(std::ptr::null(), |name| loader(&name));
+    let c_name = CString::new(name.as_str()).unwrap_or_default();
     // Some Windows drivers report failure as 1, 2, 3 or -1.
-    if matches!(address.addr(), 0..=3 | usize::MAX) {
-        return Err(Error::new(ErrorKind::Gl, format!("the GL loader has no {name}")));
-    }
-    Ok(address)
+    let exists = |address: &*const c_void| !matches!(address.addr(), 0..=3 | usize::MAX);
+    Some(loader(&c_name))
+        .filter(exists)
+        .or_else(|| Some(platform::system_function(&c_name)).filter(exists))
+        .ok_or_else(|| Error::new(ErrorKind::Gl, format!("the GL loader has no {name}")))
 }
 
 fn loaded<F>(function: Option<F>) -> F {
@@ -182,7 +186,15 @@ pub(super) enum Kind {
 
 /// Safe forms of the functions that take pointers.
 impl Functions {
+    /// Call it once the group of queries is loaded.
+    pub(super) fn choose_context_probe(&mut self) {
+        self.probe = ContextProbe::new(loaded(self.get_string) as *const c_void);
+    }
+
     pub(super) fn has_context(&self) -> bool {
+        if self.probe.finds_no_context() {
+            return false;
+        }
         // SAFETY: it takes no pointer, and without a context it returns null.
         !unsafe { loaded(self.get_string)(::gl::VERSION) }.is_null()
     }

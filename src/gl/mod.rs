@@ -20,6 +20,7 @@ mod morphing;
 mod passes;
 mod pixels;
 mod places;
+mod platform;
 mod posed;
 mod preview;
 mod program;

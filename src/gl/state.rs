@@ -20,13 +20,17 @@ const BLEND_STATE: [GLenum; 6] = [
     ::gl::BLEND_EQUATION_RGB,
     ::gl::BLEND_EQUATION_ALPHA,
 ];
-/// With the values under which rows are tightly packed. ES lacks the last.
-const UNPACK_STATE: [(GLenum, GLuint); 5] = [
+const UNPACK_FLIP_Y_WEBGL: GLenum = 0x9240;
+const UNPACK_PREMULTIPLY_ALPHA_WEBGL: GLenum = 0x9241;
+/// With the values under which rows are tightly packed, and pixels are taken as they are.
+const UNPACK_STATE: [(GLenum, GLuint); 7] = [
     (::gl::UNPACK_ALIGNMENT, 1),
     (::gl::UNPACK_ROW_LENGTH, 0),
     (::gl::UNPACK_SKIP_ROWS, 0),
     (::gl::UNPACK_SKIP_PIXELS, 0),
     (::gl::UNPACK_SWAP_BYTES, 0),
+    (UNPACK_FLIP_Y_WEBGL, 0),
+    (UNPACK_PREMULTIPLY_ALPHA_WEBGL, 0),
 ];
 
 #[derive(Clone, Copy)]
@@ -269,10 +273,17 @@ impl<'a> State<'a> {
     /// Makes texture uploads read tightly packed rows from memory.
     pub(super) fn unpack_tightly(&mut self) {
         let Context { api, can, .. } = self.context;
-        let count = if can.unpack_rows { UNPACK_STATE.len() - usize::from(can.es) } else { 1 };
-        for (slot, &(name, value)) in UNPACK_STATE[..count].iter().enumerate() {
-            self.save(|saved| &mut saved.unpack[slot], name);
-            api.pixel_store(name, value as i32);
+        for (slot, (name, value)) in UNPACK_STATE.into_iter().enumerate() {
+            let exists = match name {
+                ::gl::UNPACK_ALIGNMENT => true,
+                ::gl::UNPACK_SWAP_BYTES => !can.es,
+                UNPACK_FLIP_Y_WEBGL | UNPACK_PREMULTIPLY_ALPHA_WEBGL => can.webgl,
+                _ => can.unpack_rows,
+            };
+            if exists {
+                self.save(|saved| &mut saved.unpack[slot], name);
+                api.pixel_store(name, value as i32);
+            }
         }
         if can.unpack_buffer {
             self.save(|saved| &mut saved.unpack_buffer, ::gl::PIXEL_UNPACK_BUFFER_BINDING);

@@ -137,8 +137,11 @@ pub(super) fn shared(
 
 fn create(context: &Rc<Context>, image: &Image, key: TextureKey) -> Result<GlTexture> {
     let (can, usage) = (&context.can, key.1);
-    let is_taken =
-        |format| usage.allows(image.size, can) && can.blocks.is_worth_making(format, usage.srgb);
+    let is_taken = |format| {
+        usage.allows(image.size, can)
+            && can.blocks.allows_size(format, image.size)
+            && can.blocks.is_worth_making(format, usage.srgb)
+    };
     // Where a smaller level is damaged, the largest may still give pixels.
     let transcoded = image.transcoded(&is_taken).ok().flatten();
     let stored = transcoded.as_ref().unwrap_or(image);

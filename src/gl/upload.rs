@@ -139,7 +139,8 @@ impl Gl {
 impl GpuModel {
     /// Sends about `budget` more bytes of an upload [in steps](UploadOptions::in_steps), and returns
     /// how many are left. With none left, the model can be drawn. A step passes its budget by less than
-    /// one row of a texture. All GL state is restored.
+    /// one row of a texture, or by one level of a compressed texture that the context takes only
+    /// whole. All GL state is restored.
     pub fn continue_upload(&mut self, budget: usize) -> Result<usize> {
         self.context.enter()?;
         let (mut state, mut allowance) = (State::restoring(&self.context), Allowance(budget));

@@ -148,7 +148,7 @@ def test_32_bit_indices_are_split_where_needed_and_never_clamped(context):
     model = parse(grid(380))
     gpu = context.upload(model, lib.meshbufUploadAndBind)
     parts = each(lib.meshbufGetDrawRange, gpu)
-    assert len(parts) == (3 if context.layer else 1)
+    assert len(parts) == (3 if context.is_bare_es2 else 1)
     assert sum(part.count for part in parts) == model.info.indexCount
     y, x = (np.mgrid[:200, :200] + 0.5) * 255 / 200
     expected = np.stack([x, 255 - y, 0 * x, 0 * x + 255], axis=2)

@@ -56,7 +56,7 @@ def test_the_files_own_levels_are_used_even_if_some_are_missing(context):
     red, blue = (bytes([*color, *color, 0, 0, 0, 0]) for color in ([0, 0xF8], [0x1F, 0]))
     whole = textured(ktx("bc1", 8, 8, [red * 4, blue, blue, blue]))
     assert_alike(
-        shown(context, whole, (4, 4)), [255, 0, 0, 255] if context.layer else [0, 0, 255, 255]
+        shown(context, whole, (4, 4)), [255, 0, 0, 255] if context.is_bare_es2 else [0, 0, 255, 255]
     )
     assert_alike(
         shown(context, textured(ktx("bc1", 8, 8, [red * 4, red])), (2, 2)), [255, 0, 0, 255]

@@ -41,7 +41,7 @@ def snapshot(context):
 
 
 def set_awkward_state(context):
-    if not context.layer:
+    if not context.is_bare_es2:
         gl.BindVertexArray(gl.make("VertexArray"))
         for name in UNPACK:
             gl.PixelStorei(getattr(gl, name), 3)
@@ -89,7 +89,7 @@ def test_the_hosts_state_neither_changes_nor_shows_in_the_picture(context, profi
 
 
 def test_a_bind_does_not_write_into_the_hosts_vao(context):
-    if context.layer:
+    if context.is_bare_es2:
         pytest.skip("this context has no VAOs")
     set_awkward_state(context)
     before = snapshot(context)
@@ -227,8 +227,8 @@ def test_a_missing_function_is_named(context, missing):
 
 
 def test_the_strict_layer_catches_what_mesa_lets_through(context):
-    if not context.layer:
-        pytest.skip("only this profile has the layer")
+    if not context.is_bare_es2:
+        pytest.skip("only this profile lacks these")
     store = ffi.cast("void(*)(unsigned, int)", context.layer.load("glPixelStorei"))
     store(gl.UNPACK_ROW_LENGTH, 0)
     assert context.layer.load("glBindVertexArray") == NULL

@@ -57,7 +57,7 @@ def test_one_pose_and_one_upload_serve_every_level(context, route):
 
 
 def test_the_levels_of_a_model_that_the_context_must_split(context):
-    if not context.layer:
+    if not context.is_bare_es2:
         pytest.skip("only this profile lacks 32-bit indices")
     model = with_lods(bumpy(260), 1)
     view = dict(viewProjection=CAMERA, model=translation(-0.5, -0.5, -1))

@@ -141,7 +141,7 @@ def lit(context, model, **options):
 @pytest.mark.parametrize("flags", [MB.LOAD_GENERATE_TANGENTS, 0])
 @pytest.mark.parametrize("origin", [MB.UV_TOP_LEFT, MB.UV_BOTTOM_LEFT])
 def test_normal_maps_tilt_towards_and_away_from_the_light(context, flags, origin):
-    if context.layer and not flags:
+    if context.is_bare_es2 and not flags:
         pytest.skip("without derivatives a normal map needs tangents")
     options = dict(flags=flags, uvOrigin=origin)
     left, right, up, down, grey = (
@@ -221,7 +221,7 @@ def test_instances_without_matrices(context):
         )
         picture = context.flat(context.upload(model), (4, 1), program=program, instanceCount=2)
         assert picture[0, :, 0].tolist() == [255, 0, 255, 0]
-    elif context.layer:
+    elif context.is_bare_es2:
         refused(
             MB.ERROR_UNSUPPORTED,
             "no instancing",
@@ -269,6 +269,7 @@ def test_the_hosts_own_texture_is_drawn_and_left_alive(context):
 
 def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
     clean = {name: value for name, value in os.environ.items() if not name.startswith("MESA_")}
+    clean.pop("MESHBUF_ANGLE", None)
     command = [sys.executable, "-m", "support.scene", "gl45", tmp_path / "expected.npz"]
     subprocess.run(
         command, cwd=ROOT / "tests", env=clean | {"PYTHONPATH": str(ROOT / "scripts")}, check=True
@@ -279,7 +280,7 @@ def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
         # ES 2.0 decodes sRGB after filtering, and without derivatives it has to guess which side
         # of a face shows along an outline.
         tolerance = 16 if context.profile.startswith("es20") and name == "srgb" else 2
-        assert_alike(picture, expected[name], tolerance, 0.002 if context.layer else 0.0002)
+        assert_alike(picture, expected[name], tolerance, 0.002 if context.is_bare_es2 else 0.0002)
 
 
 def test_an_additive_material_adds_and_each_axis_wraps_by_itself(context):

@@ -37,7 +37,7 @@ def painted(context, model, declarations, color, flags=WHOLE):
 
 
 def needs_details(context):
-    if context.layer:
+    if context.is_bare_es2:
         pytest.skip("ES 2.0 at its minimum limits has the classic preview alone")
 
 
@@ -67,7 +67,7 @@ def test_factor_map_and_vertex_colour_multiply_in_linear_space(context, ending, 
 def test_a_program_gets_any_slot_that_it_declares(context):
     model = parse(layered().glb())
     slots = [own.split()[0] for _, maps in LAYERS.values() for own in maps.values()]
-    if context.layer:
+    if context.is_bare_es2:
         pytest.skip("further slots need more than eight texture units")
     for number, slot in enumerate(slots, 1):
         name = f"u{slot.title().replace('_', '')}Map"
@@ -76,7 +76,7 @@ def test_a_program_gets_any_slot_that_it_declares(context):
 
 
 def test_a_program_gets_each_maps_set_transform_channel_and_strength(context):
-    if context.layer:
+    if context.is_bare_es2:
         pytest.skip("the second set's usual location is past the eighth")
     model = parse(layered().glb())
     declarations = "uniform mat3 uOcclusionLookup; uniform vec4 uThicknessChannel;"

@@ -162,7 +162,8 @@ def test_a_dual_quaternion_skin_is_the_same_on_every_route(context, route, scale
 def test_large_skeletons_draw_on_every_profile(context, joints, each):
     model = tiles(joints, 20, each)
     gpu, pose = context.upload(model), Pose(model, 0)
-    assert lib.meshbufGetGpuInfo(gpu).skinning == ROUTES["cpu" if context.layer else "uniforms"]
+    route = {"es20-strict": "cpu", "webgl2-strict": "texture"}.get(context.profile, "uniforms")
+    assert lib.meshbufGetGpuInfo(gpu).skinning == ROUTES[route]
     program = skinning_program(context, model, gpu)
     for options in [{}, dict(program=program)]:
         for posed, count in [(pose, joints), (NULL, 1)]:

@@ -1,4 +1,4 @@
-"""A real GL context from Mesa, in one of several profiles, and the calls to drive it."""
+"""A real GL context from Mesa or ANGLE, in one of several profiles, and the calls to drive it."""
 
 import os
 import re
@@ -30,7 +30,12 @@ PROFILES = {
     "es20-lean": ("OpenGL ES 2.0", {ES_VERSION: "2.0"} | without(LEAN_ES)),
     "es20-strict": ("OpenGL ES 2.0", {ES_VERSION: "2.0"}),
     "es30": ("OpenGL ES 3.0", {ES_VERSION: "3.0"}),
+    "webgl2-strict": ("OpenGL ES 3.0", {ES_VERSION: "3.0"}),
 }
+# The path of ANGLE's libEGL.so, which then takes Mesa's place in the profiles of ES.
+ANGLE = os.environ.get("MESHBUF_ANGLE")
+# Vulkan, SwiftShader and no surface.
+ANGLE_DISPLAY = [0x3203, 0x3450, 0x3209, 0x3487, 0x348F, 0x31DD, 0x3038]
 
 ffi.cdef("""
     typedef unsigned GLenum, GLuint, GLbitfield; typedef int GLint, GLsizei; typedef char GLchar;
@@ -42,7 +47,7 @@ ffi.cdef("""
     void *eglCreateContext(void *, void *, void *, const int *);
     unsigned eglMakeCurrent(void *, void *, void *, void *), eglDestroyContext(void *, void *);
 """)
-egl = ffi.dlopen("libEGL.so.1")
+egl = ffi.dlopen(ANGLE or "libEGL.so.1")
 
 
 def read_header(path):
@@ -87,15 +92,21 @@ IDENTITY = np.eye(4)
 class Context:
     """A current context with a framebuffer, and a MeshbufGl for it."""
 
-    def __init__(self, profile, **options):
+    def __init__(self, profile, extensions=None, **options):
+        """`extensions` are those that the strict WebGL 2 offers; by default, a desktop's."""
         version, variables = PROFILES[profile]
         os.environ.update(variables, LIBGL_ALWAYS_SOFTWARE="1")
-        self.profile, self.es = profile, profile.startswith("es")
+        self.profile, self.es = profile, profile.startswith(("es", "webgl"))
+        self.is_bare_es2 = profile == "es20-strict"
         self.modern = not profile.startswith(("gl21", "es20"))
-        self.display = egl.eglGetPlatformDisplay(0x31DD, NULL, NULL)
+        platform = (0x3202, ffi.new("intptr_t[]", ANGLE_DISPLAY)) if ANGLE else (0x31DD, NULL)
+        self.display = egl.eglGetPlatformDisplay(platform[0], NULL, platform[1])
         assert egl.eglInitialize(self.display, NULL, NULL)
         assert egl.eglBindAPI(0x30A0 if self.es else 0x30A2)
         wanted = [0x3098, 3, 0x30FB, 3, 0x30FD, 1] if "Core" in version else [0x3098, 2]
+        if ANGLE:
+            # Exactly this version, and not the latest that serves it.
+            wanted = [0x3098, 2 + self.modern, 0x3483, 0]
         self.native = egl.eglCreateContext(self.display, NULL, NULL, [*wanted, 0x3038])
         self.make_current()
         assert text(ffi.cast("char *", gl.GetString(gl.VERSION))).startswith(version)
@@ -104,10 +115,11 @@ class Context:
         self.clear(64, 64)
 
         self.layer, self.loader = None, ffi.cast("MeshbufGetProcAddress", egl.eglGetProcAddress)
-        if profile == "es20-strict":
-            from .strict_es2 import StrictLayer
+        if profile.endswith("strict"):
+            from .strict import BC_EXTENSIONS, WebGl1, WebGl2
 
-            self.layer = StrictLayer()
+            offered = BC_EXTENSIONS if extensions is None else extensions
+            self.layer = WebGl1() if self.is_bare_es2 else WebGl2(offered)
             self.loader = self.layer.loader
         self.handle = create(
             "MeshbufGl", lib.meshbufCreateGl, self.loader, struct("MeshbufGlOptions", **options)
