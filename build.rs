@@ -52,6 +52,27 @@ const INITIAL_VALUES: [(&str, &str, &str); 20] = [
     ("MeshbufJoint", "rest", "{{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}}"),
 ];
 
+/// The titles of the header's sections, each with the start of its first declaration's line.
+const SECTIONS: [(&str, &str); 17] = [
+    ("Constants", "#define MESHBUF_FORMAT_OBJ2BUF "),
+    ("Handles and structs", "typedef struct MeshbufGl MeshbufGl;"),
+    ("Statuses", "#define MESHBUF_OK "),
+    ("Errors and the version", "const char *meshbufGetErrorMessage("),
+    ("Loading", "MeshbufStatus meshbufLoadFile("),
+    ("Sources: folders, archives and your own files", "MeshbufStatus meshbufOpenSource("),
+    ("Vertices and indices", "uint32_t meshbufGetBufMeta("),
+    ("Levels of detail", "MeshbufStatus meshbufGenerateLods("),
+    ("What a model holds", "void meshbufFreeModel("),
+    ("Your own arrays and layouts", "MeshbufStatus meshbufCreateModel("),
+    ("Baking and saving", "MeshbufStatus meshbufOptimize("),
+    ("Skeletons and clips", "const struct MeshbufJoint *meshbufGetJoint("),
+    ("Poses: playing, blending and skinning", "MeshbufStatus meshbufCreatePose("),
+    ("Root motion and inverse kinematics", "MeshbufStatus meshbufSetInPlace("),
+    ("Scenes: nodes, cameras and lights", "const struct MeshbufNode *meshbufGetNode("),
+    ("GL contexts and uploads", "MeshbufStatus meshbufCreateGl("),
+    ("Drawing", "MeshbufStatus meshbufDraw("),
+];
+
 fn main() {
     println!("cargo::rerun-if-changed=src/ffi");
     let out = PathBuf::from(variable("OUT_DIR"));
@@ -64,12 +85,25 @@ fn main() {
         .expect("the header cannot be written");
 
     // Cargo would pass the argument on to the shared libraries of crates that depend on this one.
-    if option_env!("CARGO_PRIMARY_PACKAGE").is_some() && variable("CARGO_CFG_TARGET_OS") == "linux"
-    {
-        let soname = format!("libmeshbuf.so.{}", version[0]);
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,{soname}");
-        link_soname(&out, &soname);
+    if option_env!("CARGO_PRIMARY_PACKAGE").is_some() {
+        name_shared_library(&out, version[0]);
     }
+}
+
+/// Gives the library the name by which programs look for it, in the way of each system.
+fn name_shared_library(out: &Path, major: u32) {
+    let argument = match variable("CARGO_CFG_TARGET_OS").as_str() {
+        "linux" => {
+            let soname = format!("libmeshbuf.so.{major}");
+            link_soname(out, &soname);
+            format!("-soname,{soname}")
+        }
+        // An Android package holds only libraries whose names end in `.so`.
+        "android" => "-soname,libmeshbuf.so".into(),
+        "macos" | "ios" => "-install_name,@rpath/libmeshbuf.dylib".into(),
+        _ => return,
+    };
+    println!("cargo::rustc-cdylib-link-arg=-Wl,{argument}");
 }
 
 fn variable(name: &str) -> String {
@@ -108,7 +142,22 @@ fn header([major, minor, patch]: [u32; 3], number: u32) -> String {
     let mut text = Vec::new();
     bindings.expect("src/ffi cannot be parsed").write(&mut text);
     let text = String::from_utf8(text).expect("the header is UTF-8");
-    INPUT_STRUCTS.iter().fold(tidy(&text), |text, name| with_initializer(&text, name))
+    let mut text = tidy(&text);
+    for name in INPUT_STRUCTS {
+        text = with_initializer(&text, name);
+    }
+    for (title, declaration) in SECTIONS {
+        add_title(&mut text, title, declaration);
+    }
+    text
+}
+
+/// Puts the title above the declaration's comment.
+fn add_title(header: &mut String, title: &str, declaration: &str) {
+    let place = header.find(&format!("\n{declaration}"));
+    let comment = place.and_then(|place| header[..place].rfind("/**"));
+    let comment = comment.unwrap_or_else(|| panic!("the header lacks {declaration}"));
+    header.insert_str(comment, &format!("/* {:=<94} */\n\n", format!("==== {title} ")));
 }
 
 /// Folds one-line comments, and closes the gaps between constants that share a comment.

@@ -3,6 +3,21 @@
  * SPDX-License-Identifier: MIT OR Apache-2.0
  * Generated from src/ffi by `make header`; do not edit.
  *
+ * Most programs need these ten calls, and a meshbufFree call for each handle:
+ *
+ *   meshbufLoadFile             reads a model of any format
+ *   meshbufGetErrorMessage      says why a call failed
+ *   meshbufGetWarning           says what was repaired or left out
+ *   meshbufCreateGl             takes on the current GL context
+ *   meshbufUpload               puts a model on it
+ *   meshbufCreatePose           makes the state of one character or level
+ *   meshbufFindAnimation        finds a clip by its name
+ *   meshbufSetCurrentAnimation  chooses the clip to play
+ *   meshbufSetAnimationTime     poses the model, each frame
+ *   meshbufDraw                 draws it
+ *
+ * The rest follow in sections; search for "====".
+ *
  * Errors. A call that can fail returns a MeshbufStatus. On failure it sets its out-pointer to
  * NULL, and meshbufGetErrorMessage() says why. Each lists its errors without their prefix, apart
  * from INTERNAL, which any may give. A getter returns NULL, 0 or -1 for a NULL handle or an index
@@ -39,6 +54,8 @@
 #define MESHBUF_VERSION_PATCH 0
 /* major * 1000000 + minor * 1000 + patch */
 #define MESHBUF_VERSION_NUMBER 1001000
+
+/* ==== Constants =============================================================================== */
 
 /** The format that a model was read from. */
 #define MESHBUF_FORMAT_OBJ2BUF 1
@@ -506,6 +523,8 @@
  * and not just the basic ones. Since 1.1.
  */
 #define MESHBUF_DRAW_WHOLE_MATERIALS (1 << 10)
+
+/* ==== Handles and structs ===================================================================== */
 
 /**
  * One GL context: its functions and capabilities, and the programs and textures that its models
@@ -1305,7 +1324,12 @@ typedef struct MeshbufLight {
   uint32_t reserved;
 } MeshbufLight;
 
-/** Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do. */
+/**
+ * Returns the address of a GL function, as glfwGetProcAddress() and eglGetProcAddress() do.
+ *
+ * emscripten_webgl_get_proc_address() serves too, and so does wglGetProcAddress() on 64-bit Windows.
+ * On 32-bit Windows that has another calling convention, so wrap it in a function of your own.
+ */
 typedef void *(*MeshbufGetProcAddress)(const char *name);
 
 /** Settings for one context. */
@@ -1428,6 +1452,8 @@ typedef struct MeshbufDrawOptions {
 #define MESHBUF_DRAW_OPTIONS_INIT \
   {sizeof(MeshbufDrawOptions), 0, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0, NULL, NULL, NULL, 0, 0}
 
+/* ==== Statuses ================================================================================ */
+
 /** The call worked. */
 #define MESHBUF_OK 0
 
@@ -1471,6 +1497,8 @@ typedef struct MeshbufDrawOptions {
 extern "C" {
 #endif // __cplusplus
 
+/* ==== Errors and the version ================================================================== */
+
 /**
  * Returns this thread's last failure, as `file:line: cause` or `file: byte N: cause` where a file
  * is at fault. The text lasts until the thread's next failure, and is never NULL.
@@ -1485,6 +1513,8 @@ const char *meshbufGetErrorMessage(void);
  * Any thread. Since 1.0.
  */
 uint32_t meshbufGetVersion(void);
+
+/* ==== Loading ================================================================================= */
 
 /**
  * Loads a model of any known format, which is told from its content. It needs no GL context.
@@ -1528,6 +1558,8 @@ MeshbufStatus meshbufLoadBorrowed(const void *data,
                                   void *user,
                                   const struct MeshbufLoadOptions *options,
                                   struct MeshbufModel **out);
+
+/* ==== Sources: folders, archives and your own files =========================================== */
 
 /**
  * Opens a folder, or a zip archive on disk.
@@ -1581,6 +1613,8 @@ const char *meshbufGetSourceModel(const struct MeshbufSource *source, uint32_t i
  * Any thread, once no other uses it. Since 1.0.
  */
 void meshbufFreeSource(struct MeshbufSource *source);
+
+/* ==== Vertices and indices ==================================================================== */
 
 /**
  * Reads an unsigned field of 1, 2 or 4 `bytes` from the obj2buf header that describes the model,
@@ -1647,6 +1681,8 @@ MeshbufStatus meshbufDecodeIndices(const struct MeshbufModel *model,
                                    uint32_t *out,
                                    size_t capacity);
 
+/* ==== Levels of detail ======================================================================== */
+
 /**
  * Makes a model that shares this one's vertices, and has `count` coarser levels of detail, at most 16,
  * in the place of any that this one has. Poses work across the two. A model without triangles gets none.
@@ -1681,6 +1717,8 @@ const struct MeshbufLod *meshbufGetLod(const struct MeshbufModel *model,
 MeshbufStatus meshbufExtractLod(const struct MeshbufModel *model,
                                 uint32_t lod,
                                 struct MeshbufModel **out);
+
+/* ==== What a model holds ====================================================================== */
 
 /**
  * Frees a model. What was made from it lives on.
@@ -1836,6 +1874,8 @@ int32_t meshbufGetVariantMaterial(const struct MeshbufModel *model,
 const char *meshbufGetFileRead(const struct MeshbufModel *model,
                                uint32_t index);
 
+/* ==== Your own arrays and layouts ============================================================= */
+
 /**
  * Makes a model from your own arrays, which it copies. `options` apply as they do to a file, which
  * is taken to have Y up and (0, 0) at an image's top left.
@@ -1909,6 +1949,8 @@ MeshbufStatus meshbufGetTrack(const struct MeshbufModel *model,
                               int32_t animation,
                               uint32_t index,
                               const struct MeshbufTrack **track);
+
+/* ==== Baking and saving ======================================================================= */
 
 /**
  * Makes a model with the same triangles in an order that draws faster, and with equal vertices
@@ -2010,6 +2052,8 @@ MeshbufStatus meshbufSaveMemory(const struct MeshbufModel *model,
                                 const struct MeshbufSaveOptions *options,
                                 MeshbufWriteCallback write,
                                 void *user);
+
+/* ==== Skeletons and clips ===================================================================== */
 
 /**
  * Returns a joint, or NULL for -1 and past the last.
@@ -2148,6 +2192,8 @@ MeshbufStatus meshbufJoinAnimations(const struct MeshbufModel *model,
                                     const struct MeshbufModel *other,
                                     const struct MeshbufJoinOptions *options,
                                     struct MeshbufModel **out);
+
+/* ==== Poses: playing, blending and skinning =================================================== */
 
 /**
  * Creates a pose of any model, in its rest pose: where the file leaves its joints and morph
@@ -2356,6 +2402,8 @@ MeshbufStatus meshbufGetPoseBounds(const struct MeshbufPose *pose,
  */
 MeshbufStatus meshbufSkin(const struct MeshbufPose *pose, const struct MeshbufSkinTargets *targets);
 
+/* ==== Root motion and inverse kinematics ====================================================== */
+
 /**
  * Makes clips and layers play without the MESHBUF_TRAVEL_* `parts` of a joint's motion, from the next
  * time or blend that is set. In those respects the joint stays where each clip starts it. 0 ends that.
@@ -2410,6 +2458,8 @@ MeshbufStatus meshbufAimJoint(struct MeshbufPose *pose,
                               const float *axis,
                               const float *target,
                               float weight);
+
+/* ==== Scenes: nodes, cameras and lights ======================================================= */
 
 /**
  * Returns a node, or NULL for -1 and past the last. Only glTF and FBX files have any.
@@ -2513,6 +2563,8 @@ MeshbufStatus meshbufGetPlacedMesh(const struct MeshbufPose *pose,
                                    float *boundsMin,
                                    float *boundsMax);
 
+/* ==== GL contexts and uploads ================================================================= */
+
 /**
  * Takes on the context that is current on this thread: OpenGL 2.1, ES 2.0, or later. It changes
  * no GL state, and calls `loader` only now. Make one for each context.
@@ -2568,14 +2620,13 @@ MeshbufStatus meshbufUpload(struct MeshbufGl *gl,
  * Sends about `budget` more bytes of an upload with MESHBUF_UPLOAD_IN_STEPS, and stores in `*left`,
  * unless that is NULL, how many remain. The GPU model can be drawn and bound once that is 0.
  *
- * A step passes its budget by less than one row of a texture, and a budget of 0 only asks. The model
- * may be freed meanwhile. All GL state is restored.
+ * A step passes its budget by less than one row of a texture, or by one level of a compressed
+ * texture that the context takes only whole. A budget of 0 only asks. The model may be freed
+ * meanwhile. All GL state is restored.
  *
  * Errors: INVALID_ARGUMENT, OUT_OF_MEMORY, NO_CONTEXT. The context's thread. Since 1.1.
  */
-MeshbufStatus meshbufContinueUpload(struct MeshbufGpuModel *gpu,
-                                    size_t budget,
-                                    size_t *left);
+MeshbufStatus meshbufContinueUpload(struct MeshbufGpuModel *gpu, size_t budget, size_t *left);
 
 /**
  * Gives the meshes the materials of one of the model's variants, or with -1 their usual ones. It
@@ -2683,6 +2734,8 @@ MeshbufStatus meshbufSetGlTexture(struct MeshbufGpuModel *gpu,
                                   int32_t material,
                                   uint32_t slot,
                                   uint32_t texture);
+
+/* ==== Drawing ================================================================================= */
 
 /**
  * Draws every mesh that is not hidden, with its material: the opaque ones, then the blended ones
