@@ -4,6 +4,13 @@
 //! meshes, materials, joints and clips that describe them. A [`Pose`] animates one instance of it,
 //! and a [`GpuModel`] draws it. C and C++ reach the same through `include/meshbuf.h`.
 //!
+//! The default features also build the `meshbuf` command. To leave out its dependencies, turn them off
+//! and ask for `library`, which has every format:
+//!
+//! ```toml
+//! meshbuf = { git = "URL", default-features = false, features = ["library"] }
+//! ```
+//!
 //! ```
 //! use meshbuf::{LoadOptions, Model, Primitive};
 //!
@@ -56,3 +63,8 @@ pub use model::{
 pub use save::SavedFiles;
 pub use source::{FileSystem, Source};
 pub use texture::Mips;
+
+/// Runs the manual's Rust code as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

@@ -1,15 +1,16 @@
-//! Our samples, cut at each length and with each byte changed. None may panic, and whatever loads
+//! Our samples, cut at each length and with each byte and number changed. None may panic, and whatever loads
 //! must be sound, pose and upload.
 
 #![allow(unsafe_code)]
-#![cfg(feature = "cli")]
+#![cfg(feature = "library")]
 
 #[path = "../support/exercise.rs"]
 mod exercise;
+#[cfg(feature = "cli")]
 #[path = "../../src/bin/meshbuf/headless.rs"]
 mod headless;
 
-use meshbuf::{ErrorKind, Model, UploadOptions};
+use meshbuf::Model;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -20,34 +21,80 @@ fn damaged_copies(whole: &[u8]) -> impl Iterator<Item = (String, Vec<u8>)> {
         let changed = values.into_iter().filter(move |&it| it != whole[at]).map(move |value| {
             (format!("byte {at} as {value}"), [&whole[..at], &[value], &whole[at + 1..]].concat())
         });
-        changed.chain([(format!("cut at {at}"), whole[..at].to_vec())])
+        let mut largest = whole.to_vec();
+        largest[at..].iter_mut().take(4).for_each(|byte| *byte = 0xFF);
+        changed.chain([
+            (format!("cut at {at}"), whole[..at].to_vec()),
+            (format!("the largest word at {at}"), largest),
+        ])
     })
 }
 
-fn sweep(names: &str, load: fn(&[u8]) -> Option<Model>) {
+/// Each number of a file's text in turn becomes one whose sums or products overflow 32 bits.
+fn copies_with_large_numbers(whole: &[u8]) -> Vec<(String, Vec<u8>)> {
+    // A GLB file states its own length at byte 8, and that of its text at byte 12.
+    let word = |at: usize| u32::from_le_bytes(whole[at..at + 4].try_into().unwrap());
+    let is_glb = whole.starts_with(b"glTF");
+    let is_text = |byte: &&u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let text_start = if is_glb { 20 } else { 0 };
+    let text_end = text_start + whole[text_start..].iter().take_while(is_text).count();
+
+    let mut copies = Vec::new();
+    for at in text_start + 1..text_end {
+        let digits = whole[at..text_end].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        if digits == 0 || whole[at - 1].is_ascii_digit() || whole[at - 1] == b'.' {
+            continue;
+        }
+        for number in [u32::MAX, (1 << 31) + 1, (1 << 30) + 1, 357_913_942] {
+            // Twelve more bytes keep the chunks aligned.
+            let spelt = format!("{number:>width$}", width = digits + 12);
+            let mut copy = [&whole[..at], spelt.as_bytes(), &whole[at + digits..]].concat();
+            for length_at in [8, 12].into_iter().filter(|_| is_glb) {
+                copy[length_at..][..4].copy_from_slice(&(word(length_at) + 12).to_le_bytes());
+            }
+            copies.push((format!("the number at {at} as {number}"), copy));
+        }
+    }
+    copies
+}
+
+type Load = fn(&[u8]) -> Option<Model>;
+
+#[cfg(feature = "cli")]
+fn sweep(names: &str, load: Load) {
     let canvas = headless::Canvas::new([1, 1]).unwrap();
     let gl = canvas.gl().unwrap();
-    let upload = |model: Model| {
-        let refusal = gl.upload(&model, &UploadOptions::default()).err();
+    sweep_and(names, load, |model| {
+        let refusal = gl.upload(&model, &Default::default()).err();
         assert!(
-            refusal.as_ref().is_none_or(|it| it.kind() == ErrorKind::Unsupported),
+            refusal.as_ref().is_none_or(|it| it.kind() == meshbuf::ErrorKind::Unsupported),
             "{refusal:?}"
         );
-    };
+    });
+    // Reading the picture reports any GL error.
+    canvas.clear([0; 4]);
+    canvas.read().unwrap();
+}
+
+/// The context is the tool's, which the build for 32 bits leaves out.
+#[cfg(not(feature = "cli"))]
+fn sweep(names: &str, load: Load) {
+    sweep_and(names, load, drop);
+}
+
+fn sweep_and(names: &str, load: Load, upload: impl Fn(Model)) {
     let mut failures = Vec::new();
     for name in names.split_whitespace() {
         let whole = std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name));
         let (whole, mut tried, mut loaded) = (whole.unwrap(), 0, 0);
         assert!(load(&whole).is_some(), "{name} does not load whole");
-        for (damage, bytes) in damaged_copies(&whole) {
+        for (damage, bytes) in damaged_copies(&whole).chain(copies_with_large_numbers(&whole)) {
             tried += 1;
-            match catch_unwind(AssertUnwindSafe(|| load(&bytes).map(upload))) {
+            match catch_unwind(AssertUnwindSafe(|| load(&bytes).map(&upload))) {
                 Ok(outcome) => loaded += usize::from(outcome.is_some()),
                 Err(_) => failures.push(format!("{name}, {damage}")),
             }
         }
-        canvas.clear([0; 4]);
-        canvas.read().unwrap();
         println!("{name}: {tried} inputs, of which {loaded} loaded");
     }
     assert!(
