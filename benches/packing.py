@@ -52,6 +52,9 @@ def beside_gltfpack(tool: Path, inputs: dict[str, tuple[Path, str, str]], folder
     )
     print(" With `--zstd`, kB |\n|---|" + "--:|" * 7)
     for name, (file, our_flags, their_flags) in inputs.items():
+        if not file.exists():
+            print(f"Skipped: {name}, which needs {file}", file=sys.stderr)
+            continue
         bake: Command = [tool, "bake", "--compress", *our_flags.split(), file, ours]
         pack: Command = [
             "gltfpack",

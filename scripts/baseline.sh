@@ -6,6 +6,10 @@ cd "$(dirname "$0")/.."
 
 commit=bdb3df1
 [ -x "$1/target/release/meshbuf" ] && exit 0
+if ! git cat-file -e "$commit" 2>/dev/null; then
+    echo "This checkout lacks the history of release 1.0, so nothing is compared with that." >&2
+    exit 0
+fi
 echo "Building meshbuf 1.0 in $1"
 mkdir -p "$1"
 git archive "$commit" | tar -x -C "$1"

@@ -123,8 +123,9 @@ pub fn others() {
         "max2obj_materials/regr01.obj",
     ];
     let list = workloads::written("list", Default::default()).with_extension("list");
-    std::fs::write(&list, small.map(|it| format!("{}\n", real(it).display())).concat().repeat(50))
-        .expect("no room");
+    let small = small.map(real);
+    let lines = small.each_ref().map(|file| format!("{}\n", file.display()));
+    std::fs::write(&list, lines.concat().repeat(50)).expect("no room");
     let files = [
         ("Asset, 17 digits", respelt("long", |it| (it * 1.000_000_123_456_789).to_string())),
         ("Asset, shortest spellings", respelt("short", |it| (it as f32 * 1.1).to_string())),
@@ -140,6 +141,10 @@ pub fn others() {
     println!("\nOther OBJ files, without their images, by medians of 21 rounds\n");
     println!("| File | meshbuf ms | fast_obj ms | Speed over fast_obj |\n|---|--:|--:|--:|");
     for (name, file) in files {
+        let is_list = file.extension() == Some("list".as_ref());
+        if !workloads::are_there(name, if is_list { &small } else { std::slice::from_ref(&file) }) {
+            continue;
+        }
         let [ours, theirs] =
             median_milliseconds([(loaders::MESHBUF_SCENE, &file), (loaders::FAST_OBJ, &file)], 21);
         println!("| {name} | {ours:.1} | {theirs:.1} | {:.1} |", theirs / ours);

@@ -20,32 +20,53 @@ mod workloads;
 
 use std::process::ExitCode;
 
-const PARTS: [(&str, fn()); 18] = [
-    ("large", || loading::large(true)),
-    ("others", loading::others),
-    ("hard", loading::hard),
-    ("gltf", scenes::gltf),
-    ("draco", draco::run),
-    ("fbx", scenes::fbx),
-    ("scans", scans::run),
-    ("levels", levels::run),
-    ("props", props::run),
-    ("scaling", loading::scaling),
-    ("first-frame", drawing::first_frames),
-    ("draw", drawing::draw_calls),
-    ("bake", baking::run),
-    ("packing", baking::packing),
-    ("growth", baking::growth),
-    ("characters", characters::run),
-    ("animation", animation::run),
-    ("frames", frames::run),
+/// What a part cannot do without, beside the project's own generators.
+enum Need {
+    TestData,
+    FirstRelease,
+}
+
+use Need::{FirstRelease, TestData};
+
+type Part = (&'static str, fn(), &'static [Need]);
+
+const PARTS: [Part; 18] = [
+    ("large", || loading::large(true), &[]),
+    ("others", loading::others, &[]),
+    ("hard", loading::hard, &[]),
+    ("gltf", scenes::gltf, &[]),
+    ("draco", draco::run, &[]),
+    ("fbx", scenes::fbx, &[]),
+    ("scans", scans::run, &[]),
+    ("levels", levels::run, &[]),
+    ("props", props::run, &[TestData, FirstRelease]),
+    ("scaling", loading::scaling, &[]),
+    ("first-frame", drawing::first_frames, &[]),
+    ("draw", drawing::draw_calls, &[]),
+    ("bake", baking::run, &[]),
+    ("packing", baking::packing, &[FirstRelease]),
+    ("growth", baking::growth, &[FirstRelease]),
+    ("characters", characters::run, &[TestData, FirstRelease]),
+    ("animation", animation::run, &[TestData]),
+    ("frames", frames::run, &[]),
 ];
+
+fn run_part((name, run, needs): &Part) {
+    let place = |need: &Need| match need {
+        TestData => workloads::test_data(),
+        FirstRelease => workloads::builds()[1].join("meshbuf"),
+    };
+    let places: Vec<_> = needs.iter().map(place).collect();
+    if workloads::are_there(&format!("the part `{name}`"), &places) {
+        run();
+    }
+}
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match *arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-        [] => PARTS.iter().for_each(|part| part.1()),
-        [name] if let Some(part) = PARTS.iter().find(|part| part.0 == name) => part.1(),
+        [] => PARTS.iter().for_each(run_part),
+        [name] if let Some(part) = PARTS.iter().find(|part| part.0 == name) => run_part(part),
         ["quick"] => loading::large(false),
         ["once", loader, file] => loading::run_once(loader, file),
         ["decode", file] => drawing::decode_once(file),

@@ -80,7 +80,7 @@ fn mebibytes(bytes: usize) -> f64 {
 
 /// The peak of a process that loads the file, less that of one that loads next to nothing.
 fn peak_mebibytes(file: &Path) -> f64 {
-    let tiny = workloads::test_data().join("gltf/pieces/dust.glb");
+    let tiny = workloads::large_glb("copies", [1, 4]);
     let [own, base] =
         [file, &tiny].map(|file| loading::measure(loaders::MESHBUF_SCENE, file).peak_mebibytes);
     own - base
@@ -88,16 +88,19 @@ fn peak_mebibytes(file: &Path) -> f64 {
 
 pub fn gltf() {
     let (data, asset) = (workloads::test_data().join("gltf"), workloads::asset_as_glb());
-    let pieces =
-        data.join("pieces").read_dir().expect("no test data").flatten().map(|entry| entry.path());
+    let pieces = data.join("pieces");
+    let pieces = match pieces.read_dir() {
+        Ok(entries) => {
+            let paths = entries.flatten().map(|entry| entry.path());
+            paths.filter(|path| path.extension() == Some("glb".as_ref())).collect()
+        }
+        Err(_) => vec![pieces],
+    };
     let engine = "glTF2/2CylinderEngine-glTF-Binary/2CylinderEngine.glb";
     let copies = workloads::large_glb("copies", [9900, 232]);
     let inputs = [
         ("The knight, with 76 clips", vec![data.join("knight.glb")]),
-        (
-            "15 small pieces",
-            pieces.filter(|path| path.extension() == Some("glb".as_ref())).collect(),
-        ),
+        ("15 small pieces", pieces),
         ("The fox", vec![data.join("fox.glb")]),
         ("2CylinderEngine", vec![Path::new(workloads::ASSIMP_MODELS).join(engine)]),
         ("The asset, a million triangles", vec![asset.clone()]),
@@ -105,7 +108,7 @@ pub fn gltf() {
     ];
     println!("\n| glTF | cgltf ms | 1 thread: ms | Speed | All threads: ms | Speed |");
     println!("|---|--:|--:|--:|--:|--:|");
-    for (name, files) in &inputs {
+    for (name, files) in inputs.iter().filter(|(name, files)| workloads::are_there(name, files)) {
         let [peer, alone, all] =
             race([(cgltf as Loader, files), (meshbuf::<1>, files), (meshbuf::<0>, files)]);
         println!(
@@ -151,6 +154,9 @@ pub fn fbx() {
     for file in files {
         let (name, files) =
             (file.file_name().unwrap_or_default().display(), std::slice::from_ref(&file));
+        if !workloads::are_there(&name.to_string(), files) {
+            continue;
+        }
         let [peer, ours] = race([(ufbx as Loader, files), (meshbuf::<1>, files)]);
         println!("| {name} | {peer:.2} | {ours:.2} | {:.2} |", peer / ours);
     }

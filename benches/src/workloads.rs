@@ -53,7 +53,23 @@ pub fn test_data() -> PathBuf {
     env::var_os("MESHBUF_TEST_DATA").map_or_else(beside, PathBuf::from)
 }
 
-/// A file from the generator that comes with the test data.
+/// Whether the files are all there. If one is not, it says that `subject` is skipped.
+pub fn are_there(subject: &str, files: &[PathBuf]) -> bool {
+    let missing = files.iter().find(|file| !file.exists());
+    if let Some(file) = missing {
+        eprintln!("Skipped: {subject}, which needs {}", file.display());
+    }
+    missing.is_none()
+}
+
+fn make_workload(file: &Path, kind: &str, sizes: &[usize]) {
+    let mut command = python();
+    command.args(["-m", "make_workload"]).arg(file).arg(kind);
+    command.args(sizes.iter().map(usize::to_string));
+    assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
+}
+
+/// An OBJ file of the kind `scan`, `asset` or `cad`.
 pub fn generated(kind: &str, triangles: usize) -> PathBuf {
     generated_as(&format!("{kind}-{triangles}"), kind, triangles)
 }
@@ -62,12 +78,8 @@ pub fn generated_as(name: &str, kind: &str, triangles: usize) -> PathBuf {
     let folder = folder(name);
     let (file, finished) = (folder.join("model.obj"), folder.join("finished"));
     if !finished.exists() {
-        let generator = test_data().join("../tools/make_obj.py");
-        assert!(generator.exists(), "{} is missing; set MESHBUF_TEST_DATA", generator.display());
         eprintln!("writing {}", file.display());
-        let mut command = Command::new("python3");
-        command.arg(generator).arg(triangles.to_string()).arg(kind).arg(&file);
-        assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
+        make_workload(&file, kind, &[triangles]);
         fs::write(finished, "").expect("the workload folder cannot be written");
     }
     file
@@ -84,12 +96,11 @@ pub fn asset_as_glb() -> PathBuf {
     file
 }
 
-/// A file from the other generator that comes with the test data.
+/// A file of the kind `copies` or `shared`. The sizes are the number of nodes or primitives, and
+/// that of the mesh's vertices.
 pub fn large_glb(kind: &str, sizes: [usize; 2]) -> PathBuf {
-    let (file, mut command) = (folder("large").join(format!("{kind}-{}.glb", sizes[0])), python());
-    command.arg(test_data().join("../tools/make_large.py")).arg(kind).arg(&file);
-    command.args(sizes.map(|size| size.to_string()));
-    assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");
+    let file = folder("large").join(format!("{kind}-{}.glb", sizes[0]));
+    make_workload(&file, kind, &sizes);
     file
 }
 

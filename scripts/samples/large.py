@@ -72,6 +72,27 @@ def forest(copies: int) -> bytes:
     return file.encode()
 
 
+def copies(count: int, vertices: int) -> bytes:
+    """A .glb of nodes in a square, which all show one mesh."""
+    file = glb.Writer()
+    mesh = file.add("meshes", primitives=[add_sheet(file, vertices)])
+    for number in range(count):
+        row, column = divmod(number, math.isqrt(count))
+        file.add("nodes", name=f"copy {number}", mesh=mesh, translation=[2 * column, 2 * row, 0])
+    return file.encode()
+
+
+def patchwork(primitives: int, vertices: int) -> bytes:
+    """A .glb of one mesh, whose primitives have a material each and share their accessors."""
+    file = glb.Writer()
+    attributes, parts = add_sheet(file, vertices)["attributes"], []
+    for triangles in np.array_split(sheet(vertices)[1], primitives):
+        indices, material = file.indices(triangles), file.add("materials")
+        parts.append({"attributes": attributes, "indices": indices, "material": material})
+    file.add("nodes", mesh=file.add("meshes", primitives=parts))
+    return file.encode()
+
+
 def performers(count: int, path: str = "weights", are_named: bool = True) -> bytes:
     """A .glb of objects that each have a clip of their own, which morphs or moves them."""
     file = glb.Writer()
