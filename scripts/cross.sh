@@ -1,50 +1,93 @@
 #!/bin/sh
-# Builds the library for Windows and 64-bit Arm, and runs the C programs that need no GL there.
-# Their output must be that of this machine. Usage: cross.sh TARGET_FOLDER
+# Builds the library for other platforms, and checks as much of each as can run on Linux.
+# Usage: cross.sh TARGET_FOLDER [arm | windows | 32-bit | macos | android]
 set -eu
 cd "$(dirname "$0")/.."
 target=$(realpath "$1")
+platforms=${2:-arm windows 32-bit macos android}
 work=$target/cross
 flags="-std=c99 -Wall -Wextra -Werror -pedantic -Iinclude"
 models="c-examples/assets/lighthouse.obj c-examples/assets/robot.iqm c-examples/assets/walker.mm3d
     tests/golden/everything.glb tests/golden/shapes.fbx tests/golden/flap.mbuf"
+export CARGO_TARGET_DIR="$work" PATH="$target/packaging/bin:$PATH"
+mkdir -p "$work"
 
-# Debian's Rust has the source of the standard library, from which other targets get theirs.
-build() {
-    PATH=/usr/bin:$PATH RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$work \
-        CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
-        cargo build --release --locked -Zbuild-std --target "$1" --lib \
-        --no-default-features --features basis,draco,fbx,gltf,meshopt,optimize,tiff,webp
-}
-
-# Arguments: a name, a compiler, the library's folder, the programs' ending, and how to run them.
+# Prints what the C program without GL finds. The arguments are the command that runs it.
 # shellcheck disable=SC2086
-check() {
-    out=$work/$1 compiler=$2 library=$3 ending=$4
-    shift 4
-    rm -rf "$out" && mkdir -p "$out"
-    $compiler $flags tests/c/portable.c -o "$out/portable$ending" -L"$library" -lmeshbuf
-    $compiler $flags c-examples/data_only.c -o "$out/data_only$ending" -L"$library" -lmeshbuf
-    {
-        "$@" "$out/portable$ending" "$(realpath --relative-to=. "$out")" $models
-        "$@" "$out/data_only$ending" c-examples/assets/lighthouse.obj
-    } >"$out/raw"
-    tr -d '\r' <"$out/raw" >"$out/printed"
-    diff "$work/native/printed" "$out/printed"
-    [ -f "$out/größe 模型.mbuf" ]
-    echo "$(basename "$out"): passed"
+portable_output() {
+    saved=$(realpath --relative-to=. "$(mktemp -d "$work/saved.XXXXXX")")
+    "$@" "$saved" $models >"$work/raw"
+    [ -f "$saved/größe 模型.mbuf" ]
+    rm -r "$saved"
+    tr -d '\r' <"$work/raw"
 }
 
-check native cc "$target/release" "" env LD_LIBRARY_PATH="$target/release"
+# Builds the C tests through CMake, as a user with a toolchain file would, and compares their
+# output with this machine's. Arguments: a name, a system, a processor, a compiler and an emulator.
+check_through_cmake() {
+    build=$work/$1
+    cmake -S tests/c -B "$build" -DCMAKE_SYSTEM_NAME="$2" -DCMAKE_SYSTEM_PROCESSOR="$3" \
+        -DCMAKE_C_COMPILER="$4" -DCMAKE_CROSSCOMPILING_EMULATOR="$5" \
+        -DMESHBUF_TARGET_DIR="$work" >/dev/null
+    cmake --build "$build"
+    ctest --test-dir "$build" --output-on-failure
+    portable_output "$5" "$build"/portable_meshbuf* >"$build/printed"
+    diff "$work/native.txt" "$build/printed"
+}
 
-arm=aarch64-unknown-linux-gnu
-build $arm
-check arm aarch64-linux-gnu-gcc "$work/$arm/release" "" \
-    qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$work/$arm/release"
+check_arm() {
+    export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+    check_through_cmake arm Linux aarch64 aarch64-linux-gnu-gcc qemu-aarch64
+}
 
-windows=x86_64-pc-windows-gnu
-build $windows
-x86_64-w64-mingw32-gcc -shared tests/c/wine_random.c -ladvapi32 \
-    -o "$work/$windows/release/bcryptprimitives.dll"
-check windows x86_64-w64-mingw32-gcc "$work/$windows/release" .exe \
-    env LC_ALL=C.UTF-8 WINEDEBUG=-all WINEPREFIX="$work/wine" WINEPATH="$work/$windows/release" wine
+# shellcheck disable=SC2086
+check_windows() {
+    compiler=x86_64-w64-mingw32-gcc libraries=$work/x86_64-pc-windows-gnu/release
+    export LC_ALL=C.UTF-8 WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' WINEPREFIX="$work/wine"
+    mkdir -p "$work/windows"
+    $compiler -shared tests/c/wine_random.c -ladvapi32 -o "$work/windows/bcryptprimitives.dll"
+    check_through_cmake windows Windows AMD64 $compiler wine
+
+    $compiler $flags tests/c/wgl_draw.c -o "$work/windows/draw.exe" -L"$libraries" -lmeshbuf -lopengl32 -lgdi32
+    cc $flags tests/c/wgl_draw.c -o "$work/draw" $native -lEGL -lOpenGL
+    wineserver --wait
+    for model in $models; do
+        "$work/draw" "$model" "$work/expected.rgba"
+        xvfb-run -a sh -c 'wine "$@" && wineserver --wait' sh "$work/windows/draw.exe" "$model" "$work/found.rgba"
+        differing=$(cmp -l "$work/expected.rgba" "$work/found.rgba" | wc -l)
+        echo "$model: $differing of 160,000 bytes differ through WGL"
+        [ "$differing" -lt 800 ]
+        [ "$(wc -c <"$work/found.rgba")" = 160000 ]
+    done
+}
+
+# The sweeps of damaged files, where any size that overflows 32 bits is a panic that fails them.
+check_32_bit() {
+    CARGO_PROFILE_DEV_DEBUG=false CARGO_TARGET_I686_UNKNOWN_LINUX_GNU_LINKER=i686-linux-gnu-gcc \
+        CARGO_TARGET_I686_UNKNOWN_LINUX_GNU_RUNNER="/usr/i686-linux-gnu/lib/ld-linux.so.2 --library-path /usr/i686-linux-gnu/lib" \
+        cargo test --locked --target i686-unknown-linux-gnu --no-default-features --features library --test sweeps
+}
+
+check_macos() {
+    cargo zigbuild --locked --target aarch64-apple-darwin --lib --no-default-features --features library
+    library=$work/aarch64-apple-darwin/debug/libmeshbuf.dylib
+    llvm-objdump --macho --dylib-id "$library" | grep -qx '@rpath/libmeshbuf.dylib'
+    # shellcheck disable=SC2086
+    python3 -m ziglang cc -target aarch64-macos $flags tests/c/portable.c "$library" -o "$work/portable-macos"
+}
+
+# FBX is left out, since its C code needs the NDK.
+check_android() {
+    cargo check --locked --target aarch64-linux-android --lib --no-default-features \
+        --features basis,draco,gltf,meshopt,optimize,tiff,webp
+    grep -q -- '-soname,libmeshbuf.so$' "$work"/aarch64-linux-android/debug/build/meshbuf-*/output
+}
+
+native="-L$target/release -Wl,-rpath,$target/release -lmeshbuf"
+# shellcheck disable=SC2086
+cc $flags tests/c/portable.c -o "$work/portable" $native
+portable_output "$work/portable" >"$work/native.txt"
+for platform in $platforms; do
+    "check_$(echo "$platform" | tr - _)"
+    echo "$platform: passed"
+done

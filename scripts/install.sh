@@ -12,15 +12,21 @@ install -d "$prefix/bin" "$prefix/include" "$lib/pkgconfig" "$lib/cmake/meshbuf"
 install -m 755 "$build/meshbuf" "$prefix/bin"
 install -m 644 "$source/include/meshbuf.h" "$source/include/meshbuf.hpp" "$prefix/include"
 install -m 644 "$build/libmeshbuf.a" "$lib"
-install -m 755 "$build/libmeshbuf.so" "$lib/libmeshbuf.so.$version"
-ln -sf "libmeshbuf.so.$version" "$lib/libmeshbuf.so.$major"
-ln -sf "libmeshbuf.so.$major" "$lib/libmeshbuf.so"
+if [ -f "$build/libmeshbuf.dylib" ]; then
+    shared=libmeshbuf.dylib soname=@rpath/libmeshbuf.dylib
+    install -m 755 "$build/$shared" "$lib"
+else
+    shared=libmeshbuf.so.$version soname=libmeshbuf.so.$major
+    install -m 755 "$build/libmeshbuf.so" "$lib/$shared"
+    ln -sf "$shared" "$lib/$soname"
+    ln -sf "$soname" "$lib/libmeshbuf.so"
+fi
 install -m 644 "$source"/LICENSE-* "$source/README.md" "$prefix/share/doc/meshbuf"
 
 for template in "$source"/packaging/*.in; do
     name=$(basename "$template" .in)
     case $name in *.pc) folder=pkgconfig ;; *) folder=cmake/meshbuf ;; esac
-    sed "s/@VERSION@/$version/g; s/@MAJOR@/$major/g" "$template" >"$lib/$folder/$name"
+    sed "s|@VERSION@|$version|g; s|@SHARED@|$shared|g; s|@SONAME@|$soname|g" "$template" >"$lib/$folder/$name"
     chmod 644 "$lib/$folder/$name"
 done
 echo "Installed meshbuf $version in $prefix"
