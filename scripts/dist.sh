@@ -10,5 +10,6 @@ trap 'rm -rf "$stage"' EXIT
 "$source/scripts/install.sh" "$build" "$stage/$name" >/dev/null
 strip "$stage/$name/bin/meshbuf" "$stage/$name/lib/libmeshbuf.so"
 cp -R "$source/docs" "$source/c-examples" "$stage/$name/share/doc/meshbuf"
+python3 "$source/scripts/third_party_licenses.py" default >"$stage/$name/share/doc/meshbuf/THIRD-PARTY-LICENSES.txt"
 tar -C "$stage" --owner=0 --group=0 -czf "$folder/$name.tar.gz" "$name"
 echo "Wrote $folder/$name.tar.gz"
