@@ -1,4 +1,5 @@
-# Each target first installs what it needs; scripts/setup.sh says what.
+# `build` and `install` only say what is missing. Every other target first installs what it needs;
+# scripts/setup.sh says what.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -6,11 +7,12 @@ LIBRARIES := $(abspath $(TARGET)/release)
 PYTHON := $(TARGET)/venv/bin/python
 WARNINGS := -Wall -Wextra -Werror -pedantic
 MODEL ?= c-examples/assets/robot.iqm
-GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict es30
+GL_PROFILES := gl21 gl21-lean gl33 gl45 gl45-compat es20 es20-lean es20-strict es30 webgl2-strict
 
 PREFIX ?= /usr/local
 
-.PHONY: build demo install dist test test-git cross lint coverage memcheck fuzz bench compare header freeze clean
+.PHONY: build demo install dist wheel portable web test test-git test-web cross lint coverage memcheck \
+	fuzz bench compare header freeze clean
 
 build:
 	@scripts/setup.sh build
@@ -24,29 +26,48 @@ demo:
 	$(TARGET)/animate_model "$(MODEL)" demo.png
 
 # After `make`, `sudo make install` needs no Rust.
-install: $(if $(shell PATH="$(PATH)" command -v cargo),build)
+install: $(if $(shell PATH="$(PATH)" command -v cargo),build,$(if $(wildcard $(LIBRARIES)/meshbuf),,build))
 	scripts/install.sh "$(LIBRARIES)" "$(DESTDIR)$(PREFIX)"
 
-dist: build
-	scripts/dist.sh "$(LIBRARIES)" "$(TARGET)"
+portable:
+	@scripts/setup.sh packaging
+	scripts/portable.sh "$(TARGET)"
+
+dist: portable
+	scripts/dist.sh "$(TARGET)/portable/libraries" "$(TARGET)"
+
+wheel: portable
+	scripts/wheel.sh "$(TARGET)"
+
+FEATURES ?= library
+web:
+	@scripts/setup.sh web
+	scripts/web.sh "$(TARGET)" "$(FEATURES)"
 
 # Mesa fixes its GL version for the life of a process, so each profile gets its own, two at a time.
 test:
 	@scripts/setup.sh test
 	cargo build --release --locked
 	cargo test --release --locked
-	@printf '%s\n' 'tests --ignore tests/gl' $(GL_PROFILES:%='tests/gl --profile %') | \
+	@printf '%s\n' 'tests --ignore tests/gl --ignore tests/web' $(GL_PROFILES:%='tests/gl --profile %') | \
 		xargs -P 2 -I {} sh -c 'log=$$($(PYTHON) -m pytest {} 2>&1); status=$$?; \
 			printf "pytest {}\n%s\n" "$$log"; exit $$status'
 
-# The routes that build the last commit from a git URL. They take some minutes each.
-test-git: build
+# The archive, the wheel, and the routes that build the last commit from a git URL.
+test-git: dist wheel
 	@scripts/setup.sh test
+	cargo build --release --locked
 	$(PYTHON) -m pytest tests/project/test_adoption.py -m git
 
-cross: build
+test-web: web
+	@scripts/setup.sh test-web
+	cargo build --release --locked
+	$(PYTHON) -m pytest tests/web
+
+cross:
 	@scripts/setup.sh cross
-	scripts/cross.sh "$(TARGET)"
+	cargo build --release --locked
+	scripts/cross.sh "$(TARGET)" $(ONLY)
 
 # One plain profile lets the three packages share their checks, and builds their C code quickly.
 lint: export CARGO_PROFILE_DEV_OPT_LEVEL := 0
@@ -83,14 +104,16 @@ fuzz:
 	scripts/fuzz.sh $(or $(FUZZ_SECONDS),600) $(ONLY)
 
 # Its build of the library has other features, and in a shared folder would replace the main one.
-bench: build
+bench:
 	@scripts/setup.sh bench
+	cargo build --release --locked
 	scripts/baseline.sh benches/target/baseline
 	MESHBUF_BUILD=$(LIBRARIES) PYTHON=$(abspath $(PYTHON)) cargo run --release --locked --manifest-path benches/Cargo.toml \
 		--target-dir benches/target -- $(ONLY)
 
-compare: build
+compare:
 	@scripts/setup.sh test
+	cargo build --release --locked
 	scripts/baseline.sh benches/target/baseline
 	$(PYTHON) benches/compare.py $(LIBRARIES)/libmeshbuf.so benches/target/baseline/target/release/libmeshbuf.so \
 		"$(or $(MESHBUF_TEST_DATA),../shared/data)" /usr/share/assimp/models
@@ -99,8 +122,9 @@ header:
 	MESHBUF_UPDATE_HEADER=1 cargo test --release --test header
 	scripts/make_bindings.py
 
-freeze: build
+freeze:
 	@scripts/setup.sh test
+	cargo build --release --locked
 	PYTHONPATH=python:scripts:tests $(PYTHON) -m support.release
 
 clean:
