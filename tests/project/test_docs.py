@@ -10,7 +10,7 @@ import pytest
 from support.api import ASSETS, BUILD, HEADER, ROOT
 from support.programs import STRICT, run
 
-PAGES = [ROOT / "README.md", ROOT / "c-examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "c-examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 # What a host has at hand, and the snippets take for granted.
 HOST = """
