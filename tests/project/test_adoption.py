@@ -1,6 +1,7 @@
 """Each way to take meshbuf into a project, from an empty folder to a drawn, animated model."""
 
 import os
+import platform
 import re
 import shutil
 import struct
@@ -154,9 +155,22 @@ def test_a_cmake_project_ships_the_shared_library_that_its_program_finds(project
     assert "robot.iqm" in run("game/bin/portable_meshbuf", project, "robot.iqm")
 
 
+def test_a_parent_projects_settings_reach_cargo_at_the_first_configure(project):
+    lines = [
+        "cmake_minimum_required(VERSION 3.16)",
+        "project(game C)",
+        "set(MESHBUF_FEATURES gltf)",
+    ]
+    lines += ["set(MESHBUF_RUST_TARGET x86_64-unknown-linux-musl)", f"add_subdirectory({ROOT} m)"]
+    (project / "CMakeLists.txt").write_text("\n".join(lines))
+    run("cmake", "-B", "build", "-G", "Unix Makefiles")
+    rules = (project / "build/m/CMakeFiles/meshbuf_cargo.dir/build.make").read_text()
+    assert "--target x86_64-unknown-linux-musl" in rules and "--features=gltf " in rules
+
+
 TOOLCHAINS = {
     "": "SYSTEM_NAME=Linux SYSTEM_PROCESSOR=x86_64",
-    "i686-unknown-linux-gnu": "SYSTEM_NAME=Linux C_FLAGS=-m32 SIZEOF_VOID_P=4",
+    "i686-unknown-linux-gnu": "SYSTEM_NAME=Linux SYSTEM_PROCESSOR=x64 C_FLAGS=-m32 SIZEOF_VOID_P=4",
     "aarch64-unknown-linux-gnu": "SYSTEM_NAME=Linux SYSTEM_PROCESSOR=aarch64 CROSSCOMPILING=ON",
     "armv7-unknown-linux-gnueabihf": "SYSTEM_NAME=Linux SYSTEM_PROCESSOR=arm CROSSCOMPILING=ON",
     "x86_64-pc-windows-gnu": "SYSTEM_NAME=Windows SYSTEM_PROCESSOR=AMD64 WIN32",
@@ -164,6 +178,8 @@ TOOLCHAINS = {
     "aarch64-pc-windows-msvc": "SYSTEM_PROCESSOR=AMD64 C_COMPILER_ARCHITECTURE_ID=ARM64 MSVC",
     "x86_64-apple-darwin": "SYSTEM_NAME=Darwin OSX_ARCHITECTURES=x86_64 APPLE",
     "aarch64-apple-ios-sim": "SYSTEM_NAME=iOS OSX_ARCHITECTURES=arm64 OSX_SYSROOT=Simulator APPLE",
+    "aarch64-apple-ios": "SYSTEM_NAME=iOS APPLE",
+    f"{platform.machine()}-unknown-linux-gnu": "SYSTEM_NAME=Linux C_COMPILER=cc CROSSCOMPILING=ON",
     "aarch64-linux-android": "SYSTEM_PROCESSOR=aarch64 ANDROID",
     "armv7-linux-androideabi": "SYSTEM_PROCESSOR=armv7-a SIZEOF_VOID_P=4 ANDROID",
     "wasm32-unknown-emscripten": "SYSTEM_PROCESSOR=x86 SIZEOF_VOID_P=4 EMSCRIPTEN",
