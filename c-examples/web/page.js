@@ -36,23 +36,22 @@ function tell(kind, text) {
   } else if (kind === "context") {
     byId("context").textContent = text;
   } else {
-    append(kind === "error" ? "errors" : "warnings", "li", text);
+    append(kind === "error" ? "errors" : "warnings", "li", text.replaceAll(`${FOLDER}/`, ""));
   }
 }
 
-function closeModel() {
-  viewer._viewerCloseModel();
+function clearDescription() {
   for (const id of ["errors", "warnings", "counts"]) byId(id).replaceChildren();
   clips.replaceChildren(new Option("Rest pose"));
   clips.disabled = true;
 }
 
 function openModel(name) {
-  closeModel();
-  viewer.ccall("viewerOpenModel", null, ["string"], [name]);
+  clearDescription();
+  const clip = viewer.ccall("viewerOpenModel", "number", ["string"], [name]);
   clips.disabled = clips.length === 1;
-  clips.selectedIndex = clips.disabled ? 0 : 1;
-  viewer._viewerPlay(clips.selectedIndex - 1);
+  clips.selectedIndex = clip + 1;
+  viewer._viewerPlay(clip);
 }
 
 function removeFolder(folder) {
@@ -65,7 +64,7 @@ function removeFolder(folder) {
   FS.rmdir(folder);
 }
 
-// Each of `files` has a `path` and its `bytes`.
+// Each of `files` has a `path` and its `bytes`. Returns false if they cannot be listed.
 function openFiles(files) {
   const { FS } = viewer;
   removeFolder(FOLDER);
@@ -77,30 +76,39 @@ function openFiles(files) {
   }
   if (files.length === 0) throw new Error("There is no file in what was dropped.");
 
-  const isArchive = files.length === 1 && /\.(zip|pk3)$/i.test(files[0].path);
-  const source = isArchive ? `${FOLDER}/${files[0].path}` : FOLDER;
-  if (!viewer.ccall("viewerOpenSource", "number", ["string"], [source])) return;
-  // A lone file may be a model whatever its name, and if it is none, meshbuf says why.
-  if (models.length === 0 && files.length === 1 && !isArchive) tell("model", files[0].path);
+  const openSource = (path) => viewer.ccall("viewerOpenSource", "number", ["string"], [path]);
+  const archives = files.map((file) => file.path).filter((path) => /\.(zip|pk3)$/i.test(path));
+  if (!openSource(FOLDER)) return false;
+  if (models.length === 0 && archives.length > 0) {
+    if (!openSource(`${FOLDER}/${archives.shift()}`)) return false;
+  } else if (models.length === 0 && files.length === 1) {
+    // A lone file may be a model whatever its name, and if it is none, meshbuf says why.
+    tell("model", files[0].path);
+  }
   if (models.length === 0) throw new Error("None of these files has the name of a model.");
   models.disabled = false;
   openModel(models.value);
+  for (const path of archives) tell("warning", `${path} was not opened; drop it by itself.`);
+  return true;
 }
 
 // `reading` is a promise of the files.
 async function choose(reading) {
   const choice = ++latestChoice;
-  closeModel();
+  clearDescription();
   models.replaceChildren();
   models.disabled = true;
   byId("status").textContent = "Loading…";
   try {
     const files = await reading;
-    if (choice === latestChoice) openFiles(files);
+    if (choice !== latestChoice) return;
+    if (!openFiles(files)) viewer._viewerCloseModel();
   } catch (error) {
-    if (choice === latestChoice) tell("error", error.message);
+    if (choice !== latestChoice) return;
+    viewer._viewerCloseModel();
+    tell("error", error.message);
   }
-  if (choice === latestChoice) byId("status").textContent = "";
+  byId("status").textContent = "";
 }
 
 async function read(path, blob) {

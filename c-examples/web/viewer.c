@@ -160,18 +160,31 @@ EMSCRIPTEN_KEEPALIVE void viewerCloseModel(void) {
     view.pose = NULL, view.gpu = NULL, view.model = NULL;
 }
 
-EMSCRIPTEN_KEEPALIVE void viewerOpenModel(const char *name) {
+/* A file of clips alone joins the model on show. Returns the clip to play first, or -1. */
+EMSCRIPTEN_KEEPALIVE int viewerOpenModel(const char *name) {
     MeshbufLoadOptions options = MESHBUF_LOAD_OPTIONS_INIT;
+    MeshbufModel *model, *clips = NULL;
     options.source = view.source;
+    int hasFailed = failed(meshbufLoadFile(name, &options, &model));
+    const MeshbufInfo *info = meshbufGetInfo(model);
+    if (!hasFailed && view.model && info->meshCount == 0 && info->animationCount > 0) {
+        clips = model;
+        hasFailed = failed(meshbufAddAnimations(view.model, clips, &model));
+    }
+    int isJoined = clips != NULL;
+    meshbufFreeModel(clips);
     viewerCloseModel();
-    if (failed(meshbufLoadFile(name, &options, &view.model)) || failed(meshbufCreatePose(view.model, &view.pose))) {
+    view.model = model;
+    if (hasFailed || failed(meshbufCreatePose(view.model, &view.pose))) {
         viewerCloseModel();
-        return;
+        return -1;
     }
     meshbufSetPlayback(view.pose, MESHBUF_PLAY_LOOP);
     view.yaw = 0.6f, view.pitch = 0.3f, view.zoom = 1;
     upload();
     describeModel();
+    int clipCount = (int)meshbufGetInfo(view.model)->animationCount;
+    return isJoined || clipCount == 0 ? clipCount - 1 : 0;
 }
 
 /* -1 is the rest pose. */

@@ -1,12 +1,13 @@
 """The viewer page of `make web`, used as a visitor would."""
 
 import io
+import re
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from support.api import ASSETS, BUILD
+from support.api import ASSETS, BUILD, ROOT
 from support.programs import covered
 from support.samples import archive, quad, solid, write_tree
 
@@ -87,7 +88,7 @@ def test_on_a_phone_one_finger_orbits_and_two_zoom(visit, tmp_path):
     assert (before != turned).any() and covered(view(page)).sum() < 0.5 * covered(turned).sum()
 
 
-@pytest.mark.parametrize("form", ["files", "folder", "zip", "picker"])
+@pytest.mark.parametrize("form", ["files", "folder", "zip", "zip and more", "picker"])
 def test_a_model_finds_its_texture_however_it_is_given(visit, form, tmp_path):
     files = {"größe.obj": quad(), "model.mtl": "newmtl m\nKd 1\nmap_Kd t.png"}
     files["t.png"] = solid(255, 0, 0)
@@ -98,6 +99,7 @@ def test_a_model_finds_its_texture_however_it_is_given(visit, form, tmp_path):
         page.set_input_files("#files", list(folder.iterdir()))
     else:
         ways = {"files": folder.iterdir(), "folder": [folder], "zip": [tmp_path / "all.zip"]}
+        ways["zip and more"] = [folder / "model.mtl", *ways["zip"]]
         drop(page, *ways[form])
     expect(page.locator("#models")).to_contain_text("größe.obj")
     expect(page.locator("li")).to_have_count(0)
@@ -112,6 +114,15 @@ def test_one_of_several_models_can_be_chosen(visit):
     expect(page.locator("#clips")).to_contain_text("walk")
 
 
+def test_a_file_of_clips_joins_the_model_on_show(visit):
+    page, seeds = visit(), ROOT / "tests/seeds"
+    drop(page, seeds / "arm.md5mesh")
+    expect(page.locator("#models")).to_have_text("arm.md5mesh")
+    drop(page, seeds / "wave.md5anim")
+    expect(page.locator("#clips")).to_have_value("wave")
+    assert (view(page) != view(page)).any()
+
+
 def test_errors_and_warnings_are_shown_as_text(visit, tmp_path):
     markup = "<img src=x onerror=alert(1)>"
     files = {f"{markup}.obj": "v 0 0 0\nf 1 2 9", "lost.obj": quad(markup), "bad.zip": "PK\3\4"}
@@ -119,7 +130,7 @@ def test_errors_and_warnings_are_shown_as_text(visit, tmp_path):
     drop(page, folder / f"{markup}.obj")
     expect(page.locator("#errors")).to_contain_text(f"{markup}.obj:2: position index")
     drop(page, folder / "bad.zip")
-    expect(page.locator("#errors")).to_contain_text("bad.zip")
+    expect(page.locator("#errors")).to_have_text(re.compile("^bad.zip: "))
     drop(page, folder / "lost.obj")
     expect(page.locator("#warnings")).to_contain_text("model.mtl")
     expect(page.locator("#errors li, img")).to_have_count(0)
