@@ -18,8 +18,8 @@ NOTICE = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
 RULE = "=" * 100
 INTRODUCTION = """\
 meshbuf links the Rust standard library (MIT OR Apache-2.0, by the Rust Project Developers) and the
-crates below. Their own licence files follow. Where a crate ships none, the terms are those that it
-names; LICENSE-MIT and LICENSE-APACHE have the two usual texts.
+crates below. Their own licence files follow. A crate under the MIT licence that ships no file
+gets the standard text with its authors, and LICENSE-APACHE has the text of the Apache licence.
 """
 
 
@@ -44,6 +44,11 @@ def notices(crate: dict[str, Any]) -> list[str]:
     return [file.read_text("utf-8", "replace").strip() for file in found if file.suffix != ".rs"]
 
 
+def mit_terms() -> str:
+    own = (ROOT / "LICENSE-MIT").read_text()
+    return own[own.index("Permission is hereby granted") :].strip()
+
+
 def document(features: str, target: str = "host-tuple") -> str:
     lines = [INTRODUCTION]
     # Many crates have the same text, which is given once.
@@ -51,7 +56,10 @@ def document(features: str, target: str = "host-tuple") -> str:
     for crate in linked_crates(features, target):
         authors = ", ".join(crate["authors"]) or crate["repository"]
         lines.append(f"{crate['name']} {crate['version']}: {crate['license']}; {authors}")
-        for text in notices(crate):
+        texts = notices(crate)
+        if not texts and "MIT" in crate["license"]:
+            texts = [f"Copyright (c) {authors}\n\n{mit_terms()}"]
+        for text in texts:
             users.setdefault(text, []).append(crate["name"])
     for text, names in users.items():
         lines += ["", RULE, ", ".join(dict.fromkeys(names)), RULE, text]

@@ -1599,13 +1599,15 @@ MeshbufStatus meshbufOpenCallbacks(const struct MeshbufFileCallbacks *callbacks,
 /**
  * Returns the path of a file whose name marks it as a model, or NULL past the last.
  *
- * Every such file is listed. A path that is not UTF-8 is percent-encoded, and loads in that form.
+ * Every such file is listed, except a PLY, STL, MD2, MD3 or MD5 file that differs from another model
+ * only in its ending. A path that is not UTF-8 is percent-encoded, and loads in that form.
  * A folder that cannot be listed, such as a link out of the source, is given with a slash at its
  * end; loading that path tells why.
  *
  * The source owns the result. Any thread. Since 1.0.
  */
-const char *meshbufGetSourceModel(const struct MeshbufSource *source, uint32_t index);
+const char *meshbufGetSourceModel(const struct MeshbufSource *source,
+                                  uint32_t index);
 
 /**
  * Frees a source. The models that were loaded from it live on.
