@@ -69,7 +69,8 @@ check_32_bit() {
 }
 
 check_macos() {
-    cargo zigbuild --locked --target aarch64-apple-darwin --lib --no-default-features --features library
+    CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false \
+        cargo zigbuild --locked --target aarch64-apple-darwin --lib --no-default-features --features library
     library=$work/aarch64-apple-darwin/debug/libmeshbuf.dylib
     llvm-objdump --macho --dylib-id "$library" | grep -qx '@rpath/libmeshbuf.dylib'
     # shellcheck disable=SC2086
