@@ -5,28 +5,44 @@ use crate::base::memory::{self, Temporary};
 use crate::model::check_buffer_size;
 use foldhash::fast::RandomState;
 use std::hash::{BuildHasher, Hash};
+use std::hint::black_box;
 
 /// For each number below `count`: the first number that has the same key.
 ///
 /// The table holds only numbers, so that it stays in the cache where a map of the keys would not.
+/// The bits of an entry that its number leaves free hold more of the hash, which spares most
+/// comparisons of keys.
 pub(crate) fn first_equals<K: Hash + Eq>(
     count: usize,
     key: impl Fn(u32) -> K,
 ) -> Result<Temporary<u32>> {
     const FREE: u32 = u32::MAX;
+    const BATCH: usize = 64;
     let (size, hasher) = ((count + count / 2 + 1).next_power_of_two(), RandomState::default());
+    let number_bits = u32::try_from(size - 1).unwrap_or(u32::MAX);
     let mut table = Temporary::from(memory::filled(FREE, size)?);
     let mut firsts = Temporary::from(memory::with_room(count)?);
-    for number in 0..count as u32 {
-        let own = key(number);
-        let mut place = hasher.hash_one(&own) as usize & (size - 1);
-        while table[place] != FREE && key(table[place]) != own {
-            place = (place + 1) & (size - 1);
+    for start in (0..count).step_by(BATCH) {
+        let numbers = start as u32..count.min(start + BATCH) as u32;
+        let mut hashes = [0; BATCH];
+        for (hash, number) in hashes.iter_mut().zip(numbers.clone()) {
+            *hash = hasher.hash_one(key(number));
         }
-        if table[place] == FREE {
-            table[place] = number;
+        // Reading a batch's entries at once lets their cache misses overlap.
+        black_box(hashes.iter().fold(0, |all, &hash| all | table[hash as usize & (size - 1)]));
+
+        for (hash, number) in hashes.into_iter().zip(numbers) {
+            let (mut place, tag) = (hash as usize & (size - 1), (hash >> 32) as u32 & !number_bits);
+            let is_equal =
+                |entry: u32| entry & !number_bits == tag && key(entry & number_bits) == key(number);
+            while table[place] != FREE && !is_equal(table[place]) {
+                place = (place + 1) & (size - 1);
+            }
+            if table[place] == FREE {
+                table[place] = tag | number;
+            }
+            firsts.push(table[place] & number_bits);
         }
-        firsts.push(table[place]);
     }
     Ok(firsts)
 }
