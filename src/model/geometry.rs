@@ -1,7 +1,6 @@
 //! A model's vertices, indices and meshes, and what is derived from them.
 
 use super::buffer::{IndexWidth, Indices};
-use super::lod::Level;
 use super::mesh::{Bounds, Mesh};
 use super::shortcode::Shortcode;
 use super::skin::Body;
@@ -42,6 +41,22 @@ pub(crate) struct Geometry {
     /// A load option asked for the width of the indices.
     pub(crate) has_chosen_index_width: bool,
     derived: Derived,
+}
+
+/// A coarser level of detail. It has every mesh, in the model's order, and indices of the model's width.
+#[derive(Clone)]
+pub(crate) struct Level {
+    pub(crate) indices: Indices,
+    /// The first index of each mesh, and then the number of all.
+    pub(crate) starts: Vec<u32>,
+    /// By mesh, in the space that the mesh is stored in.
+    pub(crate) errors: Vec<f32>,
+}
+
+impl Level {
+    pub(crate) fn range(&self, mesh: usize) -> Range<usize> {
+        self.starts[mesh] as usize..self.starts[mesh + 1] as usize
+    }
 }
 
 impl Geometry {

@@ -1,29 +1,12 @@
 //! Levels of detail: further lists of indices over a model's vertices.
 
-use super::buffer::Indices;
+use super::geometry::Level;
 use super::mesh::Primitive;
 use super::whole::Model;
 use glam::Mat4;
-use std::ops::Range;
 
 /// How many coarser levels a model may have.
 pub(crate) const MOST_LODS: usize = 16;
-
-/// A coarser level. It has every mesh, in the model's order, and indices of the model's width.
-#[derive(Clone)]
-pub(crate) struct Level {
-    pub(crate) indices: Indices,
-    /// The first index of each mesh, and then the number of all.
-    pub(crate) starts: Vec<u32>,
-    /// By mesh, in the space that the mesh is stored in.
-    pub(crate) errors: Vec<f32>,
-}
-
-impl Level {
-    pub(crate) fn range(&self, mesh: usize) -> Range<usize> {
-        self.starts[mesh] as usize..self.starts[mesh + 1] as usize
-    }
-}
 
 /// One level of detail of a model. Level 0 is the model itself.
 #[derive(Clone, Debug)]
