@@ -44,14 +44,15 @@ web:
 	@scripts/setup.sh web
 	scripts/web.sh "$(TARGET)" "$(FEATURES)"
 
-# Mesa fixes its GL version for the life of a process, so each profile gets its own, two at a time.
+# Mesa fixes its GL version for the life of a process, so each profile gets its own. Two commands
+# run at a time, and each prints its log whole.
+PYTEST := $(PYTHON) -m pytest
 test:
 	@scripts/setup.sh test
 	cargo build --release --locked
-	cargo test --release --locked
-	@printf '%s\n' 'tests --ignore tests/gl --ignore tests/web' $(GL_PROFILES:%='tests/gl --profile %') | \
-		xargs -P 2 -I {} sh -c 'log=$$($(PYTHON) -m pytest {} 2>&1); status=$$?; \
-			printf "pytest {}\n%s\n" "$$log"; exit $$status'
+	@printf '%s\n' 'cargo test --release --locked' '$(PYTEST) tests --ignore tests/gl --ignore tests/web' \
+		$(GL_PROFILES:%='$(PYTEST) tests/gl --profile %') | \
+		xargs -P 2 -I {} sh -c 'log=$$($$0 2>&1); status=$$?; printf "%s\n%s\n" "$$0" "$$log"; exit $$status' {}
 
 # The archive, the wheel, and the routes that build the last commit from a git URL.
 test-git: dist wheel
