@@ -24,7 +24,7 @@ from support.api import (
     text,
 )
 from support.gltf import Document
-from support.opengl import Context, assert_alike, gl, translation
+from support.opengl import ANGLE, Context, assert_alike, gl, translation
 from support.samples import as_rgba, encode, pattern, quad, solid, write_tree
 
 
@@ -280,7 +280,9 @@ def test_the_same_scene_gives_the_same_picture_as_on_gl_4_5(context, tmp_path):
         # ES 2.0 decodes sRGB after filtering, and without derivatives it has to guess which side
         # of a face shows along an outline.
         tolerance = 16 if context.profile.startswith("es20") and name == "srgb" else 2
-        assert_alike(picture, expected[name], tolerance, 0.002 if context.is_bare_es2 else 0.0002)
+        outliers = 0.002 if context.is_bare_es2 else 0.0002
+        # Another rasteriser covers other pixels along edges.
+        assert_alike(picture, expected[name], tolerance, 0.005 if ANGLE else outliers)
 
 
 def test_an_additive_material_adds_and_each_axis_wraps_by_itself(context):

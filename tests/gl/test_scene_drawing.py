@@ -17,7 +17,7 @@ from support.api import (
 )
 from support.gltf import stage
 from support.nodes import BOTH_WAYS, KEEP, camera_matrix, load_stage, move, number
-from support.opengl import assert_alike, gl, translation
+from support.opengl import ANGLE, assert_alike, gl, translation
 from support.poses import Pose
 
 SIZE = 96, 96
@@ -74,7 +74,7 @@ def test_the_level_takes_a_call_for_each_mesh_with_its_door_shut_and_open(contex
     # The flattened level comes first, in one call unless it had to be split.
     calls = len(draws) - (4 if draws[-603:] == [1] * 603 and len(draws) > 604 else 1)
     has_instancing = context.profile not in ("gl21-lean", "es20", "es20-lean", "es20-strict")
-    assert calls == (6 if has_instancing else 603)
+    assert calls == (6 if has_instancing or ANGLE and not context.layer else 603)
 
 
 def test_baked_and_posed_on_every_route(context):

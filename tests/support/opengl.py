@@ -67,7 +67,9 @@ class Api:
         if name in self.enums:
             return self.enums[name]
         result, parameters = self.functions["gl" + name]
-        address = egl.eglGetProcAddress(b"gl" + name.encode())
+        # ANGLE's ES 2.0 has VAOs only under the extension's names, which its ES 3 has too.
+        suffix = "OES" if ANGLE and "VertexArray" in name else ""
+        address = egl.eglGetProcAddress(f"gl{name}{suffix}".encode())
         setattr(self, name, ffi.cast(f"{result}(*)({parameters})", address))
         return getattr(self, name)
 
