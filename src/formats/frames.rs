@@ -4,7 +4,7 @@
 //! a sequence of those weights.
 
 use super::job::Job;
-use crate::assemble::{Builder, Corners, Stream, Surface};
+use crate::assemble::{Builder, Corners, Element, Stream, Surface};
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::parallel::Threads;
@@ -48,7 +48,7 @@ pub(super) fn model(
     let mut surface = Surface::new(Primitive::Triangles, count, corners);
     surface.is_clockwise = true;
     surface.add(AttributeId::POSITION, Stream::of_floats(first.iter().map(|own| own.position))?);
-    surface.add(AttributeId::TEXCOORD, Stream::of_floats(topology.texcoords.iter().copied())?);
+    surface.add(AttributeId::TEXCOORD, Stream::owning(topology.texcoords, Element::floats(2)));
     surface.add(AttributeId::NORMAL, Stream::of_floats(first.iter().map(|own| own.normal))?);
     let layout = Layout::packed(vec![
         Attribute::floats(AttributeId::POSITION, 3),

@@ -2,7 +2,7 @@
 
 use super::joints::{self, Link};
 use super::mesh::{self, Mesh};
-use crate::assemble::{Corners, InfluenceLists, Influences, Stream, Surface};
+use crate::assemble::{Corners, Element, InfluenceLists, Influences, Stream, Surface};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::text;
@@ -115,12 +115,12 @@ fn describe(mesh: &Mesh, binds: &[Trs], job: &mut Job) -> Result<Surface<'static
         Corners::indexed(Stream::owning_indices(corners)),
     );
     surface.is_clockwise = true;
-    surface.add(AttributeId::POSITION, Stream::of_floats(positions.iter().copied())?);
+    let lists_of_vertices = (0..positions.len() as u32).gather_temporary()?;
+    surface.add(AttributeId::POSITION, Stream::owning(positions, Element::floats(3)));
     surface.add(
         AttributeId::TEXCOORD,
         Stream::of_floats(mesh.vertices.iter().map(|own| own.texcoord))?,
     );
-    let lists_of_vertices = (0..positions.len() as u32).gather_temporary()?;
     surface.influences = Influences::Lists { lists: Arc::new(lists), lists_of_vertices };
     Ok(surface)
 }

@@ -93,6 +93,14 @@ impl<'a> Rows<'a> {
 
     /// Up to four columns as one stream. They are copied unless they are neighbours of one type.
     pub(super) fn stream(&self, columns: &[Column]) -> Result<Stream<'_>> {
+        match self.in_place(columns) {
+            Some(stream) => Ok(stream),
+            None => self.converted(columns, |_, value| value),
+        }
+    }
+
+    /// Columns that are neighbours of one type, as a stream over the rows themselves.
+    pub(super) fn in_place(&self, columns: &[Column]) -> Option<Stream<'_>> {
         let (kind, start) = (columns[0].property.kind, columns[0].offset);
         let is_in_step = |(at, column): (usize, &Column)| {
             column.property.kind == kind && column.offset == start + at * kind.bytes()
@@ -104,10 +112,7 @@ impl<'a> Rows<'a> {
             self.stride,
             element,
         );
-        match in_place.filter(|_| columns.iter().enumerate().all(is_in_step)) {
-            Some(stream) => Ok(stream.little_endian()),
-            None => self.converted(columns, |_, value| value),
-        }
+        in_place.filter(|_| columns.iter().enumerate().all(is_in_step)).map(Stream::little_endian)
     }
 
     /// Up to four columns as floats, after `change` has had each component's number and value.

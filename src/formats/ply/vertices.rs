@@ -77,10 +77,10 @@ impl<'a> Attributes<'a> {
         columns.extend(alpha.filter(|&alpha| values(alpha).any(|value| value != 0.0)));
         self.taken.extend(alpha.map(|alpha| alpha.offset));
         if columns.iter().all(|column| column.property.kind == ArrayType::U8) {
-            let mut stream = rows.stream(&columns)?.normalized(true);
-            if stream.element().kind != ArrayType::U8 {
-                stream = rows.converted(&columns, |_, value| value / 255.0)?;
-            }
+            let stream = match rows.in_place(&columns) {
+                Some(stream) => stream.normalized(true),
+                None => rows.converted(&columns, |_, value| value / 255.0)?,
+            };
             self.add(
                 Attribute::new(AttributeId::COLOR, 4, ComponentType::U8, true),
                 stream,
