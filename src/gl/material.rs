@@ -9,10 +9,10 @@ use super::uniforms::{MapUniform, Uniform};
 use crate::base::error::{ErrorKind, Place, Result};
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{
-    AlphaMode, Channel, ColorSpace, Image, Material, Model, Texture, TextureSlot, UvOrigin,
+    AlphaMode, Channel, ColorSpace, FLIP_V, Image, Material, Model, Texture, TextureSlot, UvOrigin,
 };
 use ::gl::types::GLuint;
-use glam::{Affine2, Mat3, Vec2};
+use glam::Mat3;
 use std::rc::Rc;
 
 const FIRST_UNIFORM: usize = Uniform::Diffuse as usize;
@@ -58,7 +58,7 @@ impl Map {
             (texture.scale, texture.offset, texture.transform());
         if name.is_upside_down() {
             (scale[1], offset[1]) = (-scale[1], 1.0 - offset[1]);
-            lookup = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y) * lookup;
+            lookup = FLIP_V * lookup;
         }
         Self {
             slot: texture.slot,

@@ -68,7 +68,7 @@ pub use morph::MorphTarget;
 pub(crate) use morph::{Morphs, Offset, Run};
 pub use optics::Optics;
 pub use origin::{Axis, Format, UvOrigin};
-pub(crate) use origin::{Smoothing, SourceSmoothing};
+pub(crate) use origin::{FLIP_V, Smoothing, SourceSmoothing};
 pub(crate) use placed::{PlacedMesh, bounds_of_copies};
 pub use scene::Node;
 pub(crate) use scene::{Scene, Visibility, node_label};

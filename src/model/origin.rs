@@ -1,6 +1,7 @@
 //! Where a model comes from, and which way its axes and its images run.
 
 use crate::base::warning::Warning;
+use glam::{Affine2, Vec2};
 use std::path::PathBuf;
 
 #[derive(Clone)]
@@ -129,6 +130,9 @@ pub enum Axis {
     Y,
     Z,
 }
+
+/// Takes texture coordinates from one origin to the other.
+pub(crate) const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
 
 /// The corner of an image that has the texture coordinate (0, 0).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

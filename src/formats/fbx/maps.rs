@@ -8,7 +8,7 @@ use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::formats::mapping::{self, Map, Mapping};
 use crate::formats::textures::{Origin, Referrer, Request};
-use crate::model::{Material, Texture, TextureSlot, Wrap};
+use crate::model::{FLIP_V, Material, Texture, TextureSlot, Wrap};
 use bytes::Bytes;
 use glam::{Affine2, DVec3, Mat2, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use std::collections::hash_map::{Entry, HashMap};
@@ -154,8 +154,7 @@ fn transform_of(image: &ufbx::Texture) -> Affine2 {
     let [u, v] = [own.x_axis.xy(), own.y_axis.xy()]
         .map(|axis| Vec2::select(axis.abs().cmplt(Vec2::splat(1e-9)), Vec2::ZERO, axis));
     let upwards = Affine2::from_mat2_translation(Mat2::from_cols(u, v), own.w_axis.xy());
-    let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
-    let downwards = flip * upwards * flip;
+    let downwards = FLIP_V * upwards * FLIP_V;
     if image.has_uv_transform && downwards.is_finite() { downwards } else { Affine2::IDENTITY }
 }
 

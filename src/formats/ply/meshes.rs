@@ -10,12 +10,9 @@ use crate::base::memory::{self, Gather, Temporary};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::formats::surfaces::NamedSurface;
-use crate::model::{Attribute, AttributeId, Primitive};
+use crate::model::{Attribute, AttributeId, FLIP_V, Primitive};
 use crate::process;
-use glam::{Affine2, Vec2, Vec4};
-
-/// V runs upwards in the file, and downwards in the model.
-const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+use glam::Vec4;
 
 impl Faces {
     fn each_index(&self) -> impl Iterator<Item = u32> {
@@ -98,6 +95,7 @@ pub(super) fn describe<'a>(
             return Ok(());
         }
         let mut surface = Surface::new(primitive, vertex_count, corners);
+        // V runs upwards in the file, and downwards in the model.
         surface.texcoord_transform = Some(FLIP_V);
         for (attribute, stream) in &attributes.list {
             surface.add(attribute.id, stream.clone());
