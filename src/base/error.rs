@@ -141,14 +141,12 @@ impl Error {
         self
     }
 
-    pub(crate) fn at_line(mut self, line: u64) -> Self {
-        self.message.place = Place::Line(line);
-        self
+    pub(crate) fn at_line(self, line: u64) -> Self {
+        self.at(Place::Line(line))
     }
 
-    pub(crate) fn at_byte(mut self, offset: usize) -> Self {
-        self.message.place = Place::Byte(offset as u64);
-        self
+    pub(crate) fn at_byte(self, offset: usize) -> Self {
+        self.at(Place::Byte(offset as u64))
     }
 
     /// Says which part of a file the fault is in.

@@ -2,7 +2,7 @@
 
 use super::joints::{count, numbers};
 use crate::base::error::{Place, Result};
-use crate::base::memory::{self, Temporary};
+use crate::base::memory::{self, Gather, Temporary};
 use crate::formats::words::Words;
 use glam::Vec3;
 use std::ops::Range;
@@ -107,7 +107,5 @@ fn list<T>(
     if let Some(pair) = numbered.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         return Err(words.fault_at(start, format!("{keyword} {} is given twice", pair[0].0)));
     }
-    let mut items = Temporary::new();
-    memory::extend(&mut items, numbered.drain(..).map(|(_, item)| item))?;
-    Ok(items)
+    numbered.drain(..).map(|(_, item)| item).gather_temporary()
 }

@@ -25,9 +25,14 @@ fn stated_count(bytes: &[u8]) -> Option<u64> {
     bytes.get(TITLE_BYTES..HEADER_BYTES).map(|count| LittleEndian::read_u32(count).into())
 }
 
+/// The size of a file with this many facets.
+fn size_with(count: u64) -> u64 {
+    HEADER_BYTES as u64 + RECORD_BYTES as u64 * count
+}
+
 /// Whether a file has facets, and just the size that their count gives.
 pub(crate) fn has_exact_size(prefix: &[u8], size: u64) -> bool {
-    let fits = |count| count > 0 && size == HEADER_BYTES as u64 + RECORD_BYTES as u64 * count;
+    let fits = |count| count > 0 && size == size_with(count);
     stated_count(prefix).is_some_and(fits)
 }
 
@@ -42,7 +47,7 @@ pub(super) fn recognizes(prefix: &[u8], size: u64) -> bool {
     };
     let records = prefix[HEADER_BYTES..].as_chunks().0;
     let sensible = records.iter().filter(|record| makes_sense(record)).count();
-    size == HEADER_BYTES as u64 + RECORD_BYTES as u64 * count || 4 * sensible > 3 * records.len()
+    size == size_with(count) || 4 * sensible > 3 * records.len()
 }
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Solid> {
@@ -74,7 +79,7 @@ fn records<'a>(bytes: &'a [u8], job: &mut Job) -> Result<&'a [Record]> {
         job.warn(WarningKind::Repaired, Place::Byte(TITLE_BYTES as u64), cause);
         return Ok(records);
     }
-    let end = HEADER_BYTES + RECORD_BYTES * count as usize;
+    let end = size_with(count) as usize;
     if end < bytes.len() {
         let cause = format!("{} bytes after the last facet are not read", bytes.len() - end);
         job.warn(WarningKind::UnknownFeature, Place::Byte(end as u64), cause);
