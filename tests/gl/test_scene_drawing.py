@@ -109,12 +109,7 @@ def test_mirrored_nodes_keep_their_fronts_and_the_host_its_winding(context, wind
 
 @pytest.mark.parametrize("has_instances", [False, True])
 def test_a_hosts_program_places_the_copies(context, has_instances):
-    if (
-        has_instances
-        and gl.integer("MAX_VERTEX_ATTRIBS") < 16
-        or has_instances
-        and context.is_bare_es2
-    ):
+    if has_instances and (gl.integer("MAX_VERTEX_ATTRIBS") < 16 or context.is_bare_es2):
         pytest.skip("the context has no room for the matrix")
     pictures = []
     for flags in BOTH_WAYS:
