@@ -32,6 +32,7 @@ check_through_cmake() {
     cmake --build "$build"
     ctest --test-dir "$build" --output-on-failure
     portable_output "$5" "$build"/portable_meshbuf* >"$build/printed"
+    "$5" "$build"/data_only* c-examples/assets/lighthouse.obj | tr -d '\r' >>"$build/printed"
     diff "$work/native.txt" "$build/printed"
 }
 
@@ -88,6 +89,9 @@ native="-L$target/release -Wl,-rpath,$target/release -lmeshbuf"
 # shellcheck disable=SC2086
 cc $flags tests/c/portable.c -o "$work/portable" $native
 portable_output "$work/portable" >"$work/native.txt"
+# shellcheck disable=SC2086
+cc $flags c-examples/data_only.c -o "$work/data_only" $native
+"$work/data_only" c-examples/assets/lighthouse.obj >>"$work/native.txt"
 for platform in $platforms; do
     "check_$(echo "$platform" | tr - _)"
     echo "$platform: passed"
