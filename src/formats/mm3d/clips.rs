@@ -4,13 +4,12 @@ use super::container::{Cursor, File, Section, Version};
 use super::rig::target;
 use super::tracks::{Mode, ObjectKey, Timing, Track, VertexTracks};
 use crate::base::error::{Error, Result, quoted};
-use crate::base::memory::{self, Gather};
+use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::{Animation, AnimationType, Curves, Property, Skeleton};
 use glam::Vec3;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// In the flags of a 2.1 animation, beside its type.
@@ -283,7 +282,7 @@ impl Reader<'_> {
     fn runs(&mut self, it: &mut Cursor, frames: usize) -> Result<Vec<(u32, Track)>> {
         let total = self.positions.len();
         let mut runs: Vec<(usize, Mode, Range<usize>)> = Vec::new();
-        let (mut values, mut tracks) = (Vec::new(), BTreeMap::new());
+        let (mut values, mut moved) = (Temporary::new(), Temporary::<u32>::new());
         for frame in 0..frames {
             let mut first = 0;
             while first < total {
@@ -307,18 +306,23 @@ impl Reader<'_> {
                 for vertex in (first..first + count).take_while(|_| has_value(mode)) {
                     memory::push(&mut values, it.vector()?)?;
                     if values.last() != Some(&self.positions[vertex]) {
-                        tracks.entry(vertex).or_insert_with(Track::default);
+                        memory::push(&mut moved, vertex as u32)?;
                     }
                 }
                 memory::extend(&mut runs, mode.map(|mode| (frame, mode, first..first + count)))?;
                 first += count;
             }
         }
+        moved.sort_unstable();
+        moved.dedup();
+        let mut tracks = moved.iter().map(|&vertex| (vertex, Track::default())).gather()?;
         let mut values = values.as_slice();
         for (frame, mode, range) in runs {
             let own = values.split_off(..if mode == Mode::Copy { 0 } else { range.len() });
-            for (vertex, track) in tracks.range_mut(range.clone()) {
-                let value = own.and_then(|own| own.get(vertex - range.start));
+            let [first, end] = [range.start, range.end]
+                .map(|bound| moved.partition_point(|&vertex| (vertex as usize) < bound));
+            for (vertex, track) in &mut tracks[first..end] {
+                let value = own.and_then(|own| own.get(*vertex as usize - range.start));
                 track.push(frame as u32, mode, value.copied().unwrap_or_default())?;
                 self.copy_keys_left = self.copy_keys_left.checked_sub(value.is_none().into()).ok_or_else(|| {
                     let cause = format!("the animations have more than {COPY_KEYS_PER_BYTE} copy keys for each byte of the file");
@@ -326,7 +330,7 @@ impl Reader<'_> {
                 })?;
             }
         }
-        tracks.into_iter().map(|(vertex, track)| (vertex as u32, track)).gather()
+        Ok(tracks)
     }
 }
 

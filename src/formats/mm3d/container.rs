@@ -126,7 +126,9 @@ impl<'a> File<'a> {
                 let cause = format!("{} comes twice; the first is used", section.label());
                 job.warn(WarningKind::UnknownFeature, Place::Byte(at as u64), cause);
             }
-            entries.last_mut().into_iter().for_each(|last| last.end = start);
+            if let Some(last) = entries.last_mut() {
+                last.end = start;
+            }
             entries.push(Entry { section, is_uniform: word & UNIFORM != 0, start, end: size });
         }
         if entries.last().is_none_or(|last| last.section != Section::END) {
@@ -161,7 +163,10 @@ impl<'a> File<'a> {
                 break;
             }
             cursor.skip(if entry.is_uniform { 0 } else { 4 })?;
-            memory::push(&mut records, read(&mut cursor)?)?;
+            let record = read(&mut cursor)?;
+            // A record takes more than four bytes, which bounds a count that is wrong.
+            memory::reserve(&mut records, 1, (count as usize).min(entry.end / 4))?;
+            records.push(record);
         }
         Ok(records)
     }
@@ -180,6 +185,7 @@ pub(super) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[cold]
     pub(super) fn fault(&self, at: usize, cause: String) -> Error {
         Error::malformed(format!("in {}, {cause}", self.section.label())).at_byte(at)
     }
@@ -188,6 +194,7 @@ impl<'a> Cursor<'a> {
         Place::Byte(self.at as u64)
     }
 
+    #[inline]
     pub(super) fn take(&mut self, count: usize) -> Result<&'a [u8]> {
         let rest = &self.bytes[self.at..];
         let taken = rest.get(..count).ok_or_else(|| {
@@ -243,12 +250,10 @@ impl<'a> Cursor<'a> {
         index: usize,
         count: usize,
     ) -> Result<usize> {
-        match index < count {
-            true => Ok(index),
-            false => {
-                Err(self.fault(at, format!("{what} {index} is out of range; there are {count}")))
-            }
+        if index < count {
+            return Ok(index);
         }
+        Err(self.fault(at, format!("{what} {index} is out of range; there are {count}")))
     }
 
     pub(super) fn index(&mut self, what: &str, count: usize) -> Result<usize> {

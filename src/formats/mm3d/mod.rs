@@ -1,11 +1,14 @@
 //! Misfit Model 3D: the classic versions 1.x, and 2.0 and 2.1.
 
+mod adjacency;
 mod clips;
 mod container;
 mod geometry;
 mod materials;
 mod normals;
+mod plans;
 mod rig;
+mod split;
 mod surface;
 mod tracks;
 mod write;

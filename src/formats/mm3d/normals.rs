@@ -2,7 +2,7 @@
 
 use super::container::Version;
 use crate::model::Smoothing;
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use std::collections::BTreeMap;
 
 /// Past this many faces at a vertex, those that point almost the same way count as one. Testing
@@ -30,24 +30,42 @@ impl Rule {
     }
 }
 
+/// How a group smooths its faces.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    /// The least cosine of the angle between two faces that are smoothed together.
+    cosine: f32,
+    /// How far a normal goes from the face's own to the smooth one, from 0 to 1.
+    amount: f32,
+}
+
+impl Limit {
+    pub(super) fn new(Smoothing { degrees, amount }: Smoothing) -> Self {
+        // Faces that meet at exactly the limit must not depend on rounding.
+        let cosine = f32::from(degrees).max(0.5).to_radians().cos() - 1e-6;
+        Self { cosine, amount: f32::from(amount) / 255.0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Face {
+    normal: Vec3A,
+    /// The unit normal times the face's weight.
+    weighted: Vec3A,
+}
+
 /// The triangles at one vertex.
 #[derive(Default)]
 pub(super) struct Fan {
-    /// Of each: its group's least cosine, and its smoothness from 0 to 1.
-    limits: Vec<(f32, f32)>,
-    /// Of each: its unit normal, and that times its weight.
-    faces: Vec<(Vec3, Vec3)>,
+    limits: Vec<Limit>,
+    faces: Vec<Face>,
 }
 
 impl Fan {
-    pub(super) fn reset(&mut self, groups: impl Iterator<Item = Smoothing>) {
-        let limit = |Smoothing { degrees, amount }| {
-            // Faces that meet at exactly the limit must not depend on rounding.
-            let cosine = f32::from(degrees).max(0.5).to_radians().cos() - 1e-6;
-            (cosine, f32::from(amount) / 255.0)
-        };
+    /// Starts on a vertex, given the limit of each triangle there.
+    pub(super) fn reset(&mut self, limits: impl Iterator<Item = Limit>) {
         self.limits.clear();
-        self.limits.extend(groups.map(limit));
+        self.limits.extend(limits);
     }
 
     /// Appends a normal for each triangle, given its two edges from the vertex.
@@ -61,31 +79,44 @@ impl Fan {
         self.faces.extend(edges.map(|[a, b]| {
             let (a, b) = (a.as_dvec3(), b.as_dvec3());
             let (unit, area) = a.cross(b).normalize_and_length();
-            let unit = if area > 0.0 { unit.as_vec3() } else { Vec3::ZERO };
-            (unit, unit * if rule == Rule::ByAngle { area.atan2(a.dot(b)) as f32 } else { 1.0 })
+            let normal = if area > 0.0 { unit.as_vec3a() } else { Vec3A::ZERO };
+            let weight = if rule == Rule::ByAngle { area.atan2(a.dot(b)) as f32 } else { 1.0 };
+            Face { normal, weighted: normal * weight }
         }));
-        let unit = |sum: Vec3, own: Vec3| match sum.length_squared() > 1e-10 {
-            true => sum.normalize(),
-            false => own.normalize_or(Vec3::Y),
-        };
         if rule == Rule::Smooth {
-            let sum = self.faces.iter().map(|face| face.1).sum();
-            return out.extend(self.faces.iter().map(|face| unit(sum, face.0)));
+            let sum = self.faces.iter().map(|face| face.weighted).sum();
+            return out.extend(self.faces.iter().map(|face| direction(sum, face.normal)));
         }
         let merged = (self.faces.len() > MOST_FACES).then(|| merge(&self.faces));
         let others = merged.as_ref().unwrap_or(&self.faces);
-        for (&(own, _), &(cosine, amount)) in self.faces.iter().zip(&self.limits) {
-            let near = others.iter().filter(|other| other.0.dot(own) >= cosine);
-            let smooth = unit(near.map(|other| other.1).sum(), own);
-            out.push(if amount < 1.0 { unit(own.lerp(smooth, amount), own) } else { smooth });
+        for (face, &Limit { cosine, amount }) in self.faces.iter().zip(&self.limits) {
+            let mut sum = Vec3A::ZERO;
+            for other in others {
+                let is_near = other.normal.dot_into_vec(face.normal).cmpge(Vec3A::splat(cosine));
+                sum += Vec3A::select(is_near, other.weighted, Vec3A::ZERO);
+            }
+            let mut normal = direction(sum, face.normal);
+            if amount < 1.0 {
+                normal =
+                    direction(Vec3::from(face.normal).lerp(normal, amount).into(), face.normal);
+            }
+            out.push(normal);
         }
     }
 }
 
-fn merge(faces: &[(Vec3, Vec3)]) -> Vec<(Vec3, Vec3)> {
-    let mut sums = BTreeMap::<_, Vec3>::new();
-    for (unit, weighted) in faces {
-        *sums.entry((unit * 8.0).round().to_array().map(|it| it as i8)).or_default() += weighted;
+/// The direction of a sum of normals, or the face's own where they cancel.
+#[inline]
+fn direction(sum: Vec3A, own: Vec3A) -> Vec3 {
+    let (sum, own) = (Vec3::from(sum), Vec3::from(own));
+    if sum.length_squared() > 1e-10 { sum.normalize() } else { own.normalize_or(Vec3::Y) }
+}
+
+fn merge(faces: &[Face]) -> Vec<Face> {
+    let mut sums = BTreeMap::<_, Vec3A>::new();
+    for Face { normal, weighted } in faces {
+        let cell = (normal * 8.0).to_array().map(|component| component.round() as i8);
+        *sums.entry(cell).or_default() += weighted;
     }
-    sums.into_values().map(|sum| (sum.normalize_or_zero(), sum)).collect()
+    sums.into_values().map(|sum| Face { normal: sum.normalize_or_zero(), weighted: sum }).collect()
 }

@@ -1,13 +1,15 @@
 //! Joints, points and the weights that bind things to joints.
 
 use super::container::{Cursor, File, Section, Version};
+use crate::assemble::InfluenceLists;
 use crate::base::error::{Error, Result};
-use crate::base::memory::{self, Gather};
+use crate::base::memory::{self, Temporary};
 use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
 use crate::model::{Attachment, Influence, Skeleton, Trs};
 use glam::{Affine3A, Quat, Vec3, Vec3A};
+use std::sync::Arc;
 
 /// What an index counts.
 pub(super) mod target {
@@ -21,8 +23,8 @@ const REMAINDER: u8 = 2;
 
 pub(super) struct Rig {
     pub(super) skeleton: Skeleton,
-    /// By the file's vertex, normalised.
-    pub(super) influences: Vec<Vec<Influence>>,
+    /// The normalised influences of each of the file's vertices, unless none has any.
+    pub(super) influences: Option<Arc<InfluenceLists>>,
 }
 
 /// X first, then Y, then Z, about fixed axes.
@@ -87,7 +89,17 @@ pub(super) fn read(file: &File, vertices: usize, job: &mut Job) -> Result<Rig> {
     let is_stretched = |scale: Vec3A| scale != Vec3A::splat(scale.x) && scale.recip().is_finite();
     skeleton.stretched = (0..count).filter(|&it| is_stretched(skeleton.rest[it].scale)).collect();
     skeleton.skins_normals_directly = file.version == Version::Classic;
-    let [influences, of_points] = read_influences(file, [vertices, points.len()], count, job)?;
+    let [stored_of_vertices, stored_of_points] =
+        read_influences(file, [vertices, points.len()], count, job)?;
+    let (mut lists, mut has_any) = (InfluenceLists::default(), false);
+    resolve_each(stored_of_vertices, vertices, |list| {
+        has_any |= !list.is_empty();
+        lists.push(list.iter().copied())
+    })?;
+    let mut of_points = Vec::new();
+    resolve_each(stored_of_points, points.len(), |list| {
+        memory::push(&mut of_points, memory::copied(list)?)
+    })?;
     let attachment = |((name, rest), influences): ((_, Trs), _)| Attachment {
         name,
         rest: rest.into(),
@@ -95,27 +107,40 @@ pub(super) fn read(file: &File, vertices: usize, job: &mut Job) -> Result<Rig> {
         keeps_size: file.version == Version::Classic,
     };
     skeleton.attachments = points.into_iter().zip(of_points).map(attachment).collect();
-    Ok(Rig { skeleton, influences })
+    Ok(Rig { skeleton, influences: has_any.then(|| Arc::new(lists)) })
 }
 
-/// Those of vertices, then those of points.
+/// An influence as the file has it.
+#[derive(Clone, Copy)]
+struct Stored {
+    /// The vertex or point that it moves.
+    target: u32,
+    joint: u16,
+    weight: f32,
+    is_remainder: bool,
+}
+
+/// The influences on vertices, and those on points, in the file's order.
 fn read_influences(
     file: &File,
-    counts: [usize; 2],
+    [vertices, points]: [usize; 2],
     joints: usize,
     job: &mut Job,
-) -> Result<[Vec<Vec<Influence>>; 2]> {
-    let mut stored =
-        [memory::filled(Vec::new(), counts[0])?, memory::filled(Vec::new(), counts[1])?];
-    let influence = |joint: usize, weight| Influence { joint: joint as u16, weight };
+) -> Result<[Temporary<Stored>; 2]> {
+    let (mut of_vertices, mut of_points) = (Temporary::new(), Temporary::new());
+    let stored = |target: usize, joint: usize, weight, is_remainder| Stored {
+        target: target as u32,
+        joint: joint as u16,
+        weight,
+        is_remainder,
+    };
     file.records(Section::INFLUENCES, |it| {
-        let lists = match it.u8()? {
-            target::VERTEX => &mut stored[0][it.index("vertex", counts[0])?],
-            target::POINT => &mut stored[1][it.index("point", counts[1])?],
+        let (list, target) = match it.u8()? {
+            target::VERTEX => (&mut of_vertices, it.index("vertex", vertices)?),
+            target::POINT => (&mut of_points, it.index("point", points)?),
             _ => {
-                return Err(
-                    it.fault(it.at - 1, "an influence is on neither a vertex nor a point".into())
-                );
+                let cause = "an influence is on neither a vertex nor a point";
+                return Err(it.fault(it.at - 1, cause.into()));
             }
         };
         let (joint, kind, place) = (it.optional_index("joint", joints)?, it.u8()?, it.place());
@@ -124,34 +149,48 @@ fn read_influences(
             job.warn(WarningKind::Repaired, place, "a weight is negative; 0 is used");
         }
         let weight = f32::from(percent.max(0)) / 100.0;
-        memory::extend(lists, joint.map(|joint| (influence(joint, weight), kind == REMAINDER)))
+        memory::extend(list, joint.map(|joint| stored(target, joint, weight, kind == REMAINDER)))
     })?;
     if file.offset(Section::INFLUENCES).is_none() {
         file.records(Section::JOINT_VERTICES, |it| {
-            let list = &mut stored[0][it.index("vertex", counts[0])?];
-            memory::extend(
-                list,
-                it.optional_index("joint", joints)?.map(|it| (influence(it, 1.0), false)),
-            )
+            let (vertex, joint) =
+                (it.index("vertex", vertices)?, it.optional_index("joint", joints)?);
+            memory::extend(&mut of_vertices, joint.map(|joint| stored(vertex, joint, 1.0, false)))
         })?;
     }
-    let [of_vertices, of_points] = stored.map(|lists| lists.into_iter().map(resolve).gather());
-    Ok([of_vertices?, of_points?])
+    Ok([of_vertices, of_points])
 }
 
-/// Each comes with whether it is a remainder.
-fn resolve(mut stored: Vec<(Influence, bool)>) -> Vec<Influence> {
-    // The last for a joint counts.
-    stored.reverse();
-    stored.order_by_key(|it| it.0.joint);
-    stored.dedup_by_key(|it| it.0.joint);
-    let remainders = stored.iter().filter(|it| it.1).count() as f32;
-    let left = 1.0 - stored.iter().filter(|it| !it.1).map(|it| it.0.weight).sum::<f32>();
-    let share = |(influence, is_remainder)| match is_remainder && left > 1e-4 {
-        true => Influence { weight: left / remainders, ..influence },
-        false => influence,
-    };
-    let mut all = stored.into_iter().map(share).collect();
-    Influence::normalize(&mut all);
-    all
+/// Calls `take` with the normalised influences of each of `count` targets in turn.
+fn resolve_each(
+    mut stored: Temporary<Stored>,
+    count: usize,
+    mut take: impl FnMut(&[Influence]) -> Result<()>,
+) -> Result<()> {
+    memory::require_room(size_of::<u32>() * stored.len())?;
+    stored.order_by_key(|one| (one.target, one.joint));
+    // The last influence of a joint on a target counts.
+    stored.dedup_by(|later, earlier| {
+        let repeats = (later.target, later.joint) == (earlier.target, earlier.joint);
+        if repeats {
+            *earlier = *later;
+        }
+        repeats
+    });
+    let (mut rest, mut resolved) = (stored.as_slice(), Vec::new());
+    for target in 0..count as u32 {
+        let own_count = rest.iter().take_while(|one| one.target == target).count();
+        let own = rest.split_off(..own_count).unwrap_or_default();
+        let remainders = own.iter().filter(|one| one.is_remainder).count() as f32;
+        let given: f32 = own.iter().filter(|one| !one.is_remainder).map(|one| one.weight).sum();
+        let left = 1.0 - given;
+        resolved.clear();
+        resolved.extend(own.iter().map(|one| Influence {
+            joint: one.joint,
+            weight: if one.is_remainder && left > 1e-4 { left / remainders } else { one.weight },
+        }));
+        Influence::normalize(&mut resolved);
+        take(&resolved)?;
+    }
+    Ok(())
 }

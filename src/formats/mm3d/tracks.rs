@@ -206,6 +206,11 @@ pub(super) struct VertexTracks {
 
 impl VertexTracks {
     pub(super) fn of(&self, vertex: u32) -> Option<&VertexTrack> {
+        // Most clips move every vertex, which spares the search.
+        if let Some(track) = self.tracks.get(vertex as usize).filter(|track| track.vertex == vertex)
+        {
+            return Some(track);
+        }
         Some(&self.tracks[self.tracks.binary_search_by_key(&vertex, |track| track.vertex).ok()?])
     }
 
