@@ -27,8 +27,11 @@ pub(crate) fn count<T: ?Sized>(value: &T) -> Result<()> {
 /// A counted copy of a text. Many records of a short file may repeat one long name.
 #[inline(never)]
 pub(crate) fn text(text: &str) -> Result<String> {
-    count(text)?;
     let mut copy = String::new();
+    if text.is_empty() {
+        return Ok(copy);
+    }
+    count(text)?;
     copy.try_reserve_exact(text.len())?;
     copy.push_str(text);
     Ok(copy)

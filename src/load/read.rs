@@ -14,7 +14,7 @@ use std::borrow::Cow;
 use std::io::Read;
 
 /// A file of up to this many bytes is read in one call, whatever its format.
-const SMALL_FILE: u64 = 1 << 18;
+const SMALL_FILE: u64 = 1 << 15;
 
 pub(super) fn from_contents(contents: Contents, job: &mut Job) -> Result<Model> {
     let mut file = match contents {

@@ -1,25 +1,23 @@
-//! Builds the final buffers: interleaves vertices, splits concave faces, gathers meshes.
+//! Builds the model: interleaves the vertices, and joins the index lists of the three primitives.
 
-use super::geometry::{self, Fans, Geometry, Segment};
+use super::geometry::Geometry;
+use super::meshes::{Meshes, Positions};
 use super::parsed::NO_COLOR;
+use super::parts::Parts;
 use super::weld::Key;
 use crate::base::error::Result;
-use crate::base::order::Order;
 use crate::base::{memory, parallel};
 use crate::model::{
-    self, Attribute, AttributeId, Bounds, Buffer, Format, IndexWidth, Indices, Layout, Mesh, Model,
-    Primitive, SourceSmoothing, UvOrigin, Vertices, check_buffer_size,
+    self, Attribute, AttributeId, Buffer, Format, IndexWidth, Indices, Layout, Model, Primitive,
+    SourceSmoothing, UvOrigin, Vertices, check_buffer_size,
 };
-use crate::process::{Triangulator, fan_covers_quad};
-use glam::Vec3A;
-use std::ops::Range;
 
-/// The vertices, or indices, in one share of the work.
-const SHARE: usize = 3 << 14;
+/// The vertices in one share of the work.
+const SHARE: usize = 3 << 12;
 
 pub(super) fn assemble(
     mut geometry: Geometry,
-    mut meshes: Vec<Mesh>,
+    parts: &Parts,
     uv_origin: UvOrigin,
     threads: usize,
 ) -> Result<Model> {
@@ -30,13 +28,15 @@ pub(super) fn assemble(
     };
     let Geometry { indices: mut lists, fans, segments, offset, .. } = geometry;
 
-    memory::require_room(128 * segments.len() + size_of_val(&meshes[..]))?;
     let positions = Positions { floats: &vertices, stride: layout.stride / 4 };
+    let mut meshes = Meshes::new(parts, &segments)?;
     let mut indices = Vec::new();
     for (list, primitive) in lists.iter_mut().zip(Primitive::ALL) {
-        let segments: Vec<_> = segments.iter().filter(|it| it.primitive == primitive).collect();
-        measure_and_split(list, &segments, &fans, positions, &mut meshes, threads);
-        gather(list, &segments, &mut meshes, indices.len())?;
+        if list.is_empty() {
+            continue;
+        }
+        meshes.measure_and_split(primitive, list, &fans, positions, threads)?;
+        meshes.gather(primitive, list, indices.len())?;
         if indices.is_empty() {
             indices = std::mem::take(list);
         } else {
@@ -44,8 +44,7 @@ pub(super) fn assemble(
             indices.append(list);
         }
     }
-    meshes.retain(|mesh| mesh.count > 0);
-    meshes.order_by_key(|mesh| mesh.first);
+    let meshes = meshes.into_list();
 
     let vertices = Vertices::new(layout, Buffer::from_words(bytemuck::cast_vec(vertices)));
     let indices = Indices::new(indices, IndexWidth::usual_for(vertices.count()))?;
@@ -105,8 +104,8 @@ fn interleave(
         let first = (left * KEY_FLOATS).div_ceil(stride);
         let (keys, vertices) = floats[..left * stride].split_at_mut(first * stride);
         let keys: &[Key] = bytemuck::cast_slice(&keys[first * KEY_FLOATS..left * KEY_FLOATS]);
-        let shares = vertices.chunks_mut(SHARE / 4 * stride).zip(keys.chunks(SHARE / 4));
-        parallel::for_each(threads.min(keys.len() / SHARE), shares, |(vertices, keys)| {
+        let shares = vertices.chunks_mut(SHARE * stride).zip(keys.chunks(SHARE));
+        parallel::for_each(threads.min(keys.len() / (4 * SHARE)), shares, |(vertices, keys)| {
             write_vertices(geometry, keys, layout, uv_origin, vertices);
         });
         left = first;
@@ -146,137 +145,4 @@ fn write_vertices(
             }
         }
     }
-}
-
-#[derive(Clone, Copy)]
-struct Positions<'a> {
-    floats: &'a [f32],
-    stride: usize,
-}
-
-impl Positions<'_> {
-    #[inline(always)]
-    fn get(self, vertex: u32) -> Vec3A {
-        let at = vertex as usize * self.stride;
-        // One load of four floats is cheaper than three of one.
-        match self.floats.get(at..at + 4) {
-            Some(four) => Vec3A::from_vec4(glam::Vec4::from_slice(four)),
-            None => Vec3A::from_slice(&self.floats[at..]),
-        }
-    }
-}
-
-/// Whole elements of one mesh, and the box around them.
-struct Piece<'a> {
-    segment: &'a Segment,
-    start: usize,
-    indices: &'a mut [u32],
-    bounds: Bounds,
-}
-
-/// Finds the bounds of each mesh and replaces the fans that do not cover their polygons. These
-/// share a pass because both fetch the position of every corner.
-fn measure_and_split(
-    mut list: &mut [u32],
-    segments: &[&Segment],
-    fans: &Fans,
-    positions: Positions,
-    meshes: &mut [Mesh],
-    threads: usize,
-) {
-    let threads = threads.min(list.len() / (2 * SHARE));
-    let mut pieces = Vec::new();
-    for &segment in segments {
-        let mut start = segment.range.start;
-        while start < segment.range.end {
-            let mut end = segment.range.end.min(start + SHARE);
-            while segment.primitive == Primitive::Triangles && fans.continues(end / 3) {
-                end += 3;
-            }
-            let indices = list.split_off_mut(..end - start).unwrap_or_default();
-            pieces.push(Piece { segment, start, indices, bounds: Bounds::default() });
-            start = end;
-        }
-    }
-    let batch = (pieces.len() / 64).max(1);
-    parallel::for_each(threads, pieces.chunks_mut(batch), |batch| {
-        let mut triangulator = Triangulator::default();
-        batch.iter_mut().for_each(|piece| piece.process(fans, positions, &mut triangulator));
-    });
-    for piece in pieces {
-        let mesh = &mut meshes[piece.segment.mesh];
-        let earlier = (mesh.count > 0).then_some(mesh.bounds);
-        mesh.bounds = Bounds::union(earlier.into_iter().chain([piece.bounds]));
-        mesh.count += piece.indices.len();
-    }
-}
-
-impl Piece<'_> {
-    fn process(&mut self, fans: &Fans, positions: Positions, triangulator: &mut Triangulator) {
-        let (mut min, mut max) = (Vec3A::MAX, Vec3A::MIN);
-        let mut visit = |vertex: u32| {
-            let position = positions.get(vertex);
-            (min, max) = (min.min(position), max.max(position));
-            position
-        };
-        if self.segment.primitive != Primitive::Triangles {
-            self.indices.iter().for_each(|&vertex| _ = visit(vertex));
-        } else {
-            for range in fans.polygons(self.start..self.start + self.indices.len()) {
-                match &mut self.indices[range.start - self.start..range.end - self.start] {
-                    &mut [a, b, c] => _ = [visit(a), visit(b), visit(c)],
-                    &mut [a, b, c, _, _, d]
-                        if fan_covers_quad([visit(a), visit(b), visit(c), visit(d)]) => {}
-                    fan => {
-                        fan.iter().for_each(|&vertex| _ = visit(vertex));
-                        split(fan, positions, triangulator);
-                    }
-                }
-            }
-        }
-        self.bounds = Bounds { min: min.into(), max: max.into() };
-    }
-}
-
-#[inline(never)]
-fn split(fan: &mut [u32], positions: Positions, triangulator: &mut Triangulator) {
-    let corners = geometry::outline(fan).map(|vertex| positions.get(vertex).as_dvec3());
-    if let Some(triangles) = triangulator.split(corners) {
-        let outline: Vec<u32> = geometry::outline(fan).collect();
-        fan.iter_mut()
-            .zip(triangles)
-            .for_each(|(index, &corner)| *index = outline[corner as usize]);
-    }
-}
-
-/// Makes each mesh one range. Only the stretches of the list in which meshes interleave are moved.
-fn gather(list: &mut [u32], segments: &[&Segment], meshes: &mut [Mesh], base: usize) -> Result<()> {
-    let mut cursors = vec![None; if segments.is_empty() { 0 } else { meshes.len() }];
-    let mut placed = 0;
-    let mut stretch: Vec<(Range<usize>, usize)> = Vec::new();
-    let mut copy = Vec::new();
-    for segment in segments {
-        let mesh = &mut meshes[segment.mesh];
-        let cursor = cursors[segment.mesh].get_or_insert_with(|| {
-            mesh.first = base + placed;
-            placed += mesh.count;
-            placed - mesh.count
-        });
-        if *cursor != segment.range.start {
-            stretch.push((segment.range.clone(), *cursor));
-        }
-        *cursor += segment.range.len();
-        if segment.range.end < placed {
-            continue;
-        }
-        copy.clear();
-        memory::reserve(&mut copy, stretch.iter().map(|it| it.0.len()).sum(), 0)?;
-        stretch.iter().for_each(|(from, _)| copy.extend_from_slice(&list[from.clone()]));
-        let mut rest = copy.as_slice();
-        for (from, to) in stretch.drain(..) {
-            list[to..to + from.len()]
-                .copy_from_slice(rest.split_off(..from.len()).unwrap_or_default());
-        }
-    }
-    Ok(())
 }

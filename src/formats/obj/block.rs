@@ -2,10 +2,16 @@
 
 use super::line;
 use super::parsed::Parsed;
-use super::scan;
 use crate::base::error::Result;
 use crate::base::memory;
 use std::io::{ErrorKind, Read};
+
+/// The offset of a block's text. The scanner reads this far back from the end of a number.
+pub(super) const START: usize = 8;
+/// The scanner reads this far past the start of any line, whatever the line's length.
+pub(super) const MARGIN: usize = 256 + 16;
+/// The most text that the scanner takes at once, so that 16 bits reach all of it.
+pub(super) const BLOCK_BYTES: usize = (1 << 16) - 256;
 
 /// Parsing cannot fail, and text can take this much to hold and to split.
 const BYTES_PER_CHARACTER: usize = 24;
@@ -13,7 +19,7 @@ const BYTES_PER_CHARACTER: usize = 24;
 /// A piece of the file and what was made of it. It is reused, and small enough to stay in cache.
 #[derive(Default)]
 pub(super) struct Block {
-    /// The text is `buffer[scan::START..end]`, and ends with a line end.
+    /// The text is `buffer[START..end]`, and ends with a line end.
     pub(super) buffer: Vec<u8>,
     pub(super) end: usize,
     pub(super) parsed: Parsed,
@@ -43,13 +49,13 @@ impl<'a> BlockReader<'a> {
             while wanted <= filled {
                 wanted *= 2;
             }
-            let size = scan::WINDOW_BYTES.max(scan::START + wanted + 2);
+            let size = START + wanted + 2 + MARGIN;
             if block.buffer.len() < size {
                 let missing = size - block.buffer.len();
                 memory::reserve(&mut block.buffer, missing, 0)?;
                 block.buffer.resize(size, 0);
             }
-            let text = &mut block.buffer[scan::START..];
+            let text = &mut block.buffer[START..];
             text[..self.carried.len()].copy_from_slice(&self.carried);
             self.carried.clear();
             filled += self.read(&mut text[filled..wanted])?;
@@ -68,7 +74,7 @@ impl<'a> BlockReader<'a> {
             };
             // A last line that ends in CR must not seem to go on with a stale LF.
             text[end] = 0;
-            block.end = scan::START + end;
+            block.end = START + end;
             let scratch = end.saturating_mul(BYTES_PER_CHARACTER);
             memory::require_room(scratch)?;
             return Ok(true);

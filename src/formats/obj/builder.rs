@@ -8,11 +8,14 @@ use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::base::memory;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::Primitive;
+use std::ops::Range;
 
 const LIST_NAMES: [&str; 3] = ["position", "texture coordinate", "normal"];
 /// Fewer bytes than real files spend on one entry of a list, and on one index of a triangle.
 const BYTES_PER_ENTRY: usize = 20;
 const BYTES_PER_INDEX: usize = 5;
+/// Room for this many segments is taken at once. It costs nothing until it is used.
+const USUAL_SEGMENTS: usize = 1 << 15;
 
 #[derive(Default)]
 pub(super) struct Builder {
@@ -20,6 +23,8 @@ pub(super) struct Builder {
     parts: Parts,
     /// `None` until a corner has a slash.
     welder: Option<Welder>,
+    /// Whether elements came before the first slash.
+    began_without_slashes: bool,
     smoothing: u32,
     painted: Vec<[u8; 3]>,
     /// By list: each index past its end that exceeds all such before it, with its line. The first
@@ -65,9 +70,9 @@ impl Builder {
             let line = self.lines + u64::from(line) + 1;
             match event {
                 Event::Elements(run) => self.add_elements(&block.elements(run), bases, line)?,
-                Event::Object(name) => self.parts.set_object(name),
-                Event::Group(name) => self.parts.set_group(name),
-                Event::Material(name) => self.parts.set_material(name, line),
+                Event::Object(name) => self.parts.set_object(&block.names[name]),
+                Event::Group(name) => self.parts.set_group(&block.names[name]),
+                Event::Material(name) => self.parts.set_material(&block.names[name], line),
                 Event::Libraries(names) => memory::push(&mut self.parts.libraries, (names, line))?,
                 Event::Smoothing(group) => self.smoothing = group,
                 Event::PaintedColors(colors) => memory::extend(&mut self.painted, colors)?,
@@ -200,7 +205,8 @@ impl Builder {
         }));
     }
 
-    /// The same for a run with an index that points further down the file, or nowhere.
+    /// The vertex of every corner of a run that has an index which points further down the file, or
+    /// nowhere.
     #[cold]
     fn resolve_doubtful(
         &mut self,
@@ -230,12 +236,13 @@ impl Builder {
     fn doubtful_key(&mut self, corner: Corner, counts: [u32; 3], line: u64) -> Result<Key> {
         let mut key = [0; 3];
         for (list, (index, count)) in corner.into_iter().zip(counts).enumerate() {
-            let beyond = index.unsigned_abs() > count;
-            key[list] = match index < 0 {
-                true if beyond => self.out_of_range(list, index.into(), count, line).map(|()| 0)?,
-                true => (count + 1).wrapping_add_signed(index),
-                false => index as u32,
-            };
+            if index >= 0 {
+                key[list] = index as u32;
+            } else if index.unsigned_abs() <= count {
+                key[list] = (count + 1).wrapping_add_signed(index);
+            } else {
+                self.out_of_range(list, index.into(), count, line)?;
+            }
             if key[list] > self.forward[list].last().map_or(0, |last| last.0).max(count) {
                 memory::push(&mut self.forward[list], (key[list], line))?;
             }
@@ -243,7 +250,7 @@ impl Builder {
         Ok(Key::new(key))
     }
 
-    /// An error for a position, and a warning for the rest.
+    /// Reports an index that is out of range: as an error for a position, and else as a warning.
     fn out_of_range(&mut self, list: usize, index: i64, count: u32, line: u64) -> Result<()> {
         let name = LIST_NAMES[list];
         let scope = if index < 0 { " before this line" } else { "" };
@@ -279,20 +286,24 @@ impl Builder {
         }
     }
 
-    fn extend_segment(
-        &mut self,
-        primitive: Primitive,
-        range: std::ops::Range<usize>,
-    ) -> Result<()> {
-        let (mesh, smoothing) = (self.parts.mesh(primitive)?, self.smoothing);
-        match self.geometry.segments.last_mut() {
-            Some(last) if (last.mesh, last.smoothing) == (mesh, smoothing) => {
-                last.range.end = range.end
+    /// Gives the indices in `range` to the current part.
+    fn extend_segment(&mut self, primitive: Primitive, range: Range<usize>) -> Result<()> {
+        let (part, smoothing) = (self.parts.number_for(primitive)?, self.smoothing);
+        let end = u32::try_from(range.end)
+            .map_err(|_| Error::too_large("the file has more than 2^32 corners"))?;
+        let segments = &mut self.geometry.segments;
+        match segments.last_mut() {
+            Some(last) if (last.part, last.smoothing) == (part, smoothing) => last.end = end,
+            _ => {
+                memory::reserve(segments, 1, USUAL_SEGMENTS.min(self.file_bytes / 64))?;
+                segments.push(Segment {
+                    primitive,
+                    part,
+                    smoothing,
+                    start: range.start as u32,
+                    end,
+                });
             }
-            _ => memory::push(
-                &mut self.geometry.segments,
-                Segment { primitive, mesh, smoothing, range },
-            )?,
         }
         Ok(())
     }
@@ -305,9 +316,15 @@ impl Builder {
         let corners = indices.iter().map(Vec::len).sum();
         welder.reserve(positions.len(), corners, self.file_bytes / BYTES_PER_ENTRY)?;
         for index in indices.iter_mut().flatten() {
-            *index = welder.unwelded(Key::of_position(*index));
+            let key = Key::of_position(*index);
+            *index = if key.place() < positions.len() {
+                welder.vertex(key)
+            } else {
+                *untidy = true;
+                welder.unwelded(key)
+            };
         }
-        *untidy |= corners > 0;
+        self.began_without_slashes = corners > 0;
         self.welder = Some(welder);
         Ok(())
     }
@@ -335,6 +352,9 @@ impl Builder {
             points.extend(0..counts[0]);
             self.extend_segment(Primitive::Points, 0..counts[0] as usize)?;
         }
+        // Such a file's vertices are numbered for its triangles first, which takes a second welding.
+        let [_, lines, points] = &self.geometry.indices;
+        self.geometry.untidy |= self.began_without_slashes && lines.len() + points.len() > 0;
         self.geometry.keys = self.welder.map(Welder::into_keys);
         super::repair::merge_colors(&mut self.geometry, &self.painted, |cause| {
             self.warnings.add(WarningKind::Repaired, &self.label, Place::Whole, cause);

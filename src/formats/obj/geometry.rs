@@ -4,14 +4,20 @@ use super::weld::Key;
 use crate::model::Primitive;
 use std::ops::Range;
 
-/// Consecutive elements that share a mesh and a smoothing group.
-#[derive(Clone)]
+/// Consecutive elements that share a part and a smoothing group.
 pub(super) struct Segment {
     pub(super) primitive: Primitive,
-    pub(super) mesh: usize,
+    pub(super) part: u32,
     pub(super) smoothing: u32,
-    /// In the index list of its primitive.
-    pub(super) range: Range<usize>,
+    pub(super) start: u32,
+    pub(super) end: u32,
+}
+
+impl Segment {
+    /// Its place in the index list of its primitive.
+    pub(super) fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
 }
 
 /// A bit for each triangle, set if it continues the fan of the triangle before.
@@ -30,6 +36,12 @@ impl Fans {
     #[inline(always)]
     pub(super) fn continues(&self, triangle: usize) -> bool {
         self.0.get(triangle / 64).is_some_and(|bits| bits >> (triangle % 64) & 1 != 0)
+    }
+
+    /// Whether a range of the triangle list is sure to hold no polygon of more than three corners.
+    pub(super) fn has_none_in(&self, range: Range<usize>) -> bool {
+        let mut words = self.0.iter().take((range.end / 3).div_ceil(64)).skip(range.start / 3 / 64);
+        words.all(|&bits| bits == 0)
     }
 
     /// The index ranges of the polygons that fill a range of the triangle list.
@@ -57,7 +69,7 @@ pub(super) struct Geometry {
     pub(super) positions: Vec<[f32; 3]>,
     /// Empty unless the load recentres.
     pub(super) precise: Vec<[f64; 3]>,
-    /// By position; shorter when the last positions have none.
+    /// The colour of each position. The list is shorter when the last positions have none.
     pub(super) colors: Vec<[f32; 4]>,
     /// Entry 0 of these two stands for "absent", so the file's indices apply as they are.
     pub(super) texcoords: Vec<[f32; 2]>,

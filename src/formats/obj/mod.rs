@@ -2,7 +2,7 @@
 //!
 //! The text streams through in blocks (`block`). Workers parse them (`scan`, `statement`), and one
 //! at a time, in file order, they are committed (`builder`), which welds corners into vertices
-//! (`weld`). What needs the whole file follows: `repair`, `assemble` and `library`.
+//! (`weld`). What needs the whole file follows: `repair`, `assemble`, `meshes` and `library`.
 
 mod assemble;
 mod block;
@@ -10,6 +10,7 @@ mod builder;
 mod geometry;
 mod library;
 mod line;
+mod meshes;
 mod mtl;
 mod parsed;
 mod parts;
@@ -28,7 +29,7 @@ use super::number;
 use crate::base::error::Result;
 use crate::base::parallel::{self, lock};
 use crate::model::{Model, UvOrigin};
-use block::{Block, BlockReader};
+use block::{BLOCK_BYTES, Block, BlockReader};
 use builder::Builder;
 use scan::Engine;
 use std::io::Read;
@@ -37,6 +38,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Less text than this does not repay the start of a thread.
 const BYTES_PER_THREAD: usize = 1 << 20;
+
+/// A small file is parsed in small blocks, since fresh memory for a large one would cost more than
+/// the parsing.
+const SMALL_BLOCK: usize = 1 << 13;
 
 /// OBJ has no signature, so any text may be it.
 pub(super) fn is_text(start: &[u8]) -> bool {
@@ -58,7 +63,8 @@ pub(super) fn read_stream(
 ) -> Result<Model> {
     let size = usize::try_from(size).unwrap_or(0);
     let threads = job.threads(size / BYTES_PER_THREAD);
-    read_blocks(BlockReader::new(stream, scan::BLOCK_BYTES), size, Engine::Best, threads, job)
+    let block_bytes = if (1..BYTES_PER_THREAD).contains(&size) { SMALL_BLOCK } else { BLOCK_BYTES };
+    read_blocks(BlockReader::new(stream, block_bytes), size, Engine::Best, threads, job)
 }
 
 fn read_blocks(
@@ -81,7 +87,7 @@ fn read_blocks(
             lock(&spare_shapes).push(shapes);
         },
         |block| {
-            done.fetch_add(block.end - scan::START, Ordering::Relaxed);
+            done.fetch_add(block.end - block::START, Ordering::Relaxed);
             builder.commit(&mut block.parsed)
         },
         || {
@@ -95,7 +101,7 @@ fn read_blocks(
         geometry.keep_fans();
     }
     let origin = job.options.uv_origin.unwrap_or(UvOrigin::TopLeft);
-    let mut model = assemble::assemble(geometry, parts.meshes, origin, threads)?;
+    let mut model = assemble::assemble(geometry, &parts, origin, threads)?;
     library::bind(&mut model, &parts.materials, &parts.libraries, job)?;
     Ok(model)
 }

@@ -2,6 +2,7 @@
 
 use crate::model::Primitive;
 use glam::{DVec3, Vec3};
+use std::ops::Range;
 
 /// A position, texture coordinate and normal index as written, 0 where absent, and a spare lane.
 pub(super) type Corner = [i32; 4];
@@ -34,11 +35,16 @@ pub(super) enum Notice {
     FreeForm,
 }
 
+/// A place in [`Parsed::names`].
+pub(super) type Name = Range<usize>;
+
 pub(super) enum Event {
+    /// The number of a run.
     Elements(usize),
-    Object(String),
-    Group(String),
-    Material(Option<String>),
+    Object(Name),
+    Group(Name),
+    /// The name is empty for no material.
+    Material(Name),
     Libraries(Vec<u8>),
     Smoothing(u32),
     PaintedColors(Vec<[u8; 3]>),
@@ -54,7 +60,7 @@ pub(super) struct Parsed {
     pub(super) positions: Vec<[f32; 3]>,
     /// The same positions, when the load wants them in double precision.
     pub(super) precise: Vec<[f64; 3]>,
-    /// By position; shorter when the last positions have none.
+    /// The colour of each position. The list is shorter when the last positions have none.
     pub(super) colors: Vec<[f32; 4]>,
     pub(super) texcoords: Vec<[f32; 2]>,
     pub(super) normals: Vec<[f32; 3]>,
@@ -63,8 +69,10 @@ pub(super) struct Parsed {
     pub(super) plain: Vec<i32>,
     pub(super) corners: Vec<Corner>,
     pub(super) runs: Vec<Run>,
-    /// Each with its line, counted from the start of the block.
+    /// The events in order, each with its line, counted from the start of the block.
     pub(super) events: Vec<(u32, Event)>,
+    /// The names that the events give, one after the other.
+    pub(super) names: String,
     pub(super) lines: u32,
     /// Whether a corner of this block or an earlier one has no normal index.
     pub(super) lacks_normals: bool,
@@ -93,12 +101,18 @@ impl Parsed {
         self.corners.clear();
         self.runs.clear();
         self.events.clear();
+        self.names.clear();
         self.noticed.clear();
         (self.lines, self.open_run) = (0, 0);
     }
 
     pub(super) fn event(&mut self, event: Event) {
         self.events.push((self.lines, event));
+    }
+
+    pub(super) fn keep_name(&mut self, name: &str) -> Name {
+        self.names.push_str(name);
+        self.names.len() - name.len()..self.names.len()
     }
 
     /// Only the first of its kind in a block is kept, and only so many kinds.

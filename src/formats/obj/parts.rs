@@ -1,86 +1,178 @@
 //! Follows `o`, `g` and `usemtl`, and decides which mesh an element belongs to.
 
-use crate::base::error::Result;
-use crate::base::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{self, Temporary};
 use crate::model::{Mesh, Primitive};
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
-/// An object's number, a group, a material's number and a primitive.
-type Identity = (usize, String, Option<usize>, Primitive);
+/// A mesh to be. Some files have a group for every few faces, so a part is small, and its names are
+/// places in one list.
+struct Part {
+    object: Range<u32>,
+    group: Range<u32>,
+    identity: Identity,
+}
+
+/// With the name of its group, this tells one part from another.
+#[derive(Clone, Copy, PartialEq, Hash)]
+struct Identity {
+    /// Objects are numbered, because two may share a name and stay apart.
+    object: u32,
+    material: Option<u32>,
+    primitive: Primitive,
+}
 
 #[derive(Default)]
 pub(super) struct Parts {
-    /// In order of first use, without their ranges.
-    pub(super) meshes: Vec<Mesh>,
-    /// The names that elements use, each with the line of its `usemtl`.
+    /// The parts, in order of first use.
+    all: Temporary<Part>,
+    /// The UTF-8 of their names.
+    names: Temporary<u8>,
+    /// Places in `all`, by the hash of a part's identity and group.
+    numbers: HashTable<u32>,
+    hasher: RandomState,
+    /// The material names that elements use, each with the line of its `usemtl`.
     pub(super) materials: Vec<(String, u64)>,
+    material_numbers: HashMap<String, u32>,
     /// The rest of each `mtllib` line, with its line.
     pub(super) libraries: Vec<(Vec<u8>, u64)>,
+    current: Current,
+}
+
+/// What the latest `o`, `g` and `usemtl` lines have said.
+#[derive(Default)]
+struct Current {
     object: String,
-    /// Objects may share a name and stay apart.
-    object_count: usize,
+    object_number: u32,
+    /// Where the object's name is in the list of names, once a part has needed it.
+    stored_object: Option<Range<u32>>,
     group: String,
     group_is_used: bool,
-    material: Option<(String, u64)>,
-    material_numbers: HashMap<String, usize>,
-    numbers: HashMap<Identity, usize>,
-    /// The mesh in force, by primitive, once an element has asked.
-    current: [Option<usize>; 3],
+    /// Empty for no material.
+    material: String,
+    material_line: u64,
+    /// The part for each primitive, once an element has asked.
+    parts: [Option<u32>; 3],
 }
 
 impl Parts {
-    pub(super) fn set_object(&mut self, name: String) {
+    pub(super) fn set_object(&mut self, name: &str) {
+        let current = &mut self.current;
         // A group that is named just before its object belongs to it.
-        if self.group_is_used {
-            self.group.clear();
+        if current.group_is_used {
+            current.group.clear();
         }
-        self.object = name;
-        self.object_count += 1;
-        self.current = [None; 3];
+        name.clone_into(&mut current.object);
+        current.object_number = current.object_number.wrapping_add(1);
+        current.stored_object = None;
+        current.parts = [None; 3];
     }
 
-    pub(super) fn set_group(&mut self, name: String) {
-        self.group = name;
-        self.group_is_used = false;
-        self.current = [None; 3];
+    pub(super) fn set_group(&mut self, name: &str) {
+        name.clone_into(&mut self.current.group);
+        self.current.group_is_used = false;
+        self.current.parts = [None; 3];
     }
 
-    pub(super) fn set_material(&mut self, name: Option<String>, line: u64) {
-        self.material = name.map(|name| (name, line));
-        self.current = [None; 3];
+    /// An empty name stands for no material.
+    pub(super) fn set_material(&mut self, name: &str, line: u64) {
+        name.clone_into(&mut self.current.material);
+        self.current.material_line = line;
+        self.current.parts = [None; 3];
     }
 
-    /// A file that returns to a group and material adds to the mesh that they already have.
-    pub(super) fn mesh(&mut self, primitive: Primitive) -> Result<usize> {
-        if let Some(number) = self.current[primitive as usize] {
-            return Ok(number);
+    /// The part that the next element belongs to. A file that returns to a group and material adds
+    /// to the part that they already have.
+    #[inline]
+    pub(super) fn number_for(&mut self, primitive: Primitive) -> Result<u32> {
+        match self.current.parts[primitive as usize] {
+            Some(number) => Ok(number),
+            None => self.find_or_add(primitive),
         }
-        // The mesh keeps a copy of both names, however long they are.
-        memory::count(&*self.object)?;
-        memory::count(&*self.group)?;
-        memory::reserve(&mut self.meshes, 1, 0)?;
-        memory::reserve(&mut self.materials, 1, 0)?;
-        self.numbers.try_reserve(1)?;
-        self.material_numbers.try_reserve(1)?;
-        let material = self.material.as_ref().map(|used| {
-            self.material_numbers.get(&used.0).copied().unwrap_or_else(|| {
-                self.material_numbers.insert(used.0.clone(), self.materials.len());
-                self.materials.push(used.clone());
-                self.materials.len() - 1
-            })
+    }
+
+    fn find_or_add(&mut self, primitive: Primitive) -> Result<u32> {
+        let material = self.material_number()?;
+        let identity = Identity { object: self.current.object_number, material, primitive };
+        let group = self.current.group.as_bytes();
+        let hash = self.hasher.hash_one((identity, group));
+        let found = self.numbers.find(hash, |&number| {
+            let part = &self.all[number as usize];
+            part.identity == identity && name_at(&self.names, &part.group) == group
         });
-        let identity = (self.object_count, self.group.clone(), material, primitive);
-        let number = *self.numbers.entry(identity).or_insert_with(|| {
-            self.meshes.push(Mesh {
-                name: if self.group.is_empty() { &self.object } else { &self.group }.clone(),
-                object: self.object.clone(),
-                material,
-                ..Mesh::new(primitive, 0..0)
-            });
-            self.meshes.len() - 1
-        });
-        self.group_is_used = true;
-        self.current[primitive as usize] = Some(number);
+        let number = match found {
+            Some(&number) => number,
+            None => self.add(identity, hash)?,
+        };
+        self.current.group_is_used = true;
+        self.current.parts[primitive as usize] = Some(number);
         Ok(number)
     }
+
+    fn add(&mut self, identity: Identity, hash: u64) -> Result<u32> {
+        let Self { all, names, numbers, hasher, current, .. } = self;
+        let object = match current.stored_object.clone() {
+            Some(stored) => stored,
+            None => store_name(names, &current.object)?,
+        };
+        current.stored_object = Some(object.clone());
+        let group = store_name(names, &current.group)?;
+        let number = all.len() as u32;
+        memory::push(all, Part { object, group, identity })?;
+        let hash_of = |&number: &u32| {
+            let part = &all[number as usize];
+            hasher.hash_one((part.identity, name_at(names, &part.group)))
+        };
+        numbers.try_reserve(1, hash_of).map_err(|_| Error::out_of_memory())?;
+        numbers.insert_unique(hash, number, hash_of);
+        Ok(number)
+    }
+
+    fn material_number(&mut self) -> Result<Option<u32>> {
+        let name = &self.current.material;
+        if name.is_empty() {
+            return Ok(None);
+        }
+        if let Some(&number) = self.material_numbers.get(name) {
+            return Ok(Some(number));
+        }
+        let number = self.materials.len() as u32;
+        self.material_numbers.try_reserve(1)?;
+        self.material_numbers.insert(name.clone(), number);
+        memory::push(&mut self.materials, (memory::text(name)?, self.current.material_line))?;
+        Ok(Some(number))
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    /// A part's mesh, still without its range and its bounds.
+    pub(super) fn mesh(&self, number: u32) -> Result<Mesh> {
+        let Part { object, group, identity } = &self.all[number as usize];
+        let text = |place| memory::text(&String::from_utf8_lossy(name_at(&self.names, place)));
+        Ok(Mesh {
+            name: text(if group.is_empty() { object } else { group })?,
+            object: text(object)?,
+            material: identity.material.map(|material| material as usize),
+            ..Mesh::new(identity.primitive, 0..0)
+        })
+    }
+}
+
+fn name_at<'a>(names: &'a [u8], place: &Range<u32>) -> &'a [u8] {
+    &names[place.start as usize..place.end as usize]
+}
+
+fn store_name(names: &mut Vec<u8>, name: &str) -> Result<Range<u32>> {
+    let start = names.len() as u32;
+    let end = u32::try_from(names.len() + name.len())
+        .map_err(|_| Error::too_large("the names of its groups take more than 4 GiB"))?;
+    memory::reserve(names, name.len(), 0)?;
+    names.extend_from_slice(name.as_bytes());
+    Ok(start..end)
 }

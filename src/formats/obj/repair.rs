@@ -23,11 +23,10 @@ pub(super) fn repair(geometry: &mut Geometry, job: &Job) -> Result<()> {
         recenter(geometry);
     }
     let supplied = geometry.normals.len() > 1 && geometry.any_key(|key| key.normal != 0);
-    let needed = match supplied {
-        true => {
-            (geometry.lacks_normals || geometry.untidy) && geometry.any_key(|key| key.normal == 0)
-        }
-        false => job.options.wants_normals(),
+    let needed = if supplied {
+        (geometry.lacks_normals || geometry.untidy) && geometry.any_key(|key| key.normal == 0)
+    } else {
+        job.options.wants_normals()
     };
     if needed
         && !job.options.like_obj2buf
@@ -77,22 +76,22 @@ fn drop_non_finite_elements(geometry: &mut Geometry) -> Result<()> {
     for segment in &mut segments {
         let primitive = segment.primitive;
         let (old, new) = (&geometry.indices[primitive as usize], &mut lists[primitive as usize]);
-        memory::reserve(new, segment.range.len(), old.len())?;
+        memory::reserve(new, segment.range().len(), old.len())?;
         let start = new.len();
         if primitive == Primitive::Triangles {
-            for fan in geometry.fans.polygons(segment.range.clone()).map(|range| &old[range]) {
+            for fan in geometry.fans.polygons(segment.range()).map(|range| &old[range]) {
                 if fan.iter().all(finite) {
                     (1..fan.len() / 3).for_each(|later| fans.join(new.len() / 3 + later));
                     new.extend(fan);
                 }
             }
         } else {
-            let elements = old[segment.range.clone()].chunks_exact(primitive.corners());
+            let elements = old[segment.range()].chunks_exact(primitive.corners());
             new.extend(elements.filter(|element| element.iter().all(finite)).flatten());
         }
-        segment.range = start..new.len();
+        (segment.start, segment.end) = (start as u32, new.len() as u32);
     }
-    segments.retain(|segment| !segment.range.is_empty());
+    segments.retain(|segment| segment.start < segment.end);
     if segments.is_empty() {
         return Err(Error::malformed("every element uses a position that is not finite"));
     }
@@ -110,7 +109,7 @@ fn generate_normals(geometry: &mut Geometry) -> Result<()> {
     let mut of_corner: Vec<u32> = memory::zeroed(triangles.len())?;
     let place = |vertex: u32| geometry.key(vertex).place();
     for segment in geometry.segments.iter().filter(|it| it.primitive == Primitive::Triangles) {
-        for range in geometry.fans.polygons(segment.range.clone()) {
+        for range in geometry.fans.polygons(segment.range()) {
             let fan = &triangles[range.clone()];
             let corners =
                 geometry::outline(fan).map(|vertex| Vec3::from(geometry.positions[place(vertex)]));

@@ -2,7 +2,7 @@
 
 use super::line::{self, Keyword, Line};
 use super::number::{self, Commas};
-use super::parsed::{Corner, Event, NO_COLOR, Notice, Parsed};
+use super::parsed::{Corner, Event, NO_COLOR, Name, Notice, Parsed};
 use crate::base::text;
 use crate::model::Primitive;
 use glam::{DVec3, Vec2, Vec3};
@@ -50,7 +50,6 @@ struct Statement<'a> {
 impl Statement<'_> {
     fn parse(&mut self, line: &[u8]) -> Result<(), String> {
         let (word, rest) = line::split_word(line);
-        let name = || text::decode(rest).into_owned();
         match Keyword::new(word).bytes() {
             b"v" => self.position(rest)?,
             b"vt" => self.texcoord(rest)?,
@@ -58,11 +57,11 @@ impl Statement<'_> {
             b"f" => self.element(Primitive::Triangles, rest)?,
             b"l" => self.element(Primitive::Lines, rest)?,
             b"p" => self.element(Primitive::Points, rest)?,
-            b"o" => self.out.event(Event::Object(name())),
-            b"g" => self.out.event(Event::Group(name())),
+            b"o" => self.name(Event::Object, rest),
+            b"g" => self.name(Event::Group, rest),
             b"s" => self.out.event(Event::Smoothing(smoothing_group(rest)?)),
-            b"usemtl" if matches!(rest, b"" | b"(null)") => self.out.event(Event::Material(None)),
-            b"usemtl" => self.out.event(Event::Material(Some(name()))),
+            b"usemtl" if rest == b"(null)" => self.name(Event::Material, b""),
+            b"usemtl" => self.name(Event::Material, rest),
             b"mtllib" => self.out.event(Event::Libraries(rest.to_vec())),
             b"#mrgb" => self.painted_colors(rest),
             [] | [b'#', ..] => {}
@@ -75,6 +74,11 @@ impl Statement<'_> {
             }
         }
         Ok(())
+    }
+
+    fn name(&mut self, event: fn(Name) -> Event, name: &[u8]) {
+        let name = self.out.keep_name(&text::decode(name));
+        self.out.event(event(name));
     }
 
     fn repair(&mut self, cause: &'static str) {
@@ -170,9 +174,10 @@ impl Statement<'_> {
             _ => written,
         };
         self.out.lacks_normals |= corners.iter().any(|corner| corner[2] == 0);
-        match has_slashes {
-            true => self.out.corners.extend(&corners),
-            false => self.out.plain.extend(corners.iter().map(|corner| corner[0])),
+        if has_slashes {
+            self.out.corners.extend(&corners);
+        } else {
+            self.out.plain.extend(corners.iter().map(|corner| corner[0]));
         }
         self.out.begin_run(primitive, has_slashes, corners.len());
         self.out.sizes.push(u32::try_from(corners.len()).map_err(|_| "the element is too large")?);

@@ -1,7 +1,7 @@
 //! Seeded property tests: every way through the parser gives the same bytes, and exact floats.
 
-use super::block::BlockReader;
-use super::scan::{BLOCK_BYTES, Engine};
+use super::block::{BLOCK_BYTES, BlockReader};
+use super::scan::Engine;
 use crate::base::error::Result;
 use crate::formats::LoadOptions;
 use crate::formats::job::Job;

@@ -1,7 +1,5 @@
 //! The fast path. It looks up each line's `shape`, and takes tidy `v`, `vt`, `vn` and `f` lines by
 //! their recipes. Any other line goes to `statement`, alone.
-//!
-//! Offsets are 16 bits wide and the text a little longer, so indexing needs no bounds checks.
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
@@ -12,19 +10,11 @@ mod shape;
 
 pub(super) use shape::Shapes;
 
-use super::block::Block;
-use super::parsed::{Corner, NO_COLOR, Parsed};
+use super::block::{BLOCK_BYTES, Block, START};
+use super::parsed::{Corner, Event, NO_COLOR, Parsed};
 use super::statement;
 use lexer::{Field, Lexer};
 use shape::{LEAD, Line, Recipe, Sextet, Template, Triple};
-
-/// The offset of a block's text.
-pub(super) const START: usize = LEAD;
-/// The most text that the scanner takes at once.
-pub(super) const BLOCK_BYTES: usize = (1 << 16) - 256;
-pub(super) const WINDOW_BYTES: usize = (1 << 16) + size_of::<Line>();
-
-type Window = [u8; WINDOW_BYTES];
 
 /// The steps that have a SIMD form. A kernel may decline any number: its line is then parsed slowly.
 ///
@@ -36,10 +26,10 @@ trait Kernel: Copy {
 
     fn fits(self, template: &Template, bytes: &[u8; 64]) -> bool;
 
-    /// Three that are correctly rounded and finite, and a spare lane.
+    /// Three floats that are correctly rounded and finite, and a spare lane.
     fn floats(self, line: &Line, triple: &Triple) -> Option<[f32; 4]>;
 
-    /// Only those that are absent are 0.
+    /// The indices of two corners. Only those that are absent are 0.
     fn indices(self, line: &Line, sextet: &Sextet) -> Option<[Corner; 2]>;
 }
 
@@ -56,14 +46,14 @@ pub(super) enum Engine {
 pub(super) fn parse(block: &mut Block, shapes: &mut Shapes, engine: Engine, precise: bool) {
     let out = &mut block.parsed;
     out.clear();
-    let window = block.buffer.first_chunk().filter(|_| block.end <= START + BLOCK_BYTES + 1);
-    let Some(text) = window.filter(|_| engine != Engine::StatementsOnly) else {
+    let text = block.buffer.as_slice();
+    if block.end > START + BLOCK_BYTES + 1 || engine == Engine::StatementsOnly {
         let mut rest = &block.buffer[START..block.end];
         while let Some(bytes) = statement::parse(rest, precise, out).filter(|&it| it < rest.len()) {
             rest = &rest[bytes..];
         }
         return out.finish();
-    };
+    }
     let scanner = Scanner { text, end: (block.end - START) as u16, shapes, precise, out };
     #[cfg(target_arch = "x86_64")]
     if let Some(kernel) = avx2::Avx2::detect().filter(|_| engine == Engine::Best) {
@@ -73,7 +63,7 @@ pub(super) fn parse(block: &mut Block, shapes: &mut Shapes, engine: Engine, prec
 }
 
 struct Scanner<'a> {
-    text: &'a Window,
+    text: &'a [u8],
     /// Counted from [`START`], like every offset here.
     end: u16,
     shapes: &'a mut Shapes,
@@ -85,7 +75,10 @@ impl Scanner<'_> {
     #[inline(always)]
     fn run<K: Kernel>(self, kernel: K) {
         let Self { text, end, shapes, precise, out } = self;
-        let line_at = |at: u16| text[at.into()..].first_chunk().unwrap_or(&[0; size_of::<Line>()]);
+        let line_at = |at: u16| {
+            let line = text.get(usize::from(at)..usize::from(at) + size_of::<Line>());
+            line.and_then(<[u8]>::first_chunk).unwrap_or(&[0; size_of::<Line>()])
+        };
         let (mut at, mut outline) = (0, shapes.outline(kernel, line_at(0)));
         while at < end {
             // Each line is a long chain of steps that wait on each other, so two are under way.
@@ -107,9 +100,10 @@ impl Scanner<'_> {
 }
 
 #[inline(always)]
-fn after_line_end(text: &Window, at: u16) -> u16 {
+fn after_line_end(text: &[u8], at: u16) -> u16 {
     // As a branch, this is off the chain that leads from each line to the next.
-    if text[START..][at.into()..].starts_with(b"\r\n") {
+    let end = START + usize::from(at);
+    if text.get(end..end + 2) == Some(b"\r\n") {
         std::hint::cold_path();
         return at + 2;
     }
@@ -118,8 +112,9 @@ fn after_line_end(text: &Window, at: u16) -> u16 {
 
 /// Returns the offset of the next line, or `None` after an error.
 #[inline(never)]
-fn take_slowly(text: &Window, at: u16, end: u16, precise: bool, out: &mut Parsed) -> Option<u16> {
-    if let Some(length) = polygon(&text[at.into()..], out) {
+fn take_slowly(text: &[u8], at: u16, end: u16, precise: bool, out: &mut Parsed) -> Option<u16> {
+    let line = &text[at.into()..];
+    if let Some(length) = group(&line[LEAD..], out).or_else(|| polygon(line, out)) {
         out.lines += 1;
         return Some(after_line_end(text, at + length as u16));
     }
@@ -152,7 +147,7 @@ fn follow<K: Kernel>(
             (x.to_bits() << 1 != 0 || (y.to_bits() | z.to_bits()) << 1 != 0).then_some(())?;
             out.normals.push([x, y, z]);
         }
-        &Recipe::PlainFace(count, ref sextet) => {
+        &Recipe::PlainFace { corners: count, ref sextet } => {
             let ([[a, b, c, _], [d, e, f, _]], before) =
                 (kernel.indices(line, sextet)?, out.plain.len());
             out.plain.extend_from_slice(&[a, b, c]);
@@ -162,7 +157,8 @@ fn follow<K: Kernel>(
             }
             out.face(false, count.into(), true);
         }
-        &Recipe::SlashedFace(count, lacks_normals, [ref first, ref second, ref third]) => {
+        &Recipe::SlashedFace { corners: count, lacks_normals, ref sextets } => {
+            let [first, second, third] = sextets;
             let ([a, b], [c, d]) = (kernel.indices(line, first)?, kernel.indices(line, second)?);
             let before = out.corners.len();
             if count > 4 {
@@ -176,6 +172,20 @@ fn follow<K: Kernel>(
         }
     }
     Some(())
+}
+
+/// Takes a `g` line with one plain name, and returns the offset of its line end. Sculpting and CAD
+/// programs write such a line for every few faces.
+fn group(line: &[u8], out: &mut Parsed) -> Option<usize> {
+    let rest = line.strip_prefix(b"g ")?;
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'#' && byte != b'\\';
+    let (name, after) = rest.split_at(rest.iter().position(|&byte| !is_plain(byte))?);
+    if !matches!(after[0], b'\n' | b'\r') {
+        return None;
+    }
+    let kept = out.keep_name(str::from_utf8(name).ok()?);
+    out.event(Event::Group(kept));
+    Some(b"g ".len() + name.len())
 }
 
 /// Takes a tidy face that is too long to have a shape, and returns the offset of its line end.

@@ -3,12 +3,13 @@
 
 use super::Kernel;
 use super::lexer::{Field, Lexer, Number};
+use crate::formats::obj::block;
 use std::array::from_fn;
 
 /// A line that has a shape is shorter than this.
 const LONGEST: usize = 128;
 /// A field's recipe reads back this far from its end.
-pub(super) const LEAD: usize = 8;
+pub(super) const LEAD: usize = block::START;
 /// The digits that a recipe takes of a number: any such integer is a double.
 const MOST_DIGITS: usize = 15;
 const SLOT_BITS: u32 = 13;
@@ -16,7 +17,7 @@ const SLOT_BITS: u32 = 13;
 const USUAL_SHAPES: usize = 512;
 
 /// A line, from [`LEAD`] bytes before it. No offset of one byte leads out of it.
-pub(super) type Line = [u8; LEAD + 256 + 16];
+pub(super) type Line = [u8; LEAD + block::MARGIN];
 
 /// For 64 bytes of a line: the least value of each, and by how much it may be greater.
 #[repr(align(32))]
@@ -59,10 +60,8 @@ pub(super) enum Recipe {
     Normal(Triple),
     Texcoord(Triple),
     ColoredPosition([Triple; 2]),
-    /// With the number of corners.
-    PlainFace(u8, Sextet),
-    /// With that, and whether any of them lacks a normal.
-    SlashedFace(u8, bool, [Sextet; 3]),
+    PlainFace { corners: u8, sextet: Sextet },
+    SlashedFace { corners: u8, lacks_normals: bool, sextets: [Sextet; 3] },
 }
 
 #[repr(C)]
@@ -163,9 +162,8 @@ impl Shape {
             range[at] = if is_inside { 9 * u8::from(is_digit) } else { u8::MAX };
         }
         for triple in recipe.triples() {
-            for (end, _) in
-                triple.ends.into_iter().zip(triple.exponent_masks).filter(|it| it.1 != 0)
-            {
+            let ends = triple.ends.into_iter().zip(triple.exponent_masks);
+            for (end, _) in ends.filter(|&(_, exponent_mask)| exponent_mask != 0) {
                 // The comma between the two signs is refused when the number is read.
                 (least[usize::from(end) - 3], range[usize::from(end) - 3]) = (b'+', b'-' - b'+');
             }
@@ -183,7 +181,7 @@ impl Recipe {
         match self {
             Self::Position(it) | Self::Normal(it) | Self::Texcoord(it) => std::slice::from_ref(it),
             Self::ColoredPosition(both) => both,
-            Self::PlainFace(..) | Self::SlashedFace(..) => &[],
+            Self::PlainFace { .. } | Self::SlashedFace { .. } => &[],
         }
     }
 }
@@ -245,15 +243,15 @@ fn face(lexer: &mut Lexer) -> Option<Recipe> {
     let lacks_normals = corners[..count].iter().any(|fields| fields[2].digits == 0);
     Some(match count as u8 {
         ..3 => return None,
-        count if has_slashes => Recipe::SlashedFace(
-            count,
+        count if has_slashes => Recipe::SlashedFace {
+            corners: count,
             lacks_normals,
-            from_fn(|at| Sextet::new(corners.as_chunks().0[at])),
-        ),
-        count => Recipe::PlainFace(
-            count,
-            Sextet::new([0, 3].map(|first| from_fn(|at| corners[first + at][0]))),
-        ),
+            sextets: from_fn(|at| Sextet::new(corners.as_chunks().0[at])),
+        },
+        count => Recipe::PlainFace {
+            corners: count,
+            sextet: Sextet::new([0, 3].map(|first| from_fn(|at| corners[first + at][0]))),
+        },
     })
 }
 
@@ -264,7 +262,9 @@ impl Sextet {
     fn new(halves: [[Field; 3]; 2]) -> Self {
         let mut sextet = Self::default();
         for (half, fields) in halves.into_iter().enumerate() {
-            for (lane, field) in fields.into_iter().enumerate().filter(|it| it.1.digits > 0) {
+            for (lane, field) in
+                fields.into_iter().enumerate().filter(|(_, field)| field.digits > 0)
+            {
                 sextet.masks[Self::MASKS[half][lane]] = field.mask();
                 sextet.signs[half][lane] = field.sign();
                 sextet.ends[half][lane] = field.end as u8;
