@@ -1,6 +1,6 @@
 //! What a context can do, going by its version and extensions alone.
 
-use super::blocks::BlockSupport;
+use super::block_support::BlockSupport;
 use super::functions::{Functions, Group, Loader};
 use crate::base::error::{Error, ErrorKind, Result};
 use ::gl::types::GLenum;

@@ -4,8 +4,9 @@ use super::UploadOptions;
 use super::context::Context;
 use super::program::Program;
 use super::state::State;
-use super::texture::{self, GlTexture, Usage};
+use super::texture::{self, GlTexture};
 use super::uniforms::{MapUniform, Uniform};
+use super::usage::Usage;
 use crate::base::error::{ErrorKind, Place, Result};
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{

@@ -1,7 +1,9 @@
 //! Uploading and drawing, on OpenGL 2.1 and ES 2.0 and everything since. No GL is linked: each
 //! context's functions come from the host's loader.
 
+mod allowance;
 mod attributes;
+mod block_support;
 mod blocks;
 mod camera;
 mod capabilities;
@@ -24,12 +26,14 @@ mod platform;
 mod posed;
 mod preview;
 mod program;
+mod shape_rows;
 mod skinning;
 mod state;
 mod texture;
 mod transfer;
 mod uniforms;
 mod upload;
+mod usage;
 
 pub use context::{Gl, GlOptions};
 pub use convert::DrawRange;

@@ -6,16 +6,13 @@ use super::context::{Context, Object};
 use super::data_texture::{self, Poses};
 use super::functions::Kind;
 use super::program::Program;
+use super::shape_rows::{ROW, ShapeRows, shape_texels};
 use super::state::State;
-use super::transfer::{Allowance, Transfer};
+use super::transfer::Transfer;
 use super::uniforms::Uniform;
 use crate::model::{Model, Morphs};
 use ::gl::types::GLuint;
 use std::rc::Rc;
-use std::sync::Arc;
-
-/// The width of both textures, which every context that has them allows.
-pub(super) const ROW: usize = 1024;
 
 pub(super) struct GpuMorphs {
     shapes: Object,
@@ -24,10 +21,6 @@ pub(super) struct GpuMorphs {
     patches: usize,
     /// The most texels that the weights of one pose take.
     pose_texels: usize,
-}
-
-fn shape_texels(model: &Model) -> usize {
-    model.vertex_count() + 2 * model.morphs().offsets.len()
 }
 
 /// With an empty patch at the end, for the vertices that are in none.
@@ -40,45 +33,6 @@ fn most_texels(can: &Capabilities) -> usize {
     (ROW * can.max_texture_size as usize).min(1 << 24)
 }
 
-/// The texture of shapes on its way to the GPU.
-pub(super) struct ShapeRows {
-    name: GLuint,
-    morphs: Arc<Morphs>,
-    vertices: usize,
-    texels: usize,
-    sent_rows: usize,
-}
-
-impl ShapeRows {
-    fn size(&self) -> [usize; 2] {
-        let width = ROW.min(self.texels).max(1);
-        [width, self.texels.div_ceil(width)]
-    }
-
-    pub(super) fn bytes_left(&self) -> usize {
-        let [width, height] = self.size();
-        (height - self.sent_rows) * width * size_of::<[f32; 3]>()
-    }
-
-    fn texel(&self, number: usize) -> [f32; 3] {
-        let Some(offset) = number.checked_sub(self.vertices) else {
-            let (patch, slot) = self.morphs.place(number).unwrap_or((self.morphs.patches.len(), 0));
-            return [patch as f32, slot as f32, 0.0];
-        };
-        bytemuck::cast_slice(&self.morphs.offsets).get(offset).copied().unwrap_or_default()
-    }
-
-    pub(super) fn advance(&mut self, state: &mut State, allowance: &mut Allowance) {
-        let size @ [width, height] = self.size();
-        let count = allowance.take_rows(width * size_of::<[f32; 3]>(), height - self.sent_rows);
-        let rows = self.sent_rows..self.sent_rows + count;
-        let texels = (rows.start * width..rows.end * width).map(|number| self.texel(number));
-        state.bind_texture(0, 0, self.name);
-        data_texture::fill_rows(state.context, size, rows.clone(), texels);
-        self.sent_rows = rows.end;
-    }
-}
-
 impl GpuMorphs {
     pub(super) fn fit(model: &Model, can: &Capabilities) -> bool {
         can.is_modern()
@@ -89,9 +43,7 @@ impl GpuMorphs {
     pub(super) fn new(context: &Rc<Context>, model: &Model, transfers: &mut Vec<Transfer>) -> Self {
         let (morphs, vertices) = (model.morphs(), model.vertex_count());
         let [shapes, weights] = [(); 2].map(|()| Object::new(context, Kind::Texture));
-        let (name, texels) = (shapes.name, shape_texels(model));
-        let rows = ShapeRows { name, morphs: morphs.clone(), vertices, texels, sent_rows: 0 };
-        transfers.push(Transfer::Shapes(rows));
+        transfers.push(Transfer::Shapes(ShapeRows::new(shapes.name, model)));
         Self {
             shapes,
             weights,

@@ -1,9 +1,9 @@
 //! Sends an image of pixels to the bound texture, in bands of rows.
 
+use super::allowance::Allowance;
 use super::capabilities::{Capabilities, Grey};
 use super::context::Context;
-use super::texture::{Usage, set_parameter};
-use super::transfer::Allowance;
+use super::usage::{Usage, set_parameter};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::model::Image;

@@ -5,9 +5,10 @@ use super::context::{Context, Object};
 use super::convert::Geometry;
 use super::data_texture::{self, Poses};
 use super::functions::Kind;
-use super::morphing::{self, GpuMorphs};
+use super::morphing::GpuMorphs;
 use super::posed::PosedVertices;
 use super::program::Program;
+use super::shape_rows;
 use super::state::State;
 use super::transfer::Transfer;
 use super::uniforms::Uniform;
@@ -156,7 +157,7 @@ impl GpuSkin {
             }
         }
         if skin.is_some_and(|skin| skin.morphs.is_some()) {
-            text += &format!("#define MESHBUF_MORPH_ROW {}\n", morphing::ROW);
+            text += &format!("#define MESHBUF_MORPH_ROW {}\n", shape_rows::ROW);
         }
         if is_dual {
             text += include_str!("shaders/dual_quaternions.glsl");

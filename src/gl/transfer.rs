@@ -1,29 +1,15 @@
 //! The bulk data of an upload, which goes to the GPU at once or in steps.
 
+use super::allowance::Allowance;
 use super::context::{Context, Object};
 use super::functions::Kind;
-use super::morphing::ShapeRows;
+use super::shape_rows::ShapeRows;
 use super::state::State;
 use super::texture::GlTexture;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::Buffer;
 use ::gl::types::{GLenum, GLuint};
 use std::rc::Rc;
-
-/// The bytes that a step may still send.
-pub(super) struct Allowance(pub(super) usize);
-
-impl Allowance {
-    pub(super) const UNLIMITED: Self = Self(usize::MAX);
-
-    /// Takes up to `wanted` rows and returns their number. The last may pass the allowance, so that
-    /// every step gets on.
-    pub(super) fn take_rows(&mut self, row_bytes: usize, wanted: usize) -> usize {
-        let rows = wanted.min(self.0.div_ceil(row_bytes.max(1)));
-        self.0 = self.0.saturating_sub(rows * row_bytes);
-        rows
-    }
-}
 
 pub(super) enum Transfer {
     Buffer(BufferBytes),

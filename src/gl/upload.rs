@@ -1,5 +1,6 @@
 //! Makes a model's GL objects.
 
+use super::allowance::Allowance;
 use super::attributes::Locations;
 use super::context::{Context, Gl, Object};
 use super::convert::Geometry;
@@ -12,7 +13,7 @@ use super::preview::Shading;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::texture;
-use super::transfer::{Allowance, BufferBytes, Transfer};
+use super::transfer::{BufferBytes, Transfer};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
 use crate::base::warning::Warnings;
