@@ -1,9 +1,8 @@
-//! Points GL's attribute arrays at a layout.
+//! The GL types of vertex attributes, and the location that each attribute feeds.
 
 use super::capabilities::Capabilities;
-use super::state::State;
 use crate::base::error::{Error, Result};
-use crate::model::{AttributeId, ComponentType, IndexWidth, Layout};
+use crate::model::{AttributeId, ComponentType, IndexWidth};
 use ::gl::types::{GLenum, GLuint};
 use std::ffi::CStr;
 
@@ -94,35 +93,5 @@ impl Locations {
 
     pub(super) fn leave_room_for_instances(&self) -> bool {
         self.chosen.iter().flatten().all(|location| *location < INSTANCE_LOCATION)
-    }
-}
-
-/// Points and enables an array for each attribute that has a location, starting at a vertex.
-pub(super) fn point(
-    state: &mut State,
-    buffer: GLuint,
-    layout: &Layout,
-    locations: &Locations,
-    first_vertex: usize,
-) {
-    let context = state.context;
-    state.bind_array_buffer(buffer);
-    for attribute in &layout.attributes {
-        let Some(location) = locations.of(attribute.id) else { continue };
-        state.enable_array(location, true);
-        // SAFETY: `buffer` is one of ours and was bound above, so the offset is no address.
-        unsafe {
-            context.api.attribute_pointer(
-                location,
-                attribute.components.into(),
-                context.can.attribute_type(attribute.kind).unwrap_or(::gl::FLOAT),
-                attribute.normalized.into(),
-                layout.stride as i32,
-                first_vertex * layout.stride + usize::from(attribute.offset),
-            );
-        }
-        if context.can.instancing {
-            context.api.attribute_divisor(location, 0);
-        }
     }
 }

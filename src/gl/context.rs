@@ -2,36 +2,19 @@
 
 use super::attributes::{INSTANCE_LOCATION, INSTANCE_NAME, Locations};
 use super::capabilities::{Capabilities, no_context};
-use super::crowd::Batch;
-use super::data_texture::STAGING_FLOATS;
 use super::functions::{Functions, Kind};
 use super::glsl;
-use super::program::Program;
-use super::texture::{GlTexture, TextureKey};
+use super::program::{FIRST_FREE_UNIT, Program};
+use super::scratch::{Batch, STAGING_FLOATS};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
 use ::gl::types::GLuint;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::HashMap;
-use std::ffi::{CStr, c_void};
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 /// A prime, since drivers number programs and shaders together, in steps of two or three.
 const HOST_PROGRAMS: usize = 61;
-
-/// Settings for one context. Start from `default()`.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct GlOptions {
-    /// Halve larger textures until they fit this size. By default, the context's own limit.
-    pub max_texture_size: Option<u32>,
-}
-
-/// A GL context: its functions, its capabilities, and the programs and textures that its models
-/// share. Those live until it and all its [`GpuModel`](super::GpuModel)s are dropped.
-pub struct Gl {
-    pub(super) context: Rc<Context>,
-}
 
 pub(super) struct Context {
     pub(super) api: Functions,
@@ -41,7 +24,6 @@ pub(super) struct Context {
     pub(super) programs: RefCell<HashMap<String, Rc<Program>>>,
     /// Those last drawn with, each at the remainder of its name.
     host_programs: Vec<RefCell<Option<Program>>>,
-    pub(super) textures: RefCell<HashMap<TextureKey, Weak<GlTexture>>>,
     /// The textures of empty slots; 0 until the first upload.
     pub(super) stand_ins: Cell<[GLuint; 3]>,
     /// A shader whose source is this value's address, by which the context is told from others; 0
@@ -56,76 +38,27 @@ pub(super) struct Context {
     pub(super) crowd_batch: RefCell<Batch>,
 }
 
-impl Gl {
-    /// Takes on the context that is current on this thread: OpenGL 2.1, ES 2.0, or later.
-    ///
-    /// # Safety
-    /// `loader` returns null or the context's function of the name it is given. Whenever the
-    /// result or one of its models is used or dropped, that context is current, or none is, or it
-    /// has been [abandoned](Gl::abandon).
-    pub unsafe fn new(
-        mut loader: impl FnMut(&CStr) -> *const c_void,
-        options: &GlOptions,
-    ) -> Result<Self> {
-        // SAFETY: the caller vouches for the loader.
-        let (mut can, api) = unsafe { Capabilities::discover(&mut loader) }?;
-        can.max_image_size =
-            can.max_texture_size.min(options.max_texture_size.unwrap_or(u32::MAX)).max(1);
-        let context = Context {
+impl Context {
+    pub(super) fn new(api: Functions, can: Capabilities) -> Result<Self> {
+        Ok(Self {
             api,
             can,
             abandoned: Cell::new(false),
             programs: RefCell::default(),
             host_programs: vec![RefCell::default(); HOST_PROGRAMS],
-            textures: RefCell::default(),
             stand_ins: Cell::default(),
             marker: Cell::default(),
             instance_buffer: Cell::default(),
             bound_arrays: Cell::default(),
             staging: memory::zeroed(STAGING_FLOATS)?.into(),
             crowd_batch: Batch::new()?.into(),
-        };
-        Ok(Self { context: Rc::new(context) })
+        })
     }
 
-    /// Forgets a lost context: from now on neither this nor its models make any GL call, not even
-    /// when dropped. A new context reuses the old names, so deleting them would hit its objects.
-    pub fn abandon(&self) {
-        self.context.abandoned.set(true);
+    pub(super) fn abandon(&self) {
+        self.abandoned.set(true);
     }
 
-    /// Gives `aPosn`, `aTex0` and the other inputs of a program their locations.
-    ///
-    /// Call it before linking: a linked program whose inputs are elsewhere is linked again.
-    /// `locations` is as in [`UploadOptions::locations`](super::UploadOptions::locations).
-    pub fn bind_attributes(&self, program: u32, locations: &[Option<u32>]) -> Result<()> {
-        let Context { api, can, .. } = &*self.context;
-        self.context.enter()?;
-        self.context.check_program(program)?;
-        self.context.host_program(program).take();
-        let locations = Locations::new(locations, can)?;
-        self.context.place_attributes(program, &locations);
-        let misplaced = |(id, name)| {
-            let (found, wanted) = (api.attribute_location(program, name), locations.of(id));
-            found.is_some() && wanted.is_some() && found != wanted
-        };
-        if !api.is_linked(program) || !glsl::input_names().any(misplaced) {
-            return Ok(());
-        }
-        if api.program_state(program, ::gl::ATTACHED_SHADERS) > 0 {
-            api.link_program(program);
-        }
-        if !api.is_linked(program) || glsl::input_names().any(misplaced) {
-            return Err(Error::argument(format!(
-                "the inputs of program {program} cannot move: its shaders are detached or choose \
-                 their own locations"
-            )));
-        }
-        Ok(())
-    }
-}
-
-impl Context {
     /// Every public call starts here, since GL calls without a context silently do nothing, and in
     /// another context reach that one's objects.
     pub(super) fn enter(&self) -> Result<()> {
@@ -169,11 +102,43 @@ impl Context {
                 && self.api.source(marker, &mut [0; 17]) == self.address_as_letters()
     }
 
-    pub(super) fn host_program(&self, name: GLuint) -> &RefCell<Option<Program>> {
+    fn host_program_entry(&self, name: GLuint) -> &RefCell<Option<Program>> {
         &self.host_programs[name as usize % HOST_PROGRAMS]
     }
 
-    pub(super) fn check_linked(&self, program: GLuint) -> Result<()> {
+    pub(super) fn forget_host_program(&self, name: GLuint) {
+        self.host_program_entry(name).take();
+    }
+
+    /// Looks up the uniforms of a host's program. The host may have linked it again since the last
+    /// draw, so an earlier result is reused only if the host says that it `is_unchanged`.
+    pub(super) fn host_program(
+        &self,
+        name: GLuint,
+        is_unchanged: bool,
+        has_whole_materials: bool,
+    ) -> Result<RefMut<'_, Program>> {
+        let mut known = self.host_program_entry(name).borrow_mut();
+        if is_unchanged
+            && let Some(program) = known.as_ref()
+            && (program.name, program.has_whole_materials) == (name, has_whole_materials)
+        {
+            program.forget_values();
+        } else {
+            *known = None;
+            self.check_linked(name)?;
+        }
+        let inspect = || Program::inspect(&self.api, name, has_whole_materials, FIRST_FREE_UNIT);
+        Ok(RefMut::map(known, |known| known.get_or_insert_with(inspect)))
+    }
+
+    /// Looks up a host's program for a call that only gives it a pose.
+    pub(super) fn program_for_posing(&self, name: GLuint) -> Result<Program> {
+        self.check_linked(name)?;
+        Ok(Program::inspect(&self.api, name, false, FIRST_FREE_UNIT).without_slots())
+    }
+
+    fn check_linked(&self, program: GLuint) -> Result<()> {
         self.check_program(program)?;
         match self.api.is_linked(program) {
             true => Ok(()),
@@ -181,7 +146,7 @@ impl Context {
         }
     }
 
-    fn check_program(&self, program: GLuint) -> Result<()> {
+    pub(super) fn check_program(&self, program: GLuint) -> Result<()> {
         match self.api.is_program(program) {
             ::gl::FALSE => {
                 Err(Error::argument(format!("{program} is not a program of this context")))
@@ -223,7 +188,7 @@ impl Drop for Context {
 
 /// A GL object that is deleted with this value.
 pub(super) struct Object {
-    pub(super) context: Rc<Context>,
+    context: Rc<Context>,
     kind: Kind,
     pub(super) name: GLuint,
 }

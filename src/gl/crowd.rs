@@ -5,31 +5,16 @@
 
 use super::frame::{Copies, Frame, Pass, Run};
 use super::places::Places;
+use super::scratch::{BATCH, Batch};
 use crate::animate::Pose;
 use crate::base::error::Result;
-use crate::base::memory;
 use glam::Mat4;
-
-/// The most instances in one draw call.
-const BATCH: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Crowd<'a> {
     pub(crate) matrices: &'a [[f32; 16]],
     /// It gives the pose of each instance.
     pub(crate) pose: &'a dyn Fn(usize) -> &'a Pose,
-}
-
-/// Room for the instances that are drawn together, so that a frame allocates nothing.
-pub(super) struct Batch {
-    members: Vec<usize>,
-    matrices: Vec<[f32; 16]>,
-}
-
-impl Batch {
-    pub(super) fn new() -> Result<Self> {
-        Ok(Self { members: memory::with_room(BATCH)?, matrices: memory::with_room(BATCH)? })
-    }
 }
 
 impl Crowd<'_> {

@@ -2,13 +2,11 @@
 
 use super::context::Context;
 use super::program::Program;
+use super::scratch::STAGING_FLOATS;
 use super::state::State;
 use super::uniforms::{DATA_MAPS, Uniform};
 use crate::animate::Pose;
 use ::gl::types::GLuint;
-
-/// The floats that go to the GPU in one call. A crowd of any size passes through this much memory.
-pub(super) const STAGING_FLOATS: usize = 48 * 1024;
 
 /// The poses of one draw call: one for all instances, or one for each. `None` is the bind pose.
 pub(super) trait Poses<'a>: ExactSizeIterator<Item = Option<&'a Pose>> + Clone {}

@@ -166,7 +166,7 @@ impl GpuModel {
             crowd.is_some() && context.can.instancing && self.skinning() != Some(Skinning::Cpu);
         let program = match options.program {
             Some(name) => {
-                &*Program::of_host(context, name, options.same_program, options.whole_materials)?
+                &*context.host_program(name, options.same_program, options.whole_materials)?
             }
             None => &*self.preview(options, is_crowd)?,
         };

@@ -1,12 +1,13 @@
 //! The GL calls of one draw, once its program and camera are chosen.
 
 use super::DrawOptions;
+use super::arrays::{Arrays, Vertices};
 use super::camera::Camera;
 use super::context::Context;
 use super::convert::DrawRange;
 use super::data_texture::Poses;
 use super::lods::Chooser;
-use super::model::{Arrays, GpuModel, Vertices};
+use super::model::GpuModel;
 use super::program::Program;
 use super::skinning::Skinning;
 use super::state::State;

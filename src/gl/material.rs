@@ -2,6 +2,7 @@
 
 use super::UploadOptions;
 use super::context::Context;
+use super::handle::Gl;
 use super::program::Program;
 use super::state::State;
 use super::texture::{self, GlTexture};
@@ -145,7 +146,7 @@ impl GpuMaterial {
     }
 
     pub(super) fn upload(
-        context: &Rc<Context>,
+        gl: &Gl,
         state: &mut State,
         model: &Model,
         (source, preview_space): (Material, ColorSpace),
@@ -160,13 +161,14 @@ impl GpuMaterial {
                 wrap: texture.wrap,
                 nearest: texture.nearest,
                 min_filter: texture.min_filter,
-                anisotropy: options.anisotropy.clamp(1, context.can.max_anisotropy),
+                anisotropy: options.anisotropy.clamp(1, gl.context.can.max_anisotropy),
                 srgb: texture.slot.color_space() == ColorSpace::Srgb
                     && options.srgb
-                    && context.can.srgb,
+                    && gl.context.can.srgb,
                 bottom_row_first: model.origin.uv_origin == UvOrigin::BottomLeft,
             };
-            match texture::shared(context, state, image, usage, options.in_steps) {
+            match texture::shared(&gl.context, &gl.textures, state, image, usage, options.in_steps)
+            {
                 Ok(shared) => {
                     material.maps.extend(shared.map(|own| Map::new(Name::Shared(own), texture)))
                 }

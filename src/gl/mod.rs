@@ -2,6 +2,7 @@
 //! context's functions come from the host's loader.
 
 mod allowance;
+mod arrays;
 mod attributes;
 mod block_support;
 mod blocks;
@@ -15,6 +16,7 @@ mod draw;
 mod frame;
 mod functions;
 mod glsl;
+mod handle;
 mod lods;
 mod material;
 mod model;
@@ -26,6 +28,7 @@ mod platform;
 mod posed;
 mod preview;
 mod program;
+mod scratch;
 mod shape_rows;
 mod skinning;
 mod state;
@@ -35,10 +38,10 @@ mod uniforms;
 mod upload;
 mod usage;
 
-pub use context::{Gl, GlOptions};
 pub use convert::DrawRange;
 pub(crate) use crowd::Crowd;
 pub use draw::DrawOptions;
+pub use handle::{Gl, GlOptions};
 pub use model::GpuModel;
 pub use skinning::Skinning;
 pub use upload::UploadOptions;

@@ -1,13 +1,13 @@
 //! A model on the GPU: binding its objects, and telling the host their names.
 
-use super::attributes::{self, Locations};
+use super::arrays::{self, Arrays, Vertices};
 use super::context::{Context, Object};
 use super::convert::DrawRange;
 use super::lods::LodErrors;
 use super::material::GpuMaterial;
-use super::passes::Scratch;
 use super::preview::Shading;
 use super::program::Program;
+use super::scratch::Scratch;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::transfer::Transfer;
@@ -32,24 +32,6 @@ pub(super) struct GpuMesh {
     pub(super) bounds: Bounds,
     pub(super) hidden: bool,
     pub(super) in_node_space: bool,
-}
-
-/// A set of attribute pointers, in a VAO where the context has them.
-pub(super) struct Arrays {
-    pub(super) vertex_array: Option<Object>,
-    pub(super) locations: Locations,
-    /// Whether it feeds the preview program.
-    pub(super) for_preview: bool,
-    /// What the VAO is known to point at.
-    pub(super) pointed_at: Cell<Option<Vertices>>,
-}
-
-/// Which vertices a draw call reads.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Vertices {
-    pub(super) base: usize,
-    /// Those that the CPU has skinned, if the model takes that route.
-    pub(super) posed: bool,
 }
 
 /// A model on the GPU. Once its upload is finished, it keeps no CPU copy of vertices or pixels.
@@ -115,7 +97,7 @@ impl GpuModel {
         context.enter()?;
         self.check_uploaded()?;
         pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
-        let program = Program::for_posing(context, program)?;
+        let program = context.program_for_posing(program)?;
         program.check_units(first_texture_unit, &context.can)?;
         let mut state = State::new(context, false);
         state.use_program(program.name);
@@ -198,7 +180,7 @@ impl GpuModel {
             self.skin.as_ref().and_then(GpuSkin::posed_vertices).filter(|_| vertices.posed),
         ];
         for (buffer, layout) in buffers.into_iter().flatten() {
-            attributes::point(state, buffer, layout, &arrays.locations, vertices.base);
+            arrays::point(state, buffer, layout, &arrays.locations, vertices.base);
         }
         state.bind_index_buffer(self.index_buffer());
     }

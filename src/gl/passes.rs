@@ -3,39 +3,11 @@
 use super::camera::Camera;
 use super::frame::{Copies, Frame, Pass, Run};
 use super::places::Places;
+use super::scratch::Blended;
 use crate::base::error::Result;
-use crate::base::memory;
-use crate::model::{AlphaMode, Bounds, Model};
+use crate::model::{AlphaMode, Bounds};
 use glam::{Mat4, Vec3};
-use std::cell::{LazyCell, RefCell};
-
-/// One copy of a blended mesh.
-pub(super) struct Blended {
-    depth: f32,
-    pub(super) mesh: usize,
-    node: Option<usize>,
-    is_mirrored: bool,
-}
-
-/// Room for the lists of a draw, so that a frame allocates nothing.
-pub(super) struct Scratch {
-    pub(super) meshes: RefCell<Vec<u32>>,
-    pub(super) blended: RefCell<Vec<Blended>>,
-    /// It is drawn whenever it is full, which only the host's instances can make it.
-    matrices: RefCell<Vec<[f32; 16]>>,
-}
-
-impl Scratch {
-    pub(super) fn new(model: &Model) -> Result<Self> {
-        const LEAST_BATCH: usize = 256;
-        let counts = (0..model.meshes().len()).map(|mesh| model.scene.copies(mesh).count());
-        Ok(Self {
-            meshes: memory::with_room(model.meshes().len())?.into(),
-            blended: memory::with_room(counts.clone().sum())?.into(),
-            matrices: memory::with_room(counts.fold(LEAST_BATCH, usize::max))?.into(),
-        })
-    }
-}
+use std::cell::LazyCell;
 
 impl Frame<'_> {
     pub(super) fn alpha_mode(&self, mesh: usize) -> AlphaMode {

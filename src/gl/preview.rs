@@ -94,8 +94,12 @@ pub(super) fn program(context: &Context, layout: &Layout, variant: Variant) -> R
     let inputs = include_str!("shaders/preview_surface.glsl");
     let fragment = [&head, inputs, physical, include_str!("shaders/preview.frag")].concat();
     // It has no ambient map, so its occlusion map takes that unit.
-    let program =
-        Program::inspect(context, link(context, &vertex, &fragment)?, true, FIXED_SLOTS.len() - 1);
+    let program = Program::inspect(
+        &context.api,
+        link(context, &vertex, &fragment)?,
+        true,
+        FIXED_SLOTS.len() - 1,
+    );
     let program = Rc::new(program);
     context.programs.borrow_mut().insert(vertex, program.clone());
     Ok(program)

@@ -2,15 +2,14 @@
 
 use super::attributes::INSTANCE_NAME;
 use super::capabilities::Capabilities;
-use super::context::Context;
+use super::functions::Functions;
 use super::uniforms::{DATA_MAPS, FIXED_SLOTS, Location, MapUniform, Meaning, Uniform};
 use crate::base::error::{Error, Result};
 use crate::model::TextureSlot;
 use ::gl::types::GLuint;
-use std::cell::RefMut;
 
 /// In a host's program, the slots without a fixed unit take the units from this one on.
-const FIRST_FREE_UNIT: usize = FIXED_SLOTS.len() + DATA_MAPS.len();
+pub(super) const FIRST_FREE_UNIT: usize = FIXED_SLOTS.len() + DATA_MAPS.len();
 
 /// The uniforms of one slot.
 #[derive(Clone)]
@@ -34,7 +33,7 @@ pub(super) struct Program {
     /// A bit for each of those two that the program has, so that a draw visits no others.
     uniform_bits: u64,
     slot_bits: u64,
-    has_whole_materials: bool,
+    pub(super) has_whole_materials: bool,
     pub(super) instance_input: Option<GLuint>,
 }
 
@@ -48,40 +47,13 @@ fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Program {
-    /// The host may have linked the program again since it was last asked, unless it `is_unchanged`.
-    pub(super) fn of_host(
-        context: &Context,
-        name: GLuint,
-        is_unchanged: bool,
-        has_whole_materials: bool,
-    ) -> Result<RefMut<'_, Self>> {
-        let mut known = context.host_program(name).borrow_mut();
-        let is_same =
-            |own: &&Self| (own.name, own.has_whole_materials) == (name, has_whole_materials);
-        if let Some(program) = known.as_ref().filter(|own| is_unchanged && is_same(own)) {
-            program.forget_values();
-        } else {
-            *known = None;
-            context.check_linked(name)?;
-        }
-        let inspect = || Self::inspect(context, name, has_whole_materials, FIRST_FREE_UNIT);
-        Ok(RefMut::map(known, |known| known.get_or_insert_with(inspect)))
-    }
-
-    /// With only the uniforms that carry a pose.
-    pub(super) fn for_posing(context: &Context, name: GLuint) -> Result<Self> {
-        context.check_linked(name)?;
-        Ok(Self { slot_bits: 0, ..Self::inspect(context, name, false, FIRST_FREE_UNIT) })
-    }
-
     /// A program has far fewer uniforms than there are names that it could have, so they are listed.
     pub(super) fn inspect(
-        context: &Context,
+        api: &Functions,
         name: GLuint,
         has_whole_materials: bool,
         first_free_unit: usize,
     ) -> Self {
-        let api = &context.api;
         let mut program = Self {
             name,
             uniforms: [const { Location::new(-1) }; Uniform::COUNT],
@@ -106,6 +78,11 @@ impl Program {
         }
         program.assign_units(first_free_unit);
         program
+    }
+
+    /// Forgets the uniforms of the texture slots, so that they take no units.
+    pub(super) fn without_slots(self) -> Self {
+        Self { slot_bits: 0, ..self }
     }
 
     fn add(&mut self, meaning: Meaning, location: Location) {

@@ -10,12 +10,16 @@ use super::usage::Usage;
 use crate::base::error::Result;
 use crate::model::{Content, Image, ImageKey, TextureSlot};
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::collections::HashMap;
+use std::rc::{Rc, Weak};
 
 /// For empty slots: white, a flat normal, and anisotropy at full strength along the tangent.
 const STAND_INS: [[u8; 4]; 3] = [[255; 4], [128, 128, 255, 255], [255, 128, 255, 255]];
 
-pub(super) type TextureKey = (ImageKey, Usage);
+type TextureKey = (ImageKey, Usage);
+
+/// The textures that the models of one context hold. A texture removes itself when it is dropped.
+pub(super) type TextureCache = RefCell<HashMap<TextureKey, Weak<GlTexture>>>;
 
 /// What a texture still lacks.
 enum Rows {
@@ -27,6 +31,7 @@ pub(super) struct GlTexture {
     pub(super) object: Object,
     /// Its rows are not in the order that was asked for, since blocks cannot be turned over.
     pub(super) is_upside_down: bool,
+    cache: Rc<TextureCache>,
     key: TextureKey,
     unsent: RefCell<Option<Rows>>,
 }
@@ -58,26 +63,27 @@ impl GlTexture {
 
 impl Drop for GlTexture {
     fn drop(&mut self) {
-        self.object.context.textures.borrow_mut().remove(&self.key);
+        self.cache.borrow_mut().remove(&self.key);
     }
 }
 
 /// `None` for an image that is not decoded. Unless the upload goes `in_steps`, the texture is whole.
 pub(super) fn shared(
     context: &Rc<Context>,
+    cache: &Rc<TextureCache>,
     state: &mut State,
     image: &Image,
     usage: Usage,
     in_steps: bool,
 ) -> Result<Option<Rc<GlTexture>>> {
     let key = (image.key.clone(), usage);
-    let known = context.textures.borrow().get(&key).and_then(|own| own.upgrade());
+    let known = cache.borrow().get(&key).and_then(|own| own.upgrade());
     let texture = match known {
         Some(texture) => texture,
         None if image.encoded().is_some() => return Ok(None),
         None => {
-            let texture = Rc::new(create(context, image, key.clone())?);
-            context.textures.borrow_mut().insert(key, Rc::downgrade(&texture));
+            let texture = Rc::new(create(context, cache, image, key.clone())?);
+            cache.borrow_mut().insert(key, Rc::downgrade(&texture));
             texture
         }
     };
@@ -87,7 +93,12 @@ pub(super) fn shared(
     Ok(Some(texture))
 }
 
-fn create(context: &Rc<Context>, image: &Image, key: TextureKey) -> Result<GlTexture> {
+fn create(
+    context: &Rc<Context>,
+    cache: &Rc<TextureCache>,
+    image: &Image,
+    key: TextureKey,
+) -> Result<GlTexture> {
     let (can, usage) = (&context.can, key.1);
     let is_taken = |format| {
         usage.allows(image.size, can)
@@ -102,7 +113,7 @@ fn create(context: &Rc<Context>, image: &Image, key: TextureKey) -> Result<GlTex
         None => (Rows::Pixels(PixelRows::fit(&*image.to_pixels()?, can, usage)?), false),
     };
     let object = Object::new(context, Kind::Texture);
-    Ok(GlTexture { object, is_upside_down, key, unsent: Some(rows).into() })
+    Ok(GlTexture { object, is_upside_down, cache: cache.clone(), key, unsent: Some(rows).into() })
 }
 
 /// Which of the context's stand-ins is for the slot with this number.

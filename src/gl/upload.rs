@@ -1,15 +1,17 @@
 //! Makes a model's GL objects.
 
 use super::allowance::Allowance;
+use super::arrays::Arrays;
 use super::attributes::Locations;
-use super::context::{Context, Gl, Object};
+use super::context::Object;
 use super::convert::Geometry;
 use super::functions::Kind;
+use super::handle::Gl;
 use super::lods::LodErrors;
 use super::material::GpuMaterial;
-use super::model::{Arrays, GpuMesh, GpuModel};
-use super::passes::Scratch;
+use super::model::{GpuMesh, GpuModel};
 use super::preview::Shading;
+use super::scratch::Scratch;
 use super::skinning::{GpuSkin, Skinning};
 use super::state::State;
 use super::texture;
@@ -90,7 +92,7 @@ impl Gl {
         let shading = Shading::new(context, model, options.srgb, is_textured);
         let mut warnings = Warnings::default();
         let materials =
-            upload_materials(context, &mut state, model, shading.space, options, &mut warnings)?;
+            upload_materials(self, &mut state, model, shading.space, options, &mut warnings)?;
         let mut seen = HashSet::new();
         let textures = materials.iter().flat_map(GpuMaterial::shared_textures);
         transfers.extend(
@@ -174,7 +176,7 @@ impl GpuModel {
 }
 
 fn upload_materials(
-    context: &Rc<Context>,
+    gl: &Gl,
     state: &mut State,
     model: &Model,
     preview_space: ColorSpace,
@@ -185,7 +187,7 @@ fn upload_materials(
     let upload = |material: &Material| {
         let opacity = if ignore_opacity { 1.0 } else { material.opacity };
         GpuMaterial::upload(
-            context,
+            gl,
             state,
             model,
             (Material { opacity, ..material.clone() }, preview_space),

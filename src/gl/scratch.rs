@@ -1,0 +1,52 @@
+//! The memory that drawing works in. It is taken beforehand, so that a frame allocates nothing.
+
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::model::Model;
+use std::cell::RefCell;
+
+/// The floats that go to the GPU in one call. A crowd of any size passes through this much memory.
+pub(super) const STAGING_FLOATS: usize = 48 * 1024;
+
+/// The most instances in one draw call.
+pub(super) const BATCH: usize = 4096;
+
+/// One copy of a blended mesh.
+pub(super) struct Blended {
+    pub(super) depth: f32,
+    pub(super) mesh: usize,
+    pub(super) node: Option<usize>,
+    pub(super) is_mirrored: bool,
+}
+
+/// Room for the lists of a draw, so that a frame allocates nothing.
+pub(super) struct Scratch {
+    pub(super) meshes: RefCell<Vec<u32>>,
+    pub(super) blended: RefCell<Vec<Blended>>,
+    /// It is drawn whenever it is full, which only the host's instances can make it.
+    pub(super) matrices: RefCell<Vec<[f32; 16]>>,
+}
+
+impl Scratch {
+    pub(super) fn new(model: &Model) -> Result<Self> {
+        const LEAST_BATCH: usize = 256;
+        let counts = (0..model.meshes().len()).map(|mesh| model.scene.copies(mesh).count());
+        Ok(Self {
+            meshes: memory::with_room(model.meshes().len())?.into(),
+            blended: memory::with_room(counts.clone().sum())?.into(),
+            matrices: memory::with_room(counts.fold(LEAST_BATCH, usize::max))?.into(),
+        })
+    }
+}
+
+/// Room for the instances that are drawn together, so that a frame allocates nothing.
+pub(super) struct Batch {
+    pub(super) members: Vec<usize>,
+    pub(super) matrices: Vec<[f32; 16]>,
+}
+
+impl Batch {
+    pub(super) fn new() -> Result<Self> {
+        Ok(Self { members: memory::with_room(BATCH)?, matrices: memory::with_room(BATCH)? })
+    }
+}
