@@ -1,6 +1,5 @@
 //! The GL calls of one draw, once its program and camera are chosen.
 
-use super::DrawOptions;
 use super::arrays::{Arrays, Vertices};
 use super::camera::Camera;
 use super::context::Context;
@@ -8,6 +7,7 @@ use super::convert::DrawRange;
 use super::data_texture::Poses;
 use super::lods::Chooser;
 use super::model::GpuModel;
+use super::options::DrawOptions;
 use super::program::Program;
 use super::skinning::Skinning;
 use super::state::State;

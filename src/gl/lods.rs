@@ -1,34 +1,11 @@
 //! Chooses levels of detail by their error on the screen.
 
-use super::DrawOptions;
 use super::camera::Camera;
 use super::model::GpuModel;
+use super::options::DrawOptions;
 use crate::base::error::{Error, Result};
-use crate::base::memory::Gather;
-use crate::model::{Bounds, Model, largest_scale};
+use crate::model::{Bounds, largest_scale};
 use glam::{Mat4, Vec3, Vec4};
-
-/// The errors of the levels from 1 on.
-pub(super) struct LodErrors {
-    /// By mesh, then by level.
-    of_meshes: Vec<f32>,
-    of_model: Vec<f32>,
-}
-
-impl LodErrors {
-    pub(super) fn new(model: &Model) -> Result<Self> {
-        let levels = model.geometry.levels();
-        let of_mesh = |mesh: usize| levels.iter().map(move |level| level.errors[mesh]);
-        Ok(Self {
-            of_meshes: (0..model.meshes().len()).flat_map(of_mesh).gather()?,
-            of_model: levels.iter().map(|level| model.error_of(level)).collect(),
-        })
-    }
-
-    pub(super) fn coarsest_level(&self) -> usize {
-        self.of_model.len()
-    }
-}
 
 /// What one draw needs for choosing.
 #[derive(Clone, Copy)]

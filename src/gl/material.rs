@@ -1,8 +1,8 @@
 //! A material on the GPU: its textures, and how it sets a program's uniforms.
 
-use super::UploadOptions;
 use super::context::Context;
 use super::handle::Gl;
+use super::options::UploadOptions;
 use super::program::Program;
 use super::state::State;
 use super::texture::{self, GlTexture};

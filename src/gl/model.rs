@@ -3,7 +3,7 @@
 use super::arrays::{self, Arrays, Vertices};
 use super::context::{Context, Object};
 use super::convert::DrawRange;
-use super::lods::LodErrors;
+use super::lod_errors::LodErrors;
 use super::material::GpuMaterial;
 use super::preview::Shading;
 use super::program::Program;
@@ -272,6 +272,15 @@ impl GpuModel {
             mesh.material = choice.map_or(mesh.usual_material, |own| own.material as usize);
         }
         Ok(())
+    }
+
+    pub(super) fn check_uploaded(&self) -> Result<()> {
+        if self.transfers.is_empty() {
+            return Ok(());
+        }
+        Err(Error::argument(
+            "the model's upload is not finished; continue it until no bytes are left",
+        ))
     }
 
     fn material_number(&self, material: Option<usize>) -> Result<usize> {

@@ -1,8 +1,8 @@
 //! Where each copy of a mesh is in one draw, and whether it is to be drawn.
 
-use super::DrawOptions;
 use super::camera::{Camera, Frustum};
 use super::model::GpuModel;
+use super::options::DrawOptions;
 use crate::animate::Pose;
 use crate::model::Bounds;
 use glam::Mat4;

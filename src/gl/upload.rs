@@ -7,12 +7,13 @@ use super::context::Object;
 use super::convert::Geometry;
 use super::functions::Kind;
 use super::handle::Gl;
-use super::lods::LodErrors;
+use super::lod_errors::LodErrors;
 use super::material::GpuMaterial;
 use super::model::{GpuMesh, GpuModel};
+use super::options::UploadOptions;
 use super::preview::Shading;
 use super::scratch::Scratch;
-use super::skinning::{GpuSkin, Skinning};
+use super::skinning::GpuSkin;
 use super::state::State;
 use super::texture;
 use super::transfer::{BufferBytes, Transfer};
@@ -25,25 +26,6 @@ use crate::model::{
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::rc::Rc;
-
-/// How to upload a model. Start from `default()`.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct UploadOptions<'a> {
-    /// By attribute id: its location in the host's programs. `None`, or an id past the end, leaves
-    /// that attribute out. If this is empty, each id is its own location.
-    pub locations: &'a [Option<u32>],
-    /// Colour maps are sRGB, and the preview program lights in linear space.
-    pub srgb: bool,
-    /// Upload no images.
-    pub skip_textures: bool,
-    /// Skin by this route or fail. By default, by the first that the context has room for.
-    pub skinning: Option<Skinning>,
-    /// Filter textures with up to this many samples, as far as the context can. 0 and 1 are off.
-    pub anisotropy: u32,
-    /// Make the objects, and leave their data to [`GpuModel::continue_upload`].
-    pub in_steps: bool,
-}
 
 impl Gl {
     /// Uploads a model, converting what the context lacks. All GL state is restored.
@@ -163,15 +145,6 @@ impl GpuModel {
             self.transfers.pop_front();
         }
         Ok(self.transfers.iter().map(Transfer::bytes_left).sum())
-    }
-
-    pub(super) fn check_uploaded(&self) -> Result<()> {
-        if self.transfers.is_empty() {
-            return Ok(());
-        }
-        Err(Error::argument(
-            "the model's upload is not finished; continue it until no bytes are left",
-        ))
     }
 }
 
