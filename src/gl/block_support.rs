@@ -24,12 +24,13 @@ impl BlockSupport {
     pub(super) fn new(
         name: &str,
         es: bool,
+        webgl: bool,
         version: (u32, u32),
         has: impl Fn(&str) -> bool,
     ) -> Self {
         let has = |extension: &&str| has(&format!("GL_{extension}"));
         let any = |extensions: &[&str]| extensions.iter().any(has);
-        let webgl = name.contains("WebGL");
+
         let desktop = |least| !es && version >= least;
         // WebGL 2 lacks the formats that ES 3 promises.
         let embedded = |least| es && !webgl && version >= least;

@@ -153,7 +153,7 @@ impl Capabilities {
             srgb: full,
             swizzles: since((3, 3), (3, 0)) && !webgl
                 || !es && (has("GL_ARB_texture_swizzle") || has("GL_EXT_texture_swizzle")),
-            blocks: BlockSupport::new(&name, es, version, has),
+            blocks: BlockSupport::new(&name, es, webgl, version, has),
             needs_block_storage,
             grey: match version {
                 _ if es || !modern => Grey::Luminance,
