@@ -28,6 +28,7 @@ mod rotations;
 mod sample;
 mod skinning;
 mod space;
+mod targets;
 mod travel;
 mod weights;
 
@@ -35,8 +36,8 @@ pub use blend::{Layer, Reference};
 pub use join::JoinOptions;
 pub use pose::Pose;
 pub use sample::Playback;
-pub use skinning::{SkinTargets, Strided};
 pub(crate) use space::change_space;
+pub use targets::{SkinTargets, Strided};
 pub use travel::Travel;
 pub(crate) use weights::{WeightChange, WeightTracks, merge_changes};
 

@@ -4,7 +4,7 @@ mod compose;
 mod skin;
 
 pub(super) use compose::compose;
-pub(super) use skin::skin;
+pub(super) use skin::{Deformation, skin};
 
 fn is_present() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")

@@ -1,10 +1,10 @@
 //! Skinning, eight vertices at a time.
 
 use super::is_present;
-use crate::animate::Pose;
-use crate::animate::morphing::GROUP;
-use crate::animate::skinning::{SkinTargets, Strided};
-use crate::model::{BATCH_MIXES, Batch, LANES, Mix, Skin, SkinVertex};
+
+use crate::animate::morphing::{ActiveShapes, GROUP, Morpher};
+use crate::animate::targets::{SkinTargets, Strided};
+use crate::model::{BATCH_MIXES, Batch, LANES, Mix, Morphs, Skin, SkinVertex};
 use bytemuck::cast;
 use glam::{Mat4, Vec4};
 use std::arch::x86_64::*;
@@ -21,24 +21,29 @@ type Rows = [[__m128; 2]; 4];
 #[repr(align(64))]
 struct Scratch(Table, [Rows; GROUP / LANES]);
 
+/// The parts of a pose that move its vertices.
+pub(in crate::animate) struct Deformation<'a> {
+    pub(in crate::animate) palette: &'a [Mat4],
+    pub(in crate::animate) morphs: &'a Morphs,
+    pub(in crate::animate) shapes: &'a ActiveShapes,
+    pub(in crate::animate) skins_normals_directly: bool,
+}
+
 /// Returns false, having done nothing, if the processor lacks the instructions.
-pub(in crate::animate) fn skin(pose: &Pose, skin: &Skin, targets: &SkinTargets) -> bool {
+pub(in crate::animate) fn skin(pose: &Deformation, skin: &Skin, targets: &SkinTargets) -> bool {
     // SAFETY: the features have been detected.
     is_present().then(|| unsafe { skin_batches(pose, skin, targets) }).is_some()
 }
 
 /// Every step is a short loop of its own: one long one would wait on its own results.
 #[target_feature(enable = "avx2,fma")]
-fn skin_batches(pose: &Pose, skin: &Skin, targets: &SkinTargets) {
-    let mut morpher = pose.morpher(skin, targets);
+fn skin_batches(pose: &Deformation, skin: &Skin, targets: &SkinTargets) {
+    let mut morpher = Morpher::new(skin, pose.morphs, pose.shapes, targets.tangents.is_some());
     let Scratch(table, rows) = &mut bytemuck::Zeroable::zeroed();
     for batch in &skin.batches {
-        blend(&pose.palette, &skin.mixes[batch.mixes.clone()], batch, table);
+        blend(pose.palette, &skin.mixes[batch.mixes.clone()], batch, table);
         if targets.normals.is_some() {
-            add_cofactors(
-                &mut table[..batch.mixes.len()],
-                pose.player.skeleton.skins_normals_directly,
-            );
+            add_cofactors(&mut table[..batch.mixes.len()], pose.skins_normals_directly);
         }
         for first in batch.vertices.clone().step_by(GROUP) {
             let range = first..batch.vertices.end.min(first + GROUP);
