@@ -6,12 +6,13 @@ use super::sample::{Cue, Values};
 use super::travel::Travel;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
+use crate::model::{Transform, Trs};
 use foldhash::HashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// For each item of the other pose's model, the one of ours that has its name.
-pub(super) enum Pairing {
+enum Pairing {
     /// The names are the same, and in the same order.
     InOrder,
     Listed(Vec<Option<usize>>),
@@ -19,7 +20,7 @@ pub(super) enum Pairing {
 
 impl Pairing {
     /// Items that share a name pair in their order.
-    pub(super) fn new<T>(ours: &[T], theirs: &[T], name: fn(&T) -> &str) -> Result<Self> {
+    fn new<T>(ours: &[T], theirs: &[T], name: fn(&T) -> &str) -> Result<Self> {
         if std::ptr::eq(ours, theirs) || ours.iter().map(name).eq(theirs.iter().map(name)) {
             return Ok(Self::InOrder);
         }
@@ -32,7 +33,7 @@ impl Pairing {
         theirs.iter().map(partner).gather().map(Self::Listed)
     }
 
-    pub(super) fn of(&self, theirs: usize) -> Option<usize> {
+    fn of(&self, theirs: usize) -> Option<usize> {
         match self {
             Self::InOrder => Some(theirs),
             Self::Listed(all) => all[theirs],
@@ -138,5 +139,33 @@ impl Pose {
         }
         self.nodes.place_all(&self.matrices);
         Ok(())
+    }
+
+    /// Takes on what the host has moved and hidden in another pose. The matrices are left for later.
+    fn copy_nodes(&mut self, other: &Self, pairing: &Pairing) {
+        let (ours, theirs) = (&mut self.nodes, &other.nodes);
+        ours.moved.fill(None);
+        ours.is_hidden_by_host.fill(false);
+        for (visibility, node) in ours.visibility.iter_mut().zip(&ours.scene.nodes) {
+            *visibility = node.visibility;
+        }
+        for (number, node) in theirs.scene.nodes.iter().enumerate() {
+            let Some(own) = pairing.of(number) else { continue };
+            ours.is_hidden_by_host[own] = theirs.is_hidden_by_host[number];
+            if theirs.visibility[number] != node.visibility {
+                ours.visibility[own] = theirs.visibility[number];
+            }
+            let moved = match node.joint {
+                Some(joint) => Some(Transform::from(other.player.rest.locals[joint]))
+                    .filter(|&rest| rest != other.player.skeleton.rest[joint].into()),
+                None => theirs.moved.get(number).copied().flatten(),
+            };
+            match (moved.filter(|_| ours.scene.is_kept), ours.scene.nodes[own].joint) {
+                (Some(local), Some(joint)) => self.player.rest.locals[joint] = Trs::of_unit(local),
+                (Some(local), None) => ours.moved[own] = Some(local),
+                (None, _) => {}
+            }
+        }
+        ours.spread_hiding(0..ours.visibility.len());
     }
 }

@@ -1,9 +1,9 @@
 //! One instance's animation state, which owns the slices that the stages work on.
 
-use super::blend::Sums;
 use super::compose::{compose, times};
+use super::layers::Sums;
 use super::morphing::ActiveShapes;
-use super::nodes::Nodes;
+use super::node_state::Nodes;
 use super::sample::{Cue, Playback, Player, Values, check_time};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
