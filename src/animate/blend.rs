@@ -3,7 +3,8 @@
 use super::Pose;
 use super::layers::{Layer, Reference};
 use super::mixing;
-use super::sample::{Cue, check_time};
+use super::sample::Cue;
+use super::time::check_time;
 use crate::base::error::{Error, Result};
 
 impl Pose {

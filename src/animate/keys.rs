@@ -2,7 +2,8 @@
 
 use super::rotations::{Rotations, SteadyTurn};
 use crate::model::{
-    Interpolation, JointKeys, JointTables, Keys, Moment, Property, RowReader, Table, Trs,
+    Animation, Interpolation, JointKeys, JointTables, Keys, Moment, Motion, Property, RowReader,
+    Table, Trs,
 };
 use glam::{Vec3A, Vec4};
 
@@ -19,7 +20,7 @@ pub(super) fn sample_tables(tables: &JointTables, time: f32, locals: &mut [Trs])
 }
 
 /// Replaces those properties of one joint alone.
-pub(super) fn sample_joint(tables: &JointTables, time: f32, joint: usize, local: &mut Trs) {
+fn sample_joint(tables: &JointTables, time: f32, joint: usize, local: &mut Trs) {
     for table in tables.iter() {
         if let Ok(curve) = table.joints.binary_search(&(joint as u16)) {
             let value = |row| table.value(row, curve);
@@ -186,6 +187,21 @@ impl<'a> Rows<'a> {
         match track {
             JointKeys::Still(still) => (still, still),
             JointKeys::Moving(column) => (&self.before[*column], &self.after[*column]),
+        }
+    }
+}
+
+impl Animation {
+    /// One joint alone, at a time in the clip's own units.
+    pub(super) fn local_transform(&self, joint: usize, time: f64, mut rest: Trs) -> Trs {
+        match &self.motion {
+            Motion::Rows { keys, first_frame } => {
+                Rows::new(keys, *first_frame, self.frames, time).joint(joint)
+            }
+            Motion::Packed(packed) => {
+                sample_joint(&packed.joints, time as f32, joint, &mut rest);
+                rest
+            }
         }
     }
 }

@@ -25,21 +25,23 @@ mod nodes;
 mod pose;
 mod prepare;
 mod reduce;
+mod rigid;
 mod root_motion;
 mod rotations;
 mod sample;
 mod skinning;
 mod space;
 mod targets;
+mod time;
 mod travel;
 mod weights;
 
 pub use join::JoinOptions;
 pub use layers::{Layer, Reference};
 pub use pose::Pose;
-pub use sample::Playback;
 pub(crate) use space::change_space;
 pub use targets::{SkinTargets, Strided};
+pub use time::Playback;
 pub use travel::Travel;
 pub(crate) use weights::{WeightChange, WeightTracks, merge_changes};
 

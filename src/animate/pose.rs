@@ -4,7 +4,9 @@ use super::compose::{compose, times};
 use super::layers::Sums;
 use super::morphing::ActiveShapes;
 use super::node_state::Nodes;
-use super::sample::{Cue, Playback, Player, Values, check_time};
+use super::sample::{Cue, Player, Values};
+use super::time::{Playback, check_time};
+use super::travel::Travel;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::model::{AnimationType, Body, Identity, Model, Morphs, Transform};
@@ -144,6 +146,14 @@ impl Pose {
     /// Chooses what time does past the ends of a clip, from the next time that is set.
     pub fn set_playback(&mut self, playback: Playback) {
         self.cue.playback = playback;
+    }
+
+    /// Makes clips and layers play without some travel, from the next time or blend that is set. The
+    /// joint then stays where each clip starts it, in those respects. `None` ends that.
+    pub fn set_in_place(&mut self, travel: Option<Travel>) -> Result<()> {
+        travel.map_or(Ok(()), |travel| travel.check(&self.player.skeleton))?;
+        self.player.in_place = travel;
+        Ok(())
     }
 
     /// Poses the model at a time of the current clip, which replaces any blend or override.

@@ -1,58 +1,12 @@
 //! How far a joint travels between two times of a clip.
 
 use super::Playback;
-use super::sample::check_time;
+use super::rigid::Rigid;
+use super::time::check_time;
+use super::travel::Travel;
 use crate::base::error::{Error, Result};
 use crate::model::{Animation, Model, Motion, Packed, Transform};
-use glam::{DQuat, DVec3, Mat4, Quat};
-
-/// A rotation, then a translation.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Rigid {
-    pub(super) rotation: DQuat,
-    pub(super) translation: DVec3,
-}
-
-impl From<Rigid> for Transform {
-    fn from(Rigid { rotation, translation }: Rigid) -> Self {
-        let rotation = if rotation.w < 0.0 { -rotation } else { rotation };
-        Self {
-            translation: translation.as_vec3().into(),
-            rotation: rotation.as_quat().into(),
-            scale: [1.0; 3],
-        }
-    }
-}
-
-impl Rigid {
-    pub(super) fn apply(self, point: DVec3) -> DVec3 {
-        self.rotation * point + self.translation
-    }
-
-    pub(super) fn after(self, first: Self) -> Self {
-        Self {
-            rotation: (self.rotation * first.rotation).normalize(),
-            translation: self.apply(first.translation),
-        }
-    }
-
-    pub(super) fn inverse(self) -> Self {
-        let rotation = self.rotation.inverse();
-        Self { rotation, translation: rotation * -self.translation }
-    }
-
-    pub(super) fn repeated(self, times: i64) -> Self {
-        let (mut result, mut square) =
-            (Self::default(), if times < 0 { self.inverse() } else { self });
-        for bit in 0..u64::BITS - times.unsigned_abs().leading_zeros() {
-            if times.unsigned_abs() >> bit & 1 != 0 {
-                result = result.after(square);
-            }
-            square = square.after(square);
-        }
-        result
-    }
-}
+use glam::{Mat4, Quat};
 
 impl Model {
     /// How a joint's origin moves and how it turns, in model space, from one time to another.
@@ -81,8 +35,34 @@ impl Model {
         Ok(Rigid { rotation, translation: end.translation - start.translation }.into())
     }
 
+    /// What [`Pose::set_in_place`](super::Pose::set_in_place) takes out of a clip from one time to
+    /// another, in the entity's space at the first time. Multiply the entity's matrix by it, from the
+    /// right. Whole loops add up.
+    pub fn travel(
+        &self,
+        animation: usize,
+        travel: Travel,
+        times: [f64; 2],
+        playback: Playback,
+    ) -> Result<Transform> {
+        let (clip, skeleton) = (self.rig.animation(animation)?, self.skeleton());
+        travel.check(skeleton)?;
+        times.into_iter().try_for_each(check_time)?;
+        let last = self.end_of_travel(clip, travel.joint);
+        let matrix = |time: f64| {
+            skeleton.product(skeleton.ancestry(travel.joint), |joint| {
+                clip.local_transform(joint, time.min(last), skeleton.rest[joint])
+            })
+        };
+        let start = matrix(0.0);
+        let entity = |time: f64| travel.between(&start, &matrix(time), self.up_axis());
+        let [from, to] = times.map(|seconds| clip.position(seconds, playback));
+        let loops = entity(last).repeated((to.loops - from.loops) as i64);
+        Ok(entity(from.time).inverse().after(loops).after(entity(to.time)).into())
+    }
+
     /// The time of the last key before any way back to the start.
-    pub(super) fn end_of_travel(&self, clip: &Animation, joint: usize) -> f64 {
+    fn end_of_travel(&self, clip: &Animation, joint: usize) -> f64 {
         let Motion::Packed(Packed { joints, others }) = &clip.motion else {
             return (clip.frames - 1) as f64;
         };

@@ -1,34 +1,15 @@
-//! Time, and what a clip sets at one.
+//! Samples all that a clip sets at one time: joints, attachments and morph weights.
 
 use super::keys::{self, Rows};
 use super::mixing;
+use super::time::Playback;
 use super::travel::Travel;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::model::{
     Animation, AnimationType, Axis, Curves, Driver, Model, Moment, Morphs, Motion, Packed,
     Skeleton, Trs,
 };
 use std::sync::Arc;
-
-/// What time does past the ends of a clip.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Playback {
-    /// Loop or clamp, as the file says.
-    #[default]
-    AsFile,
-    /// Start again.
-    Loop,
-    /// Hold the start or the end.
-    Clamp,
-}
-
-pub(super) fn check_time(seconds: f64) -> Result<()> {
-    if !seconds.is_finite() {
-        return Err(Error::argument(format!("the time is {seconds}; it must be finite")));
-    }
-    Ok(())
-}
 
 /// A clip, or the rest pose, at one time.
 #[derive(Clone, Copy, Default)]
@@ -144,42 +125,6 @@ impl Curves {
                 if let Some(weight) = sequence.weights[key] {
                     weights[weight as usize] += share;
                 }
-            }
-        }
-    }
-}
-
-/// Where a time falls in a clip.
-pub(super) struct Position {
-    /// How often the clip has played through.
-    pub(super) loops: f64,
-    /// Both are in the clip's own units.
-    pub(super) time: f64,
-    pub(super) length: f64,
-}
-
-impl Animation {
-    pub(super) fn repeats(&self, playback: Playback) -> bool {
-        playback == Playback::Loop || playback == Playback::AsFile && self.loops
-    }
-
-    pub(super) fn position(&self, seconds: f64, playback: Playback) -> Position {
-        let repeats = self.repeats(playback);
-        let (rate, length) = self.rate_and_length(repeats);
-        let time = (seconds * f64::from(rate)).clamp(-1e18, 1e18);
-        let loops = if repeats && length > 0.0 { (time / length).floor() } else { 0.0 };
-        Position { loops, time: (time - loops * length).clamp(0.0, length), length }
-    }
-
-    /// One joint alone, at a time in the clip's own units.
-    pub(super) fn local_transform(&self, joint: usize, time: f64, mut rest: Trs) -> Trs {
-        match &self.motion {
-            Motion::Rows { keys, first_frame } => {
-                Rows::new(keys, *first_frame, self.frames, time).joint(joint)
-            }
-            Motion::Packed(packed) => {
-                keys::sample_joint(&packed.joints, time as f32, joint, &mut rest);
-                rest
             }
         }
     }

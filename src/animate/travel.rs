@@ -1,10 +1,8 @@
 //! Splits a clip into the travel of its entity, along chosen axes, and the rest, which plays in place.
 
-use super::root_motion::Rigid;
-use super::sample::check_time;
-use super::{Playback, Pose};
+use super::rigid::Rigid;
 use crate::base::error::{Error, Result};
-use crate::model::{Animation, Axis, Model, Skeleton, Transform, Trs};
+use crate::model::{Animation, Axis, Skeleton, Trs};
 use glam::{BVec3, DMat3, DMat4, DQuat, DVec3, Quat};
 
 /// The parts of one joint's motion that belong to the entity and not to its pose.
@@ -25,7 +23,7 @@ impl Travel {
         Self { joint, axes, turns }
     }
 
-    fn check(&self, skeleton: &Skeleton) -> Result<()> {
+    pub(super) fn check(&self, skeleton: &Skeleton) -> Result<()> {
         let count = skeleton.joints.len();
         if self.joint < count {
             Ok(())
@@ -36,7 +34,7 @@ impl Travel {
 
     /// The motion of the entity that takes over these parts while the joint goes from one matrix in
     /// model space to another.
-    fn between(&self, start: &DMat4, now: &DMat4, up: Axis) -> Rigid {
+    pub(super) fn between(&self, start: &DMat4, now: &DMat4, up: Axis) -> Rigid {
         let (from, to) = (start.w_axis.truncate(), now.w_axis.truncate());
         let angle = if self.turns { heading_change(start, now, up) } else { 0.0 };
         let rotation = DQuat::from_axis_angle(DVec3::AXES[up as usize], angle);
@@ -79,41 +77,4 @@ fn heading_change(start: &DMat4, now: &DMat4, up: Axis) -> f64 {
     let (a, b) = ((up as usize + 1) % 3, (up as usize + 2) % 3);
     let angle = (change.col(a)[b] - change.col(b)[a]).atan2(change.col(a)[a] + change.col(b)[b]);
     if angle.is_finite() { angle } else { 0.0 }
-}
-
-impl Model {
-    /// What [`Pose::set_in_place`] takes out of a clip from one time to another, in the entity's space
-    /// at the first time. Multiply the entity's matrix by it, from the right. Whole loops add up.
-    pub fn travel(
-        &self,
-        animation: usize,
-        travel: Travel,
-        times: [f64; 2],
-        playback: Playback,
-    ) -> Result<Transform> {
-        let (clip, skeleton) = (self.rig.animation(animation)?, self.skeleton());
-        travel.check(skeleton)?;
-        times.into_iter().try_for_each(check_time)?;
-        let last = self.end_of_travel(clip, travel.joint);
-        let matrix = |time: f64| {
-            skeleton.product(skeleton.ancestry(travel.joint), |joint| {
-                clip.local_transform(joint, time.min(last), skeleton.rest[joint])
-            })
-        };
-        let start = matrix(0.0);
-        let entity = |time: f64| travel.between(&start, &matrix(time), self.up_axis());
-        let [from, to] = times.map(|seconds| clip.position(seconds, playback));
-        let loops = entity(last).repeated((to.loops - from.loops) as i64);
-        Ok(entity(from.time).inverse().after(loops).after(entity(to.time)).into())
-    }
-}
-
-impl Pose {
-    /// Makes clips and layers play without some travel, from the next time or blend that is set. The
-    /// joint then stays where each clip starts it, in those respects. `None` ends that.
-    pub fn set_in_place(&mut self, travel: Option<Travel>) -> Result<()> {
-        travel.map_or(Ok(()), |travel| travel.check(&self.player.skeleton))?;
-        self.player.in_place = travel;
-        Ok(())
-    }
 }
