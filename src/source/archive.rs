@@ -1,7 +1,8 @@
 //! A zip archive, on disk or in memory.
 
+use super::store::{Entry, Probe, Store};
 use super::tree::Tree;
-use super::{Contents, Entry, Inventory, Probe, Store, path};
+use super::{Contents, Inventory, path};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{self, Resource};
 use crate::base::{memory, parallel};
@@ -11,11 +12,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
-
-/// Whether a file that starts with these bytes is a zip archive.
-pub(crate) fn is_archive(start: &[u8]) -> bool {
-    start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
-}
 
 trait Stream: Read + Seek + Send {}
 

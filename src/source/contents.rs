@@ -1,6 +1,5 @@
 //! A file that is ready to be read.
 
-use super::archive::is_archive;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::base::parallel::{self, Threads};
@@ -126,6 +125,11 @@ fn read_at(mut file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
     file.seek(io::SeekFrom::Start(start))?;
     let outcome = file.read_exact(into);
     file.seek(io::SeekFrom::Start(position)).and(outcome)
+}
+
+/// Whether a file that starts with these bytes is a zip archive.
+pub(crate) fn is_archive(start: &[u8]) -> bool {
+    start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
 /// A clone without Git LFS has such a short text in place of each large file.

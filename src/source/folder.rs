@@ -1,7 +1,8 @@
 //! A folder on disk.
 
 use super::inventory::{Inventory, Obstacle};
-use super::{Contents, Entry, EntryKind, Probe, Store, path};
+use super::store::{Entry, EntryKind, Probe, Store};
+use super::{Contents, path};
 use crate::base::error::{Error, Result};
 use crate::base::order::Order;
 use std::collections::{HashSet, VecDeque};

@@ -1,7 +1,8 @@
 //! Files that the host supplies, from memory or through its own code.
 
+use super::store::{Entry, Probe, Store};
 use super::tree::Tree;
-use super::{Contents, Entry, Inventory, Probe, Store};
+use super::{Contents, Inventory};
 use crate::base::error::{Error, ErrorKind, Result};
 use std::collections::HashMap;
 use std::io;

@@ -1,6 +1,7 @@
 //! What the search for a misspelt or moved file has listed of a store.
 
-use super::{Entry, EntryKind, Store, path};
+use super::path;
+use super::store::{Entry, EntryKind, Store};
 use crate::base::parallel::lock;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock};

@@ -1,7 +1,8 @@
 //! Finds the file that a path in a model means. Every source goes through here.
 
 use super::index::Index;
-use super::{Contents, DecodedImages, EntryKind, Probe, Source, SourceCache, path};
+use super::store::{EntryKind, Probe};
+use super::{Contents, DecodedImages, Source, SourceCache, path};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{self, Resource};
 use std::cell::OnceCell;

@@ -1,7 +1,8 @@
 //! Folder listings for a store that only has a flat list of paths.
 
 use super::inventory::{Inventory, Obstacle};
-use super::{Entry, EntryKind, path};
+use super::path;
+use super::store::{Entry, EntryKind};
 use crate::base::error::Error;
 use std::collections::HashMap;
 
