@@ -3,7 +3,7 @@
 //!
 //! The crate's own reader of KTX2 aborts on a false length, so only its codecs are used here.
 
-use super::Decoded;
+use super::decoded::{Decoded, check_size};
 use super::ktx2::Ktx2;
 use super::parts::{part, unknown, words};
 use crate::base::error::{Error, Result};
@@ -47,7 +47,7 @@ pub(super) struct Basis<'a> {
 
 /// Checks the file, and keeps it whole.
 pub(super) fn read(ktx2: Ktx2) -> Result<Decoded> {
-    super::check_size(ktx2.size)?;
+    check_size(ktx2.size)?;
     let basis = Basis::open(ktx2.file)?;
     for level in 0..basis.level_sizes().count() {
         ktx2.stored_level(level)?;

@@ -2,12 +2,12 @@
 
 #[cfg(feature = "basis")]
 use super::basis::Basis;
-use super::{Decoded, eac};
+use super::decoded::Decoded;
+use super::eac;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::model::{BlockFormat, Form, Image, Traits};
 use std::array;
-use std::borrow::Cow;
 use texture2ddecoder as decoder;
 
 /// Small enough to decode on every load, and large enough to tell a cut-out from a blend.
@@ -18,42 +18,12 @@ const RED: u32 = 16;
 const ALPHA: u32 = 24;
 
 impl Image {
-    /// The image as pixels. This decodes a file, or the largest level of a compressed texture.
-    pub fn to_pixels(&self) -> Result<Cow<'_, Self>> {
-        match self.form {
-            Form::Pixels { .. } => Ok(Cow::Borrowed(self)),
-            Form::File => {
-                let decoded =
-                    super::decode(self.data.clone(), self.file.clone(), self.key.clone())?;
-                Ok(Cow::Owned(decoded.to_pixels()?.into_owned()))
-            }
-            Form::Blocks { .. } | Form::Basis => {
-                Ok(Cow::Owned(self.decode_level(0)?.with_traits(self.traits())))
-            }
-        }
-    }
-
-    /// Whether it is compressed with red and green alone. Its pixels then have three channels.
-    pub(super) fn has_two_channels(&self) -> Result<bool> {
-        Ok(match self.form {
-            Form::Pixels { .. } => false,
-            Form::Blocks { format, .. } => matches!(format, BlockFormat::Bc5 | BlockFormat::EacRg),
-            #[cfg(feature = "basis")]
-            Form::Basis => Basis::open(&self.data)?.has_two_channels(),
-            Form::File if super::container_ending(&self.data).is_some() => {
-                super::decode(self.data.clone(), self.file.clone(), self.key.clone())?
-                    .has_two_channels()?
-            }
-            _ => false,
-        })
-    }
-
     /// The same image in another form.
     pub(super) fn with_data(&self, Decoded { size, form, data }: Decoded) -> Self {
         Self::new(self.file.clone(), self.key.clone(), size, form, data.into())
     }
 
-    fn decode_level(&self, level: usize) -> Result<Self> {
+    pub(super) fn decode_level(&self, level: usize) -> Result<Self> {
         #[cfg(feature = "basis")]
         if self.form == Form::Basis {
             return Ok(self.with_data(Basis::open(&self.data)?.to_pixels(level)?));

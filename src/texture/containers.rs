@@ -1,9 +1,10 @@
 //! KTX, KTX2, DDS and PVR. Blocks stay as they are, with their mip levels. Of plain pixels, and of
 //! cube maps and arrays, the first image is read.
 
+use super::basis;
+use super::decoded::{Decoded, check_size};
 use super::ktx2::Ktx2;
 use super::parts::{part, unknown, words};
-use super::{Decoded, basis};
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::model::{BlockFormat, Form};
@@ -11,15 +12,27 @@ use BlockFormat::*;
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 use bytes::Bytes;
 
-/// With the ending that each file usually has.
-pub(super) const KINDS: [(&[u8], &str, Reader); 4] = [
-    (b"\xABKTX 11\xBB\r\n\x1A\n", "ktx", read_ktx),
-    (b"\xABKTX 20\xBB\r\n\x1A\n", "ktx2", read_ktx2),
-    (b"DDS ", "dds", read_dds),
-    (b"PVR\x03", "pvr", read_pvr),
+pub(super) struct Container {
+    signature: &'static [u8],
+    usual_ending: &'static str,
+    pub(super) read: fn(&Bytes) -> Result<Decoded>,
+}
+
+static CONTAINERS: [Container; 4] = [
+    Container { signature: b"\xABKTX 11\xBB\r\n\x1A\n", usual_ending: "ktx", read: read_ktx },
+    Container { signature: b"\xABKTX 20\xBB\r\n\x1A\n", usual_ending: "ktx2", read: read_ktx2 },
+    Container { signature: b"DDS ", usual_ending: "dds", read: read_dds },
+    Container { signature: b"PVR\x03", usual_ending: "pvr", read: read_pvr },
 ];
 
-type Reader = fn(&Bytes) -> Result<Decoded>;
+pub(super) fn detect(file: &[u8]) -> Option<&'static Container> {
+    CONTAINERS.iter().find(|container| file.starts_with(container.signature))
+}
+
+/// The usual ending of a KTX, KTX2, DDS or PVR file.
+pub(crate) fn container_ending(file: &[u8]) -> Option<&'static str> {
+    detect(file).map(|container| container.usual_ending)
+}
 
 #[derive(Clone, Copy)]
 enum Storage {
@@ -57,7 +70,7 @@ impl Header {
 
     /// `level` gets a level's number and its size in bytes, and returns at least those.
     fn read(self, mut level: impl FnMut(usize, usize) -> Result<Bytes>) -> Result<Decoded> {
-        let [width, height] = super::check_size(self.size)?;
+        let [width, height] = check_size(self.size)?;
         let mut exactly = |number, size| part(&level(number, size)?, 0, size);
         let (form, data) = match self.storage {
             Storage::Blocks(format) => {

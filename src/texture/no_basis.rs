@@ -1,6 +1,6 @@
 //! Stands in for `basis.rs` in a build without that feature.
 
-use super::Decoded;
+use super::decoded::Decoded;
 use super::ktx2::Ktx2;
 use crate::base::error::{Error, Result};
 

@@ -1,6 +1,6 @@
 //! PCX, the images of Quake II's skins, which the `pcx` crate decodes.
 
-use super::{Decoded, damaged};
+use super::decoded::{Decoded, damaged};
 use crate::base::error::Result;
 use std::io;
 

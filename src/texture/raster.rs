@@ -1,6 +1,6 @@
 //! BMP, TGA, WebP and TIFF, which the `image` crate decodes.
 
-use super::{Decoded, damaged, narrowed};
+use super::decoded::{Decoded, damaged, narrowed};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{Gather, Temporary};
 use crate::model::Form;
@@ -8,6 +8,14 @@ use image::{ImageDecoder, codecs};
 use std::io::{Cursor, Read};
 
 pub(super) const TGA_HEADER_BYTES: usize = 18;
+
+pub(crate) fn is_webp(file: &[u8]) -> bool {
+    file.starts_with(b"RIFF") && file.get(8..12) == Some(b"WEBP")
+}
+
+pub(crate) fn is_tiff(file: &[u8]) -> bool {
+    matches!(file, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
+}
 
 pub(super) fn decode_bmp(bytes: &[u8]) -> Result<Decoded> {
     let decoder = codecs::bmp::BmpDecoder::new(Cursor::new(bytes)).map_err(damaged("BMP"))?;
@@ -57,7 +65,7 @@ pub(super) fn decode_tiff(_: &[u8]) -> Result<Decoded> {
 /// For a decoder that holds the whole image in buffers of its own, up to twice.
 #[cfg(any(feature = "tiff", feature = "webp"))]
 fn decode_with_copies(mut decoder: impl ImageDecoder, format: &'static str) -> Result<Decoded> {
-    super::check_size(decoder.dimensions().into())?;
+    super::decoded::check_size(decoder.dimensions().into())?;
     let own_bytes = decoder.total_bytes().saturating_mul(2).saturating_add(1 << 20);
     let _buffers = crate::base::memory::Lease::new(own_bytes.try_into().unwrap_or(usize::MAX))?;
     let mut limits = image::Limits::no_limits();
