@@ -7,7 +7,10 @@ import pytest
 from support.api import HEADER, ROOT
 
 LAYERS = "base model source texture assemble process animate formats load save gl ffi tool".split()
-WITHOUT_CIRCLES = "base model assemble process formats formats/gltf load save ffi".split()
+WITHOUT_CIRCLES = """
+    base model source texture assemble process animate animate/join animate/reduce
+    formats formats/gltf load save gl ffi
+""".split()
 
 
 def test_each_part_uses_only_those_before_it():
