@@ -23,16 +23,16 @@ MACH_O_PROCESSORS = {0x01000007: "x86_64", 0x0100000C: "arm64"}
 MACH_O_VERSION_PLACES = {0x24: 8, 0x32: 12}
 
 
-def cargo_environment() -> dict[str, str]:
+def find_cargo() -> tuple[str, dict[str, str]]:
+    """Returns Cargo's path, and an environment in which a script finds Cargo too."""
     path = os.pathsep.join([os.environ.get("PATH", ""), str(Path.home() / ".cargo/bin")])
-    if not shutil.which("cargo", path=path):
+    cargo = shutil.which("cargo", path=path)
+    if not cargo:
         raise RuntimeError("Building meshbuf needs Rust (https://rustup.rs). A wheel does not.")
-    return {**os.environ, "PATH": path}
+    return cargo, {**os.environ, "PATH": path}
 
 
-def build(root: Path) -> Path:
-    environment = cargo_environment()
-    cargo = str(shutil.which("cargo", path=environment["PATH"]))
+def build(root: Path, cargo: str) -> Path:
     target = root / os.environ.get("CARGO_TARGET_DIR", "target/wheel")
     flags = ["--release", "--locked", "--lib", "--no-default-features", "--features=library"]
     subprocess.run([cargo, "build", *flags, "--target-dir", target], cwd=root, check=True)
@@ -61,7 +61,8 @@ def platform_tag(library: bytes) -> str:
 class LibraryHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
-        library = Path(os.environ.get("MESHBUF_LIBRARY") or build(root))
+        cargo, environment = find_cargo()
+        library = Path(os.environ.get("MESHBUF_LIBRARY") or build(root, cargo))
         build_data["force_include"][str(library)] = f"meshbuf/{FILE}"
         build_data.update(pure_python=False, tag=f"py3-none-{platform_tag(library.read_bytes())}")
         if version == "editable":
@@ -70,7 +71,7 @@ class LibraryHook(BuildHookInterface):  # type: ignore[type-arg]
         self.stage = tempfile.TemporaryDirectory()
         licenses = Path(self.stage.name, LICENSES)
         listing = [sys.executable, str(root / "scripts/third_party_licenses.py"), "default"]
-        licenses.write_bytes(subprocess.check_output(listing, env=cargo_environment()))
+        licenses.write_bytes(subprocess.check_output(listing, env=environment))
         build_data["extra_metadata"][str(licenses)] = LICENSES
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
