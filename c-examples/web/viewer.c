@@ -86,13 +86,20 @@ static bool onContextLost(int type, const void *event, void *user) {
     return true;
 }
 
+static bool onContextRestored(int type, const void *event, void *user);
+
+/* Destroying a context removes the callbacks of its canvas, so each new context needs them again. */
+static void openWatchedContext(void) {
+    openContext();
+    emscripten_set_webglcontextlost_callback(CANVAS, NULL, false, onContextLost);
+    emscripten_set_webglcontextrestored_callback(CANVAS, NULL, false, onContextRestored);
+}
+
 /* A restored context has its extensions off. Emscripten turns them on when it creates one. */
 static bool onContextRestored(int type, const void *event, void *user) {
     (void)type, (void)event, (void)user;
     emscripten_webgl_destroy_context(view.context);
-    openContext();
-    emscripten_set_webglcontextlost_callback(CANVAS, NULL, false, onContextLost);
-    emscripten_set_webglcontextrestored_callback(CANVAS, NULL, false, onContextRestored);
+    openWatchedContext();
     upload();
     return true;
 }
@@ -139,9 +146,7 @@ static void drawFrame(void) {
 
 EMSCRIPTEN_KEEPALIVE void viewerStart(int webglVersion) {
     view.webglVersion = webglVersion;
-    openContext();
-    emscripten_set_webglcontextlost_callback(CANVAS, NULL, false, onContextLost);
-    emscripten_set_webglcontextrestored_callback(CANVAS, NULL, false, onContextRestored);
+    openWatchedContext();
     emscripten_set_main_loop(drawFrame, 0, false);
 }
 
