@@ -21,9 +21,10 @@ fn squared(axes: Mat3) -> Option<Mat3> {
     let [x, y, z] = [0, 1, 2].map(|axis| axes.col(axis).normalize_or_zero());
     let level = Vec3::Z.cross(x);
     // Where X points along Z, those angles are lost in rounding.
-    let y = match level.length() > 0.01 {
-        true => level * z.z + x.cross(level) * y.z,
-        false => y.reject_from_normalized(x),
+    let y = if level.length() > 0.01 {
+        level * z.z + x.cross(level) * y.z
+    } else {
+        y.reject_from_normalized(x)
     };
     let y = y.try_normalize().filter(|_| axes.determinant() > 0.0)?;
     Some(Mat3::from_cols(x, y, x.cross(y)))

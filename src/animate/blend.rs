@@ -31,7 +31,9 @@ impl Pose {
         }
         self.sums.finish(&mut self.values, &self.player.rest);
         if has_additive_layers {
-            layers.flatten().for_each(|layer| self.add_difference(&layer));
+            for layer in layers.flatten() {
+                self.add_difference(&layer);
+            }
         }
         self.compose();
         Ok(())

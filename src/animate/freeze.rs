@@ -30,7 +30,8 @@ impl Model {
         let mut scene = still_scene(pose)?;
         scene.settle(&mut frozen.geometry.meshes)?;
         frozen.scene = Arc::new(scene);
-        frozen.check_scene_range().map(|()| frozen)
+        frozen.check_scene_range()?;
+        Ok(frozen)
     }
 }
 

@@ -146,7 +146,9 @@ impl Pose {
         weight: f32,
     ) -> Result<()> {
         check_request(&[target, pole.unwrap_or_default()], weight)?;
-        joints.into_iter().try_for_each(|joint| self.joint_range(joint, 1).map(drop))?;
+        for joint in joints {
+            self.joint_range(joint, 1)?;
+        }
         let skeleton = &*self.player.skeleton;
         for &[above, below] in joints.array_windows() {
             if above == below || !skeleton.is_in_branch(below, above) {

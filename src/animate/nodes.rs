@@ -1,6 +1,7 @@
 //! The calls that read, move and hide a pose's nodes, and that look through a camera.
 
 use super::Pose;
+use super::pose::require_finite;
 use crate::base::error::{Error, Result};
 use crate::model::{Model, Node, Property, Transform, Trs, Visibility, inverse};
 use glam::Mat4;
@@ -8,7 +9,8 @@ use glam::Mat4;
 impl Pose {
     /// From a node's space to model space; column-major.
     pub fn node_matrix(&self, node: usize) -> Result<[f32; 16]> {
-        self.nodes.get(node).map(|_| self.world_of(node).to_cols_array())
+        self.nodes.get(node)?;
+        Ok(self.world_of(node).to_cols_array())
     }
 
     pub(crate) fn world_of(&self, node: usize) -> Mat4 {
@@ -55,9 +57,7 @@ impl Pose {
             let cause = "the nodes of a flattened model cannot move; load it with its scene kept";
             return Err(Error::argument(cause));
         }
-        if !transform.is_finite() {
-            return Err(Error::argument("a value is not finite"));
-        }
+        require_finite(transform.is_finite())?;
         let (local, branch) = (Trs::from(transform), self.nodes.scene.branch(node));
         match joint {
             Some(joint) => {
@@ -83,7 +83,8 @@ impl Pose {
 
     /// Whether a node is hidden, by itself or by one above it.
     pub fn is_node_hidden(&self, node: usize) -> Result<bool> {
-        self.nodes.get(node).map(|_| self.hides(node))
+        self.nodes.get(node)?;
+        Ok(self.hides(node))
     }
 
     pub(crate) fn hides(&self, node: usize) -> bool {
@@ -120,7 +121,8 @@ impl Model {
             all.get(camera).ok_or_else(|| Error::out_of_range("camera", camera, all.len()))?;
         let world = match pose {
             Some(pose) => {
-                pose.check_owner(self.geometry.identity()).map(|()| pose.world_of(own.node))?
+                pose.check_owner(self.geometry.identity())?;
+                pose.world_of(own.node)
             }
             None => self.nodes()[own.node].world_matrix(),
         };

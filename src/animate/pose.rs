@@ -151,7 +151,9 @@ impl Pose {
     /// Makes clips and layers play without some travel, from the next time or blend that is set. The
     /// joint then stays where each clip starts it, in those respects. `None` ends that.
     pub fn set_in_place(&mut self, travel: Option<Travel>) -> Result<()> {
-        travel.map_or(Ok(()), |travel| travel.check(&self.player.skeleton))?;
+        if let Some(travel) = travel {
+            travel.check(&self.player.skeleton)?;
+        }
         self.player.in_place = travel;
         Ok(())
     }
@@ -209,7 +211,9 @@ impl Pose {
             return self.compose();
         }
         self.sampled = None;
-        joints.for_each(|joint| self.compose_branch(joint));
+        for joint in joints {
+            self.compose_branch(joint);
+        }
     }
 
     pub(super) fn compose_branch(&mut self, top: usize) {
@@ -255,10 +259,9 @@ impl Pose {
     ) -> Result<()> {
         let range = self.joint_range(first, transforms.len())?;
         require_finite(transforms.clone().all(|transform| transform.is_finite()))?;
-        self.values.locals[range.clone()]
-            .iter_mut()
-            .zip(transforms)
-            .for_each(|(local, new)| *local = new.into());
+        for (local, new) in self.values.locals[range.clone()].iter_mut().zip(transforms) {
+            *local = new.into();
+        }
         self.compose_branches(range);
         Ok(())
     }
@@ -327,9 +330,10 @@ impl Pose {
 
     pub(super) fn check_animation(&self, animation: Option<usize>) -> Result<()> {
         let count = self.player.animations.len();
-        animation
-            .filter(|&clip| clip >= count)
-            .map_or(Ok(()), |clip| Err(Error::out_of_range("animation", clip, count)))
+        match animation {
+            Some(clip) if clip >= count => Err(Error::out_of_range("animation", clip, count)),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn joint_range(&self, first: usize, count: usize) -> Result<Range<usize>> {

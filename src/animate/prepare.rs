@@ -14,7 +14,9 @@ impl Model {
     /// By joint: whether any vertex has weight on it.
     pub(super) fn joints_with_skin(&self) -> Result<Vec<bool>> {
         let mut has_skin = memory::zeroed(self.joints().len() + 1)?;
-        self.body()?.reach.iter().for_each(|&(joint, _)| has_skin[joint] = true);
+        for &(joint, _) in &self.body()?.reach {
+            has_skin[joint] = true;
+        }
         has_skin.pop();
         Ok(has_skin)
     }

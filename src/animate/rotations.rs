@@ -71,10 +71,8 @@ impl Rotations {
     #[inline(always)]
     pub(super) fn normalized(&self) -> Self {
         let squares = self.dot(self);
-        let (unit, is_usable) = (
-            self.times(squares.sqrt().recip()),
-            squares.cmpgt(Vec4::ZERO) & squares.cmplt(Vec4::INFINITY),
-        );
+        let unit = self.times(squares.sqrt().recip());
+        let is_usable = squares.cmpgt(Vec4::ZERO) & squares.cmplt(Vec4::INFINITY);
         let part = |at: usize| Vec4::select(is_usable, unit.0[at], Self::IDENTITY.0[at]);
         Self([part(0), part(1), part(2), part(3)])
     }

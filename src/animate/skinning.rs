@@ -38,13 +38,15 @@ impl Pose {
     /// The first call for a model arranges its vertices, for all its poses to share.
     pub fn skin(&self, targets: &SkinTargets) -> Result<()> {
         let (skin, count) = (self.body.skin()?, self.vertex_count());
-        targets.positions.map_or(Ok(()), |it| it.check("positions", 3, count, count))?;
-        targets.normals.map_or(Ok(()), |it| {
-            it.check("normals", 3, count, count * usize::from(skin.has_normals))
-        })?;
-        targets
-            .tangents
-            .map_or(Ok(()), |it| it.check("tangents", 4, count, skin.tangents.len()))?;
+        if let Some(positions) = targets.positions {
+            positions.check("positions", 3, count, count)?;
+        }
+        if let Some(normals) = targets.normals {
+            normals.check("normals", 3, count, count * usize::from(skin.has_normals))?;
+        }
+        if let Some(tangents) = targets.tangents {
+            tangents.check("tangents", 4, count, skin.tangents.len())?;
+        }
         #[cfg(target_arch = "x86_64")]
         if !self.player.skeleton.blends_dual_quaternions {
             let deformation = super::avx2::Deformation {

@@ -34,7 +34,9 @@ pub(crate) fn change_space(model: &mut Model, change: &Affine3A) -> Result<()> {
         for driver in &mut curves.joints {
             driver.change_space(change, skeleton.joints[driver.target].parent.is_none());
         }
-        curves.attachments.iter_mut().for_each(|driver| driver.change_space(change, true));
+        for driver in &mut curves.attachments {
+            driver.change_space(change, true);
+        }
         clip.motion = Motion::new(curves)?;
     }
     model.rig = Rig::new(skeleton, animations);

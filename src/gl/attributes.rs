@@ -85,10 +85,11 @@ impl Locations {
     }
 
     pub(super) fn of(&self, id: AttributeId) -> Option<GLuint> {
-        match self.is_standard() {
-            true => Some(id.0.into()).filter(|&location| location < self.limit),
-            false => *self.chosen.get(usize::from(id.0))?,
+        if !self.is_standard() {
+            return *self.chosen.get(usize::from(id.0))?;
         }
+        let location = GLuint::from(id.0);
+        (location < self.limit).then_some(location)
     }
 
     pub(super) fn leave_room_for_instances(&self) -> bool {

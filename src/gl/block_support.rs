@@ -98,6 +98,9 @@ impl BlockSupport {
             Pvrtc2 | Pvrtc4 => self.pvrtc[0] && self.pvrtc[usize::from(srgb)],
             Astc(..) => self.astc,
         };
-        if srgb { format.srgb_gl_enum() } else { Some(format.gl_enum()) }.filter(|_| is_there)
+        if !is_there {
+            return None;
+        }
+        if srgb { format.srgb_gl_enum() } else { Some(format.gl_enum()) }
     }
 }

@@ -93,13 +93,12 @@ impl Capabilities {
         let has = |extension: &str| extensions.contains(extension);
 
         // A function of the version must be there. One of an extension may fail: we do without.
-        let mut optional =
-            |group, in_version: bool, offers: &[(bool, &'static str)]| match in_version {
-                true => load(&mut api, group, "").map(|()| true),
-                false => Ok(offers
-                    .iter()
-                    .any(|&(has, suffix)| has && load(&mut api, group, suffix).is_ok())),
-            };
+        let mut optional = |group, in_version: bool, offers: &[(bool, &'static str)]| {
+            if in_version {
+                return load(&mut api, group, "").map(|()| true);
+            }
+            Ok(offers.iter().any(|&(has, suffix)| has && load(&mut api, group, suffix).is_ok()))
+        };
         let vertex_arrays = optional(
             Group::VertexArrays,
             modern,
@@ -137,9 +136,10 @@ impl Capabilities {
             es,
             webgl,
             version,
-            half_float: match modern || has("GL_ARB_half_float_vertex") {
-                true => Some(::gl::HALF_FLOAT),
-                false => has("GL_OES_vertex_half_float").then_some(HALF_FLOAT_OES),
+            half_float: if modern || has("GL_ARB_half_float_vertex") {
+                Some(::gl::HALF_FLOAT)
+            } else {
+                has("GL_OES_vertex_half_float").then_some(HALF_FLOAT_OES)
             },
             wide_indices: full || has("GL_OES_element_index_uint"),
             always_restarts: webgl && modern,
@@ -165,9 +165,10 @@ impl Capabilities {
             max_texture_size,
             max_image_size: max_texture_size,
             max_attributes: api.integer(::gl::MAX_VERTEX_ATTRIBS).min(32),
-            max_vertex_uniforms: match es {
-                true => api.integer(::gl::MAX_VERTEX_UNIFORM_VECTORS),
-                false => api.integer(::gl::MAX_VERTEX_UNIFORM_COMPONENTS) / 4,
+            max_vertex_uniforms: if es {
+                api.integer(::gl::MAX_VERTEX_UNIFORM_VECTORS)
+            } else {
+                api.integer(::gl::MAX_VERTEX_UNIFORM_COMPONENTS) / 4
             },
             max_fragment_uniforms: if es {
                 api.integer(::gl::MAX_FRAGMENT_UNIFORM_VECTORS)

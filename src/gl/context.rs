@@ -140,19 +140,17 @@ impl Context {
 
     fn check_linked(&self, program: GLuint) -> Result<()> {
         self.check_program(program)?;
-        match self.api.is_linked(program) {
-            true => Ok(()),
-            false => Err(Error::argument(format!("program {program} is not linked"))),
+        if !self.api.is_linked(program) {
+            return Err(Error::argument(format!("program {program} is not linked")));
         }
+        Ok(())
     }
 
     pub(super) fn check_program(&self, program: GLuint) -> Result<()> {
-        match self.api.is_program(program) {
-            ::gl::FALSE => {
-                Err(Error::argument(format!("{program} is not a program of this context")))
-            }
-            _ => Ok(()),
+        if self.api.is_program(program) == ::gl::FALSE {
+            return Err(Error::argument(format!("{program} is not a program of this context")));
         }
+        Ok(())
     }
 
     pub(super) fn place_attributes(&self, program: GLuint, locations: &Locations) {
@@ -178,8 +176,12 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         if self.is_usable() {
-            self.programs.get_mut().values().for_each(|it| self.api.delete_program(it.name));
-            self.stand_ins.get().into_iter().for_each(|name| self.api.delete(Kind::Texture, name));
+            for program in self.programs.get_mut().values() {
+                self.api.delete_program(program.name);
+            }
+            for name in self.stand_ins.get() {
+                self.api.delete(Kind::Texture, name);
+            }
             self.api.delete(Kind::Buffer, self.instance_buffer.get());
             self.api.delete_shader(self.marker.get());
         }

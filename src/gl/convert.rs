@@ -121,11 +121,12 @@ impl Geometry {
 
     /// Attributes that the context lacks become floats with the values that GL would have read.
     fn copy_vertices(&mut self, model: &Model, lacking: impl Fn(&Attribute) -> bool) -> Result<()> {
-        let widened = model.layout().attributes.iter().map(|old| match lacking(old) {
-            true => {
+        let widened = model.layout().attributes.iter().map(|old| {
+            if lacking(old) {
                 Attribute { name: old.name.clone(), ..Attribute::floats(old.id, old.components) }
+            } else {
+                old.clone()
             }
-            false => old.clone(),
         });
         let layout = model.layout().with_attributes(widened.collect())?;
         let picks =

@@ -45,19 +45,19 @@ impl Frame<'_> {
         for (is_blended, is_wanted) in
             [(false, !self.options.skip_opaque), (true, has_blended && !self.options.skip_blended)]
         {
-            match self.copies {
-                _ if !is_wanted => {}
-                Copies::Crowd => {
-                    let finest = self.options.lod.min(self.gpu.errors.coarsest_level());
-                    let coarsest =
-                        self.chooser.map_or(finest, |_| self.gpu.errors.coarsest_level());
-                    // The far ones come first, which is the better order for blending.
-                    for level in (finest..=coarsest).rev() {
-                        self.level = level;
-                        self.draw_in_batches(meshes, is_blended, crowd, places)?;
-                    }
+            if !is_wanted {
+                continue;
+            }
+            if matches!(self.copies, Copies::Crowd) {
+                let finest = self.options.lod.min(self.gpu.errors.coarsest_level());
+                let coarsest = self.chooser.map_or(finest, |_| self.gpu.errors.coarsest_level());
+                // The far ones come first, which is the better order for blending.
+                for level in (finest..=coarsest).rev() {
+                    self.level = level;
+                    self.draw_in_batches(meshes, is_blended, crowd, places)?;
                 }
-                _ => self.draw_in_turn(meshes, is_blended, crowd, places)?,
+            } else {
+                self.draw_in_turn(meshes, is_blended, crowd, places)?;
             }
         }
         Ok(())

@@ -69,10 +69,8 @@ pub(super) fn fill_rows<const N: usize>(
     let mut first_row = rows.start;
     let mut send = |room: &[[f32; N]], filled: usize| {
         let rows = filled.div_ceil(width);
-        let (size, bytes) = (
-            [width as u32, rows as u32],
-            bytemuck::cast_slice(room[..rows * width].as_flattened()),
-        );
+        let size = [width as u32, rows as u32];
+        let bytes = bytemuck::cast_slice(room[..rows * width].as_flattened());
         // SAFETY: the unpack state is tight, and the size and the format follow from the slice.
         unsafe {
             if is_one_band {
@@ -84,6 +82,7 @@ pub(super) fn fill_rows<const N: usize>(
         first_row += rows;
     };
     let mut filled = 0;
+    // The texels come from nested iterators, which `for_each` runs faster than a loop does.
     texels.for_each(|texel| {
         room[filled] = texel;
         filled += 1;

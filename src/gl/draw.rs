@@ -65,9 +65,15 @@ impl GpuModel {
     }
 
     fn draw_listed(&self, options: &DrawOptions, crowd: Option<&Crowd>) -> Result<()> {
-        if options.skip_restore { self.context.enter_unmarked() } else { self.context.enter() }?;
+        if options.skip_restore {
+            self.context.enter_unmarked()?;
+        } else {
+            self.context.enter()?;
+        }
         self.check_uploaded()?;
-        options.pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
+        if let Some(pose) = options.pose {
+            pose.check_owner(&self.owner)?;
+        }
         let count = self.meshes.len();
         if let Some(&mesh) =
             options.meshes.unwrap_or_default().iter().find(|&&mesh| mesh as usize >= count)

@@ -86,9 +86,10 @@ fn functions(layout: &Layout) -> [(&'static str, String); 7] {
         let attribute = layout.attribute(id)?;
         let value = format!("{}.{components}", input(attribute));
         let most = attribute.kind.full_scale();
-        Some(match layout.is_legacy(attribute) {
-            true => format!("(({value} * {:?} + 1.0) / {:?})", 2.0 * most, 2.0 * most + 1.0),
-            false => value,
+        Some(if layout.is_legacy(attribute) {
+            format!("(({value} * {:?} + 1.0) / {:?})", 2.0 * most, 2.0 * most + 1.0)
+        } else {
+            value
         })
     };
     let octahedral =

@@ -155,7 +155,8 @@ impl GpuMaterial {
     ) -> Result<Self> {
         let image = |texture: &Texture| texture.image.map(|index| &*model.look.images[index]);
         let mut material = Self::unsettled(source, [model.color_space(), preview_space]);
-        for texture in material.source.textures.iter().filter(|_| !options.skip_textures) {
+        let textures = if options.skip_textures { &[][..] } else { &material.source.textures };
+        for texture in textures {
             let Some(image) = image(texture) else { continue };
             let usage = Usage {
                 wrap: texture.wrap,

@@ -96,7 +96,9 @@ impl GpuModel {
         let context = &*self.context;
         context.enter()?;
         self.check_uploaded()?;
-        pose.map_or(Ok(()), |pose| pose.check_owner(&self.owner))?;
+        if let Some(pose) = pose {
+            pose.check_owner(&self.owner)?;
+        }
         let program = context.program_for_posing(program)?;
         program.check_units(first_texture_unit, &context.can)?;
         let mut state = State::new(context, false);
@@ -147,9 +149,9 @@ impl GpuModel {
         if self.bind_array.is_none() {
             let stale =
                 context.bound_arrays.replace(state.enabled_arrays()) & !state.enabled_arrays();
-            (0..32)
-                .filter(|bit| stale >> bit & 1 != 0)
-                .for_each(|bit| state.enable_array(bit, false));
+            for bit in (0..32).filter(|bit| stale >> bit & 1 != 0) {
+                state.enable_array(bit, false);
+            }
         }
         Ok(())
     }
@@ -162,10 +164,11 @@ impl GpuModel {
         vertices: Vertices,
         first_use: bool,
     ) {
-        match &arrays.vertex_array {
-            Some(array) if first_use => state.bind_vertex_array(array.name),
-            None if first_use => arrays.pointed_at.set(None),
-            _ => {}
+        if first_use {
+            match &arrays.vertex_array {
+                Some(array) => state.bind_vertex_array(array.name),
+                None => arrays.pointed_at.set(None),
+            }
         }
         if arrays.pointed_at.replace(Some(vertices)) != Some(vertices) {
             self.point(state, arrays, vertices);

@@ -193,7 +193,11 @@ impl Frame<'_> {
         };
         for matrix in placed.map(|matrix| model * matrix) {
             match instances {
-                Some(all) => all.iter().for_each(|own| add(Mat4::from_cols_array(own) * matrix)),
+                Some(all) => {
+                    for instance in all {
+                        add(Mat4::from_cols_array(instance) * matrix);
+                    }
+                }
                 None => add(matrix),
             }
         }

@@ -72,7 +72,9 @@ impl PosedVertices {
                 let values = starts
                     .map(|start| start.map_or(Vec4::ZERO, |at| Vec4::from_slice(&vertex[at..])));
                 for (start, value) in starts.into_iter().zip(packer.pack(values)) {
-                    start.inspect(|&at| value.write_to_slice(&mut vertex[at..]));
+                    if let Some(at) = start {
+                        value.write_to_slice(&mut vertex[at..]);
+                    }
                 }
             }
         }
@@ -110,7 +112,8 @@ impl<'a> Packer<'a> {
         let (layout, sign) = (self.layout, tangent.w);
         let [normal, tangent] = [normal, tangent].map(Vec4::truncate);
         let direction = |own: Vec3| {
-            if layout.octahedral { to_octahedral(own).extend(0.0) } else { own }.extend(1.0)
+            let stored = if layout.octahedral { to_octahedral(own).extend(0.0) } else { own };
+            stored.extend(1.0)
         };
         // A flat model has no extent to measure one axis by.
         let place = (position.truncate() - Vec3::from(layout.bias)) / Vec3::from(layout.scale);

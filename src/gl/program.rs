@@ -118,8 +118,14 @@ impl Program {
 
     /// Call it after the host may have set any value.
     pub(super) fn forget_values(&self) {
-        ones(self.uniform_bits).for_each(|number| self.uniforms[number].forget());
-        self.slots().flat_map(|(_, own)| &own.locations).for_each(Location::forget);
+        for number in ones(self.uniform_bits) {
+            self.uniforms[number].forget();
+        }
+        for (_, slot) in self.slots() {
+            for location in &slot.locations {
+                location.forget();
+            }
+        }
     }
 
     pub(super) fn uniform(&self, uniform: Uniform) -> &Location {

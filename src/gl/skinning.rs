@@ -75,8 +75,8 @@ impl GpuSkin {
         wanted: Option<Skinning>,
         transfers: &mut Vec<Transfer>,
     ) -> Result<Option<Self>> {
-        let (joints, can) =
-            (if model.is_skinned() { model.joints().len() } else { 0 }, &context.can);
+        let can = &context.can;
+        let joints = if model.is_skinned() { model.joints().len() } else { 0 };
         let has_frames = !model.morphs().is_empty();
         if joints == 0 && !has_frames {
             return Ok(None);
@@ -181,8 +181,8 @@ impl GpuSkin {
         if let Some(morphs) = &self.morphs {
             morphs.apply(state, program, poses.clone(), first_unit);
         }
-        if let Some(palettes) =
-            self.palettes.as_ref().filter(|_| program.uniform(Uniform::JointMap).exists())
+        if let Some(palettes) = &self.palettes
+            && program.uniform(Uniform::JointMap).exists()
         {
             data_texture::bind(state, program, Uniform::JointMap, first_unit, palettes.name);
             let count = 3 * self.joints * poses.len();

@@ -221,7 +221,8 @@ impl<'a> State<'a> {
 
     pub(super) fn set_feature(&mut self, feature: GLenum, enabled: bool) {
         let api = &self.context.api;
-        if let Some(slot) = FEATURES.iter().position(|&it| it == feature).filter(|_| self.restores)
+        if self.restores
+            && let Some(slot) = FEATURES.iter().position(|&known| known == feature)
         {
             self.saved.features[slot].get_or_insert_with(|| api.is_enabled(feature) != 0);
         }
@@ -293,7 +294,9 @@ impl<'a> State<'a> {
 
     fn restore_geometry(&self) {
         let (Context { api, can, .. }, saved) = (self.context, &self.saved);
-        saved.vertex_array.inspect(|&array| api.bind_vertex_array(array));
+        if let Some(array) = saved.vertex_array {
+            api.bind_vertex_array(array);
+        }
         for (array, location) in saved.arrays.iter().zip(0..) {
             let Some(Array { enabled, buffer, format, pointer, divisor }) = *array else {
                 continue;
@@ -316,8 +319,12 @@ impl<'a> State<'a> {
             }
             if enabled { api.enable_attribute(location) } else { api.disable_attribute(location) }
         }
-        saved.array_buffer.inspect(|&buffer| api.bind_buffer(::gl::ARRAY_BUFFER, buffer));
-        saved.index_buffer.inspect(|&buffer| api.bind_buffer(::gl::ELEMENT_ARRAY_BUFFER, buffer));
+        if let Some(buffer) = saved.array_buffer {
+            api.bind_buffer(::gl::ARRAY_BUFFER, buffer);
+        }
+        if let Some(buffer) = saved.index_buffer {
+            api.bind_buffer(::gl::ELEMENT_ARRAY_BUFFER, buffer);
+        }
     }
 
     fn restore_textures(&self) {
@@ -329,11 +336,17 @@ impl<'a> State<'a> {
                 api.bind_sampler(unit.number, unit.sampler);
             }
         }
-        saved.active_unit.inspect(|&unit| api.active_texture(unit));
-        for (value, (name, _)) in saved.unpack.iter().zip(UNPACK_STATE) {
-            value.inspect(|&value| api.pixel_store(name, value as i32));
+        if let Some(unit) = saved.active_unit {
+            api.active_texture(unit);
         }
-        saved.unpack_buffer.inspect(|&buffer| api.bind_buffer(::gl::PIXEL_UNPACK_BUFFER, buffer));
+        for (value, (name, _)) in saved.unpack.iter().zip(UNPACK_STATE) {
+            if let Some(value) = *value {
+                api.pixel_store(name, value as i32);
+            }
+        }
+        if let Some(buffer) = saved.unpack_buffer {
+            api.bind_buffer(::gl::PIXEL_UNPACK_BUFFER, buffer);
+        }
     }
 
     fn restore_rendering(&self) {
@@ -344,12 +357,16 @@ impl<'a> State<'a> {
             api.use_program(if exists { program } else { 0 });
         }
         for (enabled, feature) in saved.features.iter().zip(FEATURES) {
-            enabled.inspect(
-                |&enabled| if enabled { api.enable(feature) } else { api.disable(feature) },
-            );
+            if let Some(enabled) = *enabled {
+                if enabled { api.enable(feature) } else { api.disable(feature) }
+            }
         }
-        saved.culled_side.inspect(|&side| api.cull_face(side));
-        saved.depth_mask.inspect(|&writes| api.depth_mask(writes as u8));
+        if let Some(side) = saved.culled_side {
+            api.cull_face(side);
+        }
+        if let Some(writes) = saved.depth_mask {
+            api.depth_mask(writes as u8);
+        }
         if let Some([from, to, from_alpha, to_alpha, color, alpha]) = saved.blending {
             api.blend_func(from, to, from_alpha, to_alpha);
             api.blend_equation(color, alpha);

@@ -130,8 +130,8 @@ impl GpuModel {
         self.context.enter()?;
         let (mut state, mut allowance) = (State::restoring(&self.context), Allowance(budget));
         // The index buffer's binding is part of the VAO.
-        if let Some(array) =
-            self.host_arrays.vertex_array.as_ref().filter(|_| !self.transfers.is_empty())
+        if !self.transfers.is_empty()
+            && let Some(array) = &self.host_arrays.vertex_array
         {
             state.bind_vertex_array(array.name);
         }

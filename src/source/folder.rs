@@ -37,9 +37,10 @@ impl Folder {
                 || self.root.join(part).symlink_metadata().is_ok_and(|it| !it.is_symlink())
         };
         let path = path::to_native(path);
-        match cfg!(target_os = "linux") && path.is_relative() && path.ancestors().all(is_plain) {
-            true => Some(self.root.join(path)),
-            false => self.root.join(path).canonicalize().ok(),
+        if cfg!(target_os = "linux") && path.is_relative() && path.ancestors().all(is_plain) {
+            Some(self.root.join(path))
+        } else {
+            self.root.join(path).canonicalize().ok()
         }
     }
 
@@ -59,10 +60,13 @@ impl Store for Folder {
         if !path::leaves_root(&path) {
             return Some(path);
         }
-        let absolute = match path::is_absolute(&path) {
-            true if path::to_native(&path).is_absolute() => path,
-            true => return None,
-            false => path::normalize(&path::join(&to_bytes(&self.root), &path)),
+        let absolute = if !path::is_absolute(&path) {
+            path::normalize(&path::join(&to_bytes(&self.root), &path))
+        } else if path::to_native(&path).is_absolute() {
+            path
+        } else {
+            // The path is absolute only on another system, as one with a drive letter is.
+            return None;
         };
         let inside = |root: &PathBuf| {
             absolute.strip_prefix(path::join(&to_bytes(root), b"").as_slice()).map(<[u8]>::to_vec)

@@ -56,7 +56,9 @@ impl<F: FileSystem> Hosted<F> {
     pub(super) fn new(files: F) -> Self {
         let listed = files.list().map(|names| {
             let mut tree = Tree::default();
-            names.iter().enumerate().for_each(|(number, name)| tree.add(name.as_bytes(), number));
+            for (number, name) in names.iter().enumerate() {
+                tree.add(name.as_bytes(), number);
+            }
             (names, tree)
         });
         Self { files, listed }

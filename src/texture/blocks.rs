@@ -126,7 +126,9 @@ fn decode(
     };
     whole(blocks, width, height, colors).map_err(Error::malformed)?;
     if format == BlockFormat::Etc2RgbA1 {
-        colors.iter_mut().filter(|color| **color >> 24 == 0).for_each(|color| *color = 0);
+        for color in colors.iter_mut().filter(|color| **color >> 24 == 0) {
+            *color = 0;
+        }
     }
     if format == BlockFormat::Etc2Rgba {
         decode_eac(blocks, &[Some(ALPHA), None], width, colors);

@@ -96,7 +96,9 @@ impl Header {
                     for (to, from) in
                         to.chunks_exact_mut(order.len()).zip(stored[row * stride..].chunks(bytes))
                     {
-                        to.iter_mut().zip(order).for_each(|(to, &at)| *to = from[at]);
+                        for (to, &at) in to.iter_mut().zip(order) {
+                            *to = from[at];
+                        }
                     }
                 }
                 (Form::Pixels { channels: order.len() as u8 }, data)

@@ -6,13 +6,11 @@ use bytes::Bytes;
 
 pub(super) fn part(file: &Bytes, start: usize, size: usize) -> Result<Bytes> {
     let end = start.saturating_add(size);
-    match end <= file.len() {
-        true => Ok(file.slice(start..end)),
-        false => Err(Error::malformed(format!(
-            "the texture is cut: it has {} bytes of {end}",
-            file.len()
-        ))),
+    if end > file.len() {
+        let cause = format!("the texture is cut: it has {} bytes of {end}", file.len());
+        return Err(Error::malformed(cause));
     }
+    Ok(file.slice(start..end))
 }
 
 pub(super) fn words<Order: ByteOrder, const N: usize>(

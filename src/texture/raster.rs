@@ -105,7 +105,9 @@ fn decode(decoder: impl ImageDecoder, format: &'static str) -> Result<Decoded> {
 fn without_unused_alpha(mut pixels: Decoded) -> Decoded {
     let has_alpha = pixels.form == Form::Pixels { channels: 4 };
     if has_alpha && pixels.data.iter().skip(3).step_by(4).all(|&alpha| alpha == 0) {
-        pixels.data.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = 255);
+        for alpha in pixels.data.iter_mut().skip(3).step_by(4) {
+            *alpha = 255;
+        }
     }
     pixels
 }

@@ -13,8 +13,12 @@ pub(in crate::animate) fn compose(
     matrices: &mut [Mat4],
     palette: &mut [Mat4],
 ) -> bool {
-    // SAFETY: the features have been detected.
-    is_present().then(|| unsafe { compose_bones(bones, locals, matrices, palette) }).is_some()
+    if !is_present() {
+        return false;
+    }
+    // SAFETY: the function needs only AVX2 and FMA, which the processor was just found to have.
+    unsafe { compose_bones(bones, locals, matrices, palette) };
+    true
 }
 
 /// Three short loops beat one long one, which would wait on its own results.

@@ -31,8 +31,12 @@ pub(in crate::animate) struct Deformation<'a> {
 
 /// Returns false, having done nothing, if the processor lacks the instructions.
 pub(in crate::animate) fn skin(pose: &Deformation, skin: &Skin, targets: &SkinTargets) -> bool {
-    // SAFETY: the features have been detected.
-    is_present().then(|| unsafe { skin_batches(pose, skin, targets) }).is_some()
+    if !is_present() {
+        return false;
+    }
+    // SAFETY: the function needs only AVX2 and FMA, which the processor was just found to have.
+    unsafe { skin_batches(pose, skin, targets) };
+    true
 }
 
 /// Every step is a short loop of its own: one long one would wait on its own results.

@@ -60,7 +60,9 @@ pub(super) fn own_turns(
     };
     let bones = shared_bones(model, &ours, source, theirs, pairs);
     let mut below = vec![Vec::new(); ours.len()];
-    bones.iter().for_each(|bone| below[bone.parent].push(bone));
+    for bone in &bones {
+        below[bone.parent].push(bone);
+    }
 
     let (mut swings, mut turns) = (vec![turn; ours.len()], vec![common.conjugate(); ours.len()]);
     for joint in skeleton.bones.iter().map(|bone| bone.joint) {

@@ -89,7 +89,9 @@ impl<'a> Converter<'a> {
             };
         }
         let mut link_of_part = vec![None; source.parts.len()];
-        links.iter().enumerate().for_each(|(number, link)| link_of_part[link.part] = Some(number));
+        for (number, link) in links.iter().enumerate() {
+            link_of_part[link.part] = Some(number);
+        }
         let scale = (fit.outer * Mat4::from(source.change)).x_axis.length();
         let mut converter = Self {
             skeleton,
@@ -231,10 +233,8 @@ impl<'a> Converter<'a> {
         }
         let times: Arc<[f32]> = moments.iter().map(|moment| moment.time()).collect();
         let driver = |property: Property| {
-            let (interpolation, values) = (
-                property.blend(Interpolation::Slerp),
-                keys.iter().map(|key| property.of(key)).gather()?,
-            );
+            let interpolation = property.blend(Interpolation::Slerp);
+            let values = keys.iter().map(|key| property.of(key)).gather()?;
             Ok(Driver {
                 target: link.joint,
                 property,

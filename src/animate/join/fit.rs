@@ -107,10 +107,8 @@ impl Armatures {
             None => model.joints()[joint].parent.map(|parent| worlds[parent]),
         };
         let part = &source.parts[part];
-        let (ours, theirs) = (
-            ours.unwrap_or_default(),
-            part.parent.map_or(Mat4::IDENTITY, |parent| source.parts[parent].world),
-        );
+        let ours = ours.unwrap_or_default();
+        let theirs = part.parent.map_or(Mat4::IDENTITY, |parent| source.parts[parent].world);
         let offsets = Span::new(&ours, &worlds[joint]).zip(Span::new(&theirs, &part.world));
         // In a format without nodes, an armature's scale is in the top bone.
         let (above, with_bone) =

@@ -97,7 +97,8 @@ impl Model {
         model.rig = Rig::new(self.skeleton().clone(), animations);
         model.origin.further_files.extend(other.files_read().map(Into::into));
         model.origin.warnings.extend(notes.warnings.into_list());
-        model.check_motion_range().map(|()| model)
+        model.check_motion_range()?;
+        Ok(model)
     }
 }
 

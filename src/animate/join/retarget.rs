@@ -25,10 +25,8 @@ impl Proportions {
         for Driver { target, curve, .. } in
             drivers.filter(|own| own.property == Property::Translation)
         {
-            let (start, is_bone) = (
-                curve.sample(Moment::At(0.0)),
-                pairs.joint_of_part[*target].is_some_and(|joint| !self.travels[joint]),
-            );
+            let start = curve.sample(Moment::At(0.0));
+            let is_bone = pairs.joint_of_part[*target].is_some_and(|joint| !self.travels[joint]);
             slides[*target] |= is_bone
                 && curve.times.iter().any(|&time| {
                     curve.sample(Moment::At(time)).distance(start) > 0.02 * start.length()
@@ -78,7 +76,9 @@ fn travelling_joints(model: &Model, has_skin: &[bool]) -> Vec<bool> {
         matches!(&*bare_name(&skeleton.joints[joint].name), "hips" | "hip" | "pelvis")
     };
     if let Some(hips) = skeleton.bones.iter().map(|bone| bone.joint).find(is_hips) {
-        skeleton.ancestry(hips).for_each(|joint| travels[joint] = true);
+        for joint in skeleton.ancestry(hips) {
+            travels[joint] = true;
+        }
     }
     travels
 }

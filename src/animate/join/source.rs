@@ -92,7 +92,9 @@ impl<'a> Source<'a> {
 
     /// An IQM file of clips alone has neither names nor a rest pose, so its first frame stands in.
     fn set_reference(&mut self) {
-        self.parts.iter_mut().for_each(|part| part.reference = part.rest);
+        for part in &mut self.parts {
+            part.reference = part.rest;
+        }
         let is_nameless = self.parts.iter().all(|part| part.name.is_empty());
         if let Some(clip) = self.clips.first().filter(|_| is_nameless) {
             for driver in &clip.joints {
@@ -109,8 +111,12 @@ impl<'a> Source<'a> {
 
     /// Drops the curves of the parts that are marked.
     pub(super) fn hold_still(&mut self, marks: &[bool]) {
-        self.clips.iter_mut().for_each(|clip| clip.joints.retain(|driver| !marks[driver.target]));
-        self.parts.iter_mut().zip(marks).for_each(|(part, is_marked)| part.is_moved &= !is_marked);
+        for clip in &mut self.clips {
+            clip.joints.retain(|driver| !marks[driver.target]);
+        }
+        for (part, is_marked) in self.parts.iter_mut().zip(marks) {
+            part.is_moved &= !is_marked;
+        }
     }
 
     /// Whether `part` is below `top`. Every part is below `None`.

@@ -78,10 +78,8 @@ impl Trees<'_> {
 
     /// How far apart two joints are in their parents' spaces, from 0 to 1.
     fn distance(&self, joint: usize, part: usize) -> f32 {
-        let (ours, theirs): (Vec3A, _) = (
-            self.ours[joint].rest.translation.into(),
-            self.source.parts[part].reference.translation,
-        );
+        let ours = Vec3A::from(self.ours[joint].rest.translation);
+        let theirs = self.source.parts[part].reference.translation;
         ours.distance(theirs) / (ours.length() + theirs.length()).max(f32::MIN_POSITIVE)
     }
 
@@ -137,7 +135,10 @@ impl Trees<'_> {
                 .is_some_and(|ours| self.distance(ours, part) <= SAME_BONE || ours == joint)
         };
         if 2 * open.iter().filter(is_convincing).count() <= open.len() {
-            return open.iter().for_each(|&(_, part)| pairs.unlink(part));
+            for &(_, part) in open {
+                pairs.unlink(part);
+            }
+            return;
         }
         pair_by_index(open, pairs);
         notes.add(

@@ -72,9 +72,9 @@ impl<'a> BranchReducer<'a> {
             return unchanged();
         }
         let mut sharers = HashMap::new();
-        drivers
-            .iter()
-            .for_each(|driver| *sharers.entry(driver.curve.times.as_ptr()).or_insert(0) += 1);
+        for driver in drivers {
+            *sharers.entry(driver.curve.times.as_ptr()).or_insert(0) += 1;
+        }
         let (has_fixed_rest, skeleton, shell) = (self.has_fixed_rest, self.skeleton, self.shell);
         let thin = |driver: &Driver, allowance: f32| {
             let rest = has_fixed_rest.then(|| driver.property.of(&skeleton.rest[driver.target]));
@@ -144,5 +144,6 @@ fn test_times(drivers: &[Driver]) -> Result<Vec<f32>> {
     sort_floats(&mut times);
     times.dedup();
     let halfway = times.array_windows().map(|[from, to]| 0.5 * from + 0.5 * to).gather()?;
-    memory::extend(&mut times, halfway).map(|()| times)
+    memory::extend(&mut times, halfway)?;
+    Ok(times)
 }

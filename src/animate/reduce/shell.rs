@@ -123,7 +123,9 @@ fn tops(model: &Model) -> Vec<Option<usize>> {
     for clip in model.animations() {
         match &clip.motion {
             Motion::Packed(packed) => {
-                packed.joints.joints().for_each(|joint| is_driven[joint] = true)
+                for joint in packed.joints.joints() {
+                    is_driven[joint] = true;
+                }
             }
             Motion::Rows { keys, .. } if seen.insert(Arc::as_ptr(keys)) => {
                 for (joint, track) in keys.tracks.iter().enumerate() {
@@ -170,9 +172,9 @@ fn skin_boxes(model: &Model) -> Result<Vec<Bounds>> {
         if let (Some(&Node { joint: Some(joint), .. }), to_joint) = model.scene.anchor(Some(number))
         {
             let meshes = node.meshes.iter().map(|&mesh| &model.meshes()[mesh]);
-            meshes
-                .filter(|mesh| mesh.in_node_space)
-                .for_each(|mesh| add(joint, mesh.bounds, &to_joint));
+            for mesh in meshes.filter(|mesh| mesh.in_node_space) {
+                add(joint, mesh.bounds, &to_joint);
+            }
         }
     }
     Ok(boxes)
