@@ -3,7 +3,7 @@
 use super::Pose;
 use super::layers::{Layer, Reference};
 use super::mixing;
-use super::sample::Cue;
+use super::sample::Playhead;
 use super::time::check_time;
 use crate::base::error::{Error, Result};
 
@@ -41,11 +41,11 @@ impl Pose {
 
     fn add_to_mean(&mut self, layer: &Layer) {
         let (part, rest) = (&mut self.scratch, &self.player.rest);
-        let halves = self.player.sample(layer.cue(), part);
-        if halves.moves_joints() {
+        let played_type = self.player.sample(layer.playhead(), part);
+        if played_type.moves_joints() {
             self.sums.add_joints(part, layer, rest);
         }
-        if layer.moves_vertices(halves) {
+        if layer.moves_vertices(played_type) {
             self.sums.add_frames(part, layer, rest);
         }
         self.sums.total_weight = layer.total_after(self.sums.total_weight);
@@ -56,16 +56,17 @@ impl Pose {
             None => return,
             Some(Reference::Rest) => &self.player.rest,
             Some(Reference::Start) => {
-                self.player.sample(Cue { seconds: 0.0, ..layer.cue() }, &mut self.reference);
+                self.player
+                    .sample(Playhead { seconds: 0.0, ..layer.playhead() }, &mut self.reference);
                 &self.reference
             }
         };
         let (values, part, weights) = (&mut self.values, &mut self.scratch, layer.weights());
-        let halves = self.player.sample(layer.cue(), part);
-        if halves.moves_joints() {
+        let played_type = self.player.sample(layer.playhead(), part);
+        if played_type.moves_joints() {
             mixing::add_differences(&mut values.locals, &part.locals, &reference.locals, weights);
         }
-        if layer.moves_vertices(halves) {
+        if layer.moves_vertices(played_type) {
             mixing::add_differences(
                 &mut values.attachments,
                 &part.attachments,

@@ -2,7 +2,7 @@
 
 use super::Pose;
 use super::pose::Fade;
-use super::sample::{Cue, Values};
+use super::sample::{Playhead, Values};
 use super::travel::Travel;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
@@ -95,10 +95,10 @@ impl Pairings {
     }
 
     /// `None` if our model lacks the clip.
-    fn cue(&self, cue: Cue) -> Option<Cue> {
-        match cue.animation {
-            Some(clip) => Some(Cue { animation: Some(self.clips.of(clip)?), ..cue }),
-            None => Some(cue),
+    fn playhead(&self, playhead: Playhead) -> Option<Playhead> {
+        match playhead.animation {
+            Some(clip) => Some(Playhead { animation: Some(self.clips.of(clip)?), ..playhead }),
+            None => Some(playhead),
         }
     }
 }
@@ -118,16 +118,19 @@ impl Pose {
         self.copy_nodes(other, &pairings.nodes);
         pairings.copy_values(&other.values, &mut self.values, &self.player.rest);
         pairings.copy_values(&other.frozen, &mut self.frozen, &self.player.rest);
-        self.cue = pairings.cue(other.cue).unwrap_or(Cue { animation: None, ..other.cue });
-        self.fade = other
-            .fade
-            .map(|fade| Fade { outgoing: fade.outgoing.and_then(|cue| pairings.cue(cue)), ..fade });
+        self.playhead = pairings
+            .playhead(other.playhead)
+            .unwrap_or(Playhead { animation: None, ..other.playhead });
+        self.fade = other.fade.map(|fade| Fade {
+            outgoing: fade.outgoing.and_then(|playhead| pairings.playhead(playhead)),
+            ..fade
+        });
         self.player.in_place = other
             .player
             .in_place
             .and_then(|travel| Some(Travel { joint: pairings.joints.of(travel.joint)?, ..travel }));
         self.compose();
-        self.sampled = other.sampled.and_then(|cue| pairings.cue(cue));
+        self.sampled = other.sampled.and_then(|playhead| pairings.playhead(playhead));
         if other.has_overrides {
             pairings.joints.copy(&other.matrices, &mut self.matrices);
             if Arc::ptr_eq(&self.player.skeleton, &other.player.skeleton) {

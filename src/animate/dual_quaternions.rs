@@ -37,8 +37,8 @@ impl DualQuaternionSum {
         let unit = self.rotation.length().max(1e-18).recip();
         let rotation = Quat::from_vec4(self.rotation * unit);
         let origin = Quat::from_vec4(self.translation * unit) * rotation.conjugate();
-        let turn = Mat3A::from_quat(rotation);
-        let [x, y, z] = self.stretch.map(|axis| (turn * axis).extend(0.0));
+        let rotation_matrix = Mat3A::from_quat(rotation);
+        let [x, y, z] = self.stretch.map(|axis| (rotation_matrix * axis).extend(0.0));
         Mat4::from_cols(x, y, z, Vec4::from(origin).with_w(1.0))
     }
 }

@@ -82,7 +82,7 @@ impl Limb<'_> {
         let parent = self.skeleton.joints[self.middle].parent.unwrap_or(self.upper);
         let to_parent = self.matrix(parent, locals).inverse();
         let [from, to] = [end - middle, wanted].map(|vector| to_parent.transform_vector3(vector));
-        turn(&mut locals[self.middle], arc(from, to));
+        rotate(&mut locals[self.middle], arc(from, to));
         span
     }
 
@@ -98,7 +98,7 @@ impl Limb<'_> {
                 rotation = DQuat::from_axis_angle(line, angle) * rotation;
             }
         }
-        turn(&mut locals[self.upper], rotation);
+        rotate(&mut locals[self.upper], rotation);
     }
 }
 
@@ -111,7 +111,7 @@ fn arc(from: DVec3, to: DVec3) -> DQuat {
 }
 
 /// `rotation` is in the parent's space.
-fn turn(local: &mut Trs, rotation: DQuat) {
+fn rotate(local: &mut Trs, rotation: DQuat) {
     let turned = (rotation * local.rotation.as_dquat()).normalize().as_quat();
     if turned.is_finite() {
         local.rotation = turned;
@@ -197,7 +197,7 @@ impl Pose {
             let matrix = self.player.skeleton.local_matrix(joint, local).as_dmat4();
             let now = matrix.transform_vector3(Vec3::from(axis).as_dvec3());
             let rotation = arc(now, target - matrix.w_axis.truncate());
-            turn(local, rotation);
+            rotate(local, rotation);
             if rotation.xyz().length() < 1e-6 {
                 break;
             }

@@ -1,6 +1,6 @@
 //! The first stage, for joints: from a clip's keys to local transforms.
 
-use super::rotations::{Rotations, SteadyTurn};
+use super::rotations::{Rotations, SlerpSeries};
 use crate::model::{
     Animation, Interpolation, JointKeys, JointTables, Keys, Moment, Motion, Property, RowReader,
     Table, Trs,
@@ -61,12 +61,12 @@ impl RowReader for Sampler<'_> {
                 |from, to| from.towards(to, share),
             ),
             (true, Interpolation::Slerp) => {
-                let turn = SteadyTurn::new(share);
+                let slerp = SlerpSeries::new(share);
                 self.store_rotations(
                     from,
                     to,
                     #[inline(always)]
-                    |from, to| turn.between(from, to),
+                    |from, to| slerp.between(from, to),
                 );
             }
             _ => sample_one_by_one(self.table, self.time, self.locals),

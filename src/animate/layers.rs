@@ -2,7 +2,7 @@
 
 use super::Playback;
 use super::mixing::{self, Sum, Weights};
-use super::sample::{Cue, Values};
+use super::sample::{Playhead, Values};
 use crate::model::{AnimationType, Trs};
 
 /// What an additive layer takes as no change.
@@ -52,17 +52,17 @@ impl<'a> Layer<'a> {
         }
     }
 
-    pub(super) fn cue(&self) -> Cue {
+    pub(super) fn playhead(&self) -> Playhead {
         let Self { animation, mask, seconds, playback, .. } = *self;
-        Cue { animation, mask, seconds, playback }
+        Playhead { animation, mask, seconds, playback }
     }
 
     pub(super) fn weights(&self) -> Weights<'a> {
         Weights { overall: self.weight, factors: self.joint_weights }
     }
 
-    pub(super) fn moves_vertices(&self, halves: AnimationType) -> bool {
-        halves.moves_vertices() && self.joint_weights.is_none()
+    pub(super) fn moves_vertices(&self, played_type: AnimationType) -> bool {
+        played_type.moves_vertices() && self.joint_weights.is_none()
     }
 
     pub(super) fn total_after(&self, total: f32) -> f32 {

@@ -157,11 +157,13 @@ pub(super) fn add_differences(
         if weight == 0.0 {
             continue;
         }
-        let turn = slerp(Vec4::W, (reference.rotation.conjugate() * part.rotation).into(), weight);
+        let rotation =
+            slerp(Vec4::W, (reference.rotation.conjugate() * part.rotation).into(), weight);
         let growth = part.scale / reference.scale;
         let growth = Vec3A::select(growth.is_finite_mask(), growth, Vec3A::ONE);
         value.translation += (part.translation - reference.translation) * weight;
-        value.rotation = (value.rotation * Quat::from_vec4(turn.normalize_or(Vec4::W))).normalize();
+        value.rotation =
+            (value.rotation * Quat::from_vec4(rotation.normalize_or(Vec4::W))).normalize();
         value.scale *= Vec3A::ONE.lerp(growth, weight);
     }
 }

@@ -4,7 +4,7 @@ use super::compose::{compose, times};
 use super::layers::Sums;
 use super::morphing::ActiveShapes;
 use super::node_state::Nodes;
-use super::sample::{Cue, Player, Values};
+use super::sample::{Player, Playhead, Values};
 use super::time::{Playback, check_time};
 use super::travel::Travel;
 use crate::base::error::{Error, Result};
@@ -18,7 +18,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy)]
 pub(super) struct Fade {
     /// The clip that plays on, at its time when the fade began. Without one, the pose as it stood.
-    pub(super) outgoing: Option<Cue>,
+    pub(super) outgoing: Option<Playhead>,
     /// The time of the new clip when the fade began.
     pub(super) start: f64,
     pub(super) seconds: f64,
@@ -33,9 +33,9 @@ pub struct Pose {
     pub(super) player: Player,
     pub(super) body: Arc<Body>,
     pub(super) morphs: Arc<Morphs>,
-    pub(super) cue: Cue,
+    pub(super) playhead: Playhead,
     /// How the pose was last sampled, if it still is just that.
-    pub(super) sampled: Option<Cue>,
+    pub(super) sampled: Option<Playhead>,
     pub(super) fade: Option<Fade>,
     pub(super) values: Values,
     /// The values as they stood when the fade began.
@@ -68,7 +68,7 @@ impl Pose {
             owner: model.geometry.identity().clone(),
             body,
             morphs: model.morphs().clone(),
-            cue: Cue::default(),
+            playhead: Playhead::default(),
             sampled: None,
             fade: None,
             values: rest.clone(),
@@ -128,7 +128,7 @@ impl Pose {
         }
         self.frozen.copy_from(&self.values);
         self.fade = (seconds > 0.0).then_some(Fade { outgoing: self.sampled, start, seconds });
-        (self.cue.animation, self.cue.mask) = (animation, mask);
+        (self.playhead.animation, self.playhead.mask) = (animation, mask);
         self.set_time(start)
     }
 
@@ -136,8 +136,8 @@ impl Pose {
     /// keeps the feet of two gaits in step.
     pub fn matching_time(&self, animation: usize) -> Result<f64> {
         self.check_animation(Some(animation))?;
-        let (clips, Cue { seconds, playback, .. }) = (&self.player.animations, self.cue);
-        let now = self.cue.animation.map(|current| clips[current].position(seconds, playback));
+        let (clips, Playhead { seconds, playback, .. }) = (&self.player.animations, self.playhead);
+        let now = self.playhead.animation.map(|current| clips[current].position(seconds, playback));
         let phase = now.filter(|now| now.length > 0.0).map_or(0.0, |now| now.time / now.length);
         let (rate, length) = clips[animation].rate_and_length(clips[animation].repeats(playback));
         Ok(phase * length / f64::from(rate))
@@ -145,7 +145,7 @@ impl Pose {
 
     /// Chooses what time does past the ends of a clip, from the next time that is set.
     pub fn set_playback(&mut self, playback: Playback) {
-        self.cue.playback = playback;
+        self.playhead.playback = playback;
     }
 
     /// Makes clips and layers play without some travel, from the next time or blend that is set. The
@@ -161,36 +161,38 @@ impl Pose {
     /// Poses the model at a time of the current clip, which replaces any blend or override.
     pub fn set_time(&mut self, seconds: f64) -> Result<()> {
         check_time(seconds)?;
-        self.cue.seconds = seconds;
+        self.playhead.seconds = seconds;
         self.sample();
         Ok(())
     }
 
     /// The time that was last set, neither wrapped nor clamped.
     pub fn time(&self) -> f64 {
-        self.cue.seconds
+        self.playhead.seconds
     }
 
     /// The current clip.
     pub fn animation(&self) -> Option<usize> {
-        self.cue.animation
+        self.playhead.animation
     }
 
     fn sample(&mut self) {
-        let now = self.cue.seconds;
-        self.player.sample(self.cue, &mut self.values);
+        let now = self.playhead.seconds;
+        self.player.sample(self.playhead, &mut self.values);
         self.fade.take_if(|fade| now - fade.start >= fade.seconds);
         if let Some(Fade { outgoing, start, seconds }) = self.fade {
             let elapsed = now - start;
-            let from = outgoing.map_or(&self.frozen, |cue| {
-                self.player
-                    .sample(Cue { seconds: cue.seconds + elapsed, ..cue }, &mut self.scratch);
+            let from = outgoing.map_or(&self.frozen, |playhead| {
+                self.player.sample(
+                    Playhead { seconds: playhead.seconds + elapsed, ..playhead },
+                    &mut self.scratch,
+                );
                 &self.scratch
             });
             self.values.fade_from(from, (elapsed / seconds).max(0.0) as f32);
         }
         self.compose();
-        self.sampled = self.fade.is_none().then_some(self.cue);
+        self.sampled = self.fade.is_none().then_some(self.playhead);
     }
 
     /// Brings all that follows from `values` up to date.

@@ -82,13 +82,13 @@ impl Rotations {
 ///
 /// A key's weight, sin(t a) / sin(a), is a series in cos(a) - 1 whose factors depend on t alone. So
 /// they serve all curves of a table.
-pub(super) struct SteadyTurn {
+pub(super) struct SlerpSeries {
     share: f32,
     /// For the first key and for the second: t, and the factors of four powers.
     series: [(f32, [f32; 4]); 2],
 }
 
-impl SteadyTurn {
+impl SlerpSeries {
     /// Down to this cosine, four terms are as exact as a float.
     const LEAST_COSINE: f32 = 0.9;
 
@@ -141,7 +141,7 @@ mod tests {
             let to = Rotations::new(ends.map(|end| turned(end).into()))
                 .times(Vec4::new(1.0, 1.0, -1.0, -1.0));
             for share in [0.0, 0.21, 0.5, 0.93] {
-                let found = SteadyTurn::new(share).between(&from, &to).normalized().split();
+                let found = SlerpSeries::new(share).between(&from, &to).normalized().split();
                 for (found, end) in found.into_iter().zip(ends) {
                     assert!(
                         found.abs_diff_eq(turned(end * f64::from(share)), 1e-6),

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// A clip, or the rest pose, at one time.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cue {
+pub(super) struct Playhead {
     pub(super) animation: Option<usize>,
     pub(super) mask: Option<AnimationType>,
     pub(super) seconds: f64,
@@ -52,7 +52,7 @@ impl Values {
     }
 }
 
-/// All that turns a cue into values.
+/// All that turns a playhead into values.
 #[derive(Clone)]
 pub(super) struct Player {
     pub(super) skeleton: Arc<Skeleton>,
@@ -76,14 +76,16 @@ impl Player {
         })
     }
 
-    /// Returns the halves that the cue plays. The rest pose has both.
-    pub(super) fn sample(&self, cue: Cue, out: &mut Values) -> AnimationType {
-        let Some(clip) = cue.animation.map(|clip| &self.animations[clip]) else {
+    /// Returns the halves that the playhead plays. The rest pose has both.
+    pub(super) fn sample(&self, playhead: Playhead, out: &mut Values) -> AnimationType {
+        let Some(clip) = playhead.animation.map(|clip| &self.animations[clip]) else {
             out.copy_from(&self.rest);
-            return cue.mask.unwrap_or(AnimationType::Both);
+            return playhead.mask.unwrap_or(AnimationType::Both);
         };
-        let (halves, time) =
-            (clip.kind.masked(cue.mask), clip.position(cue.seconds, cue.playback).time);
+        let (played_type, time) = (
+            clip.kind.masked(playhead.mask),
+            clip.position(playhead.seconds, playhead.playback).time,
+        );
         // A whole crowd finds the skeleton's own copy in the cache.
         let rest = if self.has_fixed_rest { &self.skeleton.rest } else { &self.rest.locals };
         out.attachments.copy_from_slice(&self.rest.attachments);
@@ -94,10 +96,10 @@ impl Player {
             }
             Motion::Packed(Packed { joints, others }) => {
                 out.locals.copy_from_slice(rest);
-                if halves.moves_joints() {
+                if played_type.moves_joints() {
                     keys::sample_tables(joints, time as f32, &mut out.locals);
                 }
-                if halves.moves_vertices() {
+                if played_type.moves_vertices() {
                     let moment = Moment::At(time as f32);
                     for Driver { target, property, curve } in &others.attachments {
                         property.set(&mut out.attachments[*target], curve.sample(moment));
@@ -106,10 +108,10 @@ impl Player {
                 }
             }
         }
-        if let Some(travel) = self.in_place.filter(|_| halves.moves_joints()) {
+        if let Some(travel) = self.in_place.filter(|_| played_type.moves_joints()) {
             travel.remove(clip, &self.skeleton, self.up_axis, rest, &mut out.locals);
         }
-        halves
+        played_type
     }
 }
 

@@ -63,10 +63,10 @@ impl Travel {
         // An axis of rotation points the other way in a mirror.
         let axis = to_parent.transform_vector3(back.rotation.xyz()) * parent.determinant().signum();
         let axis = axis.normalize_or_zero() * back.rotation.xyz().length();
-        let turn = Quat::from_vec4(axis.extend(back.rotation.w).as_vec4());
-        if translation.is_finite() && turn.is_normalized() {
+        let rotation = Quat::from_vec4(axis.extend(back.rotation.w).as_vec4());
+        if translation.is_finite() && rotation.is_normalized() {
             (local.translation, local.rotation) =
-                (translation, (turn * local.rotation).normalize());
+                (translation, (rotation * local.rotation).normalize());
         }
     }
 }

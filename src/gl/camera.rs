@@ -19,18 +19,18 @@ impl Bounds {
             Axis::Y => DQuat::IDENTITY,
             Axis::Z => DQuat::from_rotation_x(-quarter),
         };
-        let turn =
+        let rotation =
             DQuat::from_rotation_x(pitch.into()) * DQuat::from_rotation_y((-yaw).into()) * upright;
         let (min, max) = (Vec3::from(self.min).as_dvec3(), Vec3::from(self.max).as_dvec3());
         let radius = Some(min.distance(max) / 2.0).filter(|&radius| radius > 0.0).unwrap_or(1.0);
         let slopes = [SLOPE * f64::from(aspect), SLOPE];
         // Distances are in radii, so the matrix is as good for a molecule as for a county.
         let distance = self.corners().fold(1.5f64, |distance, corner| {
-            let at = turn * ((corner.as_dvec3() - min.midpoint(max)) / radius);
+            let at = rotation * ((corner.as_dvec3() - min.midpoint(max)) / radius);
             distance.max(at.z + (at.x.abs() / slopes[0]).max(at.y.abs() / slopes[1]) / FILL)
         });
         let view = DMat4::from_translation(DVec3::NEG_Z * distance)
-            * DMat4::from_quat(turn)
+            * DMat4::from_quat(rotation)
             * DMat4::from_scale(DVec3::splat(radius.recip()))
             * DMat4::from_translation(-min.midpoint(max));
         let (near, far) = ((distance - 2.0).max(0.2), distance + 2.0);

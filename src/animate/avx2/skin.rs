@@ -101,8 +101,8 @@ fn add_cofactors(entries: &mut [Entry], is_direct: bool) {
             .flat_map(|it| &mut it[..3])
             .for_each(|column| column[1] = column[0]);
     }
-    let turn = |it| _mm_permute_ps::<0b11_00_10_01>(it);
-    let cross = |a, b| turn(_mm_fmsub_ps(a, turn(b), _mm_mul_ps(turn(a), b)));
+    let yzx = |vector| _mm_permute_ps::<0b11_00_10_01>(vector);
+    let cross = |a, b| yzx(_mm_fmsub_ps(a, yzx(b), _mm_mul_ps(yzx(a), b)));
     for [x, y, z, _] in entries {
         [x[1], y[1], z[1]] = [cross(y[0], z[0]), cross(z[0], x[0]), cross(x[0], y[0])];
     }

@@ -1,6 +1,6 @@
 //! Finds how the axes of each joint lie to those of its part.
 //!
-//! Mostly both files come from one rig, and all joints differ by the same turn or by none. Rigs from
+//! Mostly both files come from one rig, and all joints differ by the same rotation or by none. Rigs from
 //! other tools point each joint their own way, and then the two poses have to tell.
 
 use super::bones::{SharedBone, agree, shared_bones};
@@ -15,33 +15,33 @@ const LEAST_ODD_JOINTS: usize = 2;
 /// In radians: more than the poses of one rig differ in twist, and less than a quarter turn.
 const ODD_ANGLE: f32 = 0.8;
 
-/// The turn from the axes of their parts to those of our joints, if it is the same for all. `turn` is
+/// The rotation from the axes of their parts to those of our joints, if it is the same for all. `rotation` is
 /// that between the two model spaces, which an exporter gives either to every joint or to the root alone.
-pub(super) fn common_turn(bones: &[SharedBone], turn: Quat) -> Quat {
-    if odd_offsets(bones, Quat::IDENTITY) < odd_offsets(bones, turn) {
+pub(super) fn common_rotation(bones: &[SharedBone], rotation: Quat) -> Quat {
+    if odd_offsets(bones, Quat::IDENTITY) < odd_offsets(bones, rotation) {
         Quat::IDENTITY
     } else {
-        turn
+        rotation
     }
 }
 
-fn odd_offsets(bones: &[SharedBone], turn: Quat) -> usize {
+fn odd_offsets(bones: &[SharedBone], rotation: Quat) -> usize {
     bones
         .iter()
-        .filter(|bone| !agree(bone.ours.in_parent_space, turn * bone.theirs.in_parent_space))
+        .filter(|bone| !agree(bone.ours.in_parent_space, rotation * bone.theirs.in_parent_space))
         .count()
 }
 
-/// By joint, the rotation from its space to its part's; or `None` if the common turn fits all.
+/// By joint, the rotation from its space to its part's; or `None` if the common rotation fits all.
 /// `resting` has the bones of the two rest poses.
-pub(super) fn own_turns(
+pub(super) fn rotations_by_joint(
     model: &Model,
     source: &Source,
     pairs: &Pairs,
     resting: &[SharedBone],
-    turn: Quat,
+    rotation: Quat,
 ) -> Result<Option<Vec<Quat>>> {
-    let common = common_turn(resting, turn);
+    let common = common_rotation(resting, rotation);
     // A file may rest in any frame of a clip, but a skin is bound in a plain pose.
     let has_bind_poses = model.is_skinned() && source.model.is_skinned();
     let skeleton = model.skeleton();
@@ -64,28 +64,30 @@ pub(super) fn own_turns(
         below[bone.parent].push(bone);
     }
 
-    let (mut swings, mut turns) = (vec![turn; ours.len()], vec![common.conjugate(); ours.len()]);
+    let (mut swings, mut rotations) =
+        (vec![rotation; ours.len()], vec![common.conjugate(); ours.len()]);
     for joint in skeleton.bones.iter().map(|bone| bone.joint) {
-        let inherited = skeleton.joints[joint].parent.map_or(turn, |parent| swings[parent]);
+        let inherited = skeleton.joints[joint].parent.map_or(rotation, |parent| swings[parent]);
         below[joint].sort_by_key(|bone| std::cmp::Reverse(skeleton.branch(bone.joint).len()));
         swings[joint] = swing(&below[joint], inherited);
         let part = pairs.part_of_joint[joint].and_then(|part| Trs::from_matrix(&theirs(part)));
         if let (Some(part), Some(own)) = (part, Trs::from_matrix(&ours[joint])) {
-            turns[joint] = ((swings[joint] * part.rotation).conjugate() * own.rotation).normalize();
+            rotations[joint] =
+                ((swings[joint] * part.rotation).conjugate() * own.rotation).normalize();
         }
     }
 
     let odd_in_model_space = bones
         .iter()
-        .filter(|bone| !agree(bone.ours.in_model_space, turn * bone.theirs.in_model_space))
+        .filter(|bone| !agree(bone.ours.in_model_space, rotation * bone.theirs.in_model_space))
         .count();
     let explains_offsets = |odd: usize| odd + LEAST_ODD_JOINTS <= odd_offsets(resting, common);
     if explains_offsets(if has_bind_poses { 0 } else { odd_in_model_space }) {
-        return Ok(Some(turns));
+        return Ok(Some(rotations));
     }
     // Bones that run along the same axis can still be rolled about it, which only like poses show.
     let is_odd = |&joint: &usize| {
-        !below[joint].is_empty() && turns[joint].angle_between(common.conjugate()) > ODD_ANGLE
+        !below[joint].is_empty() && rotations[joint].angle_between(common.conjugate()) > ODD_ANGLE
     };
     let mut odd: Vec<_> = (0..ours.len()).filter(is_odd).collect();
     if has_bind_poses && odd.len() >= LEAST_ODD_JOINTS {
@@ -96,10 +98,10 @@ pub(super) fn own_turns(
         });
     }
     let are_alike = has_bind_poses || odd_in_model_space == 0;
-    Ok((are_alike && odd.len() >= LEAST_ODD_JOINTS).then_some(turns))
+    Ok((are_alike && odd.len() >= LEAST_ODD_JOINTS).then_some(rotations))
 }
 
-/// The turn in model space that lays their bones below one joint onto ours, as from a T pose to an A
+/// The rotation in model space that lays their bones below one joint onto ours, as from a T pose to an A
 /// pose. It adds as little as it can to that of the joint's parent. The main bone comes first.
 fn swing(below: &[&SharedBone], inherited: Quat) -> Quat {
     let directions = |bone: &SharedBone, swing: Quat| {

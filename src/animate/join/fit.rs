@@ -56,30 +56,34 @@ impl Fit {
             notes.add(WarningKind::Convention, format!("the clips are scaled by {scale} to fit the model's bones, where the files' units give {stated}"));
         }
 
-        let (outer, turn) = match armatures.and_then(|own| own.placement(units, shift)) {
+        let (outer, rotation) = match armatures.and_then(|own| own.placement(units, shift)) {
             Some(placement) => {
                 (placement, Trs::from_matrix(&placement).map_or(Quat::IDENTITY, |own| own.rotation))
             }
             None => {
-                let turn = upright_turn(model, source, &bones, notes);
-                (Mat4::from_scale_rotation_translation(Vec3::splat(scale), turn, shift), turn)
+                let rotation = upright_rotation(model, source, &bones, notes);
+                (
+                    Mat4::from_scale_rotation_translation(Vec3::splat(scale), rotation, shift),
+                    rotation,
+                )
             }
         };
-        // In a mirror no turn lays one pose onto the other.
-        let own_turns = if outer.determinant() > 0.0 {
-            axes::own_turns(model, source, pairs, &bones, turn)?
+        // In a mirror no rotation lays one pose onto the other.
+        let rotations_by_joint = if outer.determinant() > 0.0 {
+            axes::rotations_by_joint(model, source, pairs, &bones, rotation)?
         } else {
             None
         };
-        if own_turns.is_some() {
+        if rotations_by_joint.is_some() {
             let cause = "the clips' rig lays the axes of its joints differently, so each joint is turned by comparing the two rigs' poses";
             notes.add(WarningKind::Approximated, cause.into());
         }
-        let turns = own_turns
-            .unwrap_or_else(|| vec![axes::common_turn(&bones, turn).conjugate(); worlds.len()]);
+        let rotations = rotations_by_joint.unwrap_or_else(|| {
+            vec![axes::common_rotation(&bones, rotation).conjugate(); worlds.len()]
+        });
         let inner =
             |rotation| Trs { rotation, scale: Vec3A::splat(units.recip()), ..Trs::IDENTITY };
-        Ok(Self { outer, inner: turns.into_iter().map(inner).collect(), bones })
+        Ok(Self { outer, inner: rotations.into_iter().map(inner).collect(), bones })
     }
 }
 
@@ -175,8 +179,13 @@ fn stated_scale(model: &Model, source: &Source) -> f32 {
     snapped((theirs / ours) as f32 / source.change.matrix3.x_axis.length())
 }
 
-/// The turn between the two stated up axes, or none, whichever the bones favour.
-fn upright_turn(model: &Model, source: &Source, bones: &[SharedBone], notes: &mut Notes) -> Quat {
+/// The rotation between the two stated up axes, or none, whichever the bones favour.
+fn upright_rotation(
+    model: &Model,
+    source: &Source,
+    bones: &[SharedBone],
+    notes: &mut Notes,
+) -> Quat {
     let up = source.change.transform_vector3(Vec3::AXES[source.model.up_axis() as usize]);
     let axis = up.abs().max_position();
     let conversion = Conversion::new([Axis::X, Axis::Y, Axis::Z][axis], model.up_axis(), 1.0);
@@ -184,15 +193,18 @@ fn upright_turn(model: &Model, source: &Source, bones: &[SharedBone], notes: &mu
     // Load options may have turned their up axis to the negative side of another.
     let stated = if up[axis] < 0.0 { stated.conjugate() } else { stated };
 
-    let mean_cosine = |turn: Quat| {
+    let mean_cosine = |rotation: Quat| {
         let cosine = |bone: &SharedBone| {
-            bone.ours.in_model_space.normalize().dot(turn * bone.theirs.in_model_space.normalize())
+            bone.ours
+                .in_model_space
+                .normalize()
+                .dot(rotation * bone.theirs.in_model_space.normalize())
         };
         bones.iter().map(cosine).sum::<f32>() / bones.len().max(1) as f32
     };
     // A file of clips may rest in any frame, and a pose unlike ours shows nothing.
-    let wins = |turn: Quat, other: Quat| {
-        mean_cosine(turn) > ALIKE_POSES.max(mean_cosine(other) + CLEARLY_BETTER)
+    let wins = |rotation: Quat, other: Quat| {
+        mean_cosine(rotation) > ALIKE_POSES.max(mean_cosine(other) + CLEARLY_BETTER)
     };
     if !states_up_axis(model) || !states_up_axis(source.model) {
         return if wins(stated, Quat::IDENTITY) { stated } else { Quat::IDENTITY };
