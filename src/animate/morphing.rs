@@ -7,11 +7,19 @@ use std::ops::Range;
 /// The vertices that go through each loop together.
 pub(super) const GROUP: usize = 128;
 
+/// A shape whose weight is not 0.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ActiveShape {
+    /// Where the shape starts among the model's offsets.
+    pub(crate) first_offset: u32,
+    pub(crate) weight: f32,
+}
+
 /// The shapes that have weight, by patch. Both the CPU and the GPU blend from this.
 #[derive(Clone)]
 pub(crate) struct ActiveShapes {
     /// The first offset of each, and its weight. There is room for all shapes.
-    shapes: Vec<(u32, f32)>,
+    shapes: Vec<ActiveShape>,
     /// Where each patch's start, and where the last one's end.
     starts: Vec<u32>,
     /// No vertex moves farther along an axis.
@@ -20,7 +28,7 @@ pub(crate) struct ActiveShapes {
 
 impl ActiveShapes {
     pub(super) fn new(morphs: &Morphs) -> Self {
-        let shapes = vec![(0, 0.0); morphs.shapes.len()];
+        let shapes = vec![ActiveShape::default(); morphs.shapes.len()];
         Self { shapes, starts: vec![0; morphs.patches.len() + 1], reach: 0.0 }
     }
 
@@ -32,7 +40,7 @@ impl ActiveShapes {
             for shape in morphs.shapes_of(patch) {
                 let weight = weights[shape.weight as usize];
                 if weight != 0.0 {
-                    self.shapes[count] = (shape.first_offset, weight);
+                    self.shapes[count] = ActiveShape { first_offset: shape.first_offset, weight };
                     reach += shape.reach * weight.abs();
                     count += 1;
                 }
@@ -41,7 +49,7 @@ impl ActiveShapes {
         }
     }
 
-    pub(crate) fn of(&self, patch: usize) -> &[(u32, f32)] {
+    pub(crate) fn of(&self, patch: usize) -> &[ActiveShape] {
         &self.shapes[self.starts[patch] as usize..self.starts[patch + 1] as usize]
     }
 }
@@ -115,10 +123,11 @@ impl<'a> Morpher<'a> {
             let offsets = |first: u32| &self.offsets[first as usize + slot..][..own.len()];
             // Two at a time, since a frame is a blend of two.
             for pair in self.active.of(run.patch).chunks(2) {
-                let (one, other) = (pair[0], pair.get(1).copied().unwrap_or((pair[0].0, 0.0)));
-                let shapes = offsets(one.0).iter().zip(offsets(other.0));
+                let one = pair[0];
+                let other = pair.get(1).copied().unwrap_or(ActiveShape { weight: 0.0, ..one });
+                let shapes = offsets(one.first_offset).iter().zip(offsets(other.first_offset));
                 for (vertex, (a, b)) in vertices[own.clone()].iter_mut().zip(shapes) {
-                    let sum = |at| lanes(a, at) * one.1 + lanes(b, at) * other.1;
+                    let sum = |at| lanes(a, at) * one.weight + lanes(b, at) * other.weight;
                     vertex.position += Vec3A::from_vec4(sum(0));
                     vertex.normal += Vec3A::from_vec4(sum(2).yzww());
                 }

@@ -101,7 +101,7 @@ impl Pose {
             let mut further = batch.further.iter().peekable();
             let mixes = skin.mixes[batch.mixes.clone()].iter();
             for ((blended, mix), number) in table.iter_mut().zip(mixes).zip(0..) {
-                let more = std::iter::from_fn(|| further.next_if(|it| it.0 == number));
+                let more = std::iter::from_fn(|| further.next_if(|(owner, _)| *owner == number));
                 let sum = self.blended(mix, more.map(|(_, influence)| *influence));
                 let Mat3A { x_axis: x, y_axis: y, z_axis: z } = Mat3A::from_mat4(sum);
                 (blended.axes, blended.origin) =

@@ -3,15 +3,28 @@
 use crate::model::BlockFormat;
 use ::gl::types::GLenum;
 
-/// Which families of formats a context has: each in its linear form, and as sRGB.
+/// A family of formats whose sRGB forms come with an extension of their own.
+#[derive(Clone, Copy)]
+struct Family {
+    linear: bool,
+    srgb: bool,
+}
+
+impl Family {
+    fn has(self, srgb: bool) -> bool {
+        self.linear && (self.srgb || !srgb)
+    }
+}
+
+/// Which families of formats a context has.
 #[derive(Clone, Copy)]
 pub(super) struct BlockSupport {
-    s3tc: [bool; 2],
+    s3tc: Family,
     rgtc: bool,
     bptc: bool,
     etc1: bool,
     etc2: bool,
-    pvrtc: [bool; 2],
+    pvrtc: Family,
     astc: bool,
     es: bool,
     /// The largest level of a BC texture must be whole blocks, as WebGL and Direct3D demand.
@@ -40,15 +53,15 @@ impl BlockSupport {
             "ANGLE_texture_compression_dxt5",
         ];
         Self {
-            s3tc: [
-                any(&["EXT_texture_compression_s3tc", "WEBGL_compressed_texture_s3tc"])
+            s3tc: Family {
+                linear: any(&["EXT_texture_compression_s3tc", "WEBGL_compressed_texture_s3tc"])
                     || s3tc_in_parts.iter().all(has),
-                any(&[
+                srgb: any(&[
                     "EXT_texture_sRGB",
                     "EXT_texture_compression_s3tc_srgb",
                     "WEBGL_compressed_texture_s3tc_srgb",
                 ]),
-            ],
+            },
             rgtc: desktop((3, 0))
                 || any(&["ARB_texture_compression_rgtc", "EXT_texture_compression_rgtc"]),
             bptc: desktop((4, 2))
@@ -57,10 +70,10 @@ impl BlockSupport {
             etc2: desktop((4, 3))
                 || embedded((3, 0))
                 || any(&["ARB_ES3_compatibility", "WEBGL_compressed_texture_etc"]),
-            pvrtc: [
-                any(&["IMG_texture_compression_pvrtc", "WEBGL_compressed_texture_pvrtc"]),
-                any(&["EXT_pvrtc_sRGB"]),
-            ],
+            pvrtc: Family {
+                linear: any(&["IMG_texture_compression_pvrtc", "WEBGL_compressed_texture_pvrtc"]),
+                srgb: any(&["EXT_pvrtc_sRGB"]),
+            },
             astc: embedded((3, 2))
                 || any(&["KHR_texture_compression_astc_ldr", "WEBGL_compressed_texture_astc"]),
             es,
@@ -81,21 +94,21 @@ impl BlockSupport {
     pub(super) fn is_worth_making(&self, format: BlockFormat, srgb: bool) -> bool {
         use BlockFormat::*;
         let is_mobile = matches!(format, Etc1 | Etc2Rgb | Etc2Rgba | EacRg | Astc(..));
-        let is_emulated = is_mobile && !self.es && (self.bptc || self.s3tc[0]);
+        let is_emulated = is_mobile && !self.es && (self.bptc || self.s3tc.linear);
         !is_emulated && self.gl_enum(format, srgb).is_some()
     }
 
     pub(super) fn gl_enum(&self, format: BlockFormat, srgb: bool) -> Option<GLenum> {
         use BlockFormat::*;
         let is_there = match format {
-            Bc1 | Bc1Rgb | Bc2 | Bc3 => self.s3tc[0] && self.s3tc[usize::from(srgb)],
+            Bc1 | Bc1Rgb | Bc2 | Bc3 => self.s3tc.has(srgb),
             Bc4 | Bc5 => self.rgtc,
             Bc6h | Bc6hSigned | Bc7 => self.bptc,
             // ETC2 contains ETC1.
             Etc1 if self.etc2 => return self.gl_enum(Etc2Rgb, srgb),
             Etc1 => self.etc1,
             Etc2Rgb | Etc2RgbA1 | Etc2Rgba | EacR | EacRg => self.etc2,
-            Pvrtc2 | Pvrtc4 => self.pvrtc[0] && self.pvrtc[usize::from(srgb)],
+            Pvrtc2 | Pvrtc4 => self.pvrtc.has(srgb),
             Astc(..) => self.astc,
         };
         if !is_there {

@@ -79,7 +79,7 @@ impl BlockRows {
                 set_parameter(context, ::gl::TEXTURE_SWIZZLE_B, ::gl::RED);
             }
         }
-        while allowance.0 > 0 && self.sent_levels < self.count {
+        while allowance.bytes > 0 && self.sent_levels < self.count {
             self.advance_level(context, allowance);
         }
     }

@@ -95,11 +95,14 @@ impl Map {
 
 /// The value of a uniform, and its number of components.
 #[derive(Clone, Copy, Default)]
-struct Value([f32; 4], u8);
+struct Value {
+    numbers: [f32; 4],
+    size: u8,
+}
 
 impl<const N: usize> From<[f32; N]> for Value {
     fn from(numbers: [f32; N]) -> Self {
-        Self(std::array::from_fn(|at| numbers[at % N]), N as u8)
+        Self { numbers: std::array::from_fn(|at| numbers[at % N]), size: N as u8 }
     }
 }
 
@@ -149,7 +152,8 @@ impl GpuMaterial {
         gl: &Gl,
         state: &mut State,
         model: &Model,
-        (source, preview_space): (Material, ColorSpace),
+        source: Material,
+        preview_space: ColorSpace,
         options: &UploadOptions,
         warnings: &mut Warnings,
     ) -> Result<Self> {
@@ -273,8 +277,9 @@ impl GpuMaterial {
             self.values[uniform as usize - FIRST_UNIFORM] = value;
         }
         let [from, to] = self.spaces;
-        let converted =
-            |Value([red, green, blue, _], _)| from.convert([red, green, blue], to).into();
+        let converted = |Value { numbers: [red, green, blue, _], .. }| {
+            from.convert([red, green, blue], to).into()
+        };
         self.preview_colors = std::array::from_fn(|number| converted(self.values[number]));
         if self.source.unlit {
             self.preview_colors[Uniform::Emissive as usize - FIRST_UNIFORM] = [0.0; 3].into();
@@ -332,8 +337,8 @@ impl GpuMaterial {
         let Context { api, stand_ins, .. } = state.context;
         for (number, location) in program.material_uniforms() {
             let for_preview = self.preview_colors.get(number).filter(|_| is_preview);
-            let &Value(value, size) = for_preview.unwrap_or(&self.values[number]);
-            location.set(api, value, size.into());
+            let &Value { numbers, size } = for_preview.unwrap_or(&self.values[number]);
+            location.set(api, numbers, size.into());
         }
         let empty = EMPTY;
         if is_preview {

@@ -85,8 +85,8 @@ impl GpuMorphs {
             next += active.len();
             [(next - active.len()) as f32, next as f32, 0.0]
         });
-        let shapes = by_patch.flatten().map(|&(first_offset, weight)| {
-            [(self.vertices + 2 * first_offset as usize) as f32, weight, 0.0]
+        let shapes = by_patch.flatten().map(|shape| {
+            [(self.vertices + 2 * shape.first_offset as usize) as f32, shape.weight, 0.0]
         });
         data_texture::bind(state, program, Uniform::ShapeMap, first_unit, self.shapes.name);
         data_texture::bind(state, program, Uniform::ShapeWeightMap, first_unit, self.weights.name);

@@ -16,7 +16,11 @@ use std::rc::{Rc, Weak};
 /// For empty slots: white, a flat normal, and anisotropy at full strength along the tangent.
 const STAND_INS: [[u8; 4]; 3] = [[255; 4], [128, 128, 255, 255], [255, 128, 255, 255]];
 
-type TextureKey = (ImageKey, Usage);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct TextureKey {
+    image: ImageKey,
+    usage: Usage,
+}
 
 /// The textures that the models of one context hold. A texture removes itself when it is dropped.
 pub(super) type TextureCache = RefCell<HashMap<TextureKey, Weak<GlTexture>>>;
@@ -76,7 +80,7 @@ pub(super) fn shared(
     usage: Usage,
     in_steps: bool,
 ) -> Result<Option<Rc<GlTexture>>> {
-    let key = (image.key.clone(), usage);
+    let key = TextureKey { image: image.key.clone(), usage };
     let known = cache.borrow().get(&key).and_then(|own| own.upgrade());
     let texture = match known {
         Some(texture) => texture,
@@ -99,7 +103,7 @@ fn create(
     image: &Image,
     key: TextureKey,
 ) -> Result<GlTexture> {
-    let (can, usage) = (&context.can, key.1);
+    let (can, usage) = (&context.can, key.usage);
     let is_taken = |format| {
         usage.allows(image.size, can)
             && can.blocks.allows_size(format, image.size)

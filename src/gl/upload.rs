@@ -128,7 +128,8 @@ impl GpuModel {
     /// whole. All GL state is restored.
     pub fn continue_upload(&mut self, budget: usize) -> Result<usize> {
         self.context.enter()?;
-        let (mut state, mut allowance) = (State::restoring(&self.context), Allowance(budget));
+        let mut state = State::restoring(&self.context);
+        let mut allowance = Allowance { bytes: budget };
         // The index buffer's binding is part of the VAO.
         if !self.transfers.is_empty()
             && let Some(array) = &self.host_arrays.vertex_array
@@ -136,7 +137,7 @@ impl GpuModel {
             state.bind_vertex_array(array.name);
         }
         while let Some(transfer) = self.transfers.front_mut() {
-            if allowance.0 > 0 {
+            if allowance.bytes > 0 {
                 transfer.advance(&mut state, &mut allowance)?;
             }
             if transfer.bytes_left() > 0 {
@@ -163,7 +164,8 @@ fn upload_materials(
             gl,
             state,
             model,
-            (Material { opacity, ..material.clone() }, preview_space),
+            Material { opacity, ..material.clone() },
+            preview_space,
             options,
             warnings,
         )
