@@ -5,13 +5,16 @@ use glam::{Mat3, Mat4, Vec3};
 
 impl Attachment {
     pub(super) fn posed(&self, transform: &Trs, palette: &[Mat4]) -> Mat4 {
-        let parts = self.influences.iter().map(|it| palette[usize::from(it.joint)] * it.weight);
+        let parts = self
+            .influences
+            .iter()
+            .map(|influence| palette[usize::from(influence.joint)] * influence.weight);
         let Some(blend) = parts.reduce(|sum, part| sum + part) else { return transform.matrix() };
         let skinned = blend * transform.matrix();
         let axes = Mat3::from_mat4(skinned);
         let lengths = [0, 1, 2].map(|axis| axes.col(axis).length());
         let scale = if self.keeps_size { Vec3::ONE } else { lengths.into() };
-        let axes = squared(axes).map_or(axes, |it| it * Mat3::from_diagonal(scale));
+        let axes = squared(axes).map_or(axes, |rotation| rotation * Mat3::from_diagonal(scale));
         Mat4::from_mat3_translation(axes, skinned.w_axis.truncate())
     }
 }

@@ -111,7 +111,7 @@ impl Pose {
         includes_hidden: bool,
     ) -> impl Iterator<Item = Mat4> + Clone {
         let is_hidden = move |node: Option<usize>| {
-            node.map_or(self.body.meshes[mesh].hidden, |own| self.hides(own))
+            node.map_or(self.body.meshes[mesh].hidden, |node| self.hides(node))
         };
         let wanted =
             self.nodes.scene.copies(mesh).filter(move |&node| includes_hidden || !is_hidden(node));
@@ -127,16 +127,16 @@ impl Pose {
 
     fn exact_bounds(&self, skin: &Skin, includes_hidden: bool) -> Bounds {
         let all = self.body.meshes.iter().enumerate().filter(|_| self.vertex_count() > 0);
-        let rigid = all.clone().filter(|(_, own)| !own.is_skinned && !own.is_morphed);
-        let copies = rigid.flat_map(|(mesh, own)| {
+        let rigid = all.clone().filter(|(_, reach)| !reach.is_skinned && !reach.is_morphed);
+        let copies = rigid.flat_map(|(mesh, reach)| {
             let vertex = skin.vertices[skin.runs[mesh][0].start as usize].position.into();
             let cost = skin.runs[mesh].iter().map(|run| run.len()).sum();
             let placed =
-                move |matrix| PlacedMesh { mesh, matrix, bounds: own.bounds, vertex, cost };
+                move |matrix| PlacedMesh { mesh, matrix, bounds: reach.bounds, vertex, cost };
             self.copy_matrices(mesh, includes_hidden).map(placed)
         });
         let of_rigid = bounds_of_copies(copies, |copy| self.measure(skin, copy.mesh, &copy.matrix));
-        let moving = all.filter(|(_, own)| own.is_skinned || own.is_morphed);
+        let moving = all.filter(|(_, reach)| reach.is_skinned || reach.is_morphed);
         let of_moving = moving.flat_map(|(mesh, _)| {
             self.copy_matrices(mesh, includes_hidden)
                 .map(move |matrix| self.measure(skin, mesh, &matrix))

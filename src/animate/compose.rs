@@ -54,7 +54,8 @@ pub(super) fn compose_matrices(
 /// The product with a matrix whose last row is 0, 0, 0, 1.
 #[inline(always)]
 pub(super) fn times(left: &Mat4, right: &Mat4) -> Mat4 {
-    let column = |own: &Vec4| left.x_axis * own.x + left.y_axis * own.y + left.z_axis * own.z;
+    let column =
+        |right: &Vec4| left.x_axis * right.x + left.y_axis * right.y + left.z_axis * right.z;
     Mat4::from_cols(
         column(&right.x_axis),
         column(&right.y_axis),
@@ -78,7 +79,7 @@ mod tests {
         let parents = [3, 1, 0, 1, 1, 4, 6, 6, 2, 7, 0].map(Some);
         let parents: Vec<_> = (0..)
             .zip(parents)
-            .map(|(own, parent)| parent.filter(|&parent| parent != own))
+            .map(|(joint, parent)| parent.filter(|&parent| parent != joint))
             .collect();
         let parts = parents.into_iter().map(|parent| (String::new(), parent, local(0.5)));
         let skeleton = Skeleton::new(parts.collect(), Affine3A::IDENTITY).unwrap();

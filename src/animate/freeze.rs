@@ -20,12 +20,13 @@ impl Model {
         let mut values =
             ids.map(|id| self.layout().provides(id).then(|| vec![[0.0; 4]; pose.vertex_count()]));
         let [positions, normals, tangents] =
-            values.each_mut().map(|own| own.as_deref_mut().map(Strided::from));
+            values.each_mut().map(|vectors| vectors.as_deref_mut().map(Strided::from));
         pose.skin(&SkinTargets { positions, normals, tangents })?;
         let streams = ids.into_iter().zip(values).filter_map(|(id, values)| Some((id, values?)));
         let mut frozen = process::freeze(self, streams.collect())?;
         let attachments = self.attachments().iter().zip(pose.attachment_matrices());
-        let attachments = attachments.map(|(own, matrix)| still_attachment(own, matrix)).collect();
+        let attachments =
+            attachments.map(|(attachment, matrix)| still_attachment(attachment, matrix)).collect();
         frozen.rig.skeleton = Arc::new(Skeleton { attachments, ..Skeleton::default() });
         let mut scene = still_scene(pose)?;
         scene.settle(&mut frozen.geometry.meshes)?;

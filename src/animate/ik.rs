@@ -37,8 +37,8 @@ impl Limb<'_> {
         let line = self
             .skeleton
             .ancestry(joint)
-            .take_while(|&own| self.skeleton.is_in_branch(own, self.upper));
-        self.skeleton.product(line, |own| locals[own])
+            .take_while(|&ancestor| self.skeleton.is_in_branch(ancestor, self.upper));
+        self.skeleton.product(line, |ancestor| locals[ancestor])
     }
 
     fn points(&self, locals: &[Trs]) -> Points {
@@ -73,8 +73,11 @@ impl Limb<'_> {
         let hint = pole.map_or(DVec3::ZERO, |pole| aside(upper - pole).normalize_or_zero());
         let candidates =
             [bent + hint * doubt, aside(target - upper), along.any_orthonormal_vector()];
-        let inwards =
-            candidates.into_iter().find(|own| own.length() > 1e-5).unwrap_or_default().normalize();
+        let inwards = candidates
+            .into_iter()
+            .find(|direction| direction.length() > 1e-5)
+            .unwrap_or_default()
+            .normalize();
         let cosine = ((span * span - first * first - second * second) / (2.0 * first * second))
             .clamp(-1.0, 1.0);
         let wanted = along * cosine + inwards * (1.0 - cosine * cosine).sqrt();
@@ -163,8 +166,10 @@ impl Pose {
             }
         }
         let [upper, middle, end] = joints;
-        let (target, pole) =
-            (self.in_parent_space(upper, target), pole.map(|own| self.in_parent_space(upper, own)));
+        let (target, pole) = (
+            self.in_parent_space(upper, target),
+            pole.map(|pole| self.in_parent_space(upper, pole)),
+        );
         let locals = &mut self.values.locals;
         let before = [upper, middle].map(|joint| locals[joint].rotation);
         if target.is_finite() {
@@ -210,8 +215,8 @@ impl Pose {
     /// Not finite if the joint's parent flattens space.
     fn in_parent_space(&self, joint: usize, point: [f32; 3]) -> DVec3 {
         let skeleton = &self.player.skeleton;
-        let parent =
-            skeleton.product(skeleton.ancestry(joint).skip(1), |own| self.values.locals[own]);
+        let parent = skeleton
+            .product(skeleton.ancestry(joint).skip(1), |ancestor| self.values.locals[ancestor]);
         parent.inverse().transform_point3(Vec3::from(point).as_dvec3())
     }
 }

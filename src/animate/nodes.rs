@@ -31,7 +31,7 @@ impl Pose {
     fn moved_attachment(&self, node: &Node) -> Option<usize> {
         let attachment = node.attachment? as usize;
         let [now, rest] = [&self.values, &self.player.rest]
-            .map(|own| Transform::from(own.attachments[attachment]));
+            .map(|values| Transform::from(values.attachments[attachment]));
         (now != rest).then_some(attachment)
     }
 

@@ -228,7 +228,10 @@ impl Pose {
             &mut self.palette,
         );
         for (at, attachment) in skeleton.attachments.iter().enumerate() {
-            if attachment.influences.iter().any(|own| skeleton.is_in_branch(own.joint.into(), top))
+            if attachment
+                .influences
+                .iter()
+                .any(|influence| skeleton.is_in_branch(influence.joint.into(), top))
             {
                 self.attachments[at] = attachment.posed(&values.attachments[at], &self.palette);
             }

@@ -41,7 +41,8 @@ impl Body {
         for mesh in model.meshes() {
             meshes.push(boxes.of_mesh(mesh)?);
         }
-        let detach = |own: &Indices| own.data.detached().map(|data| Indices { data, ..*own });
+        let detach =
+            |indices: &Indices| indices.data.detached().map(|data| Indices { data, ..*indices });
         Ok(Self {
             vertex_count,
             joint_count: model.joints().len(),
@@ -103,8 +104,8 @@ impl Skin {
             }
             let four = [0, 1, 2, 3].map(|slot| all.get(slot));
             let mix = Mix {
-                joints: four.map(|it| it.map_or(0, |it| it.joint)),
-                weights: four.map(|it| it.map_or(0.0, |it| it.weight)),
+                joints: four.map(|influence| influence.map_or(0, |influence| influence.joint)),
+                weights: four.map(|influence| influence.map_or(0.0, |influence| influence.weight)),
             };
             let further = all.get(4..).unwrap_or_default();
             let key = (mix.joints, mix.weights.map(f32::to_bits), further.first().map(|_| at));
@@ -124,7 +125,7 @@ impl Skin {
                 let number = batch.mixes.len() as u8;
                 skin.mixes.push(mix);
                 batch.mixes.end += 1;
-                batch.further.extend(further.iter().map(|&it| (number, it)));
+                batch.further.extend(further.iter().map(|&influence| (number, influence)));
                 number
             }));
         }

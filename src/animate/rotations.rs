@@ -26,7 +26,8 @@ impl Rotations {
     /// Those of up to four transforms.
     #[inline(always)]
     pub(super) fn of(transforms: &[Trs]) -> Self {
-        let one = |at: usize| transforms.get(at).map_or(Vec4::W, |own| own.rotation.into());
+        let one =
+            |at: usize| transforms.get(at).map_or(Vec4::W, |transform| transform.rotation.into());
         Self::new([one(0), one(1), one(2), one(3)])
     }
 

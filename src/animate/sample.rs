@@ -31,8 +31,9 @@ pub(super) struct Values {
 
 impl Values {
     fn at_rest(skeleton: &Skeleton, morphs: &Morphs) -> Self {
-        let weights = (0..morphs.weight_count).map(|it| morphs.rest_weight(it)).collect();
-        let attachments = skeleton.attachments.iter().map(|it| it.rest.into()).collect();
+        let weights = (0..morphs.weight_count).map(|weight| morphs.rest_weight(weight)).collect();
+        let attachments =
+            skeleton.attachments.iter().map(|attachment| attachment.rest.into()).collect();
         Self { locals: skeleton.rest.clone(), attachments, weights }
     }
 

@@ -170,7 +170,7 @@ mod tests {
         let [best, portable] = [true, false].map(|dispatched| {
             let mut values = [(); 3].map(|()| vec![[9.0; 4]; pose.vertex_count()]);
             let [positions, normals, tangents] =
-                values.each_mut().map(|it| Some(it.as_mut_slice().into()));
+                values.each_mut().map(|vectors| Some(vectors.as_mut_slice().into()));
             let targets = SkinTargets { positions, normals, tangents };
             if dispatched {
                 pose.skin(&targets).unwrap()
@@ -180,6 +180,6 @@ mod tests {
             values.concat().into_flattened()
         });
         assert!(best.iter().zip(&portable).all(|(a, b)| (a - b).abs() < 1e-5));
-        assert_eq!(portable.iter().filter(|&&it| it == 9.0).count(), 2 * pose.vertex_count());
+        assert_eq!(portable.iter().filter(|&&value| value == 9.0).count(), 2 * pose.vertex_count());
     }
 }

@@ -24,7 +24,7 @@ pub(super) struct BlockRows {
 impl BlockRows {
     /// `None` if the image has to go up as pixels.
     pub(super) fn fit(image: &Image, can: &Capabilities, usage: Usage) -> Option<Self> {
-        let format = image.block_format().filter(|it| !it.is_grey() || can.swizzles)?;
+        let format = image.block_format().filter(|format| !format.is_grey() || can.swizzles)?;
         let gl_format =
             can.blocks.gl_enum(format, usage.srgb).filter(|_| usage.allows(image.size, can))?;
         let (skipped, (base_size, _)) = image

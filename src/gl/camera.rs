@@ -77,7 +77,7 @@ impl Camera {
             Vec3::ZERO => eye.truncate().normalize().extend(0.0),
             _ => eye / eye.w,
         };
-        Some(eye.as_vec4()).filter(|it| it.is_finite()).unwrap_or(Vec4::Z)
+        Some(eye.as_vec4()).filter(|eye| eye.is_finite()).unwrap_or(Vec4::Z)
     }
 
     pub(super) fn forwards(&self) -> Vec3 {

@@ -211,7 +211,8 @@ impl Capabilities {
 }
 
 fn parse_version(name: &str) -> (bool, (u32, u32)) {
-    let mut numbers =
-        name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|it| it.parse().ok());
+    let mut numbers = name
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok());
     (name.starts_with("OpenGL ES"), (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
 }

@@ -96,9 +96,9 @@ impl Frame<'_> {
     ) -> Result<()> {
         let (gpu, chooser, level, model) = (self.gpu, self.chooser, self.level, self.model);
         let mut visible = crowd.visible(places, model).filter(|&member| {
-            chooser.is_none_or(|own| {
+            chooser.is_none_or(|chooser| {
                 let posed = (crowd.pose)(member).loose_bounds();
-                own.level_of_model(&posed, &crowd.world(member, &model)) == level
+                chooser.level_of_model(&posed, &crowd.world(member, &model)) == level
             })
         });
         let batch = &mut *gpu.context.crowd_batch.borrow_mut();

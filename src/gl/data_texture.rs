@@ -21,7 +21,7 @@ pub(super) fn bind(
     first_unit: GLuint,
     name: GLuint,
 ) {
-    for (_, slot) in DATA_MAPS.into_iter().filter(|&(own, _)| own == map) {
+    for (_, slot) in DATA_MAPS.into_iter().filter(|&(uniform, _)| uniform == map) {
         let unit = first_unit + slot as GLuint;
         state.bind_texture(slot, unit, name);
         program.uniform(map).set_sampler(&state.context.api, unit);

@@ -169,7 +169,8 @@ impl GpuModel {
         let instanced = (is_crowd || options.instances.is_some() || self.scene.is_kept)
             && context.can.instancing
             && context.can.max_attributes >= 16;
-        let skins = options.pose.is_some() && self.skinning().is_some_and(|it| it != Skinning::Cpu);
+        let skins =
+            options.pose.is_some() && self.skinning().is_some_and(|route| route != Skinning::Cpu);
         let posing = usize::from(skins) + usize::from(skins && is_crowd);
         let mut cached = self.previews[usize::from(instanced)][posing].borrow_mut();
         let program = match &mut *cached {
@@ -187,9 +188,10 @@ impl GpuModel {
     fn camera(&self, options: &DrawOptions, model: Mat4) -> Option<Camera> {
         let framing = || {
             let [_, _, width, height] =
-                self.context.api.integers(::gl::VIEWPORT).map(|it| it.max(1) as f32);
+                self.context.api.integers(::gl::VIEWPORT).map(|value| value.max(1) as f32);
             let [yaw, pitch] = Bounds::DEFAULT_VIEW;
-            let placed = Bounds::around(self.bounds.corners().map(|it| model.transform_point3(it)));
+            let placed =
+                Bounds::around(self.bounds.corners().map(|corner| model.transform_point3(corner)));
             placed.framing(self.up_axis, width / height, yaw, pitch)
         };
         let matrix =

@@ -54,7 +54,9 @@ fn input(attribute: &Attribute) -> &'static str {
 
 pub(super) fn decoding(layout: &Layout) -> String {
     let mut text = PREAMBLE.to_owned();
-    for attribute in layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM) {
+    for attribute in
+        layout.attributes.iter().filter(|attribute| attribute.id < AttributeId::FIRST_CUSTOM)
+    {
         let _ = writeln!(text, "MESHBUF_IN vec4 {};", input(attribute));
     }
     for (id, _) in input_names().filter(|&(id, _)| layout.provides(id)) {
@@ -93,7 +95,7 @@ fn functions(layout: &Layout) -> [(&'static str, String); 7] {
         })
     };
     let octahedral =
-        |id, components| stored(id, components).map(|it| format!("meshbufOctahedral({it})"));
+        |id, components| stored(id, components).map(|pair| format!("meshbufOctahedral({pair})"));
     let direction = |id| if layout.octahedral { octahedral(id, "xy") } else { stored(id, "xyz") };
     let or = |value: Option<String>, default: &str| value.unwrap_or_else(|| default.to_owned());
 
@@ -102,7 +104,7 @@ fn functions(layout: &Layout) -> [(&'static str, String); 7] {
         _ => octahedral(AttributeId::NORMAL, "zw"),
     };
     let tangent = or(tangent, "vec3(1.0, 0.0, 0.0)");
-    let bitangent = layout.bitangent_vector().and_then(|it| direction(it.id));
+    let bitangent = layout.bitangent_vector().and_then(|attribute| direction(attribute.id));
     let witness = match (layout.sign_place(), &bitangent) {
         (Some((holder, component)), _) => {
             Some(format!("{}.{}", input(holder), &"xyzw"[component..][..1]))
@@ -113,7 +115,8 @@ fn functions(layout: &Layout) -> [(&'static str, String); 7] {
         _ => None,
     };
     let sign = or(witness.map(|witness| format!("{witness} < 0.0 ? -1.0 : 1.0")), "1.0");
-    let position = stored(AttributeId::POSITION, "xyz").map(|it| format!("{it} * uScale + uBias"));
+    let position =
+        stored(AttributeId::POSITION, "xyz").map(|value| format!("{value} * uScale + uBias"));
     [
         ("vec3 meshbufPosition()", or(position, "vec3(0.0)")),
         ("vec2 meshbufTexCoord()", or(stored(AttributeId::TEXCOORD, "xy"), "vec2(0.0)")),

@@ -63,7 +63,8 @@ impl<'a> Chooser<'a> {
     fn choose(&self, errors: &[f32], [bound, posed]: [&Bounds; 2], world: &Mat4) -> usize {
         let size = |bounds: &Bounds| Vec3::from(bounds.max).distance(bounds.min.into());
         // A pose may scale the whole model, and its errors with it.
-        let growth = Some(size(posed) / size(bound)).filter(|own| own.is_finite()).unwrap_or(1.0);
+        let growth =
+            Some(size(posed) / size(bound)).filter(|ratio| ratio.is_finite()).unwrap_or(1.0);
         let Bounds { min, max } = posed.moved(world);
         let [min, max] = [min, max].map(|corner| Vec3::from(corner).extend(1.0) * self.depth);
         let allowed =

@@ -174,9 +174,9 @@ impl GpuMaterial {
             };
             match texture::shared(&gl.context, &gl.textures, state, image, usage, options.in_steps)
             {
-                Ok(shared) => {
-                    material.maps.extend(shared.map(|own| Map::new(Name::Shared(own), texture)))
-                }
+                Ok(shared) => material
+                    .maps
+                    .extend(shared.map(|shared| Map::new(Name::Shared(shared), texture))),
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
                 Err(error) => {
                     let cause = format!("the texture is left out: {}", error.cause());

@@ -266,13 +266,13 @@ impl GpuModel {
 
     /// Gives the meshes the materials of one of the model's variants, or with `None` their usual ones.
     pub fn set_variant(&mut self, variant: Option<usize>) -> Result<()> {
-        if let Some(variant) = variant.filter(|&own| own >= self.variant_count) {
+        if let Some(variant) = variant.filter(|&variant| variant >= self.variant_count) {
             return Err(Error::out_of_range("variant", variant, self.variant_count));
         }
         for mesh in &mut self.meshes {
             let mut choices = mesh.variants.iter().flat_map(|all| all.iter());
-            let choice = choices.find(|own| Some(own.variant as usize) == variant);
-            mesh.material = choice.map_or(mesh.usual_material, |own| own.material as usize);
+            let choice = choices.find(|choice| Some(choice.variant as usize) == variant);
+            mesh.material = choice.map_or(mesh.usual_material, |choice| choice.material as usize);
         }
         Ok(())
     }

@@ -112,7 +112,7 @@ impl Frame<'_> {
         sorted.clear();
         let forwards = LazyCell::new(|| self.camera.as_ref().map_or(Vec3::ZERO, Camera::forwards));
         for mesh in
-            meshes.iter().map(|&mesh| mesh as usize).filter(|&own| self.alpha_mode(own).blends())
+            meshes.iter().map(|&mesh| mesh as usize).filter(|&mesh| self.alpha_mode(mesh).blends())
         {
             let centre = self.gpu.meshes[mesh].bounds.centre();
             for node in copies(mesh) {

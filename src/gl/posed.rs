@@ -60,8 +60,8 @@ impl PosedVertices {
     pub(super) fn fill<'a>(&self, room: &'a mut [f32], pose: &Pose) -> Result<&'a [f32]> {
         let stride = self.layout.stride / 4;
         let (posed, split) = room.split_at_mut(stride * pose.vertex_count());
-        let starts =
-            POSED.map(|id| self.layout.attribute(id).map(|own| usize::from(own.offset) / 4));
+        let starts = POSED
+            .map(|id| self.layout.attribute(id).map(|attribute| usize::from(attribute.offset) / 4));
         let cells = Cell::from_mut(&mut *posed).as_slice_of_cells();
         let [positions, normals, tangents, _] =
             starts.map(|start| Some(Strided::new(&cells[start?..], stride)));
@@ -97,7 +97,7 @@ struct Packer<'a> {
 
 impl<'a> Packer<'a> {
     fn new(layout: &'a Layout) -> Self {
-        let legacy = |id| layout.attribute(id).filter(|own| layout.is_legacy(own));
+        let legacy = |id| layout.attribute(id).filter(|attribute| layout.is_legacy(attribute));
         let sign_place = layout.sign_place().and_then(|(holder, component)| {
             Some((POSED.iter().position(|&id| id == holder.id)?, component))
         });
@@ -111,8 +111,8 @@ impl<'a> Packer<'a> {
     fn pack(&self, [position, normal, tangent, _]: [Vec4; 4]) -> [Vec4; 4] {
         let (layout, sign) = (self.layout, tangent.w);
         let [normal, tangent] = [normal, tangent].map(Vec4::truncate);
-        let direction = |own: Vec3| {
-            let stored = if layout.octahedral { to_octahedral(own).extend(0.0) } else { own };
+        let direction = |vector: Vec3| {
+            let stored = if layout.octahedral { to_octahedral(vector).extend(0.0) } else { vector };
             stored.extend(1.0)
         };
         // A flat model has no extent to measure one axis by.

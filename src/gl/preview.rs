@@ -33,7 +33,7 @@ impl Shading {
         let has_details = model
             .materials()
             .iter()
-            .any(|own| own.is_physical() || own.textures.iter().any(is_placed));
+            .any(|material| material.is_physical() || material.textures.iter().any(is_placed));
         let has_room = can.max_fragment_uniforms >= DETAILED_UNIFORMS
             && can.max_attributes > AttributeId::TEXCOORD1.0.into();
         Self {

@@ -72,7 +72,9 @@ impl Program {
         for number in 0..api.program_state(name, ::gl::ACTIVE_UNIFORMS) as GLuint {
             let uniform = api.uniform_name(name, number, &mut room);
             let meaning = Meaning::of(uniform.to_bytes());
-            if let Some(meaning) = meaning.filter(|own| has_whole_materials || own.is_basic()) {
+            if let Some(meaning) =
+                meaning.filter(|meaning| has_whole_materials || meaning.is_basic())
+            {
                 program.add(meaning, Location::new(api.uniform_location(name, uniform)));
             }
         }
@@ -152,9 +154,9 @@ impl Program {
 
     /// Fails if its samplers do not fit the texture units from `first` on.
     pub(super) fn check_units(&self, first: u32, can: &Capabilities) -> Result<()> {
-        let sampled = self.slots().filter(|(_, own)| own.get(MapUniform::Map).exists());
+        let sampled = self.slots().filter(|(_, slot)| slot.get(MapUniform::Map).exists());
         let of_poses = DATA_MAPS.into_iter().filter(|&(map, _)| self.uniform(map).exists());
-        let last = sampled.map(|(_, own)| own.unit).chain(of_poses.map(|(_, unit)| unit)).max();
+        let last = sampled.map(|(_, slot)| slot.unit).chain(of_poses.map(|(_, unit)| unit)).max();
         let (units, limit) = (last.map_or(0, |last| last as u32 + 1), can.max_texture_units);
         if first.saturating_add(units) > limit {
             let cause = format!(

@@ -83,9 +83,9 @@ impl GpuSkin {
         }
         let routes = [Skinning::Uniforms, Skinning::Texture, Skinning::Cpu].into_iter();
         let chosen = routes
-            .filter(|&it| wanted.is_none_or(|wanted| wanted == it))
-            .filter(|&it| it == Skinning::Cpu || !has_frames || GpuMorphs::fit(model, can))
-            .find(|it| it.fits(joints, can));
+            .filter(|&route| wanted.is_none_or(|wanted| wanted == route))
+            .filter(|&route| route == Skinning::Cpu || !has_frames || GpuMorphs::fit(model, can))
+            .find(|route| route.fits(joints, can));
         let mut floats = 12 * joints;
         let route = match chosen {
             Some(Skinning::Uniforms) => Route::Uniforms,
@@ -106,7 +106,7 @@ impl GpuSkin {
             }
         };
         let slots = Some(joints.next_multiple_of(32))
-            .filter(|&it| Skinning::Uniforms.fits(it, can))
+            .filter(|&rounded| Skinning::Uniforms.fits(rounded, can))
             .unwrap_or(joints);
         let on_gpu = has_frames && chosen != Some(Skinning::Cpu);
         let has_palettes =

@@ -81,7 +81,7 @@ pub(super) fn shared(
     in_steps: bool,
 ) -> Result<Option<Rc<GlTexture>>> {
     let key = TextureKey { image: image.key.clone(), usage };
-    let known = cache.borrow().get(&key).and_then(|own| own.upgrade());
+    let known = cache.borrow().get(&key).and_then(|texture| texture.upgrade());
     let texture = match known {
         Some(texture) => texture,
         None if image.encoded().is_some() => return Ok(None),

@@ -56,12 +56,12 @@ impl Gl {
         let vertex_buffer = plan(::gl::ARRAY_BUFFER, &geometry.vertices);
         let indices = geometry.indices.as_ref();
         let index_buffer =
-            indices.map(|own| (plan(::gl::ELEMENT_ARRAY_BUFFER, &own.data), own.width));
+            indices.map(|indices| (plan(::gl::ELEMENT_ARRAY_BUFFER, &indices.data), indices.width));
         let mut smooth_normals = None;
         if !can.derivatives && !model.layout().provides(AttributeId::NORMAL) {
             let of_model = model.smooth_normals()?;
             let normals =
-                geometry.each_origin(model).flat_map(|it| of_model[it as usize].to_array());
+                geometry.each_origin(model).flat_map(|vertex| of_model[vertex as usize].to_array());
             let normals = Buffer::from_words(normals.map(f32::to_bits).gather()?);
             let layout = Layout::packed(vec![Attribute::floats(AttributeId::NORMAL, 3)])?;
             smooth_normals = Some((plan(::gl::ARRAY_BUFFER, &normals), layout));
@@ -78,7 +78,10 @@ impl Gl {
         let mut seen = HashSet::new();
         let textures = materials.iter().flat_map(GpuMaterial::shared_textures);
         transfers.extend(
-            textures.filter(|own| seen.insert(Rc::as_ptr(own))).cloned().map(Transfer::Texture),
+            textures
+                .filter(|texture| seen.insert(Rc::as_ptr(texture)))
+                .cloned()
+                .map(Transfer::Texture),
         );
         drop(state);
 

@@ -34,7 +34,11 @@ impl Folder {
         // Resolving costs a system call for each part of the path, and most paths have no link.
         let is_plain = |part: &Path| {
             part.as_os_str().is_empty()
-                || self.root.join(part).symlink_metadata().is_ok_and(|it| !it.is_symlink())
+                || self
+                    .root
+                    .join(part)
+                    .symlink_metadata()
+                    .is_ok_and(|metadata| !metadata.is_symlink())
         };
         let path = path::to_native(path);
         if cfg!(target_os = "linux") && path.is_relative() && path.ancestors().all(is_plain) {
@@ -118,7 +122,11 @@ impl Store for Folder {
                     EntryKind::Folder => waiting.push_front((path, real)),
                     EntryKind::LinkedFolder => {
                         // A link to a folder above the root is a loop.
-                        match real.canonicalize().ok().filter(|it| !self.root.starts_with(it)) {
+                        match real
+                            .canonicalize()
+                            .ok()
+                            .filter(|target| !self.root.starts_with(target))
+                        {
                             Some(target) if anywhere => waiting.push_back((path, target)),
                             Some(target) if !target.starts_with(&self.root) => {
                                 let error = Error::unsupported("the link leads out of the folder");

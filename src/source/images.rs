@@ -18,7 +18,7 @@ impl DecodedImages {
     pub(crate) fn share(&self, image: Image) -> Arc<Image> {
         let mut known = lock(&self.0);
         if known.len() == known.capacity() {
-            known.retain(|_, own| own.strong_count() > 0);
+            known.retain(|_, image| image.strong_count() > 0);
         }
         let entry = known.entry((image.file.clone(), image.key.clone())).or_default();
         entry.upgrade().unwrap_or_else(|| {

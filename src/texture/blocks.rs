@@ -197,7 +197,7 @@ fn bc_block(format: BlockFormat, block: &[u8]) -> [[u8; 4]; 16] {
             let mut rgb = [[0.0; 3]; 16];
             let is_signed = format == BlockFormat::Bc6hSigned;
             bcdec_rs::bc6h_float(block, rgb.as_flattened_mut(), 12, is_signed);
-            return rgb.map(|[r, g, b]| [r, g, b, 1.0].map(|it| (it * 255.0 + 0.5) as u8));
+            return rgb.map(|[r, g, b]| [r, g, b, 1.0].map(|value| (value * 255.0 + 0.5) as u8));
         }
         _ => bcdec_rs::bc1(block, bytes, 16),
     }

@@ -272,7 +272,7 @@ fn read_pvr(file: &Bytes) -> Result<Decoded> {
     let header = Header::new(storage, [width, height], if depth > 1 { 1 } else { levels });
     let (mut next, images) =
         (52 + notes as usize, (layers.max(1) as usize).saturating_mul(faces.max(1) as usize));
-    Header { bottom_row_first: upwards.is_some_and(|&it| it != 0), ..header }.read(|_, size| {
+    Header { bottom_row_first: upwards.is_some_and(|&flag| flag != 0), ..header }.read(|_, size| {
         let at = next;
         next = at.saturating_add(size.saturating_mul(images));
         part(file, at, size)

@@ -87,12 +87,12 @@ fn decode(decoder: impl ImageDecoder, format: &'static str) -> Result<Decoded> {
     }
     let wide = Temporary::from(pixels.data);
     let data = match sample_bytes {
-        2 => wide.as_chunks().0.iter().map(|&own| narrowed(u16::from_ne_bytes(own))).gather(),
+        2 => wide.as_chunks().0.iter().map(|&sample| narrowed(u16::from_ne_bytes(sample))).gather(),
         4 => wide
             .as_chunks()
             .0
             .iter()
-            .map(|&own| (f32::from_ne_bytes(own) * 255.0 + 0.5) as u8)
+            .map(|&sample| (f32::from_ne_bytes(sample) * 255.0 + 0.5) as u8)
             .gather(),
         _ => Err(Error::unsupported(format!(
             "the {format} image has {sample_bytes} bytes a channel"

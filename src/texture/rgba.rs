@@ -144,7 +144,7 @@ impl Averager {
             Mips::Data => (meaning + 0.5) as u8,
             Mips::Normals => (127.5 * meaning + 128.0) as u8,
             Mips::Color => {
-                let above = self.meanings.partition_point(|&own| own < meaning).clamp(1, 255);
+                let above = self.meanings.partition_point(|&value| value < meaning).clamp(1, 255);
                 let is_below_nearer =
                     2.0 * meaning < self.meanings[above - 1] + self.meanings[above];
                 (above - usize::from(is_below_nearer)) as u8

@@ -55,7 +55,7 @@ fn skin_batches(pose: &Deformation, skin: &Skin, targets: &SkinTargets) {
                 (morpher.group(range.clone()), range.end.min(skin.vertex_count) - first);
             let (numbers, rows) =
                 (&skin.mix_numbers[range.clone()], &mut rows[..range.len() / LANES]);
-            let positions = targets.positions.map(|it| it.starting_at(first));
+            let positions = targets.positions.map(|target| target.starting_at(first));
             transform_vertices(table, numbers, group.vertices, positions, count, rows);
             if let Some(target) = targets.normals {
                 write_units::<3>(rows, target.starting_at(first), count);
@@ -98,7 +98,7 @@ fn add_cofactors(entries: &mut [Entry], is_direct: bool) {
     if is_direct {
         return entries
             .iter_mut()
-            .flat_map(|it| &mut it[..3])
+            .flat_map(|entry| &mut entry[..3])
             .for_each(|column| column[1] = column[0]);
     }
     let yzx = |vector| _mm_permute_ps::<0b11_00_10_01>(vector);

@@ -48,7 +48,7 @@ pub(super) fn rotations_by_joint(
     let bound =
         |inverse_bind: &[f32; 16]| inverse(Mat4::from_cols_array(inverse_bind)).unwrap_or_default();
     let ours = if has_bind_poses {
-        model.joints().iter().map(|own| bound(&own.inverse_bind)).collect()
+        model.joints().iter().map(|joint| bound(&joint.inverse_bind)).collect()
     } else {
         skeleton.rest_matrices()
     };
@@ -121,7 +121,7 @@ fn swing(below: &[&SharedBone], inherited: Quat) -> Quat {
     let sides = below
         .iter()
         .map(|bone| directions(bone, swung))
-        .map(|(from, to)| [from, to].map(|own: Vec3| own.reject_from_normalized(line)));
+        .map(|(from, to)| [from, to].map(|side: Vec3| side.reject_from_normalized(line)));
     let width = |[from, to]: &[Vec3; 2]| from.length().min(to.length());
     match sides.max_by(|a, b| width(a).total_cmp(&width(b))).filter(|widest| width(widest) > 0.2) {
         Some([from, to]) => {

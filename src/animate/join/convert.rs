@@ -147,7 +147,7 @@ impl<'a> Converter<'a> {
     }
 
     fn travel_scale(&self, part: usize) -> f32 {
-        self.proportions.as_ref().map_or(1.0, |own| own.travel_scales[part])
+        self.proportions.as_ref().map_or(1.0, |proportions| proportions.travel_scales[part])
     }
 
     fn local(&self, part: usize, clip: &Curves, moment: Moment) -> Trs {
@@ -160,10 +160,10 @@ impl<'a> Converter<'a> {
 
     /// The parts from `part` up to, and without, the first that is `top` or above it.
     fn line(&self, part: Option<usize>, top: Option<usize>) -> impl Iterator<Item = usize> + Clone {
-        let is_own = move |&own: &usize| {
-            top.is_none_or(|top| own != top && !self.source.is_below(top, Some(own)))
+        let is_in_line = move |&part: &usize| {
+            top.is_none_or(|top| part != top && !self.source.is_below(top, Some(part)))
         };
-        self.source.ancestry(part).take_while(is_own)
+        self.source.ancestry(part).take_while(is_in_line)
     }
 
     /// The transform from the space of a link's parent part to that of its joint's parent, if that never
@@ -172,7 +172,7 @@ impl<'a> Converter<'a> {
         let between = self.line(self.source.parts[link.part].parent, link.anchor);
         let mut drivers = between.clone().flat_map(|part| clip.drivers_of(part));
         if !self.source.is_below(link.part, link.anchor)
-            || drivers.any(|own| own.constant_value().is_none())
+            || drivers.any(|driver| driver.constant_value().is_none())
         {
             return None;
         }
@@ -197,7 +197,7 @@ impl<'a> Converter<'a> {
         let convert = |property: Property| {
             let held = || Curve::constant(property.of(&self.source.parts[link.part].rest));
             let mut curve =
-                clip.driver(link.part, property).map_or_else(held, |own| own.curve.clone());
+                clip.driver(link.part, property).map_or_else(held, |driver| driver.curve.clone());
             curve.change_values(|value, _| match property {
                 Property::Translation => value * self.travel_scale(link.part),
                 Property::Rotation => (Quat::from_vec4(value) * rotation).into(),

@@ -23,7 +23,7 @@ impl Proportions {
         let mut slides = vec![false; source.parts.len()];
         let drivers = source.clips.iter().flat_map(|clip| &clip.joints);
         for Driver { target, curve, .. } in
-            drivers.filter(|own| own.property == Property::Translation)
+            drivers.filter(|driver| driver.property == Property::Translation)
         {
             let start = curve.sample(Moment::At(0.0));
             let is_bone = pairs.joint_of_part[*target].is_some_and(|joint| !self.travels[joint]);
@@ -53,8 +53,11 @@ impl Proportions {
             if model.is_skinned() { model.joints_with_skin()? } else { vec![true; worlds.len()] };
         let travels = travelling_joints(model, &has_skin);
         let scale = leg_ratio(model, worlds, &has_skin, &travels, source, pairs, fit);
-        let mut carries: Vec<_> =
-            pairs.joint_of_part.iter().map(|joint| joint.is_some_and(|own| travels[own])).collect();
+        let mut carries: Vec<_> = pairs
+            .joint_of_part
+            .iter()
+            .map(|joint| joint.is_some_and(|joint| travels[joint]))
+            .collect();
         for (number, part) in source.parts.iter().enumerate().rev() {
             if let Some(parent) = part.parent {
                 carries[parent] |= carries[number];

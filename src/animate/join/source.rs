@@ -51,8 +51,8 @@ impl<'a> Source<'a> {
         let mut source = Self { model, parts: Vec::new(), of_joint: Vec::new(), clips, change };
         source.set_parts(nodes(model));
         let mut drivers = source.clips.iter().flat_map(|clip| &clip.joints);
-        let has_nodes =
-            !source.parts.is_empty() && drivers.all(|own| source.of_joint[own.target].is_some());
+        let has_nodes = !source.parts.is_empty()
+            && drivers.all(|driver| source.of_joint[driver.target].is_some());
         if !has_nodes {
             source.set_parts(joints(model));
         }
@@ -126,7 +126,7 @@ impl<'a> Source<'a> {
 
     /// A part, its parent, and so on to the root.
     pub(super) fn ancestry(&self, part: Option<usize>) -> impl Iterator<Item = usize> + Clone {
-        std::iter::successors(part, |&own| self.parts[own].parent)
+        std::iter::successors(part, |&part| self.parts[part].parent)
     }
 }
 

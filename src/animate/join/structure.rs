@@ -112,8 +112,9 @@ impl Trees<'_> {
             let candidates = if siblings.len() > MOST_SIBLINGS { &[theirs][..] } else { siblings };
             let free =
                 candidates.iter().copied().filter(|&joint| pairs.part_of_joint[joint].is_none());
-            if let Some(joint) =
-                free.min_by(|&a, &b| cost(a).total_cmp(&cost(b))).filter(|&own| accepts(own, part))
+            if let Some(joint) = free
+                .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
+                .filter(|&joint| accepts(joint, part))
             {
                 pairs.link(joint, part);
             }

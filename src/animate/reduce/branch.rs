@@ -20,9 +20,9 @@ const MOST_ROUNDS: usize = 12;
 const MOST_POSES_FOR_A_KEY: usize = 1024;
 
 pub(super) fn pack(thinned: &[Thinned]) -> Result<JointTables> {
-    let mut order = thinned.iter().filter(|own| !own.is_at_rest).gather()?;
-    order.order_by_key(|own| own.driver.target);
-    JointTables::pack(order.into_iter().map(|own| (&own.driver, own.grid.as_ref())))
+    let mut order = thinned.iter().filter(|curve| !curve.is_at_rest).gather()?;
+    order.order_by_key(|curve| curve.driver.target);
+    JointTables::pack(order.into_iter().map(|curve| (&curve.driver, curve.grid.as_ref())))
 }
 
 /// One of the two versions of a clip, as it is played.

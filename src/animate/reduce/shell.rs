@@ -130,9 +130,9 @@ fn tops(model: &Model) -> Vec<Option<usize>> {
             Motion::Rows { keys, .. } if seen.insert(Arc::as_ptr(keys)) => {
                 for (joint, track) in keys.tracks.iter().enumerate() {
                     let is_rest = |still: &Trs| {
-                        Property::ALL
-                            .iter()
-                            .all(|own| own.of(still) == own.of(&skeleton.rest[joint]))
+                        Property::ALL.iter().all(|property| {
+                            property.of(still) == property.of(&skeleton.rest[joint])
+                        })
                     };
                     is_driven[joint] |= !matches!(track, JointKeys::Still(still) if is_rest(still));
                 }

@@ -58,7 +58,7 @@ pub(super) fn thin(
         |curve, grid, is_at_rest| Thinned { driver: Driver { curve, ..*driver }, grid, is_at_rest };
     let holds = |constant: Vec4| values.iter().all(|&value| judge.accepts(constant, value));
     if let Some(constant) =
-        rest.into_iter().chain([values[0], values[values.len() / 2]]).find(|&own| holds(own))
+        rest.into_iter().chain([values[0], values[values.len() / 2]]).find(|&value| holds(value))
     {
         return Ok(with(Curve::constant(constant), None, Some(constant) == rest));
     }
