@@ -5,6 +5,13 @@ use crate::base::error::{Error, Result};
 use crate::model::{Bounds, PlacedMesh, Skin, bounds_of_copies};
 use glam::{Mat4, Vec3, Vec3A};
 
+impl Bounds {
+    /// The box with each of its sides moved outwards by `margin`.
+    pub(super) fn grown(self, margin: f32) -> Self {
+        Self { min: self.min.map(|low| low - margin), max: self.max.map(|high| high + margin) }
+    }
+}
+
 impl Pose {
     /// The box around the posed vertices. It costs about as much as skinning their positions, and
     /// without memory for that it is the loose box.
@@ -82,16 +89,13 @@ impl Pose {
 
     /// `margin` is the farthest that shapes move a vertex.
     fn around_joints(&self, boxes: &[(usize, Bounds)], margin: f32) -> Bounds {
-        let moved = |&(joint, Bounds { min, max }): &(usize, Bounds)| {
-            let grown =
-                Bounds { min: min.map(|own| own - margin), max: max.map(|own| own + margin) };
-            grown.moved(&self.palette[joint])
-        };
+        let moved =
+            |&(joint, bounds): &(usize, Bounds)| bounds.grown(margin).moved(&self.palette[joint]);
         let Bounds { min, max } = Bounds::union(boxes.iter().map(moved));
         if self.player.skeleton.blends_dual_quaternions && !boxes.is_empty() {
             // A vertex lies on an arc between points in those boxes, at most half a circle.
             let bulge = Vec3::from(min).distance(max.into()) / 2.0;
-            return Bounds { min: min.map(|own| own - bulge), max: max.map(|own| own + bulge) };
+            return Bounds { min, max }.grown(bulge);
         }
         // A vertex is a mean of points in those boxes, times its total weight.
         let scaled = |total: f32| [min, max].map(|corner| Vec3::from(corner) * total);

@@ -153,9 +153,8 @@ fn skin_boxes(model: &Model) -> Result<Vec<Bounds>> {
     let (skeleton, morphs) = (model.skeleton(), model.morphs());
     let mut boxes = vec![Bounds::default(); skeleton.joints.len()];
     let margin = morphs.shapes.iter().map(|shape| shape.reach).fold(0.0, f32::max);
-    let mut add = |joint: usize, Bounds { min, max }: Bounds, to_joint: &Mat4| {
-        let grown = Bounds { min: min.map(|own| own - margin), max: max.map(|own| own + margin) };
-        boxes[joint] = boxes[joint].joined(grown.moved(to_joint));
+    let mut add = |joint: usize, bounds: Bounds, to_joint: &Mat4| {
+        boxes[joint] = boxes[joint].joined(bounds.grown(margin).moved(to_joint));
     };
     let inverse_bind = |joint: usize| skeleton.branch(joint)[0].inverse_bind;
     for &(joint, bounds) in
