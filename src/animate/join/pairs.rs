@@ -37,11 +37,7 @@ impl Pairs {
     /// By part: whether it, or one below it, has a joint.
     pub(super) fn have_match_in_branch(&self, source: &Source) -> Vec<bool> {
         let mut found: Vec<_> = self.joint_of_part.iter().map(Option::is_some).collect();
-        for (number, part) in source.parts.iter().enumerate().rev() {
-            if let Some(parent) = part.parent {
-                found[parent] |= found[number];
-            }
-        }
+        source.mark_ancestors(&mut found);
         found
     }
 

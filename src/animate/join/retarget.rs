@@ -58,11 +58,7 @@ impl Proportions {
             .iter()
             .map(|joint| joint.is_some_and(|joint| travels[joint]))
             .collect();
-        for (number, part) in source.parts.iter().enumerate().rev() {
-            if let Some(parent) = part.parent {
-                carries[parent] |= carries[number];
-            }
-        }
+        source.mark_ancestors(&mut carries);
         let travel_scales =
             carries.into_iter().map(|carries| if carries { scale } else { 1.0 }).collect();
         Ok(Self { travels, travel_scales })

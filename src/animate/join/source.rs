@@ -119,6 +119,15 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Also marks every part above one that is marked.
+    pub(super) fn mark_ancestors(&self, marks: &mut [bool]) {
+        for (number, part) in self.parts.iter().enumerate().rev() {
+            if let Some(parent) = part.parent {
+                marks[parent] |= marks[number];
+            }
+        }
+    }
+
     /// Whether `part` is below `top`. Every part is below `None`.
     pub(super) fn is_below(&self, part: usize, top: Option<usize>) -> bool {
         top.is_none_or(|top| top < part && part <= top + self.parts[top].descendants)
