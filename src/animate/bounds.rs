@@ -87,7 +87,7 @@ impl Pose {
             && own.joints.iter().all(|&(joint, _)| self.palette[joint].determinant() < 0.0)
     }
 
-    /// `margin` is the farthest that shapes move a vertex.
+    /// A box around the joints' posed boxes. `margin` is the farthest that shapes move a vertex.
     fn around_joints(&self, boxes: &[(usize, Bounds)], margin: f32) -> Bounds {
         let moved =
             |&(joint, bounds): &(usize, Bounds)| bounds.grown(margin).moved(&self.palette[joint]);

@@ -94,7 +94,7 @@ impl Pairings {
         }
     }
 
-    /// `None` if our model lacks the clip.
+    /// The same playhead in our model's clips, or `None` if our model lacks the clip.
     fn playhead(&self, playhead: Playhead) -> Option<Playhead> {
         match playhead.animation {
             Some(clip) => Some(Playhead { animation: Some(self.clips.of(clip)?), ..playhead }),

@@ -32,7 +32,7 @@ struct Points {
 }
 
 impl Limb<'_> {
-    /// From the space of a joint of the limb to that of the upper joint's parent.
+    /// The matrix from the space of a joint of the limb to that of the upper joint's parent.
     fn matrix(&self, joint: usize, locals: &[Trs]) -> DMat4 {
         let line = self
             .skeleton
@@ -105,7 +105,7 @@ impl Limb<'_> {
     }
 }
 
-/// The shortest turn from one direction to another, or none if either has no length.
+/// The shortest rotation from one direction to another, or none if either has no length.
 fn arc(from: DVec3, to: DVec3) -> DQuat {
     match (from.try_normalize(), to.try_normalize()) {
         (Some(from), Some(to)) => DQuat::from_rotation_arc(from, to),
@@ -113,7 +113,7 @@ fn arc(from: DVec3, to: DVec3) -> DQuat {
     }
 }
 
-/// `rotation` is in the parent's space.
+/// Rotates a joint by a rotation in its parent's space, unless the result is not finite.
 fn rotate(local: &mut Trs, rotation: DQuat) {
     let turned = (rotation * local.rotation.as_dquat()).normalize().as_quat();
     if turned.is_finite() {
@@ -121,7 +121,7 @@ fn rotate(local: &mut Trs, rotation: DQuat) {
     }
 }
 
-/// Takes back all but a share of a turn.
+/// Blends from the rotation `before` to the solved one, by `weight`.
 fn weaken(local: &mut Trs, before: Quat, weight: f32) {
     let mixed = slerp(before.into(), local.rotation.into(), weight);
     local.rotation = Quat::from_vec4(mixed.normalize_or(Vec4::W));
@@ -212,7 +212,8 @@ impl Pose {
         Ok(())
     }
 
-    /// Not finite if the joint's parent flattens space.
+    /// Takes a point from model space to the space of a joint's parent. The result is not finite if
+    /// that parent flattens space.
     fn in_parent_space(&self, joint: usize, point: [f32; 3]) -> DVec3 {
         let skeleton = &self.player.skeleton;
         let parent = skeleton

@@ -19,7 +19,7 @@ pub(super) fn sample_tables(tables: &JointTables, time: f32, locals: &mut [Trs])
     );
 }
 
-/// Replaces those properties of one joint alone.
+/// Replaces the properties of one joint that the tables drive.
 fn sample_joint(tables: &JointTables, time: f32, joint: usize, local: &mut Trs) {
     for table in tables.iter() {
         if let Ok(curve) = table.joints.binary_search(&(joint as u16)) {
@@ -192,7 +192,7 @@ impl<'a> Rows<'a> {
 }
 
 impl Animation {
-    /// One joint alone, at a time in the clip's own units.
+    /// Samples one joint alone, at a time in the clip's own units.
     pub(super) fn local_transform(&self, joint: usize, time: f64, mut rest: Trs) -> Trs {
         match &self.motion {
             Motion::Rows { keys, first_frame } => {

@@ -83,11 +83,13 @@ impl<'a> Layer<'a> {
 pub(super) struct Sums {
     joints: Vec<Sum>,
     attachments: Vec<Sum>,
-    /// Already a mean.
+    /// The morph weights, which are kept as a running mean and not as a sum.
     weights: Vec<f32>,
-    /// Of the layers that have each half, and of all.
+    /// The total weight of the layers that move joints.
     skeletal_weight: f32,
+    /// The total weight of the layers that have frame data.
     frame_weight: f32,
+    /// The total weight of all layers.
     pub(super) total_weight: f32,
 }
 
@@ -124,7 +126,8 @@ impl Sums {
         }
     }
 
-    /// The rest pose fills in for the layers that lack a half, so that it fades with the others.
+    /// Writes the means. The rest pose fills in for the layers that lack skeletal or frame data, so
+    /// that each kind of data fades with the other layers.
     pub(super) fn finish(&mut self, values: &mut Values, rest: &Values) {
         let whole = self.total_weight.min(1.0);
         if self.skeletal_weight < whole {

@@ -36,7 +36,7 @@ impl Sum {
         self.weights += weights;
     }
 
-    /// What has no weight is at rest.
+    /// Writes the weighted means. A transform that has no weight is at rest.
     #[inline(always)]
     fn write_means(&self, rest: &[Trs], means: &mut [Trs]) {
         let factors = self.weights.recip();
@@ -71,7 +71,7 @@ impl Weights<'_> {
         self.factors.map_or(self.overall, |factors| self.overall * factors.get(at).unwrap_or(&1.0))
     }
 
-    /// Those of the transforms in one [`Sum`].
+    /// The weights of the four transforms in one [`Sum`].
     #[inline(always)]
     fn of_sum(&self, sum: usize) -> Vec4 {
         Vec4::new(
@@ -130,7 +130,7 @@ pub(super) fn take_means(sums: &[Sum], rest: &[Trs], means: &mut [Trs]) {
     );
 }
 
-/// `share` is what remains of `values`, and `others` get the rest.
+/// Blends `values` with `others`. `share` is what remains of `values`.
 pub(super) fn fade(values: &mut [Trs], others: &[Trs], share: f32) {
     for (values, others) in values.chunks_mut(4).zip(others.chunks(4)) {
         let rotations =
@@ -143,7 +143,8 @@ pub(super) fn fade(values: &mut [Trs], others: &[Trs], share: f32) {
     }
 }
 
-/// Changes each value as its part differs from its reference. Turns are about the joint's own axes.
+/// Changes each value as its part differs from its reference. Rotations are about the joint's own
+/// axes.
 pub(super) fn add_differences(
     values: &mut [Trs],
     parts: &[Trs],

@@ -18,11 +18,11 @@ pub(crate) struct ActiveShape {
 /// The shapes that have weight, by patch. Both the CPU and the GPU blend from this.
 #[derive(Clone)]
 pub(crate) struct ActiveShapes {
-    /// The first offset of each, and its weight. There is room for all shapes.
+    /// The active shapes of one patch after another. There is room for all shapes.
     shapes: Vec<ActiveShape>,
-    /// Where each patch's start, and where the last one's end.
+    /// Where the shapes of each patch start in `shapes`, and then where those of the last end.
     starts: Vec<u32>,
-    /// No vertex moves farther along an axis.
+    /// The farthest that the shapes move any vertex along an axis.
     pub(super) reach: f32,
 }
 
@@ -67,7 +67,7 @@ pub(super) struct Morpher<'a> {
     active: &'a ActiveShapes,
     runs: &'a [Run],
     wants_tangents: bool,
-    /// Cleared only when a shape first moves something.
+    /// Room for one group of moved vertices. It is zeroed only when a shape first moves something.
     moved: Option<([SkinVertex; GROUP], [Vec4; GROUP])>,
 }
 
@@ -121,7 +121,7 @@ impl<'a> Morpher<'a> {
             let (own, slot) =
                 (first - range.start..end - range.start, run.slot + first - run.vertices.start);
             let offsets = |first: u32| &self.offsets[first as usize + slot..][..own.len()];
-            // Two at a time, since a frame is a blend of two.
+            // Shapes are added two at a time, since a time between frames blends two.
             for pair in self.active.of(run.patch).chunks(2) {
                 let one = pair[0];
                 let other = pair.get(1).copied().unwrap_or(ActiveShape { weight: 0.0, ..one });

@@ -16,10 +16,12 @@ pub(super) struct Nodes {
     pub(super) visibility: Vec<Visibility>,
     /// By node: whether it, or one above it, hides its whole branch.
     pub(super) is_branch_hidden: Vec<bool>,
-    /// By node: whether the host has hidden it, and whether it has hidden that or one above it.
+    /// By node: whether the host has hidden it.
     pub(super) is_hidden_by_host: Vec<bool>,
+    /// By node: whether the host has hidden it or one above it.
     pub(super) is_branch_hidden_by_host: Vec<bool>,
-    /// The rest is empty unless the scene is kept. By node: where the host has put it.
+    /// By node: where the host has put it. This list and those below are empty unless the scene is
+    /// kept.
     pub(super) moved: Vec<Option<Transform>>,
     pub(super) worlds: Vec<Mat4>,
     /// By joint: the node that it is.
@@ -62,7 +64,7 @@ impl Nodes {
         }
     }
 
-    /// `joints` has the matrix of each joint.
+    /// Recomputes the world matrices of a branch. `joints` has the matrix of each joint.
     pub(super) fn place(&mut self, branch: Range<usize>, joints: &[Mat4]) {
         for number in branch {
             let node = &self.scene.nodes[number];

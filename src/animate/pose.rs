@@ -34,7 +34,8 @@ pub struct Pose {
     pub(super) body: Arc<Body>,
     pub(super) morphs: Arc<Morphs>,
     pub(super) playhead: Playhead,
-    /// How the pose was last sampled, if it still is just that.
+    /// The clip and time that were last sampled, unless a blend, a fade or an edit has changed the
+    /// values since.
     pub(super) sampled: Option<Playhead>,
     pub(super) fade: Option<Fade>,
     pub(super) values: Values,
@@ -46,7 +47,7 @@ pub struct Pose {
     pub(super) sums: Sums,
     pub(super) nodes: Nodes,
     pub(super) matrices: Vec<Mat4>,
-    /// With one more at the end, the identity, for vertices without weights.
+    /// The skinning matrix of each joint, and then the identity, for vertices without weights.
     pub(super) palette: Vec<Mat4>,
     /// Whether the host has set matrices or the palette, which then do not follow from `values`.
     pub(super) has_overrides: bool,
@@ -205,7 +206,7 @@ impl Pose {
         self.shapes.update(&self.morphs, &self.values.weights);
     }
 
-    /// The same after the local transforms of only these joints have changed.
+    /// Brings the pose up to date after the local transforms of only these joints have changed.
     pub(super) fn compose_branches(&mut self, joints: Range<usize>) {
         // Each branch costs a pass over the attachments, and branches may lie within each other.
         const FEW: usize = 4;

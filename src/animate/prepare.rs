@@ -143,7 +143,8 @@ impl Skin {
 struct JointBoxes<'a> {
     model: &'a Model,
     vertex_count: usize,
-    /// With one more for the vertices without weights. All are `None` between calls.
+    /// The box of each joint, and one more for the vertices without weights. All are `None` between
+    /// calls.
     by_joint: Vec<Option<[Vec3A; 2]>>,
     used: Vec<usize>,
     /// The least and greatest total weight of a vertex so far.

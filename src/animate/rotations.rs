@@ -23,7 +23,7 @@ impl Rotations {
         Self(transposed(four))
     }
 
-    /// Those of up to four transforms.
+    /// The rotations of up to four transforms.
     #[inline(always)]
     pub(super) fn of(transforms: &[Trs]) -> Self {
         let one =
@@ -68,7 +68,7 @@ impl Rotations {
         self.times(Vec4::splat(1.0 - share)).plus(&others.times(weights))
     }
 
-    /// One without a usable length becomes no rotation.
+    /// Normalises the quaternions. One without a usable length becomes the identity.
     #[inline(always)]
     pub(super) fn normalized(&self) -> Self {
         let squares = self.dot(self);
@@ -103,7 +103,7 @@ impl SlerpSeries {
         Self { share, series: [series(1.0 - share), series(share)] }
     }
 
-    /// The result is not normalised.
+    /// Interpolates four pairs of keys. The result is not normalised.
     #[inline(always)]
     pub(super) fn between(&self, from: &Rotations, to: &Rotations) -> Rotations {
         let cosines = from.dot(to);

@@ -24,7 +24,7 @@ pub(super) struct Playhead {
 #[derive(Clone)]
 pub(super) struct Values {
     pub(super) locals: Vec<Trs>,
-    /// In model space, before skinning.
+    /// The transforms of the attachments, in model space and before skinning.
     pub(super) attachments: Vec<Trs>,
     pub(super) weights: Vec<f32>,
 }
@@ -43,7 +43,7 @@ impl Values {
         self.weights.copy_from_slice(&other.weights);
     }
 
-    /// `share` is what remains of these values; `other` gets the rest.
+    /// Blends these values with `other`. `share` is what remains of these.
     pub(super) fn fade_from(&mut self, other: &Self, share: f32) {
         mixing::fade(&mut self.locals, &other.locals, share);
         mixing::fade(&mut self.attachments, &other.attachments, share);
@@ -53,12 +53,13 @@ impl Values {
     }
 }
 
-/// All that turns a playhead into values.
+/// All that is needed to sample the values at a playhead.
 #[derive(Clone)]
 pub(super) struct Player {
     pub(super) skeleton: Arc<Skeleton>,
     pub(super) animations: Arc<[Animation]>,
-    /// The host can move the nodes of a kept scene, and so change where they rest.
+    /// The values where no clip drives them. The host can change these by moving the nodes of a
+    /// kept scene.
     pub(super) rest: Values,
     has_fixed_rest: bool,
     pub(super) in_place: Option<Travel>,
@@ -77,7 +78,8 @@ impl Player {
         })
     }
 
-    /// Returns the halves that the playhead plays. The rest pose has both.
+    /// Samples a clip, and returns whether its skeletal data, its frame data or both played. The
+    /// rest pose has both.
     pub(super) fn sample(&self, playhead: Playhead, out: &mut Values) -> AnimationType {
         let Some(clip) = playhead.animation.map(|clip| &self.animations[clip]) else {
             out.copy_from(&self.rest);
@@ -117,7 +119,7 @@ impl Player {
 }
 
 impl Curves {
-    /// `weights` are those at rest.
+    /// Applies the clip's curves and sequences to `weights`, which must be those at rest.
     fn set_weights(&self, weights: &mut [f32], moment: Moment) {
         for (target, curve) in &self.weights {
             weights[*target] = curve.sample(moment).x;

@@ -80,7 +80,8 @@ impl Pose {
         });
     }
 
-    /// `visit` gets a vertex's number, its matrix, its group and its place there.
+    /// Visits a range of vertices. `visit` gets a vertex's number, its matrix, its group and its
+    /// place in that group.
     #[inline(always)]
     fn each_vertex(
         &self,

@@ -27,7 +27,7 @@ pub(super) fn check_time(seconds: f64) -> Result<()> {
 pub(super) struct Position {
     /// How often the clip has played through.
     pub(super) loops: f64,
-    /// Both are in the clip's own units.
+    /// The time and the length are in the clip's own units.
     pub(super) time: f64,
     pub(super) length: f64,
 }

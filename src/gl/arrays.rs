@@ -11,7 +11,7 @@ use std::cell::Cell;
 pub(super) struct Arrays {
     pub(super) vertex_array: Option<Object>,
     pub(super) locations: Locations,
-    /// Whether it feeds the preview program.
+    /// Whether these arrays feed the preview program.
     pub(super) for_preview: bool,
     /// What the VAO is known to point at.
     pub(super) pointed_at: Cell<Option<Vertices>>,
@@ -21,7 +21,7 @@ pub(super) struct Arrays {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Vertices {
     pub(super) base: usize,
-    /// Those that the CPU has skinned, if the model takes that route.
+    /// Whether to read the vertices that the CPU has skinned, if the model takes that route.
     pub(super) posed: bool,
 }
 

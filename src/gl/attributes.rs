@@ -51,7 +51,8 @@ impl Capabilities {
 /// Which location each attribute id feeds.
 #[derive(Clone, PartialEq)]
 pub(super) struct Locations {
-    /// By id; empty when each id is its own location.
+    /// The location of each attribute, by its id. The list is empty when each id is its own
+    /// location.
     chosen: Vec<Option<GLuint>>,
     limit: GLuint,
 }

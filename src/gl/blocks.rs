@@ -13,16 +13,17 @@ pub(super) struct BlockRows {
     format: BlockFormat,
     gl_format: GLenum,
     usage: Usage,
-    /// Levels that are too large for the context, and the number of those that are sent.
+    /// The number of levels that are left out because they are too large for the context.
     skipped: usize,
+    /// The number of levels that go to the GPU.
     count: usize,
     sent_levels: usize,
-    /// Of the level that comes next.
+    /// The bytes of the current level that have been sent.
     sent_bytes: usize,
 }
 
 impl BlockRows {
-    /// `None` if the image has to go up as pixels.
+    /// Plans the upload of an image's blocks. Returns `None` if the image has to be sent as pixels.
     pub(super) fn fit(image: &Image, can: &Capabilities, usage: Usage) -> Option<Self> {
         let format = image.block_format().filter(|format| !format.is_grey() || can.swizzles)?;
         let gl_format =
@@ -67,7 +68,8 @@ impl BlockRows {
             || self.gl_format == BlockFormat::Etc1.gl_enum()
     }
 
-    /// The texture is bound, and no unpack buffer is.
+    /// Sends as many rows as the allowance permits. The texture must be bound, and no unpack buffer
+    /// may be.
     pub(super) fn advance(&mut self, context: &Context, allowance: &mut Allowance) {
         if (self.sent_levels, self.sent_bytes) == (0, 0) {
             self.usage.apply(context, self.count > 1);

@@ -69,7 +69,8 @@ impl Camera {
         Frustum([w + x, w - x, w + y, w - y, w + z, w - z])
     }
 
-    /// Its position with w = 1, or for a parallel projection the direction towards it with w = 0.
+    /// The camera's position with w = 1, or for a parallel projection the direction towards the
+    /// camera with w = 0.
     pub(super) fn eye(&self) -> Vec4 {
         // The eye is the one point that projects to x = y = w = 0.
         let eye = self.view_projection.as_dmat4().inverse() * DVec4::NEG_Z;
@@ -92,7 +93,7 @@ impl Camera {
         self.view_projection.row(1).truncate().normalize_or(Vec3::Y)
     }
 
-    /// Towards a light over the viewer's left shoulder.
+    /// The direction towards a light over the viewer's left shoulder.
     pub(super) fn key_light(&self) -> Vec3 {
         let [right, up] =
             [0, 1].map(|row| self.view_projection.row(row).truncate().normalize_or_zero());

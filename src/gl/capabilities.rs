@@ -48,10 +48,10 @@ pub(super) struct Capabilities {
     pub(super) max_image_size: u32,
     pub(super) max_attributes: u32,
     pub(super) max_texture_units: u32,
-    /// In vectors of four.
+    /// The limits on uniforms count vectors of four floats.
     pub(super) max_vertex_uniforms: u32,
     pub(super) max_fragment_uniforms: u32,
-    /// 1 without anisotropic filtering.
+    /// The most samples of anisotropic filtering, which is 1 if the context lacks it.
     pub(super) max_anisotropy: u32,
 }
 
@@ -60,7 +60,7 @@ pub(super) fn no_context() -> Error {
 }
 
 impl Capabilities {
-    /// Also loads the functions that the context has.
+    /// Finds out what the current context can do, and loads the functions that it has.
     ///
     /// # Safety
     /// `loader` returns null or the GL function of the name it is given.
@@ -92,7 +92,8 @@ impl Capabilities {
         };
         let has = |extension: &str| extensions.contains(extension);
 
-        // A function of the version must be there. One of an extension may fail: we do without.
+        // The functions of the context's version must load. If those of an extension do not, the
+        // feature counts as missing.
         let mut optional = |group, in_version: bool, offers: &[(bool, &'static str)]| {
             if in_version {
                 return load(&mut api, group, "").map(|()| true);
@@ -185,7 +186,7 @@ impl Capabilities {
         Ok((capabilities, api))
     }
 
-    /// OpenGL 3.0 or ES 3.0, or later.
+    /// Whether the context is OpenGL 3.0 or ES 3.0, or later.
     pub(super) fn is_modern(&self) -> bool {
         self.version >= (3, 0)
     }

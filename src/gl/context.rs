@@ -13,23 +13,24 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-/// A prime, since drivers number programs and shaders together, in steps of two or three.
+/// The number of the host's programs that are remembered. It is a prime, since drivers number
+/// programs and shaders together, in steps of two or three.
 const HOST_PROGRAMS: usize = 61;
 
 pub(super) struct Context {
     pub(super) api: Functions,
     pub(super) can: Capabilities,
     abandoned: Cell<bool>,
-    /// By their source text.
+    /// The preview programs, by the source text of their vertex shader.
     pub(super) programs: RefCell<HashMap<String, Rc<Program>>>,
-    /// Those last drawn with, each at the remainder of its name.
+    /// The host's programs that last drew. Each is at its name modulo `HOST_PROGRAMS`.
     host_programs: Vec<RefCell<Option<Program>>>,
     /// The textures of empty slots; 0 until the first upload.
     pub(super) stand_ins: Cell<[GLuint; 3]>,
     /// A shader whose source is this value's address, by which the context is told from others; 0
     /// until the first upload. Contexts that share objects cannot be told apart.
     marker: Cell<GLuint>,
-    /// For data that changes with each draw; 0 until it is needed.
+    /// The buffer of instance matrices, which each draw refills; 0 until it is needed.
     instance_buffer: Cell<GLuint>,
     /// Where there is no VAO of ours: the arrays that the last bind call enabled.
     pub(super) bound_arrays: Cell<u32>,
@@ -70,7 +71,7 @@ impl Context {
         Ok(())
     }
 
-    /// The same without the queries that tell one context from another.
+    /// Checks that some context is current, without the queries that tell one context from another.
     pub(super) fn enter_unmarked(&self) -> Result<()> {
         if self.abandoned.get() {
             return Err(Error::new(ErrorKind::NoContext, "the GL context has been abandoned"));

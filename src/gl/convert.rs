@@ -27,7 +27,7 @@ pub(super) struct Geometry {
     pub(super) layout: Layout,
     pub(super) vertices: Buffer,
     pub(super) indices: Option<Indices>,
-    /// Level of detail after level of detail.
+    /// The ranges of all meshes, for one level of detail after another.
     pub(super) ranges: Vec<DrawRange>,
     /// For each mesh of each level: its first range. The number of all ranges follows.
     pub(super) range_starts: Vec<usize>,
@@ -88,7 +88,7 @@ impl Geometry {
         let mut indices = model.geometry.indices_of_all_levels()?;
         if model.vertex_count() > PART {
             let mut origins = Vec::new();
-            // By the model's vertex: one more than the number of its latest copy.
+            // For each of the model's vertices, one more than the number of its latest copy, or 0.
             let mut copies: Vec<usize> = memory::zeroed(model.vertex_count())?;
             let mut base_vertex = 0;
             self.range_starts.truncate(1);

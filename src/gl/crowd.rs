@@ -13,7 +13,7 @@ use glam::Mat4;
 #[derive(Clone, Copy)]
 pub(crate) struct Crowd<'a> {
     pub(crate) matrices: &'a [[f32; 16]],
-    /// It gives the pose of each instance.
+    /// Returns the pose of the instance with this number.
     pub(crate) pose: &'a dyn Fn(usize) -> &'a Pose,
 }
 
@@ -188,8 +188,9 @@ impl Members<'_, '_> {
         }
     }
 
-    /// `placed` leads to model space in a pose, or leaves that member out. Its instance number must
-    /// still be that of its pose, so it then gets a matrix that shrinks it to nothing.
+    /// Draws a run for all members. `placed` returns the matrix to model space for a pose, or
+    /// `None` to leave that member out. Instance numbers must still match the poses, so such a
+    /// member gets a matrix that shrinks it to nothing.
     fn draw(&mut self, run: &Run, frame: &mut Frame, placed: impl Fn(&Pose) -> Option<Mat4>) {
         let Batch { members, matrices } = &mut *self.batch;
         let mut count = 0;

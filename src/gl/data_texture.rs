@@ -51,7 +51,7 @@ pub(super) fn fill_rows<const N: usize>(
         assert!(N == 3 || N == 4);
         if N == 3 { [::gl::RGB32F, ::gl::RGB] } else { [::gl::RGBA32F, ::gl::RGBA] }
     };
-    // Even a bind call gives the unpack state back.
+    // The host's unpack state is restored even in a bind call, which restores nothing else.
     let (api, mut unpacking) = (&context.api, State::restoring(context));
     unpacking.unpack_tightly();
     for filter in [::gl::TEXTURE_MIN_FILTER, ::gl::TEXTURE_MAG_FILTER] {
@@ -71,7 +71,8 @@ pub(super) fn fill_rows<const N: usize>(
         let rows = filled.div_ceil(width);
         let size = [width as u32, rows as u32];
         let bytes = bytemuck::cast_slice(room[..rows * width].as_flattened());
-        // SAFETY: the unpack state is tight, and the size and the format follow from the slice.
+        // SAFETY: the unpack state was made tight above, and `bytes` is `size` texels of `N`
+        // floats, which is what the format and the type describe.
         unsafe {
             if is_one_band {
                 api.fill_texture([internal, format, ::gl::FLOAT], size, Some(bytes));

@@ -22,15 +22,16 @@ use std::ops::Range;
 #[derive(Clone, Copy)]
 pub(super) enum Copies<'a> {
     One,
-    /// One draw call makes this many.
+    /// One draw call makes this many copies.
     Instanced(i32),
-    /// A draw call for each, with `uModel` set anew.
+    /// Each copy has its own draw call, with `uModel` set anew.
     Looped(&'a [[f32; 16]]),
-    /// Each mesh has a list of its own: one call draws it if `is_instanced`, and else one for each.
+    /// Each mesh has its own list of copies. One call draws the list if `is_instanced`; otherwise
+    /// each copy takes a call.
     Batched {
         is_instanced: bool,
     },
-    /// Each has a matrix in the instance buffer and a pose in the textures.
+    /// Each copy has a matrix in the instance buffer and a pose in the textures.
     Crowd,
 }
 
@@ -42,6 +43,7 @@ pub(super) enum Pass {
     Blended,
 }
 
+/// The state of one call to draw.
 pub(super) struct Frame<'a> {
     pub(super) gpu: &'a GpuModel,
     pub(super) options: &'a DrawOptions<'a>,
@@ -54,9 +56,11 @@ pub(super) struct Frame<'a> {
     pub(super) chooser: Option<Chooser<'a>>,
     /// The level of detail of the next draw calls.
     pub(super) level: usize,
+    /// The material and the pass whose uniforms and textures are set.
     pub(super) applied: Option<(usize, Pass)>,
-    /// Whether `uModel` is known to be the identity, and whether the instance buffer holds just that.
+    /// Whether `uModel` is known to be the identity.
     pub(super) is_model_identity: bool,
+    /// Whether the instance buffer holds just the identity.
     pub(super) is_instance_identity: bool,
 }
 
@@ -254,7 +258,7 @@ impl Frame<'_> {
         }
     }
 
-    /// The same in one call, where the instance buffer is in use.
+    /// Draws a copy of the meshes for each matrix in one call. The instance buffer must be in use.
     pub(super) fn draw_instances(&mut self, run: &Run, matrices: &[[f32; 16]]) {
         self.set_model(Mat4::IDENTITY);
         self.fill_instances(matrices);

@@ -28,7 +28,8 @@ macro_rules! table {
         unchecked { $($unchecked_group:ident $unchecked:ident $unchecked_name:literal ($($unchecked_arg:ident: $unchecked_type:ty),*);)* }
         raw { $($raw_group:ident $raw:ident $raw_name:literal ($($raw_type:ty),*) $(-> $raw_result:ty)?;)* }
     ) => {
-        /// Whoever loads it promises that its context is current whenever it is used.
+        /// The GL functions of one context. Whoever loads them promises that the context is current
+        /// whenever they are used.
         #[derive(Default)]
         pub(super) struct Functions {
             probe: ContextProbe,
@@ -73,7 +74,7 @@ macro_rules! table {
             /// An offset lies in the buffer that is bound for it; with none bound, GL takes it for
             /// an address. A draw reaches no vertex past the end of an enabled array.
             pub(super) unsafe fn $unchecked(&self, $($unchecked_arg: $unchecked_type),*) {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller keeps the offsets and the vertices within their buffers.
                 unsafe { loaded(self.$unchecked)($($unchecked_arg),*) }
             }
             )*
@@ -186,7 +187,7 @@ pub(super) enum Kind {
 
 /// Safe forms of the functions that take pointers.
 impl Functions {
-    /// Call it once the group of queries is loaded.
+    /// Chooses how to tell whether a context is current. [`Group::Queries`] must be loaded.
     pub(super) fn choose_context_probe(&mut self) {
         self.probe = ContextProbe::new(loaded(self.get_string) as *const c_void);
     }
@@ -195,12 +196,12 @@ impl Functions {
         if self.probe.finds_no_context() {
             return false;
         }
-        // SAFETY: it takes no pointer, and without a context it returns null.
+        // SAFETY: `glGetString` takes no pointer, and without a context it returns null.
         !unsafe { loaded(self.get_string)(::gl::VERSION) }.is_null()
     }
 
     pub(super) fn string(&self, name: GLenum, index: Option<GLuint>) -> String {
-        // SAFETY: both return null or a C string that lasts as long as the context.
+        // SAFETY: both functions return null or a C string that lasts as long as the context.
         unsafe {
             let text = match index {
                 Some(index) => loaded(self.get_string_at)(name, index),
@@ -217,7 +218,7 @@ impl Functions {
     /// `name` is one of our own constants, none of which has more than four values.
     pub(super) fn integers(&self, name: GLenum) -> [GLint; 4] {
         let mut values = [0; 4];
-        // SAFETY: there is room for the values.
+        // SAFETY: there is room for four values, and no name that is passed here has more.
         unsafe { loaded(self.get_integers)(name, values.as_mut_ptr()) };
         values
     }
@@ -251,13 +252,13 @@ impl Functions {
             Kind::Texture => self.delete_textures,
             Kind::VertexArray => self.delete_vertex_arrays,
         };
-        // SAFETY: it reads the one name.
+        // SAFETY: GL reads the one name.
         unsafe { loaded(delete)(1, &name) };
     }
 
     /// Fills the bound buffer.
     pub(super) fn fill_buffer(&self, target: GLenum, bytes: &[u8], usage: GLenum) {
-        // SAFETY: it reads exactly the slice.
+        // SAFETY: GL reads exactly the slice.
         unsafe {
             loaded(self.buffer_data)(target, bytes.len() as GLsizeiptr, bytes.as_ptr(), usage)
         };
@@ -265,13 +266,13 @@ impl Functions {
 
     /// Gives the bound buffer its size, for [`Functions::fill_buffer_part`].
     pub(super) fn size_buffer(&self, target: GLenum, size: usize, usage: GLenum) {
-        // SAFETY: without data it reads nothing.
+        // SAFETY: without data GL reads nothing.
         unsafe { loaded(self.buffer_data)(target, size as GLsizeiptr, std::ptr::null(), usage) };
     }
 
     pub(super) fn fill_buffer_part(&self, target: GLenum, start: usize, bytes: &[u8]) {
         let fill = loaded(self.buffer_part);
-        // SAFETY: it reads exactly the slice.
+        // SAFETY: GL reads exactly the slice.
         unsafe { fill(target, start as GLintptr, bytes.len() as GLsizeiptr, bytes.as_ptr()) };
     }
 
@@ -340,16 +341,16 @@ impl Functions {
     }
 
     pub(super) fn set_source(&self, shader: GLuint, source: &str) {
-        // SAFETY: it reads one string of the given length.
+        // SAFETY: GL reads one string of the given length.
         unsafe {
             loaded(self.shader_source)(shader, 1, &source.as_ptr(), &(source.len() as GLint))
         };
     }
 
-    /// As much of a shader's source as `room` holds, beside a NUL.
+    /// Returns as much of a shader's source as `room` holds, beside a NUL.
     pub(super) fn source<'a>(&self, shader: GLuint, room: &'a mut [u8]) -> &'a [u8] {
         let (get, mut length) = (loaded(self.get_shader_source), 0);
-        // SAFETY: it writes no more than the size that it is given.
+        // SAFETY: GL writes no more than the size that it is given.
         unsafe { get(shader, room.len() as GLsizei, &mut length, room.as_mut_ptr()) };
         room.get(..length as usize).unwrap_or_default()
     }
@@ -363,7 +364,8 @@ impl Functions {
     ) -> &'a CStr {
         let (get, size) = (loaded(self.get_active_uniform), room.len() as GLsizei);
         room[0] = 0;
-        // SAFETY: it writes no more than the size that it is given, and one value through each other pointer.
+        // SAFETY: GL writes no more than the size that it is given, and one value through each
+        // other pointer.
         unsafe { get(program, number, size, &mut 0, &mut 0, &mut 0, room.as_mut_ptr()) };
         CStr::from_bytes_until_nul(room).unwrap_or_default()
     }
@@ -382,7 +384,7 @@ impl Functions {
     pub(super) fn log(&self, object: GLuint, is_program: bool) -> String {
         let get = loaded(if is_program { self.get_program_log } else { self.get_shader_log });
         let (mut text, mut length) = ([0; 1024], 0);
-        // SAFETY: it writes no more than the size that it is given.
+        // SAFETY: GL writes no more than the size that it is given.
         unsafe { get(object, text.len() as GLsizei, &mut length, text.as_mut_ptr()) };
         String::from_utf8_lossy(text.get(..length as usize).unwrap_or_default()).trim().into()
     }
@@ -414,7 +416,7 @@ impl Functions {
         let [width, height] = size.map(|side| side as GLsizei);
         let (fill, length) = (loaded(self.compressed_texture_image), blocks.len() as GLsizei);
         let start = if only_sizes { std::ptr::null() } else { blocks.as_ptr() };
-        // SAFETY: it reads no more than the size that it is given.
+        // SAFETY: GL reads no more than the size that it is given.
         unsafe { fill(::gl::TEXTURE_2D, level as GLint, format, width, height, 0, length, start) };
     }
 
@@ -429,7 +431,7 @@ impl Functions {
     ) {
         let ([width, height], top) = (size.map(|side| side as GLsizei), first_row as GLint);
         let (fill, length) = (loaded(self.compressed_texture_part), blocks.len() as GLsizei);
-        // SAFETY: it reads no more than the size that it is given.
+        // SAFETY: GL reads no more than the size that it is given.
         unsafe {
             fill(
                 ::gl::TEXTURE_2D,
@@ -446,7 +448,7 @@ impl Functions {
     }
 
     pub(super) fn set_vectors(&self, location: GLint, vectors: &[[f32; 4]]) {
-        // SAFETY: it reads as many vectors as there are.
+        // SAFETY: GL reads as many vectors as there are.
         unsafe {
             loaded(self.uniform_vec4)(location, vectors.len() as GLsizei, vectors.as_ptr().cast())
         };

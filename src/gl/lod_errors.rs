@@ -6,7 +6,7 @@ use crate::model::Model;
 
 /// The errors of the levels from 1 on.
 pub(super) struct LodErrors {
-    /// By mesh, then by level.
+    /// The error of each mesh, by mesh and then by level.
     pub(super) of_meshes: Vec<f32>,
     /// The error of the whole model, by level.
     pub(super) of_model: Vec<f32>,

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::model::{Bounds, largest_scale};
 use glam::{Mat4, Vec3, Vec4};
 
-/// What one draw needs for choosing.
+/// What one draw needs to choose the level of each copy.
 #[derive(Clone, Copy)]
 pub(super) struct Chooser<'a> {
     gpu: &'a GpuModel,
@@ -19,7 +19,7 @@ pub(super) struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    /// `None` if the draw has one level for all.
+    /// Returns `None` if the draw has one level for all copies.
     pub(super) fn new(
         gpu: &'a GpuModel,
         options: &DrawOptions,
@@ -47,14 +47,14 @@ impl<'a> Chooser<'a> {
         }))
     }
 
-    /// For one copy of a mesh. `posed` is its box before `world` moves it.
+    /// The level for one copy of a mesh. `posed` is the mesh's box before `world` moves it.
     pub(super) fn level_of_mesh(&self, mesh: usize, posed: &Bounds, world: &Mat4) -> usize {
         let count = self.gpu.errors.coarsest_level();
         let errors = &self.gpu.errors.of_meshes[mesh * count..][..count];
         self.choose(errors, [&self.gpu.meshes[mesh].bounds, posed], world)
     }
 
-    /// The same for a whole instance.
+    /// The level for all meshes of an instance. `posed` is its box before `world` moves it.
     pub(super) fn level_of_model(&self, posed: &Bounds, world: &Mat4) -> usize {
         self.choose(&self.gpu.errors.of_model, [&self.gpu.bounds, posed], world)
     }

@@ -36,7 +36,7 @@ impl Name {
 struct Map {
     slot: TextureSlot,
     name: Name,
-    /// Scale, then offset.
+    /// The scale of the texture coordinates, and then their offset.
     transform: [f32; 4],
     lookup: [f32; 9],
     set: f32,
@@ -112,11 +112,12 @@ pub(super) struct GpuMaterial {
     bump_is_normal_map: bool,
     /// Where the opacity map holds opacity; `None` if the map is not to be used.
     opacity_channel: Option<Channel>,
-    /// The space of its colours, and the one that the preview program wants them in.
+    /// The space of the material's colours, and the space that the preview program wants them in.
     spaces: [ColorSpace; 2],
-    /// What follows from the above is worked out before any draw: first the value of each uniform.
+    /// The value of each uniform. This field and those below it follow from those above, and
+    /// `settle` works them out so that a draw need not.
     values: [Value; Uniform::COUNT - FIRST_UNIFORM],
-    /// For the preview program, these take the place of the first three.
+    /// The colours that take the place of the first three values in the preview program.
     preview_colors: [Value; 3],
     /// By slot: the place in `maps` of what is sampled there.
     sampled: [Option<u8>; TextureSlot::COUNT],
@@ -124,7 +125,7 @@ pub(super) struct GpuMaterial {
 }
 
 impl GpuMaterial {
-    /// For meshes without a material. Vertex colours are not dimmed.
+    /// The material of meshes that have none. It does not dim vertex colours.
     pub(super) fn plain(has_colors: bool, preview_space: ColorSpace) -> Self {
         let default = Material::named(String::new());
         let source =
@@ -202,7 +203,7 @@ impl GpuMaterial {
         self.source.alpha_mode
     }
 
-    /// Whether it is blended for its maps' sake alone, so that much of it may be solid.
+    /// Whether only its maps make the material blend, so that much of a mesh may be solid.
     pub(super) fn has_solid_parts(&self) -> bool {
         self.alpha_mode() == AlphaMode::Blend && self.source.opacity == 1.0
     }
@@ -264,6 +265,7 @@ impl GpuMaterial {
         }
     }
 
+    /// Works out the fields that follow from the source and the maps, after either has changed.
     fn settle(&mut self) {
         if let Some((place, channel)) =
             self.place_of(TextureSlot::Opacity).zip(self.opacity_channel)

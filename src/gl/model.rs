@@ -25,7 +25,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub(super) struct GpuMesh {
-    /// The last of the GPU materials stands in for none.
+    /// An index into the GPU model's materials, whose last is for meshes without one.
     pub(super) material: usize,
     pub(super) usual_material: usize,
     pub(super) variants: VariantMaterials,
@@ -41,20 +41,20 @@ pub struct GpuModel {
     pub(super) vertex_count: usize,
     pub(super) vertex_buffer: Object,
     pub(super) index_buffer: Option<(Object, IndexWidth)>,
-    /// For the preview program, where the model has no normals and GLSL has no derivatives.
+    /// Normals for the preview program, where the model has none and GLSL has no derivatives.
     pub(super) smooth_normals: Option<(Object, Layout)>,
     /// Drawing has its own arrays, so that nothing the host does after a bind call can harm it.
     pub(super) preview_arrays: Arrays,
     pub(super) host_arrays: Arrays,
     pub(super) bind_array: Option<Object>,
-    /// These two are as in [`Geometry`](super::convert::Geometry).
+    /// The ranges and their starts are as in [`Geometry`](super::convert::Geometry).
     pub(super) ranges: Vec<DrawRange>,
     pub(super) range_starts: Vec<usize>,
     pub(super) errors: LodErrors,
     pub(super) meshes: Vec<GpuMesh>,
     pub(super) materials: Vec<GpuMaterial>,
     pub(super) warnings: Vec<Warning>,
-    /// Of what the file shows.
+    /// The box around the meshes that the file does not hide.
     pub(super) bounds: Bounds,
     pub(super) up_axis: Axis,
     pub(super) uv_origin: UvOrigin,
@@ -69,7 +69,8 @@ pub struct GpuModel {
     pub(super) skin: Option<GpuSkin>,
     /// Whether the last bind call came with a pose.
     pub(super) bound_posed: Cell<bool>,
-    /// By whether they are instanced, then by whether they take no pose, one, or a crowd's.
+    /// The preview programs, by whether they are instanced, and then by whether they take no pose,
+    /// one pose, or a crowd's.
     pub(super) previews: [[RefCell<Option<Rc<Program>>>; 3]; 2],
     pub(super) scene: Arc<Scene>,
     /// All meshes, in the order in which they are drawn.

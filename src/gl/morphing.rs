@@ -23,12 +23,12 @@ pub(super) struct GpuMorphs {
     pose_texels: usize,
 }
 
-/// With an empty patch at the end, for the vertices that are in none.
+/// The most texels for one pose, counting an empty patch at the end for the vertices in no patch.
 fn weight_texels(morphs: &Morphs) -> usize {
     morphs.patches.len() + 1 + morphs.shapes.len()
 }
 
-/// Floats must hold the number of a texel.
+/// The most texels in one texture. The shader numbers them with floats, which are exact up to 2^24.
 fn most_texels(can: &Capabilities) -> usize {
     (ROW * can.max_texture_size as usize).min(1 << 24)
 }
@@ -62,7 +62,7 @@ impl GpuMorphs {
         self.patches + 1
     }
 
-    /// `program` is current.
+    /// Sends the poses' morph weights and binds both textures. `program` must be current.
     pub(super) fn apply<'a>(
         &self,
         state: &mut State,

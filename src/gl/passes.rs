@@ -28,7 +28,8 @@ impl Frame<'_> {
         }
     }
 
-    /// It is needed even without restoring: the host's next glClear would leave the depth buffer alone.
+    /// Turns depth writes on again, even in a draw that restores nothing. Otherwise the host's next
+    /// `glClear` would leave the depth buffer alone.
     pub(super) fn end_blended(&mut self) {
         if !self.options.keep_raster_state {
             self.state.write_depth(true);
@@ -101,7 +102,8 @@ impl Frame<'_> {
         }
     }
 
-    /// `copies` gives the node of each copy of a mesh that is to be drawn.
+    /// Lists the copies of the blended meshes from far to near. `copies` gives the node of each
+    /// copy of a mesh that is to be drawn.
     pub(super) fn sort_blended<I: IntoIterator<Item = Option<usize>>>(
         &self,
         meshes: &[u32],
@@ -175,7 +177,8 @@ impl Frame<'_> {
         }
     }
 
-    /// `placed` leads to model space for each copy. The host's instances repeat them all.
+    /// Draws a run once for each matrix of `placed`, which leads to model space, and repeats that
+    /// for each of the host's instances.
     fn draw_copies(&mut self, run: &Run, placed: impl Iterator<Item = Mat4>, places: &Places) {
         let (model, instances) = (self.model, self.options.instances);
         let mut batch = self.gpu.scratch.matrices.borrow_mut();

@@ -21,7 +21,7 @@ pub(super) struct PixelRows {
     data: Bytes,
     size: [u32; 2],
     channels: usize,
-    /// What GL gets, which may be more than the image has.
+    /// The number of channels that GL gets, which may be more than the image has.
     sent_channels: usize,
     usage: Usage,
     sent_rows: usize,
@@ -94,7 +94,8 @@ impl PixelRows {
         }
     }
 
-    /// The texture is bound, and the unpack state is tight.
+    /// Sends as many rows as the allowance permits. The texture must be bound, and the unpack state
+    /// must be tight.
     pub(super) fn advance(&mut self, context: &Context, allowance: &mut Allowance) -> Result<()> {
         let Context { api, can, .. } = context;
         let count = allowance.take_rows(self.row_bytes(), self.rows_left());

@@ -59,7 +59,7 @@ impl<'a> Places<'a> {
         }
     }
 
-    /// From a mesh's stored space to model space.
+    /// The matrix from a mesh's stored space to model space.
     pub(super) fn matrix(&self, mesh: usize, node: Option<usize>) -> Mat4 {
         match (node.filter(|_| self.gpu.meshes[mesh].in_node_space), self.pose) {
             (Some(node), Some(pose)) => pose.world_of(node),

@@ -22,7 +22,7 @@ pub(super) struct Shading {
     /// The colour maps have sRGB formats.
     pub(super) has_srgb_textures: bool,
     pub(super) is_textured: bool,
-    /// It has physical materials, or maps with a rotation or the second set of coordinates.
+    /// The model has physical materials, or maps with a rotation or the second set of coordinates.
     is_detailed: bool,
 }
 
@@ -55,7 +55,8 @@ pub(super) struct Variant<'a> {
     pub(super) shading: Shading,
 }
 
-/// Compiled once for all models of a context that have the same layout.
+/// Returns a preview program, which is compiled once for all models of a context that have the same
+/// layout.
 pub(super) fn program(context: &Context, layout: &Layout, variant: Variant) -> Result<Rc<Program>> {
     if !layout.provides(AttributeId::POSITION) {
         return Err(Error::unsupported(
@@ -93,7 +94,7 @@ pub(super) fn program(context: &Context, layout: &Layout, variant: Variant) -> R
         if shading.is_detailed { include_str!("shaders/preview_physical.glsl") } else { "" };
     let inputs = include_str!("shaders/preview_surface.glsl");
     let fragment = [&head, inputs, physical, include_str!("shaders/preview.frag")].concat();
-    // It has no ambient map, so its occlusion map takes that unit.
+    // The preview program has no ambient map, so its occlusion map takes that unit.
     let program = Program::inspect(
         &context.api,
         link(context, &vertex, &fragment)?,

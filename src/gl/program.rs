@@ -15,7 +15,7 @@ pub(super) const FIRST_FREE_UNIT: usize = FIXED_SLOTS.len() + DATA_MAPS.len();
 #[derive(Clone)]
 pub(super) struct SlotUniforms {
     locations: [Location; MapUniform::COUNT],
-    /// Counted from the draw's first unit.
+    /// The slot's texture unit, counted from the draw's first unit.
     pub(super) unit: usize,
 }
 
@@ -30,7 +30,8 @@ pub(super) struct Program {
     pub(super) name: GLuint,
     uniforms: [Location; Uniform::COUNT],
     slots: [SlotUniforms; TextureSlot::COUNT],
-    /// A bit for each of those two that the program has, so that a draw visits no others.
+    /// A bit for each uniform and for each slot that the program has, so that a draw visits no
+    /// others.
     uniform_bits: u64,
     slot_bits: u64,
     pub(super) has_whole_materials: bool,
@@ -47,7 +48,8 @@ fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Program {
-    /// A program has far fewer uniforms than there are names that it could have, so they are listed.
+    /// Finds a linked program's uniforms. It lists them instead of asking for each name, since a
+    /// program has far fewer uniforms than there are names.
     pub(super) fn inspect(
         api: &Functions,
         name: GLuint,
@@ -118,7 +120,7 @@ impl Program {
         }
     }
 
-    /// Call it after the host may have set any value.
+    /// Forgets the cached values of the uniforms, for when the host may have set any of them.
     pub(super) fn forget_values(&self) {
         for number in ones(self.uniform_bits) {
             self.uniforms[number].forget();
@@ -134,7 +136,7 @@ impl Program {
         &self.uniforms[uniform as usize]
     }
 
-    /// Those of a material that the program has, each with its number counted from the first.
+    /// The material uniforms that the program has, each with its number counted from the first.
     pub(super) fn material_uniforms(&self) -> impl Iterator<Item = (usize, &Location)> {
         const FIRST: usize = Uniform::Diffuse as usize;
         ones(self.uniform_bits >> FIRST).map(|number| (number, &self.uniforms[FIRST + number]))
@@ -152,7 +154,7 @@ impl Program {
             && (has(Uniform::PoseStrides) || !has(Uniform::JointMap) && !has(Uniform::ShapeMap))
     }
 
-    /// Fails if its samplers do not fit the texture units from `first` on.
+    /// Fails if the program's samplers do not fit the texture units from `first` on.
     pub(super) fn check_units(&self, first: u32, can: &Capabilities) -> Result<()> {
         let sampled = self.slots().filter(|(_, slot)| slot.get(MapUniform::Map).exists());
         let of_poses = DATA_MAPS.into_iter().filter(|&(map, _)| self.uniform(map).exists());

@@ -19,11 +19,12 @@ pub(super) struct Blended {
     pub(super) is_mirrored: bool,
 }
 
-/// Room for the lists of a draw, so that a frame allocates nothing.
+/// The lists of one model's draw.
 pub(super) struct Scratch {
     pub(super) meshes: RefCell<Vec<u32>>,
     pub(super) blended: RefCell<Vec<Blended>>,
-    /// It is drawn whenever it is full, which only the host's instances can make it.
+    /// The matrices of the copies of one mesh. The list is drawn whenever it is full, which happens
+    /// only with the host's instances.
     pub(super) matrices: RefCell<Vec<[f32; 16]>>,
 }
 
@@ -39,7 +40,7 @@ impl Scratch {
     }
 }
 
-/// Room for the instances that are drawn together, so that a frame allocates nothing.
+/// The instances of a crowd that are drawn together.
 pub(super) struct Batch {
     pub(super) members: Vec<usize>,
     pub(super) matrices: Vec<[f32; 16]>,

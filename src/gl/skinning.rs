@@ -143,8 +143,9 @@ impl GpuSkin {
         self.morphs.as_ref().map_or(of_joints, |morphs| morphs.most_poses(can).min(of_joints))
     }
 
-    /// The same functions for every route, and for a model that has no skin. For a crowd they read the
-    /// texture of palettes if there is one, whatever the route.
+    /// Writes the GLSL skinning functions, which have the same names on every route and for a model
+    /// without a skin. For a crowd they read the texture of palettes if there is one, whatever the
+    /// route.
     pub(super) fn glsl(skin: Option<&Self>, is_for_crowd: bool, is_dual: bool) -> String {
         let mut text = include_str!("shaders/poses.glsl").to_owned();
         if let Some(skin) = skin.filter(|skin| skin.joints > 0 && skin.route() != Skinning::Cpu) {
@@ -165,7 +166,8 @@ impl GpuSkin {
         text + include_str!("shaders/morphing.glsl") + include_str!("shaders/skinning.glsl")
     }
 
-    /// `program` is current. Only a program that poses by instance is given more than one pose.
+    /// Sends the poses to `program`, which must be current. Only a program that poses by instance
+    /// is given more than one pose.
     pub(super) fn apply<'a>(
         &self,
         state: &mut State,

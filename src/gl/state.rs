@@ -22,7 +22,8 @@ const BLEND_STATE: [GLenum; 6] = [
 ];
 const UNPACK_FLIP_Y_WEBGL: GLenum = 0x9240;
 const UNPACK_PREMULTIPLY_ALPHA_WEBGL: GLenum = 0x9241;
-/// With the values under which rows are tightly packed, and pixels are taken as they are.
+/// The unpack settings, each with the value under which rows are tightly packed and pixels are
+/// taken as they are.
 const UNPACK_STATE: [(GLenum, GLuint); 7] = [
     (::gl::UNPACK_ALIGNMENT, 1),
     (::gl::UNPACK_ROW_LENGTH, 0),
@@ -38,7 +39,7 @@ struct Unit {
     number: GLuint,
     texture: GLuint,
     sampler: GLuint,
-    /// What we have bound there.
+    /// The texture that we have bound to the unit.
     ours: GLuint,
 }
 
@@ -82,7 +83,7 @@ pub(super) struct State<'a> {
     /// The host's winding of front faces, once it has been needed, and whether it is now reversed.
     front_face: Option<GLenum>,
     are_fronts_reversed: bool,
-    /// What we have last made of culling.
+    /// Whether we last turned culling on or off; `None` if it is untouched.
     culls: Option<bool>,
     /// Whether the host's sampler objects stay on the units of materials.
     pub(super) keeps_samplers: bool,
@@ -136,7 +137,8 @@ impl<'a> State<'a> {
         self.context.api.bind_buffer(::gl::ELEMENT_ARRAY_BUFFER, buffer);
     }
 
-    /// Call it before changing anything else about the array.
+    /// Enables or disables an attribute array. This saves the host's array, so it must come before
+    /// any other change to that array.
     pub(super) fn enable_array(&mut self, location: GLuint, enabled: bool) {
         let Context { api, can, .. } = self.context;
         if self.restores && !can.vertex_arrays {
@@ -182,7 +184,7 @@ impl<'a> State<'a> {
         self.activate(number);
     }
 
-    /// The same for a material's map, where the host's sampler object may be wanted.
+    /// Binds a material's map, and leaves the host's sampler object on the unit if that is wanted.
     pub(super) fn bind_map(&mut self, slot: usize, number: GLuint, texture: GLuint) {
         self.bind_to_unit(slot, number, texture, self.context.can.samplers && !self.keeps_samplers);
     }
@@ -255,7 +257,7 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Over what is there, or with `adds` on top of it.
+    /// Turns on blending over the framebuffer's colour, or with `adds` additive blending.
     pub(super) fn blend(&mut self, adds: bool) {
         let api = &self.context.api;
         if self.restores {

@@ -13,7 +13,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
-/// For empty slots: white, a flat normal, and anisotropy at full strength along the tangent.
+/// The colours for empty slots: white, a flat normal, and anisotropy at full strength along the
+/// tangent.
 const STAND_INS: [[u8; 4]; 3] = [[255; 4], [128, 128, 255, 255], [255, 128, 255, 255]];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -25,7 +26,7 @@ pub(super) struct TextureKey {
 /// The textures that the models of one context hold. A texture removes itself when it is dropped.
 pub(super) type TextureCache = RefCell<HashMap<TextureKey, Weak<GlTexture>>>;
 
-/// What a texture still lacks.
+/// The rows of a texture that have yet to be sent.
 enum Rows {
     Blocks(BlockRows),
     Pixels(PixelRows),
@@ -33,7 +34,7 @@ enum Rows {
 
 pub(super) struct GlTexture {
     pub(super) object: Object,
-    /// Its rows are not in the order that was asked for, since blocks cannot be turned over.
+    /// The rows are not in the order that was asked for, since compressed blocks cannot be flipped.
     pub(super) is_upside_down: bool,
     cache: Rc<TextureCache>,
     key: TextureKey,
@@ -71,7 +72,8 @@ impl Drop for GlTexture {
     }
 }
 
-/// `None` for an image that is not decoded. Unless the upload goes `in_steps`, the texture is whole.
+/// Finds or creates the texture of an image, and unless the upload goes `in_steps`, sends all of
+/// it. Returns `None` for an image that is not decoded.
 pub(super) fn shared(
     context: &Rc<Context>,
     cache: &Rc<TextureCache>,

@@ -14,7 +14,7 @@ use std::rc::Rc;
 pub(super) enum Transfer {
     Buffer(BufferBytes),
     Shapes(ShapeRows),
-    /// Any model that shares it may be the one to send it.
+    /// Any model that shares the texture may be the one to send it.
     Texture(Rc<GlTexture>),
 }
 

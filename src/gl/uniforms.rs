@@ -41,7 +41,7 @@ uniforms! {
     PreviewMode: b"meshbufMode",
     PreviewUp: b"meshbufUp",
     PreviewNormalRows: b"meshbufNormalRows",
-    /// From here on they are a material's.
+    /// The uniforms from here on belong to a material.
     Diffuse: b"uDiffuse",
     Specular: b"uSpecular",
     Emissive: b"uEmissive",
@@ -51,7 +51,7 @@ uniforms! {
     Metallic: b"uMetallic",
     Opacity: b"uOpacity",
     AlphaCutoff: b"uAlphaCutoff",
-    /// From here on they are only set for a program that wants whole materials.
+    /// The uniforms from here on are only set for a program that wants whole materials.
     RefractiveIndex: b"uRefractiveIndex",
     Clearcoat: b"uClearcoat",
     ClearcoatRoughness: b"uClearcoatRoughness",
@@ -129,8 +129,8 @@ impl Meaning {
         })
     }
 
-    /// Whether it is set in every program. The others have names that a program for meshbuf 1.0 may
-    /// use for its own ends.
+    /// Whether the uniform is set in every program. The others have names that a program for
+    /// meshbuf 1.0 may use for its own ends.
     pub(super) fn is_basic(self) -> bool {
         match self {
             Self::Plain(uniform) => uniform < Uniform::RefractiveIndex,
@@ -147,9 +147,9 @@ impl Meaning {
 /// Where a uniform is, and the value that it is known to have.
 #[derive(Clone)]
 pub(super) struct Location {
-    /// -1 if the program lacks it.
+    /// GL's location of the uniform, or -1 if the program lacks it.
     pub(super) number: GLint,
-    /// NaN while it is unknown.
+    /// The value that was last set, or NaN while that is unknown.
     value: Cell<[f32; 4]>,
 }
 

@@ -15,7 +15,7 @@ pub(super) struct Usage {
     pub(super) min_filter: MinFilter,
     pub(super) anisotropy: u32,
     pub(super) srgb: bool,
-    /// For a model whose V runs upwards.
+    /// The image is flipped, for a model whose V runs upwards.
     pub(super) bottom_row_first: bool,
 }
 

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 /// holds, so files that are added to a folder meanwhile may be missed by a search.
 #[derive(Default)]
 pub struct SourceCache {
-    /// The one that was used last comes last.
+    /// The open sources with their paths. The one that was used last comes last.
     recent: Mutex<Vec<(PathBuf, Source)>>,
 }
 

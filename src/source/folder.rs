@@ -11,9 +11,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub(super) struct Folder {
-    /// With links resolved, so that containment is a comparison of prefixes.
+    /// The folder's path with links resolved, so that containment is a comparison of prefixes.
     root: PathBuf,
-    /// As the caller spelt it, made absolute: files name absolute paths in this spelling too.
+    /// The folder's path as the caller spelt it, made absolute. Models name absolute paths in this
+    /// spelling too.
     spelt: PathBuf,
     given: PathBuf,
     label: String,

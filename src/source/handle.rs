@@ -59,7 +59,7 @@ impl Source {
         Self { store: Arc::new(store), index: Some(Arc::default()), images: Arc::default() }
     }
 
-    /// Every file. Links to folders outside the root are followed only with `anywhere`.
+    /// Lists every file. Links to folders outside the root are followed only with `anywhere`.
     pub(crate) fn inventory(&self, anywhere: bool) -> Inventory {
         self.store.inventory(anywhere)
     }

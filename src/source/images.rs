@@ -5,7 +5,8 @@ use crate::model::{Image, ImageKey};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
-/// By an image's name and key. The key has a hash of its file, so a changed file is not found here.
+/// The images by their name and key. The key has a hash of the file, so a changed file is not found
+/// here.
 #[derive(Default)]
 pub(crate) struct DecodedImages(Mutex<HashMap<(String, ImageKey), Weak<Image>>>);
 

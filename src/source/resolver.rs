@@ -15,7 +15,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub(crate) struct Located {
     pub(crate) path: Vec<u8>,
-    /// It is not where the path says, which deserves a warning.
+    /// The file is not where the model's path says, which deserves a warning.
     pub(crate) moved: bool,
 }
 
@@ -52,7 +52,7 @@ pub(crate) struct Resolver<'a> {
     root: Root<'a>,
     opened_root: OnceCell<Option<Source>>,
     anywhere: bool,
-    /// For a source that has no index of its own.
+    /// The index that this load uses if the source has none of its own.
     own_index: Arc<Index>,
     probed: HashSet<Vec<u8>>,
     read_early: HashMap<Vec<u8>, Result<Vec<u8>>>,

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 pub(super) enum Probe {
     Missing,
-    /// It exists, but a link leads out of the root to it.
+    /// The file exists, but a link leads out of the root to it.
     Outside,
     Present,
-    /// The store could only tell by reading it.
+    /// The store could only find the file by reading it, and this is the outcome.
     Read(Result<Vec<u8>>),
 }
 
@@ -23,7 +23,7 @@ pub(super) struct Entry {
 pub(super) enum EntryKind {
     File,
     Folder,
-    /// Followed when a path names it, but not by a search.
+    /// A link to a folder, which is followed when a path names it, but not by a search.
     LinkedFolder,
 }
 

@@ -10,7 +10,8 @@ use crate::model::{BlockFormat, Form, Image, Traits};
 use std::array;
 use texture2ddecoder as decoder;
 
-/// Small enough to decode on every load, and large enough to tell a cut-out from a blend.
+/// The most pixels in the level that is probed: few enough to decode on every load, and enough to
+/// tell a cut-out from a blend.
 const PROBE_PIXELS: u32 = 512 * 512;
 /// Where the channels lie in a decoded colour.
 const GREEN: u32 = 8;
@@ -84,7 +85,7 @@ impl Image {
     }
 }
 
-/// Gives blue, green, red and alpha, from the lowest byte up.
+/// Decodes blocks into colours that have blue, green, red and alpha, from the lowest byte up.
 fn decode(
     format: BlockFormat,
     blocks: &[u8],
@@ -141,7 +142,7 @@ fn decode_astc(_: &[u8], _: [u8; 2], _: usize, _: &mut [u32]) -> Result<()> {
     Err(Error::lacks_feature("basis").within("ASTC cannot be decoded"))
 }
 
-/// texture2ddecoder has this too, but panics on blocks that are not valid.
+/// Decodes ASTC through `basisu`, since texture2ddecoder panics on blocks that are not valid.
 #[cfg(feature = "basis")]
 fn decode_astc(blocks: &[u8], size: [u8; 2], width: usize, colors: &mut [u32]) -> Result<()> {
     use basisu::astc::{decode::decode_block_ldr8, unpack::unpack_block};
@@ -166,7 +167,8 @@ fn decode_astc(blocks: &[u8], size: [u8; 2], width: usize, colors: &mut [u32]) -
     Ok(())
 }
 
-/// texture2ddecoder has these too, but gets some blocks of BC2, BC3 and BC6H wrong.
+/// Decodes BC1 to BC7 through `bcdec_rs`, since texture2ddecoder gets some blocks of BC2, BC3 and
+/// BC6H wrong.
 fn decode_bc(format: BlockFormat, blocks: &[u8], width: usize, colors: &mut [u32]) {
     let size = blocks.len() / (colors.len() / 16);
     for (number, block) in blocks.chunks_exact(size).enumerate() {

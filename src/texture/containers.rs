@@ -68,7 +68,8 @@ impl Header {
         }
     }
 
-    /// `level` gets a level's number and its size in bytes, and returns at least those.
+    /// Reads the image. `level` gets a level's number and its size in bytes, and returns at least
+    /// those bytes.
     fn read(self, mut level: impl FnMut(usize, usize) -> Result<Bytes>) -> Result<Decoded> {
         let [width, height] = check_size(self.size)?;
         let mut exactly = |number, size| part(&level(number, size)?, 0, size);

@@ -41,7 +41,8 @@ impl Image {
         }
     }
 
-    /// Whether it is compressed with red and green alone. Its pixels then have three channels.
+    /// Whether the image is compressed with red and green alone. Its pixels then have three
+    /// channels.
     pub(super) fn has_two_channels(&self) -> Result<bool> {
         Ok(match self.form {
             Form::Pixels { .. } => false,

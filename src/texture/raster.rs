@@ -62,7 +62,8 @@ pub(super) fn decode_tiff(_: &[u8]) -> Result<Decoded> {
     Err(Error::lacks_feature("tiff"))
 }
 
-/// For a decoder that holds the whole image in buffers of its own, up to twice.
+/// Decodes with a decoder that holds the whole image in buffers of its own, up to twice, and counts
+/// that memory.
 #[cfg(any(feature = "tiff", feature = "webp"))]
 fn decode_with_copies(mut decoder: impl ImageDecoder, format: &'static str) -> Result<Decoded> {
     super::decoded::check_size(decoder.dimensions().into())?;

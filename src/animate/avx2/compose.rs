@@ -6,7 +6,8 @@ use bytemuck::cast;
 use glam::{Mat4, Vec4};
 use std::arch::x86_64::*;
 
-/// Returns false, having done nothing, if the processor lacks the instructions.
+/// Computes the matrices and the palette of these bones. Returns false, having done nothing, if the
+/// processor lacks the instructions.
 pub(in crate::animate) fn compose(
     bones: &[Bone],
     locals: &[Trs],
@@ -70,7 +71,7 @@ fn write_local_matrices(bones: &[Bone; 8], locals: &[Trs], matrices: &mut [Mat4]
     let ([x, y, z, w], [width, height, depth, _]) = (transposed(rotations), transposed(scales));
     let (one, zero) = (_mm256_set1_ps(1.0), _mm256_setzero_ps());
     let (x2, y2, z2) = (_mm256_add_ps(x, x), _mm256_add_ps(y, y), _mm256_add_ps(z, z));
-    // Twice the products of two components.
+    // Each of these is twice the product of two components.
     let (xy, xz, yz) = (_mm256_mul_ps(x2, y), _mm256_mul_ps(x2, z), _mm256_mul_ps(y2, z));
     let plus = |product, twice| _mm256_fmadd_ps(w, twice, product);
     let minus = |product, twice| _mm256_fnmadd_ps(w, twice, product);

@@ -18,6 +18,6 @@ pub(super) fn run(work: impl FnOnce()) {
     fn compiled_for_avx2(work: impl FnOnce()) {
         work();
     }
-    // SAFETY: the features have been detected.
+    // SAFETY: the function needs only AVX2 and FMA, and is called only if the processor has both.
     if is_present() { unsafe { compiled_for_avx2(work) } } else { work() }
 }

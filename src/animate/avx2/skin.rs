@@ -29,7 +29,7 @@ pub(in crate::animate) struct Deformation<'a> {
     pub(in crate::animate) skins_normals_directly: bool,
 }
 
-/// Returns false, having done nothing, if the processor lacks the instructions.
+/// Skins all vertices. Returns false, having done nothing, if the processor lacks the instructions.
 pub(in crate::animate) fn skin(pose: &Deformation, skin: &Skin, targets: &SkinTargets) -> bool {
     if !is_present() {
         return false;
@@ -122,7 +122,8 @@ fn transform_vertices(
     let (splats, numbers, vertices) =
         (Splats::new(), numbers.as_chunks::<LANES>().0, vertices.as_chunks::<LANES>().0);
     for (at, ((numbers, vertices), rows)) in numbers.iter().zip(vertices).zip(rows).enumerate() {
-        // SAFETY: a batch has no more mixes than the table has entries.
+        // SAFETY: `Skin::new` numbers the mixes of each batch from 0, pads with 0, and starts a new
+        // batch before one has more mixes than the table has entries.
         let entry = |lane: usize| unsafe { table.get_unchecked(usize::from(numbers[lane])) };
         let (word, mut posed) = (u64::from_ne_bytes(*numbers), [_mm256_setzero_ps(); LANES]);
         // Loads are the limit, and neighbours often need the same ones.
@@ -241,12 +242,14 @@ fn write<const N: usize>(target: Strided, first: usize, count: usize, rows: [__m
             _mm256_blend_ps::<0xF0>(tail, head),
             _mm256_permute2f128_ps::<0x31>(middle, tail),
         ];
-        // SAFETY: there are 24 cells, which may be written through a shared borrow.
+        // SAFETY: at a stride of 3, `cells` is exactly the 24 floats that are written, and cells
+        // may be written through a shared borrow.
         return unsafe { start.cast::<[__m256; 3]>().write_unaligned(packed) };
     }
     for lane in 0..LANES {
         let from = vector(lane);
-        // SAFETY: the floats lie in the cells, which may be written through a shared borrow.
+        // SAFETY: `cells` reaches to the last lane's `N` floats, and cells may be written through a
+        // shared borrow. `from` is a local of four floats, and `N` is 3 or 4.
         unsafe {
             start.add(lane * target.stride).copy_from_nonoverlapping((&raw const from).cast(), N)
         }

@@ -18,11 +18,13 @@ use crate::model::{
 use glam::{Mat3A, Mat4, Quat, Vec3A, Vec4};
 use std::sync::Arc;
 
-/// A parent's turning moves its children along arcs, so new keys lie this close, in a second.
+/// New keys are made this many times a second, since a parent's rotation moves its children along
+/// arcs.
 const SAMPLE_RATE: f32 = 60.0;
 const MOST_STEPS_BETWEEN_KEYS: f32 = 64.0;
 
-/// Long lines of parts with times of their own could ask for the cube of their number.
+/// The most samples for each key of a clip. Long lines of parts with times of their own could
+/// otherwise ask for the cube of their number.
 const SAMPLES_FOR_A_KEY: usize = 2048;
 
 /// How one joint follows its part.
@@ -31,9 +33,9 @@ struct Link {
     part: usize,
     /// The part of the nearest matched joint above, if any.
     anchor: Option<usize>,
-    /// From the anchor's space, or their model space, to that of the joint's parent.
+    /// The transform from the anchor's space, or their model space, to that of the joint's parent.
     outer: Mat4,
-    /// From the joint's space to its part's.
+    /// The transform from the joint's space to its part's.
     inner: Trs,
 }
 
@@ -41,15 +43,16 @@ pub(super) struct Converter<'a> {
     skeleton: &'a Skeleton,
     source: &'a Source<'a>,
     links: Vec<Link>,
-    /// By part: its link.
+    /// The index of each part's link.
     link_of_part: Vec<Option<usize>>,
     /// The links that hang on more parts than their own, or that leave the rest pose without any curve.
     /// Every clip needs these, and of the others only those whose part it drives.
     always_needed: Vec<usize>,
-    /// From lengths in the other model to ours.
+    /// The factor from lengths in the other model to ours.
     pub(super) scale: f32,
     proportions: Option<Proportions>,
-    /// The host can change where the joints rest, so a clip must hold what it drives.
+    /// Whether the scene is kept. The host can then change where the joints rest, so a clip must
+    /// hold what it drives.
     is_kept: bool,
 }
 
@@ -128,7 +131,8 @@ impl<'a> Converter<'a> {
         Ok(all)
     }
 
-    /// `budget` is the number of samples of parts that may still be taken.
+    /// Makes the curves of one joint. `budget` is the number of samples of parts that may still be
+    /// taken.
     fn drivers(&self, link: &Link, clip: &Curves, budget: &mut usize) -> Result<Vec<Driver>> {
         let mut drivers = match self.steady_outer(link, clip) {
             Some(outer) => self.same_keys(link, &outer, clip),

@@ -24,7 +24,7 @@ const ALIKE_POSES: f32 = 0.7;
 const UNIT_LIKE: f32 = 20.0;
 
 pub(super) struct Fit {
-    /// From their model space to ours.
+    /// The transform from their model space to ours.
     pub(super) outer: Mat4,
     /// By joint: the rotation and the even scale from its space to its part's.
     pub(super) inner: Vec<Trs>,
@@ -32,7 +32,7 @@ pub(super) struct Fit {
 }
 
 impl Fit {
-    /// `worlds` has the model's rest pose.
+    /// Compares the two rigs. `worlds` has the joint matrices of the model's rest pose.
     pub(super) fn new(
         model: &Model,
         worlds: &[Mat4],
@@ -94,10 +94,10 @@ impl Fit {
 
 /// The still nodes above the top bone, in both files.
 struct Armatures {
-    /// From the space of that bone's parent to model space.
+    /// The transform from the space of that bone's parent to model space.
     ours: Mat4,
     theirs: Mat4,
-    /// The top bone's place in it.
+    /// The top bone's offset in its parent's space, in our file and in theirs.
     offsets: Option<(Vec3, Vec3)>,
     /// How much larger our bones' own spaces are than theirs.
     scale: f32,
@@ -221,7 +221,8 @@ fn upright_rotation(
     stated
 }
 
-/// glTF and FBX state theirs, with their unit, and IQM has a firm custom. Y is just the default.
+/// Whether a model's up axis is more than a guess. glTF and FBX state theirs, with their unit, and
+/// IQM has a firm custom. Y is just the default.
 fn states_up_axis(model: &Model) -> bool {
     let in_file =
         model.skeleton().space.inverse().transform_vector3(Vec3::AXES[model.up_axis() as usize]);

@@ -65,7 +65,8 @@ impl Proportions {
     }
 }
 
-/// Those with no skin above them. A root may have some skin too, so hips that are named so also count.
+/// Finds the joints that carry the body: those with no skin above them. A root may have some skin
+/// too, so a joint that is named as the hips also counts, with all above it.
 fn travelling_joints(model: &Model, has_skin: &[bool]) -> Vec<bool> {
     let (skeleton, mut travels) = (model.skeleton(), vec![false; model.joints().len()]);
     for bone in &skeleton.bones {

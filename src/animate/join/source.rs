@@ -18,22 +18,23 @@ pub(super) struct Part<'a> {
     pub(super) rest: Trs,
     /// Its transform in the pose that is compared with the model's rest pose.
     pub(super) reference: Trs,
-    /// From its space to model space in that pose.
+    /// The transform from its space to model space in that pose.
     pub(super) world: Mat4,
-    /// Whether any clip takes it from its rest, and whether any changes its scale over time.
+    /// Whether any clip takes the part from its rest.
     pub(super) is_moved: bool,
+    /// Whether any clip changes the part's scale over time.
     pub(super) is_scaled: bool,
 }
 
 pub(super) struct Source<'a> {
     pub(super) model: &'a Model,
-    /// In depth-first order.
+    /// The parts are in depth-first order.
     pub(super) parts: Vec<Part<'a>>,
     /// By the other file's joint: its part.
     pub(super) of_joint: Vec<Option<usize>>,
     /// The chosen clips, whose drivers of joints aim at parts.
     pub(super) clips: Vec<Curves>,
-    /// From the other model's space to that of the parts.
+    /// The transform from the other model's space to that of the parts.
     pub(super) change: Affine3A,
 }
 

@@ -23,7 +23,8 @@ struct Trees<'a> {
     theirs: &'a [Joint],
 }
 
-/// If then no joint of theirs has one of ours, the error says how the skeletons differ.
+/// Pairs the joints that are still open. If after that no joint of theirs has one of ours, the
+/// error says how the skeletons differ.
 pub(super) fn pair_the_rest(
     model: &Model,
     source: &Source,
@@ -121,8 +122,8 @@ impl Trees<'_> {
         }
     }
 
-    /// For nameless joints with other parents. Exporters often only list the same bones in another
-    /// order, where the index would move the wrong one.
+    /// Pairs nameless joints whose parents differ. Exporters often only list the same bones in
+    /// another order, where the index would move the wrong one.
     fn pair_reordered(
         &self,
         open: &[(usize, usize)],
@@ -148,8 +149,8 @@ impl Trees<'_> {
         );
     }
 
-    /// For joints with other names and the same parents. Where other names do match, an odd one is
-    /// more likely another bone, unless it lies in the same place or leads to a match.
+    /// Pairs joints with other names and the same parents. Where other names do match, an odd one
+    /// is more likely another bone, unless it lies in the same place or leads to a match.
     fn pair_renamed(
         &self,
         open: &[(usize, usize)],

@@ -17,9 +17,9 @@ pub(super) struct Shell {
     pub(super) rest_matrices: Vec<Mat4>,
     /// By joint: the highest joint at or above it that any clip drives.
     pub(super) tops: Vec<Option<usize>>,
-    /// By such a top: how far its branch reaches from it at rest.
+    /// For each joint in `tops`: how far its branch reaches from it at rest.
     pub(super) reaches: Vec<f32>,
-    /// By joint, in its own space.
+    /// The box of each joint, in the joint's own space.
     boxes: Vec<Bounds>,
     /// By joint: how far the skin moves for a change of 1 in each property.
     levers: Vec<[f32; 3]>,

@@ -42,7 +42,8 @@ impl Judge {
     }
 }
 
-/// `rest` is the value that the joint has without a curve, if that can be relied on.
+/// Simplifies a curve. `rest` is the value that the joint has without a curve, if that can be
+/// relied on.
 pub(super) fn thin(
     driver: &Driver,
     tolerance: f32,
@@ -91,7 +92,8 @@ pub(super) fn thin(
     Ok(with(Curve { times, values, ..*curve }, is_short.then_some(grid), false))
 }
 
-/// From each key that is kept, it skips as many as it can. `stored` has the values that would be kept.
+/// Chooses the keys to keep: from each kept key, it skips as many as it can. `stored` has the
+/// values that would be kept.
 fn needed_keys(curve: &Curve, stored: &[Vec4], judge: Judge) -> Result<Vec<usize>> {
     let (times, last) = (&curve.times[..], curve.times.len() - 1);
     let can_skip = |from: usize, to: usize| {
