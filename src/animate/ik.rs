@@ -166,10 +166,8 @@ impl Pose {
             }
         }
         let [upper, middle, end] = joints;
-        let (target, pole) = (
-            self.in_parent_space(upper, target),
-            pole.map(|pole| self.in_parent_space(upper, pole)),
-        );
+        let target = self.in_parent_space(upper, target);
+        let pole = pole.map(|pole| self.in_parent_space(upper, pole));
         let locals = &mut self.values.locals;
         let before = [upper, middle].map(|joint| locals[joint].rotation);
         if target.is_finite() {

@@ -85,10 +85,8 @@ impl Player {
             out.copy_from(&self.rest);
             return playhead.mask.unwrap_or(AnimationType::Both);
         };
-        let (played_type, time) = (
-            clip.kind.masked(playhead.mask),
-            clip.position(playhead.seconds, playhead.playback).time,
-        );
+        let played_type = clip.kind.masked(playhead.mask);
+        let time = clip.position(playhead.seconds, playhead.playback).time;
         // A whole crowd finds the skeleton's own copy in the cache.
         let rest = if self.has_fixed_rest { &self.skeleton.rest } else { &self.rest.locals };
         out.attachments.copy_from_slice(&self.rest.attachments);

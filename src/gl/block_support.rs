@@ -43,7 +43,6 @@ impl BlockSupport {
     ) -> Self {
         let has = |extension: &&str| has(&format!("GL_{extension}"));
         let any = |extensions: &[&str]| extensions.iter().any(has);
-
         let desktop = |least| !es && version >= least;
         // WebGL 2 lacks the formats that ES 3 promises.
         let embedded = |least| es && !webgl && version >= least;

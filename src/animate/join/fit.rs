@@ -48,19 +48,16 @@ impl Fit {
             return Ok(Self { outer: Mat4::from_translation(shift), inner, bones });
         }
         let armatures = Armatures::find(model, worlds, source, pairs)?;
-        let (stated, armature_scale) = (
-            stated_scale(model, source),
-            armatures.as_ref().map_or(1.0, |armatures| armatures.scale),
-        );
+        let stated = stated_scale(model, source);
+        let armature_scale = armatures.as_ref().map_or(1.0, |armatures| armatures.scale);
         let units = unit_scale(&bones, stated / armature_scale);
         let scale = units * armature_scale;
         if (scale / stated - 1.0).abs() > 0.01 {
             notes.add(WarningKind::Convention, format!("the clips are scaled by {scale} to fit the model's bones, where the files' units give {stated}"));
         }
 
-        let (outer, rotation) = match armatures
-            .and_then(|armatures| armatures.placement(units, shift))
-        {
+        let placement = armatures.and_then(|armatures| armatures.placement(units, shift));
+        let (outer, rotation) = match placement {
             Some(placement) => (
                 placement,
                 Trs::from_matrix(&placement).map_or(Quat::IDENTITY, |transform| transform.rotation),
