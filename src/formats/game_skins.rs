@@ -5,7 +5,7 @@
 
 use super::job::Job;
 use super::options::TextureMode;
-use super::textures::{self, Referrer, Request, without_image_ending};
+use super::textures::{self, Origin, Referrer, Request, without_image_ending};
 use crate::base::error::{Place, Result};
 use crate::base::memory;
 use crate::base::text;
@@ -62,8 +62,14 @@ impl GameSkins {
                 memory::text(&text::decode(written))?,
             ));
             let referrer = Rc::new(Referrer { label: file.to_owned(), folder: folder.to_vec() });
-            let request =
-                Request { referrer, ..Request::diffuse(number, image.to_vec(), place, job) };
+            let request = Request {
+                material: number,
+                slot: TextureSlot::Diffuse,
+                path: image.to_vec(),
+                origin: Origin::Path,
+                referrer,
+                place,
+            };
             memory::push(&mut self.requests, request)?;
         }
         memory::push(&mut self.materials, material)?;
