@@ -12,14 +12,25 @@ use std::sync::Arc;
 
 /// How a joint's channels are stored in each frame.
 struct Channels {
+    /// Where the joint's pose record starts in the file.
     at: usize,
+    /// A bit for each channel that the frames store. The others keep their offset as their value.
     mask: usize,
     offsets: [f32; 10],
     scales: [f32; 10],
 }
 
+/// An animation's record, whose frames are known to lie in the file.
+struct ClipRecord {
+    /// Where the record starts in the file.
+    at: usize,
+    name: String,
+    first_frame: usize,
+    frames: usize,
+}
+
 impl File<'_> {
-    /// Version 1 leaves out the quaternion's w.
+    /// The number of floats in a transform. Version 1 leaves out the quaternion's w, so it has 9.
     fn channels(&self) -> usize {
         8 + self.version
     }
@@ -30,6 +41,7 @@ impl File<'_> {
         })
     }
 
+    /// Makes a transform of a joint's channels. `at` is the place that an error names.
     fn transform(&self, values: [f32; 10], at: usize) -> Result<Trs> {
         let [x, y, z, i, j, k, rest @ ..] = values;
         let implied_w = -(1.0 - i * i - j * j - k * k).max(0.0).sqrt();
@@ -68,7 +80,7 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Skeleton, Vec<Animatio
             field::POSES
         }));
     }
-    if ![0, count].contains(&joints.len()) || ![0, count].contains(&poses.len()) {
+    if joints.len() > 0 && poses.len() > 0 && joints.len() != poses.len() {
         return Err(fault(
             field::POSES,
             format!("there are {} poses for {} joints", poses.len(), joints.len()),
@@ -89,7 +101,7 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Skeleton, Vec<Animatio
         match parts.get(joint) {
             // A file of clips alone has no bind pose; the model that it joins supplies one.
             None => parts.push((String::new(), parent, file.transform(pose.offsets, pose.at + 8)?)),
-            Some(part) if part.1 != parent => {
+            Some((_, joint_parent, _)) if *joint_parent != parent => {
                 return Err(fault(
                     pose.at,
                     format!("pose {joint} and its joint have different parents"),
@@ -106,22 +118,21 @@ pub(super) fn read(file: &File, job: &mut Job) -> Result<(Skeleton, Vec<Animatio
 }
 
 fn read_channels(file: &File, poses: Records) -> Result<Vec<Channels>> {
-    let read = |at: usize| match file.word(at + 4) {
-        mask if mask >> file.channels() != 0 => {
-            Err(fault(at + 4, format!("the channel mask {mask:#x} has unknown bits")))
+    let mut channels = Vec::new();
+    for at in poses {
+        let mask = file.word(at + 4);
+        if mask >> file.channels() != 0 {
+            return Err(fault(at + 4, format!("the channel mask {mask:#x} has unknown bits")));
         }
-        mask => Ok(Channels {
+        channels.push(Channels {
             at,
             mask,
             offsets: file.channel_floats(at + 8),
             scales: file.channel_floats(at + 8 + 4 * file.channels()),
-        }),
-    };
-    let channels: Vec<_> = poses.map(read).collect::<Result<_>>()?;
-    let (used, declared) = (
-        channels.iter().map(|it| it.mask.count_ones() as usize).sum::<usize>(),
-        file.word(field::CHANNEL_COUNT),
-    );
+        });
+    }
+    let used: usize = channels.iter().map(|pose| pose.mask.count_ones() as usize).sum();
+    let declared = file.word(field::CHANNEL_COUNT);
     if used != declared {
         return Err(fault(
             field::CHANNEL_COUNT,
@@ -159,11 +170,11 @@ fn read_animations(file: &File, channels: &[Channels], job: &mut Job) -> Result<
                 format!("animation {} is empty and is skipped", quoted(&name)),
             );
         } else {
-            clips.push((at, name, first_frame, frames));
+            clips.push(ClipRecord { at, name, first_frame, frames });
         }
     }
     let keys = Arc::new(read_keys(file, channels, data)?);
-    let animation = |(at, name, first_frame, frames)| Animation {
+    let animation = |ClipRecord { at, name, first_frame, frames }| Animation {
         name,
         kind: AnimationType::Skeletal,
         frames,
@@ -175,7 +186,8 @@ fn read_animations(file: &File, channels: &[Channels], job: &mut Job) -> Result<
     Ok(clips.into_iter().map(animation).collect())
 }
 
-/// Only joints that move take room, so the size follows the data and not the count of frames.
+/// Decodes the frames of all clips. Only joints that move get keys, so the memory taken follows the
+/// size of the data and not the count of frames that the header claims.
 fn read_keys(file: &File, channels: &[Channels], data: &[u8]) -> Result<Keys> {
     let mut keys = Keys { tracks: Vec::new(), rows: Vec::new(), row_length: 0 };
     for pose in channels {

@@ -71,7 +71,8 @@ impl<'a> File<'a> {
         LittleEndian::read_u32(&self.bytes[at..]) as usize
     }
 
-    /// Some exporters leave the count of a mesh in a file of clips alone.
+    /// The number of vertices. In a file that has only clips, some exporters still write the count
+    /// of the mesh that they left out, so that count is ignored.
     pub(super) fn vertex_count(&self) -> usize {
         let is_stale =
             [field::ARRAY_COUNT, field::MESHES, field::TRIANGLES].map(|at| self.word(at)) == [0; 3];
@@ -82,7 +83,8 @@ impl<'a> File<'a> {
         LittleEndian::read_f32(&self.bytes[at..])
     }
 
-    /// `count` items of `size` bytes, at the offset that is stored at `offset_at`.
+    /// The bytes of `count` items of `size` bytes each. The field at `offset_at` holds their
+    /// offset.
     pub(super) fn span(
         &self,
         what: &str,
@@ -104,6 +106,7 @@ impl<'a> File<'a> {
         })
     }
 
+    /// The offset of each item that [`File::span`] would return.
     pub(super) fn records(
         &self,
         what: &str,
@@ -115,12 +118,12 @@ impl<'a> File<'a> {
         Ok((start..start + self.span(what, count, size, offset_at)?.len()).step_by(size))
     }
 
-    /// A section whose count is at `count_at`, with its offset next.
+    /// The records of a section whose count is the field at `count_at`, followed by its offset.
     pub(super) fn section(&self, what: &str, count_at: usize, size: usize) -> Result<Records> {
         self.records(what, self.word(count_at), size, count_at + 4)
     }
 
-    /// The string at `offset` in the table; `at` is where the file says so.
+    /// The string at `offset` in the string table. `at` is the place that an error names.
     pub(super) fn raw_string(&self, offset: usize, at: usize) -> Result<&'a [u8]> {
         // Many records may point at one string, and each keeps a copy.
         const LONGEST: usize = 4096;
@@ -142,7 +145,7 @@ impl<'a> File<'a> {
         memory::text(&text::decode(self.raw_string(self.word(at), at)?))
     }
 
-    /// Nothing is read from these, but one that is out of range shows a damaged file.
+    /// Checks the ranges of the sections that are never read, since a bad one shows a damaged file.
     fn check_unused_sections(&self) -> Result<()> {
         for (what, count_at, size, offset_at) in [
             ("the adjacency", field::TRIANGLES, 12, field::ADJACENCY_OFFSET),

@@ -24,8 +24,8 @@ const IMAGE_ENDINGS: [&[u8]; 9] =
     [b".png", b".tga", b".jpg", b".jpeg", b".bmp", b".dds", b".ktx", b".ktx2", b".pvr"];
 
 /// A mesh as the file has it.
-struct Record<'a> {
-    /// Its range is one of the file's corners.
+struct MeshRecord<'a> {
+    /// The mesh, whose range counts corners in the file's list of triangles.
     mesh: Mesh,
     material: &'a [u8],
     /// Where the record is in the file.
@@ -73,12 +73,12 @@ fn read_corners<'a>(file: &File<'a>) -> Result<Corners<'a>> {
     }
 }
 
-/// The meshes that have triangles.
+/// Reads the meshes that have triangles. A file that lists no meshes gets one of all triangles.
 fn read_meshes<'a>(
     file: &File<'a>,
     triangles: usize,
     job: &mut Job,
-) -> Result<Temporary<Record<'a>>> {
+) -> Result<Temporary<MeshRecord<'a>>> {
     let mut records = Temporary::new();
     for at in file.section("the meshes", field::MESHES, 24)? {
         for (what, at, total) in [
@@ -99,11 +99,11 @@ fn read_meshes<'a>(
             name: file.string(at)?,
             ..Mesh::new(Primitive::Triangles, 3 * first..3 * (first + count))
         };
-        memory::push(&mut records, Record { mesh, material, at })?;
+        memory::push(&mut records, MeshRecord { mesh, material, at })?;
     }
     if records.is_empty() {
         let mesh = Mesh::new(Primitive::Triangles, 0..3 * triangles);
-        memory::push(&mut records, Record { mesh, material: &[], at: field::MESHES })?;
+        memory::push(&mut records, MeshRecord { mesh, material: &[], at: field::MESHES })?;
     }
     // Meshes may share triangles, and each gets its own copy.
     let total: u64 = records.iter().map(|record| record.mesh.elements() as u64).sum();
@@ -121,13 +121,17 @@ fn read_meshes<'a>(
     Ok(records)
 }
 
-/// Each mesh without a material name gets a material of its own, so it can be given a texture.
-fn bind_materials(records: &mut [Record], job: &mut Job) -> Result<(Vec<Material>, Vec<Request>)> {
+/// Makes a material for each name, and a request for each image that a name stands for. Each mesh
+/// without a material name gets a material of its own, so that it can be given a texture.
+fn bind_materials(
+    records: &mut [MeshRecord],
+    job: &mut Job,
+) -> Result<(Vec<Material>, Vec<Request>)> {
     let (mut materials, mut requests, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
-    for Record { mesh, material: name, at } in records {
+    for MeshRecord { mesh, material: name, at } in records {
         numbers.try_reserve(1)?;
-        let number =
-            *numbers.entry((*name, name.is_empty().then_some(*at))).or_insert(materials.len());
+        let unnamed_mesh = name.is_empty().then_some(*at);
+        let number = *numbers.entry((*name, unnamed_mesh)).or_insert(materials.len());
         mesh.material = Some(number);
         if number < materials.len() {
             continue;
@@ -148,7 +152,8 @@ fn bind_materials(records: &mut [Record], job: &mut Job) -> Result<(Vec<Material
     Ok((materials, requests))
 }
 
-/// A material is only a label. It may name an image, with its ending or, as in Quake, without.
+/// The image that a material's name stands for, if any. In IQM a material is only a label, which
+/// may be an image's path with its ending or, as in Quake, without.
 fn image_path(name: &[u8], job: &mut Job) -> Option<Vec<u8>> {
     if IMAGE_ENDINGS.iter().any(|ending| name.to_ascii_lowercase().ends_with(ending)) {
         return Some(name.to_vec());

@@ -11,7 +11,7 @@ use crate::formats::job::Job;
 use crate::model::{Attribute, AttributeId, ComponentType, Layout, Pack};
 use glam::{Vec3, Vec4};
 
-/// By IQM's type number.
+/// The standard attributes, in the order of IQM's numbers for the types of vertex arrays.
 const STANDARD: [AttributeId; 7] = [
     AttributeId::POSITION,
     AttributeId::TEXCOORD,
@@ -25,10 +25,10 @@ const FIRST_CUSTOM_TYPE: usize = 16;
 const DOUBLE_FORMAT: usize = 8;
 
 struct Array<'a> {
-    /// How it is stored in the model.
+    /// How the model stores the array.
     attribute: Attribute,
     stream: Stream<'a>,
-    /// Where it starts in the file.
+    /// Where the array starts in the file.
     offset: usize,
 }
 
@@ -39,7 +39,8 @@ impl<'a> Array<'a> {
 
     /// The array with `mend` applied to each vertex. It is copied only if that changes a value.
     fn mended(&self, mut mend: impl FnMut(usize, Vec4) -> Result<Vec4>) -> Result<Stream<'a>> {
-        let (mut copy, mut room) = (None::<Temporary<Vec4>>, NO_VALUES);
+        let mut copy: Option<Temporary<Vec4>> = None;
+        let mut room = NO_VALUES;
         let all = 0..self.stream.count();
         for block in blocks(&Picks::Range(all.clone()), all) {
             self.stream.read(&block.picks, &mut room);
@@ -52,8 +53,10 @@ impl<'a> Array<'a> {
                 }
             }
         }
-        Ok(copy
-            .map_or_else(|| self.stream.clone(), |copy| Stream::owning(copy, Element::floats(4))))
+        Ok(match copy {
+            Some(copy) => Stream::owning(copy, Element::floats(4)),
+            None => self.stream.clone(),
+        })
     }
 }
 
@@ -79,9 +82,11 @@ pub(super) fn describe<'a>(
     }
     let (joints, weights) = (find(AttributeId::JOINTS), find(AttributeId::WEIGHTS));
     let mut attributes = Vec::new();
-    for array in
-        arrays.iter().filter(|array| joints.is_some() || array.attribute.id != AttributeId::WEIGHTS)
-    {
+    for array in &arrays {
+        // Weights mean nothing without the joints that they belong to.
+        if array.attribute.id == AttributeId::WEIGHTS && joints.is_none() {
+            continue;
+        }
         let others = Others { normals: find(AttributeId::NORMAL), weights, joint_count };
         surface.add(array.attribute.id, mend(array, others, job)?);
         attributes.push(array.attribute.clone());
@@ -104,6 +109,8 @@ struct Others<'a, 'b> {
     joint_count: usize,
 }
 
+/// Replaces an array's unusable values, with a warning. A position that is not finite, or weight on
+/// a joint that does not exist, is an error.
 fn mend<'a>(array: &Array<'a>, others: Others, job: &mut Job) -> Result<Stream<'a>> {
     let (id, mut first_repair, mut repairs) = (array.attribute.id, None, 0);
     let stream = array.mended(|vertex, stored| {
@@ -116,7 +123,7 @@ fn mend<'a>(array: &Array<'a>, others: Others, job: &mut Job) -> Result<Stream<'
                 ));
             }
             AttributeId::TANGENT => {
-                sound_tangent(stored, || others.normals.map(|array| array.stream.get(vertex)))
+                usable_tangent(stored, || others.normals.map(|array| array.stream.get(vertex)))
             }
             AttributeId::WEIGHTS => finite.max(Vec4::ZERO),
             AttributeId::JOINTS => {
@@ -165,18 +172,25 @@ fn warn_of_weights(array: &Array, job: &mut Job) -> Result<()> {
     Ok(())
 }
 
-fn sound_tangent(stored: Vec4, normal: impl FnOnce() -> Option<Vec4>) -> Vec4 {
-    let any =
-        || normal().unwrap_or(Vec4::Z).truncate().normalize_or(Vec3::Z).any_orthonormal_vector();
-    let direction = Some(stored.truncate()).filter(|it| it.is_finite() && *it != Vec3::ZERO);
-    direction.unwrap_or_else(any).extend(if stored.w < 0.0 { -1.0 } else { 1.0 })
+/// The tangent with a w of 1 or -1. One without a direction gets any that lies across the normal.
+fn usable_tangent(stored: Vec4, normal: impl FnOnce() -> Option<Vec4>) -> Vec4 {
+    let mut direction = stored.truncate();
+    if !direction.is_finite() || direction == Vec3::ZERO {
+        let normal = normal().unwrap_or(Vec4::Z).truncate().normalize_or(Vec3::Z);
+        direction = normal.any_orthonormal_vector();
+    }
+    direction.extend(if stored.w < 0.0 { -1.0 } else { 1.0 })
 }
 
-/// A joint without weight may be anything, and becomes 0. The error is one that has weight.
+/// Replaces a vertex's unknown joints by 0, since a slot without weight may hold anything. If an
+/// unknown joint has weight, its number is returned as the error.
 fn known_joints(mut joints: Vec4, weights: impl Fn() -> Vec4, count: usize) -> Result<Vec4, f32> {
     for (slot, joint) in joints.as_mut().iter_mut().enumerate() {
         if count > 0 && !((0.0..count as f32).contains(joint) && *joint == *joint as u32 as f32) {
-            *joint = if weights()[slot] > 0.0 { return Err(*joint) } else { 0.0 };
+            if weights()[slot] > 0.0 {
+                return Err(*joint);
+            }
+            *joint = 0.0;
         }
     }
     Ok(joints)
@@ -231,7 +245,7 @@ fn read_arrays<'a>(
         let is_custom = attribute.id == next_custom;
         let size = if is_custom { attribute.bytes().next_multiple_of(4) } else { 0 };
         if custom_bytes + size > Layout::MOST_CUSTOM_BYTES
-            || arrays.iter().any(|it| it.attribute.id == attribute.id)
+            || arrays.iter().any(|earlier| earlier.attribute.id == attribute.id)
         {
             let why = if is_custom { "does not fit the vertex" } else { "is given twice" };
             let cause = format!("the array {} {why} and is dropped", quoted(&attribute.name));
