@@ -33,6 +33,11 @@ struct Description {
 }
 
 impl Description {
+    /// The bytes of the indices, or those of the vertices if there are no indices.
+    fn last_part(&self) -> &Range<usize> {
+        self.indices.as_ref().map_or(&self.vertices, |(_, range)| range)
+    }
+
     fn needs_swap(&self) -> bool {
         self.big_endian != cfg!(target_endian = "big")
     }
@@ -44,7 +49,7 @@ impl Description {
 
 pub(super) fn read(file: &[u8], job: &mut Job) -> Result<Model> {
     let description = header::read(file)?;
-    let end = description.indices.as_ref().map_or(description.vertices.end, |it| it.1.end);
+    let end = description.last_part().end;
     if end < file.len() {
         let cause = format!("{} bytes after the data are ignored", file.len() - end);
         job.warn(WarningKind::Repaired, Place::Byte(end as u64), cause);
@@ -58,7 +63,7 @@ pub(crate) fn headerless_shortcode(file: &[u8], options: &LoadOptions) -> Option
     let given = Shortcode(options.shortcode?);
     let with_header = given.0 | Shortcode::HEADER;
     let repeats = |stored: &[u8]| {
-        [with_header.to_le_bytes(), with_header.to_be_bytes()].iter().any(|it| it == stored)
+        [with_header.to_le_bytes(), with_header.to_be_bytes()].iter().any(|bytes| bytes == stored)
     };
     let has_one =
         has_header(file) && (given.has(Shortcode::HEADER) || file.get(2..6).is_some_and(repeats));
@@ -101,7 +106,8 @@ pub(crate) fn read_headerless(file: &[u8], shortcode: Shortcode, job: &mut Job) 
     }))
 }
 
-/// The sizes that the vertex data of a file without a header may have.
+/// The sizes that the vertex data of a file without a header may have. A count of vertices gives
+/// two where obj2buf's `-s` option may have changed the stride.
 fn vertex_sizes(
     file_bytes: usize,
     layout: &Layout,
@@ -119,7 +125,7 @@ fn vertex_sizes(
             if signs::at_risk(layout).is_some() {
                 let last =
                     signs::stream(layout).nth(count.saturating_mul(layout.attributes.len()) - 1);
-                sizes.extend(last.map(|(_, _, end)| end));
+                sizes.extend(last.map(|slot| slot.next));
             }
         }
         (None, Some(_)) => {}
@@ -133,10 +139,10 @@ fn vertex_sizes(
 }
 
 fn build(file: &[u8], description: &Description, job: &mut Job) -> Result<Model> {
-    check_buffer_size(description.indices.as_ref().map_or(&description.vertices, |it| &it.1).end)?;
+    check_buffer_size(description.last_part().end)?;
     let indices = read_indices(file, description)?;
     let highest = indices.as_ref().and_then(|all| all.values(0..all.len()).max());
-    let (vertices, restrided) = read_vertices(file, description, highest)?;
+    let (vertices, was_recovered) = read_vertices(file, description, highest)?;
     let vertices = Vertices::new(description.layout.clone(), vertices);
     let mut model = Model::new(Format::Obj2buf, Geometry::new(vertices, indices, Vec::new()));
     model.origin.uv_origin = UvOrigin::BottomLeft;
@@ -153,12 +159,13 @@ fn build(file: &[u8], description: &Description, job: &mut Job) -> Result<Model>
             format!("{cleared} values are not finite and became 0"),
         );
     }
-    if restrided && signs::can_derive(model.layout()) {
+    if was_recovered && signs::can_derive(model.layout()) {
         let cause = "obj2buf -s wrote whole bitangents where it declared their signs; the signs \
                      were derived from them";
         job.warn(WarningKind::Repaired, place, cause);
-    } else if restrided {
-        let inverted = description.shortcode.is_some_and(|it| it.has(Shortcode::INVERTED_GREEN));
+    } else if was_recovered {
+        let inverted =
+            description.shortcode.is_some_and(|code| code.has(Shortcode::INVERTED_GREEN));
         signs::estimate(&mut model, inverted)?;
         let cause = "obj2buf -s did not write the bitangent signs that it declared; they are \
                      unknown, and were estimated from the texture coordinates";
@@ -179,7 +186,8 @@ fn read_indices(file: &[u8], description: &Description) -> Result<Option<Indices
     Ok(Some(Indices { width, data }))
 }
 
-/// Also says whether the vertices had to be recovered from one of the tool's faulty streams.
+/// Returns the vertices, and whether they had to be recovered from a stream that `-s` spoilt.
+/// `highest` is the highest index, if there are indices.
 fn read_vertices(
     file: &[u8],
     description: &Description,
@@ -227,7 +235,8 @@ fn read_vertices(
     Ok((declared, false))
 }
 
-/// Old builds declare a bitangent beside a packed tangent and do not write it.
+/// Whether the file comes from an old obj2buf, which declares a bitangent beside a packed tangent
+/// and does not write it. `fits` says that the declared stride suits the data's size.
 fn lacks_bitangents(layout: &Layout, vertices: &[u8], highest: Option<u32>, fits: bool) -> bool {
     let bitangent = layout.attribute(AttributeId::BITANGENT);
     let Some(bitangent) = bitangent.filter(|_| layout.tangent_pack != Pack::None) else {
@@ -244,7 +253,7 @@ fn lacks_bitangents(layout: &Layout, vertices: &[u8], highest: Option<u32>, fits
 
 fn check_indices(model: &Model, description: &Description) -> Result<()> {
     let (vertices, corners) = (model.vertex_count(), model.corner_count());
-    let start = description.indices.as_ref().map_or(description.vertices.start, |it| it.1.start);
+    let start = description.last_part().start;
     if !corners.is_multiple_of(3) {
         let cause = format!(
             "{corners} corners are not whole triangles (obj2buf writes such files when its input \
@@ -270,24 +279,19 @@ fn check_indices(model: &Model, description: &Description) -> Result<()> {
     }
 }
 
-/// Half floats overflow to infinity. A position cannot be repaired; the rest can be zeroed.
+/// Zeroes the values that overflowed their half floats, and returns how many there were. A position
+/// that did so cannot be repaired, and is an error.
 fn clear_non_finite(model: &mut Model, description: &Description) -> Result<usize> {
     let layout = &description.layout;
     let mut cleared = 0;
-    for (number, vertex) in model
-        .geometry
-        .vertices_mut()
-        .buffer
-        .bytes_mut()?
-        .chunks_exact_mut(layout.stride)
-        .enumerate()
-    {
+    let vertices = model.geometry.vertices_mut().buffer.bytes_mut()?;
+    for (number, vertex) in vertices.chunks_exact_mut(layout.stride).enumerate() {
         if !layout.position(vertex).is_finite() {
             let cause = format!("the position of vertex {number} is not finite");
             return Err(Error::malformed(cause)
                 .at_byte(description.vertices.start + number * layout.stride));
         }
-        for attribute in layout.attributes.iter().filter(|it| it.kind.is_float()) {
+        for attribute in layout.attributes.iter().filter(|attribute| attribute.kind.is_float()) {
             for component in vertex[attribute.span()].chunks_exact_mut(attribute.kind.bytes()) {
                 if !attribute.kind.read::<NativeEndian>(component).is_finite() {
                     component.fill(0);

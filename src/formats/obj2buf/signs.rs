@@ -1,8 +1,9 @@
-//! Recovers the files in which the tool's `-s` option went wrong.
+//! Recovers the files in which obj2buf's `-s` option went wrong.
 //!
-//! When the bitangent's sign belongs in the tangent, the tool leaves it out. When it belongs in an
-//! attribute of its own, the tool writes the whole bitangent there. Either may put the vertices
-//! off their declared stride. A correct writer declares the same layouts, so only the data tells.
+//! When the bitangent's sign belongs in the tangent, obj2buf leaves it out. When it belongs in an
+//! attribute of its own, obj2buf writes the whole bitangent there. Either fault may put the vertices
+//! off their declared stride. A correct writer declares the same layouts, so only the data shows
+//! whether a file has the fault.
 
 use crate::base::error::Result;
 use crate::model::{Attribute, AttributeId, Buffer, Layout, Model, Pack, Primitive};
@@ -10,7 +11,7 @@ use byteorder::NativeEndian;
 use glam::{Vec2, Vec3};
 use std::ops::Range;
 
-/// The attribute that the tool writes wrongly in this layout, if there is one.
+/// The attribute that obj2buf writes wrongly in this layout, if there is one.
 pub(super) fn at_risk(layout: &Layout) -> Option<&Attribute> {
     let (holder, _) = layout.sign_place()?;
     matches!(holder.id, AttributeId::TANGENT | AttributeId::BITANGENT).then_some(holder)
@@ -28,7 +29,7 @@ pub(super) fn are_sound(layout: &Layout, vertices: &[u8]) -> bool {
     })
 }
 
-/// The attributes as the tool really writes them, each at its declared offset.
+/// The attributes as obj2buf really writes them, each with its declared offset.
 pub(super) fn as_written(layout: &Layout) -> Vec<Attribute> {
     let faulty = at_risk(layout).map(|holder| holder.id);
     let components = |declared: &Attribute| match declared.id {
@@ -36,24 +37,34 @@ pub(super) fn as_written(layout: &Layout) -> Vec<Attribute> {
         AttributeId::TANGENT => declared.components - 1,
         _ => 3,
     };
-    let written = |it: &Attribute| Attribute { components: components(it), ..it.clone() };
+    let written =
+        |declared: &Attribute| Attribute { components: components(declared), ..declared.clone() };
     layout.attributes.iter().map(written).collect()
 }
 
-/// Where each attribute of each vertex lies in the tool's stream, without end.
-pub(super) fn stream(layout: &Layout) -> impl Iterator<Item = (Attribute, Range<usize>, usize)> {
-    let pads: Vec<_> = layout.attributes.iter().map(|it| !it.bytes().is_multiple_of(4)).collect();
+/// One attribute of one vertex, in the stream of bytes that obj2buf wrote.
+pub(super) struct Slot {
+    attribute: Attribute,
+    range: Range<usize>,
+    /// Where the next slot starts, after any padding.
+    pub(super) next: usize,
+}
+
+/// The slots of obj2buf's stream in order, for an endless number of vertices.
+pub(super) fn stream(layout: &Layout) -> impl Iterator<Item = Slot> {
+    let pads: Vec<_> =
+        layout.attributes.iter().map(|declared| !declared.bytes().is_multiple_of(4)).collect();
     as_written(layout).into_iter().zip(pads).cycle().scan(0usize, |at, (attribute, pads)| {
         let range = *at..*at + attribute.bytes();
         *at = if pads { range.end.next_multiple_of(4) } else { range.end };
-        Some((attribute, range, *at))
+        Some(Slot { attribute, range, next: *at })
     })
 }
 
 /// The number of vertices in a stream of this size, if it ends where a vertex does.
 pub(super) fn count_in_stream(layout: &Layout, bytes: usize) -> Option<usize> {
     let attributes = layout.attributes.len();
-    let ends = stream(layout).skip(attributes - 1).step_by(attributes).map(|(_, _, next)| next);
+    let ends = stream(layout).skip(attributes - 1).step_by(attributes).map(|slot| slot.next);
     let (last, end) = ends.enumerate().find(|&(_, end)| end >= bytes)?;
     (end == bytes).then_some(last + 1)
 }
@@ -64,7 +75,7 @@ pub(super) fn restride(layout: &Layout, data: &[u8], count: usize, swap: bool) -
     Buffer::filled(count * layout.stride, |vertices| {
         let mut stream = stream(layout);
         for vertex in vertices.chunks_exact_mut(layout.stride) {
-            for (attribute, range, _) in stream.by_ref().take(layout.attributes.len()) {
+            for Slot { attribute, range, .. } in stream.by_ref().take(layout.attributes.len()) {
                 let mut bytes = [0; 16];
                 let bytes = &mut bytes[..range.len()];
                 bytes.copy_from_slice(&data[range]);
@@ -101,12 +112,12 @@ pub(super) fn estimate(model: &mut Model, inverted_green: bool) -> Result<()> {
             *uv = Vec2::from_slice(&layout.decode(AttributeId::TEXCOORD, model.vertex(vertex)));
         }
         let area = (uv[1] - uv[0]).perp_dot(uv[2] - uv[0]);
-        corners()
-            .for_each(|vertex| areas[vertex as usize] += if inverted_green { -area } else { area });
+        for vertex in corners() {
+            areas[vertex as usize] += if inverted_green { -area } else { area };
+        }
     }
-    for (vertex, area) in
-        model.geometry.vertices_mut().buffer.bytes_mut()?.chunks_exact_mut(layout.stride).zip(areas)
-    {
+    let vertices = model.geometry.vertices_mut().buffer.bytes_mut()?;
+    for (vertex, area) in vertices.chunks_exact_mut(layout.stride).zip(areas) {
         write_sign(&layout, vertex, area <= 0.0);
     }
     model.geometry.vertices_mut().layout.sign_unknown = true;
@@ -121,7 +132,8 @@ fn write_sign(layout: &Layout, vertex: &mut [u8], negative: bool) {
     holder.kind.write(if negative { -one } else { one }, &mut vertex[at..]);
 }
 
-/// Whether the bitangents lie across the normals, as they do in all but misread data.
+/// Whether at least three quarters of the bitangents lie across their normals. That holds unless
+/// the data is being read with the wrong stride.
 pub(super) fn bitangents_are_plausible(layout: &Layout, vertices: &[u8]) -> bool {
     let along_normal = |vertex: &[u8]| {
         let direction = |id| Vec3::from_slice(&layout.decode(id, vertex));

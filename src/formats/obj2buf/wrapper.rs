@@ -1,4 +1,4 @@
-//! The tool's two wrappers: hex text on the outside, Zstandard within.
+//! The two wrappers that obj2buf can put around a buffer: hex text outside, Zstandard within.
 
 use crate::base::error::{Error, Result, quoted};
 use crate::base::memory;
