@@ -6,17 +6,25 @@ use crate::model::header::{ENTRY_BYTES, FIXED_BYTES, MAGIC};
 use crate::model::{Attribute, AttributeId, ComponentType, IndexWidth, Layout, Pack, Shortcode};
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
-/// The first header had no shortcode and no pack bytes.
+/// The size of the first revision without its entries. It has no shortcode and no pack bytes.
 const SHORT_FIXED_BYTES: usize = 48;
+/// The offsets of the bytes that say where the tangent and the bitangent's sign are packed.
+pub(super) const TANGENT_PACK_AT: usize = 50;
+pub(super) const SIGN_PACK_AT: usize = 51;
+/// The latest revision reserves this attribute id and this pack value for a second set of texture
+/// coordinates, which obj2buf never writes. Its numbers from there on are one higher than ours.
+pub(super) const RESERVED_ID: u8 = AttributeId::NORMAL.0;
+pub(super) const RESERVED_PACK: u8 = Pack::NormalZ as u8;
 
 pub(in crate::formats) fn has_header(start: &[u8]) -> bool {
     start.starts_with(&MAGIC.to_le_bytes()) || start.starts_with(&MAGIC.to_be_bytes())
 }
 
 pub(super) fn read(file: &[u8]) -> Result<Description> {
-    match file.starts_with(&MAGIC.to_be_bytes()) {
-        true => read_in_order::<BigEndian>(file, true),
-        false => read_in_order::<LittleEndian>(file, false),
+    if file.starts_with(&MAGIC.to_be_bytes()) {
+        read_in_order::<BigEndian>(file, true)
+    } else {
+        read_in_order::<LittleEndian>(file, false)
     }
 }
 
@@ -32,6 +40,8 @@ fn read_in_order<Order: ByteOrder>(file: &[u8], big_endian: bool) -> Result<Desc
     }
     let word = |at: usize| Order::read_u32(&file[at..]) as usize;
     let size_with_entries = |fixed: usize| fixed + ENTRY_BYTES * usize::from(file[fixed - 1]);
+    // The header has no version, but the vertices start where it ends, which tells its two sizes
+    // apart.
     let (fixed, fields, shortcode) = if word(6) == size_with_entries(FIXED_BYTES) {
         (FIXED_BYTES, 6, Some(Shortcode(word(2) as u32)))
     } else if word(2) == size_with_entries(SHORT_FIXED_BYTES) {
@@ -79,13 +89,17 @@ fn read_in_order<Order: ByteOrder>(file: &[u8], big_endian: bool) -> Result<Desc
 
 fn read_entries(file: &[u8], fixed: usize, shortcode: Option<Shortcode>) -> Result<Layout> {
     let entries: &[[u8; ENTRY_BYTES]] = &file[fixed..].as_chunks().0[..file[fixed - 1].into()];
-    // The current tool reserves id 2 and pack value 3 for a second UV set that it never writes.
-    let first_vector = entries.iter().map(|entry| entry[0]).find(|&id| id >= 2);
-    let wiki_id = shortcode.map(|code| if code.stores(AttributeId::NORMAL) { 2 } else { 3 });
-    let reserves = wiki_id.is_some_and(|wiki| first_vector.is_some_and(|found| found > wiki));
-    let renumber = |value: u8, reserved: u8| match reserves && value >= reserved {
-        true => (value > reserved).then(|| value - 1),
-        false => Some(value),
+    // The shortcode says whether the normal or the tangent comes first. An id that is higher than
+    // that attribute's own shows the revision with the reserved numbers.
+    let first_vector = entries.iter().map(|entry| entry[0]).find(|&id| id >= RESERVED_ID);
+    let plain_id = shortcode.map(|code| if code.stores(AttributeId::NORMAL) { 2 } else { 3 });
+    let reserves = plain_id.is_some_and(|plain| first_vector.is_some_and(|found| found > plain));
+    let renumber = |value: u8, reserved: u8| {
+        if reserves && value >= reserved {
+            (value > reserved).then(|| value - 1)
+        } else {
+            Some(value)
+        }
     };
 
     let mut attributes = Vec::new();
@@ -94,7 +108,8 @@ fn read_entries(file: &[u8], fixed: usize, shortcode: Option<Shortcode>) -> Resu
         let unknown = |what: &str, value: u8, field: usize| {
             Error::malformed(format!("unknown attribute {what} {value}")).at_byte(at + field)
         };
-        let known = renumber(id, 2).map(AttributeId).filter(|&id| id <= AttributeId::BITANGENT);
+        let known =
+            renumber(id, RESERVED_ID).map(AttributeId).filter(|&id| id <= AttributeId::BITANGENT);
         let id = known.ok_or_else(|| unknown("id", id, 0))?;
         let stored = ComponentType::from_code(kind & !Attribute::NORMALIZED_BIT)
             .ok_or_else(|| unknown("type", kind, 2))?;
@@ -106,26 +121,30 @@ fn read_entries(file: &[u8], fixed: usize, shortcode: Option<Shortcode>) -> Resu
         Layout { attributes, stride: file[fixed - 2].into(), ..Layout::packed(Vec::new())? };
     if let Some(shortcode) = shortcode {
         let pack = |at: usize| {
-            renumber(file[at], 3).and_then(Pack::from_code).ok_or_else(|| {
+            renumber(file[at], RESERVED_PACK).and_then(Pack::from_code).ok_or_else(|| {
                 Error::malformed(format!("unknown pack value {}", file[at])).at_byte(at)
             })
         };
-        (layout.tangent_pack, layout.sign_pack) = (pack(50)?, pack(51)?);
+        (layout.tangent_pack, layout.sign_pack) = (pack(TANGENT_PACK_AT)?, pack(SIGN_PACK_AT)?);
         layout.legacy_signed = shortcode.has(Shortcode::LEGACY_SIGNED);
     } else {
         infer_packing(&mut layout);
     }
-    // The entries settle this even where the shortcode disagrees with them.
+    // The entries decide whether vectors are octahedral, even where the shortcode disagrees.
     layout.octahedral = layout.tangent_pack != Pack::None
         || matches!(layout.sign_pack, Pack::NormalZ | Pack::TangentZ)
-        || layout.attributes.iter().any(|it| it.id >= AttributeId::NORMAL && it.components == 2);
+        || layout
+            .attributes
+            .iter()
+            .any(|attribute| attribute.id >= AttributeId::NORMAL && attribute.components == 2);
     Ok(layout)
 }
 
 /// The short header does not say what is packed where, but the component counts do.
 fn infer_packing(layout: &mut Layout) {
-    let counts =
-        [0, 1, 2, 3, 4].map(|id| layout.attribute(AttributeId(id)).map_or(0, |it| it.components));
+    let counts = [0, 1, 2, 3, 4]
+        .map(|id| layout.attribute(AttributeId(id)).map_or(0, |attribute| attribute.components));
+    // The counts are those of position, texture coordinates, normal, tangent and bitangent.
     if let [_, _, 4, 0, _] = counts {
         layout.tangent_pack = Pack::NormalZ;
     }

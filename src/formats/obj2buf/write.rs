@@ -1,13 +1,15 @@
 //! Makes the buffer that the obj2buf tool would, without that tool's faults.
 
+use super::header::{RESERVED_ID, RESERVED_PACK, SIGN_PACK_AT, TANGENT_PACK_AT};
 use crate::assemble::BLOCK_VERTICES;
 use crate::base::error::{Error, Place, Result};
 use crate::base::memory::Gather;
 use crate::base::parallel::{self, Threads};
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::formats::{LoadOptions, TextureMode};
+use crate::model::header::{ENTRY_BYTES, FIXED_BYTES};
 use crate::model::{
-    AttributeId, Bounds, Buffer, Format, Geometry, IndexWidth, Indices, Layout, Mesh, Model, Pack,
+    AttributeId, Bounds, Buffer, Format, Geometry, IndexWidth, Indices, Layout, Mesh, Model,
     Primitive, Shortcode, UvOrigin, Vertices,
 };
 use crate::process::{self, Aim, Frame, Frames, Point};
@@ -229,26 +231,30 @@ impl Surface {
     }
 }
 
+/// The header, the vertices and the indices, with obj2buf's numbering and the byte order asked for.
 fn in_file_order(model: &Model, code: Shortcode) -> [Vec<u8>; 3] {
     let (mut header, layout) = (model.header(), model.layout());
-    // The tool reserves id 2 and pack value 3 for a second set of texture coordinates.
-    for pack in header[50..52].iter_mut().filter(|pack| **pack >= Pack::NormalZ as u8) {
-        *pack += 1;
+    for at in [TANGENT_PACK_AT, SIGN_PACK_AT] {
+        if header[at] >= RESERVED_PACK {
+            header[at] += 1;
+        }
     }
-    header[54..]
-        .iter_mut()
-        .step_by(4)
-        .filter(|id| **id >= AttributeId::NORMAL.0)
-        .for_each(|id| *id += 1);
+    for id in header[FIXED_BYTES..].iter_mut().step_by(ENTRY_BYTES) {
+        if *id >= RESERVED_ID {
+            *id += 1;
+        }
+    }
     let (mut vertices, mut indices) = (model.vertex_bytes().to_vec(), model.index_bytes().to_vec());
     if code.has(Shortcode::BIG_ENDIAN) != cfg!(target_endian = "big") {
         header[..2].reverse();
-        header[2..50].chunks_exact_mut(4).for_each(<[u8]>::reverse);
+        header[2..TANGENT_PACK_AT].chunks_exact_mut(4).for_each(<[u8]>::reverse);
         layout.swap_bytes(&mut vertices);
         indices
             .chunks_exact_mut(model.index_width().map_or(1, IndexWidth::bytes))
             .for_each(<[u8]>::reverse);
     }
-    header.truncate(if code.has(Shortcode::HEADER) { header.len() } else { 0 });
+    if !code.has(Shortcode::HEADER) {
+        header.clear();
+    }
     [header, vertices, indices]
 }
