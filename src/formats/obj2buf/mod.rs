@@ -2,6 +2,8 @@
 
 mod header;
 mod signs;
+#[cfg(feature = "cli")]
+mod surface;
 mod wrapper;
 #[cfg(feature = "cli")]
 mod write;

@@ -1,6 +1,7 @@
 //! Makes the buffer that the obj2buf tool would, without that tool's faults.
 
 use super::header::{RESERVED_ID, RESERVED_PACK, SIGN_PACK_AT, TANGENT_PACK_AT};
+use super::surface::Surface;
 use crate::assemble::BLOCK_VERTICES;
 use crate::base::error::{Error, Place, Result};
 use crate::base::memory::Gather;
@@ -12,8 +13,8 @@ use crate::model::{
     AttributeId, Bounds, Buffer, Format, Geometry, IndexWidth, Indices, Layout, Mesh, Model,
     Primitive, Shortcode, UvOrigin, Vertices,
 };
-use crate::process::{self, Aim, Frame, Frames, Point};
-use glam::{Vec2, Vec3, Vec4};
+use crate::process::{self, Aim, Frame, Point};
+use glam::{Vec3, Vec4};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 /// The vertices in one share of the work.
@@ -23,11 +24,11 @@ const SHARE: usize = 1 << 14;
 pub struct Obj2buf {
     /// The header, the vertices and the indices.
     pub parts: [Vec<u8>; 3],
-    /// Of the vertices.
+    /// The layout of the vertices.
     pub layout: Layout,
-    /// After welding, even if the buffer has no indices.
+    /// The number of vertices after welding, even if the buffer has no indices.
     pub vertex_count: usize,
-    /// Three for each triangle.
+    /// The number of corners, three for each triangle, even if the buffer has no indices.
     pub index_count: usize,
     /// What could not be stored as it was asked for.
     pub warnings: Vec<Warning>,
@@ -67,20 +68,7 @@ impl Obj2buf {
         let mut origins = process::number_by_first_use(&mut indices, points.len())?;
         let (vertex_count, index_count) = (origins.len(), indices.len());
 
-        if let Some(width) = code.index_width()?.filter(|it| vertex_count as u64 > it.reach()) {
-            let wider = if vertex_count <= 1 << 16 { IndexWidth::U16 } else { IndexWidth::U32 };
-            let cause =
-                format!("{vertex_count} vertices do not fit {}-bit indices", 8 * width.bytes());
-            // Only a header can tell a loader of the change.
-            if !code.has(Shortcode::HEADER) {
-                return Err(Error::too_large(format!(
-                    "{cause}; use -i {}",
-                    if wider == IndexWidth::U16 { "short" } else { "int" }
-                )));
-            }
-            warn(format!("{cause}, so {}-bit indices are written", 8 * wider.bytes()));
-            code = code.with_index_width(Some(wider));
-        }
+        code = with_wide_enough_indices(code, vertex_count, &mut warn)?;
         let width = code.index_width()?;
         if width.is_none() {
             origins = indices.iter().map(|&index| origins[index as usize]).gather_temporary()?;
@@ -89,43 +77,8 @@ impl Obj2buf {
         let mut layout = code.layout()?;
         let used = origins.iter().map(|&vertex| points[vertex as usize].position);
         (layout.scale, layout.bias) = code.rescaling(Bounds::around(used));
-        // A shortcode may ask for no attribute at all.
-        let (clamped, stride) = (AtomicU32::new(0), layout.stride.max(1));
-        let encode = |(origins, vertices): (&[u32], &mut [u8])| {
-            let own = layout.encode(true, vertices, |id, values| {
-                for (value, &origin) in values.iter_mut().zip(origins) {
-                    let frame = || frames.get(origin as usize).copied().unwrap_or_default();
-                    *value = value_of(id, &points[origin as usize], frame);
-                }
-            });
-            clamped.fetch_or(own, Ordering::Relaxed);
-        };
-        let vertices = Buffer::of_vertices(origins.len(), layout.stride, |bytes| {
-            let shares = origins.chunks(SHARE).zip(bytes.chunks_mut(SHARE * stride));
-            parallel::for_each(threads, shares, |(origins, bytes)| {
-                origins
-                    .chunks(BLOCK_VERTICES)
-                    .zip(bytes.chunks_mut(BLOCK_VERTICES * stride))
-                    .for_each(encode);
-            });
-        })?;
-        let clamped = clamped.into_inner();
-        for attribute in &layout.attributes {
-            let is_unit = attribute.id >= AttributeId::NORMAL && attribute.components > 1
-                || attribute.id == AttributeId::POSITION && code.has(Shortcode::RESCALED);
-            if clamped >> attribute.id.0 & 1 != 0 {
-                warn(format!(
-                    "the {} has values outside the range of its storage, which are clamped",
-                    attribute.name
-                ));
-            } else if is_unit && !attribute.normalized && !attribute.kind.is_float() {
-                warn(format!(
-                    "the {} is stored as plain integers, which round it to -1, 0 or 1",
-                    attribute.name
-                ));
-            }
-        }
-
+        let (vertices, clamped) = encode_vertices(&layout, &origins, &points, &frames, threads)?;
+        warn_of_storage(&layout, code, clamped, warn);
         let indices = width.map(|width| Indices::new(indices, width)).transpose()?;
         let meshes = vec![Mesh::new(Primitive::Triangles, 0..index_count)];
         let mut model = Model::new(
@@ -145,7 +98,83 @@ impl Obj2buf {
     }
 }
 
-/// The tool orders all triangles as one. A large model is cut between its meshes, for the threads.
+/// Widens the shortcode's indices if they cannot reach every vertex, where obj2buf would clamp them.
+fn with_wide_enough_indices(
+    code: Shortcode,
+    vertex_count: usize,
+    mut warn: impl FnMut(String),
+) -> Result<Shortcode> {
+    let Some(width) = code.index_width()?.filter(|width| vertex_count as u64 > width.reach())
+    else {
+        return Ok(code);
+    };
+    let wider = if vertex_count <= 1 << 16 { IndexWidth::U16 } else { IndexWidth::U32 };
+    let cause = format!("{vertex_count} vertices do not fit {}-bit indices", 8 * width.bytes());
+    // Only a header can tell a loader of the change.
+    if !code.has(Shortcode::HEADER) {
+        return Err(Error::too_large(format!(
+            "{cause}; use -i {}",
+            if wider == IndexWidth::U16 { "short" } else { "int" }
+        )));
+    }
+    warn(format!("{cause}, so {}-bit indices are written", 8 * wider.bytes()));
+    Ok(code.with_index_width(Some(wider)))
+}
+
+/// Stores the point that each of `origins` names. Also returns a bit for the id of each attribute
+/// whose values were clamped.
+fn encode_vertices(
+    layout: &Layout,
+    origins: &[u32],
+    points: &[Point],
+    frames: &[Frame],
+    threads: usize,
+) -> Result<(Buffer, u32)> {
+    // A shortcode may ask for no attribute at all, and a chunk cannot be empty.
+    let stride = layout.stride.max(1);
+    let clamped = AtomicU32::new(0);
+    let encode_block = |origins: &[u32], vertices: &mut [u8]| {
+        let clamped_in_block = layout.encode(true, vertices, |id, values| {
+            for (value, &origin) in values.iter_mut().zip(origins) {
+                let frame = || frames.get(origin as usize).copied().unwrap_or_default();
+                *value = value_of(id, &points[origin as usize], frame);
+            }
+        });
+        clamped.fetch_or(clamped_in_block, Ordering::Relaxed);
+    };
+    let vertices = Buffer::of_vertices(origins.len(), layout.stride, |bytes| {
+        let shares = origins.chunks(SHARE).zip(bytes.chunks_mut(SHARE * stride));
+        parallel::for_each(threads, shares, |(origins, bytes)| {
+            let blocks = bytes.chunks_mut(BLOCK_VERTICES * stride);
+            for (origins, block) in origins.chunks(BLOCK_VERTICES).zip(blocks) {
+                encode_block(origins, block);
+            }
+        });
+    })?;
+    Ok((vertices, clamped.into_inner()))
+}
+
+/// Warns of each attribute whose storage spoils it. `clamped` comes from [`encode_vertices`].
+fn warn_of_storage(layout: &Layout, code: Shortcode, clamped: u32, mut warn: impl FnMut(String)) {
+    for attribute in &layout.attributes {
+        let is_unit = attribute.id >= AttributeId::NORMAL && attribute.components > 1
+            || attribute.id == AttributeId::POSITION && code.has(Shortcode::RESCALED);
+        if clamped >> attribute.id.0 & 1 != 0 {
+            warn(format!(
+                "the {} has values outside the range of its storage, which are clamped",
+                attribute.name
+            ));
+        } else if is_unit && !attribute.normalized && !attribute.kind.is_float() {
+            warn(format!(
+                "the {} is stored as plain integers, which round it to -1, 0 or 1",
+                attribute.name
+            ));
+        }
+    }
+}
+
+/// Cuts the indices into the runs whose triangles are ordered together. obj2buf orders all triangles
+/// as one run, but a large model is cut between its meshes so that threads can share the work.
 fn parts_to_order<'a>(model: &Model, mut indices: &'a mut [u32]) -> Vec<&'a mut [u32]> {
     const LEAST_CORNERS: usize = 3 << 16;
     let (mut parts, mut count) = (Vec::new(), 0);
@@ -160,7 +189,8 @@ fn parts_to_order<'a>(model: &Model, mut indices: &'a mut [u32]) -> Vec<&'a mut 
 }
 
 fn value_of(id: AttributeId, point: &Point, frame: impl Fn() -> Frame) -> Vec4 {
-    let or_fallback = |own: Frame| if own.sign == 0.0 { FRAME_WITHOUT_TEXCOORDS } else { own };
+    let or_fallback =
+        |found: Frame| if found.sign == 0.0 { FRAME_WITHOUT_TEXCOORDS } else { found };
     match id {
         AttributeId::POSITION => point.position.extend(1.0),
         AttributeId::TEXCOORD => point.texcoord.extend(0.0).extend(1.0),
@@ -171,65 +201,6 @@ fn value_of(id: AttributeId, point: &Point, frame: impl Fn() -> Frame) -> Vec4 {
 }
 
 const FRAME_WITHOUT_TEXCOORDS: Frame = Frame { tangent: Vec3::X, bitangent: Vec3::Y, sign: -1.0 };
-
-/// Triangles whose corners are merged where they are the same bit for bit, even in what will not be
-/// stored.
-struct Surface {
-    points: Vec<Point>,
-    /// One for each point, if tangents are stored.
-    frames: Vec<Frame>,
-    indices: Vec<u32>,
-}
-
-impl Surface {
-    fn new(model: &Model, code: Shortcode) -> Result<Self> {
-        let corners = 3 * model.count(Primitive::Triangles);
-        if corners == 0 || !model.layout().provides(AttributeId::POSITION) {
-            return Err(Error::unsupported("the model has no triangles"));
-        }
-        let point = |vertex| {
-            let [texcoord, normal] = [AttributeId::TEXCOORD, AttributeId::NORMAL]
-                .map(|id| model.layout().decode(id, vertex));
-            let (texcoord, normal) = (Vec2::from_slice(&texcoord), Vec3::from_slice(&normal));
-            Point { position: model.layout().position(vertex), normal, texcoord }
-        };
-        let points = model.each_vertex().map(point).gather()?;
-        let mut surface =
-            Self { points, frames: Vec::new(), indices: model.corners(0..corners).gather()? };
-        if !model.layout().provides(AttributeId::NORMAL) {
-            surface.shade_flat()?;
-        }
-        let bits = |vertex: u32| bytemuck::cast::<Point, [u32; 8]>(surface.points[vertex as usize]);
-        let firsts = process::first_equals(surface.points.len(), bits)?;
-        surface.indices.iter_mut().for_each(|index| *index = firsts[*index as usize]);
-        if code.stores(AttributeId::TANGENT) {
-            surface.add_frames(code.has(Shortcode::INVERTED_GREEN))?;
-        }
-        Ok(surface)
-    }
-
-    fn shade_flat(&mut self) -> Result<()> {
-        self.points = self.indices.iter().map(|&index| self.points[index as usize]).gather()?;
-        (0..).zip(&mut self.indices).for_each(|(number, index)| *index = number);
-        for [a, b, c] in self.points.as_chunks_mut().0 {
-            let across = (b.position - a.position).cross(c.position - a.position);
-            let normal =
-                Some(across / across.length()).filter(|own| own.is_finite()).unwrap_or_default();
-            (a.normal, b.normal, c.normal) = (normal, normal, normal);
-        }
-        Ok(())
-    }
-
-    fn add_frames(&mut self, inverts_green: bool) -> Result<()> {
-        let flip = Vec2::new(1.0, if inverts_green { -1.0 } else { 1.0 });
-        let flipped = self.points.iter().map(|own| Point { texcoord: own.texcoord * flip, ..*own });
-        let frames = Frames::new(&flipped.gather()?, &self.indices, Threads(0))?;
-        let (origins, frames) = frames.split_vertices(self.points.len(), &mut self.indices)?;
-        self.points = origins.iter().map(|&vertex| self.points[vertex as usize]).gather()?;
-        self.frames = frames.keep();
-        Ok(())
-    }
-}
 
 /// The header, the vertices and the indices, with obj2buf's numbering and the byte order asked for.
 fn in_file_order(model: &Model, code: Shortcode) -> [Vec<u8>; 3] {
