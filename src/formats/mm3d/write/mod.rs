@@ -75,35 +75,48 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) -> Re
     })?;
     let triangles = || 0..model.count(Primitive::Triangles);
     let corners = |triangle: usize| model.corners(3 * triangle..3 * triangle + 3);
-    let values =
-        |triangle, id| corners(triangle).map(move |it| model.layout().decode(id, model.vertex(it)));
+    let values = |triangle, id| {
+        corners(triangle).map(move |vertex| model.layout().decode(id, model.vertex(vertex)))
+    };
+    // A section for an attribute that the model lacks gets no triangles, and so is left out.
     let having = |id| triangles().filter(move |_| model.layout().provides(id));
     sections.uniform(Section::TRIANGLES, triangles(), |out, triangle| {
         out.u16(0);
-        corners(triangle).for_each(|vertex| _ = out.u32(welded.numbers[vertex as usize]));
+        for vertex in corners(triangle) {
+            out.u32(welded.numbers[vertex as usize]);
+        }
     })?;
     sections.uniform(Section::NORMALS, having(AttributeId::NORMAL), |out, triangle| {
         out.u16(0).u32(triangle);
-        values(triangle, AttributeId::NORMAL).for_each(|normal| _ = out.floats(&normal[..3]));
+        for normal in values(triangle, AttributeId::NORMAL) {
+            out.floats(&normal[..3]);
+        }
     })?;
     sections.uniform(Section::TEXCOORDS, having(AttributeId::TEXCOORD), |out, triangle| {
         let upwards =
             |v: f32| if model.origin.uv_origin == UvOrigin::TopLeft { 1.0 - v } else { v };
         out.u16(0).u32(triangle);
-        values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[it[0]]));
-        values(triangle, AttributeId::TEXCOORD).for_each(|it| _ = out.floats(&[upwards(it[1])]));
+        // A record has the U of all three corners, and then their V.
+        for [u, ..] in values(triangle, AttributeId::TEXCOORD) {
+            out.floats(&[u]);
+        }
+        for [_, v, ..] in values(triangle, AttributeId::TEXCOORD) {
+            out.floats(&[upwards(v)]);
+        }
     })?;
     let classic_color = model.look.classic_vertex_color();
     sections.uniform(Section::COLORS, having(AttributeId::COLOR), |out, triangle| {
         out.u32(triangle);
-        values(triangle, AttributeId::COLOR)
-            .for_each(|color| _ = out.floats(&classic_color(color)));
+        for color in values(triangle, AttributeId::COLOR) {
+            out.floats(&classic_color(color));
+        }
     })?;
 
     // Welding has left the creases open, so whatever is joined is smooth.
-    let usual = match model.layout().provides(AttributeId::NORMAL) {
-        true => Smoothing { degrees: 180, ..DEFAULT_SMOOTHING },
-        false => DEFAULT_SMOOTHING,
+    let usual = if model.layout().provides(AttributeId::NORMAL) {
+        Smoothing { degrees: 180, ..DEFAULT_SMOOTHING }
+    } else {
+        DEFAULT_SMOOTHING
     };
     let groups = || {
         model.meshes().iter().enumerate().filter(|(_, mesh)| mesh.primitive == Primitive::Triangles)
@@ -111,7 +124,9 @@ fn write_geometry(model: &Model, welded: &Welded, sections: &mut Sections) -> Re
     let smoothing = |mesh| model.origin.smoothing.of_mesh(mesh).unwrap_or(usual);
     sections.variable(Section::GROUPS, groups(), |out, (number, mesh)| {
         out.u16(0).text(&mesh.name).u32(mesh.elements());
-        mesh.range().step_by(3).for_each(|corner| _ = out.u32(corner / 3));
+        for corner in mesh.range().step_by(3) {
+            out.u32(corner / 3);
+        }
         out.bytes(&[smoothing(number).amount]).index(mesh.material);
     })?;
     sections.uniform(Section::ANGLES, groups(), |out, (number, _)| {
@@ -154,14 +169,18 @@ fn write_materials(model: &Model, sections: &mut Sections, output: &mut Output) 
             if map.is_transformed() || map.wrap.contains(&Wrap::Mirror) {
                 lose("texture transform");
             }
-            flags |= (0..2)
-                .filter(|&axis| map.wrap[axis] == Wrap::Clamp)
-                .map(|axis| CLAMP[axis])
-                .sum::<u16>();
+            for (wrap, clamp_flag) in map.wrap.into_iter().zip(CLAMP) {
+                if wrap == Wrap::Clamp {
+                    flags |= clamp_flag;
+                }
+            }
             paths.push(map.image.map_or(&map.path, |image| &names[image]));
             paths.len() - 1
         });
-        out.u16(flags | texture.map_or(UNTEXTURED, |_| 0)).index(texture).text(&material.name);
+        if texture.is_none() {
+            flags |= UNTEXTURED;
+        }
+        out.u16(flags).index(texture).text(&material.name);
         out.floats(&material.ambient)
             .floats(&[1.0])
             .floats(&material.diffuse)

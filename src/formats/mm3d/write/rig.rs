@@ -40,7 +40,8 @@ pub(super) fn write(
             "{most} joints or attachments are more than MM3D holds"
         )));
     }
-    let names = joints.iter().map(|it| &it.name).chain(points.iter().map(|it| &it.name));
+    let names =
+        joints.iter().map(|joint| &joint.name).chain(points.iter().map(|point| &point.name));
     for name in names.filter(|name| name.len() >= NAME_BYTES) {
         output.warn(
             WarningKind::Approximated,
@@ -61,7 +62,10 @@ pub(super) fn write(
     let mut add = |kind: u8, index: usize, influences: &[Influence]| {
         let (percents, error) = percents(influences);
         records.extend(
-            influences.iter().zip(percents).map(|(it, percent)| (kind, index, it.joint, percent)),
+            influences
+                .iter()
+                .zip(percents)
+                .map(|(influence, percent)| (kind, index, influence.joint, percent)),
         );
         worst = error.max(worst);
     };
@@ -70,7 +74,9 @@ pub(super) fn write(
         Influence::normalize(&mut influences);
         add(target::VERTEX, vertex, &influences);
     }
-    points.iter().enumerate().for_each(|(point, it)| add(target::POINT, point, &it.influences));
+    for (number, point) in points.iter().enumerate() {
+        add(target::POINT, number, &point.influences);
+    }
     if worst > 1e-4 {
         output.warn(
             WarningKind::Approximated,
@@ -81,8 +87,9 @@ pub(super) fn write(
         out.bytes(&[kind]).u32(index).u32(joint.into()).bytes(&[0, percent]);
     })?;
 
-    let of_joints = joints.iter().map(|it| (target::JOINT, it.bind.scale)).zip(0..=u16::MAX);
-    let of_points = points.iter().map(|it| (target::POINT, it.rest.scale.into())).zip(0..=u16::MAX);
+    let of_joints = joints.iter().map(|joint| (target::JOINT, joint.bind.scale)).zip(0..=u16::MAX);
+    let of_points =
+        points.iter().map(|point| (target::POINT, point.rest.scale.into())).zip(0..=u16::MAX);
     let scales = of_joints.chain(of_points).filter(|((_, scale), _)| *scale != Vec3A::ONE);
     sections.uniform(Section::SCALES, scales, |out, ((kind, scale), index)| {
         out.u16(kind.into()).u16(index).floats(scale.as_ref());
@@ -133,24 +140,29 @@ fn bind_pose(skeleton: &Skeleton) -> Vec<Trs> {
     skeleton.rest.iter().enumerate().map(bind).collect()
 }
 
-/// Only the ratios count, so the total that fits them best is taken. Also returns the worst error.
+/// Rounds weights to whole percents, and returns those and the largest error. A reader uses only
+/// their ratios, so they need not add up to 100; the total that fits best is taken.
 fn percents(influences: &[Influence]) -> (Vec<u8>, f32) {
-    let rounded =
-        |total: u8| influences.iter().map(move |it| (it.weight * f32::from(total)).round());
+    let rounded = |total: u8| {
+        influences.iter().map(move |influence| (influence.weight * f32::from(total)).round())
+    };
     let error = |total| {
         let sum = rounded(total).sum::<f32>().max(1.0);
         rounded(total)
             .zip(influences)
-            .map(|(part, it)| (part / sum - it.weight).abs())
+            .map(|(part, influence)| (part / sum - influence.weight).abs())
             .fold(0.0, f32::max)
     };
     let most = influences.first().map_or(100, |strongest| (100.0 / strongest.weight) as u8);
-    let mut best = (100, error(100));
+    let (mut best_total, mut least_error) = (100, error(100));
     for total in (50..=most).rev() {
-        if best.1 < 1e-6 {
+        if least_error < 1e-6 {
             break;
         }
-        best = Some((total, error(total))).filter(|it| it.1 < best.1).unwrap_or(best);
+        let candidate_error = error(total);
+        if candidate_error < least_error {
+            (best_total, least_error) = (total, candidate_error);
+        }
     }
-    (rounded(best.0).map(|percent| percent as u8).collect(), best.1)
+    (rounded(best_total).map(|percent| percent as u8).collect(), least_error)
 }

@@ -5,21 +5,22 @@ use foldhash::HashMap;
 use glam::Vec3;
 
 pub(super) struct Welded {
-    /// By the model's vertex.
+    /// The welded vertex that each of the model's vertices became.
     pub(super) numbers: Vec<usize>,
-    /// By welded vertex: one of the model's that it stands for.
+    /// For each welded vertex, one of the model's vertices that it stands for.
     pub(super) origins: Vec<u32>,
-    /// With morph targets at their usual weights.
+    /// The position of each welded vertex, with morph targets at their rest weights.
     pub(super) positions: Vec<Vec3>,
 }
 
 impl Welded {
     pub(super) fn new(model: &Model) -> Self {
         let mut used = vec![false; model.vertex_count()];
-        model
-            .corners(0..3 * model.count(Primitive::Triangles))
-            .for_each(|it| used[it as usize] = true);
-        let mut order: Vec<_> = (0..used.len() as u32).filter(|&it| used[it as usize]).collect();
+        for vertex in model.corners(0..3 * model.count(Primitive::Triangles)) {
+            used[vertex as usize] = true;
+        }
+        let mut order: Vec<_> =
+            (0..used.len() as u32).filter(|&vertex| used[vertex as usize]).collect();
         order.sort_unstable_by_key(|&vertex| {
             (model.vertices().file_vertices.get(vertex as usize), vertex)
         });
@@ -29,6 +30,8 @@ impl Welded {
         let (mut known, mut influences) = (HashMap::default(), Vec::new());
         for vertex in order {
             let mut position = model.position(vertex);
+            // A model that remembers its file's vertices is welded back into those. In any other,
+            // vertices are the same if they lie, shade and move alike.
             let mut identity: Vec<u32> =
                 model.vertices().file_vertices.get(vertex as usize).into_iter().copied().collect();
             if identity.is_empty() {
@@ -40,7 +43,9 @@ impl Welded {
                 identity.extend([position, (normal * 1024.0).round()].into_iter().flat_map(bits));
                 model.influences(vertex, &mut influences);
                 identity.extend(
-                    influences.iter().flat_map(|it| [it.joint.into(), it.weight.to_bits()]),
+                    influences
+                        .iter()
+                        .flat_map(|influence| [influence.joint.into(), influence.weight.to_bits()]),
                 );
                 for (weight, offset) in model.morphs().offsets_of(vertex as usize) {
                     identity.extend(bits(offset.position).into_iter().chain([weight as u32]));
