@@ -1,8 +1,8 @@
 //! The section of animations.
 
-use super::frames::{Frames, Movers};
+use super::frames::{Frames, WeightIndex};
 use super::keys::{self, Key};
-use super::rig::{Bound, MOST_INDICES, angles};
+use super::rig::{FileJoint, MOST_INDICES, euler_angles};
 use super::sections::{Record, Sections};
 use super::vertices::Welded;
 use crate::base::error::{Error, Result, quoted};
@@ -26,10 +26,10 @@ struct ObjectTrack {
 
 /// The joints of the file, and which of them a clip has to key.
 struct Joints<'a> {
-    bound: &'a [Bound],
-    /// By the model's joint: those of the file that follow it.
+    file_joints: &'a [FileJoint],
+    /// For each of the model's joints, the joints of the file that follow it.
     followers: Vec<Vec<usize>>,
-    /// Those that rest away from their bind pose, and so need a key in every clip.
+    /// The joints of the file that rest away from their bind pose, and so need a key in every clip.
     displaced: Vec<usize>,
 }
 
@@ -42,11 +42,12 @@ struct Clip<'a> {
 pub(super) fn write(
     model: &Model,
     welded: &Welded,
-    bound: &[Bound],
+    file_joints: &[FileJoint],
     sections: &mut Sections,
     output: &mut Output,
 ) -> Result<()> {
-    let (joints, movers) = (Joints::new(model, bound), Movers::new(model, welded)?);
+    let (joints, weight_index) =
+        (Joints::new(model, file_joints), WeightIndex::new(model, welded)?);
     sections.start(Section::ANIMATIONS.0, model.rig.animations.len())?;
     for animation in model.rig.animations.iter() {
         check_frame_count(animation, animation.frames)?;
@@ -54,7 +55,8 @@ pub(super) fn write(
         let clip = Clip { model, animation, curves };
         clip.warn_of_changed_curves(output)?;
         let objects = [clip.joint_tracks(&joints)?, clip.point_tracks()?];
-        sections.add_record(clip.record(movers.frames(curves, animation.loops)?, &objects)?)?;
+        sections
+            .add_record(clip.record(weight_index.frames(curves, animation.loops)?, &objects)?)?;
     }
     Ok(())
 }
@@ -70,16 +72,16 @@ fn check_frame_count(animation: &Animation, count: usize) -> Result<()> {
 }
 
 impl<'a> Joints<'a> {
-    fn new(model: &Model, bound: &'a [Bound]) -> Self {
+    fn new(model: &Model, file_joints: &'a [FileJoint]) -> Self {
         let (mut followers, mut displaced) = (vec![Vec::new(); model.joints().len()], Vec::new());
-        for (number, joint) in bound.iter().enumerate() {
+        for (number, joint) in file_joints.iter().enumerate() {
             followers[joint.source].push(number);
             let rest = &model.skeleton().rest[joint.source];
             if joint.properties.iter().any(|part| part.of(rest) != part.of(&joint.bind)) {
                 displaced.push(number);
             }
         }
-        Self { bound, followers, displaced }
+        Self { file_joints, followers, displaced }
     }
 }
 
@@ -103,7 +105,8 @@ impl Clip<'_> {
         Ok(())
     }
 
-    /// `stored` turns a value of the curve into the one that the file holds.
+    /// The keys that follow a driver's curve. `stored` turns a value of the curve into the one that
+    /// the file holds.
     fn fit(&self, driver: &Driver, rest: Vec4, stored: impl Fn(Vec4) -> Vec4) -> Result<Vec<Key>> {
         let Driver { property, curve, .. } = driver;
         let value = |moment| {
@@ -118,7 +121,7 @@ impl Clip<'_> {
         for Key { value, .. } in &mut keys {
             *value = stored(*value);
             if *property == Property::Rotation {
-                *value = angles(Quat::from_vec4(*value)).extend(0.0);
+                *value = euler_angles(Quat::from_vec4(*value)).extend(0.0);
             }
         }
         Ok(keys)
@@ -144,35 +147,42 @@ impl Clip<'_> {
         keyed.sort_unstable();
         keyed.dedup();
         for target in keyed {
-            for &property in joints.bound[target].properties {
-                let keys = self.joint_keys(&joints.bound[target], property)?;
+            for &property in joints.file_joints[target].properties {
+                let keys = self.joint_keys(&joints.file_joints[target], property)?;
                 memory::push(&mut tracks, ObjectTrack { target, property, keys })?;
             }
         }
         Ok(tracks)
     }
 
-    /// The keys of a joint are relative to its bind pose.
-    fn joint_keys(&self, joint: &Bound, property: Property) -> Result<Vec<Key>> {
-        let Bound { bind, source, .. } = *joint;
-        let (rest, bound) = (property.of(&self.model.skeleton().rest[source]), property.of(&bind));
-        let own = self.curves.drivers_of(source).iter().find(|driver| driver.property == property);
-        let driver = match own {
+    /// The keys of one property of a joint, which the file holds relative to the bind pose.
+    fn joint_keys(&self, joint: &FileJoint, property: Property) -> Result<Vec<Key>> {
+        let FileJoint { bind, source, .. } = *joint;
+        let (rest, bind_value) =
+            (property.of(&self.model.skeleton().rest[source]), property.of(&bind));
+        let found =
+            self.curves.drivers_of(source).iter().find(|driver| driver.property == property);
+        let driver = match found {
             Some(driver) => driver,
-            None if rest == bound => return Ok(Vec::new()),
+            None if rest == bind_value => return Ok(Vec::new()),
             None => &Driver { target: source, property, curve: Curve::constant(rest) },
         };
-        let shrink = bind.scale.recip();
-        let shrink = Vec3A::select(shrink.is_finite_mask(), shrink, Vec3A::ONE);
-        let back = bind.rotation.conjugate();
-        self.fit(driver, bound, |value| match property {
-            Property::Translation => (back * Vec3A::from_vec4(value - bound) * shrink).extend(0.0),
-            Property::Rotation => (back * Quat::from_vec4(value)).into(),
-            Property::Scale => value * shrink.extend(0.0),
+        let inverse_scale = bind.scale.recip();
+        let inverse_scale =
+            Vec3A::select(inverse_scale.is_finite_mask(), inverse_scale, Vec3A::ONE);
+        let inverse_rotation = bind.rotation.conjugate();
+        self.fit(driver, bind_value, |value| match property {
+            Property::Translation => {
+                (inverse_rotation * Vec3A::from_vec4(value - bind_value) * inverse_scale)
+                    .extend(0.0)
+            }
+            Property::Rotation => (inverse_rotation * Quat::from_vec4(value)).into(),
+            Property::Scale => value * inverse_scale.extend(0.0),
         })
     }
 
-    /// `objects` has the tracks of the joints, and then those of the points.
+    /// The clip's whole record. `objects` has the tracks of the joints, and then those of the
+    /// points.
     fn record(&self, frames: Frames, objects: &[Vec<ObjectTrack>; 2]) -> Result<Pieces<'static>> {
         let mut timetable = self.animation.frame_times()?;
         memory::extend(&mut timetable, frames.times())?;

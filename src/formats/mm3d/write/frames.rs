@@ -15,8 +15,8 @@ use glam::Vec3;
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// Which welded vertices each weight moves. It serves all clips.
-pub(super) struct Movers<'a> {
+/// Finds the welded vertices that each morph weight moves. One index serves all clips.
+pub(super) struct WeightIndex<'a> {
     morphs: &'a Morphs,
     welded: &'a Welded,
     patches_of_weight: Vec<Vec<usize>>,
@@ -31,7 +31,7 @@ struct Member {
     slot: usize,
 }
 
-impl<'a> Movers<'a> {
+impl<'a> WeightIndex<'a> {
     pub(super) fn new(model: &'a Model, welded: &'a Welded) -> Result<Self> {
         let morphs = model.morphs();
         let mut members_of_patch = memory::filled(Vec::new(), morphs.patches.len())?;
@@ -117,11 +117,11 @@ impl PatchMotion {
                     memory::push(&mut terms, Term { first_offset, amount: change.amount })?;
                 }
             }
-            let own = start..terms.len();
+            let applying = start..terms.len();
             match moment {
-                Moment::JustBefore(_) => before = Some(own),
+                Moment::JustBefore(_) => before = Some(applying),
                 Moment::At(time) => {
-                    memory::push(&mut knots, Knot { time, before: before.take(), at: own })?;
+                    memory::push(&mut knots, Knot { time, before: before.take(), at: applying })?;
                 }
             }
         }
@@ -140,13 +140,15 @@ pub(super) struct Frames {
     waiting: Vec<Track>,
 }
 
-/// Visiting thousands of frames for each vertex would miss the cache at every key.
+/// How many vertices wait before their keys go into the frames together. Visiting thousands of
+/// frames for each vertex would miss the cache at every key.
 const TRACKS_AT_ONCE: usize = 32;
 
 /// The keys of one vertex.
 struct Track {
     vertex: usize,
     keys: Vec<Key>,
+    /// How many of the keys are in their frames already.
     written: usize,
 }
 
@@ -172,8 +174,8 @@ struct Run {
     count_at: usize,
 }
 
-/// Adding zero makes -0 and 0 the same time.
-fn bits(time: f32) -> u32 {
+/// A time as a key for a map. Adding zero makes -0 and 0 the same time.
+fn time_bits(time: f32) -> u32 {
     (time + 0.0).to_bits()
 }
 
@@ -186,7 +188,7 @@ impl Frames {
         self.numbers.keys().map(|&bits| f32::from_bits(bits))
     }
 
-    /// Vertices must come in ascending order.
+    /// Queues the keys of a vertex. Vertices must come in ascending order.
     fn add(&mut self, vertex: usize, keys: Vec<Key>) -> Result<()> {
         self.waiting.push(Track { vertex, keys, written: 0 });
         if self.waiting.len() == TRACKS_AT_ONCE { self.flush() } else { Ok(()) }
@@ -196,7 +198,7 @@ impl Frames {
     fn flush(&mut self) -> Result<()> {
         while let Some(time) = self.waiting.iter().filter_map(Track::next_time).reduce(f32::min) {
             self.numbers.try_reserve(1)?;
-            let number = *self.numbers.entry(bits(time)).or_insert(self.frames.len());
+            let number = *self.numbers.entry(time_bits(time)).or_insert(self.frames.len());
             if number == self.frames.len() {
                 memory::push(&mut self.frames, Frame::default())?;
             }
@@ -210,13 +212,14 @@ impl Frames {
             self.bytes += frame.record.len() - size_before;
         }
         self.waiting.clear();
-        u32::try_from(self.bytes).map(drop).map_err(|_| beyond_mm3d())
+        u32::try_from(self.bytes).map_err(|_| beyond_mm3d())?;
+        Ok(())
     }
 
     /// Writes a frame for each time of `timetable`, which has all of [`Frames::times`].
     pub(super) fn write(mut self, timetable: &[f32], out: &mut Pieces) -> Result<()> {
         for time in timetable {
-            let number = self.numbers.get(&bits(*time));
+            let number = self.numbers.get(&time_bits(*time));
             let mut frame =
                 number.map_or_else(Frame::default, |&at| std::mem::take(&mut self.frames[at]));
             frame.skip_to(self.vertex_count);
@@ -227,6 +230,7 @@ impl Frames {
 }
 
 impl Frame {
+    /// Adds a run without keys for the vertices before this one that no run covers yet.
     fn skip_to(&mut self, vertex: usize) {
         if vertex > self.next_vertex {
             self.record.u32(0).u32(vertex - self.next_vertex);

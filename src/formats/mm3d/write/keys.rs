@@ -12,14 +12,18 @@ pub(super) struct Key {
     pub(super) value: Vec4,
 }
 
-/// `knots` has a time, and the values on both its sides, from a clip's start to its end.
+/// The keys of a track. Each knot is a time with the values just before it and at it, and the knots
+/// run from the clip's start to its end.
 pub(super) fn fit(
     knots: impl ExactSizeIterator<Item = (f32, [Vec4; 2])>,
     rest: Vec4,
     wraps: bool,
 ) -> Result<Vec<Key>> {
     let same = |a: Vec4, b: Vec4| a.abs_diff_eq(b, 4e-7 * a.abs().max_element());
-    let (mut keys, mut pause, mut end) = (memory::with_room::<Key>(knots.len() + 3)?, None, 0.0);
+    let mut keys = memory::with_room::<Key>(knots.len() + 3)?;
+    // The latest time up to which the last key's value has held, if that is after the key.
+    let mut pause = None;
+    let mut end = 0.0;
     for (time, [before, value]) in knots {
         // A knot adds at most the end of a pause, a ramp and a jump.
         memory::reserve(&mut keys, 3, 0)?;
@@ -30,19 +34,26 @@ pub(super) fn fit(
         };
         let jumps = !same(before, value);
         if !same(last.value, before) {
-            keys.extend(pause.map(|time| Key { time, mode: Mode::Copy, ..last }));
+            if let Some(time) = pause {
+                keys.push(Key { time, mode: Mode::Copy, ..last });
+            }
             keys.push(Key {
                 time: if jumps { time.next_down() } else { time },
                 mode: Mode::Lerp,
                 value: before,
             });
         }
-        keys.extend(jumps.then_some(Key { time, mode: Mode::Step, value }));
+        if jumps {
+            keys.push(Key { time, mode: Mode::Step, value });
+        }
         pause = keys.last().filter(|key| key.time < time).map(|_| time);
     }
     match keys[..] {
-        [first, ..] if (!wraps || keys.len() == 1) && same(first.value, rest) => _ = keys.remove(0),
-        // Wrap makes the way back by itself.
+        // A track starts from the rest value, so a first key with that value says nothing.
+        [first, ..] if (!wraps || keys.len() == 1) && same(first.value, rest) => {
+            keys.remove(0);
+        }
+        // A wrapping clip blends back to its first key by itself, so it needs no last key for that.
         [first, _, .., last]
             if wraps
                 && last.mode == Mode::Lerp

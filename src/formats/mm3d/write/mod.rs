@@ -37,8 +37,8 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     })?;
     write_geometry(model, &welded, &mut sections)?;
     write_materials(model, &mut sections, output)?;
-    let bind = rig::write(model, &welded, &mut sections, output)?;
-    clips::write(model, &welded, &bind, &mut sections, output)?;
+    let joints = rig::write(model, &welded, &mut sections, output)?;
+    clips::write(model, &welded, &joints, &mut sections, output)?;
     let file = sections.finish()?;
     output.write_main(|out| file.write_to(out))
 }

@@ -10,20 +10,22 @@ use crate::formats::mm3d::rig::target;
 use crate::model::{Influence, Model, Property, Skeleton, Trs};
 use glam::{EulerRot, Mat4, Quat, Vec3, Vec3A};
 
+/// Keys name their joint, point and frame by 16-bit numbers.
 pub(super) const MOST_INDICES: usize = 1 << 16;
 
-pub(super) fn angles(rotation: Quat) -> Vec3 {
+pub(super) fn euler_angles(rotation: Quat) -> Vec3 {
     let (z, y, x) = rotation.as_dquat().normalize().to_euler(EulerRot::ZYX);
     Vec3::new(x as f32, y as f32, z as f32)
 }
 
 /// A joint of the file.
-pub(super) struct Bound {
+pub(super) struct FileJoint {
     name: String,
     parent: Option<usize>,
     pub(super) bind: Trs,
-    /// The model's joint that it follows, and in what.
+    /// The model's joint that this one follows.
     pub(super) source: usize,
+    /// The properties in which it follows that joint. A pivot and its child share them out.
     pub(super) properties: &'static [Property],
 }
 
@@ -32,8 +34,8 @@ pub(super) fn write(
     welded: &Welded,
     sections: &mut Sections,
     output: &mut Output,
-) -> Result<Vec<Bound>> {
-    let (joints, points) = (bound_joints(model.skeleton(), output), model.attachments());
+) -> Result<Vec<FileJoint>> {
+    let (joints, points) = (file_joints(model.skeleton(), output), model.attachments());
     let most = joints.len().max(points.len());
     if most >= MOST_INDICES {
         return Err(Error::too_large(format!(
@@ -48,13 +50,13 @@ pub(super) fn write(
             format!("the name {} is cut to MM3D's {} bytes", quoted(name), NAME_BYTES - 1),
         );
     }
-    sections.uniform(Section::JOINTS, &joints, |out, Bound { name, parent, bind, .. }| {
+    sections.uniform(Section::JOINTS, &joints, |out, FileJoint { name, parent, bind, .. }| {
         out.u16(0).name(name).index(*parent);
-        out.floats(angles(bind.rotation).as_ref()).floats(bind.translation.as_ref());
+        out.floats(euler_angles(bind.rotation).as_ref()).floats(bind.translation.as_ref());
     })?;
     sections.uniform(Section::POINTS, points, |out, point| {
         out.u16(0).name(&point.name).u32(0).index(None);
-        out.floats(angles(Quat::from_array(point.rest.rotation)).as_ref())
+        out.floats(euler_angles(Quat::from_array(point.rest.rotation)).as_ref())
             .floats(&point.rest.translation);
     })?;
 
@@ -97,35 +99,37 @@ pub(super) fn write(
     Ok(joints)
 }
 
-/// MM3D would not turn an uneven bind scale with its joint, so a new parent does the turning.
-fn bound_joints(skeleton: &Skeleton, output: &mut Output) -> Vec<Bound> {
+/// The model's joints, and then a pivot for each that has an uneven bind scale. MM3D would not
+/// rotate such a scale with its joint, so the pivot becomes the joint's parent and rotates it.
+fn file_joints(skeleton: &Skeleton, output: &mut Output) -> Vec<FileJoint> {
     let (mut joints, mut pivots) = (Vec::new(), Vec::new());
     for (source, (joint, bind)) in skeleton.joints.iter().zip(bind_pose(skeleton)).enumerate() {
         let (name, parent) = (joint.name.clone(), joint.parent);
-        let mut own = Bound { name, parent, bind, source, properties: &Property::ALL };
+        let mut written = FileJoint { name, parent, bind, source, properties: &Property::ALL };
         let is_even = bind.scale.abs_diff_eq(Vec3A::splat(bind.scale.x), 1e-4 * bind.scale.x.abs());
         if !is_even && skeleton.stretched.binary_search(&source).is_err() {
             output.warn(
                 WarningKind::Approximated,
                 format!(
                     "joint {} gets a parent of its own, to turn its uneven scale",
-                    quoted(&own.name)
+                    quoted(&written.name)
                 ),
             );
             let (name, bind) =
-                (format!("pivot of {}", own.name), Trs { scale: Vec3A::ONE, ..bind });
-            pivots.push(Bound { name, bind, properties: &Property::ALL[..2], ..own });
-            own.parent = Some(skeleton.joints.len() + pivots.len() - 1);
-            (own.bind, own.properties) =
-                (Trs { scale: own.bind.scale, ..Trs::IDENTITY }, &[Property::Scale]);
+                (format!("pivot of {}", written.name), Trs { scale: Vec3A::ONE, ..bind });
+            pivots.push(FileJoint { name, bind, properties: &Property::ALL[..2], ..written });
+            written.parent = Some(skeleton.joints.len() + pivots.len() - 1);
+            (written.bind, written.properties) =
+                (Trs { scale: written.bind.scale, ..Trs::IDENTITY }, &[Property::Scale]);
         }
-        joints.push(own);
+        joints.push(written);
     }
     joints.append(&mut pivots);
     joints
 }
 
-/// MM3D's joints stand where the vertices were bound, which need not be where they rest.
+/// Each joint's local transform in the bind pose. MM3D's joints stand where the vertices were
+/// bound, which need not be where the model's joints rest.
 fn bind_pose(skeleton: &Skeleton) -> Vec<Trs> {
     let inverse =
         |joint: usize| Mat4::from_cols_array(&skeleton.joints[joint].inverse_bind).as_dmat4();

@@ -29,7 +29,8 @@ impl Record {
         self
     }
 
-    /// A clip fills thousands of records at once, so each grows by a quarter and does not double.
+    /// Makes room, and returns whether there is any. A clip fills thousands of records at once, so
+    /// each grows by a quarter and does not double.
     #[cold]
     fn grow(&mut self, needed: usize) -> bool {
         if self.failure.is_none() {
@@ -53,11 +54,13 @@ impl Record {
         self.bytes(&value.to_le_bytes())
     }
 
-    /// A larger value makes a file that [`Sections::finish`] refuses.
+    /// Adds a 32-bit number. A value that does not fit only occurs in a file so large that
+    /// [`Sections::finish`] refuses it.
     pub(super) fn u32(&mut self, value: usize) -> &mut Self {
         self.bytes(&(value as u32).to_le_bytes())
     }
 
+    /// Adds an index, or -1 for none.
     pub(super) fn index(&mut self, value: Option<usize>) -> &mut Self {
         self.u32(value.unwrap_or(usize::MAX))
     }
@@ -78,6 +81,7 @@ impl Record {
         self.bytes(text.replace('\0', "_").as_bytes()).bytes(&[0])
     }
 
+    /// Adds a name, cut or padded to the format's fixed size.
     pub(super) fn name(&mut self, name: &str) -> &mut Self {
         let kept = name.floor_char_boundary(NAME_BYTES - 1);
         self.text(&name[..kept]).bytes(&[0; NAME_BYTES][kept + 1..])
@@ -91,15 +95,16 @@ impl Record {
     }
 }
 
-/// Sections without records are left out.
+/// The sections of a file as it grows. Sections without records are left out.
 #[derive(Default)]
 pub(super) struct Sections {
-    /// The type of each, and where in `body` it starts.
+    /// The type of each section, and where in `body` it starts.
     table: Vec<(u16, usize)>,
     body: Pieces<'static>,
 }
 
 impl Sections {
+    /// Adds a section whose records all have one size, which is stored once.
     pub(super) fn uniform<T>(
         &mut self,
         section: Section,
@@ -109,6 +114,7 @@ impl Sections {
         self.add(section.0 | UNIFORM, items, write)
     }
 
+    /// Adds a section in which each record is preceded by its size.
     pub(super) fn variable<T>(
         &mut self,
         section: Section,
