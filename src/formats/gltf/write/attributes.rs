@@ -14,13 +14,22 @@ use serde_json::{Value, json};
 pub(super) fn writable_customs<'a>(model: &'a Model, output: &mut Output) -> Vec<&'a Attribute> {
     const LARGEST_EXACT_INTEGER: f32 = 16_777_215.0;
     let mut customs = Vec::new();
-    for own in model.layout().attributes.iter().filter(|own| own.id >= AttributeId::FIRST_CUSTOM) {
-        let most = if own.kind.is_float() { f32::MAX } else { LARGEST_EXACT_INTEGER };
-        if model.each_vertex().flat_map(|vertex| own.fetch(vertex)).all(|value| value.abs() <= most)
+    for attribute in model
+        .layout()
+        .attributes
+        .iter()
+        .filter(|attribute| attribute.id >= AttributeId::FIRST_CUSTOM)
+    {
+        let most = if attribute.kind.is_float() { f32::MAX } else { LARGEST_EXACT_INTEGER };
+        if model
+            .each_vertex()
+            .flat_map(|vertex| attribute.fetch(vertex))
+            .all(|value| value.abs() <= most)
         {
-            customs.push(own);
+            customs.push(attribute);
         } else {
-            let cause = format!("the {} attribute has values that glTF cannot hold", own.name);
+            let cause =
+                format!("the {} attribute has values that glTF cannot hold", attribute.name);
             output.warn(WarningKind::SkippedGeometry, cause);
         }
     }
@@ -31,13 +40,14 @@ pub(super) fn writable_customs<'a>(model: &'a Model, output: &mut Output) -> Vec
 #[derive(Clone, Copy)]
 pub(super) enum Positions {
     Floats,
-    /// The matrix to the node's space has brought them to the range of shorts.
+    /// Shorts, to whose range the matrix into the node's space has brought the positions.
     Shorts,
-    /// A mesh that no node may scale back keeps floats. On a grid they compress better.
+    /// Floats that are rounded to a grid, so that they compress better. They serve a quantised mesh
+    /// whose node may not be scaled.
     FloatsOn(Grid),
 }
 
-/// Stores `kind` in a quantised file, and else floats.
+/// Writes an accessor of normalised `kind` in a quantised file, and of floats in any other.
 fn write_values<const N: usize>(
     values: impl Iterator<Item = [f32; N]>,
     kind: ComponentType,
@@ -51,7 +61,8 @@ fn write_values<const N: usize>(
     Ok(json!(accessor))
 }
 
-/// `to_node` is what the vertices are multiplied by.
+/// Writes a primitive's attributes, and returns their accessors by name. The vertices are
+/// multiplied by `to_node` on the way.
 pub(super) fn write(
     model: &Model,
     (mesh, vertices): (&Mesh, &[u32]),
@@ -69,7 +80,7 @@ pub(super) fn write(
     let (turn, precise) =
         (Turn::new(to_node.unwrap_or(&Mat4::IDENTITY)), to_node.map(Mat4::as_dmat4));
     let place = |position: Vec3| {
-        precise.map_or(position, |own| own.transform_point3(position.as_dvec3()).as_vec3())
+        precise.map_or(position, |matrix| matrix.transform_point3(position.as_dvec3()).as_vec3())
     };
 
     let positions = values(AttributeId::POSITION).map(|position| place(position.truncate()));
@@ -81,7 +92,7 @@ pub(super) fn write(
             Use::Vertices,
         ),
         Positions::FloatsOn(grid) => {
-            file.floats(positions.map(|own| grid.nearest(own).to_array()), Use::Vertices)
+            file.floats(positions.map(|position| grid.nearest(position).to_array()), Use::Vertices)
         }
     }?;
     let mut attributes = json!({"POSITION": positions});
@@ -96,7 +107,7 @@ pub(super) fn write(
     }
     // A set that a map names must be there, and so must the sets before it.
     let sets = [AttributeId::TEXCOORD, AttributeId::TEXCOORD1];
-    let of_variants = mesh.variant_materials().iter().map(|own| own.material as usize);
+    let of_variants = mesh.variant_materials().iter().map(|choice| choice.material as usize);
     let materials = mesh.material.into_iter().chain(of_variants);
     let maps = materials.flat_map(|material| &model.look.materials[material].textures);
     let is_needed =
@@ -107,7 +118,7 @@ pub(super) fn write(
         // Tiled coordinates, and those that a map magnifies much, need floats.
         let fits_shorts = file.quantizes
             && maps.clone().flat_map(|map| map.scale).all(|scale| scale.abs() <= 4.0)
-            && texcoords.clone().flatten().all(|own| (0.0..=1.0).contains(&own));
+            && texcoords.clone().flatten().all(|value| (0.0..=1.0).contains(&value));
         let kind = if fits_shorts { ComponentType::U16 } else { ComponentType::F32 };
         attributes[format!("TEXCOORD_{set}")] = write_values(texcoords, kind, file)?;
     }
@@ -121,24 +132,27 @@ pub(super) fn write(
         attributes["COLOR_0"] = write_values(colors, ComponentType::U16, file)?;
     }
     for custom in customs {
-        let is_color = values(custom.id).all(|own| own == own.clamp(Vec4::ZERO, Vec4::ONE));
+        let is_color = values(custom.id).all(|value| value == value.clamp(Vec4::ZERO, Vec4::ONE));
         let name = custom_name(custom, is_color, &attributes);
-        let own = values(custom.id);
+        let custom_values = values(custom.id);
         attributes[name] = json!(match custom.components {
-            1 => file.floats(own.map(|value| [value.x]), Use::Vertices),
-            2 => file.floats(own.map(|value| [value.x, value.y]), Use::Vertices),
-            3 => file.floats(own.map(|value| value.truncate().to_array()), Use::Vertices),
-            _ => file.floats(own.map(|value| value.to_array()), Use::Vertices),
+            1 => file.floats(custom_values.map(|value| [value.x]), Use::Vertices),
+            2 => file.floats(custom_values.map(|value| [value.x, value.y]), Use::Vertices),
+            3 => file.floats(custom_values.map(|value| value.truncate().to_array()), Use::Vertices),
+            _ => file.floats(custom_values.map(|value| value.to_array()), Use::Vertices),
         }?);
     }
     Ok(attributes)
 }
 
-/// A further set keeps its name if the one before it is there. Any other name starts with `_`.
+/// The name that a custom attribute has in the file. A further set of texture coordinates or
+/// colours keeps its name if the set before it was written. Any other name must start with `_`.
 fn custom_name(custom: &Attribute, is_from_0_to_1: bool, written: &Value) -> String {
     let follows = |sets: &str| {
-        let before =
-            custom.name.strip_prefix(sets).and_then(|own| own.parse::<u8>().ok()?.checked_sub(1));
+        let before = custom
+            .name
+            .strip_prefix(sets)
+            .and_then(|number| number.parse::<u8>().ok()?.checked_sub(1));
         before.is_some_and(|set| {
             custom.name == format!("{sets}{}", set + 1)
                 && written.get(format!("{sets}{set}")).is_some()

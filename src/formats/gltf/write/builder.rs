@@ -16,7 +16,7 @@ use std::io::Write;
 pub(super) enum Use {
     Vertices,
     Triangles,
-    /// Those of lines and points.
+    /// The indices of lines and points.
     Indices,
     Other,
 }
@@ -82,7 +82,7 @@ impl<'a> Builder<'a> {
         self.list("bufferViews").push(&view)
     }
 
-    /// Returns the index of a new accessor, as do the next three.
+    /// Adds an accessor of floats, and returns its index.
     pub(super) fn floats<const N: usize>(
         &mut self,
         values: impl IntoIterator<Item = [f32; N]>,
@@ -95,7 +95,8 @@ impl<'a> Builder<'a> {
         self.list("accessors").push(&accessor)
     }
 
-    /// Rounds values to bytes or shorts, which stand for 0 or -1 to 1 if they are `normalized`.
+    /// Adds an accessor of values that are rounded to bytes or shorts, and returns its index. If
+    /// they are `normalized`, the integers stand for 0 to 1, or -1 to 1.
     pub(super) fn rounded<const N: usize>(
         &mut self,
         values: impl IntoIterator<Item = [f32; N]>,
@@ -104,8 +105,8 @@ impl<'a> Builder<'a> {
     ) -> Result<usize> {
         let (size, most) = (kind.bytes(), kind.full_scale() as f32);
         let (stride, mut summary) = ((N * size).next_multiple_of(4), Summary::<N>::new());
-        let (factor, least) =
-            (if normalized { most } else { 1.0 }, if kind.is_signed() { -most } else { 0.0 });
+        let factor = if normalized { most } else { 1.0 };
+        let least = if kind.is_signed() { -most } else { 0.0 };
         let mut view = self.views.add(purpose.content(stride), |binary| {
             for value in values {
                 if !value.iter().all(|component| component.is_finite()) {
@@ -113,9 +114,9 @@ impl<'a> Builder<'a> {
                 }
                 let stored = value.map(|component| (component * factor).round().clamp(least, most));
                 summary.include(stored);
-                stored
-                    .iter()
-                    .try_for_each(|&own| binary.extend(&(own as i32).to_le_bytes()[..size]))?;
+                for component in stored {
+                    binary.extend(&(component as i32).to_le_bytes()[..size])?;
+                }
                 binary.pad(4, 0)?;
             }
             Ok(())
@@ -133,7 +134,8 @@ impl<'a> Builder<'a> {
         self.list("accessors").push(&accessor)
     }
 
-    /// An accessor of `count` values that are zero but for `elements`, which are in order.
+    /// Adds an accessor of `count` values that are zero but for `elements`, and returns its index.
+    /// The elements are in ascending order.
     pub(super) fn sparse<const N: usize>(
         &mut self,
         count: usize,
@@ -160,7 +162,8 @@ impl<'a> Builder<'a> {
         self.list("accessors").push(&accessor)
     }
 
-    /// Stores shorts if `are_short`, and else 32 bits.
+    /// Adds an accessor of 16-bit integers if `are_short`, and else of 32-bit ones. Returns its
+    /// index.
     pub(super) fn integers<const N: usize>(
         &mut self,
         values: impl ExactSizeIterator<Item = [u32; N]>,
@@ -172,8 +175,7 @@ impl<'a> Builder<'a> {
         let view = self.view(purpose.content(N * size), |binary| {
             values.flatten().try_for_each(|value| binary.extend(&value.to_le_bytes()[..size]))
         })?;
-        let accessor =
-            json!({"bufferView": view, "componentType": kind, "count": count, "type": shape(N)});
+        let accessor = json!({"bufferView": view, "componentType": kind, "count": count, "type": accessor_type(N)});
         self.list("accessors").push(&accessor)
     }
 
@@ -228,7 +230,7 @@ pub(super) fn with_zeros<const N: usize>(
     })
 }
 
-fn shape(components: usize) -> &'static str {
+fn accessor_type(components: usize) -> &'static str {
     ["SCALAR", "VEC2", "VEC3", "VEC4"].get(components - 1).unwrap_or(&"MAT4")
 }
 
@@ -268,7 +270,7 @@ impl<const N: usize> Summary<N> {
 
     fn accessor(&self) -> Value {
         let mut accessor =
-            json!({"componentType": gl::FLOAT, "count": self.count, "type": shape(N)});
+            json!({"componentType": gl::FLOAT, "count": self.count, "type": accessor_type(N)});
         // Positions and times must state their range.
         if N == 1 || N == 3 {
             accessor["min"] = json!(self.min[..]);

@@ -16,7 +16,7 @@ use glam::{Vec4, Vec4Swizzles};
 use serde_json::json;
 
 /// How far a component of a quaternion may depart from its curve between the written keys.
-const TURN_TOLERANCE: f32 = 1e-5;
+const ROTATION_TOLERANCE: f32 = 1e-5;
 const MOST_HALVINGS: u32 = 7;
 
 /// Not every reader takes sparse weights, so a table with fewer values than this stays dense.
@@ -52,7 +52,8 @@ pub(super) fn write(
                 out.add_transform(driver, target)?;
             }
         }
-        // Each half of a clip needs a channel, even if it only holds the rest pose.
+        // A clip that counts as skeletal needs a joint's channel to load as such again, even if
+        // that only holds the rest pose.
         if clip.joints.is_empty()
             && animation.kind.moves_joints()
             && let Some(Some(target)) = tree.joints.first()
@@ -97,7 +98,7 @@ struct Timeline {
 }
 
 impl Timeline {
-    /// A jump takes the least step of time that there is.
+    /// glTF has no jumps, so the moment just before a time gets the next float below it.
     fn new(moments: impl IntoIterator<Item = Moment>, clip: &Curves) -> Result<Self> {
         let mut timeline = Self::default();
         for moment in moments {
@@ -146,8 +147,8 @@ impl Channels<'_, '_> {
     fn add_transform(&mut self, driver: &Driver, target: &Target) -> Result<()> {
         let property = driver.property;
         let (node, folded) = match property {
-            Property::Translation => (target.pivot, &target.folded[0]),
-            _ => (target.node, &target.folded[1]),
+            Property::Translation => (target.pivot, &target.pivot_fold),
+            _ => (target.node, &target.node_fold),
         };
         let values = memory::copied(&driver.curve.values)?;
         let curve = Curve { values, times: driver.curve.times.clone(), ..driver.curve };
@@ -155,7 +156,7 @@ impl Channels<'_, '_> {
         driver.fold(folded);
 
         let is_native = self.is_native(&driver.curve);
-        let curve = if is_native { driver.curve } else { straightened(&driver, self.clip)? };
+        let curve = if is_native { driver.curve } else { linearized(&driver, self.clip)? };
         let values = match property {
             // The slopes of a cubic curve may pass 1.
             Property::Rotation
@@ -222,8 +223,9 @@ impl Channels<'_, '_> {
     }
 }
 
-/// A curve in seconds, of straight pieces or steady turns, that follows the driver's own.
-fn straightened(Driver { property, curve, .. }: &Driver, clip: &Curves) -> Result<Curve> {
+/// A curve in seconds that follows the driver's own with glTF's linear interpolation, which is a
+/// slerp for rotations.
+fn linearized(Driver { property, curve, .. }: &Driver, clip: &Curves) -> Result<Curve> {
     let value = |moment| match property {
         Property::Rotation => curve.sample(moment).normalize_or(Vec4::W),
         _ => curve.sample(moment),
@@ -231,7 +233,7 @@ fn straightened(Driver { property, curve, .. }: &Driver, clip: &Curves) -> Resul
     let mut times = clip.span(curve.bends(clip)?)?;
     if curve.interpolation == Interpolation::Nlerp {
         for piece in 1..times.len() {
-            halve(curve, [times[piece - 1], times[piece]], 0, &mut times)?;
+            subdivide(curve, [times[piece - 1], times[piece]], 0, &mut times)?;
         }
         times = clip.span(times)?;
     }
@@ -245,20 +247,25 @@ fn straightened(Driver { property, curve, .. }: &Driver, clip: &Curves) -> Resul
     Ok(Curve { interpolation: Interpolation::Linear, times: timeline.seconds.into(), values })
 }
 
-/// Adds times until steady turns follow a normalised blend.
-fn halve(curve: &Curve, [start, end]: [f32; 2], depth: u32, times: &mut Vec<f32>) -> Result<()> {
+/// Adds times between two keys until a slerp between them follows the curve's nlerp.
+fn subdivide(
+    curve: &Curve,
+    [start, end]: [f32; 2],
+    depth: u32,
+    times: &mut Vec<f32>,
+) -> Result<()> {
     let at = |moment| curve.sample(moment).normalize_or(Vec4::W);
     let (from, to) = (at(Moment::At(start)), at(Moment::JustBefore(end)));
     let is_close = |share: f32| {
-        let steady = slerp(from, to, share).normalize();
-        let own = at(Moment::At(start + (end - start) * share));
-        steady.abs_diff_eq(own * steady.dot(own).signum(), TURN_TOLERANCE)
+        let slerped = slerp(from, to, share).normalize();
+        let sampled = at(Moment::At(start + (end - start) * share));
+        slerped.abs_diff_eq(sampled * slerped.dot(sampled).signum(), ROTATION_TOLERANCE)
     };
     if depth < MOST_HALVINGS && !(is_close(0.25) && is_close(0.6)) {
         let middle = start.midpoint(end);
         memory::push(times, middle)?;
-        halve(curve, [start, middle], depth + 1, times)?;
-        halve(curve, [middle, end], depth + 1, times)?;
+        subdivide(curve, [start, middle], depth + 1, times)?;
+        subdivide(curve, [middle, end], depth + 1, times)?;
     }
     Ok(())
 }

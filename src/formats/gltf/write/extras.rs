@@ -17,7 +17,7 @@ pub(super) fn add_text(json: Option<&str>, object: &mut Value, output: &mut Outp
     memory::require_room(size_of::<Value>() * json.len())?;
     match (serde_json::from_str(json), object.get_mut("extras")) {
         (Ok(value), None) => object["extras"] = value,
-        (Ok(Value::Object(fields)), Some(Value::Object(own))) => own.extend(fields),
+        (Ok(Value::Object(fields)), Some(Value::Object(existing))) => existing.extend(fields),
         (Ok(_), Some(_)) => {
             let cause =
                 "extras that are no object make way for the names of morph targets or a mark";

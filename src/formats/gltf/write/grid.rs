@@ -3,8 +3,9 @@
 use crate::model::{Bounds, Trs};
 use glam::{Mat4, Quat, Vec3, Vec3A};
 
-/// Its step is a power of two and its centre a multiple of that. So rounded positions are exact as
-/// floats, and neighbouring meshes of like size round their common vertices alike.
+/// A grid whose step is a power of two and whose centre is a multiple of the step. So rounded
+/// positions are exact as floats, and neighbouring meshes of like size round their common vertices
+/// alike.
 #[derive(Clone, Copy)]
 pub(super) struct Grid {
     centre: Vec3,
@@ -12,8 +13,8 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// The finest on which shorts reach a whole box. `None` if floats cannot describe it, or if it is too
-    /// coarse for a part of the size `least`.
+    /// The finest grid on which shorts reach a whole box. Returns `None` if floats cannot describe
+    /// that grid, or if it is too coarse for a part of the size `least`.
     pub(super) fn around(bounds: &Bounds, least: f32) -> Option<Self> {
         let reach = (Vec3::from(bounds.max) - Vec3::from(bounds.min)).max_element() * 0.5;
         let step = (reach / 32_760.0).log2().ceil().exp2();
@@ -23,12 +24,12 @@ impl Grid {
         (is_exact && least >= 512.0 * step).then_some(Self { centre, step })
     }
 
-    /// From the mesh's own space to that of the shorts.
+    /// The matrix from the mesh's own space to that of the shorts.
     pub(super) fn to_shorts(self) -> Mat4 {
         Mat4::from_scale(Vec3::splat(self.step.recip())) * Mat4::from_translation(-self.centre)
     }
 
-    /// The way back, for the node that shows the mesh.
+    /// The transform from the shorts back to the mesh's space, for the node that shows the mesh.
     pub(super) fn placing(self) -> Trs {
         Trs {
             translation: self.centre.into(),

@@ -113,7 +113,7 @@ impl<'a> Images<'a> {
         Ok(index)
     }
 
-    /// The result has the size of the recipe's first image.
+    /// Makes a new image of a recipe's channels. It has the size of the recipe's first image.
     fn repack(&self, recipe: Recipe) -> Result<Image> {
         let mut numbers: Vec<_> = recipe.iter().flatten().map(|source| source.image).collect();
         numbers.dedup();
@@ -130,8 +130,9 @@ impl<'a> Images<'a> {
                 Cow::Owned(texture::resize(&image.data, image.size, size)?)
             };
             for (to, source) in recipe.iter().enumerate() {
-                let own = source.filter(|source| source.image == number);
-                let Some(from) = own.and_then(|own| image.channel_offset(own.channel)) else {
+                let source = source.filter(|source| source.image == number);
+                let Some(from) = source.and_then(|source| image.channel_offset(source.channel))
+                else {
                     continue;
                 };
                 for (new, old) in packed.iter_mut().zip(pixels.chunks(image.channels().into())) {

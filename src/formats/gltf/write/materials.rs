@@ -45,14 +45,17 @@ pub(super) fn write<'a>(
     Ok(())
 }
 
-/// glTF ignores the alpha of vertex colours unless the material says that it blends.
+/// Makes the materials of meshes with see-through vertex colours blend, since glTF otherwise
+/// ignores that alpha. If such a mesh has no material, the meshes without one get a white one.
 pub(super) fn state_vertex_alpha(model: &mut Model) -> Result<()> {
     let blended: BTreeSet<_> = model.meshes_with_vertex_alpha().map(|mesh| mesh.material).collect();
     let materials = &mut model.look.materials;
     let added = materials.len();
     if blended.contains(&None) {
         memory::push(materials, Material { diffuse: [1.0; 3], ..Material::named(String::new()) })?;
-        model.geometry.meshes.iter_mut().for_each(|mesh| _ = mesh.material.get_or_insert(added));
+        for mesh in &mut model.geometry.meshes {
+            mesh.material.get_or_insert(added);
+        }
     }
     for number in blended {
         let material = &mut materials[number.unwrap_or(added)];
@@ -169,12 +172,14 @@ impl Writer<'_, '_> {
         let factor = |value: Option<f32>, slot, otherwise| {
             value.or(map(slot).map(|_| 1.0)).unwrap_or(otherwise).clamp(0.0, 1.0)
         };
-        let [red, green, blue] = tint(material.diffuse, Diffuse).map(|it| it.clamp(0.0, 1.0));
+        let [red, green, blue] =
+            tint(material.diffuse, Diffuse).map(|channel| channel.clamp(0.0, 1.0));
         let alpha = if self.ignores_opacity { 1.0 } else { material.opacity };
-        let mut core = json!({
+        let roughness_of_shininess = (2.0 / (material.shininess.max(0.0) + 2.0)).powf(0.25);
+        let mut pbr = json!({
             "baseColorFactor": [red, green, blue, alpha],
             "metallicFactor": factor(material.metallic, Metallic, 0.0),
-            "roughnessFactor": factor(material.roughness, Roughness, (2.0 / (material.shininess.max(0.0) + 2.0)).powf(0.25)),
+            "roughnessFactor": factor(material.roughness, Roughness, roughness_of_shininess),
         });
         if let Some((first, _)) = map(Diffuse).or(opacity) {
             let mut recipe = map(Diffuse).map_or([None; 4], |(_, image)| whole(image));
@@ -182,7 +187,7 @@ impl Writer<'_, '_> {
                 let channel = map.opacity_channel(&self.images.inspected[image]);
                 recipe[3] = Some(Source { image, channel });
             }
-            core["baseColorTexture"] = self.reference(first, recipe)?;
+            pbr["baseColorTexture"] = self.reference(first, recipe)?;
         }
         if let Some((first, image)) = map(Roughness).or(map(Metallic)) {
             let source =
@@ -192,24 +197,24 @@ impl Writer<'_, '_> {
             } else {
                 [None, source(Roughness), source(Metallic), None]
             };
-            core["metallicRoughnessTexture"] = self.reference(first, recipe)?;
+            pbr["metallicRoughnessTexture"] = self.reference(first, recipe)?;
         }
 
         let emissive = tint(material.emissive, Emissive);
         let strength = emissive.into_iter().fold(1.0, f32::max);
-        let mut all = json!({
+        let mut written = json!({
             "name": material.name,
-            "pbrMetallicRoughness": core,
-            "emissiveFactor": emissive.map(|it| (it / strength).max(0.0)),
+            "pbrMetallicRoughness": pbr,
+            "emissiveFactor": emissive.map(|channel| (channel / strength).max(0.0)),
             "doubleSided": material.double_sided,
         });
         match material.alpha_mode {
             AlphaMode::Opaque => {}
             AlphaMode::Mask => {
-                (all["alphaMode"], all["alphaCutoff"]) =
-                    (json!("MASK"), json!(material.alpha_cutoff.max(0.0)))
+                written["alphaMode"] = json!("MASK");
+                written["alphaCutoff"] = json!(material.alpha_cutoff.max(0.0));
             }
-            _ => all["alphaMode"] = json!("BLEND"),
+            _ => written["alphaMode"] = json!("BLEND"),
         }
         for (key, found) in [
             ("normalTexture", normal),
@@ -217,10 +222,10 @@ impl Writer<'_, '_> {
             ("occlusionTexture", map(Occlusion)),
         ] {
             let Some((map, image)) = found else { continue };
-            all[key] = self.reference(map, whole(image))?;
+            written[key] = self.reference(map, whole(image))?;
             match map.slot {
-                Normal | Bump => all[key]["scale"] = json!(map.strength),
-                Occlusion => all[key]["strength"] = json!(map.strength.clamp(0.0, 1.0)),
+                Normal | Bump => written[key]["scale"] = json!(map.strength),
+                Occlusion => written[key]["strength"] = json!(map.strength.clamp(0.0, 1.0)),
                 _ => {}
             }
         }
@@ -236,11 +241,13 @@ impl Writer<'_, '_> {
                 json!({"emissiveStrength": strength}),
             ),
         ];
-        for (name, _, value) in extensions.into_iter().filter(|it| it.1) {
-            self.file.use_extension(name);
-            all["extensions"][name] = value;
+        for (name, is_needed, value) in extensions {
+            if is_needed {
+                self.file.use_extension(name);
+                written["extensions"][name] = value;
+            }
         }
-        Ok(all)
+        Ok(written)
     }
 
     /// Writes a layer's extension, if the material has a map of it or a value that is not the default.
@@ -253,11 +260,12 @@ impl Writer<'_, '_> {
         let (mut fields, mut default) = (json!({}), Material::named(String::new()));
         for value in layer.values {
             let [least, most] = value.range;
-            let own = (value.place)(material).iter();
-            let own: Vec<_> = own.map(|number| (number * value.unit).clamp(least, most)).collect();
-            if own != (value.place)(&mut default) {
+            let numbers = (value.place)(material).iter();
+            let numbers: Vec<_> =
+                numbers.map(|number| (number * value.unit).clamp(least, most)).collect();
+            if numbers != (value.place)(&mut default) {
                 fields[value.field] =
-                    if let [number] = own[..] { json!(number) } else { json!(own) };
+                    if let [number] = numbers[..] { json!(number) } else { json!(numbers) };
             }
         }
         for wanted in layer.maps {
@@ -277,6 +285,8 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
+    /// Writes a map's image, sampler and texture, and returns the JSON by which a material names
+    /// it.
     fn reference(&mut self, map: &Texture, recipe: Recipe) -> Result<Value> {
         let image = self.images.write(recipe, self.file)?;
         let [across, down] = map.wrap.map(Wrap::gl_enum);

@@ -30,15 +30,18 @@ pub(super) struct Object {
 struct Part<'a> {
     mesh: &'a Mesh,
     binding: Binding,
-    /// The vertices that it uses and the weights that move them, both in ascending order.
+    /// The vertices that the mesh uses, in ascending order.
     vertices: Vec<u32>,
+    /// The morph weights that move those vertices, in ascending order.
     weights: Vec<usize>,
 }
 
 impl Part<'_> {
-    /// Readers ignore the scale of a skinned mesh's node, and apply it to the thickness of a volume.
+    /// Whether the part's node must not be scaled, as quantised positions would need. Readers
+    /// ignore the scale of a skinned mesh's node, and apply it to the thickness of a volume.
     fn forbids_scale(&self, model: &Model) -> bool {
-        let of_variants = self.mesh.variant_materials().iter().map(|own| own.material as usize);
+        let of_variants =
+            self.mesh.variant_materials().iter().map(|choice| choice.material as usize);
         let mut materials = self.mesh.material.into_iter().chain(of_variants);
         self.binding.is_skinned
             || materials.any(|own| model.materials()[own].optics.thickness > 0.0)
@@ -48,7 +51,7 @@ impl Part<'_> {
 /// One of the file's meshes.
 struct Written {
     number: usize,
-    /// What its node must do to its positions.
+    /// The transform that a node must have to undo the quantising of the mesh's positions.
     placing: Trs,
     weights: Rc<[usize]>,
 }
@@ -71,11 +74,13 @@ pub(super) fn write<'a>(
     let mut writer =
         Writer { model, customs: attributes::writable_customs(model, output), skin, file };
     let (meshes, mut objects, mut known) = (model.meshes(), Vec::new(), HashMap::new());
-    let key = |&mesh: &usize| {
-        let (own, Binding { is_skinned, is_on_node, .. }) =
-            (&meshes[mesh], bindings.of_meshes[mesh]);
-        (&own.name, &own.object, own.hidden, is_skinned, is_on_node)
+    // Neighbouring meshes with the same key become the primitives of one glTF mesh.
+    let key = |&number: &usize| {
+        let mesh = &meshes[number];
+        let Binding { is_skinned, is_on_node, .. } = bindings.of_meshes[number];
+        (&mesh.name, &mesh.object, mesh.hidden, is_skinned, is_on_node)
     };
+    // A model without nodes has all its meshes in one more list.
     let without_nodes = (0..meshes.len()).filter(|_| model.nodes().is_empty()).gather()?;
     let lists = model.nodes().iter().map(|node| &*node.meshes).chain([&*without_nodes]);
     for (node, list) in lists.enumerate() {
@@ -137,7 +142,7 @@ fn grid_of(parts: &[Part]) -> Option<Grid> {
     let boxes = parts
         .iter()
         .map(|part| part.mesh.bounds.moved(&part.binding.to_node.unwrap_or(Mat4::IDENTITY)));
-    let sizes = boxes.clone().map(|own| Vec3::from(own.max).distance(own.min.into()));
+    let sizes = boxes.clone().map(|bounds| Vec3::from(bounds.max).distance(bounds.min.into()));
     Grid::around(&Bounds::union(boxes), sizes.filter(|&size| size > 0.0).fold(f32::MAX, f32::min))
 }
 
@@ -155,7 +160,7 @@ impl Writer<'_, '_, '_> {
             let weights = targets::weights_of(model, &vertices)?;
             memory::push(&mut parts, Part { mesh, binding, vertices, weights })?;
         }
-        split_by_weights(&parts).into_iter().map(|own| self.write_mesh(own, output)).collect()
+        split_by_weights(&parts).into_iter().map(|parts| self.write_mesh(parts, output)).collect()
     }
 
     fn write_mesh(&mut self, parts: &[Part], output: &mut Output) -> Result<Written> {
@@ -174,9 +179,10 @@ impl Writer<'_, '_, '_> {
         };
         let mut primitives = List::default();
         for part in parts {
-            let own = part.binding.to_node;
-            let to_node =
-                shorts.map(|grid| grid.to_shorts() * own.unwrap_or(Mat4::IDENTITY)).or(own);
+            let mut to_node = part.binding.to_node;
+            if let Some(grid) = shorts {
+                to_node = Some(grid.to_shorts() * to_node.unwrap_or(Mat4::IDENTITY));
+            }
             let turn = to_node.as_ref().map(Turn::new);
             let is_mirrored = turn.as_ref().is_some_and(Turn::is_mirror);
             let mut primitive =
@@ -228,7 +234,7 @@ impl Writer<'_, '_, '_> {
         });
         let purpose =
             if mesh.primitive == Primitive::Triangles { Use::Triangles } else { Use::Indices };
-        // The largest short would restart a primitive.
+        // Index 65,535 would restart the primitive, so shorts must stay below it.
         let indices = self.file.integers(indices, vertices.len() <= 65_535, purpose)?;
         if binding.is_skinned {
             self.skin.write_influences(model, vertices, &mut attributes, self.file)?;
@@ -240,8 +246,8 @@ impl Writer<'_, '_, '_> {
         }
         if mesh.variants.is_some() {
             let mappings = mesh.variant_materials().iter();
-            let mappings =
-                mappings.map(|own| json!({"material": own.material, "variants": [own.variant]}));
+            let mappings = mappings
+                .map(|choice| json!({"material": choice.material, "variants": [choice.variant]}));
             primitive["extensions"][VARIANTS]["mappings"] = mappings.collect();
         }
         Ok(primitive)

@@ -53,15 +53,15 @@ pub(in crate::formats) fn write(
     cameras::write(model, &mut tree, &mut fields, &mut file, output)?;
     materials::write_variants(model, &mut fields, &mut file);
     tree.write(&mut file, output)?;
-    let note = |wanted: &str| {
+    let metadata_value = |wanted: &str| {
         let found = model.metadata().iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted));
         found.map(|(_, value)| value.as_str())
     };
-    if let Some(copyright) = note("copyright") {
+    if let Some(copyright) = metadata_value("copyright") {
         fields["asset"]["copyright"] = json!(copyright);
     }
-    extras::add_text(note(ASSET_EXTRAS), &mut fields["asset"], output)?;
-    extras::add_text(note(DOCUMENT_EXTRAS), &mut fields, output)?;
+    extras::add_text(metadata_value(ASSET_EXTRAS), &mut fields["asset"], output)?;
+    extras::add_text(metadata_value(DOCUMENT_EXTRAS), &mut fields, output)?;
     if !tree.roots.is_empty() {
         let mut scene = json!({"nodes": tree.roots});
         if let Some(name) =
@@ -88,7 +88,7 @@ fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
         process::flip_v(&mut model)?;
     }
     materials::state_vertex_alpha(&mut model)?;
-    if let Some(metres) = model.origin.meters_per_unit.filter(|it| (it - 1.0).abs() > 1e-5) {
+    if let Some(metres) = model.origin.meters_per_unit.filter(|unit| (unit - 1.0).abs() > 1e-5) {
         output.warn(
             WarningKind::Convention,
             format!(

@@ -31,25 +31,28 @@ pub(super) struct Entry<'a> {
 /// Where the keys of a joint or an attachment go, and what is done to them on the way.
 #[derive(Clone, Copy)]
 pub(super) struct Target {
+    /// The node that gets the rotation and scale keys.
     pub(super) node: usize,
-    /// For its translation, if that is another.
+    /// The node that gets the translation keys. It is `node`, unless the joint needs a pivot above it.
     pub(super) pivot: usize,
-    /// For its translation, then for its rotation and scale.
-    pub(super) folded: [Trs; 2],
+    /// The transform that is folded into the keys of `node`.
+    pub(super) node_fold: Trs,
+    /// The transform that is folded into the keys of `pivot`.
+    pub(super) pivot_fold: Trs,
 }
 
 impl Target {
     fn new(node: usize, folded: Trs) -> Self {
-        Self { node, pivot: node, folded: [folded; 2] }
+        Self { node, pivot: node, node_fold: folded, pivot_fold: folded }
     }
 }
 
-/// The model's node n is entry n.
+/// The nodes of the file. The model's own come first, so its node n is entry n.
 #[derive(Default)]
 pub(super) struct Tree<'a> {
     pub(super) entries: Vec<Entry<'a>>,
     pub(super) roots: Vec<usize>,
-    /// `None` for a joint that the file does without.
+    /// The target of each of the model's joints, or `None` for one that the file does without.
     pub(super) joints: Vec<Option<Target>>,
     pub(super) attachments: Vec<Target>,
 }
@@ -97,7 +100,8 @@ impl<'a> Tree<'a> {
         parent: Option<usize>,
     ) -> Result<usize> {
         let number = self.add_unlinked(name.into(), transform)?;
-        self.link(number, parent).map(|()| number)
+        self.link(number, parent)?;
+        Ok(number)
     }
 
     fn add_unlinked(&mut self, name: Cow<'a, str>, transform: Trs) -> Result<usize> {
@@ -114,32 +118,38 @@ impl<'a> Tree<'a> {
             is_attachment: false,
             extras: None,
         };
-        memory::push(&mut self.entries, entry).map(|()| self.entries.len() - 1)
+        memory::push(&mut self.entries, entry)?;
+        Ok(self.entries.len() - 1)
     }
 
     pub(super) fn link(&mut self, child: usize, parent: Option<usize>) -> Result<()> {
         self.entries[child].parent = parent;
-        memory::push(parent.map_or(&mut self.roots, |own| &mut self.entries[own].children), child)
+        let siblings = match parent {
+            Some(parent) => &mut self.entries[parent].children,
+            None => &mut self.roots,
+        };
+        memory::push(siblings, child)
     }
 
-    /// The entry for something that a node carries: its own if that `has_room`, and else a child.
-    /// glTF cannot hide a node without its children, so such a node's things go to a child too.
+    /// The entry that is to hold a node's mesh, camera or light. That is the node's own entry if it
+    /// `has_room` and the thing needs no `transform`, and else a new child. glTF cannot hide a node
+    /// without its children, so what a node hides by itself goes to a child too.
     pub(super) fn holder(
         &mut self,
         model: &'a Model,
         node: usize,
-        turn: Trs,
+        transform: Trs,
         has_room: bool,
     ) -> Result<usize> {
-        let own = &model.nodes()[node];
-        let is_hidden = own.visibility == Visibility::HidesItself;
-        if has_room && turn.is_identity() && !is_hidden {
+        let source = &model.nodes()[node];
+        let is_hidden = source.visibility == Visibility::HidesItself;
+        if has_room && transform.is_identity() && !is_hidden {
             return Ok(node);
         }
-        // The suffix leaves a search for the name one answer.
+        // With the suffix, a search by name still finds only the node itself.
         let name =
-            if own.name.is_empty() { String::new() } else { format!("{}_content", own.name) };
-        let child = self.add(name, turn, Some(node))?;
+            if source.name.is_empty() { String::new() } else { format!("{}_content", source.name) };
+        let child = self.add(name, transform, Some(node))?;
         self.entries[child].is_hidden = is_hidden;
         Ok(child)
     }
@@ -157,13 +167,14 @@ impl<'a> Tree<'a> {
         for (number, node) in added {
             let (joint, rest) = (&skeleton.joints[number], skeleton.rest[number]);
             let mut parent =
-                joint.parent.and_then(|parent| self.joints[parent]).map(|own| own.node);
+                joint.parent.and_then(|parent| self.joints[parent]).map(|target| target.node);
             // A joint that turns within its scale needs a parent to hold that scale.
             if skeleton.stretched.binary_search(&number).is_ok() {
                 let pivot = self.add(format!("pivot of {}", joint.name), rest, parent)?;
                 let (rotation, scale) = (rest.rotation.conjugate(), rest.scale.recip());
-                let folded = [Trs::IDENTITY, Trs { translation: Vec3A::ZERO, rotation, scale }];
-                self.joints[number] = Some(Target { node, pivot, folded });
+                let node_fold = Trs { translation: Vec3A::ZERO, rotation, scale };
+                self.joints[number] =
+                    Some(Target { node, pivot, node_fold, pivot_fold: Trs::IDENTITY });
                 (self.entries[node].transform, parent) = (Trs::IDENTITY, Some(pivot));
             }
             self.link(node, parent)?;
@@ -191,7 +202,7 @@ impl<'a> Tree<'a> {
             }
             None => {
                 let local = Trs::from_matrix(&(to_parent * rest.matrix())).unwrap_or(rest);
-                let parent = joint.and_then(|joint| self.joints[joint]).map(|own| own.node);
+                let parent = joint.and_then(|joint| self.joints[joint]).map(|target| target.node);
                 let node = self.add(attachment.name.as_str(), local, parent)?;
                 self.entries[node].is_attachment = true;
                 node
@@ -218,7 +229,7 @@ impl Entry<'_> {
             return Err(beyond_float().within(format!("node {}", quoted(&self.name))));
         }
         memory::require_room(size_of::<serde_json::Value>() * self.children.len())?;
-        let (mut node, usual) = (json!({"name": self.name}), Transform::from(Trs::IDENTITY));
+        let (mut node, default) = (json!({"name": self.name}), Transform::from(Trs::IDENTITY));
         let mut set = |name: &str, value, is_needed: bool| {
             if is_needed {
                 node[name] = value;
@@ -227,10 +238,10 @@ impl Entry<'_> {
         set(
             "translation",
             json!(transform.translation),
-            transform.translation != usual.translation,
+            transform.translation != default.translation,
         );
-        set("rotation", json!(transform.rotation), transform.rotation != usual.rotation);
-        set("scale", json!(transform.scale), transform.scale != usual.scale);
+        set("rotation", json!(transform.rotation), transform.rotation != default.rotation);
+        set("scale", json!(transform.scale), transform.scale != default.scale);
         set("children", json!(self.children), !self.children.is_empty());
         set("mesh", json!(self.mesh), self.mesh.is_some());
         set("skin", json!(0), self.is_skinned);
@@ -246,6 +257,7 @@ impl Entry<'_> {
             node["extras"] = json!({ATTACHMENT_MARK: true});
         }
         extras::add(self.extras, &mut node, output)?;
-        file.list("nodes").push(&node).map(drop)
+        file.list("nodes").push(&node)?;
+        Ok(())
     }
 }

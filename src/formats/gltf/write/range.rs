@@ -1,4 +1,5 @@
-//! Transforms that are finite one by one can overflow when a reader composes or inverts them.
+//! Checks that a reader can pose the rig in floats. Transforms that are finite one by one can
+//! overflow when a reader composes or inverts them.
 
 use super::builder::beyond_float;
 use crate::base::error::Result;
@@ -8,7 +9,8 @@ use glam::{DMat4, Mat4, Vec3A};
 /// The largest product that is allowed. It leaves room for the sums within a matrix product.
 const LIMIT: f64 = f32::MAX as f64 / 64.0;
 
-fn size(matrix: &DMat4) -> f64 {
+/// The largest absolute value in a matrix, and at least 1.
+fn magnitude(matrix: &DMat4) -> f64 {
     matrix.to_cols_array().iter().fold(1.0, |most, value| most.max(value.abs()))
 }
 
@@ -27,17 +29,17 @@ pub(super) fn check_rig(model: &Model) -> Result<()> {
         let inverse_bind = bone.inverse_bind.as_dmat4();
         let skinning = world * inverse_bind;
         let is_in_range = skinning.is_finite()
-            && size(&world) * size(&inverse_bind) <= LIMIT
-            && size(&skinning) * extent <= LIMIT;
+            && magnitude(&world) * magnitude(&inverse_bind) <= LIMIT
+            && magnitude(&skinning) * extent <= LIMIT;
         if !is_in_range {
             return Err(beyond_float().within(format!("joint {}", bone.joint)));
         }
         worlds[bone.joint] = world;
-        largest_inverse_bind = largest_inverse_bind.max(size(&inverse_bind));
+        largest_inverse_bind = largest_inverse_bind.max(magnitude(&inverse_bind));
         // A reader may move the mesh to where a root rests, and undo that in every joint.
         let undoing = skinning.inverse();
         if bone.parent.is_none() && Mat4::is_finite(&undoing.as_mat4()) {
-            largest_undoing = largest_undoing.max(size(&undoing));
+            largest_undoing = largest_undoing.max(magnitude(&undoing));
         }
     }
     if largest_inverse_bind * largest_undoing > LIMIT {

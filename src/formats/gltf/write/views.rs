@@ -12,12 +12,11 @@ pub(super) const COMPRESSION: &str = "EXT_meshopt_compression";
 /// About what the extension adds to the JSON of a view.
 const EXTENSION_BYTES: usize = 140;
 
-/// What a view holds.
+/// What a view holds, which chooses its codec. The numbers are strides in bytes.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Content {
     /// Bytes that no codec is for.
     Other,
-    /// With the stride, as in the rest.
     Vertices(usize),
     Values(usize),
     Triangles(usize),
@@ -66,11 +65,14 @@ impl<'a> Views<'a> {
         Ok(view)
     }
 
-    /// A view that would not gain from it stays as it is.
+    /// Adds the bytes compressed, or as they are if that would save nothing. Returns the view's
+    /// JSON.
     fn add_compressed(&mut self, content: Content, bytes: Vec<u8>) -> Result<Value> {
         let indices = |stride: usize| {
             let mut all = memory::with_room(bytes.len() / stride)?;
-            all.extend(bytes.chunks(stride).map(|own| LittleEndian::read_uint(own, stride) as u32));
+            all.extend(
+                bytes.chunks(stride).map(|index| LittleEndian::read_uint(index, stride) as u32),
+            );
             meshopt::encode_indices(&all, matches!(content, Content::Triangles(_)))
         };
         let (mode, stride, packed) = match content {
@@ -83,7 +85,8 @@ impl<'a> Views<'a> {
         };
         let (start, size) = (self.binary.len(), bytes.len());
         if packed.len() + EXTENSION_BYTES >= size {
-            return self.binary.add(bytes).map(|()| place(0, start, size));
+            self.binary.add(bytes)?;
+            return Ok(place(0, start, size));
         }
         let (mut view, mut extension) =
             (place(1, self.decoded_size, size), place(0, start, packed.len()));
@@ -92,7 +95,8 @@ impl<'a> Views<'a> {
         extension["count"] = json!(size / stride);
         view["extensions"][COMPRESSION] = extension;
         self.decoded_size += size.next_multiple_of(4);
-        self.binary.add(packed).map(|()| view)
+        self.binary.add(packed)?;
+        Ok(view)
     }
 }
 
