@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, Use};
 use super::grid::Grid;
+use super::materials;
 use crate::assemble::Turn;
 use crate::base::error::Result;
 use crate::base::warning::WarningKind;
@@ -107,9 +108,7 @@ pub(super) fn write(
     }
     // A set that a map names must be there, and so must the sets before it.
     let sets = [AttributeId::TEXCOORD, AttributeId::TEXCOORD1];
-    let of_variants = mesh.variant_materials().iter().map(|choice| choice.material as usize);
-    let materials = mesh.material.into_iter().chain(of_variants);
-    let maps = materials.flat_map(|material| &model.look.materials[material].textures);
+    let maps = materials::of_mesh(model, mesh).flat_map(|material| &material.textures);
     let is_needed =
         |set: &usize| has(sets[*set]) || maps.clone().any(|map| usize::from(map.texcoord) == *set);
     let set_count = (0..sets.len()).rfind(is_needed).map_or(0, |last| last + 1);

@@ -10,7 +10,7 @@ use crate::formats::Output;
 use crate::formats::gltf::layers::{LAYERS, Layer};
 use crate::formats::gltf::schema::VARIANTS;
 use crate::model::{
-    AlphaMode, AttributeId, Channel, ColorSpace, Material, Model, Texture, TextureSlot, Wrap,
+    AlphaMode, AttributeId, Channel, ColorSpace, Material, Mesh, Model, Texture, TextureSlot, Wrap,
 };
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -65,6 +65,15 @@ pub(super) fn state_vertex_alpha(model: &mut Model) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The materials that a mesh can have: its own, and those of its variants.
+pub(super) fn of_mesh<'a>(
+    model: &'a Model,
+    mesh: &'a Mesh,
+) -> impl Iterator<Item = &'a Material> + Clone {
+    let of_variants = mesh.variant_materials().iter().map(|choice| choice.material as usize);
+    mesh.material.into_iter().chain(of_variants).map(|number| &model.materials()[number])
 }
 
 /// Adds the names of the variants to the document's own fields.

@@ -7,7 +7,7 @@ use super::grid::Grid;
 use super::json::List;
 use super::nodes::Tree;
 use super::skin::Skin;
-use super::{attributes, extras, targets};
+use super::{attributes, extras, materials, targets};
 use crate::assemble::Turn;
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather};
@@ -40,11 +40,8 @@ impl Part<'_> {
     /// Whether the part's node must not be scaled, as quantised positions would need. Readers
     /// ignore the scale of a skinned mesh's node, and apply it to the thickness of a volume.
     fn forbids_scale(&self, model: &Model) -> bool {
-        let of_variants =
-            self.mesh.variant_materials().iter().map(|choice| choice.material as usize);
-        let mut materials = self.mesh.material.into_iter().chain(of_variants);
         self.binding.is_skinned
-            || materials.any(|own| model.materials()[own].optics.thickness > 0.0)
+            || materials::of_mesh(model, self.mesh).any(|material| material.optics.thickness > 0.0)
     }
 }
 
