@@ -27,7 +27,7 @@ pub(crate) use rebuild::freeze;
 pub(crate) use tangents::{fill_tangents, generate_tangents};
 pub(crate) use transform::{Conversion, convert, flip_v, mirror, recenter, set_index_width};
 pub(crate) use triangulate::{Triangulator, fan_covers_quad};
-pub(crate) use weld::weld;
+pub(crate) use weld::{vector_key, weld};
 #[cfg(feature = "cli")]
 pub(crate) use {
     optimize::{Aim, order_triangles},

@@ -1,6 +1,7 @@
 //! Normals for a model whose format has no smoothing rules of its own.
 
 use super::rebuild::{Replacement, rebuild, unpack};
+use super::weld::vector_key;
 use crate::assemble::Picks;
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather, Temporary};
@@ -26,10 +27,7 @@ impl Model {
         let place_of = (0..self.vertex_count() as u32)
             .map(|vertex| {
                 let next = places.len();
-                // Adding zero makes -0 and 0 the same place.
-                *places
-                    .entry((self.position(vertex) + 0.0).to_array().map(f32::to_bits))
-                    .or_insert(next)
+                *places.entry(vector_key(self.position(vertex))).or_insert(next)
             })
             .gather_temporary()?;
         let mut sums = Temporary::from(memory::filled(DVec3::ZERO, places.len())?);

@@ -3,7 +3,7 @@
 use super::distance;
 use super::optimize::{Aim, order_triangles};
 use super::renumber::localize;
-use super::weld::first_equals;
+use super::weld::{first_equals, vector_key};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather, Temporary};
 use crate::base::meshopt::{self, workspace};
@@ -227,7 +227,7 @@ impl Surface {
 
     /// Protects the vertices that share a position but differ in more than their normals.
     fn seams(&self, model: &Model, traits: &[Traits]) -> Result<Temporary<VertexFlags>> {
-        let place = |vertex: u32| self.positions[vertex as usize].map(|own| (own + 0.0).to_bits());
+        let place = |vertex: u32| vector_key(self.positions[vertex as usize].into());
         let side = |vertex: usize| {
             let Traits { texcoord, color, motion, .. } = traits[vertex];
             let second_set =

@@ -4,10 +4,17 @@ use crate::base::error::Result;
 use crate::base::memory::{self, Temporary};
 use crate::model::check_buffer_size;
 use foldhash::fast::RandomState;
+use glam::Vec3;
 use std::hash::{BuildHasher, Hash};
 use std::hint::black_box;
 
-/// For each number below `count`: the first number that has the same key.
+/// A vector as a key that can be hashed. Adding zero makes -0 and 0 the same key.
+#[inline]
+pub(crate) fn vector_key(vector: Vec3) -> [u32; 3] {
+    (vector + 0.0).to_array().map(f32::to_bits)
+}
+
+/// For each number below `count`, returns the first number that has the same key.
 ///
 /// The table holds only numbers, so that it stays in the cache where a map of the keys would not.
 /// The bits of an entry that its number leaves free hold more of the hash, which spares most

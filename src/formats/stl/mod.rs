@@ -16,9 +16,8 @@ use crate::assemble::{ArrayType, Corners, Element, Stream, Surface};
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather, Temporary};
 use crate::model::{Attribute, AttributeId, Axis, ComponentType, Format, Model, Primitive};
-use crate::process;
+use crate::process::{self, vector_key};
 use facet::Solid;
-use glam::Vec3;
 
 pub(super) fn recognizes(prefix: &[u8], size: u64) -> bool {
     binary::recognizes(prefix, size) || Words::new(prefix).take("solid")
@@ -61,11 +60,9 @@ fn weld(solid: &Solid, is_flat: bool) -> Result<Surface<'static>> {
     let position = |corner: u32| facets[corner as usize / 3].corners[corner as usize % 3];
     let normal = |corner: u32| facets[corner as usize / 3].normal;
     let color = |corner: u32| solid.colors.get(corner as usize / 3).copied().unwrap_or_default();
-    // Adding zero makes -0 and 0 the same.
-    let bits = |vector: Vec3| (vector + 0.0).to_array().map(f32::to_bits);
     let welded = process::weld(3 * facets.len(), |corner| {
-        let [x, y, z] = bits(position(corner));
-        let [i, j, k] = if is_flat { bits(normal(corner)) } else { [0; 3] };
+        let [x, y, z] = vector_key(position(corner));
+        let [i, j, k] = if is_flat { vector_key(normal(corner)) } else { [0; 3] };
         [x, y, z, i, j, k, u32::from_ne_bytes(color(corner))]
     })?;
     let vertices = || welded.first_corners.iter().copied();

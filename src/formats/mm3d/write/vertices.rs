@@ -1,6 +1,7 @@
 //! Joins the vertices that only their texture coordinates keep apart, as MM3D has them.
 
 use crate::model::{AttributeId, Model, Primitive};
+use crate::process::vector_key;
 use foldhash::HashMap;
 use glam::Vec3;
 
@@ -35,12 +36,11 @@ impl Welded {
             let mut identity: Vec<u32> =
                 model.vertices().file_vertices.get(vertex as usize).into_iter().copied().collect();
             if identity.is_empty() {
-                // Adding zero makes -0 and 0 the same.
-                let bits = |vector: Vec3| (vector + 0.0).to_array().map(f32::to_bits);
                 let normal = Vec3::from_slice(
                     &model.layout().decode(AttributeId::NORMAL, model.vertex(vertex)),
                 );
-                identity.extend([position, (normal * 1024.0).round()].into_iter().flat_map(bits));
+                identity
+                    .extend([position, (normal * 1024.0).round()].into_iter().flat_map(vector_key));
                 model.influences(vertex, &mut influences);
                 identity.extend(
                     influences
@@ -48,7 +48,7 @@ impl Welded {
                         .flat_map(|influence| [influence.joint.into(), influence.weight.to_bits()]),
                 );
                 for (weight, offset) in model.morphs().offsets_of(vertex as usize) {
-                    identity.extend(bits(offset.position).into_iter().chain([weight as u32]));
+                    identity.extend(vector_key(offset.position).into_iter().chain([weight as u32]));
                     position += offset.position * model.morphs().rest_weight(weight);
                 }
             }
