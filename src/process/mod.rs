@@ -9,6 +9,7 @@ mod normals;
 #[cfg(feature = "optimize")]
 mod optimize;
 mod quantize;
+mod quantized_layout;
 mod rebuild;
 mod renumber;
 #[cfg(feature = "optimize")]
