@@ -7,7 +7,8 @@ use meshoptimizer_rs::{Limits, LodQualityMesh, LodQualityOptions, Positions, Wor
 /// The points on each triangle of the level, on average, from which the distance is measured.
 const SAMPLES: f64 = 4.0;
 
-/// Long slivers around one point make the search take the square of their number, so it is bounded.
+/// The most steps that the search may take for each triangle. Without a bound, long slivers around
+/// one point would take time with the square of their number.
 const STEPS_FOR_A_TRIANGLE: u64 = 3000;
 
 /// The largest distance in either direction, or `None` if it cannot be found in due time.

@@ -52,7 +52,9 @@ impl Layout {
             AttributeId::POSITION if self.is_rescaled() => {
                 let (bias, scale) =
                     (Vec3::from(self.bias).extend(0.0), Vec3::from(self.scale).extend(1.0));
-                values.iter_mut().for_each(|position| *position = (*position - bias) / scale);
+                for position in values {
+                    *position = (*position - bias) / scale;
+                }
             }
             AttributeId::POSITION | AttributeId::TEXCOORD => {}
             AttributeId::NORMAL if self.tangent_pack != Pack::None => {
@@ -61,7 +63,9 @@ impl Layout {
                 }
             }
             _ if self.octahedral => {
-                values.iter_mut().for_each(|vector| *vector = (pair(vector), Vec2::ZERO).into())
+                for vector in values {
+                    *vector = (pair(vector), Vec2::ZERO).into();
+                }
             }
             _ => {}
         }
@@ -92,7 +96,8 @@ impl Layout {
         fit.all()
     }
 
-    /// Of the four nearest pairs that the storage holds, the one closest in angle.
+    /// A vector's octahedral pair. If `searches`, it is the one closest in angle of the four
+    /// nearest pairs that the storage holds, and else it is exact.
     fn octahedral_pair(&self, attribute: &Attribute, vector: Vec3, searches: bool) -> Vec2 {
         let exact = to_octahedral(vector);
         if !searches {
@@ -108,23 +113,25 @@ impl Layout {
         };
         let scaled = exact * steps - shift;
         let [down, up] = [scaled.floor(), scaled.ceil()]
-            .map(|it| ((it + shift) / steps).clamp(-Vec2::ONE, Vec2::ONE));
-        let mut best = (exact, [f32::INFINITY; 2]);
+            .map(|rounded| ((rounded + shift) / steps).clamp(-Vec2::ONE, Vec2::ONE));
+        // Errors compare by the angle first, and then by the length.
+        let (mut best_pair, mut least_error) = (exact, [f32::INFINITY; 2]);
         for pair in [down, Vec2::new(down.x, up.y), Vec2::new(up.x, down.y), up] {
             let decoded = from_octahedral(pair.x, pair.y);
             let error = [
                 vector.cross(decoded).length().atan2(vector.dot(decoded)),
                 (1.0 - decoded.length()).abs(),
             ];
-            if error < best.1 {
-                best = (pair, error);
+            if error < least_error {
+                (best_pair, least_error) = (pair, error);
             }
         }
-        best.0
+        best_pair
     }
 }
 
-/// As C's `roundf`. The largest float below a half keeps a value just below a half from rounding up.
+/// Rounds halves away from zero, as C's `roundf` does. It adds the largest float below a half,
+/// since adding a half would round a value just below a half up.
 fn round_half_away(value: Vec4) -> Vec4 {
     (value + Vec4::splat(0.5f32.next_down()).copysign(value)).trunc()
 }

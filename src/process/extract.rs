@@ -23,7 +23,9 @@ impl Model {
         let all = 0..level.indices.len();
         let origins = used_vertices(Some(&level.indices), all.clone())?;
         let mut numbers: Temporary<u32> = memory::zeroed(self.vertex_count())?.into();
-        (0..).zip(&origins).for_each(|(new, &old)| numbers[old as usize] = new);
+        for (new, &old) in (0..).zip(&origins) {
+            numbers[old as usize] = new;
+        }
         let indices = level.indices.values(all).map(|index| numbers[index as usize]).gather()?;
         rebuild(&mut model, Picks::List(&origins), &[])?;
         model.geometry.set_indices(Some(Indices::new(indices, level.indices.width)?));
@@ -31,6 +33,7 @@ impl Model {
             (mesh.first, mesh.count) = (level.range(number).start, level.range(number).len());
         }
         model.geometry.measure()?;
-        model.check_scene_range().map(|()| model)
+        model.check_scene_range()?;
+        Ok(model)
     }
 }

@@ -15,14 +15,15 @@ use foldhash::HashMap;
 use glam::{Vec2, Vec3, Vec3A};
 use meshoptimizer_rs::{Positions, TANGENT_COMPATIBLE, TANGENT_ZERO_FALLBACK};
 
-/// What the generator takes while it runs.
+/// The memory that the generator takes while it runs, which is counted on its behalf.
 const BYTES_PER_TRIANGLE: usize = 100;
 const BYTES_PER_VERTEX: usize = 20;
 
 /// The generator takes time with the square of the corners at a vertex. One with more is a hub.
 const MOST_CORNERS: u32 = 64;
 
-/// It is fixed, so that the result does not depend on the number of threads.
+/// The vertices in one share of the work. It is fixed, so that the result does not depend on the
+/// number of threads.
 const SHARE_VERTICES: usize = 1 << 14;
 
 const NONE: u32 = u32::MAX;
@@ -41,7 +42,7 @@ pub(crate) struct Point {
 pub(crate) struct Frame {
     pub(crate) tangent: Vec3,
     pub(crate) bitangent: Vec3,
-    /// 0 where MikkTSpace has no answer.
+    /// The side that the bitangent is on, or 0 where MikkTSpace has no answer.
     pub(crate) sign: f32,
 }
 
@@ -55,9 +56,9 @@ pub(crate) struct Frames {
 /// The corners of one vertex that share a frame.
 #[derive(Clone, Copy)]
 struct Group {
-    /// What the generator gave them.
+    /// The tangent and sign that the generator gave these corners.
     key: [f32; 4],
-    /// The vertex's group before this one.
+    /// The vertex's group before this one, or `NONE`.
     earlier: u32,
 }
 
@@ -70,7 +71,7 @@ impl Frames {
         // Adding zero makes -0 and 0 the same.
         let bits = |vertex: u32| {
             bytemuck::cast::<Point, [f32; 8]>(points[vertex as usize])
-                .map(|own| (own + 0.0).to_bits())
+                .map(|value| (value + 0.0).to_bits())
         };
         let firsts = first_equals(points.len(), bits)?;
         let vertex_at = |corner: usize| firsts[indices[corner] as usize];
@@ -89,20 +90,20 @@ impl Frames {
                 .flat_map(|&triangle| [0, 1, 2].map(|at| 3 * triangle as usize + at))
         };
         let work = |share: usize| {
-            let mut own = corners_of(share).map(vertex_at).gather_temporary()?;
-            let origins = localize(&mut own)?;
+            let mut local_indices = corners_of(share).map(vertex_at).gather_temporary()?;
+            let origins = localize(&mut local_indices)?;
             let points =
                 origins.iter().map(|&vertex| points[vertex as usize]).gather_temporary()?;
-            Self::of_share(&points, &own)
+            Self::of_share(&points, &local_indices)
         };
         let numbers = (0..shares.len()).collect();
         let results = parallel::map(threads.for_shares(shares.len()), numbers, work, |_| Ok(()))?;
         let mut all =
             Self { distinct: Temporary::new(), of_corners: memory::zeroed(indices.len())?.into() };
         for (share, result) in results.into_iter().enumerate() {
-            let (own, first) = (result?, all.distinct.len() as u32);
-            memory::extend(&mut all.distinct, own.distinct.iter().copied())?;
-            for (corner, place) in corners_of(share).zip(own.of_corners.iter()) {
+            let (of_share, first) = (result?, all.distinct.len() as u32);
+            memory::extend(&mut all.distinct, of_share.distinct.iter().copied())?;
+            for (corner, place) in corners_of(share).zip(of_share.of_corners.iter()) {
                 if share_at(corner) == share {
                     all.of_corners[corner] = first + place;
                 }
@@ -111,8 +112,9 @@ impl Frames {
         Ok(all)
     }
 
-    /// The points are distinct. A triangle with two corners in one place has no say in any frame. Each of
-    /// its corners takes the frame of the first sound triangle at its vertex.
+    /// The frames of one share, whose points are distinct. A triangle with two corners in one place
+    /// is not sound, and has no say in any frame. Each of its corners takes the frame of the first
+    /// sound triangle at its vertex.
     fn of_share(points: &[Point], indices: &[u32]) -> Result<Self> {
         let is_sound = |triangle: &&[u32; 3]| {
             let [a, b, c] = triangle.map(|vertex| points[vertex as usize].position);
@@ -132,8 +134,8 @@ impl Frames {
         }
         let mut found = of_corners.as_chunks::<3>().0.iter();
         let of_corners = triangles.iter().flat_map(|triangle| {
-            let own = is_sound(&triangle).then(|| found.next().copied()).flatten();
-            own.unwrap_or_else(|| triangle.map(|vertex| first_frames[vertex as usize]))
+            let frames = is_sound(&triangle).then(|| found.next().copied()).flatten();
+            frames.unwrap_or_else(|| triangle.map(|vertex| first_frames[vertex as usize]))
         });
         Ok(Self { distinct, of_corners: of_corners.gather_temporary()? })
     }
@@ -141,7 +143,9 @@ impl Frames {
     fn of_sound_triangles(points: &[Point], indices: &[u32]) -> Result<Self> {
         let mut corners = Temporary::from(memory::copied(indices)?);
         let mut uses: Temporary<u32> = memory::zeroed(points.len())?.into();
-        corners.iter().for_each(|&vertex| uses[vertex as usize] += 1);
+        for &vertex in corners.iter() {
+            uses[vertex as usize] += 1;
+        }
         let is_hub = |vertex: u32| uses[vertex as usize] > MOST_CORNERS;
 
         let rough = rough_tangents(points, &mut corners, is_hub)?;
@@ -188,11 +192,12 @@ impl Frames {
             let first = &mut first_copies[vertex as usize];
             *first = next.min(*first);
             *index = *first;
-            if let Some(own) =
-                frame.filter(|&own| *index != next && bits(frames[*index as usize]) != bits(own))
+            if let Some(frame) = frame
+                && *index != next
+                && bits(frames[*index as usize]) != bits(frame)
             {
                 later_copies.try_reserve(1)?;
-                *index = *later_copies.entry((vertex, bits(own))).or_insert(next);
+                *index = *later_copies.entry((vertex, bits(frame))).or_insert(next);
             }
             if *index == next {
                 memory::push(&mut origins, vertex)?;
@@ -240,10 +245,12 @@ fn rough_tangents(
     drop(tables);
     let tangents =
         tangents.map_err(|fault| meshopt::failure("tangents cannot be generated", fault))?;
-    memory::count(&tangents[..]).map(|()| tangents.into())
+    memory::count(&tangents[..])?;
+    Ok(tangents.into())
 }
 
-/// Two triangles of one sign that share an edge of a hub share their groups at both of its ends.
+/// Joins the groups that splitting the hubs kept apart. Two triangles of one sign that share an
+/// edge of a hub share their groups at both ends of that edge.
 fn join_around_hubs(
     indices: &[u32],
     group_of_corner: &mut [u32],
@@ -266,11 +273,14 @@ fn join_around_hubs(
         edges.try_reserve(1)?;
         edges.insert((from, to, is_mirrored(corner)), corner);
     }
-    group_of_corner.iter_mut().for_each(|group| *group = sets.head_of(*group as usize) as u32);
+    for group in group_of_corner {
+        *group = sets.head_of(*group as usize) as u32;
+    }
     Ok(())
 }
 
-/// Each triangle adds its own frame to the groups of its corners, weighted by its angle there.
+/// The frame of each group. Each triangle adds its own frame to the groups of its corners, weighted
+/// by its angle there.
 fn summed_frames(
     points: &[Point],
     indices: &[u32],

@@ -13,10 +13,13 @@ use glam::{DVec3, Vec3};
 pub(crate) fn polygon_normal(mut corners: impl Iterator<Item = DVec3>) -> DVec3 {
     // Relative to a corner, so that a small face far from the origin keeps its precision.
     let first = corners.next().unwrap_or_default();
-    let sum_and_edge = corners.fold((DVec3::ZERO, DVec3::ZERO), |(sum, previous), corner| {
-        (sum + previous.cross(corner - first), corner - first)
-    });
-    sum_and_edge.0
+    let (mut sum, mut previous_edge) = (DVec3::ZERO, DVec3::ZERO);
+    for corner in corners {
+        let edge = corner - first;
+        sum += previous_edge.cross(edge);
+        previous_edge = edge;
+    }
+    sum
 }
 
 impl Model {
@@ -34,7 +37,9 @@ impl Model {
         for triangle in 0..self.count(Primitive::Triangles) {
             let corners = || self.corners(3 * triangle..3 * triangle + 3);
             let normal = polygon_normal(corners().map(|vertex| self.position(vertex).as_dvec3()));
-            corners().for_each(|vertex| sums[place_of[vertex as usize]] += normal);
+            for vertex in corners() {
+                sums[place_of[vertex as usize]] += normal;
+            }
         }
         place_of.iter().map(|&place| sums[place].normalize_or(DVec3::Z).as_vec3()).gather()
     }

@@ -39,38 +39,49 @@ impl Model {
         let mut indices = self.merged_indices()?;
         let (mut rest, mut jobs) = (indices.as_mut_slice(), Vec::new());
         for mesh in &self.geometry.meshes {
-            let own = rest.split_off_mut(..mesh.count).unwrap_or_default();
-            jobs.extend(self.may_reorder(mesh).then_some(own));
+            let of_mesh = rest.split_off_mut(..mesh.count).unwrap_or_default();
+            if self.may_reorder(mesh) {
+                jobs.push(of_mesh);
+            }
         }
-        let (failure, threads) =
-            (OnceLock::new(), Threads(threads).for_shares(self.corner_count() >> 16));
-        parallel::for_each(threads, jobs.into_iter(), |own| {
-            _ = order_triangles(own, |vertex| self.position(vertex).into(), aim)
-                .map_err(|it| failure.set(it));
+        let threads = Threads(threads).for_shares(self.corner_count() >> 16);
+        let failure = OnceLock::new();
+        parallel::for_each(threads, jobs.into_iter(), |of_mesh| {
+            if let Err(error) = order_triangles(of_mesh, |vertex| self.position(vertex).into(), aim)
+            {
+                failure.get_or_init(|| error);
+            }
         });
-        failure.into_inner().map_or(Ok(()), Err)?;
+        if let Some(error) = failure.into_inner() {
+            return Err(error);
+        }
 
         let mut origins = number_by_first_use(&mut indices, self.vertex_count())?;
         if !self.morphs().is_empty() {
-            // Vertices that move together stay together.
+            // The vertices of one morph patch stay next to each other.
             let mut order: Vec<_> = (0..origins.len() as u32).collect();
-            order.sort_by_cached_key(|&it| {
-                self.morphs().place(origins[it as usize] as usize).map(|it| it.0)
+            order.sort_by_cached_key(|&vertex| {
+                self.morphs().place(origins[vertex as usize] as usize).map(|(patch, _)| patch)
             });
-            origins = order.iter().map(|&it| origins[it as usize]).gather_temporary()?;
+            origins = order.iter().map(|&vertex| origins[vertex as usize]).gather_temporary()?;
             let mut numbers = vec![0; order.len()];
-            (0..).zip(order).for_each(|(new, old)| numbers[old as usize] = new);
-            indices.iter_mut().for_each(|index| *index = numbers[*index as usize]);
+            for (new, old) in (0..).zip(order) {
+                numbers[old as usize] = new;
+            }
+            for index in &mut indices {
+                *index = numbers[*index as usize];
+            }
         }
         let mut model = self.clone();
         rebuild(&mut model, Picks::List(&origins), &[])?;
-        let width = IndexWidth::usual_for(origins.len());
-        let width = self
-            .index_width()
-            .filter(|it| origins.len() as u64 <= it.reach() && self.geometry.has_chosen_index_width)
-            .unwrap_or(width);
+        let chosen = self.index_width().filter(|_| self.geometry.has_chosen_index_width);
+        let width = match chosen {
+            Some(width) if origins.len() as u64 <= width.reach() => width,
+            _ => IndexWidth::usual_for(origins.len()),
+        };
         model.geometry.set_indices_of_all_levels(indices, width)?;
-        model.check_size().map(|()| model)
+        model.check_size()?;
+        Ok(model)
     }
 
     /// How many vertices a triangle costs with a cache of 16: from about 0.5 at best, to 3.
@@ -84,11 +95,13 @@ impl Model {
             0,
             &mut workspace(),
         );
-        found.map_or(f32::NAN, |it| it.acmr)
+        found.map_or(f32::NAN, |statistics| statistics.acmr)
     }
 
+    /// Whether a mesh looks the same with its triangles in any order, which a blended one does not.
     pub(super) fn may_reorder(&self, mesh: &Mesh) -> bool {
-        let blends = mesh.material.is_some_and(|it| self.look.materials[it].alpha_mode.blends());
+        let blends =
+            mesh.material.is_some_and(|material| self.look.materials[material].alpha_mode.blends());
         mesh.primitive == Primitive::Triangles && !blends
     }
 
@@ -102,20 +115,23 @@ impl Model {
             let is_alone = vertices.morphs.place(number).is_some()
                 || vertices.long_influences.contains_key(&vertex);
             let origin = vertices.file_vertices.get(number).copied().unwrap_or_default();
-            let kin = u64::from(if is_alone { vertex } else { origin }) << 2
+            let identity = u64::from(if is_alone { vertex } else { origin }) << 2
                 | u64::from(is_alone) << 1
                 | u64::from(in_node_space.get(number) == Some(&true));
-            (&bytes[number * stride..][..stride], kin)
+            (&bytes[number * stride..][..stride], identity)
         };
         let firsts = first_equals(self.vertex_count(), key)?;
         let mut indices = self.geometry.indices_of_all_levels()?;
-        indices.iter_mut().for_each(|index| *index = firsts[*index as usize]);
+        for index in &mut indices {
+            *index = firsts[*index as usize];
+        }
         Ok(indices)
     }
 }
 
-/// Ordering takes time with the square of the triangles at a vertex. So while it runs, a vertex of
-/// very many triangles counts as several, each with a few of them. `origins` gets the new ones.
+/// Splits each vertex of very many triangles into copies that have a few of them, because ordering
+/// takes time with the square of the triangles at a vertex. The copies are added to `origins`, so
+/// they become one vertex again afterwards.
 fn split_hubs(indices: &mut [u32], origins: &mut Vec<u32>) {
     const MOST_CORNERS: u32 = 128;
     const CORNERS_OF_A_COPY: u32 = 16;
@@ -135,7 +151,8 @@ fn split_hubs(indices: &mut [u32], origins: &mut Vec<u32>) {
     }
 }
 
-/// The work follows the mesh's own size, however many vertices its model has.
+/// Reorders the triangles of one mesh in place. The time follows the mesh's own size, however many
+/// vertices its model has.
 pub(crate) fn order_triangles(
     indices: &mut [u32],
     position: impl Fn(u32) -> [f32; 3],
@@ -160,6 +177,8 @@ pub(crate) fn order_triangles(
             meshoptimizer_rs::optimize_overdraw(&ordered, positions, OVERDRAW_THRESHOLD, workspace);
         ordered = sorted.unwrap_or(ordered);
     }
-    indices.iter_mut().zip(ordered).for_each(|(to, from)| *to = origins[from as usize]);
+    for (index, local) in indices.iter_mut().zip(ordered) {
+        *index = origins[local as usize];
+    }
     Ok(())
 }

@@ -40,14 +40,14 @@ impl Model {
         shortcode: Option<u32>,
         threads: u32,
     ) -> Result<Self> {
-        let (own, Bounds { min, max }) = (self.stored_bounds(), bounds);
+        let (stored, Bounds { min, max }) = (self.stored_bounds(), bounds);
         if !bounds.is_finite() || Vec3::from(min).cmpgt(max.into()).any() {
             return Err(Error::argument(format!("the bounds {min:?} to {max:?} are no box")));
         }
-        if self.vertex_count() > 0 && own.joined(bounds) != bounds {
+        if self.vertex_count() > 0 && stored.joined(bounds) != bounds {
             return Err(Error::argument(format!(
                 "the vertices reach from {:?} to {:?}, which is outside the bounds {min:?} to {max:?}",
-                own.min, own.max
+                stored.min, stored.max
             )));
         }
         let mut plain = self.clone();
@@ -59,6 +59,7 @@ impl Model {
         plain.in_layout(layout, threads)
     }
 
+    /// The model with its vertices converted to `layout`, and each attribute's error measured.
     fn in_layout(&self, mut layout: Layout, threads: u32) -> Result<Self> {
         if layout == *self.layout() {
             return Ok(self.clone());
@@ -71,19 +72,21 @@ impl Model {
             parallel::for_each(threads, shares, |(share, first)| {
                 let (mut clamped, mut errors) = (0, vec![0.0; layout.attributes.len()]);
                 let every_vertex = Picks::Range(0..self.vertex_count());
-                let own = blocks(&every_vertex, first..first + share.len() / stride);
-                for (block, new) in own.zip(share.chunks_mut(BLOCK_VERTICES * stride)) {
+                let in_share = blocks(&every_vertex, first..first + share.len() / stride);
+                for (block, new) in in_share.zip(share.chunks_mut(BLOCK_VERTICES * stride)) {
                     clamped |= convert(self.vertices(), &block, &layout, new);
                     measure_errors(self.vertices(), &block, &layout, new, &mut errors);
                 }
-                let mut all = lock(&outcome);
-                all.0 |= clamped;
-                all.1.iter_mut().zip(errors).for_each(|(all, own)| *all = all.max(own));
+                let (all_clamped, all_errors) = &mut *lock(&outcome);
+                *all_clamped |= clamped;
+                for (largest, error) in all_errors.iter_mut().zip(errors) {
+                    *largest = largest.max(error);
+                }
             });
         })?;
         let (clamped, errors) = std::mem::take(&mut *lock(&outcome));
         if let Some(attribute) =
-            layout.attributes.iter().find(|it| clamped >> it.id.0.min(31) & 1 != 0)
+            layout.attributes.iter().find(|attribute| clamped >> attribute.id.0.min(31) & 1 != 0)
         {
             let cause =
                 format!("the layout's storage cannot hold the range of the {}", attribute.name);
@@ -95,15 +98,16 @@ impl Model {
             attribute.error = (attribute.error + error).min(f32::MAX);
         }
         let mut model = self.clone();
-        let own = model.geometry.vertices_mut();
-        (own.layout, own.buffer) = (layout, vertices);
+        let stored = model.geometry.vertices_mut();
+        (stored.layout, stored.buffer) = (layout, vertices);
         model.geometry.measure()?;
         model.check_scene_range()?;
-        model.check_size().map(|()| model)
+        model.check_size()?;
+        Ok(model)
     }
 }
 
-/// Writes one block in a new layout. Returns what [`Layout::encode`] does.
+/// Writes one block in a new layout. Returns a bit for the id of each attribute that was clamped.
 fn convert(old: &Vertices, block: &Block, layout: &Layout, new: &mut [u8]) -> u32 {
     let has_bytes = layout.attributes.iter().any(|attribute| attribute.kind == ComponentType::I8);
     let clamped = layout

@@ -45,7 +45,7 @@ pub(super) fn rebuild(model: &mut Model, picks: Picks, replacements: &[Replaceme
     Ok(())
 }
 
-/// Everything that is kept by vertex outside the vertex buffer.
+/// Reorders everything that is kept by vertex outside the vertex buffer.
 fn reorder_side_tables(vertices: &mut Vertices, origins: &[u32]) -> Result<()> {
     if !vertices.morphs.is_empty() {
         vertices.morphs = Arc::new(vertices.morphs.reordered(origins)?);
@@ -70,7 +70,7 @@ pub(super) fn unpack(model: &mut Model) -> Result<()> {
         (AttributeId::BITANGENT, 3),
         (AttributeId::TEXCOORD1, 2),
     ];
-    let is_plain = |id| plain.iter().any(|&(own, _)| own == id);
+    let is_plain = |id| plain.iter().any(|&(plain_id, _)| plain_id == id);
     let mut attributes: Vec<_> =
         old.attributes.iter().filter(|other| !is_plain(other.id)).cloned().collect();
     let mut is_packed = old.is_rescaled() || old.octahedral;
@@ -119,7 +119,7 @@ pub(super) fn edit(
     Ok(())
 }
 
-/// A copy of a model without its skeleton and skin, in which these attributes have these values.
+/// A copy of a model without its rig, skin and morphs, whose attributes have the `posed` values.
 pub(crate) fn freeze(model: &Model, posed: Vec<(AttributeId, Vec<[f32; 4]>)>) -> Result<Model> {
     let mut model = Model { rig: Rig::default(), ..model.clone() };
     unpack(&mut model)?;
@@ -131,9 +131,9 @@ pub(crate) fn freeze(model: &Model, posed: Vec<(AttributeId, Vec<[f32; 4]>)>) ->
         .retain(|attribute| !matches!(attribute.id, AttributeId::JOINTS | AttributeId::WEIGHTS));
     let mut replacements = Vec::new();
     for (id, values) in posed {
-        replacements.extend(
-            model.layout().attribute(id).map(|old| Replacement::new(old.clone(), values.into())),
-        );
+        if let Some(attribute) = model.layout().attribute(id) {
+            replacements.push(Replacement::new(attribute.clone(), values.into()));
+        }
     }
     let all = Picks::Range(0..model.vertex_count());
     rebuild(&mut model, all, &replacements)?;

@@ -21,20 +21,29 @@ pub(crate) fn number_by_first_use(
     Ok(origins)
 }
 
-/// The same for one mesh, in time that follows its own size, however many vertices its model has.
+/// Renumbers one mesh's `indices` from 0, and returns the old number of each vertex. The time
+/// follows the mesh's own size, however many vertices its model has.
 pub(super) fn localize(indices: &mut [u32]) -> Result<Temporary<u32>> {
-    let (least, most) =
-        indices.iter().fold((u32::MAX, 0), |(least, most), &own| (own.min(least), own.max(most)));
+    let (least, most) = indices
+        .iter()
+        .fold((u32::MAX, 0), |(least, most), &index| (index.min(least), index.max(most)));
     let span = most.saturating_sub(least) as usize + 1;
     if span <= 4 * indices.len() {
-        indices.iter_mut().for_each(|index| *index -= least);
+        for index in indices.iter_mut() {
+            *index -= least;
+        }
         let mut origins = number_by_first_use(indices, span)?;
-        origins.iter_mut().for_each(|origin| *origin += least);
+        for origin in origins.iter_mut() {
+            *origin += least;
+        }
         return Ok(origins);
     }
+    // The vertices lie too far apart for a table by number, so they are sorted and searched.
     let mut used = indices.iter().copied().gather_temporary()?;
     used.sort_unstable();
     used.dedup();
-    indices.iter_mut().for_each(|index| *index = used.partition_point(|own| own < index) as u32);
+    for index in indices {
+        *index = used.partition_point(|vertex| vertex < index) as u32;
+    }
     Ok(used)
 }

@@ -26,15 +26,15 @@ const MEASURED_SHAPES: usize = 3;
 /// What the simplifier tries to keep at each vertex, besides its position.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct Traits {
+struct VertexAttributes {
     normal: Vec3,
     texcoord: Vec2,
     color: Vec3,
-    /// It is alike for vertices that joints and morph targets move alike.
+    /// A made-up vector that is alike for vertices which joints and morph targets move alike.
     motion: Vec3,
 }
 
-const TRAIT_COUNT: usize = size_of::<Traits>() / 4;
+const ATTRIBUTE_FLOATS: usize = size_of::<VertexAttributes>() / 4;
 
 /// One mesh by itself, with its vertices numbered from 0.
 struct Surface {
@@ -95,7 +95,8 @@ impl Model {
             levels.push(Level { indices, starts, errors });
         }
         model.geometry.set_levels(levels);
-        model.check_size().map(|()| model)
+        model.check_size()?;
+        Ok(model)
     }
 }
 
@@ -105,8 +106,8 @@ fn signature(number: usize) -> Vec3 {
     Vec3::from_array([x, y, z].map(|byte| f32::from(byte) - 127.5)).normalize()
 }
 
-/// `size` is that of the mesh.
-fn traits_of(model: &Model, vertex: u32, size: f32) -> Traits {
+/// What the simplifier is told about a vertex. `size` is the diagonal of its mesh.
+fn attributes_of(model: &Model, vertex: u32, size: f32) -> VertexAttributes {
     let value = |id| model.layout().decode(id, model.vertex(vertex));
     let (joints, weights) = (value(AttributeId::JOINTS), value(AttributeId::WEIGHTS));
     let mut motion = Vec3::ZERO;
@@ -117,7 +118,7 @@ fn traits_of(model: &Model, vertex: u32, size: f32) -> Traits {
     for (weight, offset) in model.morphs().offsets_of(vertex as usize) {
         motion += signature(weight).cross(offset.position) / size + offset.position / size;
     }
-    Traits {
+    VertexAttributes {
         normal: Vec3::from_slice(&value(AttributeId::NORMAL)).normalize_or_zero(),
         texcoord: Vec2::from_slice(&value(AttributeId::TEXCOORD)),
         color: Vec3::from_slice(&value(AttributeId::COLOR)),
@@ -125,20 +126,20 @@ fn traits_of(model: &Model, vertex: u32, size: f32) -> Traits {
     }
 }
 
-/// How much each number in [`Traits`] counts. One that is the same everywhere is left out.
-fn trait_weights(traits: &[Traits]) -> [f32; TRAIT_COUNT] {
-    let rows: &[[f32; TRAIT_COUNT]] = bytemuck::cast_slice(traits);
-    let spans: [f32; TRAIT_COUNT] = std::array::from_fn(|column| {
-        let values = rows.iter().map(|row| row[column]);
-        values.clone().fold(f32::MIN, f32::max) - values.fold(f32::MAX, f32::min)
+/// How much each number in [`VertexAttributes`] counts. One that is the same everywhere is left out.
+fn attribute_weights(values: &[VertexAttributes]) -> [f32; ATTRIBUTE_FLOATS] {
+    let rows: &[[f32; ATTRIBUTE_FLOATS]] = bytemuck::cast_slice(values);
+    let spans: [f32; ATTRIBUTE_FLOATS] = std::array::from_fn(|column| {
+        let floats = rows.iter().map(|row| row[column]);
+        floats.clone().fold(f32::MIN, f32::max) - floats.fold(f32::MAX, f32::min)
     });
-    let wanted = Traits {
+    let wanted = VertexAttributes {
         normal: Vec3::splat(0.25),
         texcoord: Vec2::splat(0.5),
         color: Vec3::splat(0.5),
         motion: Vec3::splat(0.5),
     };
-    let wanted: [f32; TRAIT_COUNT] = bytemuck::cast(wanted);
+    let wanted: [f32; ATTRIBUTE_FLOATS] = bytemuck::cast(wanted);
     // Tiled coordinates must not outweigh the shape.
     std::array::from_fn(
         |at| if spans[at] > 0.0 { wanted[at] / (0.5 * spans[at]).max(1.0) } else { 0.0 },
@@ -162,12 +163,12 @@ impl Surface {
             return Ok(surface);
         }
         let size = Vec3::from(mesh.bounds.max).distance(mesh.bounds.min.into());
-        let traits = surface
+        let values = surface
             .origins
             .iter()
-            .map(|&vertex| traits_of(model, vertex, size))
+            .map(|&vertex| attributes_of(model, vertex, size))
             .gather_temporary()?;
-        let (weights, seams) = (trait_weights(&traits), surface.seams(model, &traits)?);
+        let (weights, seams) = (attribute_weights(&values), surface.seams(model, &values)?);
         surface.shapes = surface.strongest_shapes(model)?;
         let longest_side =
             (Vec3::from(mesh.bounds.max) - Vec3::from(mesh.bounds.min)).max_element();
@@ -180,20 +181,25 @@ impl Surface {
                 options: SimplifyOptions::LOCK_BORDER | SimplifyOptions::PERMISSIVE,
             };
             let positions = Positions::from_packed(&surface.positions);
-            let floats = bytemuck::cast_slice(&traits[..]);
-            let coarser =
-                Attributes::from_interleaved(floats, traits.len(), TRAIT_COUNT, TRAIT_COUNT, 0)
-                    .and_then(|attributes| {
-                        meshoptimizer_rs::simplify_with_attributes(
-                            finer,
-                            positions,
-                            attributes,
-                            &weights,
-                            Some(&seams),
-                            settings,
-                            &mut workspace(),
-                        )
-                    });
+            let floats = bytemuck::cast_slice(&values[..]);
+            let coarser = Attributes::from_interleaved(
+                floats,
+                values.len(),
+                ATTRIBUTE_FLOATS,
+                ATTRIBUTE_FLOATS,
+                0,
+            )
+            .and_then(|attributes| {
+                meshoptimizer_rs::simplify_with_attributes(
+                    finer,
+                    positions,
+                    attributes,
+                    &weights,
+                    Some(&seams),
+                    settings,
+                    &mut workspace(),
+                )
+            });
             let coarser =
                 coarser.map_err(|fault| meshopt::failure("a mesh cannot be simplified", fault))?;
             let indices =
@@ -206,6 +212,7 @@ impl Surface {
         Ok(surface)
     }
 
+    /// The mesh's positions in each of the few shapes that move it most.
     fn strongest_shapes(&self, model: &Model) -> Result<Vec<Temporary<[f32; 3]>>> {
         let offsets = |vertex: u32| model.morphs().offsets_of(vertex as usize);
         let mut strengths = BTreeMap::<usize, f32>::new();
@@ -213,11 +220,11 @@ impl Surface {
             *strengths.entry(weight).or_default() += offset.position.length();
         }
         let mut ranked = strengths.into_iter().gather()?;
-        ranked.order_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.order_by(|(_, first), (_, second)| second.total_cmp(first));
         let shape = |&(weight, _): &(usize, f32)| {
             let moved = |&vertex: &u32| {
-                let own = offsets(vertex).filter(|&(other, _)| other == weight);
-                (model.position(vertex) + own.map(|(_, offset)| offset.position).sum::<Vec3>())
+                let of_shape = offsets(vertex).filter(|&(other, _)| other == weight);
+                (model.position(vertex) + of_shape.map(|(_, offset)| offset.position).sum::<Vec3>())
                     .to_array()
             };
             self.origins.iter().map(moved).gather_temporary()
@@ -226,16 +233,16 @@ impl Surface {
     }
 
     /// Protects the vertices that share a position but differ in more than their normals.
-    fn seams(&self, model: &Model, traits: &[Traits]) -> Result<Temporary<VertexFlags>> {
+    fn seams(&self, model: &Model, values: &[VertexAttributes]) -> Result<Temporary<VertexFlags>> {
         let place = |vertex: u32| vector_key(self.positions[vertex as usize].into());
         let side = |vertex: usize| {
-            let Traits { texcoord, color, motion, .. } = traits[vertex];
+            let VertexAttributes { texcoord, color, motion, .. } = values[vertex];
             let second_set =
                 model.layout().decode(AttributeId::TEXCOORD1, model.vertex(self.origins[vertex]));
             (texcoord, second_set, color, motion)
         };
-        let mut flags = Temporary::from(memory::filled(VertexFlags::EMPTY, traits.len())?);
-        for (vertex, &first) in first_equals(traits.len(), place)?.iter().enumerate() {
+        let mut flags = Temporary::from(memory::filled(VertexFlags::EMPTY, values.len())?);
+        for (vertex, &first) in first_equals(values.len(), place)?.iter().enumerate() {
             if first as usize != vertex && side(vertex) != side(first as usize) {
                 flags[vertex] = VertexFlags::PROTECT;
             }
@@ -243,21 +250,25 @@ impl Surface {
         Ok(flags)
     }
 
-    /// The indices of a level in the model's numbers, and its error.
+    /// The indices of a level in the model's numbers, and its measured error. A level that is the
+    /// same as the one before reports 0, and the caller keeps the earlier error.
     fn finish(&self, level: usize, may_reorder: bool) -> Result<(Vec<u32>, f32)> {
         let level = level.min(self.levels.len() - 1);
         let mut indices = memory::copied(&self.levels[level])?;
-        // Otherwise the error is that of the level before.
         let has_changed = level > 0 && self.levels[level - 1] != indices;
         let mut error = 0.0f32;
-        for positions in [&self.positions].into_iter().chain(&self.shapes).filter(|_| has_changed) {
-            let measured = distance::between(&self.levels[0], &indices, positions)?;
-            error = error.max(measured.unwrap_or(self.estimates[level]));
+        if has_changed {
+            for positions in std::iter::once(&self.positions).chain(&self.shapes) {
+                let measured = distance::between(&self.levels[0], &indices, positions)?;
+                error = error.max(measured.unwrap_or(self.estimates[level]));
+            }
         }
         if may_reorder {
             order_triangles(&mut indices, |vertex| self.positions[vertex as usize], Aim::Drawing)?;
         }
-        indices.iter_mut().for_each(|index| *index = self.origins[*index as usize]);
+        for index in &mut indices {
+            *index = self.origins[*index as usize];
+        }
         Ok((indices, error))
     }
 }

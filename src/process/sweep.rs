@@ -7,15 +7,17 @@ use glam::DVec2;
 
 const NONE: usize = usize::MAX;
 
+/// A corner in the chain that hangs below a span.
 struct Link {
     corner: usize,
     /// The neighbours to the left and to the right.
     sides: [usize; 2],
 }
 
-/// Edge n runs from corner n to the next.
+/// A part of the sweep line that lies inside the polygon.
 #[derive(Clone, Copy)]
 struct Span {
+    /// The edges that bound the span on the left and right. Edge n runs from corner n to the next.
     edges: [usize; 2],
     /// The left and right end of its chain.
     ends: [usize; 2],
@@ -38,8 +40,8 @@ struct Sweep<'a> {
     triangles: &'a mut Vec<u32>,
 }
 
-/// `outline` runs counter-clockwise. If it is not simple, this fails or gives some triangle the
-/// wrong winding.
+/// Replaces `triangles` with those that cover a counter-clockwise outline. If the outline is not
+/// simple, this returns `None` or gives some triangle the wrong winding.
 pub(super) fn triangulate(outline: &[[f64; 2]], triangles: &mut Vec<u32>) -> Option<()> {
     triangles.clear();
     let corners: Vec<_> =
@@ -54,7 +56,9 @@ pub(super) fn triangulate(outline: &[[f64; 2]], triangles: &mut Vec<u32>) -> Opt
         let by_turn = || sweep.is_convex(a).cmp(&sweep.is_convex(b));
         by_place.filter(|order| order.is_ne()).unwrap_or_else(by_turn)
     });
-    order.into_iter().try_for_each(|corner| sweep.visit(corner))?;
+    for corner in order {
+        sweep.visit(corner)?;
+    }
     sweep.open.is_empty().then_some(())
 }
 
@@ -63,6 +67,7 @@ impl Sweep<'_> {
         self.outline[self.corners[corner]].into()
     }
 
+    /// The key by which the sweep meets corners: upwards, and from left to right at one height.
     fn height(&self, corner: usize) -> (f64, f64) {
         (self.point(corner).y, self.point(corner).x)
     }
@@ -72,14 +77,15 @@ impl Sweep<'_> {
         (corner.checked_sub(1).unwrap_or(last), if corner == last { 0 } else { corner + 1 })
     }
 
-    fn turn(&self, triangle: [usize; 3]) -> f64 {
+    /// Twice the signed area of a triangle, which is positive if it runs counter-clockwise.
+    fn signed_area(&self, triangle: [usize; 3]) -> f64 {
         let [a, b, c] = triangle.map(|corner| self.point(corner));
         (b - a).perp_dot(c - a)
     }
 
     fn is_convex(&self, corner: usize) -> bool {
         let (before, after) = self.neighbours(corner);
-        self.turn([before, corner, after]) > 0.0
+        self.signed_area([before, corner, after]) > 0.0
     }
 
     fn visit(&mut self, corner: usize) -> Option<()> {
@@ -91,11 +97,13 @@ impl Sweep<'_> {
             (true, false) => self.advance(span_of(arriving)?, RIGHT, corner, leaving),
             (false, true) => self.advance(span_of(leaving)?, LEFT, corner, arriving),
             (true, true) => self.close(span_of(arriving)?, span_of(leaving)?, corner)?,
+            // The bottom of a new span.
             (false, false) if self.is_convex(corner) => {
                 let link = self.link(corner, [NONE; 2]);
                 let span = Span { edges: [arriving, leaving], ends: [link; 2], newest: link };
                 self.open_span(self.spans_left_of(corner, 1.0), span);
             }
+            // A reflex corner within a span splits that span, and its chain, at the newest link.
             (false, false) => {
                 let place = self.spans_left_of(corner, -1.0);
                 let left = self.open[place.checked_sub(1)?] as usize;
@@ -116,13 +124,14 @@ impl Sweep<'_> {
         Some(())
     }
 
-    /// A corner that lies on an edge counts as being where its inside is: towards its neighbours
-    /// if `inwards` is 1, and away from them if it is -1.
+    /// The number of open spans that start left of a corner. A corner that lies on an edge counts
+    /// as being where its inside is: towards its neighbours if `inwards` is 1, and away from them
+    /// if it is -1.
     fn spans_left_of(&self, corner: usize, inwards: f64) -> usize {
         let (before, after) = self.neighbours(corner);
         self.open.partition_point(|&span| {
             let top = self.spans[span as usize].edges[LEFT];
-            let side = |point| self.turn([top, self.neighbours(top).1, point]);
+            let side = |point| self.signed_area([top, self.neighbours(top).1, point]);
             side(corner) > 0.0
                 || side(corner) == 0.0 && inwards * (side(before) + side(after)) > 0.0
         })
@@ -135,7 +144,9 @@ impl Sweep<'_> {
 
     fn open_span(&mut self, place: usize, span: Span) -> usize {
         let number = self.spans.len();
-        span.edges.into_iter().for_each(|edge| self.span_of_edge[edge] = number);
+        for edge in span.edges {
+            self.span_of_edge[edge] = number;
+        }
         self.spans.push(span);
         self.open.insert(place, number as u32);
         number
@@ -149,7 +160,7 @@ impl Sweep<'_> {
         {
             let [left, right] = if side == RIGHT { [inner, end] } else { [end, inner] };
             let ear = [self.links[left].corner, self.links[right].corner, corner];
-            if !forced && self.turn(ear) <= 0.0 {
+            if !forced && self.signed_area(ear) <= 0.0 {
                 break;
             }
             self.triangles.extend(ear.map(|corner| self.corners[corner] as u32));

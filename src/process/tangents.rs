@@ -13,7 +13,8 @@ use crate::model::{
 };
 use glam::{Vec2, Vec3};
 
-/// A mesh's normal map, if that has the second set of coordinates or is turned. Tangents follow it.
+/// A mesh's normal map, if that uses the second set of texture coordinates or is rotated. The
+/// tangents must then follow the map's coordinates, and not the first set as it is stored.
 fn placed_normal_map<'a>(model: &'a Model, mesh: &Mesh) -> Option<&'a Texture> {
     let map = model.materials().get(mesh.material?)?.texture(TextureSlot::Normal)?;
     let has_second_set = map.texcoord == 1 && model.layout().provides(AttributeId::TEXCOORD1);
@@ -27,7 +28,7 @@ fn point_of(model: &Model, vertex: u32, map: Option<&Texture>) -> Point {
     let set = if is_second { AttributeId::TEXCOORD1 } else { AttributeId::TEXCOORD };
     let stored = Vec2::from_slice(&value(set));
     let placed = map.map(|map| map.transform().transform_vector2(stored));
-    let Vec2 { x: u, y: v } = placed.filter(|own| own.is_finite()).unwrap_or(stored);
+    let Vec2 { x: u, y: v } = placed.filter(|texcoord| texcoord.is_finite()).unwrap_or(stored);
     Point {
         position: model.position(vertex),
         normal: Vec3::from_slice(&value(AttributeId::NORMAL)).normalize_or(Vec3::Z),

@@ -50,8 +50,9 @@ fn edit_vectors(
     edit(model, id, |values| change(Vec3::from_slice(values)).write_to_slice(values))
 }
 
-/// `change` must map boxes to boxes, as quarter turns, scales and shifts do. `stays` is empty, or marks
-/// the vertices of the meshes in their nodes' space, which are then left alone.
+/// Moves the positions and the meshes' bounds. `change` must map boxes to boxes, as quarter turns,
+/// scales and shifts do. `stays` is empty, or marks the vertices of the meshes that are in their
+/// nodes' space, which are then left alone.
 fn edit_positions(model: &mut Model, stays: &[bool], change: impl Fn(Vec3) -> Vec3) -> Result<()> {
     unpack(model)?;
     let mut marks = stays.iter();
@@ -93,7 +94,7 @@ pub(crate) fn convert(model: &mut Model, conversion: Conversion) -> Result<()> {
         }
     }
     model.origin.meters_per_unit =
-        model.origin.meters_per_unit.map(|it| it / f64::from(conversion.scale));
+        model.origin.meters_per_unit.map(|meters| meters / f64::from(conversion.scale));
     let turned = conversion.rotation.as_dmat3() * glam::DVec3::from(model.origin.offset);
     model.origin.offset = (turned * f64::from(conversion.scale)).into();
     Ok(())
@@ -120,10 +121,10 @@ fn reverse_triangles(model: &mut Model) -> Result<()> {
     let mut rest = &mut corners[..];
     for lod in model.lods() {
         let count = lod.mesh_starts[model.meshes().len()] as usize;
-        let own = rest.split_off_mut(..count).unwrap_or_default();
-        own.as_chunks_mut::<3>().0[..lod.triangles]
-            .iter_mut()
-            .for_each(|triangle| triangle.swap(1, 2));
+        let of_level = rest.split_off_mut(..count).unwrap_or_default();
+        for triangle in &mut of_level.as_chunks_mut::<3>().0[..lod.triangles] {
+            triangle.swap(1, 2);
+        }
     }
     match model.index_width() {
         Some(width) => model.geometry.set_indices_of_all_levels(corners.keep(), width)?,
@@ -136,7 +137,7 @@ fn reverse_triangles(model: &mut Model) -> Result<()> {
 pub(crate) fn recenter(model: &mut Model) -> Result<Affine3A> {
     let centre = model.bounds().centre();
     model.origin.offset = (glam::DVec3::from(model.origin.offset) + centre.as_dvec3()).into();
-    // The meshes that nodes place move with those.
+    // A mesh in its node's space keeps its vertices, since the node itself is moved.
     let stays = model.vertices_in_node_space()?;
     edit_positions(model, &stays, |point| point - centre)?;
     Ok(Affine3A::from_translation(-centre))
@@ -144,19 +145,25 @@ pub(crate) fn recenter(model: &mut Model) -> Result<Affine3A> {
 
 /// Swaps the model's UV origin, keeping every lookup on the same pixel.
 pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
-    let is_further_set = |own: &&Attribute| {
-        own.is_further(Attribute::TEXCOORD_SETS) && own.kind == ComponentType::F32
+    let is_further_set = |attribute: &&Attribute| {
+        attribute.is_further(Attribute::TEXCOORD_SETS) && attribute.kind == ComponentType::F32
     };
-    let further: Vec<_> =
-        model.layout().attributes.iter().filter(is_further_set).map(|own| own.id).collect();
+    let further: Vec<_> = model
+        .layout()
+        .attributes
+        .iter()
+        .filter(is_further_set)
+        .map(|attribute| attribute.id)
+        .collect();
     for id in [AttributeId::TEXCOORD, AttributeId::TEXCOORD1].into_iter().chain(further) {
-        if model.layout().attribute(id).is_some_and(|it| it.components > 1) {
+        if model.layout().attribute(id).is_some_and(|attribute| attribute.components > 1) {
             unpack(model)?;
             edit(model, id, |values| values[1] = 1.0 - values[1])?;
         }
     }
-    let textures = model.look.materials.iter_mut().flat_map(|material| &mut material.textures);
-    textures.for_each(|texture| texture.flip_v());
+    for texture in model.look.materials.iter_mut().flat_map(|material| &mut material.textures) {
+        texture.flip_v();
+    }
     model.origin.uv_origin = match model.origin.uv_origin {
         UvOrigin::TopLeft => UvOrigin::BottomLeft,
         UvOrigin::BottomLeft => UvOrigin::TopLeft,
@@ -164,7 +171,7 @@ pub(crate) fn flip_v(model: &mut Model) -> Result<()> {
     Ok(())
 }
 
-/// Also gives indices to a model that has none.
+/// Stores the indices in another width. A model without indices gets some.
 pub(crate) fn set_index_width(model: &mut Model, width: IndexWidth) -> Result<()> {
     model.geometry.has_chosen_index_width = true;
     if model.index_width() == Some(width) {

@@ -94,7 +94,9 @@ impl Triangulator {
     fn restore_skipped_corners(&mut self) {
         let count = self.outline.len();
         let mut used = vec![false; count];
-        self.triangles.iter().for_each(|&corner| used[corner as usize] = true);
+        for &corner in &self.triangles {
+            used[corner as usize] = true;
+        }
         let mut anchor = used.iter().position(|&used| used).unwrap_or(0);
         for corner in (anchor..count).chain(0..anchor) {
             let sliver = [anchor, corner, (corner + 1) % count];
@@ -125,7 +127,7 @@ fn crosses_itself(outline: &[[f64; 2]]) -> bool {
     let edge = |at: usize| [at, (at + 1) % outline.len()].map(|end| DVec2::from(outline[end]));
     let span = |at: usize| edge(at).map(|end| end.x);
     let left = |at: usize| span(at)[0].min(span(at)[1]);
-    let parts = |[a, b]: [DVec2; 2], [c, d]: [DVec2; 2]| {
+    let separates = |[a, b]: [DVec2; 2], [c, d]: [DVec2; 2]| {
         let margin = 1e-6 * a.distance_squared(b);
         let sides = [c, d].map(|end| (b - a).perp_dot(end - a));
         sides[0].min(sides[1]) < -margin && sides[0].max(sides[1]) > margin
@@ -138,7 +140,7 @@ fn crosses_itself(outline: &[[f64; 2]]) -> bool {
         open.retain(|&other| span(other)[0].max(span(other)[1]) >= left(next));
         if open
             .iter()
-            .any(|&other| parts(edge(next), edge(other)) && parts(edge(other), edge(next)))
+            .any(|&other| separates(edge(next), edge(other)) && separates(edge(other), edge(next)))
         {
             return true;
         }
@@ -177,19 +179,23 @@ mod tests {
             };
             outlines.push(around(5.0).chain(around(2.0).rev()).collect());
         }
-        let turned =
-            outlines.iter().map(|it: &Vec<[f64; 2]>| it.iter().map(|&[x, y]| [-y, x]).collect());
+        let turned = outlines
+            .iter()
+            .map(|outline: &Vec<[f64; 2]>| outline.iter().map(|&[x, y]| [-y, x]).collect());
         [turned.collect(), outlines].concat()
     }
 
     #[test]
     fn the_sweep_covers_awkward_outlines_without_help() {
         for outline in awkward_outlines() {
-            let mut it = Triangulator { outline, ..Triangulator::default() };
-            let count = it.outline.len();
-            sweep::triangulate(&it.outline, &mut it.triangles).unwrap();
-            assert_eq!(it.triangles.len(), 3 * (count - 2));
-            assert!(it.covers((2..count).map(|last| it.area([0, last - 1, last])).sum()));
+            let mut triangulator = Triangulator { outline, ..Triangulator::default() };
+            let count = triangulator.outline.len();
+            sweep::triangulate(&triangulator.outline, &mut triangulator.triangles).unwrap();
+            assert_eq!(triangulator.triangles.len(), 3 * (count - 2));
+            assert!(
+                triangulator
+                    .covers((2..count).map(|last| triangulator.area([0, last - 1, last])).sum())
+            );
         }
     }
 
