@@ -2,8 +2,9 @@
 
 use crate::batch::{self, Turn, Turns};
 use crate::blocks::{self, Family};
-use crate::input::{Loading, finite, hexadecimal, positive};
+use crate::input::Loading;
 use crate::jobs::{self, Job, Plan};
+use crate::parse::{finite, hexadecimal, positive};
 use crate::record::Record;
 use crate::{Failure, depfile, figures, print_error, print_warnings, staging};
 use clap::ValueEnum;

@@ -1,6 +1,7 @@
 //! The arguments that say which model to load and how, shared by all commands.
 
 use crate::clips::Clips;
+use crate::parse::{hexadecimal, positive};
 use crate::{Failure, batch};
 use clap::{Args, ValueEnum};
 use meshbuf::tool::{self, SourceCache};
@@ -132,25 +133,9 @@ enum Corner {
     BottomLeft,
 }
 
-pub fn positive(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|value: &f32| value.is_finite() && *value > 0.0)
-        .ok_or("expected a positive number")
-}
-
-pub fn finite(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("expected a number")
-}
-
 fn index_width(text: &str) -> Result<IndexWidth, &'static str> {
     let widths = [IndexWidth::U8, IndexWidth::U16, IndexWidth::U32];
     widths.into_iter().find(|width| text.parse() == Ok(width.bytes())).ok_or("expected 1, 2 or 4")
-}
-
-pub fn hexadecimal(text: &str) -> Result<u32, &'static str> {
-    u32::from_str_radix(text.to_lowercase().trim_start_matches("0x"), 16)
-        .map_err(|_| "expected up to 8 hex digits")
 }
 
 impl Loading {

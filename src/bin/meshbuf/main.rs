@@ -15,6 +15,7 @@ mod info;
 mod input;
 mod jobs;
 mod obj2buf;
+mod parse;
 mod posing;
 mod record;
 mod render;

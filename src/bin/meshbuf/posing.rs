@@ -1,6 +1,7 @@
 //! The arguments that choose a pose and a level of detail, shared by `render` and `convert`.
 
 use crate::Failure;
+use crate::parse::finite;
 use clap::{Args, ValueEnum};
 use meshbuf::{AnimationType, Model, Pose, Primitive};
 
@@ -11,7 +12,7 @@ pub struct Posing {
     #[arg(long, value_name = "NAME|INDEX")]
     animation: Option<String>,
     /// Its time; it loops or stops as the file says [default: 0]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = finite::<f64>, allow_negative_numbers = true)]
     time: Option<f64>,
     /// Which halves of an animation with both skeletal and frame data apply [default: both]
     #[arg(long)]
@@ -26,10 +27,6 @@ enum Mode {
     Skeletal,
     Frame,
     Both,
-}
-
-fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("expected a number")
 }
 
 impl Posing {

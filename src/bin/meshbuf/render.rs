@@ -1,7 +1,8 @@
 //! `meshbuf render`.
 
 use crate::headless::Canvas;
-use crate::input::{Loading, finite};
+use crate::input::Loading;
+use crate::parse::finite;
 use crate::posing::Posing;
 use crate::{Failure, print_warnings, require_extension, staging};
 use meshbuf::{Bounds, Camera, DrawOptions, Image, Model, Pose, TextureMode, UploadOptions};
@@ -30,10 +31,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
     frames: Option<u32>,
     /// Degrees around the model, from its front to the viewer's right
-    #[arg(long, default_value_t = 35.0, value_parser = finite, allow_negative_numbers = true)]
+    #[arg(long, default_value_t = 35.0, value_parser = finite::<f32>, allow_negative_numbers = true)]
     yaw: f32,
     /// Degrees above the model
-    #[arg(long, default_value_t = 20.0, value_parser = finite, allow_negative_numbers = true)]
+    #[arg(long, default_value_t = 20.0, value_parser = finite::<f32>, allow_negative_numbers = true)]
     pitch: f32,
     /// Look through one of the file's cameras, given by its node's name, its own or its index
     #[arg(long, value_name = "NAME", conflicts_with_all = ["yaw", "pitch"])]
