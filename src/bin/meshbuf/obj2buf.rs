@@ -35,10 +35,20 @@ TYPE is byte, ubyte, short, ushort, half, float, int, uint or none.
 Example:
   meshbuf obj2buf -p short -u short -n byte -t byte -ru -o -s -m cube.obj cube.bin";
 
+/// The shortcode that the defaults in [`USAGE`] add up to.
 const DEFAULT: u32 = 0x80CC_C000;
 /// The letter of each bit of a shortcode. `u` and `z` after `-r` are bits 1 and 2.
 const SWITCHES: &str = "r__ogsmblza";
+const UNIFORM_SCALE: u32 = 0b010;
+const NO_BIAS: u32 = 0b100;
+/// The letter of each of a shortcode's fields of four bits, which follow the twelve switches.
 const FIELDS: &str = "punti";
+const POSITIONS: usize = 0;
+const TEXCOORDS: usize = 1;
+const NORMALS: usize = 2;
+const TANGENTS: usize = 3;
+const INDICES: usize = 4;
+/// How the name of a type starts, and the value that it gives a field.
 const TYPE_WORDS: [(&str, u32); 10] = [
     ("n", 0),
     ("x", 0),
@@ -51,6 +61,7 @@ const TYPE_WORDS: [(&str, u32); 10] = [
     ("ui", 11),
     ("f", 12),
 ];
+/// The summary's name for each value of a field.
 const STORAGE_NAMES: [&str; 13] = [
     "N/A",
     "byte",
@@ -80,11 +91,25 @@ impl Code {
     }
 }
 
-/// The error is what to say before the usage, if anything.
-fn parse(mut arguments: &[OsString]) -> Result<(Code, &Path, Option<&Path>), Option<String>> {
+/// What the command line asks for.
+struct Call<'a> {
+    code: Code,
+    input: &'a Path,
+    output: Option<&'a Path>,
+}
+
+/// Why the usage is printed instead.
+enum Refusal {
+    /// Help was asked for, or no input was named.
+    Help,
+    /// The text says what is wrong.
+    Mistake(String),
+}
+
+fn parse(mut arguments: &[OsString]) -> Result<Call<'_>, Refusal> {
     let mut code = DEFAULT;
     while let Some(flag) =
-        arguments.first().map(|it| it.to_string_lossy()).filter(|it| it.starts_with('-'))
+        arguments.first().map(|word| word.to_string_lossy()).filter(|word| word.starts_with('-'))
     {
         arguments = &arguments[1..];
         // A value needs the input's name after it.
@@ -92,12 +117,15 @@ fn parse(mut arguments: &[OsString]) -> Result<(Code, &Path, Option<&Path>), Opt
             arguments
                 .get(1)
                 .and_then(|_| arguments.split_off_first())
-                .map(|it| it.to_string_lossy())
+                .map(|word| word.to_string_lossy())
         };
         let letter = flag[1..].chars().next().unwrap_or('_');
         match (letter, FIELDS.find(letter), SWITCHES.find(letter).filter(|_| letter != '_')) {
-            ('h' | '?' | '-', ..) => return Err(None),
-            ('c', ..) => code = hexadecimal(&value().ok_or(Some("Missing shortcode".to_owned()))?),
+            ('h' | '?' | '-', ..) => return Err(Refusal::Help),
+            ('c', ..) => {
+                let text = value().ok_or(Refusal::Mistake("Missing shortcode".to_owned()))?;
+                code = hexadecimal(&text);
+            }
             ('r', ..) => {
                 code |= match &flag[2..] {
                     "u" => 0b011,
@@ -108,7 +136,10 @@ fn parse(mut arguments: &[OsString]) -> Result<(Code, &Path, Option<&Path>), Opt
             }
             (_, Some(field), _) => {
                 let word = value().unwrap_or_default();
-                let storage = TYPE_WORDS.iter().find(|it| word.starts_with(it.0)).map(|it| it.1);
+                let storage = TYPE_WORDS
+                    .iter()
+                    .find(|(start, _)| word.starts_with(start))
+                    .map(|&(_, storage)| storage);
                 if storage.is_none() {
                     print_error(format_args!(
                         "Unknown data type for {flag}: {word:?} (treated as none)"
@@ -118,17 +149,22 @@ fn parse(mut arguments: &[OsString]) -> Result<(Code, &Path, Option<&Path>), Opt
                 code = code & !(15 << shift) | storage.unwrap_or(0) << shift;
             }
             (_, _, Some(bit)) => code |= 1 << bit,
-            _ => return Err(Some(format!("Unknown argument: {flag}"))),
+            _ => return Err(Refusal::Mistake(format!("Unknown argument: {flag}"))),
         }
     }
-    let code = Obj2buf::adjust(code).ok_or(Some("Indices cannot be floats".to_owned()))?;
-    Ok((Code(code), arguments.first().ok_or(None)?.as_ref(), arguments.get(1).map(Path::new)))
+    let code =
+        Obj2buf::adjust(code).ok_or(Refusal::Mistake("Indices cannot be floats".to_owned()))?;
+    let input = arguments.first().ok_or(Refusal::Help)?.as_ref();
+    Ok(Call { code: Code(code), input, output: arguments.get(1).map(Path::new) })
 }
 
-/// As C reads it: up to the first letter that is no digit.
+/// Reads a hexadecimal number as C does, up to the first letter that is no digit.
 fn hexadecimal(text: &str) -> u32 {
     let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
-    digits.chars().map_while(|it| it.to_digit(16)).fold(0, |value, digit| value << 4 | digit)
+    digits
+        .chars()
+        .map_while(|letter| letter.to_digit(16))
+        .fold(0, |value, digit| value << 4 | digit)
 }
 
 pub fn run(arguments: &[OsString]) -> ExitCode {
@@ -139,16 +175,18 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         print_error(error);
         ExitCode::FAILURE
     };
-    let (code, input, output) = match parse(arguments) {
+    let Call { code, input, output } = match parse(arguments) {
         Ok(parsed) => parsed,
-        Err(cause) => {
-            cause.into_iter().for_each(print_error);
+        Err(refusal) => {
+            if let Refusal::Mistake(cause) = refusal {
+                print_error(cause);
+            }
             say(USAGE);
             return ExitCode::FAILURE;
         }
     };
     let output = output.unwrap_or(Path::new(if code.has('a') { "out.inc" } else { "out.bin" }));
-    say(&options(code));
+    say(&describe_options(code));
     let start = Instant::now();
     let model = Model::load(input, &Obj2buf::load_options());
     let buffer =
@@ -168,7 +206,11 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         "Header bytes: {}\nVertex bytes: {}\nIndex bytes:  {}",
         sizes[0], sizes[1], sizes[2]
     ));
-    say(&format!("Total bytes:  {}\n\n{}", sizes.iter().sum::<usize>(), pointers(&buffer.layout)));
+    say(&format!(
+        "Total bytes:  {}\n\n{}",
+        sizes.iter().sum::<usize>(),
+        describe_layout(&buffer.layout)
+    ));
     let saved =
         staging::get().save(output, |save| save.write_bytes(&wrapped(&buffer.parts, code)?));
     if let Err(error) = saved {
@@ -183,10 +225,14 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     ExitCode::SUCCESS
 }
 
+/// The file's bytes: the parts end to end, then compressed and spelt as hex text if that is asked
+/// for.
 fn wrapped(parts: &[Vec<u8>], code: Code) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(parts.iter().map(Vec::len).sum())?;
-    parts.iter().for_each(|part| bytes.extend_from_slice(part));
+    for part in parts {
+        bytes.extend_from_slice(part);
+    }
     if code.has('z') {
         bytes = zstd::bulk::compress(&bytes, 22)?;
     }
@@ -205,34 +251,39 @@ fn wrapped(parts: &[Vec<u8>], code: Code) -> io::Result<Vec<u8>> {
     Ok(text)
 }
 
-fn options(code: Code) -> String {
+/// The summary of the options, in obj2buf's words.
+fn describe_options(code: Code) -> String {
     let stored = |field: usize, notes: &[(bool, &str)]| {
-        let notes: Vec<_> =
-            notes.iter().filter(|it| it.0 && code.storage(field) != 0).map(|it| it.1).collect();
+        let notes: Vec<_> = notes
+            .iter()
+            .filter(|&&(applies, _)| applies && code.storage(field) != 0)
+            .map(|&(_, note)| note)
+            .collect();
         let name = STORAGE_NAMES[code.storage(field)];
         if notes.is_empty() { name.to_owned() } else { format!("{name} ({})", notes.join(", ")) }
     };
     let choice = |letter, off, on| if code.has(letter) { on } else { off };
-    let (uniform, bias) = (
-        if code.0 & 2 != 0 { "uniform " } else { "" },
-        if code.0 & 4 != 0 { ", no bias" } else { " with bias" },
-    );
-    let is_packed = code.has('o') && code.storage(2) == code.storage(3) && code.storage(2) < 10;
+    let uniform = if code.0 & UNIFORM_SCALE != 0 { "uniform " } else { "" };
+    let bias = if code.0 & NO_BIAS != 0 { ", no bias" } else { " with bias" };
+    // Two octahedral pairs share an attribute only if their type has at most 16 bits.
+    let is_packed = code.has('o')
+        && code.storage(NORMALS) == code.storage(TANGENTS)
+        && code.storage(NORMALS) < 10;
     format!(
         "Positions:   {}\nTexture UVs: {}\nNormals:     {}\nTangents:    {}\nIndices:     {}\nMetadata:    {}\n\
          Endianness:  {}\nSigned rule: {}\nCompression: {}\nFile format: {}\n(As -c code: {:08X})",
-        stored(0, &[(code.has('r'), &format!("apply {uniform}scale{bias}"))]),
-        stored(1, &[]),
-        stored(2, &[(code.has('o'), "octahedral encoded")]),
+        stored(POSITIONS, &[(code.has('r'), &format!("apply {uniform}scale{bias}"))]),
+        stored(TEXCOORDS, &[]),
+        stored(NORMALS, &[(code.has('o'), "octahedral encoded")]),
         stored(
-            3,
+            TANGENTS,
             &[
                 (code.has('g'), "g-flipped"),
                 (is_packed, "packed in normals"),
                 (code.has('s'), "bitangents as sign")
             ]
         ),
-        stored(4, &[]),
+        stored(INDICES, &[]),
         choice('m', "no (raw)", "yes"),
         choice('b', "little", "big"),
         choice('l', "modern", "legacy"),
@@ -242,7 +293,8 @@ fn options(code: Code) -> String {
     )
 }
 
-fn pointers(layout: &Layout) -> String {
+/// The calls of `glVertexAttribPointer` that obj2buf prints for a layout.
+fn describe_layout(layout: &Layout) -> String {
     let mut text = String::new();
     for attribute in &layout.attributes {
         let name = ["POSN", "TEX0", "NORM", "TANS", "BTAN"][usize::from(attribute.id.0)];
