@@ -65,14 +65,14 @@ pub fn looks_like_normal_map(image: &Image) -> bool {
     image.looks_like_normal_map()
 }
 
-/// Replaces each image by one that stands for it.
+/// A model with other images. Each takes the place of the model's image with the same number.
 pub fn with_images(model: &Model, images: Vec<Arc<Image>>) -> Model {
     let mut model = model.clone();
     model.look.images = images;
     model
 }
 
-/// Bytes for which a lack of memory is an error.
+/// Allocates zeroed bytes, and reports a lack of memory as an error instead of aborting.
 pub fn zeroed_bytes(count: usize) -> Result<Vec<u8>> {
     crate::base::memory::zeroed(count)
 }

@@ -15,7 +15,8 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// Loading, quantising, optimising, simplifying, textures and writing.
+/// The steps of one job on the progress bar: loading, quantising, optimising, simplifying, encoding
+/// textures and writing.
 const STAGES: u64 = 6;
 
 #[derive(clap::Args)]
@@ -106,13 +107,14 @@ struct Baked {
     figures: String,
 }
 
-/// An output that is there.
+/// An output that exists, whether this run made it or found it up to date.
 struct Done {
     /// The files that it was made from.
     sources: Vec<PathBuf>,
-    /// It was up to date already.
+    /// Whether the output was up to date already.
     is_skipped: bool,
-    /// Its model names a file that was not found, and that may appear at any time.
+    /// Whether the model names a file that was not found. That file may appear at any time, so the
+    /// output is never recorded as up to date.
     lacks_files: bool,
 }
 
@@ -127,7 +129,9 @@ struct Batch<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let plan = &jobs::plan(&arguments.paths)?;
-    plan.failures.iter().for_each(print_error);
+    for failure in &plan.failures {
+        print_error(failure);
+    }
     let bar = batch::progress_bar(STAGES * plan.jobs.len() as u64);
     let batch = Batch {
         arguments,
@@ -202,14 +206,18 @@ fn print_summary(made: &[(&Job, &Done)]) {
 }
 
 impl Batch<'_> {
-    /// Returns the outcome of each job. Whatever can differ with the
-    /// order of jobs happens in their own order: naming images, committing and printing.
+    /// Returns the outcome of each job. The jobs run in parallel, but the steps whose result
+    /// depends on their order happen in the plan's order: naming images, committing and printing.
     fn bake_all(&self) -> Vec<Result<Done, Failure>> {
         let (all, threads) = (&self.plan.jobs, self.arguments.loading.thread_count());
         let fresh: Vec<_> =
             all.iter().map(|job| self.record.as_ref()?.sources_if_fresh(job)).collect();
-        let jobs: Vec<_> =
-            all.iter().zip(&fresh).filter(|(_, own)| own.is_none()).map(|(job, _)| job).collect();
+        let jobs: Vec<_> = all
+            .iter()
+            .zip(&fresh)
+            .filter(|(_, sources)| sources.is_none())
+            .map(|(job, _)| job)
+            .collect();
         self.bar.set_length(STAGES * jobs.len() as u64);
         let mut outcomes = VecDeque::new();
         let mut finish = |number: usize, baked: Result<Baked, Failure>| {
@@ -314,6 +322,8 @@ impl Batch<'_> {
     fn load(&self, input: &Path) -> Result<(Model, Vec<PathBuf>), Failure> {
         let Arguments { layout, textures, loading, .. } = self.arguments;
         let mut loading = loading.clone();
+        // A shortcode that stores tangents (bits 24 to 27) or normals (20 to 23) needs the model to
+        // have them.
         loading.generate_tangents |= layout.is_some_and(|code| code >> 24 & 15 != 0);
         loading.generate_normals |= layout.is_some_and(|code| code >> 20 & 15 != 0);
         let mode = match textures {
@@ -348,7 +358,8 @@ impl Batch<'_> {
     }
 }
 
-/// Block textures stay as they are, since a load need not decode them either.
+/// Decodes the Basis images to pixels. Block textures stay as they are, since a load need not
+/// decode them either.
 fn with_basis_decoded(model: &Model) -> meshbuf::Result<Model> {
     let mut images = model.images().to_vec();
     for image in images.iter_mut().filter(|image| image.basis().is_some()) {

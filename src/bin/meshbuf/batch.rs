@@ -17,6 +17,7 @@ pub fn in_order<T: Send>(
     work: impl Fn(usize) -> T + Sync,
     mut finish: impl FnMut(usize, T) + Send,
 ) {
+    // A result that is ready before those ahead of it waits in `early`.
     let (mut early, mut due) = (HashMap::new(), 0);
     let hand_in = Mutex::new(|number, result| {
         early.insert(number, result);
@@ -66,7 +67,8 @@ pub struct Turn<'a> {
 }
 
 impl Turns {
-    /// Every number from 0 on must be given out once.
+    /// The turn of one item. Every number from 0 on must be given out once, or later turns wait for
+    /// ever.
     pub fn of(&self, number: usize) -> Turn<'_> {
         Turn { turns: self, number }
     }
@@ -88,7 +90,7 @@ impl Drop for Turn<'_> {
     }
 }
 
-/// It draws on standard error, and only if that is a terminal.
+/// A bar that draws on standard error, and only if that is a terminal.
 pub fn progress_bar(steps: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}");
     ProgressBar::new(steps).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))

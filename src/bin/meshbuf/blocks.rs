@@ -39,11 +39,11 @@ pub fn encode(model: &Model, family: Family, threads: usize) -> Result<Model> {
             classify(model, number, levels[..image.rgba_size(None)?].as_chunks().0);
         image.write_rgba(Some(mips), &mut levels)?;
         let (mut rest, mut blocks) = (levels.as_chunks().0, tool::GrowingBytes::default());
-        for own @ [width, height] in tool::level_sizes(size) {
+        for level_size @ [width, height] in tool::level_sizes(size) {
             let pixels = rest.split_off(..width as usize * height as usize).unwrap_or_default();
             match family {
-                Family::Bc => bcn::encode(pixels, own, content, &mut blocks)?,
-                Family::Etc => etc::encode(pixels, own, content, &mut blocks)?,
+                Family::Bc => bcn::encode(pixels, level_size, content, &mut blocks)?,
+                Family::Etc => etc::encode(pixels, level_size, content, &mut blocks)?,
             }
         }
         let format = match family {
@@ -57,26 +57,32 @@ pub fn encode(model: &Model, family: Family, threads: usize) -> Result<Model> {
     Ok(tool::with_images(model, images?))
 }
 
+/// Tells what an image holds and how to filter its mipmaps, from its pixels and the slots that use
+/// it.
 fn classify(model: &Model, image: usize, pixels: &[Pixel]) -> (Content, Mips) {
     use TextureSlot::*;
     let maps = || {
-        model.materials().iter().flat_map(|it| &it.textures).filter(|it| it.image == Some(image))
+        model
+            .materials()
+            .iter()
+            .flat_map(|material| &material.textures)
+            .filter(|map| map.image == Some(image))
     };
     let is_color = maps().any(|map| map.slot.color_space() == meshbuf::ColorSpace::Srgb);
-    let is_grey = pixels.iter().all(|it| it[0] == it[1] && it[1] == it[2]);
+    let is_grey = pixels.iter().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2]);
     let is_normal_map = |slot| {
         matches!(slot, Normal | ClearcoatNormal)
             || slot == Bump && tool::looks_like_normal_map(&model.images()[image])
     };
     let mips = if is_color { Mips::Color } else { Mips::Data };
-    if maps().all(|it| is_normal_map(it.slot)) {
+    if maps().all(|map| is_normal_map(map.slot)) {
         (Content::Normals, Mips::Normals)
-    } else if pixels.iter().any(|it| it[3] < 255) {
+    } else if pixels.iter().any(|pixel| pixel[3] < 255) {
         (Content::WithAlpha, mips)
     } else if is_grey && !is_color {
         (Content::Grey, mips)
     } else if !is_color
-        && maps().any(|it| it.channel != Channel::Unspecified || it.slot == Anisotropy)
+        && maps().any(|map| map.channel != Channel::Unspecified || map.slot == Anisotropy)
     {
         (Content::Channels, mips)
     } else {

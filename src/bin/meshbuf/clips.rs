@@ -27,7 +27,7 @@ fn two_names(text: &str) -> Result<[String; 2], &'static str> {
         .ok_or("expected THEIRS=OURS")
 }
 
-/// A file whose own name has an equals sign wins.
+/// Splits `NAME=FILE`, unless a file exists whose own name has the equals sign.
 fn name_and_file(argument: &Path) -> (Option<&str>, &Path) {
     match argument.to_str().and_then(|text| text.split_once('=')) {
         Some((name, file)) if !argument.exists() => (Some(name), file.as_ref()),

@@ -51,8 +51,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         model = tool::optimized_for_compression(&model, threads as u32)?;
     }
     let mut options = SaveOptions::default();
-    (options.compressed, options.quantized) =
-        (arguments.compress, arguments.quantize || arguments.compress);
+    options.compressed = arguments.compress;
+    options.quantized = arguments.quantize || arguments.compress;
     let write = |save: &mut Save| save.write_model(&model, &options);
     print_warnings(&staging::get().save(&arguments.output, write)?);
     Ok(())

@@ -53,12 +53,12 @@ pub fn encode(
 fn eac_block(values: [u8; 16]) -> [u8; 8] {
     let values = values.map(i32::from);
     let (least, most) =
-        values.iter().fold((255, 0), |(least, most), &own| (own.min(least), own.max(most)));
+        values.iter().fold((255, 0), |(least, most), &value| (value.min(least), value.max(most)));
     let (mut best_error, mut best_bits) = (i32::MAX, 0u64);
     for (number, table) in (0..).zip(EAC_MODIFIER_TABLE.map(|table| table.map(i32::from))) {
         let (lowest, highest) = (table[3], table[7]);
         let fitting = (most - least) / (highest - lowest);
-        for multiple in [fitting, fitting + 1].map(|own| own.clamp(1, 15)) {
+        for multiple in [fitting, fitting + 1].map(|multiple| multiple.clamp(1, 15)) {
             let base = ((least + most - (lowest + highest) * multiple + 1) / 2).clamp(0, 255);
             let choices = table.map(|step| (base + step * multiple).clamp(0, 255));
             let (mut error, mut bits) = (0, (base << 8 | multiple << 4 | number) as u64);

@@ -5,12 +5,14 @@ use meshbuf::{AttributeId, Model};
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+/// Errors are printed with three digits. This factor rounds them up, so that each stays a bound.
+const ROUND_UP: f32 = 1.005;
+
 /// The lines of a model's summary that follow its size.
 pub fn of_model(source: &Model, baked: &Model) -> String {
     let mut errors = Vec::new();
     for attribute in baked.layout().attributes.iter().filter(|attribute| attribute.error > 0.0) {
-        // The error is rounded up, so that it stays a bound.
-        let (name, error) = (Printable(&attribute.name), attribute.error * 1.005);
+        let (name, error) = (Printable(&attribute.name), attribute.error * ROUND_UP);
         errors.push(match attribute.id {
             AttributeId::NORMAL | AttributeId::TANGENT | AttributeId::BITANGENT => {
                 format!("{name} {:.2e} degrees", error.to_degrees())
@@ -20,7 +22,7 @@ pub fn of_model(source: &Model, baked: &Model) -> String {
     }
     let key_error = baked.animations().iter().map(|clip| clip.error).fold(0.0, f32::max);
     if key_error > 0.0 {
-        errors.push(format!("animated skin {:.2e}", key_error * 1.005));
+        errors.push(format!("animated skin {:.2e}", key_error * ROUND_UP));
     }
     let vertices =
         |model: &Model| format!("{} of {} bytes", model.vertex_count(), model.layout().stride);
@@ -36,13 +38,13 @@ pub fn of_model(source: &Model, baked: &Model) -> String {
         text += &format!(
             "\n  level {level:<8} {} triangles, error {:.2e}",
             lod.triangles,
-            lod.error * 1.005
+            lod.error * ROUND_UP
         );
     }
     text
 }
 
-/// A file that is listed twice counts once.
+/// The size of some files together. A file that is listed twice counts once.
 pub fn total_size<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> u64 {
     let distinct: HashSet<_> =
         files.into_iter().map(|file| std::path::absolute(file).ok()).collect();

@@ -9,12 +9,12 @@ type Egl = egl::DynamicInstance<egl::EGL1_5>;
 
 const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
 
-/// Current on this thread until the process ends.
+/// A context and its framebuffer, which stay current on this thread until the process ends.
 pub struct Canvas {
     egl: &'static Egl,
     size: [usize; 2],
-    /// It draws this many times larger each way, to smooth the edges.
-    scale: usize,
+    /// How many times larger it draws each way. Averaging those samples smooths the edges.
+    supersampling: usize,
 }
 
 impl Canvas {
@@ -24,13 +24,14 @@ impl Canvas {
                 "no OpenGL context: {cause}. On Debian or Ubuntu, install libegl1 and libgl1-mesa-dri"
             )
         };
-        // SAFETY: the system's EGL library has the functions of that name.
+        // SAFETY: this loads the system's EGL, whose functions have the signatures that the
+        // specification gives their names.
         let egl = unsafe { Egl::load_required() }.map_err(|error| missing(error.to_string()))?;
         // Drivers do not survive being unloaded while a context is current.
         let egl = &*Box::leak(Box::new(egl));
         make_current(egl).map_err(|error| missing(error.to_string()))?;
-        let scale = if size.iter().all(|&side| side <= 2048) { 2 } else { 1 };
-        let canvas = Self { egl, size: size.map(|side| side as usize), scale };
+        let supersampling = if size.iter().all(|&side| side <= 2048) { 2 } else { 1 };
+        let canvas = Self { egl, size: size.map(|side| side as usize), supersampling };
         gl::load_with(|name| canvas.address(name));
         if !(gl::GenFramebuffers::is_loaded() && gl::ReadPixels::is_loaded()) {
             return Err(missing("EGL has no framebuffer functions".into()));
@@ -49,7 +50,7 @@ impl Canvas {
     }
 
     fn drawn_size(&self) -> [i32; 2] {
-        self.size.map(|side| (side * self.scale) as i32)
+        self.size.map(|side| (side * self.supersampling) as i32)
     }
 
     fn bind_framebuffer(&self) -> Result<(), String> {
@@ -81,7 +82,7 @@ impl Canvas {
 
     pub fn clear(&self, color: [u8; 4]) {
         let [red, green, blue, alpha] = color.map(|byte| f32::from(byte) / 255.0);
-        // SAFETY: the context is current.
+        // SAFETY: the context is current, and neither call takes a pointer.
         unsafe {
             gl::ClearColor(red, green, blue, alpha);
             gl::Clear(gl::COLOR_BUFFER_BIT | gl::DEPTH_BUFFER_BIT);
@@ -108,17 +109,21 @@ impl Canvas {
         if error != gl::NO_ERROR {
             return Err(format!("drawing failed with GL error {error:#x}"));
         }
-        let scale = self.scale;
+        let supersampling = self.supersampling;
         let pixel = |x: usize, y: usize| {
             let sample = |at: usize| {
-                drawn[(y * scale + at / scale) * width as usize + x * scale + at % scale]
+                drawn[(y * supersampling + at / supersampling) * width as usize
+                    + x * supersampling
+                    + at % supersampling]
             };
             let sum = |channel: usize| {
-                (0..scale * scale).map(|at| usize::from(sample(at)[channel])).sum::<usize>()
+                (0..supersampling * supersampling)
+                    .map(|at| usize::from(sample(at)[channel]))
+                    .sum::<usize>()
             };
             let color =
                 |channel| (sum(channel) * 255).checked_div(sum(3)).unwrap_or(0).min(255) as u8;
-            [color(0), color(1), color(2), (sum(3) / (scale * scale)) as u8]
+            [color(0), color(1), color(2), (sum(3) / (supersampling * supersampling)) as u8]
         };
         Ok((0..self.size[1])
             .rev()
@@ -129,7 +134,7 @@ impl Canvas {
 
 /// Tries Mesa's display that needs no window system, then the default one; OpenGL, then ES.
 fn make_current(egl: &Egl) -> Result<(), egl::Error> {
-    // SAFETY: neither call is given a native display to misread.
+    // SAFETY: both calls get the default display, so EGL follows no native pointer of ours.
     let displays = unsafe {
         let surfaceless = egl.get_platform_display(
             PLATFORM_SURFACELESS,

@@ -2,7 +2,7 @@
 
 use crate::Failure;
 use crate::input::Loading;
-use crate::tree::{self, extras, number};
+use crate::tree::{self, extras, lower_case, number};
 use meshbuf::{AttributeId, Material, Mesh, Model, Primitive, TextureMode, UvOrigin};
 use serde_json::{Value, json};
 use std::io::{self, BufWriter, Write};
@@ -47,24 +47,24 @@ fn count(mesh: &Mesh, primitive: Primitive) -> usize {
 fn triangles_by_material(model: &Model) -> Vec<usize> {
     let mut triangles = vec![0; model.materials().len()];
     for mesh in model.meshes() {
-        mesh.material.inspect(|&index| triangles[index] += count(mesh, Primitive::Triangles));
+        if let Some(material) = mesh.material {
+            triangles[material] += count(mesh, Primitive::Triangles);
+        }
     }
     triangles
 }
 
-/// Includes a tangent that is packed into the normal.
+/// The names of the attributes in the order of their ids, with a tangent that is packed into the
+/// normal.
 fn attribute_names(model: &Model) -> Vec<&str> {
     let layout = model.layout();
-    let mut names: Vec<_> = layout.attributes.iter().map(|it| (it.id, &*it.name)).collect();
+    let mut names: Vec<_> =
+        layout.attributes.iter().map(|attribute| (attribute.id, &*attribute.name)).collect();
     if layout.provides(AttributeId::TANGENT) && layout.attribute(AttributeId::TANGENT).is_none() {
         names.push((AttributeId::TANGENT, "tangent"));
     }
     names.sort();
     names.into_iter().map(|(_, name)| name).collect()
-}
-
-fn up_axis(model: &Model) -> String {
-    format!("{:?}", model.up_axis()).to_lowercase()
 }
 
 fn uv_origin(model: &Model) -> &'static str {
@@ -74,7 +74,11 @@ fn uv_origin(model: &Model) -> &'static str {
 fn describe(model: &Model) -> Value {
     let (layout, bounds) = (model.layout(), model.bounds());
     let shown = model.shown_bounds();
-    let generated = layout.attributes.iter().filter(|it| it.generated).map(|it| &it.name);
+    let generated = layout
+        .attributes
+        .iter()
+        .filter(|attribute| attribute.generated)
+        .map(|attribute| &attribute.name);
     let meshes = model.meshes().iter().map(|mesh| {
         json!({
             "name": mesh.name,
@@ -110,8 +114,8 @@ fn describe(model: &Model) -> Value {
         "bounds": [bounds.min.map(number), bounds.max.map(number)],
         "shown_bounds": [shown.min.map(number), shown.max.map(number)],
         "offset": model.offset(),
-        "up_axis": up_axis(model),
-        "color_space": format!("{:?}", model.color_space()).to_lowercase(),
+        "up_axis": lower_case(model.up_axis()),
+        "color_space": lower_case(model.color_space()),
         "lods": model.lods().map(|lod| json!({"triangles": lod.triangles, "error": number(lod.error)})).collect::<Value>(),
         "variants": model.variants(),
         "left_handed": model.is_left_handed(),
@@ -122,10 +126,10 @@ fn describe(model: &Model) -> Value {
         "attributes": attribute_names(model),
         "generated": generated.collect::<Vec<_>>(),
         "meshes": meshes.collect::<Value>(),
-        "materials": materials.map(|(it, triangles)| describe_material(model, it, triangles)).collect::<Value>(),
+        "materials": materials.map(|(material, triangles)| describe_material(model, material, triangles)).collect::<Value>(),
         "joints": joints.collect::<Value>(),
-        "attachments": model.attachments().iter().map(|it| json!({"name": it.name})).collect::<Value>(),
-        "morph_targets": model.morph_targets().iter().map(|it| json!({"name": it.name, "object": it.object})).collect::<Value>(),
+        "attachments": model.attachments().iter().map(|attachment| json!({"name": attachment.name})).collect::<Value>(),
+        "morph_targets": model.morph_targets().iter().map(|target| json!({"name": target.name, "object": target.object})).collect::<Value>(),
         "animations": animations.collect::<Value>(),
         "keeps_scene": model.keeps_scene(),
         "scenes": model.scene_names(),
@@ -144,7 +148,7 @@ fn describe_material(model: &Model, material: &Material, triangles: usize) -> Va
         let mut about =
             json!({"file": image.file(), "width": image.width(), "height": image.height()});
         if let Some(format) = image.block_format() {
-            about["blocks"] = format!("{format:?}").to_lowercase().into();
+            about["blocks"] = lower_case(format).into();
             about["levels"] = image.levels().count().into();
         }
         if image.basis().is_some() {
@@ -157,7 +161,7 @@ fn describe_material(model: &Model, material: &Material, triangles: usize) -> Va
         "triangles": triangles,
         "diffuse": material.diffuse.map(number),
         "opacity": number(material.opacity),
-        "alpha_mode": format!("{:?}", material.alpha_mode).to_lowercase(),
+        "alpha_mode": lower_case(material.alpha_mode),
         "textures": textures.collect::<Value>(),
         "extras": extras(material.extras.as_ref()),
     })
@@ -171,7 +175,7 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         out,
         "format      {}, {} up, UV origin {}",
         model.format().name(),
-        up_axis(model),
+        lower_case(model.up_axis()),
         uv_origin(model)
     )?;
     writeln!(
@@ -186,23 +190,27 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         (Primitive::Lines, "lines"),
         (Primitive::Points, "points"),
     ];
-    for (primitive, name) in kinds.into_iter().filter(|kind| model.count(kind.0) > 0) {
+    for (primitive, name) in kinds.into_iter().filter(|&(primitive, _)| model.count(primitive) > 0)
+    {
         writeln!(out, "{name:11} {}", model.count(primitive))?;
     }
     for (level, lod) in model.lods().enumerate().skip(1) {
         writeln!(out, "level {level:<5} {} triangles, error {}", lod.triangles, lod.error)?;
     }
     writeln!(out, "bounds      {:?} to {:?}", bounds.min, bounds.max)?;
-    model
-        .meters_per_unit()
-        .map_or(Ok(()), |metres| writeln!(out, "unit        {} m", metres as f32))?;
+    if let Some(metres) = model.meters_per_unit() {
+        writeln!(out, "unit        {} m", metres as f32)?;
+    }
     if model.offset() != [0.0; 3] {
         writeln!(out, "offset      {:?}", model.offset())?;
     }
     list(out, "meshes", model.meshes().iter(), |mesh| {
         let material =
             mesh.material.map(|index| format!(", material {:?}", model.materials()[index].name));
-        let kind = kinds.iter().find(|kind| kind.0 == mesh.primitive).map_or("", |kind| kind.1);
+        let kind = kinds
+            .iter()
+            .find(|(primitive, _)| *primitive == mesh.primitive)
+            .map_or("", |(_, name)| name);
         let hidden = if mesh.hidden { ", hidden" } else { "" };
         format!(
             "{:?}: {} {kind}{}{hidden}",
@@ -215,8 +223,13 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         let maps = material.textures.iter().map(|texture| {
             let slot = texture.slot.name();
             match texture.image.map(|index| &model.images()[index]) {
-                Some(it) => {
-                    format!("\n    {slot} map {:?}, {} by {}", it.file(), it.width(), it.height())
+                Some(image) => {
+                    format!(
+                        "\n    {slot} map {:?}, {} by {}",
+                        image.file(),
+                        image.width(),
+                        image.height()
+                    )
                 }
                 None => format!("\n    {slot} map {:?}, not loaded", texture.path),
             }
@@ -229,9 +242,11 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
     }
     tree::write_text(model, out)?;
     list(out, "joints", model.joints().iter(), |joint| format!("{:?}", joint.name))?;
-    list(out, "attachments", model.attachments().iter(), |it| format!("{:?}", it.name))?;
-    list(out, "morphs", model.morph_targets().iter(), |it| {
-        format!("{:?} of {:?}", it.name, it.object)
+    list(out, "attachments", model.attachments().iter(), |attachment| {
+        format!("{:?}", attachment.name)
+    })?;
+    list(out, "morphs", model.morph_targets().iter(), |target| {
+        format!("{:?} of {:?}", target.name, target.object)
     })?;
     list(out, "animations", model.animations().iter(), |clip| {
         let (name, seconds, loops) =
@@ -243,7 +258,10 @@ fn summarize(model: &Model, out: &mut impl Write) -> io::Result<()> {
         )
     })?;
     list(out, "metadata", model.metadata().iter(), |(key, value)| format!("{key:?}: {value:?}"))?;
-    model.warnings().iter().try_for_each(|warning| writeln!(out, "warning: {warning}"))
+    for warning in model.warnings() {
+        writeln!(out, "warning: {warning}")?;
+    }
+    Ok(())
 }
 
 fn list<T>(
@@ -257,7 +275,9 @@ fn list<T>(
     if count > 0 {
         writeln!(out, "{title:11} {count}")?;
     }
-    items.take(SHOWN).try_for_each(|item| writeln!(out, "  {}", line(item)))?;
+    for item in items.take(SHOWN) {
+        writeln!(out, "  {}", line(item))?;
+    }
     if count > SHOWN {
         writeln!(out, "  and {} more, which --json lists", count - SHOWN)?;
     }

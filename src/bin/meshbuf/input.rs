@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// A load that is over by then shows no progress.
+/// A load shows its progress only once it has taken this long.
 const PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Args, Clone)]
@@ -154,11 +154,14 @@ impl Loading {
             true
         };
         let loaded = self.load_with_sources(file, textures, &progress, &SourceCache::default());
-        bar.get().inspect(|bar| bar.finish_and_clear());
-        Ok(loaded?.0)
+        if let Some(bar) = bar.get() {
+            bar.finish_and_clear();
+        }
+        let (model, _) = loaded?;
+        Ok(model)
     }
 
-    /// Also returns all files that were read.
+    /// Loads a model with its further clips and textures. Returns it and all files that were read.
     pub fn load_with_sources(
         &self,
         file: &Path,
@@ -185,32 +188,36 @@ impl Loading {
         options.keep_attributes = self.keep_attributes;
         options.keep_texcoords = self.keep_texcoords;
         options.scene = self.scene.as_deref();
-        self.limit.iter().for_each(|(set, value)| set(&mut options.limits, *value));
+        for (set, value) in &self.limit {
+            set(&mut options.limits, *value);
+        }
         options.uv_origin =
-            self.uv_origin.map(|it| [UvOrigin::TopLeft, UvOrigin::BottomLeft][it as usize]);
+            self.uv_origin.map(|corner| [UvOrigin::TopLeft, UvOrigin::BottomLeft][corner as usize]);
         options.index_width = self.index_size;
         options.threads = self.threads.unwrap_or(0);
         options.shortcode = self.shortcode;
         options.vertex_count = self.vertex_count;
         options.index_count = self.index_count;
         let model = Model::load(file, &options)?;
-        let (mut sources, mut plain) = (model.source_files().to_vec(), LoadOptions::default());
-        (plain.textures, plain.limits, plain.threads) =
-            (TextureMode::Skip, options.limits, options.threads);
-        tool::share_sources(&mut plain, open_sources);
-        let model = self.clips.join(model, |file| {
-            let clips = Model::load(file, &plain)?;
+        let mut sources = model.source_files().to_vec();
+        let mut clip_options = LoadOptions::default();
+        clip_options.textures = TextureMode::Skip;
+        clip_options.limits = options.limits;
+        clip_options.threads = options.threads;
+        tool::share_sources(&mut clip_options, open_sources);
+        let mut model = self.clips.join(model, |file| {
+            let clips = Model::load(file, &clip_options)?;
             sources.extend_from_slice(clips.source_files());
             Ok(clips)
         })?;
-        let model = self
-            .texture
-            .iter()
-            .try_fold(model, |model, it| with_texture(model, it, &mut sources))?;
+        for argument in &self.texture {
+            model = with_texture(model, argument, &mut sources)?;
+        }
         Ok((model, sources))
     }
 }
 
+/// Applies one `--texture`, and adds the image's file to `sources`.
 fn with_texture(
     mut model: Model,
     argument: &str,

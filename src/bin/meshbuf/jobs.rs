@@ -25,7 +25,7 @@ fn is_baked(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mbuf"))
 }
 
-/// `paths` has the inputs, and then the output.
+/// Lists the jobs for the paths on the command line, which are the inputs and then the output.
 pub fn plan(paths: &[PathBuf]) -> Result<Plan, Failure> {
     let Some((output, inputs @ [_, ..])) = paths.split_last() else {
         return Err(Failure::Usage("name a .mbuf file or a folder after the models".into()));

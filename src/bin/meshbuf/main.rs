@@ -81,7 +81,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> ExitCode {
-    // That tool's flags follow no rules but its own.
+    // obj2buf's flags follow rules of their own, so clap never sees them.
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     if arguments.first().is_some_and(|command| command == "obj2buf") {
         return obj2buf::run(&arguments[1..]);
@@ -91,7 +91,9 @@ fn run() -> ExitCode {
         Err(help) if !help.use_stderr() => help.exit(),
         Err(mistake) => {
             // The message repeats arguments, which may be the names of a stranger's files.
-            mistake.to_string().lines().for_each(print_error);
+            for line in mistake.to_string().lines() {
+                print_error(line);
+            }
             return ExitCode::from(2);
         }
     };

@@ -30,7 +30,8 @@ enum Mode {
 }
 
 impl Posing {
-    /// The model, with the level of detail that is asked for among its own, and that level.
+    /// Returns the model and the level of detail that is asked for. A model without levels gets
+    /// them.
     pub fn with_lod(
         &self,
         model: Model,
@@ -49,8 +50,8 @@ impl Posing {
         }
     }
 
-    /// `frames` poses from the time on, over the length of the animation; or one; or none if
-    /// nothing asks for a pose.
+    /// The poses that are asked for: `frames` of them, spread over the length of the animation from
+    /// the time on. Without `frames` there is one, or none if no flag asks for a pose.
     pub fn poses(&self, model: &Model, frames: Option<u32>) -> Result<Vec<Pose>, Failure> {
         if self.animation.is_none() && self.time.is_none() && frames.is_none() {
             return Ok(Vec::new());
@@ -76,8 +77,11 @@ impl Posing {
             None => Some(0),
         };
         found.filter(|&index| index < clips.len()).ok_or_else(|| {
-            let names: Vec<_> =
-                clips.iter().enumerate().map(|(at, it)| format!("{at} {:?}", it.name)).collect();
+            let names: Vec<_> = clips
+                .iter()
+                .enumerate()
+                .map(|(at, clip)| format!("{at} {:?}", clip.name))
+                .collect();
             Failure::Usage(match &self.animation {
                 Some(wanted) if !clips.is_empty() => {
                     format!("there is no animation {wanted:?}; the model has {}", names.join(", "))

@@ -10,14 +10,15 @@ const FILE_NAME: &str = ".baked.json";
 
 pub struct Record {
     file: PathBuf,
-    /// By output.
+    /// How each output was made, by its absolute path.
     entries: Map<String, Value>,
     /// The tool's version and the options of this run.
     settings: Value,
     start: SystemTime,
 }
 
-/// `None` for a path that JSON cannot hold, whose model is then baked every time.
+/// A path as the record names it. Returns `None` for one that JSON cannot hold, whose model is then
+/// baked every time.
 fn name_of(path: &Path) -> Option<String> {
     std::path::absolute(path).ok()?.into_os_string().into_string().ok()
 }
@@ -31,7 +32,8 @@ fn state_of(path: &Path, latest: Option<SystemTime>) -> Option<Value> {
 }
 
 impl Record {
-    /// A record that is missing or damaged is empty. `paths` are the arguments that are no options.
+    /// Reads a folder's record, or starts an empty one if that is missing or damaged. `paths` are
+    /// the arguments that are no options, which the settings leave out.
     pub fn open(folder: &Path, paths: &[PathBuf]) -> Self {
         let file = folder.join(FILE_NAME);
         let entries = std::fs::read(&file).ok().and_then(|text| serde_json::from_slice(&text).ok());
@@ -44,7 +46,9 @@ impl Record {
             // These change no output.
             match &*word.to_string_lossy() {
                 "-q" | "--quiet" | "-u" | "--update" | "-qu" | "-uq" => {}
-                "--threads" => _ = words.next(),
+                "--threads" => {
+                    words.next();
+                }
                 other => options.push(other.to_owned()),
             }
         }
@@ -65,14 +69,10 @@ impl Record {
             && entry["input"] == name_of(&job.input)?
             && are_unchanged("sources")
             && are_unchanged("results");
-        is_fresh.then(|| {
-            entry["sources"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, _)| name.into())
-                .collect()
-        })
+        if !is_fresh {
+            return None;
+        }
+        Some(entry["sources"].as_object()?.keys().map(PathBuf::from).collect())
     }
 
     /// Notes an output that has just been made. `results` are its own file and those that it names.

@@ -79,7 +79,7 @@ fn find_camera(model: &Model, wanted: &str) -> Result<usize, Failure> {
         let names: Vec<_> = all
             .iter()
             .enumerate()
-            .map(|(at, own)| format!("{:?} ({at})", node_name(own)))
+            .map(|(at, camera)| format!("{:?} ({at})", node_name(camera)))
             .collect();
         let names = if names.is_empty() { "none".into() } else { names.join(", ") };
         Failure::Usage(format!("there is no camera {wanted:?}; the model has {names}"))
@@ -100,7 +100,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let model = arguments.loading.load(&arguments.file, TextureMode::Decode)?;
     print_warnings(model.warnings());
     let output = arguments.output.canonicalize().ok();
-    if output.is_some() && model.source_files().iter().any(|it| it.canonicalize().ok() == output) {
+    if output.is_some()
+        && model.source_files().iter().any(|file| file.canonicalize().ok() == output)
+    {
         let name = arguments.output.display();
         return Err(Failure::Usage(format!(
             "{name} is a texture of the model; choose another output"
@@ -117,6 +119,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         poses.push(Pose::new(&model)?);
     }
     let cells = poses.len().max(1) as u32;
+    // A sheet is about twice as wide as it is high, and up to four cells share one row.
     let columns =
         (1..).find(|columns| columns * columns >= 2 * cells).unwrap_or(1).max(4).min(cells);
     let default = if cells > 1 { [300, 300] } else { [800, 600] };
@@ -151,11 +154,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut pixels = vec![background; (sheet[0] * sheet[1]) as usize];
     for cell in 0..cells {
         let pose = poses.get(cell as usize);
-        let view = camera
-            .map_or(Ok(framing), |own| model.camera_matrix(own, pose, aspect))
-            .map_err(named)?;
+        let view = match camera {
+            Some(camera) => model.camera_matrix(camera, pose, aspect).map_err(named)?,
+            None => framing,
+        };
         let mut draw = DrawOptions::default();
-        (draw.view_projection, draw.pose, draw.unlit) = (Some(&view), pose, arguments.unlit);
+        draw.view_projection = Some(&view);
+        draw.pose = pose;
+        draw.unlit = arguments.unlit;
         draw.cull_back_faces = meshbuf::tool::is_culled(&model);
         draw.lod = lod.unwrap_or(0);
         canvas.clear(background);

@@ -17,7 +17,8 @@ pub fn clean_up() {
     STAGING.abandon(|| ());
 }
 
-/// Without a watcher the tool still works, so a failure to start one is no error.
+/// Starts a thread that removes the staged files when a signal ends the process. Without it the
+/// tool still works, so a failure to start it is no error.
 #[cfg(unix)]
 fn watch_for_interrupts() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
@@ -36,6 +37,7 @@ fn watch_for_interrupts() {
         }
     };
     let _ = std::thread::Builder::new().stack_size(256 << 10).spawn(watch);
+    // Nothing may be staged before the handlers are in place, which dropping `started` reports.
     let _ = wait.recv();
 }
 

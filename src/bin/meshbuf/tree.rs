@@ -9,19 +9,20 @@ pub fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
-/// What is too deep or too large for a JSON value is given as its text.
-pub fn extras(own: Option<&Extras>) -> Value {
-    let text = own.map_or("null", Extras::as_str);
+/// Custom properties as a JSON value, or as their text if they are too deep or too large for one.
+pub fn extras(properties: Option<&Extras>) -> Value {
+    let text = properties.map_or("null", Extras::as_str);
     serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
-fn lower_case(kind: impl std::fmt::Debug) -> String {
+/// The name of an enum's variant, as the tool prints it.
+pub fn lower_case(kind: impl std::fmt::Debug) -> String {
     format!("{kind:?}").to_lowercase()
 }
 
 /// A camera or a light without a name goes by its node's.
-fn name<'a>(model: &'a Model, own: &'a str, node: usize) -> &'a str {
-    if own.is_empty() { &model.nodes()[node].name } else { own }
+fn name<'a>(model: &'a Model, own_name: &'a str, node: usize) -> &'a str {
+    if own_name.is_empty() { &model.nodes()[node].name } else { own_name }
 }
 
 pub fn describe_camera(model: &Model, camera: &Camera) -> Value {
@@ -94,7 +95,7 @@ pub fn write_text(model: &Model, out: &mut impl Write) -> io::Result<()> {
         if lines >= MOST_LINES {
             return writeln!(out, "  and {} more, which --json lists", nodes.len() - passed);
         }
-        let depth = std::iter::successors(row[0].parent, |&own| nodes[own].parent).count();
+        let depth = std::iter::successors(row[0].parent, |&parent| nodes[parent].parent).count();
         let indent = "  ".repeat(1 + depth);
         for node in row.iter().take(MOST_PROPS_IN_A_ROW) {
             writeln!(out, "{indent}{:?}{}", node.name, notes(model, node))?;
@@ -116,9 +117,13 @@ fn notes(model: &Model, node: &Node) -> String {
     const LONGEST_EXTRAS: usize = 80;
     let mut notes = Vec::new();
     notes.extend(node.meshes.first().map(|&mesh| format!("mesh {:?}", model.meshes()[mesh].name)));
-    notes.extend(node.camera.map(|own| lower_case(model.cameras()[own].projection) + " camera"));
-    notes.extend(node.light.map(|own| lower_case(model.lights()[own].kind) + " light"));
-    notes.extend(node.hidden.then(|| "hidden".to_owned()));
+    notes.extend(
+        node.camera.map(|camera| lower_case(model.cameras()[camera].projection) + " camera"),
+    );
+    notes.extend(node.light.map(|light| lower_case(model.lights()[light].kind) + " light"));
+    if node.hidden {
+        notes.push("hidden".to_owned());
+    }
     if node.extras.is_some() {
         let text = extras(node.extras.as_ref()).to_string().replace(char::is_control, " ");
         let end = text.floor_char_boundary(LONGEST_EXTRAS);
