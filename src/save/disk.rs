@@ -21,7 +21,8 @@ impl<'a> Disk<'a> {
         Self { staging, path: path.into(), main: None, companions: Vec::new() }
     }
 
-    /// Returns false if the name of a companion was taken meanwhile.
+    /// Gives the staged files their names. Returns false if the name of a companion was taken
+    /// meanwhile.
     pub(super) fn commit(&self) -> Result<bool> {
         Ok(self.staging.commit(&self.companions, self.main)?)
     }
@@ -31,6 +32,8 @@ impl<'a> Disk<'a> {
         folder_of(&self.path).canonicalize()
     }
 
+    /// Stages a companion unless its content is there already. Returns false if its name is not
+    /// free.
     fn stage_companion(&mut self, name: &str, content: &[u8]) -> io::Result<bool> {
         let folder = self.folder()?;
         let target = folder.join(name);
@@ -108,7 +111,8 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its symbolic links form a loop"))
 }
 
-/// Whether no link takes `target` out of `folder` or nowhere. A load would not follow such a link.
+/// Whether `target` is really in `folder`, with no link that leads out of it or nowhere. A load
+/// would not follow such a link.
 fn stays_inside(target: &Path, folder: &Path) -> io::Result<bool> {
     for part in target.ancestors() {
         match part.symlink_metadata() {

@@ -18,14 +18,20 @@ use std::sync::Mutex;
 #[derive(Default)]
 pub struct OutsideImages(Mutex<Names>);
 
-/// A folder, and the folded name of a file in it or below it. The name lacks its ending, since a load
-/// tries others.
-type Sighting = (PathBuf, Vec<u8>);
+/// A file name that a load would search for in a folder and below it.
+#[derive(PartialEq, Eq, Hash)]
+struct SearchKey {
+    folder: PathBuf,
+    /// The name in folded case and without its ending, since a load tries other endings too.
+    stem: Vec<u8>,
+}
 
 #[derive(Default)]
 struct Names {
-    present: HashSet<Sighting>,
-    missing: HashSet<Sighting>,
+    /// The searches that would find an image of this batch.
+    present: HashSet<SearchKey>,
+    /// The searches that must find nothing, because a model's texture is missing.
+    missing: HashSet<SearchKey>,
     /// By folder and image, the name that an image got instead of its own path.
     substitutes: HashMap<(PathBuf, ImageKey), String>,
 }
@@ -55,18 +61,19 @@ fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
-fn sighting(folder: &Path, path: &str) -> Sighting {
-    (folder.to_owned(), path::fold(path::split_ending(file_name(path).as_bytes()).0))
+fn search_key(folder: &Path, path: &str) -> SearchKey {
+    let (stem, _) = path::split_ending(file_name(path).as_bytes());
+    SearchKey { folder: folder.to_owned(), stem: path::fold(stem) }
 }
 
 impl Names {
-    /// Returns the image's path from `folder`.
+    /// Adds an image as a companion, under its own path if it can. Returns its path from `folder`.
     fn add(&mut self, image: &Image, folder: &Path, output: &mut Output) -> Result<String> {
-        let sightings: Vec<_> =
-            folder.ancestors().map(|above| sighting(above, image.file())).collect();
-        let is_missed = sightings.iter().any(|sighting| self.missing.contains(sighting));
+        let search_keys: Vec<_> =
+            folder.ancestors().map(|above| search_key(above, image.file())).collect();
+        let is_missed = search_keys.iter().any(|key| self.missing.contains(key));
         if !is_missed && output.add_image_as(image.file(), image)? {
-            self.present.extend(sightings);
+            self.present.extend(search_keys);
             return Ok(image.file().to_owned());
         }
         let key = (folder.to_owned(), ImageKey::new(image.file().to_owned(), &image.data));
@@ -87,9 +94,9 @@ impl Names {
 
     /// Renames a texture without an image, if a load would find another model's image for it.
     fn keep_missing(&mut self, path: &mut String, folder: &Path, output: &mut Output) {
-        let own = sighting(folder, path);
-        if !self.present.contains(&own) {
-            self.missing.insert(own);
+        let key = search_key(folder, path);
+        if !self.present.contains(&key) {
+            self.missing.insert(key);
             return;
         }
         let stem = output.path().file_stem().unwrap_or_default().to_string_lossy();

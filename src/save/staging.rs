@@ -118,9 +118,11 @@ impl Staging {
 
 /// Who has asked for the path of a companion.
 pub(super) enum Reservation {
+    /// No staged file is waiting for the path.
     None,
     /// A staged file with the same content, which can be shared.
     Same(Ticket),
+    /// A staged file with other content, or whose path differs only in the case of letters.
     Other,
 }
 

@@ -40,7 +40,7 @@ pub(super) fn model(model: &Model, options: &SaveOptions, output: &mut Output) -
 fn writer_for(ending: &str) -> Result<Writer> {
     let writers =
         FORMATS.iter().filter_map(|format| Some((*format.endings.first()?, format.write?)));
-    let found = writers.clone().find(|&(own, _)| own == ending);
+    let found = writers.clone().find(|&(served, _)| served == ending);
     found.map(|(_, write)| write).ok_or_else(|| {
         let mut endings: Vec<_> = writers.map(|(ending, _)| ending).collect();
         endings.order_by(Ord::cmp);
