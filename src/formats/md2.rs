@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub(super) const MAGIC: &[u8] = b"IDP2";
 const HEADER_BYTES: usize = 68;
 const VERSION: usize = 8;
-/// The file has no rate; this is the game's.
+/// The game's frame rate, since the file states none.
 const FPS: f32 = 10.0;
 /// A frame starts with a scale, a shift and a name.
 const FRAME_HEADER_BYTES: usize = 40;
@@ -163,11 +163,16 @@ fn place_points(frame: Record, corners: &[Corner], points: &mut [FrameVertex]) {
         *point = FrameVertex { position, normal: Vec3::ZERO };
     }
     for triangle in corners.as_chunks::<3>().0 {
-        let own = triangle.map(|corner| usize::from(corner.point));
-        let [a, b, c] = own.map(|point| points[point].position);
-        own.into_iter().for_each(|point| points[point].normal += (c - a).cross(b - a));
+        let numbers = triangle.map(|corner| usize::from(corner.point));
+        let [a, b, c] = numbers.map(|point| points[point].position);
+        let normal = (c - a).cross(b - a);
+        for point in numbers {
+            points[point].normal += normal;
+        }
     }
-    points.iter_mut().for_each(|point| point.normal = point.normal.normalize_or(Vec3::Z));
+    for point in points {
+        point.normal = point.normal.normalize_or(Vec3::Z);
+    }
 }
 
 /// A frame's name is that of its clip, and then a number that rises. Where clips share a name, the

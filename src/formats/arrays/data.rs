@@ -29,6 +29,11 @@ impl<'a> Array<'a> {
         Self { id, name: "", bytes, kind, components, normalized: false, stride: 0 }
     }
 
+    /// Whether these are positions with more digits than floats hold.
+    pub(super) fn has_precise_positions(&self) -> bool {
+        self.id == AttributeId::POSITION && self.kind == ArrayType::F64
+    }
+
     /// An array of floats.
     pub fn floats<const N: usize>(id: AttributeId, values: &'a [[f32; N]]) -> Self {
         Self::new(id, bytemuck::cast_slice(values.as_flattened()), ArrayType::F32, N)

@@ -9,8 +9,8 @@ use crate::texture;
 use std::sync::Arc;
 
 pub(super) fn read(data: &ModelData, mode: TextureMode, model: &mut Model) -> Result<()> {
-    (model.look.conventions.material_colors, model.look.conventions.vertex_colors) =
-        (data.color_space, data.color_space);
+    model.look.conventions.material_colors = data.color_space;
+    model.look.conventions.vertex_colors = data.color_space;
     for (number, given) in data.images.iter().enumerate() {
         let image =
             image(given, mode).map_err(|error| error.within(format!("images[{number}]")))?;
@@ -24,7 +24,7 @@ pub(super) fn read(data: &ModelData, mode: TextureMode, model: &mut Model) -> Re
     Ok(())
 }
 
-/// A file is decoded here, so that the load's limits apply to it.
+/// The model's copy of an image. A file is decoded here, so that the load's limits apply to it.
 fn image(given: &Image, mode: TextureMode) -> Result<Image> {
     memory::count(&given.data[..])?;
     if given.form == Form::File && mode == TextureMode::Decode {

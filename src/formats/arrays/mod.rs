@@ -8,18 +8,15 @@ mod vertices;
 pub use data::{Array, ClipData, IndexArray, ModelData};
 
 use super::job::Job;
-use crate::assemble::ArrayType;
 use crate::base::error::Result;
-use crate::model::{AttributeId, Format, Model};
+use crate::model::{Format, Model};
 
 pub(crate) fn read(data: &ModelData, job: &mut Job) -> Result<Model> {
     let rig = rig::read(data)?;
     let (geometry, offset) = vertices::read(data, job)?;
     let mut model = Model { rig, ..Model::new(Format::Arrays, geometry) };
     model.origin.offset = offset.into();
-    let is_precise =
-        |array: &Array| array.id == AttributeId::POSITION && array.kind == ArrayType::F64;
-    if data.arrays.iter().any(is_precise) && !job.options.recenter {
+    if data.arrays.iter().any(Array::has_precise_positions) && !job.options.recenter {
         job.warn_of_lost_precision(model.bounds());
     }
     look::read(data, job.options.textures, &mut model)?;

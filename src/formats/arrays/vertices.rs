@@ -17,7 +17,7 @@ use crate::model::{
 };
 use glam::{DVec3, Mat4, Vec4};
 
-/// Also returns what was taken off every position.
+/// Returns the geometry, and the offset that recentring took off every position.
 pub(super) fn read(data: &ModelData, job: &mut Job) -> Result<(Geometry, DVec3)> {
     let layout = layout(data)?;
     check_buffer_size(data.vertex_count.saturating_mul(layout.stride))?;
@@ -26,8 +26,7 @@ pub(super) fn read(data: &ModelData, job: &mut Job) -> Result<(Geometry, DVec3)>
     for array in data.arrays {
         let mut stream = stream(array, data.vertex_count)?;
         check_values(array, &stream, &surface, data.joints.len())?;
-        let is_precise = array.id == AttributeId::POSITION && array.kind == ArrayType::F64;
-        if is_precise && job.options.recenter && data.joints.is_empty() {
+        if array.has_precise_positions() && job.options.recenter && data.joints.is_empty() {
             (stream, offset) = recentered(array, data.vertex_count)?;
         }
         match array.id {
@@ -62,7 +61,8 @@ fn label(array: &Array) -> String {
     array.id.name().map_or_else(|| quoted(array.name), String::from)
 }
 
-/// Standard attributes are stored as a glTF file's are. Custom ones keep their type.
+/// Checks the arrays' shapes and chooses their storage. Standard attributes are stored as a glTF
+/// file's are, and custom ones keep their type.
 fn layout(data: &ModelData) -> Result<Layout> {
     let count = |id| data.arrays.iter().filter(|array| array.id == id).count();
     if count(AttributeId::POSITION) == 0 && data.vertex_count > 0 {
@@ -173,7 +173,8 @@ fn check_values(
 
 /// Takes the centre off doubles before they become floats, and returns that centre.
 fn recentered(array: &Array, count: usize) -> Result<(Stream<'static>, DVec3)> {
-    let elements = array.bytes.chunks(element_and_stride(array).1).take(count);
+    let (_, stride) = element_and_stride(array);
+    let elements = array.bytes.chunks(stride).take(count);
     let points =
         elements.map(|bytes| bytemuck::pod_read_unaligned::<DVec3>(&bytes[..size_of::<DVec3>()]));
     let ends = [DVec3::min, DVec3::max].map(|pick| points.clone().reduce(pick).unwrap_or_default());
@@ -202,7 +203,8 @@ fn corners<'a>(data: &ModelData<'a>) -> Result<Corners<'a>> {
     Ok(corners)
 }
 
-/// Triangles come first, then lines, then points, each in the caller's order.
+/// Checks the meshes and sorts them: triangles, then lines, then points, each in the caller's
+/// order.
 fn meshes(data: &ModelData, corner_count: usize, job: &mut Job) -> Result<Vec<Mesh>> {
     let corners = if data.indices.is_some() { "indices" } else { "vertices" };
     if data.meshes.is_empty() {

@@ -21,7 +21,7 @@ const PLAYER_CLIPS: &str = "BOTH_DEATH1 BOTH_DEAD1 BOTH_DEATH2 BOTH_DEAD2 BOTH_D
 struct Line {
     name: String,
     first_frame: i64,
-    /// It is negative for a clip that plays backwards.
+    /// The number of frames, which is negative for a clip that plays backwards.
     frames: i64,
     looping_frames: i64,
     fps: f32,
@@ -58,7 +58,7 @@ pub(super) fn find(frame_count: usize, job: &mut Job) -> Result<Vec<Clip>> {
     Ok(clips)
 }
 
-/// A clip is named by the first word of its comment.
+/// Reads the lines that are clips. Each is named by the first word of its comment.
 fn read_lines(file: &SideFile) -> Result<Temporary<Line>> {
     let (mut words, mut lines) = (Words::new(&file.text), Temporary::new());
     while !words.is_at_end() {

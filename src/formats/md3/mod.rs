@@ -68,7 +68,9 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let read_frame = |frame: usize, out: &mut [FrameVertex]| {
         let stored =
             frames_by_surface.iter().flat_map(|frames| frames.get(frame).bytes.as_chunks().0);
-        out.iter_mut().zip(stored).for_each(|(to, &from)| *to = decode_vertex(from));
+        for (vertex, &bytes) in out.iter_mut().zip(stored) {
+            *vertex = decode_vertex(bytes);
+        }
     };
     let mut model = frames::model(Format::Md3, topology, frame_count, read_frame, job)?;
 
@@ -87,7 +89,8 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     Ok(model)
 }
 
-/// Each surface ends where the next starts, and holds all its own arrays.
+/// The part of the file that each surface takes. A surface holds all its own arrays, and ends where
+/// the next starts.
 fn find_surfaces<'a>(file: &Record<'a>) -> Result<Temporary<Record<'a>>> {
     let count = file
         .array("surfaces", file.word(field::SURFACE_COUNT), HEADER_BYTES, field::SURFACES)?
@@ -158,7 +161,8 @@ fn add_surface<'a>(
     Ok(Some(frames))
 }
 
-/// A `.skin` file wins over the surface's first shader.
+/// The number of a surface's material. An entry in a `.skin` file wins over the surface's first
+/// shader.
 fn choose_material(
     surface: &Record,
     skin_file: Option<&SkinFile>,

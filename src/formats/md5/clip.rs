@@ -21,7 +21,8 @@ struct Channels {
     first: usize,
 }
 
-/// `words` stands before the count of frames. The model has joints, one clip and no meshes.
+/// Reads a model that has joints, one clip and no meshes. `words` stands before the count of
+/// frames.
 pub(super) fn read(words: &mut Words, job: &mut Job) -> Result<Model> {
     let frames = joints::count(words, "frames")?;
     if frames == 0 {
@@ -32,7 +33,7 @@ pub(super) fn read(words: &mut Words, job: &mut Job) -> Result<Model> {
     let fps = Animation::usable_fps(words.finite()?);
     words.expect("numAnimatedComponents")?;
     let frame_length = joints::count(words, "channels")?;
-    let (links, mut all) = read_hierarchy(words, joint_count, frame_length)?;
+    let (links, mut joint_channels) = read_hierarchy(words, joint_count, frame_length)?;
     if words.take("bounds") {
         words.expect("{")?;
         while !words.take("}") {
@@ -41,11 +42,11 @@ pub(super) fn read(words: &mut Words, job: &mut Job) -> Result<Model> {
     }
     words.expect("baseframe")?;
     words.expect("{")?;
-    for channels in all.iter_mut() {
+    for channels in joint_channels.iter_mut() {
         channels.base = joints::channels(words)?;
     }
     words.expect("}")?;
-    let keys = read_frames(words, &all, frames, frame_length, job)?;
+    let keys = read_frames(words, &joint_channels, frames, frame_length, job)?;
     if !words.is_at_end() {
         return Err(words.unexpected(&format!("the end of the file after {frames} frames")));
     }
@@ -71,7 +72,7 @@ fn read_hierarchy(
     joint_count: usize,
     frame_length: usize,
 ) -> Result<(Temporary<Link>, Temporary<Channels>)> {
-    let (mut links, mut all, mut used) = (Temporary::new(), Temporary::new(), 0);
+    let (mut links, mut joint_channels, mut used) = (Temporary::new(), Temporary::new(), 0);
     words.expect("hierarchy")?;
     words.expect("{")?;
     for _ in 0..joint_count {
@@ -87,22 +88,22 @@ fn read_hierarchy(
             return Err(words
                 .fault(format!("a joint's channels do not fit in the {frame_length} of a frame")));
         }
-        memory::push(&mut all, Channels { base: [0.0; 6], mask, first })?;
+        memory::push(&mut joint_channels, Channels { base: [0.0; 6], mask, first })?;
     }
     words.expect("}")?;
-    Ok((links, all))
+    Ok((links, joint_channels))
 }
 
 fn read_frames(
     words: &mut Words,
-    all: &[Channels],
+    joint_channels: &[Channels],
     frames: usize,
     frame_length: usize,
     job: &Job,
 ) -> Result<Keys> {
     let (mut keys, mut moving) =
         (Keys { tracks: Vec::new(), rows: Vec::new(), row_length: 0 }, Vec::new());
-    for channels in all {
+    for channels in joint_channels {
         if channels.mask == 0 {
             keys.tracks.push(JointKeys::Still(joints::transform(channels.base)));
         } else {
@@ -128,7 +129,9 @@ fn read_frames(
         words.expect("}")?;
         for &&Channels { base: mut values, mask, first } in &moving {
             let places = (0..values.len()).filter(|channel| mask >> channel & 1 != 0);
-            places.zip(&stored[first..]).for_each(|(channel, &value)| values[channel] = value);
+            for (channel, &value) in places.zip(&stored[first..]) {
+                values[channel] = value;
+            }
             memory::push(&mut keys.rows, joints::transform(values))?;
         }
     }

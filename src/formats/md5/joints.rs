@@ -8,7 +8,7 @@ use crate::formats::words::Words;
 use crate::model::{Skeleton, Transform, Trs};
 use glam::{Affine3A, Vec3};
 
-/// A count of things that each take some of the text that is left.
+/// Reads a count of things that each take some text, and refuses one that the rest cannot hold.
 pub(super) fn count(words: &mut Words, what: &str) -> Result<usize> {
     let (count, left) = (words.count()?, words.rest().len());
     if count > left {
@@ -35,7 +35,8 @@ pub(super) fn numbers<const N: usize>(words: &mut Words) -> Result<[f32; N]> {
     for value in &mut values {
         *value = words.finite()?;
     }
-    words.expect(")").map(|()| values)
+    words.expect(")")?;
+    Ok(values)
 }
 
 /// A translation, and the x, y and z of a rotation.
@@ -44,7 +45,8 @@ pub(super) fn channels(words: &mut Words) -> Result<[f32; 6]> {
     Ok([x, y, z, i, j, k])
 }
 
-/// The rotation's w is left out, and is never positive.
+/// The transform of a joint's channels. The file leaves out the rotation's w, which is never
+/// positive.
 pub(super) fn transform([x, y, z, i, j, k]: [f32; 6]) -> Trs {
     let w = -(1.0 - Vec3::new(i, j, k).length_squared()).max(0.0).sqrt();
     Transform { translation: [x, y, z], rotation: [i, j, k, w], scale: [1.0; 3] }.into()
@@ -74,7 +76,7 @@ impl Link {
     }
 }
 
-/// `rest` has each joint's transform relative to its parent.
+/// Makes the skeleton. `rest` has each joint's transform relative to its parent.
 pub(super) fn skeleton(
     links: &[Link],
     rest: impl Iterator<Item = Trs>,

@@ -27,7 +27,7 @@ pub(super) struct Mesh<'a> {
     /// Where the shader is named.
     pub(super) place: Place,
     pub(super) vertices: Temporary<Vertex>,
-    /// Their fronts are clockwise.
+    /// The triangles, whose fronts are clockwise.
     pub(super) triangles: Temporary<[u32; 3]>,
     pub(super) weights: Temporary<Weight>,
 }
@@ -59,11 +59,11 @@ pub(super) fn read<'a>(words: &mut Words<'a>, joint_count: usize) -> Result<Mesh
     let is_past_the_end =
         |vertex: &&Vertex| !vertex.weights.is_empty() && vertex.weights.end > weights.len();
     if let Some(vertex) = vertices.iter().find(is_past_the_end) {
-        let (own, count) = (&vertex.weights, weights.len());
+        let (range, count) = (&vertex.weights, weights.len());
         let cause = format!(
             "a vertex has {} weights from number {} on; the mesh has {count}",
-            own.len(),
-            own.start
+            range.len(),
+            range.start
         );
         return Err(words.fault_at(vertex.offset, cause));
     }
@@ -104,8 +104,8 @@ fn list<T>(
         memory::push(&mut numbered, (number, read_item(words)?))?;
     }
     numbered.sort_unstable_by_key(|&(number, _)| number);
-    if let Some(pair) = numbered.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(words.fault_at(start, format!("{keyword} {} is given twice", pair[0].0)));
+    if let Some([(number, _), _]) = numbered.array_windows().find(|[(a, _), (b, _)]| a == b) {
+        return Err(words.fault_at(start, format!("{keyword} {number} is given twice")));
     }
     numbered.drain(..).map(|(_, item)| item).gather_temporary()
 }

@@ -24,16 +24,15 @@ pub(super) fn read(words: &mut Words, job: &mut Job) -> Result<Model> {
     let mesh_count = joints::count(words, "meshes")?;
     let (skeleton, binds) = read_joints(words, joint_count)?;
 
-    let (mut all, mut skins, mut influence_count) =
+    let (mut named_surfaces, mut skins, mut influence_count) =
         (Temporary::new(), GameSkins::default(), 0usize);
     while !words.is_at_end() {
         job.report_progress(Job::GEOMETRY_SHARE * (1.0 - words.rest().len() as f32 / size as f32))?;
         let mesh = mesh::read(words, joint_count)?;
         // Vertices may share weights, and each gets its own copy.
-        influence_count = mesh
-            .vertices
-            .iter()
-            .fold(influence_count, |sum, own| sum.saturating_add(own.weights.len()));
+        for vertex in mesh.vertices.iter() {
+            influence_count = influence_count.saturating_add(vertex.weights.len());
+        }
         if influence_count > size {
             return Err(Error::too_large("the vertices use more weights than the file has bytes")
                 .at(mesh.place));
@@ -41,11 +40,12 @@ pub(super) fn read(words: &mut Words, job: &mut Job) -> Result<Model> {
         let name = memory::text(&text::decode(mesh.name))?;
         let (surface, material) =
             (describe(&mesh, &binds, job)?, Some(skins.add(mesh.shader, mesh.place, job)?));
-        memory::push(&mut all, NamedSurface { surface, name, material })?;
+        memory::push(&mut named_surfaces, NamedSurface { surface, name, material })?;
     }
     // Real files count meshes that were later deleted by hand.
-    if all.len() < mesh_count {
-        let cause = format!("the file ends after {} of its {mesh_count} meshes", all.len());
+    if named_surfaces.len() < mesh_count {
+        let cause =
+            format!("the file ends after {} of its {mesh_count} meshes", named_surfaces.len());
         job.warn(WarningKind::Repaired, words.place(), cause);
     }
     let mut attributes = vec![
@@ -55,7 +55,7 @@ pub(super) fn read(words: &mut Words, job: &mut Job) -> Result<Model> {
     if joint_count > 0 {
         attributes.extend(Influence::attributes(joint_count));
     }
-    let mut model = surfaces::assemble(Format::Md5, &mut all, attributes, job)?;
+    let mut model = surfaces::assemble(Format::Md5, &mut named_surfaces, attributes, job)?;
     model.rig = Rig::new(skeleton, Vec::new());
     // The file has no normals, because the game always computes them.
     process::generate_normals(&mut model)?;
@@ -76,9 +76,13 @@ fn read_joints(words: &mut Words, count: usize) -> Result<(Skeleton, Temporary<T
     words.expect("}")?;
     let within_parent = |(link, bind): (&Link, &Trs)| {
         let parent = link.parent.map_or(Trs::IDENTITY, |parent| binds[parent]);
-        let back = parent.rotation.conjugate();
-        let translation = back * (bind.translation - parent.translation);
-        Trs { translation, rotation: (back * bind.rotation).normalize(), ..Trs::IDENTITY }
+        let inverse_rotation = parent.rotation.conjugate();
+        let translation = inverse_rotation * (bind.translation - parent.translation);
+        Trs {
+            translation,
+            rotation: (inverse_rotation * bind.rotation).normalize(),
+            ..Trs::IDENTITY
+        }
     };
     let skeleton =
         joints::skeleton(&links, links.iter().zip(binds.iter()).map(within_parent), words)?;
@@ -101,7 +105,9 @@ fn describe(mesh: &Mesh, binds: &[Trs], job: &mut Job) -> Result<Surface<'static
 
         influences.clear();
         influences.extend(
-            weights.iter().map(|own| Influence { joint: own.joint as u16, weight: own.share }),
+            weights
+                .iter()
+                .map(|weight| Influence { joint: weight.joint as u16, weight: weight.share }),
         );
         Influence::normalize(&mut influences);
         lists.push(influences.iter().copied())?;
@@ -119,14 +125,15 @@ fn describe(mesh: &Mesh, binds: &[Trs], job: &mut Job) -> Result<Surface<'static
     surface.add(AttributeId::POSITION, Stream::owning(positions, Element::floats(3)));
     surface.add(
         AttributeId::TEXCOORD,
-        Stream::of_floats(mesh.vertices.iter().map(|own| own.texcoord))?,
+        Stream::of_floats(mesh.vertices.iter().map(|vertex| vertex.texcoord))?,
     );
     surface.influences = Influences::Lists { lists: Arc::new(lists), lists_of_vertices };
     Ok(surface)
 }
 
-/// A skin moves one point with all its joints. That is the file's own rule only if, in the bind pose,
-/// the points of a vertex's weights lie in one place.
+/// Warns if skinning will not match the game. A skin moves one point with all its joints, whereas
+/// the file gives each weight a point of its own. The two agree only if those points coincide in
+/// the bind pose.
 fn warn_of_gap(gap: f32, bounds: Bounds, mesh: &Mesh, job: &mut Job) {
     if gap > 0.002 * Vec3::from(bounds.min).distance(bounds.max.into()) {
         let cause = format!(

@@ -19,8 +19,9 @@ pub(super) struct Body<'a> {
     words: Words<'a>,
     /// Where binary data has been read to.
     at: usize,
-    /// The first line that has more values than the header declares, and the first that lacks a list.
+    /// The first line that has more values than the header declares.
     first_long_row: Option<Place>,
+    /// The first line that lacks a list.
     first_lost_list: Option<Place>,
 }
 
@@ -41,7 +42,7 @@ pub(super) fn decode<Order: ByteOrder>(kind: ArrayType, bytes: &[u8]) -> f64 {
 }
 
 impl<'a> Body<'a> {
-    /// `words` stands before the line end that closes the header.
+    /// Starts on the rows. `words` stands before the line end that closes the header.
     pub(super) fn new(file: &'a [u8], mut words: Words<'a>, encoding: Encoding) -> Self {
         // After a header whose lines end in CR alone, an LF is already data.
         let has_line_feeds = file[..words.offset()].contains(&b'\n');
@@ -86,7 +87,8 @@ impl<'a> Body<'a> {
         Err(Error::malformed(cause).at(element.place))
     }
 
-    /// Takes rows of one size as they are, if they are little-endian. [`Body::check_room`] has passed.
+    /// Takes rows of one size without a copy, if they are little-endian. The caller must have
+    /// passed [`Body::check_room`], so that the bytes are there.
     pub(super) fn take_rows(&mut self, bytes: usize) -> Option<&'a [u8]> {
         (self.encoding == Encoding::LittleEndian).then(|| {
             self.at += bytes;
@@ -132,7 +134,7 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
-    /// In text, a number need not fit its type.
+    /// Reads one number. In text it need not fit its type, which the caller checks if that matters.
     #[inline]
     pub(super) fn number(&mut self, kind: ArrayType) -> Result<f64> {
         if self.is_text() {

@@ -36,7 +36,7 @@ impl Role {
     }
 }
 
-/// The values of one face. They keep their room from one to the next.
+/// The values of one face. One `Row` serves all faces, so that its lists are allocated once.
 #[derive(Default)]
 struct Row {
     vertices: Temporary<u32>,
@@ -49,9 +49,11 @@ struct Row {
 pub(super) struct Faces {
     /// The vertex of each corner of the polygons, or after [`Faces::triangulate`] of the triangles.
     pub(super) corners: Temporary<u32>,
-    /// Each of these three is by corner, or empty.
+    /// The texture coordinates of each corner, or none.
     pub(super) texcoords: Temporary<Vec2>,
+    /// The colour of each corner, or none.
     pub(super) colors: Temporary<Vec4>,
+    /// The number of each corner's texture, or none.
     pub(super) textures: Temporary<u32>,
     /// The number of corners of each polygon.
     sizes: Temporary<u32>,

@@ -30,7 +30,7 @@ pub(super) enum Encoding {
 pub(super) struct Property {
     pub(super) name: String,
     pub(super) kind: ArrayType,
-    /// For a list: the type of its length.
+    /// The type of the length if the property is a list.
     pub(super) length_kind: Option<ArrayType>,
 }
 
@@ -67,7 +67,7 @@ pub(super) struct Header<'a> {
     pub(super) textures: Temporary<TextureFile<'a>>,
 }
 
-/// Leaves `words` before the line end that closes the header.
+/// Reads the header, and leaves `words` before the line end that closes it.
 pub(super) fn read<'a>(words: &mut Words<'a>, job: &mut Job) -> Result<Header<'a>> {
     words.expect("ply")?;
     let (mut encoding, mut elements, mut textures) =

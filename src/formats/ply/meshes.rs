@@ -29,6 +29,7 @@ pub(super) fn warn_of_unused_vertices(faces: &Faces, rows: &Rows, job: &mut Job)
         return Ok(());
     }
     let mut is_used = Temporary::from(memory::zeroed::<bool>(rows.count)?);
+    // A `for` loop would ask at every index which of the chained lists it is in.
     faces.each_index().for_each(|vertex| is_used[vertex as usize] = true);
     let unused = is_used.iter().filter(|&&is_used| !is_used).count();
     if unused > 0 {
@@ -89,7 +90,7 @@ pub(super) fn describe<'a>(
     attributes: &Attributes<'a>,
     texture_count: usize,
 ) -> Result<Temporary<NamedSurface<'a>>> {
-    let mut all = Temporary::new();
+    let mut surfaces = Temporary::new();
     let mut add = |primitive, corners: Corners<'a>, material: usize| {
         if corners.count() == 0 {
             return Ok(());
@@ -101,7 +102,7 @@ pub(super) fn describe<'a>(
             surface.add(attribute.id, stream.clone());
         }
         let material = Some(material).filter(|&number| number < texture_count);
-        memory::push(&mut all, NamedSurface { surface, name: String::new(), material })
+        memory::push(&mut surfaces, NamedSurface { surface, name: String::new(), material })
     };
     let indexed = |indices| Corners::indexed(Stream::owning_indices(indices));
     if faces.is_empty() {
@@ -121,5 +122,5 @@ pub(super) fn describe<'a>(
     }
     add(Primitive::Lines, indexed(faces.lines), texture_count)?;
     add(Primitive::Points, indexed(faces.points), texture_count)?;
-    Ok(all)
+    Ok(surfaces)
 }

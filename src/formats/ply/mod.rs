@@ -41,8 +41,9 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let (rows, mut faces) = read_elements(&header.elements, body, job)?;
     let columns = rows.position_columns()?;
     // Measuring from the first vertex keeps the detail of doubles that lie far out.
-    let from_first =
-        |vertex: u32, own| (rows.number(vertex as usize, own) - rows.number(0, own)) as f32;
+    let from_first = |vertex: u32, column| {
+        (rows.number(vertex as usize, column) - rows.number(0, column)) as f32
+    };
     faces.triangulate(|vertex| columns.map(|column| from_first(vertex, column)).into())?;
     meshes::warn_of_unused_vertices(&faces, &rows, job)?;
 
@@ -75,7 +76,8 @@ fn read_elements<'a>(
     job: &mut Job,
 ) -> Result<(Rows<'a>, Faces)> {
     let no_vertices = || Error::malformed("the header declares no element \"vertex\"");
-    let vertex_count = elements.iter().find(|own| own.is("vertex")).ok_or_else(no_vertices)?.count;
+    let vertex_count =
+        elements.iter().find(|element| element.is("vertex")).ok_or_else(no_vertices)?.count;
     let (mut rows, mut faces) = (None, Faces::default());
     for element in elements {
         body.check_room(element)?;
@@ -86,7 +88,7 @@ fn read_elements<'a>(
         } else if element.count > 0 {
             let properties = &element.properties;
             body.each_row(element, job, |body| {
-                properties.iter().try_for_each(|own| body.skip(own))
+                properties.iter().try_for_each(|property| body.skip(property))
             })?;
             let cause = format!("the element {} is skipped", quoted(&element.name));
             job.warn(WarningKind::UnknownFeature, element.place, cause);
@@ -96,7 +98,7 @@ fn read_elements<'a>(
     Ok((rows.ok_or_else(no_vertices)?, faces))
 }
 
-/// Each texture gets a material.
+/// Gives the model a material for each texture file.
 fn add_materials(model: &mut Model, files: &[TextureFile], job: &mut Job) -> Result<()> {
     let mut requests = Vec::new();
     for (number, file) in files.iter().enumerate() {

@@ -31,7 +31,8 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub(super) fn read(element: &'a Element, body: &mut Body<'a>, job: &Job) -> Result<Self> {
         let (mut columns, mut stride, count) = (Temporary::new(), 0, element.count);
-        for property in element.properties.iter().filter(|own| own.length_kind.is_none()) {
+        for property in element.properties.iter().filter(|property| property.length_kind.is_none())
+        {
             memory::push(&mut columns, Column { property, offset: stride })?;
             stride += property.kind.bytes();
         }
@@ -121,8 +122,9 @@ impl<'a> Rows<'a> {
         columns: &[Column],
         change: impl Fn(usize, f64) -> f64,
     ) -> Result<Stream<'static>> {
-        let component =
-            |row, at| columns.get(at).map_or(1.0, |&own| change(at, self.number(row, own)) as f32);
+        let component = |row, at| {
+            columns.get(at).map_or(1.0, |&column| change(at, self.number(row, column)) as f32)
+        };
         Stream::of_floats((0..self.count).map(|row| [0, 1, 2, 3].map(|at| component(row, at))))
     }
 }

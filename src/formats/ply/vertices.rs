@@ -53,10 +53,12 @@ impl<'a> Attributes<'a> {
     fn add_positions(&mut self, rows: &'a Rows, job: &Job) -> Result<()> {
         let columns = rows.position_columns()?;
         let stream = if job.options.recenter && has_precise_positions(rows) {
-            let points =
-                (0..rows.count).map(|row| DVec3::from(columns.map(|own| rows.number(row, own))));
+            let points = (0..rows.count)
+                .map(|row| DVec3::from(columns.map(|column| rows.number(row, column))));
             let boxes = points.filter(|point| point.is_finite()).map(|point| (point, point));
-            let (min, max) = boxes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+            let (min, max) = boxes
+                .reduce(|(min, max), (low, high)| (min.min(low), max.max(high)))
+                .unwrap_or_default();
             self.offset = min / 2.0 + max / 2.0;
             rows.converted(&columns, |axis, value| value - self.offset[axis])?
         } else {
@@ -100,7 +102,8 @@ impl<'a> Attributes<'a> {
         Ok(())
     }
 
-    /// Each keeps its type, except that doubles become floats.
+    /// Makes custom attributes of the columns that are left. Each keeps its type, except that
+    /// doubles become floats.
     fn add_custom(&mut self, rows: &'a Rows, job: &mut Job) -> Result<()> {
         const MOST: usize = Layout::MOST_CUSTOM_BYTES / 4;
         let (taken, place) = (std::mem::take(&mut self.taken), rows.element.place);
@@ -123,7 +126,8 @@ impl<'a> Attributes<'a> {
             );
             job.warn(WarningKind::SkippedGeometry, place, cause);
         }
-        for list in rows.element.properties.iter().filter(|own| own.length_kind.is_some()) {
+        for list in rows.element.properties.iter().filter(|property| property.length_kind.is_some())
+        {
             let cause = format!("the list {} of each vertex is skipped", quoted(&list.name));
             job.warn(WarningKind::SkippedGeometry, place, cause);
         }
@@ -141,8 +145,8 @@ fn loses_detail(rows: &Rows, column: Column) -> bool {
 
 /// Whether the file has positions in a type that holds more digits than a float.
 pub(super) fn has_precise_positions(rows: &Rows) -> bool {
-    let is_precise = |own: &Column| {
-        matches!(own.property.kind, ArrayType::F64 | ArrayType::I32 | ArrayType::U32)
+    let is_precise = |column: &Column| {
+        matches!(column.property.kind, ArrayType::F64 | ArrayType::I32 | ArrayType::U32)
     };
     rows.position_columns().is_ok_and(|columns| columns.iter().any(is_precise))
 }

@@ -24,13 +24,16 @@ const FLOATS: [(AttributeId, &[&str]); 3] = [
 #[derive(Default)]
 struct Textures {
     files: Vec<String>,
-    /// By mesh of triangles: the number of its file, or -1. It is empty if all have the first.
+    /// For each mesh of triangles, the number of its file or -1. The list is empty if the faces
+    /// need no numbers, because there are no files or all have the first.
     numbers: Vec<i32>,
 }
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
-    let holds = |own: &Attribute| {
-        is_custom(own) || own.id == AttributeId::COLOR || FLOATS.iter().any(|(id, _)| *id == own.id)
+    let holds = |attribute: &Attribute| {
+        is_custom(attribute)
+            || attribute.id == AttributeId::COLOR
+            || FLOATS.iter().any(|(id, _)| *id == attribute.id)
     };
     let model = &*still::prepare(model, "PLY", holds, output)?;
     if model.up_axis() != Axis::Y {
@@ -62,7 +65,7 @@ fn is_custom(attribute: &Attribute) -> bool {
     attribute.id >= AttributeId::FIRST_CUSTOM
 }
 
-/// Integers that stand for themselves keep their type.
+/// The type that a custom attribute is written as. Integers that are not normalised keep theirs.
 fn custom_type(attribute: &Attribute) -> ArrayType {
     if attribute.normalized || attribute.kind.is_float() {
         ArrayType::F32
@@ -89,8 +92,9 @@ fn add_textures(model: &Model, output: &mut Output) -> Result<Textures> {
         return Ok(textures);
     }
     for mesh in triangle_meshes(model) {
-        let map =
-            mesh.material.and_then(|own| model.materials()[own].texture(TextureSlot::Diffuse));
+        let map = mesh
+            .material
+            .and_then(|material| model.materials()[material].texture(TextureSlot::Diffuse));
         let Some(map) = map.filter(|map| map.image.is_some() || !map.path.trim().is_empty()) else {
             textures.numbers.push(-1);
             continue;
@@ -131,7 +135,7 @@ fn write_header(model: &Model, textures: &Textures, out: &mut impl Write) -> io:
         properties
             .extend(["red", "green", "blue", "alpha"].map(|name| (ArrayType::U8, name.into())));
     }
-    for attribute in layout.attributes.iter().filter(|own| is_custom(own)) {
+    for attribute in layout.attributes.iter().filter(|attribute| is_custom(attribute)) {
         let stem = attribute
             .name
             .replace(|letter: char| letter.is_whitespace() || letter.is_control(), "_");
@@ -150,7 +154,7 @@ fn write_header(model: &Model, textures: &Textures, out: &mut impl Write) -> io:
         }
     }
     for (kind, name) in properties {
-        let names = TYPES.iter().find(|(own, _)| *own == kind).map(|(_, names)| names);
+        let names = TYPES.iter().find(|(listed, _)| *listed == kind).map(|(_, names)| names);
         writeln!(out, "property {} {name}", names.map_or("float", |names| names[0]))?;
     }
     if let count @ 1.. = model.count(Primitive::Triangles) {
@@ -190,7 +194,7 @@ fn write_vertices(model: &Model, out: &mut impl Write) -> io::Result<()> {
             let color = classic_color(layout.decode(AttributeId::COLOR, vertex));
             out.write_all(&color.map(|channel| (channel * 255.0).round() as u8))?;
         }
-        for attribute in layout.attributes.iter().filter(|own| is_custom(own)) {
+        for attribute in layout.attributes.iter().filter(|attribute| is_custom(attribute)) {
             if custom_type(attribute) == ArrayType::F32 {
                 write_floats(
                     &layout.decode(attribute.id, vertex)[..attribute.components.into()],
@@ -213,16 +217,18 @@ fn write_faces(model: &Model, textures: &Textures, out: &mut impl Write) -> io::
     for (at, mesh) in triangle_meshes(model).enumerate() {
         for first in mesh.range().step_by(3) {
             out.write_u8(3)?;
-            model
-                .corners(first..first + 3)
-                .try_for_each(|vertex| out.write_u32::<LittleEndian>(vertex))?;
+            for vertex in model.corners(first..first + 3) {
+                out.write_u32::<LittleEndian>(vertex)?;
+            }
             if let Some(&number) = textures.numbers.get(at) {
                 out.write_i32::<LittleEndian>(number)?;
             }
         }
     }
     for mesh in model.meshes().iter().filter(|mesh| mesh.primitive == Primitive::Lines) {
-        model.corners(mesh.range()).try_for_each(|vertex| out.write_u32::<LittleEndian>(vertex))?;
+        for vertex in model.corners(mesh.range()) {
+            out.write_u32::<LittleEndian>(vertex)?;
+        }
     }
     Ok(())
 }

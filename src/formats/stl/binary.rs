@@ -36,8 +36,8 @@ pub(crate) fn has_exact_size(prefix: &[u8], size: u64) -> bool {
     stated_count(prefix).is_some_and(fits)
 }
 
-/// The form has no signature, but its count gives its size. Where the size is unknown or wrong,
-/// records that make sense stand in for it.
+/// Whether a file is binary STL. That has no signature, but its count of facets gives its size.
+/// Where the size is unknown or wrong, most records in the prefix must make sense instead.
 pub(super) fn recognizes(prefix: &[u8], size: u64) -> bool {
     let Some(count) = stated_count(prefix) else { return false };
     let makes_sense = |record: &Record| {
@@ -87,8 +87,9 @@ fn records<'a>(bytes: &'a [u8], job: &mut Job) -> Result<&'a [Record]> {
     Ok(&records[..count as usize])
 }
 
-/// Two habits put a colour of 15 bits into a record's spare bytes. In that of Materialise Magics, the
-/// title has a colour for the facets whose top bit is set. In that of VisCAM, the bit marks a colour.
+/// The colour of each facet, or none. Two conventions put a colour of 15 bits into a record's spare
+/// bytes. In that of Materialise Magics, the title has a colour for the facets whose top bit is
+/// set. In that of VisCAM, the top bit marks the facets that have a colour.
 fn colors(title: &[u8], records: &[Record]) -> Result<Temporary<[u8; 4]>> {
     const TOP_BIT: u16 = 0x8000;
     let spares = || records.iter().map(|record| LittleEndian::read_u16(&record[48..]));

@@ -11,7 +11,9 @@ use std::io::Write;
 
 pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()> {
     output.warn_of_axis(model, "STL", Axis::Z);
-    let holds = |own: &Attribute| [AttributeId::POSITION, AttributeId::NORMAL].contains(&own.id);
+    let holds = |attribute: &Attribute| {
+        [AttributeId::POSITION, AttributeId::NORMAL].contains(&attribute.id)
+    };
     let model = &*still::prepare(model, "STL", holds, output)?;
     let count = model.count(Primitive::Triangles);
     if count == 0 {
