@@ -19,9 +19,9 @@ use std::sync::Arc;
 /// What stays the same in all frames.
 #[derive(Default)]
 pub(super) struct Topology {
-    /// By vertex.
+    /// The texture coordinates of each vertex.
     pub(super) texcoords: Temporary<Vec2>,
-    /// The fronts of the triangles are clockwise.
+    /// Three vertices for each triangle, whose front is clockwise.
     pub(super) corners: Temporary<u32>,
     pub(super) meshes: Vec<Mesh>,
 }
@@ -33,7 +33,8 @@ pub(super) struct FrameVertex {
     pub(super) normal: Vec3,
 }
 
-/// `read_frame` gives each vertex its finite values in a frame. There is at least one frame.
+/// Makes a model of at least one frame. `read_frame` fills in every vertex of a frame, with finite
+/// values.
 pub(super) fn model(
     format: Format,
     topology: Topology,
@@ -47,9 +48,10 @@ pub(super) fn model(
     let corners = Corners::indexed(Stream::owning_indices(topology.corners));
     let mut surface = Surface::new(Primitive::Triangles, count, corners);
     surface.is_clockwise = true;
-    surface.add(AttributeId::POSITION, Stream::of_floats(first.iter().map(|own| own.position))?);
+    surface
+        .add(AttributeId::POSITION, Stream::of_floats(first.iter().map(|vertex| vertex.position))?);
     surface.add(AttributeId::TEXCOORD, Stream::owning(topology.texcoords, Element::floats(2)));
-    surface.add(AttributeId::NORMAL, Stream::of_floats(first.iter().map(|own| own.normal))?);
+    surface.add(AttributeId::NORMAL, Stream::of_floats(first.iter().map(|vertex| vertex.normal))?);
     let layout = Layout::packed(vec![
         Attribute::floats(AttributeId::POSITION, 3),
         Attribute::floats(AttributeId::TEXCOORD, 2),
@@ -94,7 +96,8 @@ impl Clip {
         Self { name, frames, is_reversed: false, fps, loops: false }
     }
 
-    /// `tags` has each attachment's transform in every frame of the file.
+    /// Makes the clip's animation. `tags` has each attachment's transform in every frame of the
+    /// file.
     pub(super) fn animation(self, model: &Model, tags: &[Temporary<Trs>]) -> Result<Animation> {
         let count = self.frames.len();
         // The last key is the first again, which only a loop reaches.

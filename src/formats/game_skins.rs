@@ -29,7 +29,8 @@ impl GameSkins {
         self.add_from(&job.label.clone(), name, place, job)
     }
 
-    /// Each mesh without a name gets a material of its own, so that it can be given a texture.
+    /// As [`GameSkins::add`], for a name that stands in `file`. Each mesh without a name gets a
+    /// material of its own, so that it can be given a texture.
     pub(super) fn add_from(
         &mut self,
         file: &str,
@@ -98,7 +99,8 @@ fn find(name: &[u8], job: &mut Job) -> Option<Vec<u8>> {
     }
 }
 
-/// Many models name no image, and have one beside them that is named like the model, or `skin`.
+/// Finds the image of a model that names none. Many have one beside them that is named like the
+/// model, or `skin`.
 fn find_usual(job: &mut Job) -> Option<Vec<u8>> {
     let (folder, stem) = (job.folder(), job.stem().to_vec());
     find_at(&folder, &stem, job).or_else(|| find_at(&folder, b"skin", job))

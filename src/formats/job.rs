@@ -68,8 +68,9 @@ impl<'a> Job<'a> {
         self.warnings.add(kind, &self.label, place, cause.into());
     }
 
-    /// For positions that were given more precisely than floats hold them. This far out, floats are
-    /// over a thousandth of a unit apart and leave the model under 16 bits.
+    /// Warns if positions that were given more precisely than floats lie too far out for floats.
+    /// That is where floats are over a thousandth of a unit apart, and leave the model under 16
+    /// bits.
     pub(crate) fn warn_of_lost_precision(&mut self, bounds: Bounds) {
         let size = (Vec3::from(bounds.max) - Vec3::from(bounds.min)).max_element();
         let distance = bounds.centre().abs().max_element();

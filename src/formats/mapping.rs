@@ -15,7 +15,7 @@ use glam::Affine2;
 pub(super) struct Mapping {
     /// The file's number of each set.
     pub(super) sets: [usize; 2],
-    /// What is done to the first set.
+    /// The transform that is applied to the first set.
     pub(super) turn: Option<Affine2>,
 }
 
@@ -64,9 +64,10 @@ pub(super) fn give(material: &mut Material, map: Map, mapping: &Mapping, job: &m
 fn take_out_rotation(maps: &mut [Map], mapping: &mut Mapping) {
     let (set, turn) = (maps[0].set, maps[0].texture.transform());
     let remainder = |map: &Map| {
-        let own = map.texture.transform();
-        let rest = if own == turn { Affine2::IDENTITY } else { own * turn.inverse() };
-        with_transform(map.texture.clone(), rest)
+        let transform = map.texture.transform();
+        let remaining =
+            if transform == turn { Affine2::IDENTITY } else { transform * turn.inverse() };
+        with_transform(map.texture.clone(), remaining)
     };
     if maps.iter().any(|map| map.set == set && remainder(map).is_none()) {
         if maps.iter().any(|map| map.set != set) {
@@ -83,7 +84,8 @@ fn take_out_rotation(maps: &mut [Map], mapping: &mut Mapping) {
     mapping.turn = Some(turn);
 }
 
-/// `None` for a transform that shears, or that is not finite.
+/// A texture with `transform` as its scale, rotation and offset. Returns `None` for a transform
+/// that shears, or that is not finite.
 pub(super) fn with_transform(texture: Texture, transform: Affine2) -> Option<Texture> {
     let [u, v] = [transform.x_axis, transform.y_axis];
     let (scale, angle) = if u.y == 0.0 && v.x == 0.0 {
@@ -91,8 +93,9 @@ pub(super) fn with_transform(texture: Texture, transform: Affine2) -> Option<Tex
     } else {
         ([u.length(), v.length().copysign(u.perp_dot(v))], u.to_angle())
     };
-    let own =
+    let fitted =
         Texture { scale, rotation: 0.0 - angle, offset: transform.translation.into(), ..texture };
     let tolerance = 1e-5 * u.abs().max(v.abs()).max_element();
-    (transform.is_finite() && own.transform().abs_diff_eq(transform, tolerance)).then_some(own)
+    (transform.is_finite() && fitted.transform().abs_diff_eq(transform, tolerance))
+        .then_some(fitted)
 }

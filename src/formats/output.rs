@@ -61,7 +61,7 @@ impl<'a> Output<'a> {
         }
     }
 
-    /// For a format that has no scenes.
+    /// Warns of each part of the model's scene that a format without scenes loses.
     pub(super) fn warn_of_scene(&mut self, model: &Model, format: &str) {
         let (nodes, meshes) = (model.nodes(), model.meshes());
         let has_extras = model.extras().is_some()
@@ -171,8 +171,8 @@ impl Image {
     }
 
     fn fits_ending_of(&self, path: &str) -> bool {
-        let own = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-        let usual = match own.as_str() {
+        let ending = path.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let usual = match ending.as_str() {
             "jpeg" => "jpg",
             "tiff" => "tif",
             other => other,
@@ -180,7 +180,8 @@ impl Image {
         self.file_ending() == Some(usual)
     }
 
-    /// The ending for [`Image::file_content`]. The file's own could be that of a program.
+    /// The ending for [`Image::file_content`], which goes by the content. The ending that the model
+    /// gave the file could be that of a program.
     fn file_ending(&self) -> Option<&'static str> {
         match self.encoded().or(self.basis()) {
             None | Some([0x89, b'P', ..]) => Some("png"),

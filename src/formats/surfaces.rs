@@ -15,7 +15,8 @@ pub(super) struct NamedSurface<'a> {
     pub(super) material: Option<usize>,
 }
 
-/// Surfaces of triangles must come first. Influences must be normalised, and name the model's joints.
+/// Mends the surfaces and makes a model with a mesh for each. Surfaces of triangles must come
+/// first. Influences must be normalised, and name the model's joints.
 pub(super) fn assemble(
     format: Format,
     surfaces: &mut [NamedSurface],
@@ -52,7 +53,7 @@ pub(super) fn warn_if_empty(model: &Model, job: &mut Job) {
     }
 }
 
-/// Checks and mends a surface, and warns of what it took.
+/// Checks and mends a surface, and warns of each kind of repair.
 pub(super) fn repair(
     surface: &mut Surface,
     name: &str,

@@ -15,7 +15,8 @@ use crate::base::text;
 use crate::model::Model;
 use std::io::Read;
 
-/// A file's first bytes, and its whole size, which is 0 for a pipe.
+/// Tells whether a file is of a format, from its first bytes and its whole size, which is 0 for a
+/// pipe.
 type Recognizer = fn(prefix: &[u8], size: u64) -> bool;
 type Reader = fn(FileData, &mut Job) -> Result<Model>;
 type StreamReader = fn(&mut (dyn Read + Send), size: u64, &mut Job) -> Result<Model>;

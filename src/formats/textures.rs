@@ -15,11 +15,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// What a lost texture is looked for as, with the formats that lose nothing first.
+/// The endings under which a lost texture is looked for, with the lossless formats first.
 const IMAGE_ENDINGS: [&[u8]; 11] =
     [b"png", b"tga", b"tif", b"tiff", b"bmp", b"webp", b"jpg", b"jpeg", b"dds", b"ktx2", b"ktx"];
 
-/// Only a paint program reads these, so an export beside one is taken even if it is there.
+/// The files of paint programs. meshbuf cannot read them, so it prefers an export beside one even
+/// if the file itself is there.
 const EDITORS_ENDINGS: [&[u8]; 4] = [b"psd", b"psb", b"xcf", b"kra"];
 
 /// Images that meshbuf does not look for, but that a pack may have converted.
@@ -85,7 +86,8 @@ impl Request {
     }
 }
 
-/// While it is undecoded its key lacks the hash, which is taken in parallel.
+/// An image that has been read but not decoded. Its key lacks the hash of its content, which is
+/// taken later, in parallel.
 type ImageFile = Result<Image>;
 
 /// Fills the slots, warning of those that stay empty, and settles each material's alpha mode.
@@ -104,7 +106,7 @@ pub(super) fn attach(model: &mut Model, requests: &[Request], job: &mut Job) -> 
             match file.map(|file| &outcomes[file]) {
                 Some(&Ok(image)) => {
                     let mut textures = model.look.materials[request.material].textures.iter_mut();
-                    if let Some(texture) = textures.find(|it| it.slot == request.slot) {
+                    if let Some(texture) = textures.find(|texture| texture.slot == request.slot) {
                         texture.image = Some(image);
                     }
                 }
@@ -127,7 +129,8 @@ pub(super) fn attach(model: &mut Model, requests: &[Request], job: &mut Job) -> 
     Ok(())
 }
 
-/// Reads each file once, on the calling thread, as the host's callbacks are promised.
+/// Reads each file once, and returns the files and the number of each request's. It does so on the
+/// calling thread, the only one on which the host's callbacks may run.
 fn read_files(requests: &[Request], job: &mut Job) -> Result<(Vec<ImageFile>, Vec<Option<usize>>)> {
     let model_folder = job.folder();
     let mut files = Vec::new();
@@ -176,7 +179,7 @@ fn locate(request: &Request, folders: &[&[u8]], job: &mut Job) -> Result<Vec<u8>
     }
     let mut found = job.files.locate(&spellings, folders);
     let ending = path::split_ending(&request.path).1;
-    let is_editors_file = EDITORS_ENDINGS.iter().any(|own| own.eq_ignore_ascii_case(ending));
+    let is_editors_file = EDITORS_ENDINGS.iter().any(|listed| listed.eq_ignore_ascii_case(ending));
     if is_editors_file || matches!(found, Err(Miss::NotFound | Miss::Ambiguous)) {
         let stems = spellings.iter().map(|spelling| without_image_ending(spelling));
         let endings = IMAGE_ENDINGS.iter().filter(|other| !other.eq_ignore_ascii_case(ending));
@@ -198,11 +201,11 @@ fn locate(request: &Request, folders: &[&[u8]], job: &mut Job) -> Result<Vec<u8>
     Ok(found.path)
 }
 
-/// In a name such as `oak.v2`, what follows the dot is no ending.
+/// A name without the ending of an image. In a name such as `oak.v2`, what follows the dot stays.
 pub(super) fn without_image_ending(name: &[u8]) -> &[u8] {
     let (stem, ending) = path::split_ending(name);
     let mut known = IMAGE_ENDINGS.iter().chain(&EDITORS_ENDINGS).chain(&OTHER_ENDINGS);
-    if known.any(|own| own.eq_ignore_ascii_case(ending)) { stem } else { name }
+    if known.any(|listed| listed.eq_ignore_ascii_case(ending)) { stem } else { name }
 }
 
 fn read_file(path: &[u8], origin: &str, job: &mut Job) -> ImageFile {
@@ -232,7 +235,8 @@ fn decode_files(files: Vec<ImageFile>, job: &Job) -> Result<Vec<Result<Arc<Image
     })
 }
 
-/// A shared image counts against a load's limits like one of its own.
+/// Decodes an image unless another load has, and then shares that one. A shared image counts
+/// against this load's limits like one of its own.
 fn decode_once(
     data: Bytes,
     file: String,
@@ -243,5 +247,6 @@ fn decode_once(
         return texture::decode(data, file, key).map(|image| known.share(image));
     };
     texture::check_size(image.size)?;
-    memory::count(&image.data[..]).map(|()| image)
+    memory::count(&image.data[..])?;
+    Ok(image)
 }

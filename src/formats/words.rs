@@ -191,8 +191,9 @@ impl<'a> Words<'a> {
     }
 
     fn line_of(&self, offset: usize) -> u64 {
-        let (from, line) =
-            Some(self.counted.get()).filter(|last| last.0 <= offset).unwrap_or((0, 1));
+        let (from, line) = Some(self.counted.get())
+            .filter(|&(counted_to, _)| counted_to <= offset)
+            .unwrap_or((0, 1));
         let ends = memchr::memchr2_iter(b'\n', b'\r', &self.text[from..offset]);
         let line =
             line + ends.filter(|end| !self.text[from + end..].starts_with(b"\r\n")).count() as u64;
