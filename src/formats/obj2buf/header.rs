@@ -1,10 +1,10 @@
 //! Reads the three revisions of the header into one description.
 
-use super::Description;
 use crate::base::error::{Error, Result};
 use crate::model::header::{ENTRY_BYTES, FIXED_BYTES, MAGIC};
 use crate::model::{Attribute, AttributeId, ComponentType, IndexWidth, Layout, Pack, Shortcode};
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
+use std::ops::Range;
 
 /// The size of the first revision without its entries. It has no shortcode and no pack bytes.
 const SHORT_FIXED_BYTES: usize = 48;
@@ -15,6 +15,30 @@ pub(super) const SIGN_PACK_AT: usize = 51;
 /// coordinates, which obj2buf never writes. Its numbers from there on are one higher than ours.
 pub(super) const RESERVED_ID: u8 = AttributeId::NORMAL.0;
 pub(super) const RESERVED_PACK: u8 = Pack::NormalZ as u8;
+
+/// What a header says, or a shortcode and a count imply.
+pub(super) struct Description {
+    pub(super) layout: Layout,
+    pub(super) shortcode: Option<Shortcode>,
+    pub(super) big_endian: bool,
+    pub(super) vertices: Range<usize>,
+    pub(super) indices: Option<(IndexWidth, Range<usize>)>,
+}
+
+impl Description {
+    /// The bytes of the indices, or those of the vertices if there are no indices.
+    pub(super) fn last_part(&self) -> &Range<usize> {
+        self.indices.as_ref().map_or(&self.vertices, |(_, range)| range)
+    }
+
+    pub(super) fn needs_swap(&self) -> bool {
+        self.big_endian != cfg!(target_endian = "big")
+    }
+
+    pub(super) fn fault(&self, cause: String) -> Error {
+        Error::malformed(cause).at_byte(self.vertices.start)
+    }
+}
 
 pub(in crate::formats) fn has_header(start: &[u8]) -> bool {
     start.starts_with(&MAGIC.to_le_bytes()) || start.starts_with(&MAGIC.to_be_bytes())

@@ -23,31 +23,7 @@ use crate::model::{
     Primitive, Shortcode, UvOrigin, Vertices, check_buffer_size,
 };
 use byteorder::NativeEndian;
-use std::ops::Range;
-
-/// What a header says, or a shortcode and a count imply.
-struct Description {
-    layout: Layout,
-    shortcode: Option<Shortcode>,
-    big_endian: bool,
-    vertices: Range<usize>,
-    indices: Option<(IndexWidth, Range<usize>)>,
-}
-
-impl Description {
-    /// The bytes of the indices, or those of the vertices if there are no indices.
-    fn last_part(&self) -> &Range<usize> {
-        self.indices.as_ref().map_or(&self.vertices, |(_, range)| range)
-    }
-
-    fn needs_swap(&self) -> bool {
-        self.big_endian != cfg!(target_endian = "big")
-    }
-
-    fn fault(&self, cause: String) -> Error {
-        Error::malformed(cause).at_byte(self.vertices.start)
-    }
-}
+use header::Description;
 
 pub(super) fn read(file: &[u8], job: &mut Job) -> Result<Model> {
     let description = header::read(file)?;
