@@ -90,19 +90,8 @@ impl Budget {
         Self(Some(Arc::new(Account { limits, spent, refusal })))
     }
 
-    #[inline(never)]
     pub(crate) fn current() -> Self {
-        // A host may call from a destructor of its thread, after that of this variable.
-        Self(CURRENT.try_with(|it| it.borrow().clone()).unwrap_or_default())
-    }
-
-    #[inline(never)]
-    pub(crate) fn refund_memory(&self, bytes: usize) {
-        if let Some(account) = self.0.as_ref().filter(|_| bytes > 0) {
-            let subtract = |spent: u64| Some(spent.saturating_sub(bytes as u64));
-            let spent = &account.spent[Resource::Memory as usize];
-            let _ = spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, subtract);
-        }
+        Self(CURRENT.try_with(|current| current.borrow().clone()).unwrap_or_default())
     }
 
     pub(crate) fn covering<R>(&self, work: impl FnOnce() -> R) -> R {
@@ -119,37 +108,50 @@ impl Budget {
     }
 }
 
+/// Calls `work` with the account of the load that this thread works for, if there is one.
+#[inline(always)]
+fn with_account<R>(work: impl FnOnce(&Account) -> R) -> Option<R> {
+    // A host may call from a destructor of its thread, after that of this variable.
+    CURRENT.try_with(|current| current.borrow().as_deref().map(work)).ok().flatten()
+}
+
 pub(crate) fn current() -> Limits {
-    Budget::current().0.map_or_else(Limits::default, |account| account.limits)
+    with_account(|account| account.limits).unwrap_or_default()
 }
 
 pub(crate) fn left(resource: Resource) -> u64 {
-    Budget::current().0.map_or(u64::MAX, |account| {
+    let left = |account: &Account| {
         let spent = account.spent[resource as usize].load(Ordering::Relaxed);
         account.limit(resource).0.saturating_sub(spent)
-    })
+    };
+    with_account(left).unwrap_or(u64::MAX)
 }
 
 #[inline(never)]
 pub(crate) fn spend(resource: Resource, amount: u64) -> Result<()> {
-    let spend = |account: &RefCell<Option<Arc<Account>>>| match &*account.borrow() {
-        Some(account) => account.spend(resource, amount),
-        None => Ok(()),
-    };
-    CURRENT.try_with(spend).unwrap_or(Ok(()))
+    with_account(|account| account.spend(resource, amount)).unwrap_or(Ok(()))
+}
+
+/// Gives back the count of memory that has been freed.
+#[inline(never)]
+pub(crate) fn refund_memory(bytes: usize) {
+    with_account(|account| {
+        let subtract = |spent: u64| Some(spent.saturating_sub(bytes as u64));
+        let spent = &account.spent[Resource::Memory as usize];
+        let _ = spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, subtract);
+    });
 }
 
 /// Gives back the count of all memory but `held` bytes, after a step that has dropped the rest.
 pub(crate) fn keep_memory(held: usize) {
-    if let Some(account) = Budget::current().0 {
-        account.spent[Resource::Memory as usize].fetch_min(held as u64, Ordering::Relaxed);
-    }
+    with_account(|account| {
+        account.spent[Resource::Memory as usize].fetch_min(held as u64, Ordering::Relaxed)
+    });
 }
 
 /// Fails if anything was refused during this load.
 pub(crate) fn check() -> Result<()> {
-    let refusal = Budget::current().0.and_then(|account| account.refusal.get().cloned());
-    refusal.map_or(Ok(()), Err)
+    with_account(|account| account.refusal.get().cloned()).flatten().map_or(Ok(()), Err)
 }
 
 /// `links` has each of `count` nodes with its parent, parents first.

@@ -5,7 +5,7 @@
 //! back.
 
 use super::error::{Error, Result};
-use super::limits::{self, Budget, Resource};
+use super::limits::{self, Resource};
 use super::parallel;
 use bytemuck::Zeroable;
 use std::io::{self, Read, Write};
@@ -40,7 +40,6 @@ pub(crate) fn text(text: &str) -> Result<String> {
 /// A list from this module that stops counting against the load when it is dropped.
 pub(crate) struct Temporary<T> {
     values: Vec<T>,
-    budget: Budget,
 }
 
 impl<T> Temporary<T> {
@@ -52,7 +51,7 @@ impl<T> Temporary<T> {
     pub(crate) fn shrink(&mut self) {
         let before = self.values.capacity();
         self.values.shrink_to_fit();
-        self.budget.refund_memory((before - self.values.capacity()) * size_of::<T>());
+        limits::refund_memory((before - self.values.capacity()) * size_of::<T>());
     }
 
     /// The list, which then stays counted.
@@ -69,7 +68,7 @@ impl<T> Default for Temporary<T> {
 
 impl<T> From<Vec<T>> for Temporary<T> {
     fn from(values: Vec<T>) -> Self {
-        Self { values, budget: Budget::current() }
+        Self { values }
     }
 }
 
@@ -95,14 +94,15 @@ impl<T: bytemuck::Pod> AsRef<[u8]> for Temporary<T> {
 
 impl<T> Drop for Temporary<T> {
     fn drop(&mut self) {
-        self.budget.refund_memory(self.values.capacity() * size_of::<T>());
+        if self.values.capacity() > 0 {
+            limits::refund_memory(self.values.capacity() * size_of::<T>());
+        }
     }
 }
 
 /// Memory that a crate is about to take for itself, counted until this is dropped.
 pub(crate) struct Lease {
     bytes: usize,
-    budget: Budget,
 }
 
 impl Lease {
@@ -114,13 +114,13 @@ impl Lease {
 
     /// For memory that a crate has already taken.
     pub(crate) fn taken(bytes: usize) -> Result<Self> {
-        charge::<u8>(bytes).map(|()| Self { bytes, budget: Budget::current() })
+        charge::<u8>(bytes).map(|()| Self { bytes })
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.budget.refund_memory(self.bytes);
+        limits::refund_memory(self.bytes);
     }
 }
 
@@ -153,10 +153,10 @@ pub(crate) fn copied<T: Clone>(from: &[T]) -> Result<Vec<T>> {
 /// capacity costs only address space, whereas growing a large array copies it.
 #[inline]
 pub(crate) fn reserve<T>(values: &mut Vec<T>, additional: usize, expected: usize) -> Result<()> {
-    match values.capacity() - values.len() >= additional {
-        true => Ok(()),
-        false => grow(values, additional, expected),
+    if values.capacity() - values.len() >= additional {
+        return Ok(());
     }
+    grow(values, additional, expected)
 }
 
 #[cold]

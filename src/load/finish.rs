@@ -10,6 +10,7 @@ use crate::model::{AttributeId, Format, Model, Primitive};
 use crate::process::{self, Conversion};
 use glam::Affine3A;
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) -> Result<Model> {
     let steps = |job: &mut Job| {
@@ -30,15 +31,18 @@ pub(super) fn run(mut job: Job, read: impl FnOnce(&mut Job) -> Result<Model>) ->
         Ok(model)
     };
     let mut model = steps(&mut job).map_err(|error: Error| error.in_file(&job.label))?;
-    let each_once = |mut files: Vec<_>| {
-        let mut seen = HashSet::new();
-        files.retain(|file: &std::path::PathBuf| seen.insert(file.clone()));
-        files
-    };
     model.origin.source_files = each_once(job.files.opened);
     model.origin.further_files = each_once(job.files.hosted);
     model.origin.warnings = job.warnings.into_list();
     Ok(model)
+}
+
+fn each_once(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    if files.len() > 1 {
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.clone()));
+    }
+    files
 }
 
 /// A reader may have done some of this already, where it can do better than a general step.
