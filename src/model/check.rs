@@ -132,6 +132,16 @@ impl Model {
         for attribute in layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM) {
             let (first, count) = (usize::from(attribute.offset) / 4, attribute.components.into());
             let is_sound = match attribute.kind {
+                // Nearly all skins have four joint numbers of one byte.
+                ComponentType::U8
+                    if attribute.id == AttributeId::JOINTS
+                        && self.is_skinned()
+                        && count == 4
+                        && !attribute.normalized =>
+                {
+                    let numbers = words().flat_map(|vertex| vertex[first].to_ne_bytes());
+                    numbers.max().is_none_or(|most| usize::from(most) < joints)
+                }
                 _ if attribute.id == AttributeId::JOINTS && self.is_skinned() => each().all(|it| {
                     attribute.fetch(it).iter().all(|joint| (0.0..joints as f32).contains(joint))
                 }),

@@ -37,23 +37,39 @@ impl ComponentType {
 impl Attribute {
     /// The components as current GL feeds them to a shader: missing ones are 0, 0, 0, 1.
     pub(crate) fn fetch(&self, vertex: &[u8]) -> [f32; 4] {
-        let mut out = [0.0, 0.0, 0.0, 1.0];
-        if self.kind == ComponentType::F32 {
-            let stored = vertex[self.span()].as_chunks().0;
-            return std::array::from_fn(|at| {
-                stored.get(at).map_or(out[at], |&it| f32::from_ne_bytes(it))
-            });
+        let stored = &vertex[self.span()];
+        // Choosing the type once for all components makes this several times as fast.
+        match self.kind {
+            ComponentType::F32 => numbers(stored, f32::from_ne_bytes),
+            ComponentType::U8 => self.integers(stored, u8::from_ne_bytes),
+            ComponentType::I8 => self.integers(stored, i8::from_ne_bytes),
+            ComponentType::U16 => self.integers(stored, u16::from_ne_bytes),
+            ComponentType::I16 => self.integers(stored, i16::from_ne_bytes),
+            ComponentType::U32 => self.integers(stored, u32::from_ne_bytes),
+            ComponentType::I32 => self.integers(stored, i32::from_ne_bytes),
+            ComponentType::F16 => numbers(stored, |bytes| half::f16::from_ne_bytes(bytes).to_f32()),
         }
-        let stored = vertex[self.span()].chunks_exact(self.kind.bytes());
-        for (out, bytes) in out.iter_mut().zip(stored) {
-            let value = self.kind.read::<NativeEndian>(bytes);
-            *out = match self.normalized && !self.kind.is_float() {
-                true => (value / self.kind.full_scale()).max(-1.0) as f32,
-                false => value as f32,
-            };
-        }
-        out
     }
+
+    #[inline(always)]
+    fn integers<const SIZE: usize, T: Into<f64>>(
+        &self,
+        stored: &[u8],
+        read: impl Fn([u8; SIZE]) -> T,
+    ) -> [f32; 4] {
+        if !self.normalized {
+            return numbers(stored, |bytes| read(bytes).into() as f32);
+        }
+        let full_scale = self.kind.full_scale();
+        numbers(stored, |bytes| (read(bytes).into() / full_scale).max(-1.0) as f32)
+    }
+}
+
+#[inline(always)]
+fn numbers<const SIZE: usize>(stored: &[u8], read: impl Fn([u8; SIZE]) -> f32) -> [f32; 4] {
+    let stored = stored.as_chunks().0;
+    let component = |at: usize, otherwise| stored.get(at).map_or(otherwise, |&bytes| read(bytes));
+    [component(0, 0.0), component(1, 0.0), component(2, 0.0), component(3, 1.0)]
 }
 
 impl Layout {
@@ -104,10 +120,18 @@ impl Layout {
 
     pub(crate) fn position(&self, vertex: &[u8]) -> Vec3 {
         let stored = Vec3::from_slice(&self.stored(AttributeId::POSITION, vertex));
-        match self.is_rescaled() {
-            true => stored * Vec3::from(self.scale) + Vec3::from(self.bias),
-            false => stored,
+        if self.is_rescaled() {
+            stored * Vec3::from(self.scale) + Vec3::from(self.bias)
+        } else {
+            stored
         }
+    }
+
+    /// Where the position is in a vertex, if it is three floats that need no decoding.
+    pub(crate) fn plain_position_offset(&self) -> Option<usize> {
+        let stored = self.attribute(AttributeId::POSITION)?;
+        let is_plain = stored.kind == ComponentType::F32 && stored.components >= 3;
+        (is_plain && !self.is_rescaled()).then_some(stored.offset.into())
     }
 
     pub(crate) fn normal_cross_tangent(&self, vertex: &[u8]) -> Vec3 {

@@ -164,7 +164,16 @@ impl Geometry {
 
     /// The box around the vertices of a range of corners.
     pub(crate) fn bounds_of(&self, range: Range<usize>) -> Bounds {
-        Bounds::around(self.corners(range).map(|index| self.position(index)))
+        let Some(offset) = self.vertices.layout.plain_position_offset() else {
+            return Bounds::around(self.corners(range).map(|index| self.position(index)));
+        };
+        let (bytes, stride) = (self.vertices.buffer.bytes(), self.vertices.layout.stride);
+        let position = |index: u32| {
+            bytemuck::pod_read_unaligned(
+                &bytes[index as usize * stride + offset..][..size_of::<Vec3>()],
+            )
+        };
+        Bounds::around(self.corners(range).map(position))
     }
 
     /// The vertices that a mesh uses, in ascending order.

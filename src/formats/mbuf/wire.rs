@@ -20,6 +20,7 @@ pub(super) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[cold]
     pub(super) fn fault(&self, cause: impl std::fmt::Display) -> Error {
         Error::malformed(format!("in {}, {cause}", self.chunk)).at_byte(self.at)
     }
@@ -28,6 +29,7 @@ impl<'a> Cursor<'a> {
         if holds { Ok(()) } else { Err(self.fault(cause)) }
     }
 
+    #[inline]
     pub(super) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
         let taken = self.bytes[self.at..].get(..count);
         let taken = taken.ok_or_else(|| self.fault(format!("{count} more bytes are needed")))?;
@@ -126,7 +128,21 @@ pub(super) use {codes, records};
 stored_as!(f32: u32, |it| it.to_bits(), |bits| Some(f32::from_bits(bits)).filter(|it| it.is_finite()));
 stored_as!(f64: u64, |it| it.to_bits(), |bits| Some(f64::from_bits(bits)).filter(|it| it.is_finite()));
 stored_as!(bool: u8, |it| (*it).into(), |it| (it < 2).then_some(it == 1));
-stored_as!(String: Vec<u8>, |it| it.clone().into(), |it| String::from_utf8(it).ok());
+
+impl Wire for String {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.len() as u32).put(out);
+        out.extend_from_slice(self.as_bytes());
+    }
+
+    fn take(from: &mut Cursor) -> Result<Self> {
+        let (at, length) = (from.at, from.get::<u32>()?);
+        match str::from_utf8(from.bytes(length as usize)?) {
+            Ok(text) => memory::text(text),
+            Err(_) => Err(from.fault("a value is no valid String").at_byte(at)),
+        }
+    }
+}
 
 impl<T: Wire> Wire for Vec<T> {
     fn put(&self, out: &mut Vec<u8>) {
@@ -134,10 +150,13 @@ impl<T: Wire> Wire for Vec<T> {
         self.iter().for_each(|item| item.put(out));
     }
 
-    /// It grows with the data, whatever the count claims.
+    /// A long list grows with the data, whatever the count claims.
     fn take(from: &mut Cursor) -> Result<Self> {
+        const FIRST_ITEMS: usize = 256;
         let mut items = Temporary::new();
-        for _ in 0..from.get::<u32>()? {
+        let count = from.get::<u32>()? as usize;
+        memory::reserve(&mut items, count.min(FIRST_ITEMS), 0)?;
+        for _ in 0..count {
             memory::push(&mut items, from.get()?)?;
         }
         items.shrink();
