@@ -5,15 +5,22 @@ use libc::c_char;
 use std::collections::HashMap;
 use std::ffi::CString;
 
+const BLOCK_BYTES: usize = 1000;
+
 /// A NUL inside a name would cut it short in C.
+fn without_nul(text: &str) -> String {
+    text.replace('\0', "\u{FFFD}")
+}
+
 pub(super) fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', "\u{FFFD}")).unwrap_or_default()
+    CString::new(without_nul(text)).unwrap_or_default()
 }
 
 /// Owns the strings that descriptions point at.
 #[derive(Default)]
 pub(super) struct Strings {
-    all: Vec<CString>,
+    /// Texts end to end, each with its NUL. A block never grows past its capacity, so they stay put.
+    blocks: Vec<Vec<u8>>,
     /// By the address of their text, which many copies of a mesh may share.
     extras: HashMap<*const u8, *const c_char>,
 }
@@ -23,8 +30,17 @@ impl Strings {
         if text.is_empty() {
             return c"".as_ptr();
         }
-        self.all.push(c_string(text));
-        self.all[self.all.len() - 1].as_ptr()
+        if text.contains('\0') {
+            return self.keep(&without_nul(text));
+        }
+        if self.blocks.last().is_none_or(|block| block.capacity() - block.len() <= text.len()) {
+            self.blocks.push(Vec::with_capacity(BLOCK_BYTES.max(text.len() + 1)));
+        }
+        let last = self.blocks.len() - 1;
+        let (start, block) = (self.blocks[last].len(), &mut self.blocks[last]);
+        block.extend_from_slice(text.as_bytes());
+        block.push(0);
+        block.as_ptr().wrapping_add(start).cast()
     }
 
     pub(super) fn keep_extras(&mut self, extras: Option<&Extras>) -> *const c_char {
