@@ -37,10 +37,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Less text than this does not repay the start of a thread.
-const BYTES_PER_THREAD: usize = 1 << 20;
+const BYTES_PER_THREAD: usize = 1 << 18;
 
 /// A small file is parsed in small blocks, since fresh memory for a large one would cost more than
 /// the parsing.
+const SMALL_FILE: usize = 1 << 20;
 const SMALL_BLOCK: usize = 1 << 13;
 
 /// OBJ has no signature, so any text may be it.
@@ -63,7 +64,7 @@ pub(super) fn read_stream(
 ) -> Result<Model> {
     let size = usize::try_from(size).unwrap_or(0);
     let threads = job.threads(size / BYTES_PER_THREAD);
-    let block_bytes = if (1..BYTES_PER_THREAD).contains(&size) { SMALL_BLOCK } else { BLOCK_BYTES };
+    let block_bytes = if (1..SMALL_FILE).contains(&size) { SMALL_BLOCK } else { BLOCK_BYTES };
     read_blocks(BlockReader::new(stream, block_bytes), size, Engine::Best, threads, job)
 }
 

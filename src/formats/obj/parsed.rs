@@ -71,8 +71,8 @@ pub(super) struct Parsed {
     pub(super) runs: Vec<Run>,
     /// The events in order, each with its line, counted from the start of the block.
     pub(super) events: Vec<(u32, Event)>,
-    /// The names that the events give, one after the other.
-    pub(super) names: String,
+    /// The UTF-8 of the names that the events give, one after the other.
+    pub(super) names: Vec<u8>,
     pub(super) lines: u32,
     /// Whether a corner of this block or an earlier one has no normal index.
     pub(super) lacks_normals: bool,
@@ -110,8 +110,8 @@ impl Parsed {
         self.events.push((self.lines, event));
     }
 
-    pub(super) fn keep_name(&mut self, name: &str) -> Name {
-        self.names.push_str(name);
+    pub(super) fn keep_name(&mut self, name: &[u8]) -> Name {
+        self.names.extend_from_slice(name);
         self.names.len() - name.len()..self.names.len()
     }
 

@@ -37,30 +37,30 @@ pub(super) struct Parts {
     hasher: RandomState,
     /// The material names that elements use, each with the line of its `usemtl`.
     pub(super) materials: Vec<(String, u64)>,
-    material_numbers: HashMap<String, u32>,
+    material_numbers: HashMap<Vec<u8>, u32>,
     /// The rest of each `mtllib` line, with its line.
     pub(super) libraries: Vec<(Vec<u8>, u64)>,
     current: Current,
 }
 
-/// What the latest `o`, `g` and `usemtl` lines have said.
+/// What the latest `o`, `g` and `usemtl` lines have said. The names are UTF-8.
 #[derive(Default)]
 struct Current {
-    object: String,
+    object: Vec<u8>,
     object_number: u32,
     /// Where the object's name is in the list of names, once a part has needed it.
     stored_object: Option<Range<u32>>,
-    group: String,
+    group: Vec<u8>,
     group_is_used: bool,
     /// Empty for no material.
-    material: String,
+    material: Vec<u8>,
     material_line: u64,
     /// The part for each primitive, once an element has asked.
     parts: [Option<u32>; 3],
 }
 
 impl Parts {
-    pub(super) fn set_object(&mut self, name: &str) {
+    pub(super) fn set_object(&mut self, name: &[u8]) {
         let current = &mut self.current;
         // A group that is named just before its object belongs to it.
         if current.group_is_used {
@@ -72,14 +72,14 @@ impl Parts {
         current.parts = [None; 3];
     }
 
-    pub(super) fn set_group(&mut self, name: &str) {
+    pub(super) fn set_group(&mut self, name: &[u8]) {
         name.clone_into(&mut self.current.group);
         self.current.group_is_used = false;
         self.current.parts = [None; 3];
     }
 
     /// An empty name stands for no material.
-    pub(super) fn set_material(&mut self, name: &str, line: u64) {
+    pub(super) fn set_material(&mut self, name: &[u8], line: u64) {
         name.clone_into(&mut self.current.material);
         self.current.material_line = line;
         self.current.parts = [None; 3];
@@ -98,7 +98,7 @@ impl Parts {
     fn find_or_add(&mut self, primitive: Primitive) -> Result<u32> {
         let material = self.material_number()?;
         let identity = Identity { object: self.current.object_number, material, primitive };
-        let group = self.current.group.as_bytes();
+        let group = self.current.group.as_slice();
         let hash = self.hasher.hash_one((identity, group));
         let found = self.numbers.find(hash, |&number| {
             let part = &self.all[number as usize];
@@ -143,7 +143,7 @@ impl Parts {
         let number = self.materials.len() as u32;
         self.material_numbers.try_reserve(1)?;
         self.material_numbers.insert(name.clone(), number);
-        memory::push(&mut self.materials, (memory::text(name)?, self.current.material_line))?;
+        memory::push(&mut self.materials, (text(name)?, self.current.material_line))?;
         Ok(Some(number))
     }
 
@@ -154,7 +154,7 @@ impl Parts {
     /// A part's mesh, still without its range and its bounds.
     pub(super) fn mesh(&self, number: u32) -> Result<Mesh> {
         let Part { object, group, identity } = &self.all[number as usize];
-        let text = |place| memory::text(&String::from_utf8_lossy(name_at(&self.names, place)));
+        let text = |place| text(name_at(&self.names, place));
         Ok(Mesh {
             name: text(if group.is_empty() { object } else { group })?,
             object: text(object)?,
@@ -164,15 +164,19 @@ impl Parts {
     }
 }
 
+fn text(name: &[u8]) -> Result<String> {
+    memory::text(&String::from_utf8_lossy(name))
+}
+
 fn name_at<'a>(names: &'a [u8], place: &Range<u32>) -> &'a [u8] {
     &names[place.start as usize..place.end as usize]
 }
 
-fn store_name(names: &mut Vec<u8>, name: &str) -> Result<Range<u32>> {
+fn store_name(names: &mut Vec<u8>, name: &[u8]) -> Result<Range<u32>> {
     let start = names.len() as u32;
     let end = u32::try_from(names.len() + name.len())
         .map_err(|_| Error::too_large("the names of its groups take more than 4 GiB"))?;
     memory::reserve(names, name.len(), 0)?;
-    names.extend_from_slice(name.as_bytes());
+    names.extend_from_slice(name);
     Ok(start..end)
 }

@@ -77,7 +77,7 @@ impl Statement<'_> {
     }
 
     fn name(&mut self, event: fn(Name) -> Event, name: &[u8]) {
-        let name = self.out.keep_name(&text::decode(name));
+        let name = self.out.keep_name(text::decode(name).as_bytes());
         self.out.event(event(name));
     }
 

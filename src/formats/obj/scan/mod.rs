@@ -183,7 +183,7 @@ fn group(line: &[u8], out: &mut Parsed) -> Option<usize> {
     if !matches!(after[0], b'\n' | b'\r') {
         return None;
     }
-    let kept = out.keep_name(str::from_utf8(name).ok()?);
+    let kept = out.keep_name(name);
     out.event(Event::Group(kept));
     Some(b"g ".len() + name.len())
 }
