@@ -56,11 +56,16 @@ pub fn load(path: &str) -> Loaded {
             mesh.material_parts.iter().for_each(|part| add_part(node, mesh, part, &mut loaded));
         }
     }
+    // The job's keys are those of meshbuf: at least 60 a second, and one on every frame.
+    let fps = scene.settings.frames_per_second;
+    let rate = fps * (60.0 / fps - 0.01).ceil();
     for stack in &scene.anim_stacks {
         let options = ufbx::BakeOpts {
             trim_start_time: true,
-            resample_rate: 60.0,
+            resample_rate: rate,
+            max_keyframe_segments: 512,
             key_reduction_enabled: true,
+            key_reduction_rotation: true,
             ..Default::default()
         };
         for node in &ufbx::bake_anim(&scene, &stack.anim, options).expect("ufbx failed").nodes {
