@@ -28,6 +28,10 @@ const INPUT_STRUCTS: [&str; 19] = [
     "MeshbufDrawOptions",
 ];
 
+/// The structs that are older than their `_INIT` macros.
+const INITIALIZERS_SINCE_1_1: [&str; 5] =
+    ["MeshbufMesh", "MeshbufMaterial", "MeshbufTexture", "MeshbufJoint", "MeshbufAnimation"];
+
 /// The fields that an `_INIT` macro does not set to zero: the struct, the field and its value.
 const INITIAL_VALUES: [(&str, &str, &str); 20] = [
     ("MeshbufMesh", "primitive", "MESHBUF_TRIANGLES"),
@@ -198,8 +202,9 @@ fn with_initializer(header: &str, name: &str) -> String {
         .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it]))
         .collect();
     let macro_name = format!("{}_INIT", words[1..].to_uppercase());
+    let since = if INITIALIZERS_SINCE_1_1.contains(&name) { "/** Since 1.1. */\n" } else { "" };
     let definition =
-        format!("#define {macro_name} \\\n  {{sizeof({name}), {}}}\n", values.join(", "));
+        format!("{since}#define {macro_name} \\\n  {{sizeof({name}), {}}}\n", values.join(", "));
     header.replacen(&close, &format!("{close}\n{definition}"), 1)
 }
 

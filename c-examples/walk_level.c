@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
     printf("%d meshes are near the player\n", nearby);
 
     MeshbufDrawOptions draw = MESHBUF_DRAW_OPTIONS_INIT;
-    check(meshbufGetCameraMatrix(level, 0, state, 1.5f, camera));
+    check(meshbufGetViewProjection(level, 0, state, 1.5f, camera));
     draw.viewProjection = camera;
     draw.flags = MESHBUF_DRAW_FRUSTUM_CULL;
     draw.pose = state;

@@ -45,12 +45,12 @@ mod texture;
 #[doc(hidden)]
 pub mod tool;
 
-pub use animate::{JoinOptions, Layer, Playback, Pose, Reference, SkinTargets, Strided, Travel};
+pub use animate::{AdditiveBase, JoinOptions, Layer, Playback, Pose, SkinTargets, Strided, Travel};
 pub use assemble::{ArrayType, VertexField};
 pub use base::error::{Error, ErrorKind, Place, Result};
 pub use base::limits::Limits;
 pub use base::warning::{Warning, WarningKind};
-pub use formats::arrays::{Array, ClipData, IndexArray, ModelData};
+pub use formats::arrays::{AnimationData, Array, IndexArray, ModelData};
 pub use formats::{LoadOptions, SaveOptions, TextureMode};
 pub use gl::{DrawOptions, DrawRange, Gl, GlOptions, GpuModel, Skinning, UploadOptions};
 pub use model::{

@@ -13,16 +13,27 @@ use crate::{BlockFormat, Error, Image, LoadOptions, Model, Result, Source};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// The models of a source, and an error for each place where others could not be listed. Links to
-/// folders elsewhere are followed.
-pub fn list_models(source: &Source) -> (Vec<PathBuf>, Vec<Error>) {
-    let inventory = source.model_inventory(true);
+/// What a batch finds in a source.
+pub struct Listing {
+    /// The models to bake.
+    pub models: Vec<PathBuf>,
+    /// The models that give way to another of the same name.
+    pub copies: Vec<PathBuf>,
+    /// An error for each place where others could not be listed.
+    pub errors: Vec<Error>,
+}
+
+/// Lists the models of a source. Links to folders elsewhere are followed.
+pub fn list_models(source: &Source) -> Listing {
+    let mut inventory = source.model_inventory(true);
+    let copies = crate::load::take_copies(&mut inventory.files);
     let mut errors = Vec::new();
     for obstacle in inventory.obstacles {
         let place = path::join(source.label().trim_end_matches('/').as_bytes(), &obstacle.path);
         errors.push(obstacle.error.in_file(&path::display(&place)));
     }
-    (inventory.files.iter().map(|file| path::to_native(file)).collect(), errors)
+    let native = |files: &[Vec<u8>]| files.iter().map(|file| path::to_native(file)).collect();
+    Listing { models: native(&inventory.files), copies: native(&copies), errors }
 }
 
 /// Lets a load use the folders and archives that earlier loads have opened.

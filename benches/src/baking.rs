@@ -42,6 +42,14 @@ pub fn growth() {
     assert!(command.status().is_ok_and(|status| status.success()), "the growth benchmark failed");
 }
 
+/// Single calls at two sizes.
+pub fn calls() {
+    let (mut command, root) = (workloads::python(), Path::new(env!("CARGO_MANIFEST_DIR")));
+    command.arg(root.join("calls.py"));
+    command.env("MESHBUF_LIBRARY", workloads::builds()[0].join("libmeshbuf.so"));
+    assert!(command.status().is_ok_and(|status| status.success()), "the benchmark of calls failed");
+}
+
 /// The tool beside gltfpack and release 1.0, and loading what they make.
 pub fn packing() {
     let (mut command, folder) = (workloads::python(), workloads::folder("packing"));

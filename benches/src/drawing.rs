@@ -3,7 +3,7 @@
 use crate::loaders::c_path;
 use crate::{loading, median, workloads};
 use meshbuf::{LoadOptions, Model, TextureMode};
-use std::ffi::c_char;
+use std::ffi::{c_char, c_long};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,6 +15,7 @@ struct Frame {
     loading: f64,
     drawing: f64,
     covered: usize,
+    page_faults: c_long,
 }
 
 unsafe extern "C" {
@@ -50,7 +51,7 @@ pub fn run_once(loader: &str, file: &str, camera: &str) {
     let camera = camera.first_chunk().expect("no camera");
     // SAFETY: the path is a C string.
     let frame = unsafe { firstFrame(c_path(file).as_ptr(), camera, loader == "assimp") };
-    println!("{} {} {}", frame.loading, frame.drawing, frame.covered);
+    println!("{} {} {} {}", frame.loading, frame.drawing, frame.covered, frame.page_faults);
 }
 
 /// The child's side too: only the decoding of the model's images, on every core.
@@ -85,9 +86,9 @@ pub fn first_frames() {
     ];
     println!("\nFrom a path to the first frame, in ms, by medians of 9 rounds\n");
     println!(
-        "| Model | Decoding alone | meshbuf: load | GL | assimp and stb_image: load | GL | Speed, load | Speed, all |"
+        "| Model | Decoding alone | meshbuf: load | GL | assimp and stb_image: load | GL | Speed, load | Speed, all | Page faults in GL: meshbuf | Peer |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
     for (name, file) in files {
         let camera = camera(&file, 4.0 / 3.0).map(|it| it.to_string()).join(" ");
         let round = |_| {
@@ -98,13 +99,13 @@ pub fn first_frames() {
                 "the frames differ"
             );
             let decoding = loading::child(&["decode"], &file, &[])[0];
-            [decoding, ours[0], ours[1], theirs[0], theirs[1]]
+            [decoding, ours[0], ours[1], theirs[0], theirs[1], ours[3], theirs[3]]
         };
         let rounds: Vec<_> = (0..9).map(round).collect();
-        let [decoding, load, gl, their_load, their_gl] =
+        let [decoding, load, gl, their_load, their_gl, faults, their_faults] =
             std::array::from_fn(|at| median(rounds.iter().map(|round| round[at])));
         println!(
-            "| {name} | {decoding:.1} | {load:.1} | {gl:.0} | {their_load:.1} | {their_gl:.0} | {:.1} | {:.1} |",
+            "| {name} | {decoding:.1} | {load:.1} | {gl:.0} | {their_load:.1} | {their_gl:.0} | {:.1} | {:.1} | {faults} | {their_faults} |",
             their_load / load,
             (their_load + their_gl) / (load + gl)
         );

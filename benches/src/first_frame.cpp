@@ -7,6 +7,7 @@
 #include <assimp/scene.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,14 +18,28 @@
 struct Frame {
     double loading, drawing;
     size_t covered;
+    // The pages that the kernel had to supply for the GL part.
+    long pageFaults;
 };
 
-static void withMeshbuf(MeshbufGl *gl, const char *path, const float *camera, double &loaded) {
+static long pageFaults() {
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt;
+}
+
+// The end of a load.
+struct Mark {
+    double time;
+    long faults;
+};
+
+static void withMeshbuf(MeshbufGl *gl, const char *path, const float *camera, Mark &loaded) {
     MeshbufModel *model;
     MeshbufGpuModel *gpu;
     MeshbufDrawOptions draw = MESHBUF_DRAW_OPTIONS_INIT;
     check(meshbufLoadFile(path, nullptr, &model));
-    loaded = milliseconds();
+    loaded = {milliseconds(), pageFaults()};
     check(meshbufUpload(gl, model, nullptr, &gpu));
     draw.program = texturedProgram();
     draw.viewProjection = camera;
@@ -68,7 +83,7 @@ static void draw(const aiMesh &mesh) {
     glDrawElements(GL_TRIANGLES, GLsizei(indices.size()), GL_UNSIGNED_INT, nullptr);
 }
 
-static void withAssimp(const std::string &path, const float *camera, double &loaded) {
+static void withAssimp(const std::string &path, const float *camera, Mark &loaded) {
     const aiScene *scene = (new Assimp::Importer)->ReadFile(
         path, aiProcess_Triangulate | aiProcess_JoinIdenticalVertices | aiProcess_FlipUVs);
     usage(scene != nullptr, "a model that assimp reads");
@@ -84,7 +99,7 @@ static void withAssimp(const std::string &path, const float *camera, double &loa
         usage(picture.pixels != nullptr, "a model with a diffuse map on each mesh");
         ofMesh.push_back(&picture);
     }
-    loaded = milliseconds();
+    loaded = {milliseconds(), pageFaults()};
     for (auto &named : pictures) upload(named.second);
     GLuint program = texturedProgram();
     glUseProgram(program);
@@ -100,11 +115,13 @@ static void withAssimp(const std::string &path, const float *camera, double &loa
 extern "C" Frame firstFrame(const char *path, const float *camera, bool usesAssimp) {
     MeshbufGl *gl = offscreenOpen(800, 600);
     glFinish();
-    double start = milliseconds(), loaded = 0;
+    double start = milliseconds();
+    Mark loaded = {};
     usesAssimp ? withAssimp(path, camera, loaded) : withMeshbuf(gl, path, camera, loaded);
     glFinish();
     double end = milliseconds();
-    return {loaded - start, end - loaded, coveredPixels()};
+    long faults = pageFaults() - loaded.faults;
+    return {loaded.time - start, end - loaded.time, coveredPixels(), faults};
 }
 
 // Waves under a grain, which pack about as well as a photograph does.

@@ -16,7 +16,7 @@ unsafe extern "C" {
 
 fn kept(path: &Path) -> (usize, Box<dyn Any>) {
     let model = load_kept(path);
-    let shown = model.nodes().iter().flat_map(|node| &*node.meshes);
+    let shown = model.nodes().iter().flat_map(|node| node.meshes());
     (shown.map(|&mesh| model.meshes()[mesh].elements()).sum(), Box::new(model))
 }
 

@@ -154,7 +154,22 @@ pub fn others() {
 /// Each format at two sizes, ten times apart.
 pub fn scaling() {
     let folders = [224, 708].map(workloads::of_every_format);
-    let formats = ["a.zip", "a.iqm", "a.mm3d", "a.mbuf", "zstd.mbuf", "a.bin", "a.glb", "a.fbx"];
+    let formats = [
+        "a.zip",
+        "a.iqm",
+        "a.mm3d",
+        "a.mbuf",
+        "zstd.mbuf",
+        "a.bin",
+        "a.glb",
+        "a.fbx",
+        "compressed.mbuf",
+        "compressed.glb",
+        "a.md2",
+        "a.md3",
+        "a.md5mesh",
+        "a.md5anim",
+    ];
     let asset = [2_000_000, 20_000_000].map(|it| workloads::generated("asset", it));
     let own =
         formats.map(|name| (name, loaders::MESHBUF, folders.each_ref().map(|it| it.join(name))));

@@ -30,7 +30,7 @@ use Need::{FirstRelease, TestData};
 
 type Part = (&'static str, fn(), &'static [Need]);
 
-const PARTS: [Part; 18] = [
+const PARTS: [Part; 19] = [
     ("large", || loading::large(true), &[]),
     ("others", loading::others, &[]),
     ("hard", loading::hard, &[]),
@@ -46,6 +46,7 @@ const PARTS: [Part; 18] = [
     ("bake", baking::run, &[]),
     ("packing", baking::packing, &[FirstRelease]),
     ("growth", baking::growth, &[FirstRelease]),
+    ("calls", baking::calls, &[]),
     ("characters", characters::run, &[TestData, FirstRelease]),
     ("animation", animation::run, &[TestData]),
     ("frames", frames::run, &[]),

@@ -30,7 +30,7 @@ pub const HARD: [(&str, Writer); 6] = [
 /// The Python of the tests, which can import the project's generators.
 pub fn python() -> Command {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let paths = env::join_paths(["tests", "scripts"].map(|name| root.join(name)));
+    let paths = env::join_paths(["python", "tests", "scripts"].map(|name| root.join(name)));
     let mut command = Command::new(env::var_os("PYTHON").expect("run this through `make bench`"));
     command.env("PYTHONPATH", paths.expect("the project's path has a colon"));
     command
@@ -137,7 +137,7 @@ pub fn respelt(name: &str, change: impl Fn(&str, &str) -> Option<String>) -> Pat
 /// A folder with a grid of `side` by `side` vertices in every format, from the tests' own writers.
 pub fn of_every_format(side: usize) -> PathBuf {
     let folder = folder(&format!("formats-{side}"));
-    if !folder.join("a.bin").exists() {
+    if !["a.bin", "a.stl"].iter().all(|name| folder.join(name).exists()) {
         let mut command = python();
         command.args(["-m", "support.large"]).arg(&folder).arg(side.to_string());
         assert!(command.status().is_ok_and(|status| status.success()), "the generator failed");

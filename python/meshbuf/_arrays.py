@@ -26,6 +26,7 @@ from ._library import (
     options,
     struct_array,
 )
+from ._load import load
 from ._model import Model
 
 # Names that would otherwise become custom attributes, though a standard one was surely meant.
@@ -56,6 +57,9 @@ def from_arrays(
     recenter: bool = False,
     up_axis: Axis | None = None,
     file_up_axis: Axis | None = None,
+    scale: float = 1,
+    left_handed: bool = False,
+    uv_origin: Literal["top_left", "bottom_left"] | None = None,
     index_size: Literal[1, 2, 4] | None = None,
     threads: int = 0,
     color_space: Literal["srgb", "linear"] = "srgb",
@@ -74,6 +78,10 @@ def from_arrays(
     """
     for name in attributes.keys() & _MISSPELLINGS:
         raise Error(f"the argument is named {_MISSPELLINGS[name]!r}, not {name!r}")
+    for name in attributes.keys() & (load.__kwdefaults__ or {}).keys():
+        raise Error(f"{name!r} is an option of `load` that arrays do not have")
+    if np.ndim(scale) or scale == 0:
+        raise Error("`scale` must be one positive number; give an attribute another name")
     columns = {"position": positions} | {
         name: own for name, own in attributes.items() if own is not None
     }
@@ -105,7 +113,7 @@ def from_arrays(
         ],
     }
     data = options(s.MeshbufModelData, vertexCount=vertex_count)
-    data.colorSpace = constant("COLOR_", color_space)
+    data.colorSpace = constant("COLOR_SPACE_", color_space)
     for (pointer, count), items in lists.items():
         setattr(data, pointer, struct_array(items))
         setattr(data, count, len(items))
@@ -116,7 +124,10 @@ def from_arrays(
         s.MeshbufLoadOptions,
         flags=generate_normals * constants.LOAD_GENERATE_NORMALS
         | generate_tangents * constants.LOAD_GENERATE_TANGENTS
-        | recenter * constants.LOAD_RECENTER,
+        | recenter * constants.LOAD_RECENTER
+        | left_handed * constants.LOAD_LEFT_HANDED,
+        scale=scale,
+        uvOrigin=constant("UV_", uv_origin),
         upAxis=constant("AXIS_", up_axis),
         fileUpAxis=constant("AXIS_", file_up_axis),
         indexSize=index_size or 0,

@@ -117,7 +117,7 @@ class Image:
 def image(it: s.MeshbufImage, owner: Handle) -> Image:
     data = view(owner, it.data, it.size, np.uint8)
     data = data.reshape(it.height, it.width, it.channels) if it.channels else data
-    space = name_of("COLOR_", it.colorSpace)
+    space = name_of("COLOR_SPACE_", it.colorSpace)
     return Image(it.file.decode(), it.width, it.height, it.blockFormat or None, data, space)
 
 
@@ -237,6 +237,7 @@ class Lod:
     indices: NDArray[np.unsignedinteger[Any]]
     mesh_starts: NDArray[np.uint32]
     mesh_errors: NDArray[np.float32]
+    first_gpu_index: int
 
 
 @dataclass(frozen=True)

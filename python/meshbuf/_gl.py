@@ -224,6 +224,7 @@ class GpuModel(Owner):
             numbers = [find(self._meshes, own, "mesh") for own in wanted_meshes]
             listed = (c.c_uint32 * (len(numbers) + 1))(*numbers)
             given.meshes, given.meshCount = c.addressof(listed), len(numbers)
+            given.flags |= constants.DRAW_LISTED_MESHES
         given.pose = None if pose is None else handle(pose, Pose)._as_parameter_
         wanted = dict(viewProjection=view_projection, model=model, instances=instances)
         matrices = {field: column_major(it) for field, it in wanted.items() if it is not None}

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._header import constants
+from ._header import constants, structs
 from ._header.functions import FUNCTIONS
 
 AnyPath = str | os.PathLike[str]
@@ -175,11 +175,14 @@ def c_path(path: str | os.PathLike[str]) -> bytes:
     return encoded
 
 
-def text_pairs(pairs: Mapping[Any, str | None]) -> c.Array[c.c_char_p]:
-    texts = [str("" if text is None else text) for pair in pairs.items() for text in pair]
-    if any("\0" in text for text in texts):
-        raise Error("a name has a NUL")
-    return (c.c_char_p * len(texts))(*(text.encode() for text in texts))
+def name_pairs(pairs: Mapping[Any, str | None]) -> c.Array[structs.MeshbufNamePair]:
+    def encoded(name: object) -> bytes | None:
+        if "\0" in str(name):
+            raise Error("a name has a NUL")
+        return None if name is None else str(name).encode()
+
+    listed = [(encoded(theirs), encoded(ours or None)) for theirs, ours in pairs.items()]
+    return (structs.MeshbufNamePair * len(listed))(*listed)
 
 
 def view(owner: Handle, address: int | None, size: int, dtype: DTypeLike) -> NDArray[Any]:

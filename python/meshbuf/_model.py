@@ -36,14 +36,15 @@ from ._library import (
     is_normalized,
     lib,
     name_of,
+    name_pairs,
     notebook_picture,
     options,
     struct_array,
-    text_pairs,
     unsigned,
     view,
     warnings,
 )
+from ._playing import playback_mode, travel_parts
 
 _STANDARD = {
     "position": (0, 3),
@@ -70,8 +71,8 @@ class Model(Owner):
         self.keeps_scene: bool = bool(info.keepsScene)
         self.offset: tuple[float, ...] = tuple(info.offset)
         self.dual_quaternion_skin: bool = bool(info.dualQuaternionSkin)
-        self.color_space: str = name_of("COLOR_", info.colorSpace)
-        self.vertex_color_space: str = name_of("COLOR_", info.vertexColorSpace)
+        self.color_space: str = name_of("COLOR_SPACE_", info.colorSpace)
+        self.vertex_color_space: str = name_of("COLOR_SPACE_", info.vertexColorSpace)
         self.left_handed: bool = bool(info.leftHanded)
         self.warnings: tuple[WarningText, ...] = warnings(
             self._handle, lib.meshbufGetWarningKind, lib.meshbufGetWarning
@@ -149,7 +150,7 @@ class Model(Owner):
             else:
                 indices = np.arange(starts[-1], dtype=np.uint32)
             triangles = indices[: 3 * own.triangleCount].reshape(-1, 3)
-            found.append(d.Lod(triangles, own.error, indices, starts, errors))
+            found.append(d.Lod(triangles, own.error, indices, starts, errors, own.firstGpuIndex))
         return tuple(found)
 
     @cached_property
@@ -180,15 +181,20 @@ class Model(Owner):
         """The custom properties of the scene, or None."""
         return d.extras(self._info.extras)
 
-    def find_node(self, node: _scene.Node | int | str) -> int:
+    def find_node(self, name: str) -> int | None:
+        """The index of the first node of that name."""
+        found = -1 if "\0" in name else lib.meshbufFindNode(self._handle, name.encode())
+        return d.optional_index(found)
+
+    def _node_number(self, node: _scene.Node | int | str) -> int:
         """The index of a node that is given as itself, by index or by name."""
         if isinstance(node, str):
-            found = -1 if "\0" in node else lib.meshbufFindNode(self._handle, node.encode())
+            found = self.find_node(node)
         elif isinstance(node, _scene.Node):
-            found = self._node_numbers.get(node, -1)
+            found = self._node_numbers.get(node)
         else:
             found = operator.index(node)
-        if not 0 <= found < self._info.nodeCount:
+        if found is None or not 0 <= found < self._info.nodeCount:
             raise NotFoundError(f"there is no node {node!r}", Status.NOT_FOUND)
         return int(found)
 
@@ -296,7 +302,7 @@ class Model(Owner):
             fallback=None if values is None else float_pointer(values),
         )
 
-    def rgba(
+    def decode_image(
         self, image: d.Image | int, mips: Literal["data", "color", "normals"] | None = None
     ) -> list[NDArray[np.uint8]]:
         """An image as rows by columns by 4, and with `mips` its smaller levels too."""
@@ -356,19 +362,40 @@ class Model(Owner):
         """
         theirs = handle(other, Model)
         chosen = [clips] if isinstance(clips, str | int) else () if clips is None else clips
-        names = chosen if isinstance(chosen, Mapping) else dict.fromkeys(chosen, "")
+        names = chosen if isinstance(chosen, Mapping) else dict.fromkeys(chosen)
         if clips is not None and not names:
             raise Error("`clips` chooses no clip")
-        clip_pairs, joint_pairs = text_pairs(names), text_pairs(joints or {})
+        clip_pairs, joint_pairs = name_pairs(names), name_pairs(joints or {})
         given = options(
             s.MeshbufJoinOptions,
             flags=bool(retarget) * constants.JOIN_RETARGET,
-            clips=c.addressof(clip_pairs),
-            clipCount=len(clip_pairs) // 2,
-            joints=c.addressof(joint_pairs),
-            jointCount=len(joint_pairs) // 2,
+            clips=clip_pairs,
+            clipCount=len(clip_pairs),
+            joints=joint_pairs,
+            jointCount=len(joint_pairs),
         )
         return Model(lib.meshbufJoinAnimations, self._handle, theirs, given)
+
+    def travel(
+        self,
+        animation: int | str,
+        joint: int | str,
+        times: tuple[float, float],
+        axes: str,
+        *,
+        turn: bool = False,
+        loop: bool | None = None,
+    ) -> d.Transform:
+        """What `Pose.set_in_place` takes out of a clip between two times, in the entity's space."""
+        clip, root = (
+            find(self.animations, animation, "animation"),
+            find(self.joints, joint, "joint"),
+        )
+        out, parts = s.MeshbufTransform(), travel_parts(axes, turn)
+        check(
+            lib.meshbufGetTravel(self._handle, clip, root, parts, *times, playback_mode(loop), out)
+        )
+        return d.transform(out)
 
     def with_reduced_keys(self, error: float = 0, *, threads: int = 0) -> Model:
         """With fewer and smaller keys, which move no vertex by more than `error`. By default that

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes as c
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,16 +32,10 @@ from ._library import (
     view,
 )
 from ._model import Model
+from ._playing import playback_mode, travel_parts
 from ._scene import Camera, Node
 
 Mask = Literal["skeletal", "frame", "both"]
-
-
-def _playback(loop: bool | None) -> int:
-    modes = {None: constants.PLAY_AS_FILE, True: constants.PLAY_LOOP, False: constants.PLAY_CLAMP}
-    if loop not in modes:
-        raise Error(f"`loop` is {loop!r}; expected True, False or None")
-    return modes[loop]
 
 
 def _additive_flag(reference: str | None) -> int:
@@ -49,13 +43,6 @@ def _additive_flag(reference: str | None) -> int:
     if reference not in flags:
         raise Error(f'`adds_from` is {reference!r}; expected "start", "rest" or None')
     return flags[reference]
-
-
-def _travel_parts(axes: str, turn: bool) -> int:
-    if not set(axes) <= set("xyz"):
-        raise Error(f'`axes` is {axes!r}; expected some of "xyz"')
-    along = sum(constant("TRAVEL_", axis) for axis in set(axes))
-    return along | bool(turn) * constants.TRAVEL_TURN
 
 
 def _point(name: str, values: ArrayLike) -> Any:
@@ -116,7 +103,7 @@ class Pose(Owner):
     ) -> None:
         """Starts a clip, or with None the rest pose, at the time `start`. By default it loops as
         its file says."""
-        playback, clip = _playback(loop), self._clip(animation)
+        playback, clip = playback_mode(loop), self._clip(animation)
         check(lib.meshbufCrossFadeAt(self._handle, clip, constant("ANIM_", mask), fade, start))
         check(lib.meshbufSetPlayback(self._handle, playback))
         # `start` may lie past the clip's end, where the new playback matters.
@@ -130,31 +117,12 @@ class Pose(Owner):
         """Takes on the whole state of a pose, which may be of another model with the same rig."""
         check(lib.meshbufCopyPose(self._handle, handle(other, Pose)))
 
-    def set_in_place(self, joint: int | str | None, axes: str = "", turn: bool = False) -> None:
+    def set_in_place(self, joint: int | str | None, axes: str = "", *, turn: bool = False) -> None:
         """From the next time or blend, plays without a joint's travel along axes such as "xz", and
         perhaps without its turning. None ends that."""
         if joint is None:
             return check(lib.meshbufSetInPlace(self._handle, -1, 0))
-        check(lib.meshbufSetInPlace(self._handle, self._joint(joint), _travel_parts(axes, turn)))
-
-    def travel(
-        self,
-        animation: int | str,
-        joint: int | str,
-        times: tuple[float, float],
-        axes: str = "",
-        turn: bool = False,
-        *,
-        loop: bool | None = None,
-    ) -> Transform:
-        """What `set_in_place` takes out of a clip between two times, in the entity's own space."""
-        out, clip, parts = s.MeshbufTransform(), self._clip(animation), _travel_parts(axes, turn)
-        check(
-            lib.meshbufGetTravel(
-                self.model._handle, clip, self._joint(joint), parts, *times, _playback(loop), out
-            )
-        )
-        return transform(out)
+        check(lib.meshbufSetInPlace(self._handle, self._joint(joint), travel_parts(axes, turn)))
 
     def solve_limb(
         self,
@@ -202,7 +170,7 @@ class Pose(Owner):
                 s.MeshbufLayer,
                 flags=it.covers * constants.LAYER_COVERS | _additive_flag(it.adds_from),
                 animation=self._clip(it.animation),
-                playback=_playback(it.loop),
+                playback=playback_mode(it.loop),
                 seconds=it.time,
                 mask=constant("ANIM_", it.mask),
                 weight=it.weight,
@@ -258,36 +226,38 @@ class Pose(Owner):
     def node_matrix(self, node: Node | int | str) -> Floats:
         """From a node's space to model space."""
         out = np.empty((4, 4), np.float32)
-        check(lib.meshbufGetNodeMatrix(self._handle, self.model.find_node(node), out.ctypes.data))
+        check(
+            lib.meshbufGetNodeMatrix(self._handle, self.model._node_number(node), out.ctypes.data)
+        )
         return out.T
 
     def node_transform(self, node: Node | int | str) -> Transform:
         out = s.MeshbufTransform()
-        check(lib.meshbufGetNodeTransform(self._handle, self.model.find_node(node), out))
+        check(lib.meshbufGetNodeTransform(self._handle, self.model._node_number(node), out))
         return transform(out)
 
     def set_node_transform(self, node: Node | int | str, local: Transform) -> None:
         """Moves a node of a kept scene. It stays there, except in what a playing clip drives."""
-        number = self.model.find_node(node)
+        number = self.model._node_number(node)
         check(lib.meshbufSetNodeTransform(self._handle, number, _c_transform(local)))
 
     def is_node_hidden(self, node: Node | int | str) -> bool:
-        return bool(lib.meshbufIsNodeHidden(self._handle, self.model.find_node(node)))
+        return bool(lib.meshbufIsNodeHidden(self._handle, self.model._node_number(node)))
 
     def set_node_hidden(self, node: Node | int | str, hidden: bool = True) -> None:
         """Hides a node with all below it, or takes that back."""
-        check(lib.meshbufSetNodeHidden(self._handle, self.model.find_node(node), bool(hidden)))
+        check(lib.meshbufSetNodeHidden(self._handle, self.model._node_number(node), bool(hidden)))
 
     def placed_mesh(self, node: Node | int | str | None, mesh: int) -> tuple[Floats, Floats]:
         """For the copy of a mesh that a node shows: the matrix that takes its skinned vertices to
         model space, and a loose box around them there. A mesh in model space needs no node."""
-        number = -1 if node is None else self.model.find_node(node)
+        number = -1 if node is None else self.model._node_number(node)
         matrix, box = np.empty((4, 4), np.float32), np.empty((2, 3), np.float32)
         outputs = map(float_pointer, [matrix, *box])
         check(lib.meshbufGetPlacedMesh(self._handle, number, unsigned("mesh", mesh), *outputs))
         return matrix.T, box
 
-    def camera_matrix(self, camera: Camera | int | str = 0, aspect: float = 1) -> Floats:
+    def view_projection(self, camera: Camera | int | str = 0, aspect: float = 1) -> Floats:
         """The view-projection matrix of a camera, which may go by its node's name too."""
         cameras, out = self.model.cameras, np.empty((4, 4), np.float32)
         carriers = [self.model.nodes[own.node].name for own in cameras]
@@ -296,7 +266,7 @@ class Pose(Owner):
             raise NotFoundError(cause, Status.NOT_FOUND)
         number = carriers.index(camera) if camera in carriers else find(cameras, camera, "camera")
         owner = self.model._handle
-        check(lib.meshbufGetCameraMatrix(owner, number, self._handle, aspect, out.ctypes.data))
+        check(lib.meshbufGetViewProjection(owner, number, self._handle, aspect, out.ctypes.data))
         return out.T
 
     def set_morph_weight(self, target: int | str, weight: float) -> None:

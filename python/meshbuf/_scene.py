@@ -49,14 +49,15 @@ def node(own: s.MeshbufNode) -> Node:
 
 @dataclass(frozen=True)
 class Camera:
-    """`projection` is "perspective", whose `height` is an angle in radians, or "orthographic"."""
+    """A "perspective" camera has a `y_fov` in radians, and an "orthographic" one a `height`."""
 
     name: str
     node: int
     projection: str
     direction: Vector
     up: Vector
-    height: float
+    y_fov: float | None
+    height: float | None
     aspect: float | None
     z_near: float
     z_far: float | None
@@ -70,7 +71,8 @@ def camera(own: s.MeshbufCamera) -> Camera:
         projection=name_of("PROJECTION_", own.projection),
         direction=tuple(own.direction),
         up=tuple(own.up),
-        height=own.height,
+        y_fov=own.yFov or None,
+        height=own.height or None,
         aspect=own.aspect or None,
         z_near=own.zNear,
         z_far=own.zFar or None,

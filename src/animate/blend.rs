@@ -1,7 +1,7 @@
 //! How a pose blends layers: it takes their mean, and then adds the additive ones.
 
 use super::Pose;
-use super::layers::{Layer, Reference};
+use super::layers::{AdditiveBase, Layer};
 use super::mixing;
 use super::sample::Playhead;
 use super::time::check_time;
@@ -54,8 +54,8 @@ impl Pose {
     fn add_difference(&mut self, layer: &Layer) {
         let reference = match layer.adds_from.filter(|_| layer.weight > 0.0) {
             None => return,
-            Some(Reference::Rest) => &self.player.rest,
-            Some(Reference::Start) => {
+            Some(AdditiveBase::Rest) => &self.player.rest,
+            Some(AdditiveBase::Start) => {
                 self.player
                     .sample(Playhead { seconds: 0.0, ..layer.playhead() }, &mut self.reference);
                 &self.reference

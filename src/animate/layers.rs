@@ -8,7 +8,7 @@ use crate::model::{AnimationType, Trs};
 /// What an additive layer takes as no change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Reference {
+pub enum AdditiveBase {
     /// Its own clip at time 0.
     Start,
     /// The rest pose.
@@ -34,7 +34,7 @@ pub struct Layer<'a> {
     /// Cover the layers before, fully at weight 1, instead of averaging with them.
     pub covers: bool,
     /// Take no part in the mean, and afterwards add how the clip differs from this.
-    pub adds_from: Option<Reference>,
+    pub adds_from: Option<AdditiveBase>,
 }
 
 impl<'a> Layer<'a> {

@@ -37,7 +37,7 @@ mod travel;
 mod weights;
 
 pub use join::JoinOptions;
-pub use layers::{Layer, Reference};
+pub use layers::{AdditiveBase, Layer};
 pub use pose::Pose;
 pub(crate) use space::change_space;
 pub use targets::{SkinTargets, Strided};

@@ -110,7 +110,7 @@ impl Pose {
 impl Model {
     /// The column-major matrix from model space to clip space that looks through a camera, where a
     /// pose or else the file puts it. `aspect` is the picture's width over its height.
-    pub fn camera_matrix(
+    pub fn view_projection(
         &self,
         camera: usize,
         pose: Option<&Pose>,

@@ -102,7 +102,7 @@ impl Pose {
     }
 
     /// Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays
-    /// on meanwhile; a blend, an override or an unfinished fade is held as it stands.
+    /// on meanwhile; a blend, an edited transform or an unfinished fade is held as it stands.
     pub fn cross_fade(
         &mut self,
         animation: Option<usize>,

@@ -14,13 +14,13 @@ pub struct Travel {
     /// Its motion along the model's X, Y and Z.
     pub axes: [bool; 3],
     /// Its turning about the model's up axis.
-    pub turns: bool,
+    pub turn: bool,
 }
 
 impl Travel {
     /// A joint's travel along some axes, and perhaps its turning.
-    pub fn new(joint: usize, axes: [bool; 3], turns: bool) -> Self {
-        Self { joint, axes, turns }
+    pub fn new(joint: usize, axes: [bool; 3], turn: bool) -> Self {
+        Self { joint, axes, turn }
     }
 
     pub(super) fn check(&self, skeleton: &Skeleton) -> Result<()> {
@@ -36,7 +36,7 @@ impl Travel {
     /// model space to another.
     pub(super) fn between(&self, start: &DMat4, now: &DMat4, up: Axis) -> Rigid {
         let (from, to) = (start.w_axis.truncate(), now.w_axis.truncate());
-        let angle = if self.turns { heading_change(start, now, up) } else { 0.0 };
+        let angle = if self.turn { heading_change(start, now, up) } else { 0.0 };
         let rotation = DQuat::from_axis_angle(DVec3::AXES[up as usize], angle);
         let place = DVec3::select(BVec3::from(self.axes), to, from);
         Rigid { rotation, translation: place - rotation * from }

@@ -136,6 +136,16 @@ pub(super) const fn field_size<Whole, Field>(_: fn(&Whole) -> &Field) -> usize {
 /// # Safety
 /// `pointer` is NULL, or points at a struct of some version with as many bytes as its size says.
 pub(super) unsafe fn sized<T: Input>(pointer: *const T) -> Result<T> {
+    // SAFETY: the caller's promise.
+    unsafe { sized_up_to(pointer, usize::MAX) }
+}
+
+/// As [`sized`], but it reads at most `most` bytes. A program's copy of a description has the library's
+/// `structSize`, though an older program has fewer bytes than that.
+///
+/// # Safety
+/// As for [`sized`].
+pub(super) unsafe fn sized_up_to<T: Input>(pointer: *const T, most: usize) -> Result<T> {
     const LARGEST: usize = 4096;
     let mut value = T::default();
     if pointer.is_null() {
@@ -159,9 +169,9 @@ pub(super) unsafe fn sized<T: Input>(pointer: *const T) -> Result<T> {
             size_of::<T>()
         )));
     }
-    // SAFETY: the caller's struct has `size` bytes.
-    let bytes = unsafe { slice::from_raw_parts(pointer.cast::<u8>(), size) };
-    let (known, tail) = bytes.split_at(size.min(size_of::<T>()));
+    // SAFETY: the caller's struct has at least so many bytes.
+    let bytes = unsafe { slice::from_raw_parts(pointer.cast::<u8>(), size.min(most)) };
+    let (known, tail) = bytes.split_at(bytes.len().min(size_of::<T>()));
     if tail.iter().any(|&byte| byte != 0) {
         return Err(Error::unsupported(format!(
             "{name} sets fields that this version of meshbuf lacks: its structSize is {size}, \
@@ -235,6 +245,9 @@ pub(super) unsafe fn extras(pointer: *const c_char) -> Result<Option<Extras>> {
 
 /// Splits a MESHBUF_TYPE_* value into its type, and whether it is normalised.
 pub(super) fn array_type(value: u32, name: &str) -> Result<(ArrayType, bool)> {
+    if value == 0 {
+        return Ok((ArrayType::F32, false));
+    }
     let kind = ArrayType::from_code(value & !MESHBUF_TYPE_NORMALIZED);
     let kind =
         kind.ok_or_else(|| Error::argument(format!("{name} has the unknown value {value}")))?;

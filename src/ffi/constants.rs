@@ -137,12 +137,14 @@ pub const MESHBUF_SLOT_IRIDESCENCE: u32 = 25;
 pub const MESHBUF_SLOT_IRIDESCENCE_THICKNESS: u32 = 26;
 
 /// What a screen is given, as in most image files. Since 1.1.
-pub const MESHBUF_COLOR_SRGB: u32 = 0;
+pub const MESHBUF_COLOR_SPACE_SRGB: u32 = 0;
 /// Amounts of light, or data that is no colour. Since 1.1.
-pub const MESHBUF_COLOR_LINEAR: u32 = 1;
+pub const MESHBUF_COLOR_SPACE_LINEAR: u32 = 1;
 
-pub(super) const COLOR_SPACES: [(u32, ColorSpace); 2] =
-    [(MESHBUF_COLOR_SRGB, ColorSpace::Srgb), (MESHBUF_COLOR_LINEAR, ColorSpace::Linear)];
+pub(super) const COLOR_SPACES: [(u32, ColorSpace); 2] = [
+    (MESHBUF_COLOR_SPACE_SRGB, ColorSpace::Srgb),
+    (MESHBUF_COLOR_SPACE_LINEAR, ColorSpace::Linear),
+];
 
 /// The channel that a one-value map is read from.
 pub const MESHBUF_CHANNEL_UNSPECIFIED: u32 = 0;

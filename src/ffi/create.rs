@@ -16,10 +16,11 @@ use crate::assemble::ArrayType;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::formats::LoadOptions;
-use crate::formats::arrays::{Array, ClipData, IndexArray, ModelData};
+use crate::formats::arrays::{AnimationData, Array, IndexArray, ModelData};
 use crate::model::Image;
 use crate::model::{Material, Model};
 use libc::{c_char, c_void};
+use std::sync::Arc;
 
 /// One attribute of every vertex, in memory of any alignment. Since 1.1.
 #[repr(C)]
@@ -34,7 +35,8 @@ pub struct MeshbufArray {
     pub size: usize,
     /// The name of a custom attribute.
     pub name: *const c_char,
-    /// MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1.
+    /// MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1. The
+    /// default is MESHBUF_TYPE_FLOAT32.
     pub component_type: u32,
     /// From 1 to 4.
     pub components: u32,
@@ -46,8 +48,11 @@ pub struct MeshbufArray {
 
 input_struct!(MeshbufArray, first ended with reserved);
 
-/// All that meshbufCreateModel() makes a model from. Only positions are needed. Start each struct
-/// of each list from its _INIT macro, or from a copy of another model's. Since 1.1.
+/// All that meshbufCreateModel() makes a model from. Only positions are needed. Since 1.1.
+///
+/// Start each struct of each list from its _INIT macro, since zero is not the default of all their fields.
+/// If you copy a struct that a getter returned, set its structSize to your own sizeof, because that of a
+/// later library may be larger.
 #[repr(C)]
 #[derive(Default)]
 pub struct MeshbufModelData {
@@ -57,8 +62,8 @@ pub struct MeshbufModelData {
     pub arrays: *const MeshbufArray,
     /// Without indices, the vertices are used in order.
     pub indices: *const c_void,
-    /// Ranges of the indices. Their elementCount and bounds are ignored. Without any, all indices are
-    /// one mesh of triangles.
+    /// Ranges of the indices. Their elementCount and bounds are ignored, and inNodeSpace gets a warning.
+    /// Without any, all indices are one mesh of triangles.
     pub meshes: *const MeshbufMesh,
     /// Their textureSlots are ignored. An alphaMode counts as given, except that an opacity below 1
     /// makes MESHBUF_ALPHA_OPAQUE blend.
@@ -84,7 +89,7 @@ pub struct MeshbufModelData {
     pub joint_count: u32,
     pub animation_count: u32,
     pub track_count: u32,
-    /// MESHBUF_COLOR_*: the space of the colours of materials and vertices.
+    /// MESHBUF_COLOR_SPACE_*: the space of the colours of materials and vertices.
     pub color_space: u32,
     /// For a later version.
     pub reserved: u32,
@@ -133,7 +138,7 @@ impl MeshbufModelData {
                 meshes: &converted(self.meshes, self.mesh_count, "meshes", |mesh| mesh.to_mesh())?,
                 materials: &self.textured_materials()?,
                 images: &converted(self.images, self.image_count, "images", |image| {
-                    image.to_image(Image::undecoded)
+                    image.to_image(Image::undecoded).map(Arc::new)
                 })?,
                 joints: &converted(self.joints, self.joint_count, "joints", |joint| {
                     joint.to_joint()
@@ -178,7 +183,7 @@ impl MeshbufModelData {
         Ok(materials)
     }
 
-    unsafe fn clips(&self) -> Result<Vec<ClipData>> {
+    unsafe fn clips(&self) -> Result<Vec<AnimationData>> {
         // SAFETY: the caller's promise.
         let (mut clips, tracks) = unsafe {
             let with_owner = |given: MeshbufTrack| {

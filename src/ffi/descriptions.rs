@@ -59,7 +59,7 @@ pub struct MeshbufInfo {
     pub shown_max: [f32; 3],
     /// 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices.
     pub dual_quaternion_skin: u32,
-    /// MESHBUF_COLOR_*: the space of the colours of materials, and that of the colours of vertices.
+    /// MESHBUF_COLOR_SPACE_*: the space of the colours of materials, and that of the colours of vertices.
     pub color_space: u32,
     pub vertex_color_space: u32,
     pub variant_count: u32,
@@ -223,18 +223,19 @@ pub(super) struct LodDescription {
 }
 
 fn describe_lods(model: &Model) -> Vec<LodDescription> {
-    let (mut all, mut first_gpu_index) = (Vec::new(), 0);
-    for Lod { triangles, error, index_bytes, mesh_starts, mesh_errors } in model.lods() {
+    let mut all = Vec::new();
+    for Lod { triangles, error, first_gpu_index, index_bytes, mesh_starts, mesh_errors } in
+        model.lods()
+    {
         let lod = MeshbufLod {
             struct_size: size::<MeshbufLod>(),
             triangle_count: triangles as u32,
             error,
-            first_gpu_index,
+            first_gpu_index: first_gpu_index as u32,
             indices: index_bytes.first().map_or(std::ptr::null(), |_| index_bytes.as_ptr().cast()),
             mesh_starts: mesh_starts.as_ptr(),
             mesh_errors: mesh_errors.as_ptr(),
         };
-        first_gpu_index += mesh_starts[model.meshes().len()];
         all.push(LodDescription { lod, _lists: (mesh_starts, mesh_errors) });
     }
     all
@@ -286,7 +287,7 @@ impl Descriptions {
                 .zip(model.look.image_color_spaces())
                 .map(|(image, space)| describe_image(image, space, text))
                 .collect(),
-            variants: model.variants().iter().map(|name| c_string(name)).collect(),
+            variants: model.variant_names().iter().map(|name| c_string(name)).collect(),
             files: model.files_read().map(c_path).collect(),
             joints: model.joints().iter().map(|joint| describe_joint(joint, text)).collect(),
             attachments: model
@@ -356,7 +357,7 @@ fn describe_model(model: &Model, strings: &mut Strings) -> MeshbufInfo {
         dual_quaternion_skin: model.has_dual_quaternion_skin().into(),
         color_space: constant(model.color_space(), &COLOR_SPACES),
         vertex_color_space: constant(model.vertex_color_space(), &COLOR_SPACES),
-        variant_count: model.variants().len() as u32,
+        variant_count: model.variant_names().len() as u32,
         keeps_scene: model.keeps_scene().into(),
         node_count: model.nodes().len() as u32,
         camera_count: model.cameras().len() as u32,
@@ -409,6 +410,7 @@ impl MeshbufMesh {
             count: self.count as usize,
             material: optional_index(self.material, "material")?,
             hidden: self.hidden != 0,
+            in_node_space: self.in_node_space != 0,
             // SAFETY: the caller's promise.
             extras: unsafe { extras(self.extras) }?,
             ..Mesh::new(choice(self.primitive, &PRIMITIVES, "primitive")?, 0..0)

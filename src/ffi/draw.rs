@@ -35,10 +35,12 @@ pub const MESHBUF_DRAW_KEEP_SAMPLERS: u32 = 1 << 9;
 /// Give `program` the maps of all slots and all values of a material, as docs/materials.md lists them,
 /// and not just the basic ones. Since 1.1.
 pub const MESHBUF_DRAW_WHOLE_MATERIALS: u32 = 1 << 10;
+/// Draw only the `meshCount` meshes of `meshes`, and so with a count of 0 nothing. Since 1.1.
+pub const MESHBUF_DRAW_LISTED_MESHES: u32 = 1 << 11;
 
 /// Runs before each draw call for a mesh, when its material has been set. It may set uniforms of the
 /// current program and bind textures to units of its own. It must change no other GL state, and must
-/// not use this context's handles.
+/// not use this context's handles. It runs on the drawing thread. Since 1.1.
 pub type MeshbufMeshCallback = Option<unsafe extern "C" fn(user: *mut c_void, mesh: u32)>;
 
 /// How to draw a model.
@@ -64,7 +66,7 @@ pub struct MeshbufDrawOptions {
     pub program: u32,
     /// The first of the texture units that are used.
     pub first_texture_unit: u32,
-    /// Unless it is NULL, draw only these `meshCount` meshes. One that the file hides is drawn if it
+    /// The meshes to draw, with MESHBUF_DRAW_LISTED_MESHES. One that the file hides is drawn if it
     /// is listed here, unless the pose has hidden its node. Since 1.1.
     pub meshes: *const u32,
     pub mesh_count: usize,
@@ -127,11 +129,17 @@ unsafe fn read_options<'a>(given: &MeshbufDrawOptions) -> Result<DrawOptions<'a>
             .then(|| unsafe { array(floats.cast::<[f32; 16]>(), count, name) })
             .transpose()
     };
-    // SAFETY: the caller's promise.
-    let listed = || unsafe { array(given.meshes, given.mesh_count, "meshes") };
-    let meshes = (!given.meshes.is_null()).then(listed);
     let has =
-        arguments::flags(given.flags, 2 * MESHBUF_DRAW_WHOLE_MATERIALS - 1, "MeshbufDrawOptions")?;
+        arguments::flags(given.flags, 2 * MESHBUF_DRAW_LISTED_MESHES - 1, "MeshbufDrawOptions")?;
+    // A list needs a flag, since an empty one often has no address.
+    let meshes = if has(MESHBUF_DRAW_LISTED_MESHES) {
+        // SAFETY: the caller's promise.
+        Some(unsafe { array(given.meshes, given.mesh_count, "meshes") }?)
+    } else if given.meshes.is_null() && given.mesh_count == 0 {
+        None
+    } else {
+        return Err(Error::argument("`meshes` and `meshCount` need MESHBUF_DRAW_LISTED_MESHES"));
+    };
     Ok(DrawOptions {
         view_projection: matrices(given.view_projection, 1, "viewProjection")?
             .and_then(<[_]>::first),
@@ -149,7 +157,7 @@ unsafe fn read_options<'a>(given: &MeshbufDrawOptions) -> Result<DrawOptions<'a>
         instances: matrices(given.instances, given.instance_count, "instances")?,
         instance_count: nonzero(given.instance_count.try_into().unwrap_or(u32::MAX)),
         first_texture_unit: given.first_texture_unit,
-        meshes: meshes.transpose()?,
+        meshes,
         frustum_cull: has(MESHBUF_DRAW_FRUSTUM_CULL),
         skip_opaque: has(MESHBUF_DRAW_SKIP_OPAQUE),
         skip_blended: has(MESHBUF_DRAW_SKIP_BLENDED),

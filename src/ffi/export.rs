@@ -21,7 +21,7 @@ pub struct MeshbufVertexField {
     /// MESHBUF_VERT_*_ID.
     pub id: u32,
     /// MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1.
-    /// Integers are rounded, and clamped to their range.
+    /// Integers are rounded, and clamped to their range. The default is MESHBUF_TYPE_FLOAT32.
     pub component_type: u32,
     /// From 1 to 4. Those that the model's attribute lacks are 0, 0, 0, 1.
     pub components: u32,
@@ -113,7 +113,12 @@ pub unsafe extern "C" fn meshbufDecodeImage(
     ];
     status(|| {
         // SAFETY: the contract of this module.
-        let (images, bytes) = unsafe { (required(model, "model")?.model.images(), bytes.as_mut()) };
+        let mut bytes = unsafe { bytes.as_mut() };
+        if let Some(bytes) = &mut bytes {
+            **bytes = 0;
+        }
+        // SAFETY: the contract of this module.
+        let images = unsafe { required(model, "model") }?.model.images();
         let (number, mips) = (index(image, "image")?, choice(mips, &ways, "mips")?);
         let image =
             images.get(number).ok_or_else(|| Error::out_of_range("image", number, images.len()))?;

@@ -298,7 +298,7 @@ pub unsafe extern "C" fn meshbufContinueUpload(
 }
 
 /// Gives the meshes the materials of one of the model's variants, or with -1 their usual ones. It
-/// makes no GL call.
+/// makes no GL call, so you can change the variant from one draw to the next.
 ///
 /// Errors: INVALID_ARGUMENT. The context's thread. Since 1.1.
 #[unsafe(no_mangle)]

@@ -7,8 +7,15 @@ use crate::animate::JoinOptions;
 use crate::base::error::Result;
 use libc::c_char;
 
-/// Keep the model's bone lengths, and scale the travel of its hips to its legs.
+/// Keep the model's bone lengths, and scale the travel of its hips to its legs. Since 1.1.
 pub const MESHBUF_JOIN_RETARGET: u32 = 1 << 0;
+
+/// A name in another file, and what it becomes in the model. Since 1.1.
+#[repr(C)]
+pub struct MeshbufNamePair {
+    pub theirs: *const c_char,
+    pub ours: *const c_char,
+}
 
 /// How the clips of another file are joined to a model. Since 1.1.
 #[repr(C)]
@@ -17,12 +24,12 @@ pub struct MeshbufJoinOptions {
     pub struct_size: u32,
     /// MESHBUF_JOIN_*.
     pub flags: u32,
-    /// `clipCount` pairs of texts that choose the clips; by default all are taken. The first is a
-    /// clip's name, or its index in decimal. The second is its new name, or NULL to keep the old one.
-    pub clips: *const *const c_char,
-    /// `jointCount` pairs of texts. The first names a joint of the other file, and the second the
-    /// model's joint that it drives, or is NULL for none. All other joints are matched as usual.
-    pub joints: *const *const c_char,
+    /// The clips to take; by default all. `theirs` is a clip's name, or its index in decimal. `ours` is
+    /// its new name, or NULL to keep the old one.
+    pub clips: *const MeshbufNamePair,
+    /// Joints of the other file, each with the model's joint that it drives, or with NULL for none. All
+    /// other joints are matched as usual.
+    pub joints: *const MeshbufNamePair,
     pub clip_count: u32,
     pub joint_count: u32,
 }
@@ -30,21 +37,19 @@ pub struct MeshbufJoinOptions {
 input_struct!(MeshbufJoinOptions, first ended with joint_count);
 
 /// # Safety
-/// `first` is NULL, or points at `count` pairs of texts that are NULL or valid for `'a`.
+/// `first` is NULL, or points at `count` pairs whose texts are NULL or valid for `'a`.
 unsafe fn pairs<'a>(
-    first: *const *const c_char,
+    first: *const MeshbufNamePair,
     count: u32,
     name: &str,
-) -> Result<Vec<[&'a str; 2]>> {
+) -> Result<Vec<(&'a str, Option<&'a str>)>> {
     // SAFETY: the caller's promise.
     unsafe {
-        let read = |&[old, new]: &[*const c_char; 2]| {
-            Ok([
-                present(text(old, name)?, &format!("the first of a pair in {name}"))?,
-                text(new, name)?.unwrap_or_default(),
-            ])
+        let read = |pair: &MeshbufNamePair| {
+            let theirs = present(text(pair.theirs, name)?, &format!("theirs in {name}"))?;
+            Ok((theirs, text(pair.ours, name)?))
         };
-        array(first.cast(), count as usize, name)?.iter().map(read).collect()
+        array(first, count as usize, name)?.iter().map(read).collect()
     }
 }
 
@@ -69,7 +74,7 @@ pub unsafe extern "C" fn meshbufAddAnimations(
 /// axes. What has no match is left out with a warning; if nothing has, that is an error. Poses and GPU
 /// models work across the two, and a pose plays the clips of the model it was created for.
 ///
-/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+/// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED, TOO_LARGE,
 /// OUT_OF_MEMORY. Any thread. Since 1.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufJoinAnimations(
@@ -90,7 +95,7 @@ pub unsafe extern "C" fn meshbufJoinAnimations(
                 joints: &pairs(given.joints, given.joint_count, "joints")?,
                 retarget: has(MESHBUF_JOIN_RETARGET),
             };
-            model.join_animations(other, &options).and_then(MeshbufModel::new)
+            model.with_joined_animations(other, &options).and_then(MeshbufModel::new)
         })
     }
 }

@@ -109,7 +109,7 @@ pub struct MeshbufTexture {
     pub rotation: f32,
     /// The GL enum of its minification filter. As input, 0 is GL_LINEAR_MIPMAP_LINEAR. Since 1.1.
     pub min_filter: u32,
-    /// MESHBUF_COLOR_*: the space of the map's red, green and blue, by its slot. Since 1.1.
+    /// MESHBUF_COLOR_SPACE_*: the space of the map's red, green and blue, by its slot. Since 1.1.
     pub color_space: u32,
 }
 
@@ -135,7 +135,7 @@ pub struct MeshbufImage {
     pub bottom_row_first: u32,
     /// For a later version.
     pub reserved: u32,
-    /// MESHBUF_COLOR_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1.
+    /// MESHBUF_COLOR_SPACE_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1.
     pub color_space: u32,
     /// For a later version.
     pub reserved2: u32,
@@ -350,7 +350,7 @@ impl MeshbufImage {
         reserved(self.reserved2)?;
         if self.block_format | self.level_count | self.bottom_row_first | self.reserved != 0 {
             return Err(Error::argument(
-                "image's last four fields must be 0; for blocks, give their KTX, DDS or PVR file",
+                "image's fields from blockFormat to reserved must be 0; for blocks, give their KTX, DDS or PVR file",
             ));
         }
         // SAFETY: the caller's promise.

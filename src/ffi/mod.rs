@@ -33,6 +33,10 @@ mod tracks;
 
 mod pose;
 
+mod blend;
+mod pose_values;
+mod skin;
+
 mod motion;
 mod scene;
 

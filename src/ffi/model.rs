@@ -1,6 +1,6 @@
 //! The model handle, and the getters for its descriptions.
 
-use super::arguments::{self, constant, create, free, get, lend, required, sized};
+use super::arguments::{self, Input, constant, create, free, get, lend, required, sized_up_to};
 use super::constants::WARNING_KINDS;
 use super::descriptions::*;
 use super::materials::*;
@@ -194,15 +194,17 @@ pub unsafe extern "C" fn meshbufGetImageLevel(
     // SAFETY: the contract of this module.
     unsafe {
         let found = get(model, |it| Some(blocks(&it.model)));
-        bytes.as_mut().into_iter().for_each(|bytes| *bytes = found.map_or(0, <*const [u8]>::len));
+        if let Some(bytes) = bytes.as_mut() {
+            *bytes = found.map_or(0, <*const [u8]>::len);
+        }
         found.map_or(std::ptr::null(), <*const [u8]>::cast)
     }
 }
 
 /// Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
 ///
-/// With 0 channels, `image` is a file of any image format that is read. Its fields from
-/// `blockFormat` on must be 0. Material -1 gives a new, white material to the meshes that have none.
+/// With 0 channels, `image` is a file of any image format that is read. Its fields from `blockFormat`
+/// to `reserved` must be 0, and later ones are not read. Material -1 gives a new, white material to the meshes that have none.
 ///
 /// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
 /// UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
@@ -219,7 +221,7 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
         create(out, || {
             let model = &required(model, "model")?.model;
             arguments::present((!image.is_null()).then_some(()), "image")?;
-            let image = sized(image)?.to_image(Image::decode)?;
+            let image = sized_up_to(image, MeshbufImage::FIRST_SIZE)?.to_image(Image::decode)?;
             let (material, slot) =
                 (arguments::optional_index(material, "material")?, arguments::slot(slot)?);
             model.with_texture(material, slot, image).and_then(MeshbufModel::new)
@@ -259,7 +261,8 @@ pub unsafe extern "C" fn meshbufGetVariantName(
 }
 
 /// Returns the material that a mesh has in a variant. For -1, and where the variant does not change the
-/// mesh, that is its usual one. The result is -1 for no material, and for a mesh that does not exist.
+/// mesh, that is its usual one. The result is -1 for no material, and for a mesh or a variant that
+/// does not exist.
 ///
 /// Any thread. Since 1.1.
 #[unsafe(no_mangle)]
@@ -269,14 +272,20 @@ pub unsafe extern "C" fn meshbufGetVariantMaterial(
     mesh: u32,
 ) -> i32 {
     // SAFETY: the contract of this module.
-    let mesh = unsafe { model.as_ref() }.and_then(|own| own.model.meshes().get(mesh as usize));
-    let variant = usize::try_from(variant).unwrap_or(usize::MAX);
-    super::values::index_or_none(mesh.and_then(|mesh| mesh.material_in(variant)))
+    let model = unsafe { model.as_ref() }.map(|handle| &handle.model);
+    let material = model.and_then(|model| {
+        let mesh = model.meshes().get(mesh as usize)?;
+        match usize::try_from(variant) {
+            Ok(variant) if variant < model.variant_names().len() => mesh.material_in(variant),
+            _ => mesh.material.filter(|_| variant == -1),
+        }
+    });
+    super::values::index_or_none(material)
 }
 
 /// Returns a file that the model was read from, or NULL past the last; reload the model when one changes.
 /// That is a path on disk, which for a file in a zip archive is the archive's. For files from memory or
-/// from callbacks it is the path within their source.
+/// from callbacks it is the path within their source. A file that was not found is not listed.
 ///
 /// The model owns the result. Any thread. Since 1.1.
 #[unsafe(no_mangle)]

@@ -3,7 +3,7 @@
 use super::arguments::{input_struct, name, optional_index, reserved};
 use super::values::{Strings, index_or_none, size};
 use crate::base::error::Result;
-use crate::formats::arrays::ClipData;
+use crate::formats::arrays::AnimationData;
 use crate::model::{Animation, Attachment, Joint, MorphTarget, Transform, Trs};
 use libc::c_char;
 
@@ -168,11 +168,11 @@ impl MeshbufAnimation {
     ///
     /// # Safety
     /// Its name is NULL or valid.
-    pub(super) unsafe fn to_clip(&self) -> Result<ClipData> {
+    pub(super) unsafe fn to_clip(&self) -> Result<AnimationData> {
         reserved(self.reserved)?;
         // SAFETY: the caller's promise.
         let name = unsafe { name(self.name, "name") }?;
         let (seconds, fps, loops) = (self.seconds, self.fps, self.loops != 0);
-        Ok(ClipData { name, seconds, fps, loops, tracks: Vec::new() })
+        Ok(AnimationData { name, seconds, fps, loops, tracks: Vec::new() })
     }
 }

@@ -23,7 +23,7 @@ pub const MESHBUF_SAVE_QUANTIZED: u32 = 1 << 2;
 pub type MeshbufWarningCallback =
     Option<unsafe extern "C" fn(user: *mut c_void, text: *const c_char)>;
 
-/// The same, with the warning's MESHBUF_WARNING_* kind. Since 1.1.
+/// Gets one warning, with its MESHBUF_WARNING_* kind. It runs on the calling thread. Since 1.1.
 pub type MeshbufWarningKindCallback =
     Option<unsafe extern "C" fn(user: *mut c_void, kind: u32, text: *const c_char)>;
 
@@ -73,7 +73,8 @@ impl MeshbufSaveOptions {
 
 /// Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d, .obj,
 /// .ply or .stl. A .mbuf file holds the model exactly, with its images as they were loaded. The other
-/// formats are right-handed, so a left-handed model is mirrored back for them.
+/// formats are right-handed, so a left-handed model is mirrored back for them. A flag that the
+/// format has no use for is an error.
 ///
 /// Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
 /// thread. Since 1.0.
@@ -93,7 +94,7 @@ pub unsafe extern "C" fn meshbufSave(
 }
 
 /// Gets one whole file, whose name and data last until it returns. Return 0, or anything else to
-/// make the save fail with MESHBUF_ERROR_IO. Since 1.1.
+/// make the save fail with MESHBUF_ERROR_IO. It runs on the calling thread. Since 1.1.
 pub type MeshbufWriteCallback = Option<
     unsafe extern "C" fn(
         user: *mut c_void,
@@ -123,7 +124,7 @@ pub unsafe extern "C" fn meshbufSaveMemory(
         let (model, name, given) =
             unsafe { (required(model, "model")?, text(name, "name")?, sized(options)?) };
         let (name, write) = (present(name, "name")?, present(write, "write")?);
-        let saved = model.model.save_to_memory(name, &given.to_options()?)?;
+        let saved = model.model.save_memory(name, &given.to_options()?)?;
         let companions = saved.companions.iter().map(|(path, bytes)| (path.as_str(), bytes));
         for (path, bytes) in [(name, &saved.main)].into_iter().chain(companions) {
             // SAFETY: the caller's own function gets the caller's own pointer.

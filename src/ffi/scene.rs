@@ -72,7 +72,7 @@ pub unsafe extern "C" fn meshbufGetSceneName(
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn meshbufGetCameraMatrix(
+pub unsafe extern "C" fn meshbufGetViewProjection(
     model: *const MeshbufModel,
     camera: i32,
     pose: *const MeshbufPose,
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn meshbufGetCameraMatrix(
     // SAFETY: the contract of this module.
     status(|| unsafe {
         let (model, pose) = (&required(model, "model")?.model, pose.as_ref().map(|own| &own.pose));
-        let matrix = model.camera_matrix(index(camera, "camera")?, pose, aspect)?;
+        let matrix = model.view_projection(index(camera, "camera")?, pose, aspect)?;
         output(out, 16, 16)?.copy_from_slice(&matrix);
         Ok(())
     })
@@ -123,7 +123,8 @@ pub unsafe extern "C" fn meshbufGetNodeTransform(
 }
 
 /// Moves a node of a kept scene, and all below it follow. It stays there, except in the properties
-/// that a playing clip drives. The cost is that of the node's branch.
+/// that a playing clip drives. The cost is that of the node's branch. In a model that was loaded without
+/// MESHBUF_LOAD_KEEP_SCENE, this is an error.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
 #[unsafe(no_mangle)]

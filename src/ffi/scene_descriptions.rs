@@ -5,7 +5,7 @@ use super::values::{Strings, index_or_none, size};
 use crate::model::{Camera, Light, LightType, Model, Node, Projection};
 use libc::c_char;
 
-/// One node of the scene. It comes after its parent, and all nodes below it follow it directly.
+/// One node of the scene. It comes after its parent, and all nodes below it follow it directly. Since 1.1.
 #[repr(C)]
 pub struct MeshbufNode {
     pub struct_size: u32,
@@ -34,11 +34,11 @@ pub struct MeshbufNode {
     pub world: [f32; 16],
 }
 
-/// How a camera maps what it sees to the picture.
+/// How a camera maps what it sees to the picture. Since 1.1.
 pub const MESHBUF_PROJECTION_PERSPECTIVE: u32 = 0;
 pub const MESHBUF_PROJECTION_ORTHOGRAPHIC: u32 = 1;
 
-/// A camera at the origin of a node. The node's scale does not change its lengths.
+/// A camera at the origin of a node. The node's scale does not change its lengths. Since 1.1.
 #[repr(C)]
 pub struct MeshbufCamera {
     pub struct_size: u32,
@@ -53,24 +53,23 @@ pub struct MeshbufCamera {
     /// Where it looks, and the top of the picture, both in the node's space.
     pub direction: [f32; 3],
     pub up: [f32; 3],
-    /// From the bottom of the picture to its top: an angle in radians, or a length if it is
-    /// orthographic.
+    /// The angle from the bottom of the picture to its top, in radians; 0 if it is orthographic.
+    pub y_fov: f32,
+    /// The length from the bottom of the picture to its top; 0 unless it is orthographic.
     pub height: f32,
     /// The picture's width over its height; 0 if the file does not say.
     pub aspect: f32,
     pub z_near: f32,
     /// 0 if it sees without end.
     pub z_far: f32,
-    /// For a later version.
-    pub reserved: u32,
 }
 
-/// The shape of a light.
+/// The shape of a light. Since 1.1.
 pub const MESHBUF_LIGHT_DIRECTIONAL: u32 = 0;
 pub const MESHBUF_LIGHT_POINT: u32 = 1;
 pub const MESHBUF_LIGHT_SPOT: u32 = 2;
 
-/// A light at the origin of a node. The node's scale does not change its lengths.
+/// A light at the origin of a node. The node's scale does not change its lengths. Since 1.1.
 #[repr(C)]
 pub struct MeshbufLight {
     pub struct_size: u32,
@@ -158,11 +157,11 @@ fn describe_camera(camera: &Camera, strings: &mut Strings) -> MeshbufCamera {
         },
         direction: camera.direction,
         up: camera.up,
-        height: camera.height,
+        y_fov: camera.y_fov().unwrap_or(0.0),
+        height: camera.height().unwrap_or(0.0),
         aspect: camera.aspect.unwrap_or(0.0),
         z_near: camera.z_near,
         z_far: camera.z_far.unwrap_or(0.0),
-        reserved: 0,
     }
 }
 

@@ -189,8 +189,7 @@ pub unsafe extern "C" fn meshbufOpenCallbacks(
 
 /// Returns the path of a file whose name marks it as a model, or NULL past the last.
 ///
-/// Every such file is listed, except a PLY, STL, MD2, MD3 or MD5 file that differs from another model
-/// only in its ending. A path that is not UTF-8 is percent-encoded, and loads in that form.
+/// A path that is not UTF-8 is percent-encoded, and loads in that form.
 /// A folder that cannot be listed, such as a link out of the source, is given with a slash at its
 /// end; loading that path tells why.
 ///

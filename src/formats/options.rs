@@ -111,7 +111,7 @@ pub struct SaveOptions<'a> {
     /// file's folder are written there.
     pub textures_outside: bool,
     /// In a `.mbuf` or `.glb` file, store vertices, indices and keys with meshoptimizer's codecs. That
-    /// loses nothing, except that a triangle may start at another corner.
+    /// loses nothing, except that a triangle may start at another corner. For Zstandard, see `compress`.
     pub compressed: bool,
     /// In a `.glb` file, store vertices and rotations in integers, as `KHR_mesh_quantization` allows.
     pub quantized: bool,

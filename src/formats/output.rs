@@ -84,7 +84,7 @@ impl<'a> Output<'a> {
     }
 
     pub(super) fn warn_of_variants(&mut self, model: &Model, format: &str) {
-        if !model.variants().is_empty() {
+        if !model.variant_names().is_empty() {
             self.warn(WarningKind::SkippedMaterial, format!("{format} cannot hold variants"));
         }
     }

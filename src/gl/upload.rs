@@ -98,7 +98,7 @@ impl Gl {
             errors: LodErrors::new(model)?,
             range_starts: geometry.range_starts,
             materials,
-            variant_count: model.variants().len(),
+            variant_count: model.variant_names().len(),
             transfers: transfers.into(),
             warnings: warnings.into_list(),
             owner: model.geometry.identity().clone(),

@@ -10,8 +10,8 @@ use std::collections::HashMap;
 const BUFFER_ENDINGS: &[&str] = &["bin", "inc", "zst"];
 
 /// Release 1.0 did not take these for models, and packs often hold such a copy of their model. So they
-/// give way to the other formats, and each to those before it, wherever they would make a name or
-/// the only model ambiguous.
+/// give way to the other formats, and each to those before it, wherever they would make the
+/// name of a baked file, or an archive's only model, ambiguous.
 const YIELDING_ENDINGS: &[&str] = &["md5mesh", "md3", "md2", "ply", "stl", "md5anim"];
 
 /// The bytes that are escaped, beside those outside ASCII, in a path that is not UTF-8.
@@ -38,9 +38,6 @@ impl Source {
         let is_listed =
             |path: &[u8]| is_model(path) || !has_models && ends_in(path, BUFFER_ENDINGS);
         files.retain(|file| is_listed(file));
-        if files.iter().any(|file| yields(file)) {
-            drop_copies(&mut files);
-        }
         files.order_by(Ord::cmp);
         obstacles.retain(|obstacle: &Obstacle| obstacle.is_folder() || is_listed(&obstacle.path));
         obstacles.order_by(|a, b| a.path.cmp(&b.path));
@@ -57,15 +54,18 @@ pub(super) fn yields(path: &[u8]) -> bool {
     rank(path).is_some()
 }
 
-/// Of the files that differ only in their endings, keeps those of the first rank.
-fn drop_copies(files: &mut Vec<Vec<u8>>) {
+/// Of the files that differ only in their endings, keeps those of the first rank, and returns the others.
+pub(crate) fn take_copies(files: &mut Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    if !files.iter().any(|file| yields(file)) {
+        return Vec::new();
+    }
     let stem = |file: &[u8]| path::fold(path::split_ending(file).0);
     let mut first_ranks = HashMap::new();
     for file in files.iter() {
         let first = first_ranks.entry(stem(file)).or_insert(rank(file));
         *first = rank(file).min(*first);
     }
-    files.retain(|file| first_ranks[&stem(file)] == rank(file));
+    files.extract_if(.., |file| first_ranks[&stem(file)] != rank(file)).collect()
 }
 
 fn is_model(path: &[u8]) -> bool {

@@ -7,6 +7,8 @@ mod library;
 mod open;
 mod read;
 
+pub(crate) use library::take_copies;
+
 use crate::base::error::{Error, Result};
 use crate::base::limits::Budget;
 use crate::base::memory;

@@ -1,7 +1,7 @@
 //! Works out which file a caller means, and what its root is.
 
 use super::foreign;
-use super::library::{listed_name, unescaped_path, yields};
+use super::library::{listed_name, take_copies, unescaped_path, yields};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::formats::{Job, LoadOptions};
 use crate::source::{Contents, Inventory, Root, Source, SourceCache, path};
@@ -88,6 +88,7 @@ fn explain_miss(source: &Source, wanted: &[u8]) -> Error {
 
 fn only_model(source: &Source) -> Result<Vec<u8>> {
     let Inventory { mut files, obstacles } = source.model_inventory(false);
+    take_copies(&mut files);
     if files.iter().filter(|file| !yields(file)).count() == 1 {
         files.retain(|file| !yields(file));
     }

@@ -29,7 +29,7 @@ pub struct Camera {
     pub up: [f32; 3],
     /// From the bottom of the picture to its top: an angle in radians, or a length if it is
     /// orthographic.
-    pub height: f32,
+    pub(crate) extent: f32,
     /// The picture's width over its height, if the file says.
     pub aspect: Option<f32>,
     /// The least distance that it sees.
@@ -92,11 +92,21 @@ fn turn(change: &Mat3A, directions: &mut [&mut [f32; 3]]) -> f32 {
 }
 
 impl Camera {
+    /// For a perspective camera: the angle from the bottom of the picture to its top, in radians.
+    pub fn y_fov(&self) -> Option<f32> {
+        (self.projection == Projection::Perspective).then_some(self.extent)
+    }
+
+    /// For an orthographic camera: the length from the bottom of the picture to its top.
+    pub fn height(&self) -> Option<f32> {
+        (self.projection == Projection::Orthographic).then_some(self.extent)
+    }
+
     pub(crate) fn is_sound(&self) -> bool {
         let is_parallel = self.projection == Projection::Orthographic;
         Vec3::from(self.direction).cross(self.up.into()).is_normalized()
-            && is_length(self.height)
-            && (is_parallel || self.height < std::f32::consts::PI)
+            && is_length(self.extent)
+            && (is_parallel || self.extent < std::f32::consts::PI)
             && self.aspect.is_none_or(is_length)
             && (is_length(self.z_near) || is_parallel && self.z_near == 0.0)
             && self.z_far.map_or(!is_parallel, |far| is_length(far - self.z_near))
@@ -107,7 +117,7 @@ impl Camera {
         self.z_near *= scale;
         self.z_far = self.z_far.map(|far| far * scale);
         if self.projection == Projection::Orthographic {
-            self.height *= scale;
+            self.extent *= scale;
         }
     }
 
@@ -122,7 +132,7 @@ impl Camera {
         let [x, y, z] = [right, up, back].map(|axis: DVec3| axis.extend(0.0));
         let view = DMat4::from_cols(x, y, z, world.w_axis).inverse();
 
-        let (near, half) = (f64::from(self.z_near), f64::from(self.height) / 2.0);
+        let (near, half) = (f64::from(self.z_near), f64::from(self.extent) / 2.0);
         let (half, depth, shift) = match (self.projection, self.z_far.map(f64::from)) {
             (Projection::Orthographic, Some(far)) => (
                 half,

@@ -16,6 +16,8 @@ pub struct Lod<'a> {
     pub triangles: usize,
     /// How far its surface is at most from that of level 0, in the model's units, before joints move it.
     pub error: f32,
+    /// Where its indices start in the index buffer of a GPU model, which holds every level.
+    pub first_gpu_index: usize,
     /// Like [`Model::index_bytes`].
     pub index_bytes: &'a [u8],
     /// The first index of each mesh, and then the number of all.
@@ -37,11 +39,15 @@ impl Model {
         let full = Lod {
             triangles: self.count(Primitive::Triangles),
             error: 0.0,
+            first_gpu_index: 0,
             index_bytes: self.index_bytes(),
             mesh_starts: firsts.map(|first| first as u32).collect(),
             mesh_errors: vec![0.0; self.meshes().len()],
         };
-        let coarser = self.geometry.levels().iter().map(|level| Lod {
+        let levels = self.geometry.levels();
+        let coarser = levels.iter().enumerate().map(move |(number, level)| Lod {
+            first_gpu_index: self.corner_count()
+                + levels[..number].iter().map(|finer| finer.indices.len()).sum::<usize>(),
             triangles: level.starts[self.triangle_mesh_count()] as usize / 3,
             error: self.error_of(level),
             index_bytes: level.indices.data.bytes(),

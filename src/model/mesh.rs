@@ -76,6 +76,10 @@ impl Bounds {
         (0..8).map(move |corner| Vec3::new(side(corner, 0), side(corner, 1), side(corner, 2)))
     }
 
+    pub(crate) fn diagonal(&self) -> f32 {
+        Vec3::from(self.max).distance(self.min.into())
+    }
+
     pub(crate) fn centre(&self) -> Vec3 {
         Vec3::from(self.min) * 0.5 + Vec3::from(self.max) * 0.5
     }

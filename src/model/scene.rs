@@ -37,7 +37,7 @@ pub struct Node {
     /// From its space to model space; column-major.
     pub world: [f32; 16],
     /// The meshes that it shows.
-    pub meshes: Arc<[usize]>,
+    pub(crate) meshes: Arc<[usize]>,
     /// Whether the file hides it, or a node above it.
     pub hidden: bool,
     /// The camera that it carries.
@@ -56,6 +56,11 @@ pub struct Node {
 }
 
 impl Node {
+    /// The meshes that it shows, in ascending order.
+    pub fn meshes(&self) -> &[usize] {
+        &self.meshes
+    }
+
     /// The fields that follow from the rest of the scene wait for [`Scene::settle`].
     pub(crate) fn new(name: String, parent: Option<usize>, local: Transform) -> Self {
         Self {

@@ -171,7 +171,7 @@ impl Model {
     }
 
     /// The names of its variants, in which meshes have [other materials](Mesh::material_in).
-    pub fn variants(&self) -> &[String] {
+    pub fn variant_names(&self) -> &[String] {
         &self.look.variants
     }
 

@@ -159,7 +159,7 @@ impl Model {
     /// Whether a mesh is large beside `error`, and so are nine in ten of a sample of its elements.
     fn mesh_hides_error(&self, mesh: &Mesh, error: f32) -> bool {
         const SAMPLES: usize = 999;
-        let size = Vec3::from(mesh.bounds.max).distance(mesh.bounds.min.into());
+        let size = mesh.bounds.diagonal();
         let corners = mesh.primitive.corners();
         let position = |corner: usize| {
             self.corners(corner..corner + 1).map(|vertex| self.position(vertex)).sum::<Vec3>()

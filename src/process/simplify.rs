@@ -162,7 +162,7 @@ impl Surface {
         if mesh.primitive != Primitive::Triangles {
             return Ok(surface);
         }
-        let size = Vec3::from(mesh.bounds.max).distance(mesh.bounds.min.into());
+        let size = mesh.bounds.diagonal();
         let values = surface
             .origins
             .iter()

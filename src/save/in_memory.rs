@@ -26,7 +26,7 @@ pub struct SavedFiles {
 impl Model {
     /// As [`Model::save`], but returns the files. The ending of `name` chooses the format, and its
     /// stem names the companions.
-    pub fn save_to_memory(&self, name: &str, options: &SaveOptions) -> Result<SavedFiles> {
+    pub fn save_memory(&self, name: &str, options: &SaveOptions) -> Result<SavedFiles> {
         let (mut files, mut warnings) = (Files::default(), Warnings::default());
         let mut output = Output::new(Path::new(name), &mut files, &mut warnings);
         write::model(self, options, &mut output).map_err(|error| error.in_file(name))?;

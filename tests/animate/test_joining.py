@@ -40,7 +40,10 @@ def joined(model, other, flags=0, **lists):
         ]
         for name, pairs in lists.items()
     }
-    fields = {name: ffi.new("char *[]", own) for name, own in texts.items()}
+    fields = {
+        name: ffi.new("MeshbufNamePair[]", list(zip(own[::2], own[1::2], strict=True)))
+        for name, own in texts.items()
+    }
     counts = {name[:-1] + "Count": len(pairs) for name, pairs in lists.items()}
     options = struct("MeshbufJoinOptions", flags=flags, **fields, **counts)
     return Model(lib.meshbufJoinAnimations, model.handle, other.handle, options)

@@ -9,7 +9,6 @@ from support.nodes import (
     KEEP,
     STAGE_FBX,
     assert_same_triangles,
-    camera_matrix,
     load_stage,
     move,
     node_matrix,
@@ -17,6 +16,7 @@ from support.nodes import (
     number,
     placed_mesh,
     placed_triangles,
+    view_projection,
 )
 from support.poses import Pose
 
@@ -32,7 +32,7 @@ def test_a_moved_node_is_where_a_file_would_put_it_and_stays_while_clips_play(na
     ours, theirs = move(Pose(model), number(model, name), **place), Pose(expected)
     for _ in range(2):
         assert_same_triangles(placed_triangles(model, ours), placed_triangles(expected, theirs))
-        assert np.allclose(camera_matrix(model, 0, ours), camera_matrix(expected), atol=1e-5)
+        assert np.allclose(view_projection(model, 0, ours), view_projection(expected), atol=1e-5)
         for pose in ours, theirs:
             pose.call("SetCurrentAnimation", 0, 0).at(0.6)
 
@@ -101,5 +101,5 @@ def test_misuse_is_named():
     refused(wrong, "node -1 is out of range", node_matrix, pose, -1)
     refused(wrong, "node 0 does not show mesh 0", placed_mesh, pose, 0, 0)
     refused(wrong, "mesh 0 needs its node", placed_mesh, pose, -1, 0)
-    refused(wrong, "another model", camera_matrix, load_stage(KEEP), 0, pose)
+    refused(wrong, "another model", view_projection, load_stage(KEEP), 0, pose)
     pose.call("GetPlacedMesh", 1, 0, NULL, NULL, NULL)

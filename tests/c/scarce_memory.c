@@ -56,37 +56,108 @@ static const char *path;
 static MeshbufModel *loaded;
 static int refusals;
 
-enum { LOAD, POSE, OPTIMIZE, QUANTIZE, ADD_ANIMATIONS, SAVE, CALLS = SAVE + 4 };
+static MeshbufModel *made, *withLevels;
+static MeshbufPose *madePose, *firstPose;
+/* Room for the result of any call that writes to the caller's memory. */
+static float room[4 << 20];
 
-static MeshbufStatus call(int which) {
-    const char *outputs[] = {"out.mbuf", "out.glb", "out.mm3d", "out.obj"};
-    MeshbufModel *made = NULL;
-    MeshbufPose *pose = NULL;
-    MeshbufStatus status = which == LOAD        ? meshbufLoadFile(path, &options, &made)
-                           : which == POSE      ? meshbufCreatePose(loaded, &pose)
-                           : which == OPTIMIZE  ? meshbufOptimize(loaded, 1, &made)
-                           : which == QUANTIZE  ? meshbufQuantize(loaded, 0, 1, &made)
-                           : which == ADD_ANIMATIONS ? meshbufAddAnimations(loaded, loaded, &made)
-                                                : meshbufSave(loaded, outputs[which - SAVE], NULL);
-    if (which == LOAD && meshbufGetWarning(made, 0)) puts(meshbufGetWarning(made, 0)), exit(1);
-    meshbufFreeModel(made);
-    meshbufFreePose(pose);
+static int32_t discard(void *user, const char *name, const void *data, size_t size) {
+    (void)user, (void)name, (void)data, (void)size;
+    return 0;
+}
+
+static MeshbufStatus load(void) { return meshbufLoadFile(path, &options, &made); }
+static MeshbufStatus pose(void) { return meshbufCreatePose(loaded, &madePose); }
+static MeshbufStatus optimize(void) { return meshbufOptimize(loaded, 1, &made); }
+static MeshbufStatus quantize(void) { return meshbufQuantize(loaded, 0, 1, &made); }
+static MeshbufStatus saveBaked(void) { return meshbufSave(loaded, "out.mbuf", NULL); }
+static MeshbufStatus saveGltf(void) { return meshbufSave(loaded, "out.glb", NULL); }
+static MeshbufStatus saveMm3d(void) { return meshbufSave(loaded, "out.mm3d", NULL); }
+static MeshbufStatus saveObj(void) { return meshbufSave(loaded, "out.obj", NULL); }
+static MeshbufStatus savePly(void) { return meshbufSave(loaded, "out.ply", NULL); }
+static MeshbufStatus saveStl(void) { return meshbufSave(loaded, "out.stl", NULL); }
+static MeshbufStatus reduceKeys(void) { return meshbufReduceKeys(loaded, 0, 1, &made); }
+static MeshbufStatus generateLods(void) { return meshbufGenerateLods(loaded, 1, 1, &made); }
+static MeshbufStatus extractLod(void) { return meshbufExtractLod(withLevels, 1, &made); }
+static MeshbufStatus transcode(void) { return meshbufTranscodeImages(loaded, NULL, 0, 1, &made); }
+
+static MeshbufStatus copyPose(void) {
+    MeshbufStatus status = pose();
+    return status ? status : meshbufCopyPose(madePose, firstPose);
+}
+
+static MeshbufStatus join(void) {
+    if (!meshbufGetInfo(loaded)->animationCount) return MESHBUF_OK;
+    return meshbufJoinAnimations(loaded, loaded, NULL, &made);
+}
+
+static MeshbufStatus quantizeWithin(void) {
+    const MeshbufInfo *info = meshbufGetInfo(loaded);
+    return meshbufQuantizeWithin(loaded, info->boundsMin, info->boundsMax, 0, 1, &made);
+}
+
+static MeshbufStatus saveCompressed(void) {
+    MeshbufSaveOptions save = MESHBUF_SAVE_OPTIONS_INIT;
+    save.flags = MESHBUF_SAVE_COMPRESSED;
+    MeshbufStatus status = meshbufSaveMemory(loaded, "out.mbuf", &save, discard, NULL);
+    save.flags |= MESHBUF_SAVE_QUANTIZED;
+    return status ? status : meshbufSaveMemory(loaded, "out.glb", &save, discard, NULL);
+}
+
+static MeshbufStatus takeData(void) {
+    const MeshbufInfo *info = meshbufGetInfo(loaded);
+    const MeshbufTrack *track;
+    MeshbufStatus status = MESHBUF_OK;
+    if (info->imageCount) status = meshbufDecodeImage(loaded, 0, MESHBUF_MIPS_COLOR, room, sizeof room, NULL);
+    if (!status && info->morphTargetCount) {
+        status = meshbufGetMorphOffsets(loaded, 0, MESHBUF_VERT_POSN_ID, room, sizeof room / sizeof *room);
+    }
+    return status || !info->animationCount ? status : meshbufGetTrack(loaded, 0, 0, &track);
+}
+
+/* Writes the positions, and makes a model from them and the indices. */
+static MeshbufStatus recreate(void) {
+    const MeshbufInfo *info = meshbufGetInfo(loaded);
+    MeshbufVertexField field = MESHBUF_VERTEX_FIELD_INIT;
+    MeshbufArray array = MESHBUF_ARRAY_INIT;
+    MeshbufModelData data = MESHBUF_MODEL_DATA_INIT;
+    field.components = array.components = 3;
+    array.data = room, array.size = sizeof room;
+    data.vertexCount = info->vertexCount, data.arrays = &array, data.arrayCount = 1;
+    data.indices = meshbufGetIndexData(loaded, NULL), data.indexCount = info->indexCount;
+    data.indexType = info->indexSize == 2 ? MESHBUF_TYPE_UINT16 : MESHBUF_TYPE_UINT32;
+    MeshbufStatus status = meshbufWriteVertices(loaded, &field, 1, 3 * sizeof *room, room, sizeof room);
+    return status ? status : meshbufCreateModel(&data, &options, &made);
+}
+
+typedef MeshbufStatus (*Call)(void);
+
+static const Call LATER[] = {
+    pose, optimize, quantize, join, saveBaked, saveGltf, saveMm3d, saveObj, savePly, saveStl,
+    copyPose, recreate, quantizeWithin, saveCompressed, reduceKeys, takeData, transcode, generateLods, extractLod,
+};
+
+static MeshbufStatus call(Call which) {
+    MeshbufStatus status = which();
+    if (which == load && meshbufGetWarning(made, 0)) puts(meshbufGetWarning(made, 0)), exit(1);
+    meshbufFreeModel(made), made = NULL;
+    meshbufFreePose(madePose), madePose = NULL;
     return status;
 }
 
 /* Returns the peak of the try that works. */
-static long long starve(int which, int isCapped) {
-    for (long long step = 0, room = LARGE;; step++, room += room / 8) {
+static long long starve(Call which, int isCapped) {
+    for (long long step = 0, spare = LARGE;; step++, spare += spare / 8) {
         long long before = peak = held;
-        cap = isCapped ? held + room : -1;
+        cap = isCapped ? held + spare : -1;
         countdown = isCapped ? -1 : step;
         MeshbufStatus status = call(which);
         int isDone = isCapped ? status == MESHBUF_OK : countdown >= 0;
         cap = countdown = -1;
         if (status && status != MESHBUF_ERROR_OUT_OF_MEMORY) puts(meshbufGetErrorMessage()), exit(1);
         refusals += status != MESHBUF_OK;
-        /* The model keeps what its first pose prepares. */
-        if (which != POSE && held - before > 4096) puts("memory leaked"), exit(1);
+        /* The model keeps what its first pose prepares, and the tracks that were asked for. */
+        if (which != pose && which != takeData && held - before > 4096) puts("memory leaked"), exit(1);
         if (isDone) return peak - before;
     }
 }
@@ -108,10 +179,12 @@ int main(int argc, char **argv) {
     options.flags = (uint32_t)atoi(argv[2]);
     path = argv[3];
     if (strcmp(argv[1], "limited") == 0) return find_least_limit();
-    if (strcmp(argv[1], "later") != 0) most = starve(LOAD, strcmp(argv[1], "capped") == 0);
+    if (strcmp(argv[1], "later") != 0) most = starve(load, strcmp(argv[1], "capped") == 0);
     else if (meshbufLoadFile(path, &options, &loaded)) return 1;
-    for (int which = POSE; loaded && which < CALLS; which++) {
-        if (which != ADD_ANIMATIONS || meshbufGetAnimationCount(loaded, MESHBUF_ANIM_BOTH)) most = starve(which, 1);
+    for (size_t at = 0; loaded && at < sizeof LATER / sizeof *LATER; at++) {
+        if (LATER[at] == copyPose && meshbufCreatePose(loaded, &firstPose)) return 1;
+        if (LATER[at] == extractLod && meshbufGenerateLods(loaded, 1, 1, &withLevels)) return 1;
+        most = starve(LATER[at], 1);
     }
     printf("%d %lld\n", refusals, most);
     return 0;

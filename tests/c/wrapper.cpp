@@ -65,7 +65,7 @@ static void usesAScene(const std::string &path) {
     MeshbufTransform place;
     float matrix[16], low[3], high[3];
     REQUIRE(level.cameras().size() == 1 && level.lights().size() == 1 && level.sceneName(0));
-    REQUIRE(!pose.nodeTransform(door, place) && !level.cameraMatrix(0, 1, matrix, pose.get()));
+    REQUIRE(!pose.nodeTransform(door, place) && !level.viewProjection(0, pose.get(), 1, matrix));
     place.translation[1] = 50;
     REQUIRE(!pose.setNodeTransform(door, place) && !pose.nodeMatrix(door, matrix) && matrix[13] == 50);
     REQUIRE(!pose.placedMesh(door, level.nodes()[door].meshes[0], matrix, low, high) && low[1] == 50);
@@ -74,11 +74,12 @@ static void usesAScene(const std::string &path) {
 }
 
 static void usesACharacter(const meshbuf::Model &robot) {
-    const char *clips[] = {"walk", "stroll"};
+    const MeshbufNamePair clips[] = {{"walk", "stroll"}};
     MeshbufJoinOptions options = MESHBUF_JOIN_OPTIONS_INIT;
     options.clips = clips;
     options.clipCount = 1;
     meshbuf::Model joined = robot.joinAnimations(robot, &options).reduceKeys();
+    REQUIRE(robot.joinAnimations(robot).animations().size() == 4 && robot.lods().size() == 1);
     meshbuf::Pose pose(robot), copy(joined);
     MeshbufTransform travel;
     REQUIRE(joined.findAnimation("stroll") == 2 && joined.animations()[2].error > 0);

@@ -1,13 +1,27 @@
 """Reading and writing PLY and STL."""
 
 import os
+import re
 import struct
 import threading
 
 import numpy as np
 import pytest
 import trimesh
-from support.api import ASSETS, MB, ROOT, load, parse, pixels, refused, text, tool
+from support.api import (
+    ASSETS,
+    MB,
+    ROOT,
+    each,
+    ffi,
+    lib,
+    load,
+    parse,
+    pixels,
+    refused,
+    text,
+    tool,
+)
 from support.baking import saved
 from support.classic import (
     ENCODINGS,
@@ -207,6 +221,13 @@ def test_a_copy_in_stl_does_not_make_a_model_ambiguous(tmp_path):
     for name in "a.stl", "b.stl":
         (tmp_path / name).write_bytes(binary_stl())
     (tmp_path / "b.ply").write_bytes(ply(POINTS, ("face", INDICES, [([0, 1, 2, 3],)])))
-    tool("bake", tmp_path, tmp_path / "out")
+    source = ffi.new("MeshbufSource **")
+    assert lib.meshbufOpenSource(bytes(tmp_path), source) == MB.OK
+    listed = [text(name) for name in each(lib.meshbufGetSourceModel, source[0])]
+    lib.meshbufFreeSource(source[0])
+    assert listed == ["a.obj", "a.stl", "b.ply", "b.stl"]
+
+    printed = tool("bake", tmp_path, tmp_path / "out").stderr
+    assert re.findall(r"(\w\.stl): it is not baked", printed) == ["a.stl", "b.stl"]
     baked = {own.name: load(own).info.triangleCount for own in tmp_path.glob("out/*.mbuf")}
     assert baked == {"a.mbuf": 1, "b.mbuf": 2}

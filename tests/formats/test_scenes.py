@@ -9,7 +9,6 @@ from support.nodes import (
     KEEP,
     STAGE_FBX,
     assert_same_triangles,
-    camera_matrix,
     extras,
     load_stage,
     meshes_of,
@@ -18,6 +17,7 @@ from support.nodes import (
     nodes,
     number,
     placed_triangles,
+    view_projection,
     world,
 )
 from support.peers import ASSIMP_MODELS, assimp_files, three_worlds
@@ -68,17 +68,17 @@ def test_cameras_and_lights():
     model = load_stage()
     (eye, chart), [torch] = cameras(model), lights(model)
     assert (eye.node, node(model, "map").camera) == (number(model, "eye"), 1)
-    assert np.allclose([eye.height, eye.zNear, eye.zFar, eye.aspect], [0.8, 0.5, 0, 0])
+    assert np.allclose([eye.yFov, eye.zNear, eye.zFar, eye.aspect], [0.8, 0.5, 0, 0])
     assert (chart.projection, chart.height, chart.aspect) == (MB.PROJECTION_ORTHOGRAPHIC, 8, 2)
     assert (text(torch.name), torch.lightType, extras(eye)) == ("beam", MB.LIGHT_SPOT, [1])
     assert [torch.intensity, torch.range, torch.innerAngle, torch.outerAngle] == [7, 8, 0.25, 0.5]
     assert np.allclose(
         world(node(model, "torch"))[:3, :3] @ list(torch.direction), (0, -1, 0), atol=1e-6
     )
-    x, y, z, w = camera_matrix(model, 0, aspect=2) @ (1 + 24 * np.tan(0.4), 0, 0, 1)
+    x, y, z, w = view_projection(model, 0, aspect=2) @ (1 + 24 * np.tan(0.4), 0, 0, 1)
     assert np.allclose([x / w, y, w, z], [1, 0, 12, 11], atol=1e-5)
-    assert np.allclose(camera_matrix(model, 1, aspect=2) @ (8, -4, -11, 1), (1, -1, 1, 1))
-    refused(MB.ERROR_INVALID_ARGUMENT, "camera 2 is out of range", camera_matrix, model, 2)
+    assert np.allclose(view_projection(model, 1, aspect=2) @ (8, -4, -11, 1), (1, -1, 1, 1))
+    refused(MB.ERROR_INVALID_ARGUMENT, "camera 2 is out of range", view_projection, model, 2)
 
 
 @pytest.mark.parametrize("flags", BOTH_WAYS)
@@ -93,8 +93,8 @@ def test_an_fbx_reports_the_same(flags):
     assert hidden_names(model) == {"cellar", "barrel"} and len(model.meshes) == (2 if flags else 4)
     assert world(door)[:3, 3].tolist() == [2, 0, 0] and model.bounds()[1].tolist() == [3, 1, 5]
     [eye], [torch] = cameras(model), lights(model)
-    assert np.allclose([eye.height, eye.zNear, eye.zFar], [np.pi / 3, 1, 50])
-    x, y, _, w = camera_matrix(model) @ (2, 20 * np.tan(np.pi / 6), 0, 1)
+    assert np.allclose([eye.yFov, eye.zNear, eye.zFar], [np.pi / 3, 1, 50])
+    x, y, _, w = view_projection(model) @ (2, 20 * np.tan(np.pi / 6), 0, 1)
     assert np.allclose([y / w, w], [1, 20]) and x > 0
     assert np.allclose(
         [torch.intensity, torch.innerAngle, torch.outerAngle], [2.5, np.pi / 12, np.pi / 6]
@@ -249,7 +249,7 @@ def test_a_kept_scene_poses_as_the_flattened_one_under_any_options(options):
     plain = load_stage()
     for camera in 0, 1:
         seen = [
-            np.insert(own.corners().mean(1), 3, 1, axis=1) @ camera_matrix(own, camera).T
+            np.insert(own.corners().mean(1), 3, 1, axis=1) @ view_projection(own, camera).T
             for own in (plain, flat)
         ]
         assert np.allclose(*(own[:, :3] / own[:, 3:] for own in seen), atol=1e-4)

@@ -74,7 +74,7 @@ def test_the_values_and_maps_of_every_extension_last(way, tmp_path):
         texture, image = model.texture(0, slot), model.image(0, slot)
         assert pixels(image).tolist() == [[[10 * number, 7, 255, 200]]]
         assert texture.channel == getattr(MB, f"CHANNEL_{channel}")
-        space = MB.COLOR_SRGB if name.endswith("COLOR") else MB.COLOR_LINEAR
+        space = MB.COLOR_SPACE_SRGB if name.endswith("COLOR") else MB.COLOR_SPACE_LINEAR
         assert texture.colorSpace == image.colorSpace == space
     occlusion = model.texture(0, MB.SLOT_OCCLUSION)
     assert (occlusion.texcoord, occlusion.strength, occlusion.minFilter) == (1, 0.5, 9985)
@@ -89,6 +89,7 @@ def test_variants_last(way, flags, tmp_path):
     assert [text(name) for name in names] == ["as it is", "grün"] and model.info.variantCount == 2
     chosen = [lib.meshbufGetVariantMaterial(model.handle, variant, 0) for variant in (-1, 0, 1)]
     assert [text(model.materials[own].name) for own in chosen] == ["layered", "layered", "green"]
+    assert lib.meshbufGetVariantMaterial(model.handle, 2, 0) == -1
 
 
 def test_the_extensions_are_written_as_they_were_read_and_pass_the_validator(tmp_path):
@@ -153,7 +154,9 @@ def shown_colors(model):
     spaces = model.info.colorSpace, model.info.vertexColorSpace
     colors = list(model.materials[0].diffuse), model.decode(MB.VERT_COLOR_ID)[0]
     pairs = zip(spaces, colors, strict=True)
-    return np.array([to_srgb(own) if space == MB.COLOR_LINEAR else own for space, own in pairs])
+    return np.array(
+        [to_srgb(own) if space == MB.COLOR_SPACE_LINEAR else own for space, own in pairs]
+    )
 
 
 @pytest.mark.parametrize("way", ["glb", "mbuf", "obj", "obj glb", "glb mbuf obj", "mbuf glb"])
@@ -172,13 +175,13 @@ def test_a_model_keeps_its_colours_through_any_conversion(source, way, tmp_path)
 
 def test_an_mm3d_export_has_the_colours_that_its_source_shows(tmp_path):
     model = through(parse(Square().with_material((0.5, 0.2, 0.05, 1)).glb()), "mm3d", tmp_path)
-    assert model.info.colorSpace == MB.COLOR_SRGB
+    assert model.info.colorSpace == MB.COLOR_SPACE_SRGB
     assert np.allclose(list(model.materials[0].diffuse), to_srgb([0.5, 0.2, 0.05]), atol=1e-5)
 
 
 def test_blenders_fbx_colours_are_linear_and_so_exported_as_they_are(tmp_path):
     source = load(data("fbx/blender_suzanne_multimaterial_7400_binary.fbx"))
-    assert source.info.colorSpace == MB.COLOR_LINEAR
+    assert source.info.colorSpace == MB.COLOR_SPACE_LINEAR
     exported = through(source, "glb", tmp_path)
     assert list(exported.materials[0].diffuse) == pytest.approx(list(source.materials[0].diffuse))
 

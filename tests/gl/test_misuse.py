@@ -25,7 +25,7 @@ TRUSTED = (
 OPTIONAL = {
     "meshbufBindPose": "pose",
     "meshbufContinueUpload": "left",
-    "meshbufGetCameraMatrix": "pose",
+    "meshbufGetViewProjection": "pose",
     "meshbufGetPlacedMesh": "matrix boundsMin boundsMax",
 }
 
@@ -79,7 +79,7 @@ class Call:
         if name == "meshbufDecodeImage":
             self.model = self.model.with_texture(0, 0, np.zeros((1, 1, 1), "u1"))
             known |= dict(model=self.model.handle, bytes=NULL)
-        if re.search("Node|Camera|Placed", name):
+        if re.search("Node|Camera|Placed|ViewProjection", name):
             self.model = load_stage(KEEP)
             self.pose = Pose(self.model, 0)
             known |= dict(
@@ -172,7 +172,11 @@ def test_wrong_arguments(call):
 def try_wrong_fields(call, parameter, fields):
     given = call.sound[parameter]
     size = given.structSize
+    # An image may be a copy of a later library's, so only its first version's part is read.
+    is_image = call.name == "meshbufReplaceTexture"
     for name, field in fields.items():
+        if is_image and name == "reserved2":
+            continue
         if field.type.kind == "primitive" and not is_among(name, TRUSTED + " structSize"):
             sound, outcomes = getattr(given, name), []
             for value in wrong_numbers(field.type):
@@ -186,5 +190,5 @@ def try_wrong_fields(call, parameter, fields):
     given.structSize = size + 8
     assert not call.is_refused()
     ffi.cast("char *", given)[size] = b"\1"
-    assert call.is_refused()
+    assert call.is_refused() != is_image
     given.structSize = size

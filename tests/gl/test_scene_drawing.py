@@ -16,7 +16,7 @@ from support.api import (
     text,
 )
 from support.gltf import stage
-from support.nodes import BOTH_WAYS, KEEP, camera_matrix, load_stage, move, number
+from support.nodes import BOTH_WAYS, KEEP, load_stage, move, number, view_projection
 from support.opengl import ANGLE, assert_alike, gl, translation
 from support.poses import Pose
 
@@ -24,11 +24,12 @@ SIZE = 96, 96
 
 
 def view(model):
-    return camera_matrix(model).T.copy()
+    return view_projection(model).T.copy()
 
 
 def listed(*meshes):
-    return dict(meshes=ffi.new("uint32_t[]", [*meshes, 0]), meshCount=len(meshes))
+    numbers = ffi.new("uint32_t[]", meshes) if meshes else ffi.NULL
+    return dict(flags=MB.DRAW_LISTED_MESHES, meshes=numbers, meshCount=len(meshes))
 
 
 def both_pictures(context, read, moment=None, **options):
@@ -156,6 +157,8 @@ def test_a_list_draws_just_its_meshes_even_one_that_the_file_hides(context, flag
     fine, coarse = (context.picture(gpu, **listed(mesh))[..., 3].sum() for mesh in (0, 1))
     assert context.picture(gpu)[..., 3].sum() == fine and 0.3 < coarse / fine < 0.7
     assert not context.picture(gpu, **listed()).any()
+    without_flag = struct("MeshbufDrawOptions", **listed(0) | dict(flags=0))
+    assert lib.meshbufDraw(gpu.handle, without_flag) == MB.ERROR_INVALID_ARGUMENT
     options = struct("MeshbufDrawOptions", **listed(0, 2))
     refused(MB.ERROR_INVALID_ARGUMENT, "mesh 2 is out of range", lib.meshbufDraw, gpu, options)
 

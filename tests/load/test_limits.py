@@ -147,7 +147,9 @@ def scarce_memory(tmp_path_factory):
     )
 
 
-@pytest.mark.parametrize("name", [it for it in large.NAMES if it not in ("a.fbx", "zstd.mbuf")])
+@pytest.mark.parametrize(
+    "name", [it for it in large.NAMES if it not in ("a.fbx", "zstd.mbuf", "compressed.mbuf")]
+)
 def test_any_large_allocation_of_our_own_parsers_may_fail(name, models, scarce_memory):
     printed = run(scarce_memory, "each", str(MB.LOAD_GENERATE_NORMALS), models / name)
     assert int(printed.split()[0]) > 0

@@ -9,7 +9,9 @@ from support.api import HEADER, ROOT
 LAYERS = "base model source texture assemble process animate formats load save gl ffi tool".split()
 WITHOUT_CIRCLES = """
     base model source texture assemble process animate animate/join animate/reduce
-    formats formats/gltf load save gl ffi
+    formats formats/arrays formats/gltf formats/gltf/write formats/iqm formats/md3 formats/md5
+    formats/mm3d formats/mm3d/write formats/obj formats/obj/scan formats/obj2buf formats/ply
+    formats/stl formats/fbx formats/mbuf load save gl ffi
 """.split()
 
 

@@ -129,7 +129,7 @@ def test_vertices_in_a_dtype_of_the_callers():
 
 def test_images_morph_offsets_and_tracks():
     model = meshbuf.load(GOLDEN / "maps.obj")
-    levels = model.rgba(model.images[0], "color")
+    levels = model.decode_image(model.images[0], "color")
     assert levels[0].shape[:2] == model.images[0].data.shape[:2] and levels[-1].shape == (1, 1, 4)
     model = meshbuf.load(GOLDEN / "shapes.fbx")
     assert model.morph_offsets(model.morph_targets[0]).any()
@@ -209,3 +209,12 @@ def test_a_file_object_that_takes_little_at_a_time_gets_everything():
     assert slow.content == files.pop("a.glb")
     model.save(files, name="out/a.obj")
     assert [*files] == ["out/a.obj", "out/a.mtl"]
+
+
+def test_the_options_of_load_are_applied_or_refused_and_never_become_attributes():
+    corners = np.eye(3)
+    model = meshbuf.from_arrays(corners, [[0, 1, 2]], scale=2, left_handed=True)
+    assert model.decode().tolist() == [[2, 0, 0], [0, 2, 0], [0, 0, -2]]
+    for option in "scale", "keep_scene":
+        with pytest.raises(meshbuf.Error, match=option):
+            meshbuf.from_arrays(corners, **{option: [1, 2, 3]})

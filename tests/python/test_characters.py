@@ -34,7 +34,7 @@ def test_a_pose_fades_adds_stays_in_place_and_is_copied(runner):
     assert copy.time == pytest.approx(1 / 6) and copy.joint_matrix("hips")[2, 3] == pytest.approx(
         0.8
     )
-    assert pose.travel("walk", "hips", (0, 0.25), "z").translation == pytest.approx(
+    assert pose.model.travel("walk", "hips", (0, 0.25), "z").translation == pytest.approx(
         (0, 0, -0.06), abs=1e-4
     )
     pose.set_in_place(None)
@@ -44,6 +44,8 @@ def test_a_pose_fades_adds_stays_in_place_and_is_copied(runner):
     )
     with pytest.raises(meshbuf.Error, match="`axes` is 'w'"):
         pose.set_in_place("hips", "w")
+    with pytest.raises(meshbuf.Error, match="expected some of"):
+        pose.set_in_place("hips")
 
 
 def test_limbs_reach_and_joints_aim(runner):

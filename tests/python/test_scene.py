@@ -28,7 +28,7 @@ def test_a_scene_is_read_moved_and_pickled():
     assert np.array_equal(matrix, pose.node_matrix(door)) and box.tolist() == [[0, 0, 5], [1, 2, 5]]
     pose.set_node_hidden("house")
     assert pose.is_node_hidden("knob") and pose.shown_bounds[1, 2] == 0 < pose.bounds[1, 2]
-    assert np.array_equal(pose.camera_matrix("map"), pose.camera_matrix(1))
+    assert np.array_equal(pose.view_projection("map"), pose.view_projection(1))
     with pytest.raises(meshbuf.NotFoundError, match="no node 'attic'"):
         pose.node_matrix("attic")
 

@@ -7,8 +7,8 @@
 mod headless;
 
 use meshbuf::{
-    AnimationType, DrawOptions, Layer, LoadOptions, Model, Playback, Pose, Reference, SkinTargets,
-    Skinning, Travel, UploadOptions,
+    AdditiveBase, AnimationType, DrawOptions, Layer, LoadOptions, Model, Playback, Pose,
+    SkinTargets, Skinning, Travel, UploadOptions,
 };
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -59,7 +59,7 @@ fn posing_allocates_nothing_and_skinning_only_the_first_time() {
         pose.set_in_place(Some(Travel::new(0, [true; 3], true)))?;
         pose.cross_fade_at(Some(0), None, 0.2, pose.matching_time(0)?)?;
         let mut additive = Layer::new(Some(1), 0.3, 1.0);
-        additive.adds_from = Some(Reference::Start);
+        additive.adds_from = Some(AdditiveBase::Start);
         pose.blend(&[Layer::new(Some(0), 0.1, 1.0), additive])?;
         pose.solve_limb([1, 3, 4], [0.3, 0.1, 1.0], Some([1.0; 3]), 1.0)?;
         pose.aim_joint(2, [0.0, 1.0, 0.0], pose.loose_bounds().max, 0.5)?;
@@ -150,7 +150,7 @@ fn a_kept_scene_moves_hides_and_draws_without_allocating() {
         }
         assert!(pose.loose_shown_bounds().max[1] >= pose.shown_bounds().max[1]);
         let (camera, mut draw) =
-            (model.camera_matrix(0, Some(&pose), 1.0)?, DrawOptions::default());
+            (model.view_projection(0, Some(&pose), 1.0)?, DrawOptions::default());
         (draw.pose, draw.view_projection, draw.frustum_cull) = (Some(&pose), Some(&camera), true);
         gpu.draw(&draw)?;
         draw.meshes = Some(&[3, 0]);

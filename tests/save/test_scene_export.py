@@ -24,13 +24,13 @@ from support.nodes import (
     KEEP,
     STAGE_FBX,
     assert_same_triangles,
-    camera_matrix,
     extras,
     load_stage,
     meshes_of,
     nodes,
     placed_triangles,
     reloaded,
+    view_projection,
     world,
 )
 from support.peers import validator_errors
@@ -94,7 +94,7 @@ def test_an_fbx_keeps_its_view_its_light_and_what_it_hides_in_gltf(flags, tmp_pa
     assert not validator_errors(tmp_path / "a.glb") and {"COLOR_1", "TEXCOORD_2"} < {
         *again.attributes
     }
-    assert np.allclose(camera_matrix(again), camera_matrix(model), atol=1e-5)
+    assert np.allclose(view_projection(again), view_projection(model), atol=1e-5)
     light = lib.meshbufGetLight(again.handle, 0)
     assert np.allclose(world(nodes(again)[light.node])[:3, :3] @ list(light.direction), (0, 0, -1))
     assert_same_motion(model, again, is_shown_only=True)

@@ -97,7 +97,8 @@ fn pose(model: &Model) {
 fn rework_clips(model: &Model) {
     let mut options = JoinOptions::default();
     options.retarget = model.joints().len().is_multiple_of(2);
-    for outcome in [model.with_reduced_keys(None, 1), model.join_animations(model, &options)] {
+    for outcome in [model.with_reduced_keys(None, 1), model.with_joined_animations(model, &options)]
+    {
         match outcome {
             Ok(made) => made.check().map(|()| pose(&made)).unwrap(),
             Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from samples import iqm, mm3d
+from samples import iqm, large_games, mm3d
 from samples.large import face
 
 from .api import tool
@@ -15,6 +15,7 @@ from .gltf import Document
 from .samples import TRIANGLE, archive, encode, write_tree
 
 NAMES = "a.obj a.zip a.iqm a.mm3d a.mbuf zstd.mbuf a.bin a.glb a.fbx".split()
+NAMES += "a.ply a.stl a.md2 a.md3 a.md5mesh a.md5anim compressed.mbuf".split()
 
 
 def fbx(points, triangles, shapes=0):
@@ -74,6 +75,10 @@ def write_all(folder, side):
         "a.mm3d": mm3d.encode(points, triangles, [rise], [mm3d.Place("j")], [{0: 1}] * len(points)),
         "a.glb": document.glb(),
         "a.fbx": fbx(points, triangles),
+        "a.md2": large_games.md2(side * side // 2000),
+        "a.md3": large_games.md3(side * side // 2000),
+        "a.md5mesh": large_games.md5_mesh(side * side),
+        "a.md5anim": large_games.md5_animation(side * side // 50),
         "face.glb": face(side * side, 150, 100),
         "face.fbx": fbx(points, triangles, shapes=150),
     }
@@ -86,6 +91,10 @@ def write_all(folder, side):
         tool("convert", "parts.obj", f"parts.{ending}", cwd=folder)
     tool("bake", "a.mm3d", "a.mbuf", cwd=folder)
     tool("bake", "a.obj", "zstd.mbuf", "--zstd", cwd=folder)
+    tool("bake", "a.obj", "compressed.mbuf", "--compress", cwd=folder)
+    tool("convert", "a.obj", "compressed.glb", "--compress", cwd=folder)
+    for ending in "ply", "stl":
+        tool("convert", "a.obj", f"a.{ending}", cwd=folder)
     tool("obj2buf", "-m", "-i", "int", "-a", "a.obj", "a.bin", cwd=folder)
     return folder
 

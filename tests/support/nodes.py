@@ -60,10 +60,10 @@ def placed_mesh(pose, index, mesh):
     return unpack_matrices(matrix, 1)[0], np.reshape(list(box), (2, 3))
 
 
-def camera_matrix(model, camera=0, pose=None, aspect=1):
+def view_projection(model, camera=0, pose=None, aspect=1):
     out = floats(np.zeros(16))
     handle = pose.handle if pose else ffi.NULL
-    check(lib.meshbufGetCameraMatrix(model.handle, camera, handle, aspect, out))
+    check(lib.meshbufGetViewProjection(model.handle, camera, handle, aspect, out))
     return unpack_matrices(out, 1)[0]
 
 

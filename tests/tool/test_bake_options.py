@@ -1,5 +1,6 @@
 """Shared bounds, block textures, and skipping what is up to date."""
 
+import json
 import os
 
 import numpy as np
@@ -93,6 +94,7 @@ def test_an_update_bakes_only_what_has_changed(tmp_path):
     assert update(tmp_path).startswith("2 baked, 0 up to date")
     before = (tmp_path / "out/a.mbuf").stat().st_mtime_ns
     assert update(tmp_path, "--threads", 1).startswith("0 baked, 2 up to date")
+    assert update(tmp_path, "--threads=2").startswith("0 baked, 2 up to date")
     assert (tmp_path / "out/a.mbuf").stat().st_mtime_ns == before
 
     (tmp_path / "in/t.png").write_bytes(solid(3, 2, 1))
@@ -101,6 +103,11 @@ def test_an_update_bakes_only_what_has_changed(tmp_path):
     (tmp_path / "out/b.mbuf").unlink()
     assert update(tmp_path).startswith("1 baked, 1 up to date")
     assert update(tmp_path, "--compress").startswith("2 baked")
+    assert update(tmp_path, "--root", ".").startswith("2 baked")
+    assert update(tmp_path, "--root", "in").startswith("2 baked")
+    assert (
+        "in" in json.loads((tmp_path / "out/.baked.json").read_text()).popitem()[1]["settings"][1]
+    )
     (tmp_path / "out/.baked.json").write_text('{"damaged')
     assert update(tmp_path, "--compress").startswith("2 baked")
 

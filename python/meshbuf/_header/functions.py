@@ -106,7 +106,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "meshbufGetCamera": [c.POINTER(s.MeshbufCamera), c.c_void_p, c.c_int32],
     "meshbufGetLight": [c.POINTER(s.MeshbufLight), c.c_void_p, c.c_int32],
     "meshbufGetSceneName": [c.c_char_p, c.c_void_p, c.c_uint32],
-    "meshbufGetCameraMatrix": [c.c_int32, c.c_void_p, c.c_int32, c.c_void_p, c.c_float, c.c_void_p],
+    "meshbufGetViewProjection": [c.c_int32, c.c_void_p, c.c_int32, c.c_void_p, c.c_float, c.c_void_p],
     "meshbufGetNodeMatrix": [c.c_int32, c.c_void_p, c.c_int32, c.c_void_p],
     "meshbufGetNodeTransform": [c.c_int32, c.c_void_p, c.c_int32, c.POINTER(s.MeshbufTransform)],
     "meshbufSetNodeTransform": [c.c_int32, c.c_void_p, c.c_int32, c.POINTER(s.MeshbufTransform)],

@@ -373,12 +373,19 @@ class MeshbufMorphTarget(c.Structure):
     )
 
 
+class MeshbufNamePair(c.Structure):
+    _fields_ = (
+        ("theirs", c.c_char_p),
+        ("ours", c.c_char_p),
+    )
+
+
 class MeshbufJoinOptions(c.Structure):
     _fields_ = (
         ("structSize", c.c_uint32),
         ("flags", c.c_uint32),
-        ("clips", c.c_void_p),
-        ("joints", c.c_void_p),
+        ("clips", c.POINTER(MeshbufNamePair)),
+        ("joints", c.POINTER(MeshbufNamePair)),
         ("clipCount", c.c_uint32),
         ("jointCount", c.c_uint32),
     )
@@ -438,11 +445,11 @@ class MeshbufCamera(c.Structure):
         ("projection", c.c_uint32),
         ("direction", c.c_float * 3),
         ("up", c.c_float * 3),
+        ("yFov", c.c_float),
         ("height", c.c_float),
         ("aspect", c.c_float),
         ("zNear", c.c_float),
         ("zFar", c.c_float),
-        ("reserved", c.c_uint32),
     )
 
 

@@ -16,7 +16,7 @@ mod retarget;
 mod source;
 mod structure;
 
-use crate::base::error::{Error, Result, quoted};
+use crate::base::error::{Error, ErrorKind, Result, quoted};
 use crate::base::memory;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{Animation, AnimationType, Model, Motion, Rig};
@@ -31,19 +31,19 @@ use source::Source;
 #[non_exhaustive]
 pub struct JoinOptions<'a> {
     /// The clips to take, or empty for all. Each pair has a clip's name, or its index in decimal, and
-    /// its new name, or "" to keep the old one.
-    pub clips: &'a [[&'a str; 2]],
+    /// its new name, or `None` to keep the old one.
+    pub clips: &'a [(&'a str, Option<&'a str>)],
     /// Each pair has the name of a joint in the other file, and that of the model's joint which it
-    /// drives, or "" for none. All other joints are matched as usual.
-    pub joints: &'a [[&'a str; 2]],
+    /// drives, or `None` for none. All other joints are matched as usual.
+    pub joints: &'a [(&'a str, Option<&'a str>)],
     /// Keep the model's bone lengths, and scale the travel of its hips to its legs.
     pub retarget: bool,
 }
 
 impl Model {
-    /// [`Model::join_animations`] with the default options.
+    /// [`Model::with_joined_animations`] with the default options.
     pub fn with_animations(&self, other: &Self) -> Result<Self> {
-        self.join_animations(other, &JoinOptions::default())
+        self.with_joined_animations(other, &JoinOptions::default())
     }
 
     /// A model that shares this one's data and also has the clips of `other`, each after its own
@@ -51,7 +51,7 @@ impl Model {
     ///
     /// Joints and morph targets are matched by name, and the clips are brought to the model's units
     /// and axes. What has no match is left out with a warning; if nothing has, that is an error.
-    pub fn join_animations(&self, other: &Self, options: &JoinOptions) -> Result<Self> {
+    pub fn with_joined_animations(&self, other: &Self, options: &JoinOptions) -> Result<Self> {
         let lists = 4 * (self.list_bytes() + other.list_bytes());
         memory::require_room(lists + 3 * other.motion_bytes())?;
         let file = other.source_files().first().map(|path| path.to_string_lossy().into_owned());
@@ -103,22 +103,22 @@ impl Model {
 }
 
 /// The wanted clips, under their new names.
-fn choose(all: &[Animation], wanted: &[[&str; 2]]) -> Result<Vec<Animation>> {
+fn choose(all: &[Animation], wanted: &[(&str, Option<&str>)]) -> Result<Vec<Animation>> {
     if wanted.is_empty() {
         return Ok(all.to_vec());
     }
-    let take = |&[name, new_name]: &[&str; 2]| {
+    let take = |&(name, new_name): &(&str, Option<&str>)| {
         let by_index = || all.get(name.parse::<usize>().ok()?);
         let clip =
             all.iter().find(|clip| clip.name == name).or_else(by_index).ok_or_else(|| {
                 let known =
                     listed(all.iter().map(|clip| clip.name.as_str())).unwrap_or("none".into());
-                Error::argument(format!(
-                    "the file of clips has no animation {}; it has {known}",
-                    quoted(name)
-                ))
+                Error::new(
+                    ErrorKind::NotFound,
+                    format!("the file of clips has no animation {}; it has {known}", quoted(name)),
+                )
             })?;
-        let name = if new_name.is_empty() { &clip.name } else { new_name };
+        let name = new_name.unwrap_or(&clip.name);
         Ok(Animation { name: name.to_owned(), ..clip.clone() })
     };
     wanted.iter().map(take).collect()

@@ -3,7 +3,7 @@
 use super::notes::Notes;
 use super::pairs::Pairs;
 use super::source::Source;
-use crate::base::error::{Error, Result, quoted};
+use crate::base::error::{Error, ErrorKind, Result, quoted};
 use crate::base::warning::WarningKind;
 use crate::model::Model;
 use foldhash::HashMap;
@@ -12,12 +12,12 @@ use std::collections::VecDeque;
 pub(super) fn pair(
     model: &Model,
     source: &Source,
-    given: &[[&str; 2]],
+    given: &[(&str, Option<&str>)],
     notes: &mut Notes,
 ) -> Result<Pairs> {
     let mut pairs = Pairs::new(model.joints().len(), source.parts.len());
-    for &[theirs, ours] in given {
-        pair_as_given(model, source, [theirs, ours], &mut pairs, notes)?;
+    for &pair in given {
+        pair_as_given(model, source, pair, &mut pairs, notes)?;
     }
     // Joints go first, since a mesh is often named like a bone.
     for are_joints in [true, false] {
@@ -31,13 +31,15 @@ pub(super) fn pair(
 fn pair_as_given(
     model: &Model,
     source: &Source,
-    [theirs, ours]: [&str; 2],
+    (theirs, ours): (&str, Option<&str>),
     pairs: &mut Pairs,
     notes: &mut Notes,
 ) -> Result<()> {
-    let unknown = || Error::argument(format!("the model has no joint named {}", quoted(ours)));
-    let joint =
-        (!ours.is_empty()).then(|| model.find_joint(ours).ok_or_else(unknown)).transpose()?;
+    let find = |name| {
+        let cause = || format!("the model has no joint named {}", quoted(name));
+        model.find_joint(name).ok_or_else(|| Error::new(ErrorKind::NotFound, cause()))
+    };
+    let joint = ours.map(find).transpose()?;
     let named = (0..source.parts.len()).filter(|&part| source.parts[part].name == theirs);
     let Some(part) = named.min_by_key(|&part| source.parts[part].joint.is_none()) else {
         notes.add(
@@ -47,7 +49,11 @@ fn pair_as_given(
         return Ok(());
     };
     if !pairs.is_open(part) || joint.is_some_and(|joint| pairs.part_of_joint[joint].is_some()) {
-        let cause = format!("{} or {} is in two pairs of joints", quoted(theirs), quoted(ours));
+        let cause = format!(
+            "{} or {} is in two pairs of joints",
+            quoted(theirs),
+            quoted(ours.unwrap_or_default())
+        );
         return Err(Error::argument(cause));
     }
     match joint {

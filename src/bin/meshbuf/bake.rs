@@ -132,6 +132,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     for failure in &plan.failures {
         print_error(failure);
     }
+    for copy in &plan.copies {
+        let copy = copy.display();
+        print_error(format_args!(
+            "warning: {copy}: it is not baked, since another model has its name"
+        ));
+    }
     let bar = batch::progress_bar(STAGES * plan.jobs.len() as u64);
     let batch = Batch {
         arguments,

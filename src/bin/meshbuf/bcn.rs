@@ -1,6 +1,6 @@
 //! Encodes BCn blocks.
 
-use crate::blocks::{Content, Pixel};
+use crate::pixels::{Content, Pixel};
 use dds::{ColorFormat, CompressionQuality, EncodeOptions, Format, ImageView, Size};
 use meshbuf::BlockFormat;
 use std::io::{self, Write};

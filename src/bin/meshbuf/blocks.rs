@@ -1,26 +1,14 @@
 //! Encodes a model's images as blocks with mipmaps, choosing each format by slot and alpha.
 
+use crate::pixels::{Content, Pixel};
 use crate::{batch, bcn, etc};
 use meshbuf::{Channel, Image, Mips, Model, Result, TextureSlot, tool};
 use std::sync::Arc;
-
-pub type Pixel = [u8; 4];
 
 #[derive(Clone, Copy)]
 pub enum Family {
     Bc,
     Etc,
-}
-
-/// What an image holds, which decides its format within a family.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Content {
-    Normals,
-    WithAlpha,
-    Grey,
-    /// Values that have nothing to do with each other, one in each channel.
-    Channels,
-    Color,
 }
 
 pub fn encode(model: &Model, family: Family, threads: usize) -> Result<Model> {

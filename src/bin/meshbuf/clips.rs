@@ -35,14 +35,18 @@ fn name_and_file(argument: &Path) -> (Option<&str>, &Path) {
     }
 }
 
-/// The name in a file of the clip that `--take` asks for, and its new name or "".
-fn taken<'a>(argument: &'a str, file: &Model) -> Option<[&'a str; 2]> {
-    let renamed = argument.rsplit_once('=').map(Into::into);
-    [Some([argument, ""]), renamed].into_iter().flatten().find(|[name, _]| {
+/// The name in a file of the clip that `--take` asks for, and any new name.
+fn taken<'a>(argument: &'a str, file: &Model) -> Option<(&'a str, Option<&'a str>)> {
+    let renamed = argument.rsplit_once('=').map(|(old, new)| (old, unless_empty(new)));
+    [Some((argument, None)), renamed].into_iter().flatten().find(|(name, _)| {
         file.find_animation(name)
             .or(name.parse().ok())
             .is_some_and(|clip| clip < file.animations().len())
     })
+}
+
+fn unless_empty(name: &str) -> Option<&str> {
+    (!name.is_empty()).then_some(name)
 }
 
 impl Clips {
@@ -52,7 +56,7 @@ impl Clips {
         mut load: impl FnMut(&Path) -> Result<Model, Failure>,
     ) -> Result<Model, Failure> {
         let joints: Vec<_> =
-            self.joint.iter().map(|pair| pair.each_ref().map(String::as_str)).collect();
+            self.joint.iter().map(|[theirs, ours]| (theirs.as_str(), unless_empty(ours))).collect();
         let mut unmet: Vec<_> = self.take.iter().collect();
         for (name, file) in self.clips.iter().map(|argument| name_and_file(argument)) {
             let other = load(file)?;
@@ -61,8 +65,8 @@ impl Clips {
             unmet.retain(|argument| taken(argument, &other).is_none());
             if let Some(name) = name {
                 clips = match (&clips[..], other.animations().len()) {
-                    ([[old, _]], _) => vec![[*old, name]],
-                    ([], 0 | 1) => vec![["0", name]],
+                    ([(old, _)], _) => vec![(*old, unless_empty(name))],
+                    ([], 0 | 1) => vec![("0", unless_empty(name))],
                     _ => {
                         return Err(Failure::Usage(format!(
                             "{file:?} has several animations, so choose the one to name with --take"
@@ -75,7 +79,7 @@ impl Clips {
             }
             let mut options = JoinOptions::default();
             (options.clips, options.joints, options.retarget) = (&clips, &joints, self.retarget);
-            let joined = model.join_animations(&other, &options);
+            let joined = model.with_joined_animations(&other, &options);
             model = joined.map_err(|error| Failure::File(file.into(), error.to_string()))?;
         }
         match unmet.first() {

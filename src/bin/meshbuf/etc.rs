@@ -1,6 +1,6 @@
 //! Encodes ETC and EAC blocks. Colours are ETC1, which every decoder of ETC2 reads too.
 
-use crate::blocks::{Content, Pixel};
+use crate::pixels::{Content, Pixel};
 use basisu::etc::tables::EAC_MODIFIER_TABLE;
 use basisu::fastenc::etc1f::{PackEtc1State, pack_etc1};
 use meshbuf::BlockFormat;

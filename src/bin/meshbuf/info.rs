@@ -117,7 +117,7 @@ fn describe(model: &Model) -> Value {
         "up_axis": lower_case(model.up_axis()),
         "color_space": lower_case(model.color_space()),
         "lods": model.lods().map(|lod| json!({"triangles": lod.triangles, "error": number(lod.error)})).collect::<Value>(),
-        "variants": model.variants(),
+        "variants": model.variant_names(),
         "left_handed": model.is_left_handed(),
         "meters_per_unit": model.meters_per_unit(),
         "uv_origin": uv_origin(model),

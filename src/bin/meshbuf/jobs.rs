@@ -13,6 +13,8 @@ pub struct Job {
 #[derive(Default)]
 pub struct Plan {
     pub jobs: Vec<Job>,
+    /// The models that are passed over, because another has the same name.
+    pub copies: Vec<PathBuf>,
     /// The places whose models could not be listed.
     pub failures: Vec<Failure>,
     /// Whether the user named a folder for the outputs, which is then made if need be.
@@ -65,7 +67,8 @@ impl Plan {
             self.jobs.push(Job { input: input.into(), output: output(name) });
             return Ok(());
         };
-        let (mut models, errors) = tool::list_models(&source);
+        let tool::Listing { mut models, copies, errors } = tool::list_models(&source);
+        self.copies.extend(copies.iter().map(|copy| input.join(copy)));
         models.retain(|model| !is_baked(model));
         if models.is_empty() && errors.is_empty() {
             let cause = "it holds no file that is named like a model";

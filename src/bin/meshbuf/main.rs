@@ -16,6 +16,7 @@ mod input;
 mod jobs;
 mod obj2buf;
 mod parse;
+mod pixels;
 mod posing;
 mod record;
 mod render;

@@ -3,6 +3,7 @@
 use crate::jobs::Job;
 use crate::{Failure, staging};
 use serde_json::{Map, Value, json};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -37,10 +38,10 @@ impl Record {
     pub fn open(folder: &Path, paths: &[PathBuf]) -> Self {
         let file = folder.join(FILE_NAME);
         let entries = std::fs::read(&file).ok().and_then(|text| serde_json::from_slice(&text).ok());
-        let paths: std::collections::HashSet<_> =
-            paths.iter().map(|path| path.as_os_str()).collect();
-        let mut words =
-            std::env::args_os().skip(1).filter(|word| !paths.contains(word.as_os_str()));
+        // Each path is taken out once, since an option's value may be spelt like one.
+        let mut paths = paths.iter().peekable();
+        let is_option = |word: &OsString| paths.next_if(|path| path.as_os_str() == word).is_none();
+        let mut words = std::env::args_os().skip(2).filter(is_option);
         let mut options = Vec::new();
         while let Some(word) = words.next() {
             // These change no output.
@@ -49,6 +50,7 @@ impl Record {
                 "--threads" => {
                     words.next();
                 }
+                other if other.starts_with("--threads=") => {}
                 other => options.push(other.to_owned()),
             }
         }

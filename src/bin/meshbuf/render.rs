@@ -87,7 +87,7 @@ fn find_camera(model: &Model, wanted: &str) -> Result<usize, Failure> {
 }
 
 fn find_variant(model: &Model, wanted: &str) -> Result<usize, Failure> {
-    let all = model.variants();
+    let all = model.variant_names();
     let found = all.iter().position(|name| name == wanted).or(wanted.parse().ok());
     found.filter(|&index| index < all.len()).ok_or_else(|| {
         let names = if all.is_empty() { "none".into() } else { format!("{all:?}") };
@@ -155,7 +155,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     for cell in 0..cells {
         let pose = poses.get(cell as usize);
         let view = match camera {
-            Some(camera) => model.camera_matrix(camera, pose, aspect).map_err(named)?,
+            Some(camera) => model.view_projection(camera, pose, aspect).map_err(named)?,
             None => framing,
         };
         let mut draw = DrawOptions::default();

@@ -32,7 +32,8 @@ pub fn describe_camera(model: &Model, camera: &Camera) -> Value {
         "type": lower_case(camera.projection),
         "direction": camera.direction.map(number),
         "up": camera.up.map(number),
-        "height": number(camera.height),
+        "y_fov": camera.y_fov().map(number),
+        "height": camera.height().map(number),
         "aspect": camera.aspect.map(number),
         "z_near": number(camera.z_near),
         "z_far": camera.z_far.map(number),
@@ -62,7 +63,7 @@ pub fn write_json(model: &Model, out: &mut impl Write) -> io::Result<()> {
         let fields = json!({
             "name": node.name,
             "parent": node.parent.map_or(-1, |parent| parent as i64),
-            "meshes": *node.meshes,
+            "meshes": node.meshes(),
             "world": node.world.map(number),
             "hidden": node.hidden,
             "camera": node.camera,
@@ -88,7 +89,7 @@ pub fn write_text(model: &Model, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "nodes       {}, {manner}", nodes.len())?;
     let is_prop = |node: &Node| {
         let has_more = node.extras.is_some() || node.camera.or(node.light).is_some();
-        node.descendants == 0 && !node.meshes.is_empty() && !node.hidden && !has_more
+        node.descendants == 0 && !node.meshes().is_empty() && !node.hidden && !has_more
     };
     let (mut lines, mut passed) = (0, 0);
     for row in nodes.chunk_by(|a, b| is_prop(a) && is_prop(b) && a.parent == b.parent) {
@@ -116,7 +117,8 @@ pub fn write_text(model: &Model, out: &mut impl Write) -> io::Result<()> {
 fn notes(model: &Model, node: &Node) -> String {
     const LONGEST_EXTRAS: usize = 80;
     let mut notes = Vec::new();
-    notes.extend(node.meshes.first().map(|&mesh| format!("mesh {:?}", model.meshes()[mesh].name)));
+    notes
+        .extend(node.meshes().first().map(|&mesh| format!("mesh {:?}", model.meshes()[mesh].name)));
     notes.extend(
         node.camera.map(|camera| lower_case(model.cameras()[camera].projection) + " camera"),
     );

@@ -2,6 +2,7 @@
 
 use crate::assemble::ArrayType;
 use crate::model::{AttributeId, Image, Joint, Material, Mesh, Track};
+use std::sync::Arc;
 
 /// One attribute of every vertex, in this machine's byte order and with any alignment.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +43,7 @@ impl<'a> Array<'a> {
 
 /// Vertex numbers that lie end to end.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct IndexArray<'a> {
     /// In this machine's byte order.
     pub bytes: &'a [u8],
@@ -49,16 +51,29 @@ pub struct IndexArray<'a> {
     pub kind: ArrayType,
 }
 
+impl<'a> IndexArray<'a> {
+    /// Indices of any type of integer.
+    pub fn new(bytes: &'a [u8], kind: ArrayType) -> Self {
+        Self { bytes, kind }
+    }
+}
+
+impl<'a> From<&'a [u16]> for IndexArray<'a> {
+    fn from(indices: &'a [u16]) -> Self {
+        Self::new(bytemuck::cast_slice(indices), ArrayType::U16)
+    }
+}
+
 impl<'a> From<&'a [u32]> for IndexArray<'a> {
     fn from(indices: &'a [u32]) -> Self {
-        Self { bytes: bytemuck::cast_slice(indices), kind: ArrayType::U32 }
+        Self::new(bytemuck::cast_slice(indices), ArrayType::U32)
     }
 }
 
 /// One clip of joints. Start from `default()`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct ClipData {
+pub struct AnimationData {
     /// Its name.
     pub name: String,
     /// Its length, or 0 to end with its last key.
@@ -86,11 +101,11 @@ pub struct ModelData<'a> {
     /// An alpha mode counts as given, except that an opacity below 1 makes `Opaque` blend.
     pub materials: &'a [Material],
     /// The images of the materials' textures.
-    pub images: &'a [Image],
+    pub images: &'a [Arc<Image>],
     /// The space of the colours of materials and vertices.
     pub color_space: crate::model::ColorSpace,
     /// The skeleton. An inverse bind matrix that is all zero follows from the rest pose.
     pub joints: &'a [Joint],
     /// The clips that move the skeleton.
-    pub animations: &'a [ClipData],
+    pub animations: &'a [AnimationData],
 }

@@ -5,10 +5,11 @@ mod look;
 mod rig;
 mod vertices;
 
-pub use data::{Array, ClipData, IndexArray, ModelData};
+pub use data::{AnimationData, Array, IndexArray, ModelData};
 
 use super::job::Job;
-use crate::base::error::Result;
+use crate::base::error::{Place, Result};
+use crate::base::warning::WarningKind;
 use crate::model::{Format, Model};
 
 pub(crate) fn read(data: &ModelData, job: &mut Job) -> Result<Model> {
@@ -18,6 +19,10 @@ pub(crate) fn read(data: &ModelData, job: &mut Job) -> Result<Model> {
     model.origin.offset = offset.into();
     if data.arrays.iter().any(Array::has_precise_positions) && !job.options.recenter {
         job.warn_of_lost_precision(model.bounds());
+    }
+    if data.meshes.iter().any(|mesh| mesh.in_node_space) {
+        let cause = "some meshes are in the space of a node, and are taken to be in model space";
+        job.warn(WarningKind::SkippedScene, Place::Whole, cause);
     }
     look::read(data, job.options.textures, &mut model)?;
     Ok(model)

@@ -1,6 +1,6 @@
 //! The caller's skeleton and clips.
 
-use super::data::{ClipData, ModelData};
+use super::data::{AnimationData, ModelData};
 use crate::assemble;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Gather};
@@ -45,7 +45,7 @@ fn skeleton(joints: &[Joint]) -> Result<Skeleton> {
     Ok(skeleton)
 }
 
-fn clip(given: &ClipData, joint_count: usize) -> Result<Animation> {
+fn clip(given: &AnimationData, joint_count: usize) -> Result<Animation> {
     if joint_count == 0 {
         return Err(Error::argument("the model has no joints to move"));
     }

@@ -38,7 +38,7 @@ fn aim(node: &ufbx::Node) -> Option<[Vec3; 2]> {
 }
 
 fn camera(node: &ufbx::Node, own: &ufbx::Camera, job: &mut Job) -> Result<Camera> {
-    let (projection, height) = match own.projection_mode {
+    let (projection, extent) = match own.projection_mode {
         ufbx::ProjectionMode::Perspective => {
             (Projection::Perspective, own.field_of_view_deg.y.to_radians())
         }
@@ -54,7 +54,7 @@ fn camera(node: &ufbx::Node, own: &ufbx::Camera, job: &mut Job) -> Result<Camera
         projection,
         direction: direction.into(),
         up: up.into(),
-        height: height as f32,
+        extent: extent as f32,
         aspect: Some(aspect).filter(|aspect| aspect.is_normal()),
         z_near: distance(own.near_plane, 10.0),
         z_far: Some(distance(own.far_plane, 4000.0)),

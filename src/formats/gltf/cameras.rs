@@ -67,7 +67,7 @@ fn positive(object: &Object, name: &str) -> Result<Option<f32>> {
 fn camera(own: &Object, node: usize, part: &str, job: &mut Job) -> Result<Camera> {
     let is_parallel = own.text("type")?.as_deref() == Some("orthographic");
     let lens = own.object(if is_parallel { "orthographic" } else { "perspective" })?;
-    let (projection, height, aspect) = if is_parallel {
+    let (projection, extent, aspect) = if is_parallel {
         let (width, height) = (lens.number("xmag", 0.0)?.abs(), lens.number("ymag", 0.0)?.abs());
         (Projection::Orthographic, 2.0 * height, Some(width / height))
     } else {
@@ -79,7 +79,7 @@ fn camera(own: &Object, node: usize, part: &str, job: &mut Job) -> Result<Camera
         projection,
         direction: [0.0, 0.0, -1.0],
         up: [0.0, 1.0, 0.0],
-        height,
+        extent,
         aspect,
         z_near: lens.number("znear", 0.0)?,
         z_far: positive(&lens, "zfar")?,

@@ -138,7 +138,9 @@ fn mend<'a>(array: &Array<'a>, others: Others, job: &mut Job) -> Result<Stream<'
             }
             _ => finite,
         };
-        if value.truncate() != stored.truncate() {
+        // A position has no use for its fourth number, and a tangent only for its sign.
+        let has_fourth = !matches!(id, AttributeId::POSITION | AttributeId::TANGENT);
+        if value.truncate() != stored.truncate() || has_fourth && value.w != stored.w {
             first_repair.get_or_insert(vertex);
             repairs += 1;
         }

@@ -114,7 +114,7 @@ same_fields! {
     Driver { target property curve }
     Curve { interpolation times values }
     Sequence { times weights }
-    Camera { name node projection direction up height aspect z_near z_far extras }
+    Camera { name node projection direction up extent aspect z_near z_far extras }
     Light { name node kind direction color intensity range inner_angle outer_angle extras }
 }
 

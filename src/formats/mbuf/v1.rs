@@ -282,7 +282,7 @@ records! {
         projection: Projection,
         direction: [f32; 3],
         up: [f32; 3],
-        height: f32,
+        extent: f32,
         aspect: Option<f32>,
         z_near: f32,
         z_far: Option<f32>,

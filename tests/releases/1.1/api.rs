@@ -13,13 +13,13 @@ promise! { Model:
     write_vertices: fn(&Model, &[VertexField], usize, &mut [u8]) -> Result<()>;
     morph_offsets: fn(&Model, usize, AttributeId, &mut [[f32; 3]]) -> Result<()>;
     tracks: fn(&Model, usize) -> Result<Vec<Track>>;
-    save_to_memory: fn(&Model, &str, &SaveOptions) -> Result<SavedFiles>;
+    save_memory: fn(&Model, &str, &SaveOptions) -> Result<SavedFiles>;
 }
 
 promise! { ModelData:
     is Send, Sync, Clone, Copy, Default;
     has vertex_count: usize, arrays: &[Array], indices: Option<IndexArray>, meshes: &[Mesh],
-        materials: &[Material], images: &[Image], joints: &[Joint], animations: &[ClipData];
+        materials: &[Material], images: &[Arc<Image>], joints: &[Joint], animations: &[AnimationData];
 }
 
 promise! { Array:
@@ -36,11 +36,12 @@ promise! { ArrayType:
 }
 
 promise! { IndexArray:
-    is Send, Sync, Clone, Copy, Debug, From<&'static [u32]>;
+    is Send, Sync, Clone, Copy, Debug, From<&'static [u32]>, From<&'static [u16]>;
     has bytes: &[u8], kind: ArrayType;
+    new: fn(&'static [u8], ArrayType) -> IndexArray<'static>;
 }
 
-promise! { ClipData:
+promise! { AnimationData:
     is Send, Sync, Clone, Debug, Default;
     has name: String, seconds: f64, fps: f32, loops: bool, tracks: Vec<Track>;
 }
@@ -116,7 +117,7 @@ promise! { Model:
     scene_names: fn(&Model) -> &[String];
     keeps_scene: fn(&Model) -> bool;
     shown_bounds: fn(&Model) -> Bounds;
-    camera_matrix: fn(&Model, usize, Option<&Pose>, f32) -> Result<[f32; 16]>;
+    view_projection: fn(&Model, usize, Option<&Pose>, f32) -> Result<[f32; 16]>;
 }
 
 promise! { Pose:
@@ -133,14 +134,17 @@ promise! { Pose:
 promise! { Node:
     is Send, Sync, Clone, Debug, PartialEq;
     has name: String, parent: Option<usize>, descendants: usize, local: Transform, world: [f32; 16],
-        meshes: Arc<[usize]>, hidden: bool, camera: Option<usize>, light: Option<usize>,
+        hidden: bool, camera: Option<usize>, light: Option<usize>,
         joint: Option<usize>, extras: Option<Extras>;
+    meshes: fn(&Node) -> &[usize];
 }
 
 promise! { Camera:
     is Send, Sync, Clone, Debug, PartialEq;
     has name: String, node: usize, projection: Projection, direction: [f32; 3], up: [f32; 3],
-        height: f32, aspect: Option<f32>, z_near: f32, z_far: Option<f32>, extras: Option<Extras>;
+        aspect: Option<f32>, z_near: f32, z_far: Option<f32>, extras: Option<Extras>;
+    y_fov: fn(&Camera) -> Option<f32>;
+    height: fn(&Camera) -> Option<f32>;
 }
 
 promise! { Light:
@@ -166,7 +170,7 @@ promise! { Extras:
 }
 
 promise! { Model:
-    join_animations: fn(&Model, &Model, &JoinOptions) -> Result<Model>;
+    with_joined_animations: fn(&Model, &Model, &JoinOptions) -> Result<Model>;
     with_reduced_keys: fn(&Model, Option<f32>, u32) -> Result<Model>;
     with_transcoded_images: fn(&Model, &[BlockFormat], u32) -> Result<Model>;
     travel: fn(&Model, usize, Travel, [f64; 2], Playback) -> Result<Transform>;
@@ -187,21 +191,21 @@ promise! { Pose:
 
 promise! { JoinOptions:
     is Send, Sync, Clone, Copy, Debug, Default;
-    has clips: &[[&str; 2]], joints: &[[&str; 2]], retarget: bool;
+    has clips: &[(&str, Option<&str>)], joints: &[(&str, Option<&str>)], retarget: bool;
 }
 
 promise! { Travel:
     is Send, Sync, Clone, Copy, Debug, PartialEq, Eq;
-    has joint: usize, axes: [bool; 3], turns: bool;
+    has joint: usize, axes: [bool; 3], turn: bool;
     new: fn(usize, [bool; 3], bool) -> Travel;
 }
 
-promise! { Reference:
+promise! { AdditiveBase:
     is Send, Sync, Clone, Copy, Debug, PartialEq, Eq;
     names Start, Rest;
 }
 
-promise! { Layer: has adds_from: Option<Reference>; }
+promise! { Layer: has adds_from: Option<AdditiveBase>; }
 promise! { Animation: has error: f32; }
 promise! { DrawOptions: has poses: Option<&[&Pose]>; }
 
@@ -232,7 +236,7 @@ promise! { TextureSlot:
 promise! { Model:
     color_space: fn(&Model) -> ColorSpace;
     vertex_color_space: fn(&Model) -> ColorSpace;
-    variants: fn(&Model) -> &[String];
+    variant_names: fn(&Model) -> &[String];
 }
 
 promise! { GpuModel:
@@ -257,7 +261,7 @@ promise! { Model:
 }
 
 promise! { Lod:
-    has triangles: usize, error: f32, index_bytes: &[u8], mesh_starts: Vec<u32>,
+    has triangles: usize, error: f32, first_gpu_index: usize, index_bytes: &[u8], mesh_starts: Vec<u32>,
         mesh_errors: Vec<f32>;
 }
 

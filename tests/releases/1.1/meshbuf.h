@@ -163,10 +163,10 @@
 #define MESHBUF_SLOT_IRIDESCENCE_THICKNESS 26
 
 /** What a screen is given, as in most image files. Since 1.1. */
-#define MESHBUF_COLOR_SRGB 0
+#define MESHBUF_COLOR_SPACE_SRGB 0
 
 /** Amounts of light, or data that is no colour. Since 1.1. */
-#define MESHBUF_COLOR_LINEAR 1
+#define MESHBUF_COLOR_SPACE_LINEAR 1
 
 /** The channel that a one-value map is read from. */
 #define MESHBUF_CHANNEL_UNSPECIFIED 0
@@ -356,11 +356,11 @@
 /** Its colours are to be shown without lighting. */
 #define MESHBUF_MATERIAL_UNLIT (1 << 1)
 
-/** How a camera maps what it sees to the picture. */
+/** How a camera maps what it sees to the picture. Since 1.1. */
 #define MESHBUF_PROJECTION_PERSPECTIVE 0
 #define MESHBUF_PROJECTION_ORTHOGRAPHIC 1
 
-/** The shape of a light. */
+/** The shape of a light. Since 1.1. */
 #define MESHBUF_LIGHT_DIRECTIONAL 0
 #define MESHBUF_LIGHT_POINT 1
 #define MESHBUF_LIGHT_SPOT 2
@@ -402,7 +402,7 @@
 #define MESHBUF_PLAY_LOOP 1
 #define MESHBUF_PLAY_CLAMP 2
 
-/** Keep the model's bone lengths, and scale the travel of its hips to its legs. */
+/** Keep the model's bone lengths, and scale the travel of its hips to its legs. Since 1.1. */
 #define MESHBUF_JOIN_RETARGET (1 << 0)
 
 /** What a track moves, since 1.1. A joint, relative to its parent. */
@@ -440,7 +440,10 @@
  */
 #define MESHBUF_LAYER_ADDS (1 << 1)
 
-/** The same, but it adds how its clip differs from the rest pose. Since 1.1. */
+/**
+ * The layer adds how its clip differs from the rest pose. A layer has at most one of the three flags.
+ * Since 1.1.
+ */
 #define MESHBUF_LAYER_ADDS_FROM_REST (1 << 2)
 
 /** The smallest box, at about the cost of skinning the positions. It allocates as meshbufSkin() does. */
@@ -523,6 +526,9 @@
  * and not just the basic ones. Since 1.1.
  */
 #define MESHBUF_DRAW_WHOLE_MATERIALS (1 << 10)
+
+/** Draw only the `meshCount` meshes of `meshes`, and so with a count of 0 nothing. Since 1.1. */
+#define MESHBUF_DRAW_LISTED_MESHES (1 << 11)
 
 /* ==== Handles and structs ===================================================================== */
 
@@ -722,7 +728,7 @@ typedef struct MeshbufInfo {
   float shownMax[3];
   /** 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices. */
   uint32_t dualQuaternionSkin;
-  /** MESHBUF_COLOR_*: the space of the colours of materials, and that of the colours of vertices. */
+  /** MESHBUF_COLOR_SPACE_*: the space of the colours of materials, and that of the colours of vertices. */
   uint32_t colorSpace;
   uint32_t vertexColorSpace;
   uint32_t variantCount;
@@ -813,6 +819,7 @@ typedef struct MeshbufMesh {
   uint32_t inNodeSpace;
 } MeshbufMesh;
 
+/** Since 1.1. */
 #define MESHBUF_MESH_INIT \
   {sizeof(MeshbufMesh), MESHBUF_TRIANGLES, NULL, NULL, 0, 0, 0, -1, {0}, {0}, NULL, 0, 0}
 
@@ -875,6 +882,7 @@ typedef struct MeshbufMaterial {
   float iridescenceThickness[2];
 } MeshbufMaterial;
 
+/** Since 1.1. */
 #define MESHBUF_MATERIAL_INIT \
   {sizeof(MeshbufMaterial), 0, NULL, {1, 1, 1}, {0}, {0}, {0}, {0}, 1, 0, 1, -1, 60, -1, -1, 0, 0, 0, 0, 0, 0, 0.5f, 0, NULL, {0}, 0, 0, 0, 0, {1, 1, 1}, 1, {1, 1, 1}, 0, 1.3f, {100, 400}}
 
@@ -911,10 +919,11 @@ typedef struct MeshbufTexture {
   float rotation;
   /** The GL enum of its minification filter. As input, 0 is GL_LINEAR_MIPMAP_LINEAR. Since 1.1. */
   uint32_t minFilter;
-  /** MESHBUF_COLOR_*: the space of the map's red, green and blue, by its slot. Since 1.1. */
+  /** MESHBUF_COLOR_SPACE_*: the space of the map's red, green and blue, by its slot. Since 1.1. */
   uint32_t colorSpace;
 } MeshbufTexture;
 
+/** Since 1.1. */
 #define MESHBUF_TEXTURE_INIT \
   {sizeof(MeshbufTexture), 0, NULL, {1, 1}, {0}, 0, {0}, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0}
 
@@ -940,7 +949,7 @@ typedef struct MeshbufImage {
   uint32_t bottomRowFirst;
   /** For a later version. */
   uint32_t reserved;
-  /** MESHBUF_COLOR_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1. */
+  /** MESHBUF_COLOR_SPACE_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1. */
   uint32_t colorSpace;
   /** For a later version. */
   uint32_t reserved2;
@@ -960,7 +969,10 @@ typedef struct MeshbufArray {
   size_t size;
   /** The name of a custom attribute. */
   const char *name;
-  /** MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1. */
+  /**
+   * MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1. The
+   * default is MESHBUF_TYPE_FLOAT32.
+   */
   uint32_t componentType;
   /** From 1 to 4. */
   uint32_t components;
@@ -994,6 +1006,7 @@ typedef struct MeshbufJoint {
   float inverseBind[16];
 } MeshbufJoint;
 
+/** Since 1.1. */
 #define MESHBUF_JOINT_INIT \
   {sizeof(MeshbufJoint), -1, NULL, {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}}, {0}}
 
@@ -1021,6 +1034,7 @@ typedef struct MeshbufAnimation {
   double error;
 } MeshbufAnimation;
 
+/** Since 1.1. */
 #define MESHBUF_ANIMATION_INIT \
   {sizeof(MeshbufAnimation), 0, 0, NULL, 0, 0, 0, 0, 0}
 
@@ -1053,8 +1067,11 @@ typedef struct MeshbufTrack {
   {sizeof(MeshbufTrack), 0, 0, 0, 0, 0, NULL, NULL, 0, 0}
 
 /**
- * All that meshbufCreateModel() makes a model from. Only positions are needed. Start each struct
- * of each list from its _INIT macro, or from a copy of another model's. Since 1.1.
+ * All that meshbufCreateModel() makes a model from. Only positions are needed. Since 1.1.
+ *
+ * Start each struct of each list from its _INIT macro, since zero is not the default of all their fields.
+ * If you copy a struct that a getter returned, set its structSize to your own sizeof, because that of a
+ * later library may be larger.
  */
 typedef struct MeshbufModelData {
   uint32_t structSize;
@@ -1064,8 +1081,8 @@ typedef struct MeshbufModelData {
   /** Without indices, the vertices are used in order. */
   const void *indices;
   /**
-   * Ranges of the indices. Their elementCount and bounds are ignored. Without any, all indices are
-   * one mesh of triangles.
+   * Ranges of the indices. Their elementCount and bounds are ignored, and inNodeSpace gets a warning.
+   * Without any, all indices are one mesh of triangles.
    */
   const struct MeshbufMesh *meshes;
   /**
@@ -1094,7 +1111,7 @@ typedef struct MeshbufModelData {
   uint32_t jointCount;
   uint32_t animationCount;
   uint32_t trackCount;
-  /** MESHBUF_COLOR_*: the space of the colours of materials and vertices. */
+  /** MESHBUF_COLOR_SPACE_*: the space of the colours of materials and vertices. */
   uint32_t colorSpace;
   /** For a later version. */
   uint32_t reserved;
@@ -1110,7 +1127,7 @@ typedef struct MeshbufVertexField {
   uint32_t id;
   /**
    * MESHBUF_TYPE_*, with MESHBUF_TYPE_NORMALIZED if integers stand for 0 to 1, or -1 to 1.
-   * Integers are rounded, and clamped to their range.
+   * Integers are rounded, and clamped to their range. The default is MESHBUF_TYPE_FLOAT32.
    */
   uint32_t componentType;
   /** From 1 to 4. Those that the model's attribute lacks are 0, 0, 0, 1. */
@@ -1130,7 +1147,7 @@ typedef struct MeshbufVertexField {
 /** Gets one warning. The text lasts until it returns. */
 typedef void (*MeshbufWarningCallback)(void *user, const char *text);
 
-/** The same, with the warning's MESHBUF_WARNING_* kind. Since 1.1. */
+/** Gets one warning, with its MESHBUF_WARNING_* kind. It runs on the calling thread. Since 1.1. */
 typedef void (*MeshbufWarningKindCallback)(void *user, uint32_t kind, const char *text);
 
 /** How to save a model. */
@@ -1150,7 +1167,7 @@ typedef struct MeshbufSaveOptions {
 
 /**
  * Gets one whole file, whose name and data last until it returns. Return 0, or anything else to
- * make the save fail with MESHBUF_ERROR_IO. Since 1.1.
+ * make the save fail with MESHBUF_ERROR_IO. It runs on the calling thread. Since 1.1.
  */
 typedef int32_t (*MeshbufWriteCallback)(void *user, const char *name, const void *data, size_t size);
 
@@ -1176,21 +1193,27 @@ typedef struct MeshbufMorphTarget {
   const char *object;
 } MeshbufMorphTarget;
 
+/** A name in another file, and what it becomes in the model. Since 1.1. */
+typedef struct MeshbufNamePair {
+  const char *theirs;
+  const char *ours;
+} MeshbufNamePair;
+
 /** How the clips of another file are joined to a model. Since 1.1. */
 typedef struct MeshbufJoinOptions {
   uint32_t structSize;
   /** MESHBUF_JOIN_*. */
   uint32_t flags;
   /**
-   * `clipCount` pairs of texts that choose the clips; by default all are taken. The first is a
-   * clip's name, or its index in decimal. The second is its new name, or NULL to keep the old one.
+   * The clips to take; by default all. `theirs` is a clip's name, or its index in decimal. `ours` is
+   * its new name, or NULL to keep the old one.
    */
-  const char *const *clips;
+  const struct MeshbufNamePair *clips;
   /**
-   * `jointCount` pairs of texts. The first names a joint of the other file, and the second the
-   * model's joint that it drives, or is NULL for none. All other joints are matched as usual.
+   * Joints of the other file, each with the model's joint that it drives, or with NULL for none. All
+   * other joints are matched as usual.
    */
-  const char *const *joints;
+  const struct MeshbufNamePair *joints;
   uint32_t clipCount;
   uint32_t jointCount;
 } MeshbufJoinOptions;
@@ -1242,7 +1265,7 @@ typedef struct MeshbufSkinTargets {
 #define MESHBUF_SKIN_TARGETS_INIT \
   {sizeof(MeshbufSkinTargets), 0, NULL, 0, NULL, 0, NULL, 0}
 
-/** One node of the scene. It comes after its parent, and all nodes below it follow it directly. */
+/** One node of the scene. It comes after its parent, and all nodes below it follow it directly. Since 1.1. */
 typedef struct MeshbufNode {
   uint32_t structSize;
   /** -1 for a root. */
@@ -1270,7 +1293,7 @@ typedef struct MeshbufNode {
   float world[16];
 } MeshbufNode;
 
-/** A camera at the origin of a node. The node's scale does not change its lengths. */
+/** A camera at the origin of a node. The node's scale does not change its lengths. Since 1.1. */
 typedef struct MeshbufCamera {
   uint32_t structSize;
   /** The node that carries it. */
@@ -1284,21 +1307,18 @@ typedef struct MeshbufCamera {
   /** Where it looks, and the top of the picture, both in the node's space. */
   float direction[3];
   float up[3];
-  /**
-   * From the bottom of the picture to its top: an angle in radians, or a length if it is
-   * orthographic.
-   */
+  /** The angle from the bottom of the picture to its top, in radians; 0 if it is orthographic. */
+  float yFov;
+  /** The length from the bottom of the picture to its top; 0 unless it is orthographic. */
   float height;
   /** The picture's width over its height; 0 if the file does not say. */
   float aspect;
   float zNear;
   /** 0 if it sees without end. */
   float zFar;
-  /** For a later version. */
-  uint32_t reserved;
 } MeshbufCamera;
 
-/** A light at the origin of a node. The node's scale does not change its lengths. */
+/** A light at the origin of a node. The node's scale does not change its lengths. Since 1.1. */
 typedef struct MeshbufLight {
   uint32_t structSize;
   /** The node that carries it. */
@@ -1400,7 +1420,7 @@ typedef struct MeshbufDrawRange {
 /**
  * Runs before each draw call for a mesh, when its material has been set. It may set uniforms of the
  * current program and bind textures to units of its own. It must change no other GL state, and must
- * not use this context's handles.
+ * not use this context's handles. It runs on the drawing thread. Since 1.1.
  */
 typedef void (*MeshbufMeshCallback)(void *user, uint32_t mesh);
 
@@ -1430,7 +1450,7 @@ typedef struct MeshbufDrawOptions {
   /** The first of the texture units that are used. */
   uint32_t firstTextureUnit;
   /**
-   * Unless it is NULL, draw only these `meshCount` meshes. One that the file hides is drawn if it
+   * The meshes to draw, with MESHBUF_DRAW_LISTED_MESHES. One that the file hides is drawn if it
    * is listed here, unless the pose has hidden its node. Since 1.1.
    */
   const uint32_t *meshes;
@@ -1599,15 +1619,13 @@ MeshbufStatus meshbufOpenCallbacks(const struct MeshbufFileCallbacks *callbacks,
 /**
  * Returns the path of a file whose name marks it as a model, or NULL past the last.
  *
- * Every such file is listed, except a PLY, STL, MD2, MD3 or MD5 file that differs from another model
- * only in its ending. A path that is not UTF-8 is percent-encoded, and loads in that form.
+ * A path that is not UTF-8 is percent-encoded, and loads in that form.
  * A folder that cannot be listed, such as a link out of the source, is given with a slash at its
  * end; loading that path tells why.
  *
  * The source owns the result. Any thread. Since 1.0.
  */
-const char *meshbufGetSourceModel(const struct MeshbufSource *source,
-                                  uint32_t index);
+const char *meshbufGetSourceModel(const struct MeshbufSource *source, uint32_t index);
 
 /**
  * Frees a source. The models that were loaded from it live on.
@@ -1689,7 +1707,8 @@ MeshbufStatus meshbufDecodeIndices(const struct MeshbufModel *model,
  * Makes a model that shares this one's vertices, and has `count` coarser levels of detail, at most 16,
  * in the place of any that this one has. Poses work across the two. A model without triangles gets none.
  *
- * Each level aims at half the triangles of the one before. The borders of meshes stay where they are,
+ * Each level aims at half the triangles of the one before, and repeats that one if nothing more can
+ * go. With the full model as level 0, the result has `count` + 1 levels. The borders of meshes stay where they are,
  * and seams in texture coordinates, colours and weights stay seams. `threads` is as in
  * MeshbufLoadOptions.
  *
@@ -1823,8 +1842,8 @@ const void *meshbufGetImageLevel(const struct MeshbufModel *model,
 /**
  * Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
  *
- * With 0 channels, `image` is a file of any image format that is read. Its fields from
- * `blockFormat` on must be 0. Material -1 gives a new, white material to the meshes that have none.
+ * With 0 channels, `image` is a file of any image format that is read. Its fields from `blockFormat`
+ * to `reserved` must be 0, and later ones are not read. Material -1 gives a new, white material to the meshes that have none.
  *
  * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
  * UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
@@ -1858,7 +1877,8 @@ const char *meshbufGetVariantName(const struct MeshbufModel *model, int32_t vari
 
 /**
  * Returns the material that a mesh has in a variant. For -1, and where the variant does not change the
- * mesh, that is its usual one. The result is -1 for no material, and for a mesh that does not exist.
+ * mesh, that is its usual one. The result is -1 for no material, and for a mesh or a variant that
+ * does not exist.
  *
  * Any thread. Since 1.1.
  */
@@ -1869,7 +1889,7 @@ int32_t meshbufGetVariantMaterial(const struct MeshbufModel *model,
 /**
  * Returns a file that the model was read from, or NULL past the last; reload the model when one changes.
  * That is a path on disk, which for a file in a zip archive is the archive's. For files from memory or
- * from callbacks it is the path within their source.
+ * from callbacks it is the path within their source. A file that was not found is not listed.
  *
  * The model owns the result. Any thread. Since 1.1.
  */
@@ -2031,7 +2051,8 @@ MeshbufStatus meshbufTranscodeImages(const struct MeshbufModel *model,
 /**
  * Writes the format that the path's extension names, whole or not at all: .glb, .mbuf, .mm3d, .obj,
  * .ply or .stl. A .mbuf file holds the model exactly, with its images as they were loaded. The other
- * formats are right-handed, so a left-handed model is mirrored back for them.
+ * formats are right-handed, so a left-handed model is mirrored back for them. A flag that the
+ * format has no use for is an error.
  *
  * Errors: INVALID_ARGUMENT, NOT_FOUND, IO, MALFORMED, UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any
  * thread. Since 1.0.
@@ -2187,7 +2208,7 @@ MeshbufStatus meshbufAddAnimations(const struct MeshbufModel *model,
  * axes. What has no match is left out with a warning; if nothing has, that is an error. Poses and GPU
  * models work across the two, and a pose plays the clips of the model it was created for.
  *
- * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
+ * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED, TOO_LARGE,
  * OUT_OF_MEMORY. Any thread. Since 1.1.
  */
 MeshbufStatus meshbufJoinAnimations(const struct MeshbufModel *model,
@@ -2243,7 +2264,7 @@ int32_t meshbufGetCurrentAnimation(const struct MeshbufPose *pose);
 
 /**
  * Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
- * meanwhile; a blend, an override or an unfinished fade is held as it stands.
+ * meanwhile; a blend, an edited transform or an unfinished fade is held as it stands.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
  */
@@ -2504,11 +2525,11 @@ const char *meshbufGetSceneName(const struct MeshbufModel *model, uint32_t index
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
  */
-MeshbufStatus meshbufGetCameraMatrix(const struct MeshbufModel *model,
-                                     int32_t camera,
-                                     const struct MeshbufPose *pose,
-                                     float aspect,
-                                     float *out);
+MeshbufStatus meshbufGetViewProjection(const struct MeshbufModel *model,
+                                       int32_t camera,
+                                       const struct MeshbufPose *pose,
+                                       float aspect,
+                                       float *out);
 
 /**
  * Writes to `out` the matrix from a node's space to model space.
@@ -2528,7 +2549,8 @@ MeshbufStatus meshbufGetNodeTransform(const struct MeshbufPose *pose,
 
 /**
  * Moves a node of a kept scene, and all below it follow. It stays there, except in the properties
- * that a playing clip drives. The cost is that of the node's branch.
+ * that a playing clip drives. The cost is that of the node's branch. In a model that was loaded without
+ * MESHBUF_LOAD_KEEP_SCENE, this is an error.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
  */
@@ -2632,7 +2654,7 @@ MeshbufStatus meshbufContinueUpload(struct MeshbufGpuModel *gpu, size_t budget, 
 
 /**
  * Gives the meshes the materials of one of the model's variants, or with -1 their usual ones. It
- * makes no GL call.
+ * makes no GL call, so you can change the variant from one draw to the next.
  *
  * Errors: INVALID_ARGUMENT. The context's thread. Since 1.1.
  */

@@ -123,7 +123,7 @@ public:
     Model addAnimations(const Model &other) const {
         return Model(create(meshbufAddAnimations, get(), other.get()));
     }
-    Model joinAnimations(const Model &other, const MeshbufJoinOptions *options) const {
+    Model joinAnimations(const Model &other, const MeshbufJoinOptions *options = nullptr) const {
         return Model(create(meshbufJoinAnimations, get(), other.get(), options));
     }
     Model reduceKeys(float error = 0, uint32_t threads = 0) const {
@@ -156,6 +156,11 @@ public:
     template <class Vertex, size_t FieldCount>
     MeshbufStatus writeVertices(const MeshbufVertexField (&fields)[FieldCount], Vertex *out, size_t count) const {
         return check(meshbufWriteVertices(get(), fields, FieldCount, sizeof(Vertex), out, count * sizeof(Vertex)));
+    }
+    // For a layout that is known only at run time. `out` has room for `capacity` bytes.
+    MeshbufStatus writeVertices(const MeshbufVertexField *fields, uint32_t fieldCount, size_t stride, void *out,
+                                size_t capacity) const {
+        return check(meshbufWriteVertices(get(), fields, fieldCount, stride, out, capacity));
     }
     // These three return an empty list on failure, if exceptions are off.
     std::vector<unsigned char> decodeImage(int32_t image, uint32_t mips = MESHBUF_MIPS_NONE) const {
@@ -197,6 +202,7 @@ public:
     List<MeshbufAnimation, int32_t> animations() const & {
         return {get(), meshbufGetAnimation, info().animationCount};
     }
+    List<MeshbufLod, uint32_t> lods() const & { return {get(), meshbufGetLod, info().lodCount}; }
     // A list would outlive a temporary model.
     void meshes() const && = delete;
     void materials() const && = delete;
@@ -208,19 +214,19 @@ public:
     void attachments() const && = delete;
     void morphTargets() const && = delete;
     void animations() const && = delete;
+    void lods() const && = delete;
     void tracks(int32_t) const && = delete;
     const char *warning(uint32_t index) const { return meshbufGetWarning(get(), index); }
     uint32_t warningKind(uint32_t index) const { return meshbufGetWarningKind(get(), index); }
     const char *fileRead(uint32_t index) const { return meshbufGetFileRead(get(), index); }
-    const MeshbufLod *lod(uint32_t level) const { return meshbufGetLod(get(), level); }
     const char *variantName(int32_t variant) const { return meshbufGetVariantName(get(), variant); }
     int32_t variantMaterial(int32_t variant, uint32_t mesh) const {
         return meshbufGetVariantMaterial(get(), variant, mesh);
     }
     const char *glsl() const { return meshbufGetGlsl(get()); }
     const char *sceneName(uint32_t index) const { return meshbufGetSceneName(get(), index); }
-    MeshbufStatus cameraMatrix(int32_t camera, float aspect, float *out, const MeshbufPose *pose = nullptr) const {
-        return check(meshbufGetCameraMatrix(get(), camera, pose, aspect, out));
+    MeshbufStatus viewProjection(int32_t camera, const MeshbufPose *pose, float aspect, float *out) const {
+        return check(meshbufGetViewProjection(get(), camera, pose, aspect, out));
     }
     MeshbufStatus travel(int32_t animation, int32_t joint, uint32_t parts, double from, double to, MeshbufTransform &out,
                          uint32_t playback = MESHBUF_PLAY_AS_FILE) const {
@@ -346,6 +352,8 @@ public:
         return check(meshbufContinueUpload(get(), budget, left));
     }
     MeshbufStatus setVariant(int32_t variant) { return check(meshbufSetGpuVariant(get(), variant)); }
+    const char *warning(uint32_t index) const { return meshbufGetGpuWarning(get(), index); }
+    uint32_t warningKind(uint32_t index) const { return meshbufGetGpuWarningKind(get(), index); }
     MeshbufStatus bind() const { return check(meshbufBind(get())); }
     const char *skinningGlsl() const { return meshbufGetSkinningGlsl(get()); }
 };

@@ -91,6 +91,7 @@ static void scenes(void) {
     REQUIRE(node->parent == door && meshbufGetMesh(model, node->meshes[0])->inNodeSpace);
     REQUIRE(meshbufGetInfo(model)->keepsScene && same(meshbufGetSceneName(model, 0), "main"));
     REQUIRE(meshbufGetLight(model, 0)->lightType == MESHBUF_LIGHT_SPOT);
+    REQUIRE(near(meshbufGetCamera(model, 0)->yFov, 0.8f) && meshbufGetCamera(model, 1)->height == 8);
     REQUIRE(meshbufGetCamera(model, 1)->projection == MESHBUF_PROJECTION_ORTHOGRAPHIC);
 
     OK(meshbufCreatePose(model, &pose));
@@ -103,7 +104,7 @@ static void scenes(void) {
     OK(meshbufSetNodeHidden(pose, door, 1));
     OK(meshbufGetPoseBounds(pose, MESHBUF_BOUNDS_EXACT | MESHBUF_BOUNDS_SHOWN, low, high));
     REQUIRE(meshbufIsNodeHidden(pose, knob) && high[2] == 0);
-    OK(meshbufGetCameraMatrix(model, 1, pose, 2, matrix));
+    OK(meshbufGetViewProjection(model, 1, pose, 2, matrix));
     REQUIRE(matrix[0] == 0.125f);
     meshbufFreePose(pose), meshbufFreeModel(model);
 }
@@ -113,7 +114,7 @@ static void characters(void) {
     MeshbufJoinOptions join = MESHBUF_JOIN_OPTIONS_INIT;
     MeshbufPose *pose, *copy;
     MeshbufTransform travel;
-    const char *clips[] = {"run", "sprint"}, *joints[] = {"head", NULL};
+    const MeshbufNamePair clips[] = {{"run", "sprint"}}, joints[] = {{"head", NULL}};
     join.flags = MESHBUF_JOIN_RETARGET;
     join.clips = clips, join.clipCount = 1, join.joints = joints, join.jointCount = 1;
     OK(meshbufJoinAnimations(model, model, &join, &joined));
@@ -148,7 +149,7 @@ static void countMesh(void *count, uint32_t mesh) { *(uint32_t *)count += 1 + me
 
 static void wholeMaterials(void) {
     MeshbufModel *model = load("layered.mbuf");
-    REQUIRE(meshbufGetInfo(model)->colorSpace == MESHBUF_COLOR_LINEAR);
+    REQUIRE(meshbufGetInfo(model)->colorSpace == MESHBUF_COLOR_SPACE_LINEAR);
     REQUIRE(near(meshbufGetMaterial(model, 0)->iridescenceIndex, 1.75f));
     REQUIRE(near(meshbufGetTexture(model, 0, MESHBUF_SLOT_OCCLUSION)->rotation, 0.5f));
     REQUIRE(!strcmp(meshbufGetVariantName(model, 0), "as it is") && meshbufGetVariantMaterial(model, 1, 0) == 1);
@@ -166,6 +167,9 @@ static void wholeMaterials(void) {
     OK(meshbufSetGpuVariant(gpu, 1));
     draw.flags = MESHBUF_DRAW_CULL_BACK_FACES | MESHBUF_DRAW_KEEP_SAMPLERS | MESHBUF_DRAW_WHOLE_MATERIALS;
     draw.beforeMesh = countMesh, draw.beforeMeshUser = &count;
+    OK(meshbufDraw(gpu, &draw));
+    REQUIRE(count == 1);
+    draw.flags |= MESHBUF_DRAW_LISTED_MESHES;
     OK(meshbufDraw(gpu, &draw));
     REQUIRE(count == 1);
     meshbufFreeGpuModel(gpu), meshbufFreeGl(gl), meshbufFreeModel(model);

@@ -49,9 +49,9 @@ pub(super) fn write<'a>(
 
 fn describe_camera(camera: &Camera) -> Value {
     let (kind, mut lens) = match camera.projection {
-        Projection::Perspective => ("perspective", json!({"yfov": camera.height})),
+        Projection::Perspective => ("perspective", json!({"yfov": camera.extent})),
         Projection::Orthographic => {
-            let half = f64::from(camera.height) / 2.0;
+            let half = f64::from(camera.extent) / 2.0;
             (
                 "orthographic",
                 json!({"xmag": half * f64::from(camera.aspect.unwrap_or(1.0)), "ymag": half}),

@@ -78,8 +78,8 @@ pub(super) fn of_mesh<'a>(
 
 /// Adds the names of the variants to the document's own fields.
 pub(super) fn write_variants(model: &Model, fields: &mut Value, file: &mut Builder) {
-    if !model.variants().is_empty() {
-        let named: Value = model.variants().iter().map(|name| json!({"name": name})).collect();
+    if !model.variant_names().is_empty() {
+        let named: Value = model.variant_names().iter().map(|name| json!({"name": name})).collect();
         file.use_extension(VARIANTS);
         fields["extensions"][VARIANTS] = json!({"variants": named});
     }

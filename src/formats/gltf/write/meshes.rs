@@ -14,7 +14,7 @@ use crate::base::memory::{self, Gather};
 use crate::formats::Output;
 use crate::formats::gltf::schema::VARIANTS;
 use crate::model::{Attribute, Bounds, Mesh, Model, Primitive, Trs};
-use glam::{Mat4, Vec3};
+use glam::Mat4;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -139,7 +139,7 @@ fn grid_of(parts: &[Part]) -> Option<Grid> {
     let boxes = parts
         .iter()
         .map(|part| part.mesh.bounds.moved(&part.binding.to_node.unwrap_or(Mat4::IDENTITY)));
-    let sizes = boxes.clone().map(|bounds| Vec3::from(bounds.max).distance(bounds.min.into()));
+    let sizes = boxes.clone().map(|bounds| bounds.diagonal());
     Grid::around(&Bounds::union(boxes), sizes.filter(|&size| size > 0.0).fold(f32::MAX, f32::min))
 }
 

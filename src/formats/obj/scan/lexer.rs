@@ -49,7 +49,7 @@ impl Lexer<'_> {
     fn digits(&mut self) -> usize {
         let start = self.at;
         while let Some(&eight) = self.text[self.at..].first_chunk() {
-            let count = super::portable::non_digits(eight).trailing_zeros() as usize / 8;
+            let count = super::words::non_digits(eight).trailing_zeros() as usize / 8;
             self.at += count;
             if count < 8 {
                 break;

@@ -7,6 +7,7 @@ mod avx2;
 mod lexer;
 mod portable;
 mod shape;
+mod words;
 
 pub(super) use shape::Shapes;
 

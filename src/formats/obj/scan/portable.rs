@@ -1,25 +1,11 @@
 //! The scanner's steps in plain Rust, for any processor.
 
 use super::shape::{LEAD, Line, Sextet, Template, Triple};
+use super::words::{HIGH_BITS, at_least};
 use super::{Corner, Kernel};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
-
-const ONES: u64 = 0x0101_0101_0101_0101;
-const HIGH_BITS: u64 = 0x80 * ONES;
-
-/// The high bit of each byte that is at least `limit`.
-#[inline(always)]
-fn at_least(word: u64, limit: u8) -> u64 {
-    (((word & !HIGH_BITS) + u64::from(0x80 - limit) * ONES) | word) & HIGH_BITS
-}
-
-/// The high bit of each byte that is no digit.
-#[inline(always)]
-pub(super) fn non_digits(bytes: [u8; 8]) -> u64 {
-    at_least(u64::from_le_bytes(bytes) ^ (0x30 * ONES), 10)
-}
 
 /// The index in the masked digits of eight bytes; 0 if it is absent, and `None` if it says 0.
 #[inline(always)]
