@@ -72,6 +72,7 @@ JOBS = [
         "bake -q --clips in in out.mbuf",
     ),
     Job("nodes", large.forest, 100, "bake -q --keep-scene in out.mbuf"),
+    *conversions("materials in one group", large.long_group, 2000, "mbuf"),
     Job("triangles of a fan", large.fan, 1000, "bake -q in out.mbuf"),
     Job("triangles in a point", large.collapsed, 1500, "bake -q in out.mbuf"),
     Job("models", large.library, 50, "bake -q in out"),

@@ -182,3 +182,9 @@ def library(models: int, texture: str = "atlas.png", has_folders: bool = False) 
         files[f"{folder}part{number}.mtl"] = f"newmtl paint\nmap_Kd {texture}\n".encode()
         files[f"{folder}atlas.png"] = tile(number if has_folders else 0)
     return files
+
+
+def long_group(changes: int) -> bytes:
+    """An OBJ file with one group, whose name is as long as its material changes often."""
+    faces = "usemtl a\nf 1 2 3\nusemtl b\nf 1 2 3\n" * (changes // 2)
+    return f"{TRIANGLE_OBJ}g {'x' * 10 * changes}\n{faces}".encode()

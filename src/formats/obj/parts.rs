@@ -12,29 +12,38 @@ use std::ops::Range;
 /// A mesh to be. Some files have a group for every few faces, so a part is small, and its names are
 /// places in one list.
 struct Part {
-    object: Range<u32>,
-    group: Range<u32>,
+    object_name: Range<u32>,
     identity: Identity,
 }
 
-/// With the name of its group, this tells one part from another.
-#[derive(Clone, Copy, PartialEq, Hash)]
+/// What tells one part from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Identity {
     /// Objects are numbered, because two may share a name and stay apart.
     object: u32,
+    group: u32,
     material: Option<u32>,
     primitive: Primitive,
+}
+
+struct Group {
+    name: Range<u32>,
+    /// Most groups have one part, which is then found without a second search.
+    first_part: Option<u32>,
 }
 
 #[derive(Default)]
 pub(super) struct Parts {
     /// The parts, in order of first use.
     all: Temporary<Part>,
-    /// The UTF-8 of their names.
-    names: Temporary<u8>,
-    /// Places in `all`, by the hash of a part's identity and group.
-    numbers: HashTable<u32>,
+    /// The numbers of the parts that are not the first of their group.
+    later_parts: HashMap<Identity, u32>,
+    groups: Temporary<Group>,
+    /// Places in `groups`, by the hash of a group's name.
+    group_numbers: HashTable<u32>,
     hasher: RandomState,
+    /// The UTF-8 of the names of objects and groups.
+    names: Temporary<u8>,
     /// The material names that elements use, each with the line of its `usemtl`.
     pub(super) materials: Vec<(String, u64)>,
     material_numbers: HashMap<Vec<u8>, u32>,
@@ -43,17 +52,18 @@ pub(super) struct Parts {
     current: Current,
 }
 
-/// What the latest `o`, `g` and `usemtl` lines have said. The names are UTF-8.
+/// What the latest `o`, `g` and `usemtl` lines have said. The names are UTF-8. Each is looked up once,
+/// when an element first needs it.
 #[derive(Default)]
 struct Current {
     object: Vec<u8>,
     object_number: u32,
-    /// Where the object's name is in the list of names, once a part has needed it.
     stored_object: Option<Range<u32>>,
     group: Vec<u8>,
-    group_is_used: bool,
+    group_number: Option<u32>,
     /// Empty for no material.
     material: Vec<u8>,
+    material_number: Option<u32>,
     material_line: u64,
     /// The part for each primitive, once an element has asked.
     parts: [Option<u32>; 3],
@@ -61,90 +71,93 @@ struct Current {
 
 impl Parts {
     pub(super) fn set_object(&mut self, name: &[u8]) {
-        let current = &mut self.current;
-        // A group that is named just before its object belongs to it.
-        if current.group_is_used {
-            current.group.clear();
+        // A group that is named just before its object, and so is still unused, belongs to it.
+        if self.current.group_number.is_some() {
+            self.set_group(b"");
         }
+        let current = &mut self.current;
         name.clone_into(&mut current.object);
         current.object_number = current.object_number.wrapping_add(1);
-        current.stored_object = None;
-        current.parts = [None; 3];
+        (current.stored_object, current.parts) = (None, [None; 3]);
     }
 
     pub(super) fn set_group(&mut self, name: &[u8]) {
-        name.clone_into(&mut self.current.group);
-        self.current.group_is_used = false;
-        self.current.parts = [None; 3];
+        let current = &mut self.current;
+        name.clone_into(&mut current.group);
+        (current.group_number, current.parts) = (None, [None; 3]);
     }
 
     /// An empty name stands for no material.
     pub(super) fn set_material(&mut self, name: &[u8], line: u64) {
-        name.clone_into(&mut self.current.material);
-        self.current.material_line = line;
-        self.current.parts = [None; 3];
+        let current = &mut self.current;
+        name.clone_into(&mut current.material);
+        (current.material_number, current.material_line, current.parts) = (None, line, [None; 3]);
     }
 
     /// The part that the next element belongs to. A file that returns to a group and material adds
     /// to the part that they already have.
     #[inline]
     pub(super) fn number_for(&mut self, primitive: Primitive) -> Result<u32> {
-        match self.current.parts[primitive as usize] {
-            Some(number) => Ok(number),
-            None => self.find_or_add(primitive),
+        if let Some(number) = self.current.parts[primitive as usize] {
+            return Ok(number);
         }
-    }
-
-    fn find_or_add(&mut self, primitive: Primitive) -> Result<u32> {
-        let material = self.material_number()?;
-        let identity = Identity { object: self.current.object_number, material, primitive };
-        let group = self.current.group.as_slice();
-        let hash = self.hasher.hash_one((identity, group));
-        let found = self.numbers.find(hash, |&number| {
-            let part = &self.all[number as usize];
-            part.identity == identity && name_at(&self.names, &part.group) == group
-        });
-        let number = match found {
-            Some(&number) => number,
-            None => self.add(identity, hash)?,
-        };
-        self.current.group_is_used = true;
+        let (group, material) = (self.group_number()?, self.material_number()?);
+        let identity = Identity { object: self.current.object_number, group, material, primitive };
+        let number = self.find_or_add(identity)?;
         self.current.parts[primitive as usize] = Some(number);
         Ok(number)
     }
 
-    fn add(&mut self, identity: Identity, hash: u64) -> Result<u32> {
-        let Self { all, names, numbers, hasher, current, .. } = self;
-        let object = match current.stored_object.clone() {
-            Some(stored) => stored,
-            None => store_name(names, &current.object)?,
-        };
-        current.stored_object = Some(object.clone());
-        let group = store_name(names, &current.group)?;
-        let number = all.len() as u32;
-        memory::push(all, Part { object, group, identity })?;
-        let hash_of = |&number: &u32| {
-            let part = &all[number as usize];
-            hasher.hash_one((part.identity, name_at(names, &part.group)))
-        };
-        numbers.try_reserve(1, hash_of).map_err(|_| Error::out_of_memory())?;
-        numbers.insert_unique(hash, number, hash_of);
+    fn find_or_add(&mut self, identity: Identity) -> Result<u32> {
+        let new = self.all.len() as u32;
+        let mut number = *self.groups[identity.group as usize].first_part.get_or_insert(new);
+        if number != new && self.all[number as usize].identity != identity {
+            self.later_parts.try_reserve(1)?;
+            number = *self.later_parts.entry(identity).or_insert(new);
+        }
+        if number == new {
+            let object_name = match self.current.stored_object.clone() {
+                Some(stored) => stored,
+                None => store_name(&mut self.names, &self.current.object)?,
+            };
+            self.current.stored_object = Some(object_name.clone());
+            memory::push(&mut self.all, Part { object_name, identity })?;
+        }
         Ok(number)
     }
 
+    fn group_number(&mut self) -> Result<u32> {
+        let Self { groups, group_numbers, hasher, names, current, .. } = self;
+        if let Some(number) = current.group_number {
+            return Ok(number);
+        }
+        let hash = hasher.hash_one(current.group.as_slice());
+        let is_it = |&number: &u32| name_at(names, &groups[number as usize].name) == current.group;
+        if let Some(&number) = group_numbers.find(hash, is_it) {
+            return Ok(*current.group_number.insert(number));
+        }
+        let number = groups.len() as u32;
+        memory::push(groups, Group { name: store_name(names, &current.group)?, first_part: None })?;
+        let hash_of =
+            |&number: &u32| hasher.hash_one(name_at(names, &groups[number as usize].name));
+        group_numbers.try_reserve(1, hash_of).map_err(|_| Error::out_of_memory())?;
+        group_numbers.insert_unique(hash, number, hash_of);
+        Ok(*current.group_number.insert(number))
+    }
+
     fn material_number(&mut self) -> Result<Option<u32>> {
-        let name = &self.current.material;
-        if name.is_empty() {
-            return Ok(None);
+        let Current { material: name, material_number, material_line, .. } = &mut self.current;
+        if name.is_empty() || material_number.is_some() {
+            return Ok(*material_number);
         }
-        if let Some(&number) = self.material_numbers.get(name) {
-            return Ok(Some(number));
+        *material_number = self.material_numbers.get(name).copied();
+        if material_number.is_none() {
+            let number = *material_number.insert(self.materials.len() as u32);
+            self.material_numbers.try_reserve(1)?;
+            self.material_numbers.insert(name.clone(), number);
+            memory::push(&mut self.materials, (text(name)?, *material_line))?;
         }
-        let number = self.materials.len() as u32;
-        self.material_numbers.try_reserve(1)?;
-        self.material_numbers.insert(name.clone(), number);
-        memory::push(&mut self.materials, (text(name)?, self.current.material_line))?;
-        Ok(Some(number))
+        Ok(*material_number)
     }
 
     pub(super) fn count(&self) -> usize {
@@ -153,8 +166,9 @@ impl Parts {
 
     /// A part's mesh, still without its range and its bounds.
     pub(super) fn mesh(&self, number: u32) -> Result<Mesh> {
-        let Part { object, group, identity } = &self.all[number as usize];
-        let text = |place| text(name_at(&self.names, place));
+        let Part { object_name, identity } = &self.all[number as usize];
+        let object = name_at(&self.names, object_name);
+        let group = name_at(&self.names, &self.groups[identity.group as usize].name);
         Ok(Mesh {
             name: text(if group.is_empty() { object } else { group })?,
             object: text(object)?,
