@@ -53,7 +53,7 @@ pub(super) fn read(
             let mut clips = file.records(Section::SKELETAL, |it| reader.skeletal(it, job))?;
             let mut frames = file.records(Section::FRAMES, |it| reader.frames(it, job))?;
             file.records(Section::FRAME_POINTS, |it| reader.frame_points(it, &mut frames))?;
-            clips.append(&mut frames);
+            memory::extend(&mut clips, frames)?;
             clips
         }
     };

@@ -88,7 +88,10 @@ pub(super) fn read(file: &File, materials: usize, job: &mut Job) -> Result<Geome
         let group = it.index("group", number)?;
         it.u8().map(|degrees| groups[group].smoothing.degrees = degrees.min(180))
     })?;
-    triangles.iter_mut().for_each(|triangle| triangle.group = triangle.group.min(number));
-    groups.push(Group { name: String::new(), material: None, smoothing: UNGROUPED_SMOOTHING });
+    for triangle in &mut triangles {
+        triangle.group = triangle.group.min(number);
+    }
+    let ungrouped = Group { name: String::new(), material: None, smoothing: UNGROUPED_SMOOTHING };
+    memory::push(&mut groups, ungrouped)?;
     Ok(Geometry { positions, triangles, colors, groups })
 }

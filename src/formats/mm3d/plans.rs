@@ -100,7 +100,7 @@ impl Plans {
                 Some(&known) => known,
                 None => {
                     let (sequence, shapes) = self.sequence(&clip.vertices, &patterns);
-                    clip.curves.sequences.push(sequence);
+                    memory::push(&mut clip.curves.sequences, sequence)?;
                     memory::push(&mut self.all, Plan { clip: number, shapes })?;
                     plan_of_patterns.insert(patterns.clone(), self.all.len() - 1);
                     self.all.len() - 1

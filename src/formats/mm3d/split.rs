@@ -52,9 +52,9 @@ pub(super) struct Scratch<'a> {
     /// Where the vertex is in the bind pose, and then in each of its shapes.
     positions: Vec<Vec3>,
     /// For each of those poses, the normal at each corner.
-    normals: Vec<Vec3>,
+    normals: Temporary<Vec3>,
     /// For each corner, the words that must be equal for two corners to share a vertex.
-    keys: Vec<u32>,
+    keys: Temporary<u32>,
 }
 
 impl<'a> Splitter<'a> {
@@ -130,7 +130,7 @@ impl<'a> Splitter<'a> {
         let shape_count: usize = plans.iter().map(|&plan| self.plans[plan].shapes.len()).sum();
         positions.clear();
         normals.clear();
-        normals.try_reserve((1 + shape_count).saturating_mul(faces.len()))?;
+        memory::reserve(normals, (1 + shape_count).saturating_mul(faces.len()), 0)?;
         let mut add_pose = |placed: &[Vec3], rule| {
             positions.push(placed[0]);
             let edges = |&[a, b, c]: &[usize; 3]| [placed[b] - placed[a], placed[c] - placed[a]];
@@ -157,7 +157,7 @@ impl<'a> Splitter<'a> {
     fn make_keys(&self, corners: &[u32], scratch: &mut Scratch) -> Result<()> {
         let Scratch { normals, keys, .. } = scratch;
         keys.clear();
-        keys.try_reserve(2 * normals.len() + 6 * corners.len())?;
+        memory::reserve(keys, 2 * normals.len() + 6 * corners.len(), 0)?;
         for (at, &corner) in corners.iter().enumerate() {
             let texcoord = self.adjacency.triangle_of(corner).texcoords[corner as usize % 3];
             keys.extend_from_slice(&texcoord.map(f32::to_bits));

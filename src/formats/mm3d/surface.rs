@@ -23,6 +23,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// One share of the splitting takes about this many vertices, counted once in each pose.
 const SHARE: usize = 2048;
+/// A model in which one vertex has more normals than this, in all its poses, is split on one thread.
+const HUB_NORMALS: usize = 1 << 14;
 
 /// The vertices that the same shapes move.
 struct Patch {
@@ -114,9 +116,15 @@ fn split_all<'a>(
     let mut shares = cohorts.iter().enumerate().flat_map(|(number, cohort)| {
         cohort.vertices.chunks(SHARE.div_ceil(poses(number))).map(move |chunk| (number, chunk))
     });
+    // Every share keeps room for the most normals that one of its vertices has had.
+    let has_hub = cohorts.iter().enumerate().any(|(number, cohort)| {
+        let corners = |&vertex: &u32| splitter.adjacency.corners_at(vertex).len();
+        cohort.vertices.iter().map(corners).max().unwrap_or(0).saturating_mul(poses(number))
+            > HUB_NORMALS
+    });
     let done = AtomicUsize::new(0);
     parallel::pipeline(
-        job.threads(work / SHARE),
+        if has_hub { 1 } else { job.threads(work / SHARE) },
         |share: &mut Share<'a>| {
             let Some(next) = shares.next() else { return Ok(false) };
             (share.cohort, share.originals) = next;
