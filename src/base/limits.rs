@@ -115,6 +115,11 @@ fn with_account<R>(work: impl FnOnce(&Account) -> R) -> Option<R> {
     CURRENT.try_with(|current| current.borrow().as_deref().map(work)).ok().flatten()
 }
 
+/// Runs the host's code apart from the load, so that a model which it frees is not credited to the load.
+pub(crate) fn without_account<R>(work: impl FnOnce() -> R) -> R {
+    Budget(None).covering(work)
+}
+
 pub(crate) fn current() -> Limits {
     with_account(|account| account.limits).unwrap_or_default()
 }

@@ -85,7 +85,7 @@ impl<'a> Job<'a> {
     pub(crate) fn report_progress(&self, fraction: f32) -> Result<()> {
         limits::check()?;
         match self.options.progress {
-            Some(report) if !report(fraction) => {
+            Some(report) if !limits::without_account(|| report(fraction)) => {
                 Err(Error::new(ErrorKind::Cancelled, "the progress callback cancelled the load"))
             }
             _ => Ok(()),

@@ -4,6 +4,7 @@ use super::store::{Entry, Probe, Store};
 use super::tree::Tree;
 use super::{Contents, Inventory};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::{limits, memory};
 use std::collections::HashMap;
 use std::io;
 
@@ -70,7 +71,8 @@ impl<F: FileSystem> Hosted<F> {
             None => str::from_utf8(path).ok(),
         };
         let name = name.ok_or_else(|| Error::new(ErrorKind::NotFound, "no such file"))?;
-        Ok(self.files.read(name)?)
+        let bytes = limits::without_account(|| self.files.read(name))?;
+        memory::count(&bytes[..]).map(|()| bytes)
     }
 }
 
