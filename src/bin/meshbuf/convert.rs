@@ -34,8 +34,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     require_extension(&arguments.output, &["glb", "mbuf", "mm3d", "obj", "ply", "stl"])?;
-    if arguments.quantize || arguments.compress {
-        require_extension(&arguments.output, &["glb"])?;
+    if (arguments.quantize || arguments.compress)
+        && require_extension(&arguments.output, &["glb"]).is_err()
+    {
+        let cause = "--quantize and --compress need an output that ends in .glb; for .mbuf, use `meshbuf bake`";
+        return Err(Failure::Usage(cause.into()));
     }
     let model = arguments.loading.load(&arguments.input, TextureMode::Encoded)?;
     print_warnings(model.warnings());

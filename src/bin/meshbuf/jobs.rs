@@ -69,9 +69,13 @@ impl Plan {
         };
         let tool::Listing { mut models, copies, errors } = tool::list_models(&source);
         self.copies.extend(copies.iter().map(|copy| input.join(copy)));
+        let cause = if models.is_empty() {
+            "it holds no file that is named like a model"
+        } else {
+            "its models are all baked already; name a .mbuf file itself to bake it again"
+        };
         models.retain(|model| !is_baked(model));
         if models.is_empty() && errors.is_empty() {
-            let cause = "it holds no file that is named like a model";
             return Err(Failure::File(input.into(), cause.into()));
         }
         self.failures.extend(errors.into_iter().map(Failure::from));
