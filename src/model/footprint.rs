@@ -1,9 +1,16 @@
 //! Estimates of a model's size, for steps that cannot report a lack of memory and so ask first.
 
 use super::{Model, Motion, Trs};
+use crate::base::error::Result;
+use crate::base::memory;
 
 impl Model {
-    /// All that it holds.
+    /// A copy that shares the model's buffers, if there is memory for its lists.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        memory::require_room(self.list_bytes()).map(|()| self.clone())
+    }
+
+    /// The bytes of all that it holds.
     pub(crate) fn held_bytes(&self) -> usize {
         let images: usize = self.images().iter().map(|image| image.data.len()).sum();
         let buffers = self.vertex_bytes().len() + self.index_bytes().len();
@@ -17,7 +24,7 @@ impl Model {
         let textures =
             self.look.materials.iter().flat_map(|it| &it.textures).map(|it| it.path.len());
         let names = meshes
-            .chain(self.look.materials.iter().map(|it| it.name.len()))
+            .chain(self.look.materials.iter().map(|it| it.name.len() + ITEM))
             .chain(textures)
             .chain(self.joints().iter().map(|it| it.name.len() + ITEM))
             .chain(self.attachments().iter().map(|it| it.name.len()))

@@ -15,7 +15,7 @@ impl Model {
             return Err(Error::out_of_range("level of detail", lod, levels.len() + 1));
         }
         memory::require_room(self.list_bytes() + self.motion_bytes())?;
-        let mut model = self.clone();
+        let mut model = self.try_clone()?;
         let Some(level) = lod.checked_sub(1).map(|number| &levels[number]) else {
             model.geometry.set_levels(Vec::new());
             return Ok(model);

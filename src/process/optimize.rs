@@ -72,7 +72,7 @@ impl Model {
                 *index = numbers[*index as usize];
             }
         }
-        let mut model = self.clone();
+        let mut model = self.try_clone()?;
         rebuild(&mut model, Picks::List(&origins), &[])?;
         let chosen = self.index_width().filter(|_| self.geometry.has_chosen_index_width);
         let width = match chosen {

@@ -5,7 +5,6 @@ use crate::assemble::{
     BLOCK_VERTICES, Block, Element, Field, NO_VALUES, Picks, Source, blocks, decode_bytes,
 };
 use crate::base::error::{Error, Result};
-use crate::base::memory;
 use crate::base::parallel::{self, Threads, lock};
 use crate::model::{
     AttributeId, Bounds, Buffer, ComponentType, Layout, Model, Pack, Shortcode, Vertices,
@@ -50,7 +49,7 @@ impl Model {
                 stored.min, stored.max
             )));
         }
-        let mut plain = self.clone();
+        let mut plain = self.try_clone()?;
         unpack(&mut plain)?;
         let layout = match shortcode.map(|code| Shortcode(code).adjusted()) {
             Some(code) => plain.layout_of_shortcode(code, bounds)?,
@@ -62,7 +61,7 @@ impl Model {
     /// The model with its vertices converted to `layout`, and each attribute's error measured.
     fn in_layout(&self, mut layout: Layout, threads: u32) -> Result<Self> {
         if layout == *self.layout() {
-            return Ok(self.clone());
+            return self.try_clone();
         }
         let (stride, threads) =
             (layout.stride, Threads(threads).for_shares(self.vertex_count() / SHARE));
@@ -92,12 +91,11 @@ impl Model {
                 format!("the layout's storage cannot hold the range of the {}", attribute.name);
             return Err(Error::argument(cause));
         }
-        memory::require_room(self.list_bytes())?;
         for (attribute, error) in layout.attributes.iter_mut().zip(errors) {
             // The length of a vast error overflows, and a baked file holds only finite numbers.
             attribute.error = (attribute.error + error).min(f32::MAX);
         }
-        let mut model = self.clone();
+        let mut model = self.try_clone()?;
         let stored = model.geometry.vertices_mut();
         (stored.layout, stored.buffer) = (layout, vertices);
         model.geometry.measure()?;

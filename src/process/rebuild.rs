@@ -121,7 +121,7 @@ pub(super) fn edit(
 
 /// A copy of a model without its rig, skin and morphs, whose attributes have the `posed` values.
 pub(crate) fn freeze(model: &Model, posed: Vec<(AttributeId, Vec<[f32; 4]>)>) -> Result<Model> {
-    let mut model = Model { rig: Rig::default(), ..model.clone() };
+    let mut model = Model { rig: Rig::default(), ..model.try_clone()? };
     unpack(&mut model)?;
     let vertices = model.geometry.vertices_mut();
     (vertices.morphs, vertices.long_influences) = Default::default();

@@ -1,7 +1,6 @@
 //! Gives a model another texture.
 
 use crate::base::error::{Error, Result};
-use crate::base::memory;
 use crate::model::{Image, Material, Model, Texture, TextureSlot};
 use std::sync::Arc;
 
@@ -15,8 +14,7 @@ impl Model {
         slot: TextureSlot,
         image: impl Into<Arc<Image>>,
     ) -> Result<Self> {
-        memory::require_room(self.list_bytes())?;
-        let mut model = self.clone();
+        let mut model = self.try_clone()?;
         let (look, meshes) = (&mut model.look, &mut model.geometry.meshes);
         let count = look.materials.len();
         let index = match material {

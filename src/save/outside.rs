@@ -45,7 +45,7 @@ impl OutsideImages {
         for image in &model.look.images {
             paths.push(names.add(image, &folder, output)?);
         }
-        let mut model = model.clone();
+        let mut model = model.try_clone()?;
         model.look.images.clear();
         for texture in model.look.materials.iter_mut().flat_map(|material| &mut material.textures) {
             match texture.image.take() {

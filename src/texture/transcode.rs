@@ -26,7 +26,7 @@ impl Model {
             own.key.origin += &format!(" as {:?}", own.form);
             Ok(Arc::new(own))
         };
-        let mut model = self.clone();
+        let mut model = self.try_clone()?;
         let images = std::mem::take(&mut model.look.images);
         let threads = Threads(threads).for_shares(images.len());
         let images = parallel::map(threads, images, transcode, |_| Ok(()))?;

@@ -93,7 +93,7 @@ impl Model {
         if let Some(cause) = misfit {
             notes.add(WarningKind::SkippedAnimation, cause);
         }
-        let mut model = self.clone();
+        let mut model = self.try_clone()?;
         model.rig = Rig::new(self.skeleton().clone(), animations);
         model.origin.further_files.extend(other.files_read().map(Into::into));
         model.origin.warnings.extend(notes.warnings.into_list());

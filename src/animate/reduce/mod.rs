@@ -36,7 +36,7 @@ impl Model {
             return Err(Error::argument(format!("the error is {error}; it must be positive")));
         }
         if self.joints().is_empty() || self.animations().is_empty() {
-            return Ok(self.clone());
+            return self.try_clone();
         }
         memory::require_room(4 * self.list_bytes())?;
         let shell = Shell::new(self)?;
@@ -53,7 +53,7 @@ impl Model {
             *outcome = reduce(clip, self, &shell, error)
         });
         outcomes.into_iter().collect::<Result<()>>()?;
-        let mut model = self.clone();
+        let mut model = self.try_clone()?;
         model.rig = Rig::new(self.skeleton().clone(), clips);
         Ok(model)
     }

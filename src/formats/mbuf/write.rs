@@ -69,7 +69,7 @@ pub(in crate::formats) fn write(
 }
 
 fn as_stored(model: &Model) -> Result<Model> {
-    let mut model = model.clone();
+    let mut model = model.try_clone()?;
     // A shortcode from obj2buf may speak of wrappers and byte order that this file does not have.
     let green = model.geometry.shortcode().map_or(0, |code| code.0 & Shortcode::INVERTED_GREEN);
     let plain = Shortcode::describing(model.layout(), model.index_width());

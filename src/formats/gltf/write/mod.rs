@@ -78,7 +78,7 @@ pub(in crate::formats) fn write(
 
 fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
     let (mut model, conversion) =
-        (model.clone(), Conversion::new(model.origin.up_axis, Axis::Y, 1.0));
+        (model.try_clone()?, Conversion::new(model.origin.up_axis, Axis::Y, 1.0));
     if model.origin.up_axis != Axis::Y {
         memory::require_room(model.motion_bytes())?;
         process::convert(&mut model, conversion)?;
