@@ -98,7 +98,8 @@ coverage:
 memcheck:
 	@scripts/setup.sh test
 	cargo build --release --locked
-	MESHBUF_VALGRIND=1 $(CARGO_TARGET_DIR)/venv/bin/python -m pytest tests/project/test_examples.py tests/ffi/test_lifetimes.py
+	MESHBUF_VALGRIND=1 $(CARGO_TARGET_DIR)/venv/bin/python -m pytest tests/project/test_examples.py \
+		tests/project/test_releases.py tests/ffi/test_lifetimes.py
 
 fuzz:
 	@scripts/setup.sh fuzz

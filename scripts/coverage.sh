@@ -21,8 +21,8 @@ export LLVM_PROFILE_FILE="$counts/%m.profraw"
 cargo build --release --locked
 programs=$(cargo test --release --locked --lib --test sweeps --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))/\1/p')
 for program in $programs; do "$program" -q; done
-"$python" -m pytest tests --ignore tests/gl --ignore tests/project/test_adoption.py \
-    --ignore tests/project/test_examples.py --ignore tests/ffi/test_lifetimes.py --ignore tests/python/test_python.py
+"$python" -m pytest tests --ignore tests/gl --ignore tests/web --ignore tests/project --ignore tests/python \
+    --ignore tests/ffi/test_lifetimes.py --ignore tests/save/test_growth.py
 "$python" -m pytest tests/gl/test_compressed.py
 
 llvm-profdata merge -sparse "$counts"/*.profraw -o "$CARGO_TARGET_DIR/counts"

@@ -181,8 +181,9 @@ def name_pairs(pairs: Mapping[Any, str | None]) -> c.Array[structs.MeshbufNamePa
             raise Error("a name has a NUL")
         return None if name is None else str(name).encode()
 
-    listed = [(encoded(theirs), encoded(ours or None)) for theirs, ours in pairs.items()]
-    return (structs.MeshbufNamePair * len(listed))(*listed)
+    pair = structs.MeshbufNamePair
+    listed = [pair(encoded(theirs), encoded(ours or None)) for theirs, ours in pairs.items()]
+    return (pair * len(listed))(*listed)
 
 
 def view(owner: Handle, address: int | None, size: int, dtype: DTypeLike) -> NDArray[Any]:

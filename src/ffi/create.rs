@@ -50,9 +50,9 @@ input_struct!(MeshbufArray, first ended with reserved);
 
 /// All that meshbufCreateModel() makes a model from. Only positions are needed. Since 1.1.
 ///
-/// Start each struct of each list from its _INIT macro, since zero is not the default of all their fields.
-/// If you copy a struct that a getter returned, set its structSize to your own sizeof, because that of a
-/// later library may be larger.
+/// Start each struct of each list from its _INIT macro, since zero is not the default of all their
+/// fields. If you copy a struct that a getter returned, set its structSize to your own sizeof, because
+/// that of a later library may be larger.
 #[repr(C)]
 #[derive(Default)]
 pub struct MeshbufModelData {

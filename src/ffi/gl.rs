@@ -19,7 +19,8 @@ use std::ffi::CString;
 /// share. meshbuf never reads or clears the context's error flag.
 pub struct MeshbufGl(Gl);
 
-/// A model's GL objects. Once its upload is finished, it keeps no CPU copy of static vertices or of pixels.
+/// A model's GL objects. Once its upload is finished, it keeps no CPU copy of static vertices or of
+/// pixels.
 pub struct MeshbufGpuModel {
     pub(super) gpu: GpuModel,
     info: MeshbufGpuInfo,

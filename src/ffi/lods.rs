@@ -9,8 +9,8 @@ use super::status::MeshbufStatus;
 /// in the place of any that this one has. Poses work across the two. A model without triangles gets none.
 ///
 /// Each level aims at half the triangles of the one before, and repeats that one if nothing more can
-/// go. With the full model as level 0, the result has `count` + 1 levels. The borders of meshes stay where they are,
-/// and seams in texture coordinates, colours and weights stay seams. `threads` is as in
+/// go. With the full model as level 0, the result has `count` + 1 levels. The borders of meshes stay
+/// where they are, and seams in texture coordinates, colours and weights stay seams. `threads` is as in
 /// MeshbufLoadOptions.
 ///
 /// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,

@@ -135,7 +135,8 @@ pub struct MeshbufImage {
     pub bottom_row_first: u32,
     /// For a later version.
     pub reserved: u32,
-    /// MESHBUF_COLOR_SPACE_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1.
+    /// MESHBUF_COLOR_SPACE_*: sRGB if any material takes it for colours. As input it is ignored.
+    /// Since 1.1.
     pub color_space: u32,
     /// For a later version.
     pub reserved2: u32,

@@ -204,7 +204,8 @@ pub unsafe extern "C" fn meshbufGetImageLevel(
 /// Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
 ///
 /// With 0 channels, `image` is a file of any image format that is read. Its fields from `blockFormat`
-/// to `reserved` must be 0, and later ones are not read. Material -1 gives a new, white material to the meshes that have none.
+/// to `reserved` must be 0, and later ones are not read. Material -1 gives a new, white material to the
+/// meshes that have none.
 ///
 /// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
 /// UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.

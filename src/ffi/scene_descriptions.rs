@@ -5,7 +5,8 @@ use super::values::{Strings, index_or_none, size};
 use crate::model::{Camera, Light, LightType, Model, Node, Projection};
 use libc::c_char;
 
-/// One node of the scene. It comes after its parent, and all nodes below it follow it directly. Since 1.1.
+/// One node of the scene. It comes after its parent, and all nodes below it follow it directly.
+/// Since 1.1.
 #[repr(C)]
 pub struct MeshbufNode {
     pub struct_size: u32,

@@ -207,7 +207,7 @@ def test_clips_are_chosen_and_renamed():
     ]
     assert_plays_like(model, robot, (4, 1))
     refused(
-        BAD,
+        MB.ERROR_NOT_FOUND,
         'no animation "fly"; it has "walk", "run", "pant"',
         joined,
         robot,
@@ -229,7 +229,14 @@ def test_joints_are_mapped_or_left_out():
     legs = load_body(moving=["Spine", "LeftKnee"])
     assert_plays_like(joined(hero, legs, joints={"LeftKnee": None}), load_body(moving=["Spine"]))
     assert "no joint named" in joined(hero, clips, joints={"Tail": "Arm"}).warnings[0]
-    refused(BAD, 'the model has no joint named "Fin"', joined, hero, clips, joints={"Wing": "Fin"})
+    refused(
+        MB.ERROR_NOT_FOUND,
+        'the model has no joint named "Fin"',
+        joined,
+        hero,
+        clips,
+        joints={"Wing": "Fin"},
+    )
     refused(BAD, "two pairs", joined, hero, clips, joints={"Wing": "Arm", "Spine": "Arm"})
 
 

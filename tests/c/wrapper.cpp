@@ -79,7 +79,7 @@ static void usesACharacter(const meshbuf::Model &robot) {
     options.clips = clips;
     options.clipCount = 1;
     meshbuf::Model joined = robot.joinAnimations(robot, &options).reduceKeys();
-    REQUIRE(robot.joinAnimations(robot).animations().size() == 4 && robot.lods().size() == 1);
+    REQUIRE(robot.joinAnimations(robot).info().animationCount == 4 && robot.lods().size() == 1);
     meshbuf::Pose pose(robot), copy(joined);
     MeshbufTransform travel;
     REQUIRE(joined.findAnimation("stroll") == 2 && joined.animations()[2].error > 0);

@@ -185,8 +185,8 @@ FAULTS = {
     "position has 2 components; expected 3": lambda: square(arrays=[UVS | dict(id=0)]),
     "texcoord has a stride of 4 bytes, and elements of 8": lambda: square(UVS | dict(stride=4)),
     "texcoord is given twice": lambda: square(UVS, UVS),
-    r"arrays\[1\]: componentType has the unknown value 0": lambda: square(
-        UVS | dict(componentType=0)
+    r"arrays\[1\]: componentType has the unknown value 77": lambda: square(
+        UVS | dict(componentType=77)
     ),
     r"normal\[2\] is \[0.0, NaN, 1.0\], which is not finite": lambda: square(
         array("normal", [(0, 0, 1), (0, 0, 1), (0, np.nan, 1), (0, 0, 1)])

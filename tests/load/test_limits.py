@@ -168,6 +168,8 @@ def test_what_follows_a_load_gives_a_status_under_any_cap(name, models, scarce_m
 @pytest.mark.parametrize("flags", [0, MB.LOAD_GENERATE_TANGENTS], ids=["plain", "tangents"])
 @pytest.mark.parametrize("name", large.NAMES)
 def test_any_cap_on_memory_gives_a_status(name, flags, models, scarce_memory):
+    # These have no texture coordinates for tangents.
+    flags = 0 if name in ("a.stl", "a.md5anim") else flags
     assert int(run(scarce_memory, "capped", str(flags), models / name).split()[0]) > 0
 
 
@@ -176,6 +178,20 @@ def test_any_cap_on_memory_gives_a_status(name, flags, models, scarce_memory):
 def test_the_least_limit_that_admits_a_load_is_near_its_peak(name, flags, models, scarce_memory):
     limit, peak = map(int, run(scarce_memory, "limited", str(flags), models / name).split())
     assert peak / 2 < limit < peak * 1.5
+
+
+def test_what_a_callback_frees_is_not_credited_to_the_load(models):
+    held = [load(models / "a.mm3d") for _ in range(8)]
+
+    @ffi.callback("MeshbufProgressCallback")
+    def free_one(user, fraction):
+        del held[-1:]
+        return 0
+
+    limit = len(held[0].raw(lib.meshbufGetVertexData))
+    options = dict(maxMemory=limit * 3 // 2, progress=free_one, threads=1)
+    refused(MB.ERROR_TOO_LARGE, "bytes of memory", load, models / "a.mm3d", **options)
+    assert len(held) < 8
 
 
 def test_old_fbx_takes_give_a_status_under_any_limit(scarce_memory):

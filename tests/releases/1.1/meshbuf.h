@@ -538,7 +538,10 @@
  */
 typedef struct MeshbufGl MeshbufGl;
 
-/** A model's GL objects. Once its upload is finished, it keeps no CPU copy of static vertices or of pixels. */
+/**
+ * A model's GL objects. Once its upload is finished, it keeps no CPU copy of static vertices or of
+ * pixels.
+ */
 typedef struct MeshbufGpuModel MeshbufGpuModel;
 
 /** A loaded model. It never changes, so any number of threads may read it. */
@@ -949,7 +952,10 @@ typedef struct MeshbufImage {
   uint32_t bottomRowFirst;
   /** For a later version. */
   uint32_t reserved;
-  /** MESHBUF_COLOR_SPACE_*: sRGB if any material takes it for colours. As input it is ignored. Since 1.1. */
+  /**
+   * MESHBUF_COLOR_SPACE_*: sRGB if any material takes it for colours. As input it is ignored.
+   * Since 1.1.
+   */
   uint32_t colorSpace;
   /** For a later version. */
   uint32_t reserved2;
@@ -1069,9 +1075,9 @@ typedef struct MeshbufTrack {
 /**
  * All that meshbufCreateModel() makes a model from. Only positions are needed. Since 1.1.
  *
- * Start each struct of each list from its _INIT macro, since zero is not the default of all their fields.
- * If you copy a struct that a getter returned, set its structSize to your own sizeof, because that of a
- * later library may be larger.
+ * Start each struct of each list from its _INIT macro, since zero is not the default of all their
+ * fields. If you copy a struct that a getter returned, set its structSize to your own sizeof, because
+ * that of a later library may be larger.
  */
 typedef struct MeshbufModelData {
   uint32_t structSize;
@@ -1265,7 +1271,10 @@ typedef struct MeshbufSkinTargets {
 #define MESHBUF_SKIN_TARGETS_INIT \
   {sizeof(MeshbufSkinTargets), 0, NULL, 0, NULL, 0, NULL, 0}
 
-/** One node of the scene. It comes after its parent, and all nodes below it follow it directly. Since 1.1. */
+/**
+ * One node of the scene. It comes after its parent, and all nodes below it follow it directly.
+ * Since 1.1.
+ */
 typedef struct MeshbufNode {
   uint32_t structSize;
   /** -1 for a root. */
@@ -1708,8 +1717,8 @@ MeshbufStatus meshbufDecodeIndices(const struct MeshbufModel *model,
  * in the place of any that this one has. Poses work across the two. A model without triangles gets none.
  *
  * Each level aims at half the triangles of the one before, and repeats that one if nothing more can
- * go. With the full model as level 0, the result has `count` + 1 levels. The borders of meshes stay where they are,
- * and seams in texture coordinates, colours and weights stay seams. `threads` is as in
+ * go. With the full model as level 0, the result has `count` + 1 levels. The borders of meshes stay
+ * where they are, and seams in texture coordinates, colours and weights stay seams. `threads` is as in
  * MeshbufLoadOptions.
  *
  * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNSUPPORTED, TOO_LARGE,
@@ -1843,7 +1852,8 @@ const void *meshbufGetImageLevel(const struct MeshbufModel *model,
  * Makes a model that shares this one's data and has a copy of `image` in a slot of one material.
  *
  * With 0 channels, `image` is a file of any image format that is read. Its fields from `blockFormat`
- * to `reserved` must be 0, and later ones are not read. Material -1 gives a new, white material to the meshes that have none.
+ * to `reserved` must be 0, and later ones are not read. Material -1 gives a new, white material to the
+ * meshes that have none.
  *
  * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, UNKNOWN_FORMAT, MALFORMED,
  * UNSUPPORTED, TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
