@@ -46,7 +46,7 @@ unsafe fn pairs<'a>(
     // SAFETY: the caller's promise.
     unsafe {
         let read = |pair: &MeshbufNamePair| {
-            let theirs = present(text(pair.theirs, name)?, &format!("theirs in {name}"))?;
+            let theirs = present(text(pair.theirs, name)?, &format!("{name}->theirs"))?;
             Ok((theirs, text(pair.ours, name)?))
         };
         array(first, count as usize, name)?.iter().map(read).collect()

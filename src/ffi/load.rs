@@ -35,7 +35,7 @@ pub const MESHBUF_LOAD_KEEP_SCENE: u32 = 1 << 6;
 /// custom attributes of floats, with names such as "TEXCOORD_2", "COLOR_1" and "_WIND". Since 1.1.
 pub const MESHBUF_LOAD_KEEP_ATTRIBUTES: u32 = 1 << 7;
 /// Leave the texture coordinates of a glTF or FBX file as they are. By default, the set of a material's
-/// first map becomes the first set, and is given that map's rotation. Since 1.1.
+/// first map becomes the first set, and is given that map's transform. Since 1.1.
 pub const MESHBUF_LOAD_KEEP_TEXCOORDS: u32 = 1 << 8;
 
 /// Find, read and decode the images that materials name.

@@ -233,7 +233,7 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
 /// Returns vertex shader text that declares the model's inputs and undoes all their packing. Put
 /// it after the `#version` line, in any version of GLSL or GLSL ES. It defines:
 ///
-/// - vec3 meshbufPosition(), vec2 meshbufTexCoord(), vec4 meshbufColor()
+/// - vec3 meshbufPosition(), vec2 meshbufTexCoord(), vec2 meshbufTexCoord1(), vec4 meshbufColor()
 /// - vec3 meshbufNormal(), vec4 meshbufTangent(), vec3 meshbufBitangent()
 ///
 /// Scale and bias are constants in it. Define MESHBUF_SCALE_UNIFORMS first to make them the

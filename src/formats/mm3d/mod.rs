@@ -19,6 +19,7 @@ pub(super) use write::write;
 use super::job::Job;
 use super::textures;
 use crate::base::error::{Place, Result};
+use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::model::{Animation, Model, Motion, Rig};
 use container::{File, Section};
@@ -38,7 +39,7 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     }
 
     let mut model = surface::build(&geometry, &rig, &mut clips, file.version, job)?;
-    let animation = |clip: clips::Clip| {
+    let animation = |clip: clips::Clip| -> Result<Animation> {
         Ok(Animation {
             name: clip.name,
             kind: clip.kind,
@@ -49,7 +50,11 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
             motion: Motion::new(clip.curves)?,
         })
     };
-    model.rig = Rig::new(rig.skeleton, clips.into_iter().map(animation).collect::<Result<_>>()?);
+    let mut animations = memory::with_room(clips.len())?;
+    for clip in clips {
+        animations.push(animation(clip)?);
+    }
+    model.rig = Rig::new(rig.skeleton, animations);
     model.check_motion_range()?;
     model.look.materials = materials;
     model.origin.metadata = file.records(Section::META, |it| Ok((it.text()?, it.text()?)))?;

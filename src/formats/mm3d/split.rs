@@ -69,6 +69,8 @@ impl<'a> Splitter<'a> {
         numbers: &mut Vec<u32>,
     ) -> Result<()> {
         let corners = self.adjacency.corners_at(vertex);
+        // The lists that have an entry for each corner take less than this.
+        memory::require_room(corners.len().saturating_mul(512))?;
         self.find_ring(corners, scratch);
         self.pose(plans, scratch)?;
         self.make_keys(corners, scratch)?;

@@ -37,11 +37,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Less text than this does not repay the start of a thread.
-const BYTES_PER_THREAD: usize = 1 << 18;
+const BYTES_PER_THREAD: usize = 1 << 20;
 
 /// A small file is parsed in small blocks, since fresh memory for a large one would cost more than
 /// the parsing.
-const SMALL_FILE: usize = 1 << 20;
+const SMALL_FILE: usize = 2 * BYTES_PER_THREAD;
 const SMALL_BLOCK: usize = 1 << 13;
 
 /// OBJ has no signature, so any text may be it.

@@ -328,7 +328,7 @@
 
 /**
  * Leave the texture coordinates of a glTF or FBX file as they are. By default, the set of a material's
- * first map becomes the first set, and is given that map's rotation. Since 1.1.
+ * first map becomes the first set, and is given that map's transform. Since 1.1.
  */
 #define MESHBUF_LOAD_KEEP_TEXCOORDS (1 << 8)
 
@@ -1868,7 +1868,7 @@ MeshbufStatus meshbufReplaceTexture(const struct MeshbufModel *model,
  * Returns vertex shader text that declares the model's inputs and undoes all their packing. Put
  * it after the `#version` line, in any version of GLSL or GLSL ES. It defines:
  *
- * - vec3 meshbufPosition(), vec2 meshbufTexCoord(), vec4 meshbufColor()
+ * - vec3 meshbufPosition(), vec2 meshbufTexCoord(), vec2 meshbufTexCoord1(), vec4 meshbufColor()
  * - vec3 meshbufNormal(), vec4 meshbufTangent(), vec3 meshbufBitangent()
  *
  * Scale and bias are constants in it. Define MESHBUF_SCALE_UNIFORMS first to make them the
