@@ -88,6 +88,13 @@ def copy_pose(joints: int) -> Work:
     return lambda: one.copy_from(other)
 
 
+def first_tracks(keys: int) -> Work:
+    """A model keeps the tracks that it has made, so each round loads one anew."""
+    files: dict[str, bytes] = {}
+    tree(30, keys).save(files, name="a.mbuf")
+    return lambda: meshbuf.load(files["a.mbuf"]).tracks(0)
+
+
 def play_in_place(pose: meshbuf.Pose) -> None:
     pose.set_in_place(0, "z")
     pose.time = 0.4
@@ -161,7 +168,7 @@ def cases(gl: meshbuf.Gl) -> list[Case]:
             300,
             on_model(lambda n: tree(30, n), lambda model: model.with_reduced_keys()),
         ),
-        Case("GetTrack", *joints, on_model(tree, lambda model: model.tracks(0))),
+        Case("GetTrack", "keys", 300, first_tracks),
         Case("GetTravel", *joints, on_model(tree, lambda model: model.travel(0, 0, (0, 0.5), "z"))),
         Case("CrossFadeAt", *joints, on_pose(tree, lambda pose: pose.play(0, fade=0.2, start=0.1))),
         Case("GetMatchingTime", *joints, on_pose(tree, lambda pose: pose.matching_time(0))),
@@ -204,7 +211,7 @@ def main() -> None:
             works = [case.prepare(factor * case.size) for factor in (1, 10)]
             rounds = [[milliseconds(work) for work in works] for _ in range(ROUNDS)]
             small, big = (statistics.median(column) for column in zip(*rounds, strict=True))
-            cells = f"{10 * case.size:,} | {small:.3g} | {big:.3g} | {big / small:.1f}"
+            cells = f"{10 * case.size:,} | {small:.3f} | {big:.3f} | {big / small:.1f}"
             print(f"| `meshbuf{case.call}` | {case.subject} | {cells} |", flush=True)
 
 

@@ -214,7 +214,7 @@ def test_clips_are_chosen_and_renamed():
         robot,
         clips={"fly": None},
     )
-    refused(BAD, "the first of a pair in clips", joined, robot, robot, clips={None: "a"})
+    refused(BAD, "`clips->theirs` is NULL", joined, robot, robot, clips={None: "a"})
 
 
 def test_joints_are_mapped_or_left_out():

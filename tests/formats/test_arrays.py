@@ -177,6 +177,10 @@ def with_track(**changes):
     return lambda: animated(tracks=[LIFT | changes])
 
 
+def with_textures(*textures):
+    return square(materials=[{}], textures=[own | dict(image=-1) for own in textures])
+
+
 FAULTS = {
     "there is no array of positions": lambda: square(arrays=[UVS]),
     "position has 3 elements in its 47 bytes; expected 4": lambda: square(
@@ -224,6 +228,19 @@ FAULTS = {
     r"times\[1\] is 0; times must": with_track(times=np.array([1, 0])),
     r"values\[1\] is \[0.0, NaN, 0.0\]": with_track(values=np.array([0, 0, 0, 0, np.nan, 0])),
     "values has 6 floats; its 2 keys need 8": with_track(property=MB.PROPERTY_ROTATION),
+    "it has no keys": with_track(keyCount=0, floatCount=0),
+    "which is no rotation": with_track(
+        property=MB.PROPERTY_ROTATION, values=np.zeros(8), floatCount=8
+    ),
+    "only the translation, rotation or scale": with_track(property=MB.PROPERTY_WEIGHT),
+    "it lasts -1 seconds": lambda: animated(animations=[dict(seconds=-1)]),
+    "the model has no joints to move": lambda: square(animations=[{}]),
+    r"joints\[0\]: its transform or its matrix": lambda: square(
+        joints=[dict(inverseBind=[np.nan] * 16)]
+    ),
+    "texcoord is 2; expected 0 or 1": lambda: with_textures(dict(texcoord=2)),
+    "a scale, an offset or a factor is not finite": lambda: with_textures(dict(gain=np.inf)),
+    "the diffuse texture: it is given twice": lambda: with_textures({}, {}),
     "joint 1 has two tracks of translation": lambda: animated(tracks=[LIFT, LIFT]),
 }
 
@@ -231,3 +248,8 @@ FAULTS = {
 @pytest.mark.parametrize("message", FAULTS)
 def test_a_fault_names_the_array_and_the_element(message):
     refused(MB.ERROR_INVALID_ARGUMENT, message, FAULTS[message])
+
+
+def test_a_mesh_in_a_nodes_space_gets_a_warning():
+    [warning] = square(meshes=[dict(count=6, inNodeSpace=1)]).warnings
+    assert "are taken to be in model space" in warning

@@ -85,6 +85,31 @@ def test_a_broken_list_of_clips_is_only_a_warning():
     assert model.warnings == ["animation.cfg:2: a clip needs four numbers; the file is not used"]
 
 
+def test_clips_that_fit_in_part_get_warnings():
+    model = parse(md3(shader=""), {"animation.cfg": "9 2 0 10 // far\n0 4 2 10 // partly\n"})
+    assert clips(model) == [("partly", 4)]
+    assert model.warnings == [
+        'animation.cfg:1: animation "far" has frames 9 to 10 of 4, and is skipped',
+        'animation.cfg:2: animation "partly" loops as a whole, and not only its last 2 frames',
+    ]
+
+
+def test_clips_may_not_repeat_the_frames_without_end():
+    files = {"animation.cfg": "0 4 0 10\n" * 99}
+    refused(MB.ERROR_TOO_LARGE, "animation.cfg:80: .* 64 times over", parse, md3(shader=""), files)
+
+
+def test_an_md3_of_one_frame_has_no_clip():
+    assert clips(parse(md3(1, ""), {"animation.cfg": "0 1 0 10\n"})) == []
+
+
+def test_a_level_of_detail_takes_the_skin_of_the_full_model():
+    files = {"gun.skin": 'no comma\n"body", "n.png"\n', "n.png": GREY}
+    model = parse(md3().replace(b"Body\0\0", b"Body_1"), files, name="gun_1.md3")
+    assert model.warnings == ["gun.skin:1: a line without a comma is skipped"]
+    assert model.image().width > 0
+
+
 def test_a_players_halves_share_one_list_of_clips():
     files = {"animation.cfg": "0 1 0 10\n" * 6 + "1 2 0 10\n" * 7 + "3 3 3 10\n6 2 0 10\n"}
     upper, lower = (parse(md3(5, ""), files, name=name) for name in ("upper.md3", "lower_1.md3"))

@@ -120,3 +120,10 @@ def test_a_material_that_names_an_image_finds_it(material, found, warns):
 def test_weights_that_do_not_add_up_are_reported():
     weights = word(ARRAYS + 4 * 20 + 16)
     assert f"byte {weights}: the weights of vertex 0" in parse(patched({weights: 0.5})).warnings[0]
+
+
+def test_a_fourth_weight_that_is_negative_gets_a_warning():
+    weights = next(at for at in range(ARRAYS, ARRAYS + 20 * word(44), 20) if word(at) == 5)
+    changes = {weights + 8: 7, weights + 16: len(FILE), 20: len(FILE) - 16 + 48}
+    body = patched(changes) + struct.pack("<12f", 1, 0, 0, -1, *[1, 0, 0, 0] * 2)
+    assert any("of 1 vertices is unusable" in warning for warning in parse(body).warnings)

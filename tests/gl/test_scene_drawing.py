@@ -158,7 +158,7 @@ def test_a_list_draws_just_its_meshes_even_one_that_the_file_hides(context, flag
     assert context.picture(gpu)[..., 3].sum() == fine and 0.3 < coarse / fine < 0.7
     assert not context.picture(gpu, **listed()).any()
     without_flag = struct("MeshbufDrawOptions", **listed(0) | dict(flags=0))
-    assert lib.meshbufDraw(gpu.handle, without_flag) == MB.ERROR_INVALID_ARGUMENT
+    assert lib.meshbufDraw(gpu, without_flag) == MB.ERROR_INVALID_ARGUMENT
     options = struct("MeshbufDrawOptions", **listed(0, 2))
     refused(MB.ERROR_INVALID_ARGUMENT, "mesh 2 is out of range", lib.meshbufDraw, gpu, options)
 

@@ -69,3 +69,19 @@ fn whatever_loads_from_the_test_data_is_valid_under_every_option() {
     }
     assert!(loaded > 300, "only {loaded} loads worked");
 }
+
+#[test]
+fn a_model_is_made_from_slices() {
+    use meshbuf::{Array, AttributeId, ModelData};
+    let arrays = [Array::floats(
+        AttributeId::POSITION,
+        &[[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [0.0, 3.0, 0.0]],
+    )];
+    for indices in [[2u16, 0, 1].as_slice().into(), [2u32, 0, 1].as_slice().into()] {
+        let mut data = ModelData::default();
+        (data.vertex_count, data.arrays, data.indices) = (3, &arrays, Some(indices));
+        let model = Model::create(&data, &LoadOptions::default()).unwrap();
+        assert_eq!(model.indices().collect::<Vec<_>>(), [2, 0, 1]);
+        assert_eq!(model.bounds().max, [2.0, 3.0, 0.0]);
+    }
+}
