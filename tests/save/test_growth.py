@@ -13,7 +13,7 @@ from support.api import BUILD
 
 # Each run under Valgrind costs a second, so these are the jobs that are most at risk.
 TESTED = r"""(?x) images.*(obj|mm3d) | (objects|ones|^frames).*(glb|mm3d) | triangles
-    | one.group | without | in/\*"""
+    | one.group | --clips | without | in/\*"""
 
 
 def instructions(job, size, folder):

@@ -57,8 +57,25 @@ impl<'a> BranchReducer<'a> {
         })
     }
 
-    /// Returns the curves of one branch, and the error that they make.
+    /// Returns the curves of one branch, and the error that they make. Both poses are at rest again
+    /// afterwards, so a reducer serves any number of clips.
     pub(super) fn reduce_branch(
+        &mut self,
+        top: usize,
+        drivers: &[Driver],
+        limit: f32,
+    ) -> Result<(Vec<Thinned>, f32)> {
+        let outcome = self.thin_in_rounds(top, drivers, limit);
+        for Played { locals, matrices } in &mut self.played {
+            for bone in self.skeleton.branch(top) {
+                locals[bone.joint] = self.skeleton.rest[bone.joint];
+                matrices[bone.joint] = self.shell.rest_matrices[bone.joint];
+            }
+        }
+        outcome
+    }
+
+    fn thin_in_rounds(
         &mut self,
         top: usize,
         drivers: &[Driver],

@@ -11,12 +11,12 @@ mod thinning;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 use crate::base::order::Order;
-use crate::base::parallel::{self, Threads};
+use crate::base::parallel::{self, Threads, lock};
 use crate::model::{Animation, Model, Motion, Packed, Rig};
 use branch::{BranchReducer, pack};
 use shell::Shell;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// The default error, as a share of how far a moving branch reaches: 2 mm on a giant of 3 m.
 const DEFAULT_SHARE: f32 = 1.0 / 1500.0;
@@ -24,6 +24,7 @@ const DEFAULT_SHARE: f32 = 1.0 / 1500.0;
 const LEAST_SHARE_LEFT: f32 = 0.2;
 /// The error is measured at keys and halfway between them. This covers the times in between.
 const MARGIN: f32 = 1.05;
+
 impl Model {
     /// A model that shares this one's data, and whose clips have fewer and smaller keys for joints.
     /// Poses and GPU models of this model fit the new one too.
@@ -49,8 +50,17 @@ impl Model {
             !is_done && !stays_shared
         });
         let threads = Threads(threads).for_shares(self.motion_bytes() >> 16);
+        // A reducer holds two whole poses, which are too costly to make anew for each small clip.
+        let spare_reducers = Mutex::new(Vec::new());
         parallel::for_each(threads, wanted, |(clip, outcome)| {
-            *outcome = reduce(clip, self, &shell, error)
+            let spare = lock(&spare_reducers).pop();
+            *outcome = spare.map_or_else(|| BranchReducer::new(self, &shell), Ok).and_then(
+                |mut reducer| {
+                    reduce(clip, self, &shell, &mut reducer, error)?;
+                    lock(&spare_reducers).push(reducer);
+                    Ok(())
+                },
+            );
         });
         outcomes.into_iter().collect::<Result<()>>()?;
         let mut model = self.try_clone()?;
@@ -75,6 +85,7 @@ fn reduce(
     clip: &mut Animation,
     model: &Model,
     shell: &Shell,
+    reducer: &mut BranchReducer,
     most_error: Option<f32>,
 ) -> Result<()> {
     let skeleton = &**model.skeleton();
@@ -84,8 +95,7 @@ fn reduce(
         return Ok(());
     }
     drivers.order_by_key(|driver| shell.tops[driver.target]);
-    let (mut reducer, mut kept, mut added) =
-        (BranchReducer::new(model, shell)?, Vec::new(), 0.0f32);
+    let (mut kept, mut added) = (Vec::new(), 0.0f32);
     for branch in drivers.chunk_by(|a, b| shell.tops[a.target] == shell.tops[b.target]) {
         let top = shell.tops[branch[0].target].unwrap_or(branch[0].target);
         let default = DEFAULT_SHARE * shell.reaches[top];
