@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs fuzz targets side by side, from our samples. Usage: fuzz.sh SECONDS [TARGET...]
+# Runs fuzz targets from our samples, one on each core. Usage: fuzz.sh SECONDS [TARGET...]
 set -eu
 cd "$(dirname "$0")/.."
 seconds=$1
@@ -19,17 +19,17 @@ seeds() {
 # Sanitizers need a nightly compiler; overflow checks and assertions do not.
 cargo fuzz build --sanitizer none --debug-assertions --codegen-units 16
 built=${CARGO_TARGET_DIR:-fuzz/target}/$(rustc --print host-tuple)/release
-jobs=
+mkdir -p fuzz/artifacts
 for target; do
-    mkdir -p "fuzz/corpus/$target" fuzz/artifacts
+    mkdir -p "fuzz/corpus/$target"
     # shellcheck disable=SC2046
     cp $(seeds "$target") "fuzz/corpus/$target"
-    "$built/$target" "fuzz/corpus/$target" -max_total_time="$seconds" -max_len=8192 -timeout=20 \
-        -artifact_prefix="fuzz/artifacts/$target-" 2>"fuzz/artifacts/$target.log" &
-    jobs="$jobs $!"
 done
+# With no more fuzzers than cores at a time, each gets its seconds as CPU time.
 status=0
-for job in $jobs; do wait "$job" || status=1; done
+# shellcheck disable=SC2016
+printf '%s\n' "$@" | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I {} sh -c '"$0/$2" "fuzz/corpus/$2" -max_total_time="$1" \
+    -max_len=8192 -timeout=20 -artifact_prefix="fuzz/artifacts/$2-" 2>"fuzz/artifacts/$2.log"' "$built" "$seconds" {} || status=1
 for target; do echo "$target: $(tail -n 1 "fuzz/artifacts/$target.log")"; done
 [ $status = 0 ] || echo "The inputs that failed, and the logs, are in fuzz/artifacts" >&2
 exit $status
