@@ -168,7 +168,7 @@ def cases(gl: meshbuf.Gl) -> list[Case]:
             300,
             on_model(lambda n: tree(30, n), lambda model: model.with_reduced_keys()),
         ),
-        Case("GetTrack", "keys", 300, first_tracks),
+        Case("GetTrack", "keys", 3000, first_tracks),
         Case("GetTravel", *joints, on_model(tree, lambda model: model.travel(0, 0, (0, 0.5), "z"))),
         Case("CrossFadeAt", *joints, on_pose(tree, lambda pose: pose.play(0, fade=0.2, start=0.1))),
         Case("GetMatchingTime", *joints, on_pose(tree, lambda pose: pose.matching_time(0))),

@@ -72,6 +72,7 @@ def main(tool: str, baseline: str, root: str) -> None:
         rounds = [[measure(tool, *call) for call in calls] for _ in range(ROUNDS)]
         small, large = (median([costs[size] for costs in rounds]) for size in (0, 1))
         old = measure(baseline, *calls[1])
+        no_baseline = "No such flag | " if "--keep-scene" in job.command else "Stopped | "
         cells = [
             job.subject,
             f"`{job.command}`",
@@ -79,7 +80,7 @@ def main(tool: str, baseline: str, root: str) -> None:
             f"{small.milliseconds:.0f} to {large.milliseconds:.0f}",
             f"{large.milliseconds / small.milliseconds:.1f}",
             f"{large.mebibytes:.0f}",
-            f"{old.milliseconds:.0f} | {old.mebibytes:.0f}" if old else "Stopped | ",
+            f"{old.milliseconds:.0f} | {old.mebibytes:.0f}" if old else no_baseline,
         ]
         print("|", " | ".join(cells), "|", flush=True)
     shutil.rmtree(root)

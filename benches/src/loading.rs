@@ -101,6 +101,19 @@ pub fn large(with_slow_peers: bool) {
     }
 }
 
+/// The large files again, where each timed load directly follows one like it. A virtual machine gives
+/// free memory back to its host within seconds, and is then slow to supply it as huge pages.
+pub fn repeated() {
+    println!("\nEach load follows one that is not timed: medians of 21 rounds\n");
+    println!("| File | meshbuf ms | fast_obj ms | Speed over fast_obj |\n|---|--:|--:|--:|");
+    for kind in KINDS {
+        let file = workloads::generated(kind, 2_000_000);
+        let turns = [loaders::MESHBUF, loaders::MESHBUF, loaders::FAST_OBJ, loaders::FAST_OBJ];
+        let [_, ours, _, theirs] = median_milliseconds(turns.map(|loader| (loader, &*file)), 21);
+        println!("| {kind} | {ours:.1} | {theirs:.1} | {:.1} |", theirs / ours);
+    }
+}
+
 /// Files unlike the three large ones.
 pub fn others() {
     let number =

@@ -30,8 +30,9 @@ use Need::{FirstRelease, TestData};
 
 type Part = (&'static str, fn(), &'static [Need]);
 
-const PARTS: [Part; 19] = [
+const PARTS: [Part; 20] = [
     ("large", || loading::large(true), &[]),
+    ("repeated", loading::repeated, &[]),
     ("others", loading::others, &[]),
     ("hard", loading::hard, &[]),
     ("gltf", scenes::gltf, &[]),
