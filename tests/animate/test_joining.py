@@ -9,6 +9,7 @@ from support.api import (
     ASSETS,
     MB,
     NULL,
+    ROOT,
     Model,
     data,
     each,
@@ -421,3 +422,8 @@ def test_retargeting_names_the_bones_that_would_have_slid():
     file.clip("nod", (3, "translation", "LINEAR", [0, 1], [(0, 0.4, 0), (0, 1, 0)]))
     model = joined(load_body(dance=False), parse(file.glb()), MB.JOIN_RETARGET)
     assert 'the translation of "Head" is left out' in model.warnings[0]
+
+
+def test_a_fit_that_overflows_is_refused():
+    model = load(ROOT / "tests/seeds/flat-joint.iqm")
+    refused(MB.ERROR_TOO_LARGE, "beyond the range of a float", joined, model, model)

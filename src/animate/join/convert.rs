@@ -96,6 +96,9 @@ impl<'a> Converter<'a> {
             link_of_part[link.part] = Some(number);
         }
         let scale = (fit.outer * Mat4::from(source.change)).x_axis.length();
+        if !scale.is_finite() {
+            return Err(Error::beyond_float_in_rig());
+        }
         let mut converter = Self {
             skeleton,
             source,

@@ -80,7 +80,7 @@ impl Model {
                 (false, false) => continue,
             };
             curves.joints = converter.convert(old)?;
-            let error = clip.error * converter.scale;
+            let error = (clip.error * converter.scale).min(f32::MAX);
             animations.push(Animation { kind, error, motion: Motion::new(curves)?, ..clip });
         }
         let misfit = misfit.filter(|_| source.parts.iter().any(|part| part.joint.is_some()));
