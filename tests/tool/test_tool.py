@@ -194,7 +194,12 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
 
 @pytest.mark.parametrize(
     "source, output",
-    [("far-key.iqm", "a.mm3d"), ("far-joint.iqm", "a.glb"), ("far-joint.mbuf", "a.glb")],
+    [
+        ("far-key.iqm", "a.mm3d"),
+        ("far-joint.iqm", "a.glb"),
+        ("far-joint.mbuf", "a.glb"),
+        ("flat-joint.mbuf", "a.glb"),
+    ],
 )
 def test_a_value_that_overflows_in_another_format_is_not_written(source, output, tmp_path):
     done = tool("convert", ROOT / "tests/seeds" / source, tmp_path / output, status=1)

@@ -28,7 +28,10 @@ pub(super) fn check_rig(model: &Model) -> Result<()> {
         let world = above * Trs { scale, ..rest }.matrix().as_dmat4();
         let inverse_bind = bone.inverse_bind.as_dmat4();
         let skinning = world * inverse_bind;
+        // A reader inverts a joint's matrix too, unless that has no inverse in floats.
+        let inverse = Some(world.inverse()).filter(|inverse| inverse.as_mat4().is_finite());
         let is_in_range = skinning.is_finite()
+            && inverse.is_none_or(|inverse| magnitude(&inverse) * extent <= LIMIT)
             && magnitude(&world) * magnitude(&inverse_bind) <= LIMIT
             && magnitude(&skinning) * extent <= LIMIT;
         if !is_in_range {
