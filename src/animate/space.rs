@@ -24,7 +24,7 @@ pub(crate) fn change_space(model: &mut Model, change: &Affine3A) -> Result<()> {
 
     let (mut animations, mut moved) = (model.animations().to_vec(), HashMap::new());
     for clip in &mut animations {
-        clip.error *= change.matrix3.x_axis.length();
+        clip.error = (clip.error * change.matrix3.x_axis.length()).min(f32::MAX);
         if let Motion::Rows { keys, .. } = &mut clip.motion {
             let shared = moved.entry(Arc::as_ptr(keys));
             *keys = shared.or_insert_with(|| moved_rows(keys, &skeleton, change)).clone();

@@ -206,6 +206,12 @@ def test_a_value_that_overflows_in_another_format_is_not_written(source, output,
     assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())
 
 
+def test_a_skeleton_that_was_moved_too_far_to_read_back_is_not_baked(tmp_path):
+    source = ROOT / "tests/seeds/far-space.mbuf"
+    done = tool("convert", "--recenter", source, tmp_path / "a.mbuf", status=1)
+    assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())
+
+
 def test_info_shows_the_tree():
     path = ASSETS / "courtyard.glb"
     assert '  "Door": mesh "door", {"key":"red"}\n    "DoorHandle"' in tool("info", path).stdout

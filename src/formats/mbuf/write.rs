@@ -114,7 +114,7 @@ fn add_chunks<'a>(model: &'a Model, is_packed: bool, body: &mut Pieces<'a>) -> R
         add_chunk(Chunk::Image, bytes_of(&describe_image(image)), &image.data, body)?;
     }
     if !model.joints().is_empty() || !model.attachments().is_empty() {
-        add_chunk(Chunk::Skeleton, bytes_of(&describe_skeleton(model)), &[], body)?;
+        add_chunk(Chunk::Skeleton, bytes_of(&describe_skeleton(model)?), &[], body)?;
     }
     if model.morphs().weight_count > 0 {
         add_chunk(Chunk::Morphs, bytes_of(&describe_morphs(model)), &[], body)?;
@@ -212,8 +212,12 @@ fn describe_image(image: &Image) -> v1::ImageChunk {
     }
 }
 
-fn describe_skeleton(model: &Model) -> v1::SkeletonChunk {
+fn describe_skeleton(model: &Model) -> Result<v1::SkeletonChunk> {
     let skeleton = model.skeleton();
+    // The reader refuses a space that it cannot invert.
+    if !skeleton.space.inverse().is_finite() {
+        return Err(Error::beyond_float_in_rig());
+    }
     let joints = skeleton.joints.iter().enumerate().map(|(number, joint)| v1::Joint {
         name: joint.name.clone(),
         parent: Record::of(&joint.parent),
@@ -222,13 +226,13 @@ fn describe_skeleton(model: &Model) -> v1::SkeletonChunk {
         is_stretched: skeleton.stretched.binary_search(&number).is_ok(),
     });
     let long_influences = model.vertices().long_influences.iter();
-    v1::SkeletonChunk {
+    Ok(v1::SkeletonChunk {
         joints: joints.collect(),
         attachments: Record::of(&skeleton.attachments),
         long_influences: long_influences.map(|(&vertex, all)| (vertex, Record::of(all))).collect(),
         space: skeleton.space.to_cols_array(),
         skins_normals_directly: skeleton.skins_normals_directly,
-    }
+    })
 }
 
 fn describe_morphs(model: &Model) -> v1::MorphChunk {
