@@ -105,9 +105,8 @@ def test_an_update_bakes_only_what_has_changed(tmp_path):
     assert update(tmp_path, "--compress").startswith("2 baked")
     assert update(tmp_path, "--root", ".").startswith("2 baked")
     assert update(tmp_path, "--root", "in").startswith("2 baked")
-    assert (
-        "in" in json.loads((tmp_path / "out/.baked.json").read_text()).popitem()[1]["settings"][1]
-    )
+    _, entry = json.loads((tmp_path / "out/.baked.json").read_text()).popitem()
+    assert entry["settings"][1] == ["--root", "in"]
     (tmp_path / "out/.baked.json").write_text('{"damaged')
     assert update(tmp_path, "--compress").startswith("2 baked")
 
