@@ -20,6 +20,7 @@ mod shapes;
 mod skinner;
 mod stream;
 mod surface;
+mod uses;
 
 pub(crate) use builder::Builder;
 pub(crate) use clips::key_times;
@@ -30,8 +31,9 @@ pub use export::VertexField;
 pub(crate) use influences::{InfluenceLists, InfluenceSet, Influences};
 pub(crate) use place::Part;
 pub(crate) use placing::{Placing, Turn};
-pub(crate) use repair::{Repairs, Uses};
+pub(crate) use repair::Repairs;
 pub(crate) use scene::{Clip, Placement, Role, SceneBuilder, SkinJoint, SourceMesh, SourceNode};
 pub use stream::ArrayType;
 pub(crate) use stream::{Element, Picks, Stream};
 pub(crate) use surface::{Moved, Surface};
+pub(crate) use uses::Uses;

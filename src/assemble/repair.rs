@@ -6,6 +6,7 @@ use super::convert::Source;
 use super::corners::{Corners, Marks};
 use super::stream::{Element, Stream};
 use super::surface::{Moved, Surface};
+use super::uses::Uses;
 use crate::base::error::Result;
 use crate::base::memory::{self, Gather, Temporary};
 use crate::model::{AttributeId, Offset, Primitive};
@@ -135,7 +136,7 @@ impl Surface<'_> {
             }
         }
         if !self.shapes.is_empty() {
-            let uses = Uses::new(&origins, self.vertex_count())?;
+            let uses = Uses::new(origins.iter().copied(), self.vertex_count())?;
             for shape in self.shapes.iter_mut() {
                 let copies = shape.iter().flat_map(|moved| {
                     uses.of(moved.vertex).iter().map(|&vertex| Moved { vertex, ..*moved })
@@ -158,7 +159,7 @@ impl Surface<'_> {
         let (rest, normals) =
             (self.vectors(AttributeId::POSITION)?, self.vectors(AttributeId::NORMAL)?);
         let (before, corners) = (self.mean_face_normals()?, self.triangles()?);
-        let uses = Uses::new(&corners, rest.len())?;
+        let uses = Uses::new(corners.iter().copied(), rest.len())?;
         let triangle = |corner: u32| corners.as_chunks::<3>().0[corner as usize / 3];
         let mut shifts = Temporary::from(memory::zeroed::<Vec3>(rest.len())?);
         let mut is_near = Temporary::from(memory::zeroed::<bool>(rest.len())?);
@@ -195,32 +196,5 @@ impl Surface<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// The corners that use each vertex, in ascending order.
-pub(crate) struct Uses {
-    corners: Temporary<u32>,
-    starts: Temporary<u32>,
-}
-
-impl Uses {
-    pub(crate) fn new(indices: &[u32], vertex_count: usize) -> Result<Self> {
-        let mut starts = Temporary::from(memory::zeroed::<u32>(vertex_count + 2)?);
-        indices.iter().for_each(|&vertex| starts[vertex as usize + 2] += 1);
-        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        // Filling a vertex's corners moves its entry from its own start to that of the next.
-        let mut corners = Temporary::from(memory::zeroed(indices.len())?);
-        for (corner, &vertex) in (0..).zip(indices) {
-            let next = &mut starts[vertex as usize + 1];
-            corners[*next as usize] = corner;
-            *next += 1;
-        }
-        Ok(Self { corners, starts })
-    }
-
-    pub(crate) fn of(&self, vertex: u32) -> &[u32] {
-        &self.corners
-            [self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
     }
 }

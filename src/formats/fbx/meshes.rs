@@ -256,7 +256,7 @@ fn add_shapes(mesh: &ufbx::Mesh, points: &[u32], surface: &mut Surface) -> Resul
     }
     let picks = surface.picks();
     let points = (0..picks.len()).map(|vertex| points[picks.get(vertex)]).gather_temporary()?;
-    let vertices_of_points = Uses::new(&points, mesh.num_vertices)?;
+    let vertices_of_points = Uses::new(points.iter().copied(), mesh.num_vertices)?;
     for ufbx::BlendKeyframe { shape, .. } in keyframes {
         let mut moved = Temporary::new();
         for (at, (&point, &shift)) in

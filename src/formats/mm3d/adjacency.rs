@@ -1,15 +1,12 @@
 //! Which triangles meet at each of the file's vertices.
 
 use super::geometry::Triangle;
+use crate::assemble::Uses;
 use crate::base::error::{Error, Result};
-use crate::base::memory::{self, Temporary};
 
 pub(super) struct Adjacency<'a> {
     triangles: &'a [Triangle],
-    /// Every corner, sorted by its vertex.
-    corners: Temporary<u32>,
-    /// Where each vertex's corners start in that list.
-    starts: Temporary<u32>,
+    uses: Uses,
 }
 
 impl<'a> Adjacency<'a> {
@@ -17,30 +14,12 @@ impl<'a> Adjacency<'a> {
         if triangles.len() > u32::MAX as usize / 3 {
             return Err(Error::too_large("the file has more than 2^32 corners"));
         }
-        let mut starts = Temporary::from(memory::zeroed::<u32>(vertex_count + 2)?);
-        for triangle in triangles {
-            for vertex in triangle.vertices {
-                starts[vertex as usize + 2] += 1;
-            }
-        }
-        for at in 1..starts.len() {
-            starts[at] += starts[at - 1];
-        }
-        // Filling a vertex's corners moves its entry from its own start to that of the next.
-        let mut corners = Temporary::from(memory::zeroed(3 * triangles.len())?);
-        for (first, triangle) in (0..).step_by(3).zip(triangles) {
-            for (corner, vertex) in (first..).zip(triangle.vertices) {
-                let next = &mut starts[vertex as usize + 1];
-                corners[*next as usize] = corner;
-                *next += 1;
-            }
-        }
-        Ok(Self { triangles, corners, starts })
+        let indices = triangles.iter().flat_map(|triangle| triangle.vertices);
+        Ok(Self { triangles, uses: Uses::new(indices, vertex_count)? })
     }
 
     pub(super) fn corners_at(&self, vertex: u32) -> &[u32] {
-        let vertex = vertex as usize;
-        &self.corners[self.starts[vertex] as usize..self.starts[vertex + 1] as usize]
+        self.uses.of(vertex)
     }
 
     pub(super) fn triangle_of(&self, corner: u32) -> &Triangle {
