@@ -36,6 +36,9 @@ struct Reader<'a> {
     positions: &'a [Vec3],
     skeleton: &'a Skeleton,
     copy_keys_left: usize,
+    /// For each vertex, whether the clip that is being read has moved it so far. The clips share
+    /// this list, so that a clip with few keys costs little in a model with many vertices.
+    is_moved: Temporary<bool>,
 }
 
 /// In the order of their types.
@@ -46,7 +49,9 @@ pub(super) fn read(
     job: &mut Job,
 ) -> Result<Vec<Clip>> {
     let copy_keys_left = file.offset(Section::END).unwrap_or(0).saturating_mul(COPY_KEYS_PER_BYTE);
-    let mut reader = Reader { version: file.version, positions, skeleton, copy_keys_left };
+    let is_moved = Temporary::from(memory::zeroed(positions.len())?);
+    let mut reader =
+        Reader { version: file.version, positions, skeleton, copy_keys_left, is_moved };
     let mut clips = match file.version {
         Version::Fork21 => file.records(Section::ANIMATIONS, |it| reader.combined(it, job))?,
         _ => {
@@ -305,7 +310,8 @@ impl Reader<'_> {
                 }
                 for vertex in (first..first + count).take_while(|_| has_value(mode)) {
                     memory::push(&mut values, it.vector()?)?;
-                    if values.last() != Some(&self.positions[vertex]) {
+                    if !self.is_moved[vertex] && values.last() != Some(&self.positions[vertex]) {
+                        self.is_moved[vertex] = true;
                         memory::push(&mut moved, vertex as u32)?;
                     }
                 }
@@ -314,7 +320,9 @@ impl Reader<'_> {
             }
         }
         moved.sort_unstable();
-        moved.dedup();
+        for &vertex in moved.iter() {
+            self.is_moved[vertex as usize] = false;
+        }
         let mut tracks = moved.iter().map(|&vertex| (vertex, Track::default())).gather()?;
         let mut values = values.as_slice();
         for (frame, mode, range) in runs {
