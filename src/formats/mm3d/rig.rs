@@ -92,10 +92,12 @@ pub(super) fn read(file: &File, vertices: usize, job: &mut Job) -> Result<Rig> {
     let [stored_of_vertices, stored_of_points] =
         read_influences(file, [vertices, points.len()], count, job)?;
     let (mut lists, mut has_any) = (InfluenceLists::default(), false);
-    resolve_each(stored_of_vertices, vertices, |list| {
-        has_any |= !list.is_empty();
-        lists.push(list.iter().copied())
-    })?;
+    if !stored_of_vertices.is_empty() {
+        resolve_each(stored_of_vertices, vertices, |list| {
+            has_any |= !list.is_empty();
+            lists.push(list.iter().copied())
+        })?;
+    }
     let mut of_points = Vec::new();
     resolve_each(stored_of_points, points.len(), |list| {
         memory::push(&mut of_points, memory::copied(list)?)
