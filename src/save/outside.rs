@@ -1,7 +1,6 @@
 //! Images that baked files only name, and that the models of a batch may share.
 
 use crate::base::error::{Result, quoted};
-use crate::base::memory;
 use crate::base::parallel::lock;
 use crate::base::warning::WarningKind;
 use crate::formats::Output;
@@ -39,7 +38,6 @@ struct Names {
 impl OutsideImages {
     /// Makes companions of a model's images, and returns a model that only names them.
     pub(super) fn move_out(&self, model: &Model, output: &mut Output) -> Result<Model> {
-        memory::require_room(model.list_bytes())?;
         let (mut names, mut paths) = (lock(&self.0), Vec::new());
         let folder = output.path().parent().unwrap_or(Path::new("")).to_owned();
         for image in &model.look.images {
