@@ -129,6 +129,7 @@ impl<'a> BranchReducer<'a> {
     /// The most that the shell of each bone of a branch differs between two versions of a clip.
     fn measure(&mut self, top: usize, versions: [&JointTables; 2], times: &[f32]) -> Vec<f32> {
         let (skeleton, bones) = (self.skeleton, self.skeleton.branch(top));
+        // An earlier try may have left values in channels that this version has no keys for.
         for bone in bones {
             self.played[1].locals[bone.joint] = skeleton.rest[bone.joint];
         }

@@ -39,7 +39,7 @@ impl Fans {
     }
 
     /// Whether a range of the triangle list is sure to hold no polygon of more than three corners.
-    pub(super) fn has_none_in(&self, range: Range<usize>) -> bool {
+    pub(super) fn has_only_triangles_in(&self, range: Range<usize>) -> bool {
         let mut words = self.0.iter().take((range.end / 3).div_ceil(64)).skip(range.start / 3 / 64);
         words.all(|&bits| bits == 0)
     }

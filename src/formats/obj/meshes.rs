@@ -182,7 +182,7 @@ impl Share<'_> {
         for piece in &mut self.pieces {
             let indices = self.indices.split_off_mut(..piece.range.len()).unwrap_or_default();
             let mut extent = Extent { min: Vec3A::MAX, max: Vec3A::MIN };
-            if fans.has_none_in(piece.range.clone()) {
+            if fans.has_only_triangles_in(piece.range.clone()) {
                 extent.add_all(indices, positions);
             } else {
                 let start = piece.range.start;
@@ -198,7 +198,7 @@ impl Share<'_> {
     }
 }
 
-/// A box that grows.
+/// A box that grows by three or four points at a time. Unlike `Bounds`, it stays in SIMD registers.
 struct Extent {
     min: Vec3A,
     max: Vec3A,
