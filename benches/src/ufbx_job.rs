@@ -57,8 +57,10 @@ pub fn load(path: &str) -> Loaded {
         }
     }
     // The job's keys are those of meshbuf: at least 60 a second, and one on every frame.
-    let fps = scene.settings.frames_per_second;
-    let rate = fps * (60.0 / fps - 0.01).ceil();
+    let rate = match scene.settings.frames_per_second {
+        fps @ 1.0..=240.0 => fps * (60.0 / fps - 0.01).ceil(),
+        _ => 60.0,
+    };
     for stack in &scene.anim_stacks {
         let options = ufbx::BakeOpts {
             trim_start_time: true,
