@@ -80,8 +80,10 @@ def from_arrays(
         raise Error(f"the argument is named {_MISSPELLINGS[name]!r}, not {name!r}")
     for name in attributes.keys() & (load.__kwdefaults__ or {}).keys():
         raise Error(f"{name!r} is an option of `load` that arrays do not have")
-    if np.ndim(scale) or scale == 0:
+    if np.ndim(scale):
         raise Error("`scale` must be one positive number; give an attribute another name")
+    if scale == 0:
+        raise Error("the scale is 0; it must be positive")
     columns = {"position": positions} | {
         name: own for name, own in attributes.items() if own is not None
     }

@@ -218,3 +218,5 @@ def test_the_options_of_load_are_applied_or_refused_and_never_become_attributes(
     for option in "scale", "keep_scene":
         with pytest.raises(meshbuf.Error, match=option):
             meshbuf.from_arrays(corners, **{option: [1, 2, 3]})
+    with pytest.raises(meshbuf.Error, match="the scale is 0"):
+        meshbuf.from_arrays(corners, scale=0)
