@@ -165,11 +165,15 @@ def test_what_follows_a_load_gives_a_status_under_any_cap(name, models, scarce_m
     assert int(run(scarce_memory, "later", "0", models / name, cwd=tmp_path).split()[0]) > 10
 
 
-@pytest.mark.parametrize("flags", [0, MB.LOAD_GENERATE_TANGENTS], ids=["plain", "tangents"])
-@pytest.mark.parametrize("name", large.NAMES)
+WITH_TEXCOORDS = [name for name in large.NAMES if name not in ("a.stl", "a.md5anim")]
+
+
+@pytest.mark.parametrize(
+    "name, flags",
+    [(name, 0) for name in large.NAMES]
+    + [(name, MB.LOAD_GENERATE_TANGENTS) for name in WITH_TEXCOORDS],
+)
 def test_any_cap_on_memory_gives_a_status(name, flags, models, scarce_memory):
-    # These have no texture coordinates for tangents.
-    flags = 0 if name in ("a.stl", "a.md5anim") else flags
     assert int(run(scarce_memory, "capped", str(flags), models / name).split()[0]) > 0
 
 
