@@ -23,6 +23,14 @@ class Source(Owner):
     def __init__(self, path: AnyPath) -> None:
         self._handle = Handle(lib.meshbufFreeSource, lib.meshbufOpenSource, c_path(path))
 
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The paths of the files whose names mark them as models, as `load` takes them."""
+        paths: list[str] = []
+        while path := lib.meshbufGetSourceModel(self._handle, len(paths)):
+            paths.append(os.fsdecode(path))
+        return tuple(paths)
+
 
 def load(
     source: AnyPath | bytes | bytearray | memoryview | IO[Any],

@@ -82,6 +82,15 @@ def test_models_from_one_source_share_their_images():
     assert np.shares_memory(first.images[0].data, second.images[0].data)
 
 
+def test_a_source_lists_its_models_by_paths_that_load(tmp_path):
+    (tmp_path / "größe").mkdir()
+    for name in "a.obj", "größe/b.obj", "notes.md":
+        (tmp_path / name).write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    source = meshbuf.Source(tmp_path)
+    assert source.models == ("a.obj", "größe/b.obj")
+    assert [len(meshbuf.load(path, root=source).decode()) for path in source.models] == [3, 3]
+
+
 def test_a_model_lists_the_files_of_its_joined_clips():
     runner = meshbuf.load(ASSETS / "runner.iqm").with_animations(meshbuf.load(ASSETS / "robot.iqm"))
     assert str(ASSETS / "robot.iqm") in runner.files_read
