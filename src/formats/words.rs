@@ -52,13 +52,21 @@ impl<'a> Words<'a> {
             match self.rest() {
                 [] | [b'\n' | b'\r', ..] => return true,
                 [..=b' ', ..] => self.at += 1,
-                [b'#', ..] | [b'/', b'/', ..] => _ = self.rest_of_line(),
-                [b'/', b'*', inside @ ..] => {
-                    let length = memchr::memmem::find(inside, b"*/");
-                    self.at += 2 + length.map_or(inside.len(), |length| length + 2);
-                }
+                [b'#', ..] | [b'/', b'/' | b'*', ..] => self.skip_comment(),
                 _ => return false,
             }
+        }
+    }
+
+    /// Kept out of line, so that the check before each word stays small enough to be inlined.
+    #[cold]
+    #[inline(never)]
+    fn skip_comment(&mut self) {
+        if let Some(inside) = self.rest().strip_prefix(b"/*") {
+            let length = memchr::memmem::find(inside, b"*/");
+            self.at += 2 + length.map_or(inside.len(), |length| length + 2);
+        } else {
+            self.rest_of_line();
         }
     }
 
@@ -151,6 +159,24 @@ impl<'a> Words<'a> {
             }
             _ => self.odd_float(),
         }
+    }
+
+    /// Takes the word at this very place if it has only digits, and at most nine of them. That is far
+    /// cheaper than reading a float.
+    #[inline]
+    pub(super) fn take_digits(&mut self) -> Option<u32> {
+        let mut value = 0;
+        for (length, &byte) in self.rest().iter().enumerate() {
+            if byte.is_ascii_digit() && length < 9 {
+                value = 10 * value + u32::from(byte - b'0');
+            } else if byte <= b' ' && length > 0 {
+                self.at += length;
+                return Some(value);
+            } else {
+                break;
+            }
+        }
+        None
     }
 
     #[cold]

@@ -157,6 +157,8 @@ impl<'a> Body<'a> {
         }
         if kind == ArrayType::F32 {
             self.words.float::<f32>().map(f64::from)
+        } else if let Some(whole) = self.words.take_digits() {
+            Ok(whole.into())
         } else {
             self.words.float()
         }
