@@ -146,7 +146,7 @@ impl MeshbufModelData {
                 animations: &self.clips()?,
             }
         };
-        Model::create(&data, options)
+        Model::from_arrays(&data, options)
     }
 
     unsafe fn index_array(&self) -> Result<Option<IndexArray<'_>>> {

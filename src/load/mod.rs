@@ -56,7 +56,7 @@ impl Model {
     /// file; those about files play no part.
     ///
     /// Vertices keep their order, unless tangents are generated. Meshes of triangles are put first.
-    pub fn create(data: &ModelData, options: &LoadOptions) -> Result<Self> {
+    pub fn from_arrays(data: &ModelData, options: &LoadOptions) -> Result<Self> {
         options.validate()?;
         let mut job = Job::new(options, Root::None, b"");
         job.label = options.name.unwrap_or("(arrays)").to_owned();

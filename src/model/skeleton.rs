@@ -21,7 +21,7 @@ pub struct Joint {
 }
 
 impl Joint {
-    /// A joint for [`Model::create`](crate::Model::create). Its `inverse_bind` is all zero, which
+    /// A joint for [`Model::from_arrays`](crate::Model::from_arrays). Its `inverse_bind` is all zero, which
     /// there means that the rest pose is the bind pose.
     pub fn new(name: String, parent: Option<usize>, rest: Transform) -> Self {
         Self { name, parent, rest, inverse_bind: [0.0; 16] }

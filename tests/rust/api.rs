@@ -80,7 +80,7 @@ fn a_model_is_made_from_slices() {
     for indices in [[2u16, 0, 1].as_slice().into(), [2u32, 0, 1].as_slice().into()] {
         let mut data = ModelData::default();
         (data.vertex_count, data.arrays, data.indices) = (3, &arrays, Some(indices));
-        let model = Model::create(&data, &LoadOptions::default()).unwrap();
+        let model = Model::from_arrays(&data, &LoadOptions::default()).unwrap();
         assert_eq!(model.indices().collect::<Vec<_>>(), [2, 0, 1]);
         assert_eq!(model.bounds().max, [2.0, 3.0, 0.0]);
     }

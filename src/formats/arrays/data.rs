@@ -86,7 +86,7 @@ pub struct AnimationData {
     pub tracks: Vec<Track>,
 }
 
-/// All that [`Model::create`](crate::Model::create) makes a model from. Start from `default()`.
+/// All that [`Model::from_arrays`](crate::Model::from_arrays) makes a model from. Start from `default()`.
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct ModelData<'a> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 promise! { Model:
-    create: fn(&ModelData, &LoadOptions) -> Result<Model>;
+    from_arrays: fn(&ModelData, &LoadOptions) -> Result<Model>;
     is_left_handed: fn(&Model) -> bool;
     has_dual_quaternion_skin: fn(&Model) -> bool;
     write_vertices: fn(&Model, &[VertexField], usize, &mut [u8]) -> Result<()>;
