@@ -125,14 +125,14 @@ impl RigBuilder {
         largest_scale: f32,
     ) -> Result<()> {
         let above = node.parent.map(|parent| self.nodes[parent]);
-        let base = above.map(|it| it.world).unwrap_or_default();
+        let base = above.map(|above| above.world).unwrap_or_default();
         let mut placed = Placed {
-            joint: above.and_then(|it| it.joint),
+            joint: above.and_then(|above| above.joint),
             is_joint,
             attachment: None,
             folded: above
                 .zip(parent)
-                .filter(|it| !it.0.is_joint)
+                .filter(|(above, _)| !above.is_joint)
                 .map_or(Trs::IDENTITY, |(above, parent)| above.folded.around(&parent.rest)),
             world: base * node.matrix,
         };
@@ -177,10 +177,10 @@ impl RigBuilder {
         let copies = (self.worlds.len()..self.joints.len())
             .rev()
             .take(1024)
-            .filter(|&it| self.joints[it].parent == Some(joint));
+            .filter(|&copy| self.joints[copy].parent == Some(joint));
         let found = std::iter::once(joint)
             .chain(copies)
-            .find(|&it| are_alike(self.joints[it].inverse_bind, inverse_bind));
+            .find(|&candidate| are_alike(self.joints[candidate].inverse_bind, inverse_bind));
         if found.is_none() {
             let name = memory::text(&format!("{} (rebound)", self.joints[joint].name))?;
             let (parent, rest) = (Some(joint), Trs::IDENTITY);
@@ -251,15 +251,16 @@ impl RigBuilder {
     pub(super) fn bind_attachments(&mut self) {
         for placed in self.nodes.iter_mut() {
             let Some((attachment, Some(joint))) =
-                placed.attachment.map(|it| &mut self.attachments[it])
+                placed.attachment.map(|number| &mut self.attachments[number])
             else {
                 continue;
             };
             let (own, world) = (self.joints[*joint].inverse_bind, self.worlds[*joint]);
             attachment.influences = vec![Influence { joint: *joint as u16, weight: 1.0 }];
             if !are_alike(own, inverse(world)) {
-                let moved = |it: Trs| {
-                    Trs::from_matrix(&(inverse(own) * inverse(world) * it.matrix())).unwrap_or(it)
+                let moved = |place: Trs| {
+                    Trs::from_matrix(&(inverse(own) * inverse(world) * place.matrix()))
+                        .unwrap_or(place)
                 };
                 (attachment.rest, placed.folded) =
                     (moved(attachment.rest.into()).into(), moved(placed.folded));

@@ -95,7 +95,7 @@ impl Budget {
     }
 
     pub(crate) fn covering<R>(&self, work: impl FnOnce() -> R) -> R {
-        let swap = |new| CURRENT.try_with(|it| it.replace(new)).unwrap_or_default();
+        let swap = |new| CURRENT.try_with(|current| current.replace(new)).unwrap_or_default();
         struct Restore<F: FnMut()>(F);
         impl<F: FnMut()> Drop for Restore<F> {
             fn drop(&mut self) {
@@ -166,7 +166,7 @@ pub(crate) fn check_depth(
 ) -> Result<()> {
     let (most, mut depths) = (current().node_depth, vec![0; count]);
     for (node, parent) in links {
-        depths[node] = parent.map_or(0, |it| depths[it]) + 1;
+        depths[node] = parent.map_or(0, |parent| depths[parent]) + 1;
         if depths[node] > most {
             return Err(too_deep());
         }

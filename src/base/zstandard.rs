@@ -65,8 +65,9 @@ fn open<R: Read>(packed: R) -> Result<StreamingDecoder<R, FrameDecoder>> {
         |error| match error {
             FrameDecoderError::WindowSizeTooBig { requested, .. } => {
                 let resources = [Resource::UnpackedBytes, Resource::Memory];
-                let refusal =
-                    resources.into_iter().find_map(|it| limits::spend(it, requested).err());
+                let refusal = resources
+                    .into_iter()
+                    .find_map(|resource| limits::spend(resource, requested).err());
                 refusal.unwrap_or_else(|| damaged(&error.to_string()))
             }
             _ => damaged(&error.to_string()),

@@ -284,7 +284,7 @@ impl Curves {
 
     pub(crate) fn each_curve(&self) -> impl Iterator<Item = &Curve> {
         let drivers = self.joints.iter().chain(&self.attachments);
-        drivers.map(|it| &it.curve).chain(self.weights.iter().map(|it| &it.1))
+        drivers.map(|driver| &driver.curve).chain(self.weights.iter().map(|(_, curve)| curve))
     }
 
     /// A clip with the same times, that moves nothing.

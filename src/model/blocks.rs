@@ -93,17 +93,19 @@ impl BlockFormat {
         match value {
             0x8C01 | 0x8A54 => Some(Pvrtc2),
             0x8C00 | 0x8A55 => Some(Pvrtc4),
-            _ => Self::table().find(|it| it.1 == value || it.2 == Some(value)).map(|it| it.0),
+            _ => Self::table()
+                .find(|&(_, linear, srgb)| linear == value || srgb == Some(value))
+                .map(|(format, ..)| format),
         }
     }
 
     /// The format to give `glCompressedTexImage2D`, in its linear form.
     pub fn gl_enum(self) -> u32 {
-        Self::table().find(|it| it.0 == self).map_or(0, |it| it.1)
+        Self::table().find(|&(format, ..)| format == self).map_or(0, |(_, linear, _)| linear)
     }
 
     pub(crate) fn srgb_gl_enum(self) -> Option<u32> {
-        Self::table().find(|it| it.0 == self)?.2
+        Self::table().find(|&(format, ..)| format == self).and_then(|(.., srgb)| srgb)
     }
 
     pub(crate) fn is_grey(self) -> bool {

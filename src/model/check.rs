@@ -102,8 +102,8 @@ impl Model {
         let (vertices, stride) = (self.vertex_bytes(), self.layout().stride);
         require(vertices.len().is_multiple_of(stride), || "a vertex is cut short".into())?;
         let width = self.index_width().unwrap_or(IndexWidth::U32);
-        let indices = self.index_bytes().chunks(SHARE * width.bytes()).map(|it| (true, it));
-        let shares = indices.chain(vertices.chunks(SHARE / 4 * stride).map(|it| (false, it)));
+        let indices = self.index_bytes().chunks(SHARE * width.bytes()).map(|bytes| (true, bytes));
+        let shares = indices.chain(vertices.chunks(SHARE / 4 * stride).map(|bytes| (false, bytes)));
         let failure = OnceLock::new();
         parallel::for_each(
             threads.for_shares(self.index_bytes().len() >> 21),
@@ -129,7 +129,9 @@ impl Model {
         let (layout, joints) = (self.layout(), self.joints().len());
         let each = || vertices.chunks_exact(layout.stride);
         let words = || bytemuck::cast_slice::<_, u32>(vertices).chunks_exact(layout.stride / 4);
-        for attribute in layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM) {
+        for attribute in
+            layout.attributes.iter().filter(|attribute| attribute.id < AttributeId::FIRST_CUSTOM)
+        {
             let (first, count) = (usize::from(attribute.offset) / 4, attribute.components.into());
             let is_sound = match attribute.kind {
                 // Nearly all skins have four joint numbers of one byte.
@@ -142,21 +144,25 @@ impl Model {
                     let numbers = words().flat_map(|vertex| vertex[first].to_ne_bytes());
                     numbers.max().is_none_or(|most| usize::from(most) < joints)
                 }
-                _ if attribute.id == AttributeId::JOINTS && self.is_skinned() => each().all(|it| {
-                    attribute.fetch(it).iter().all(|joint| (0.0..joints as f32).contains(joint))
-                }),
+                _ if attribute.id == AttributeId::JOINTS && self.is_skinned() => {
+                    each().all(|vertex| {
+                        attribute
+                            .fetch(vertex)
+                            .iter()
+                            .all(|joint| (0.0..joints as f32).contains(joint))
+                    })
+                }
                 _ if attribute.id == AttributeId::POSITION
                     && layout.is_rescaled()
                     && !attribute.normalized =>
                 {
-                    each().all(|it| layout.position(it).is_finite())
+                    each().all(|vertex| layout.position(vertex).is_finite())
                 }
                 ComponentType::F32 => words()
-                    .flat_map(|it| &it[first..][..count])
-                    .fold(true, |all, &it| all & f32::from_bits(it).is_finite()),
-                ComponentType::F16 => {
-                    each().all(|it| attribute.fetch(it).iter().all(|value| value.is_finite()))
-                }
+                    .flat_map(|vertex| &vertex[first..][..count])
+                    .fold(true, |all, &bits| all & f32::from_bits(bits).is_finite()),
+                ComponentType::F16 => each()
+                    .all(|vertex| attribute.fetch(vertex).iter().all(|value| value.is_finite())),
                 _ => true,
             };
             require(is_sound, || format!("the {} of a vertex is out of range", attribute.name))?;
@@ -179,14 +185,18 @@ impl Model {
     pub(crate) fn first_non_finite(&self) -> Option<(usize, &str)> {
         let layout = self.layout();
         let floats = || {
-            let standard = layout.attributes.iter().filter(|it| it.id < AttributeId::FIRST_CUSTOM);
-            standard.filter(|it| it.kind.is_float())
+            let standard = layout
+                .attributes
+                .iter()
+                .filter(|attribute| attribute.id < AttributeId::FIRST_CUSTOM);
+            standard.filter(|attribute| attribute.kind.is_float())
         };
         self.each_vertex().enumerate().find_map(|(number, vertex)| {
             if layout.is_rescaled() && !layout.position(vertex).is_finite() {
                 return Some((number, "position"));
             }
-            let broken = floats().find(|it| !it.fetch(vertex).iter().all(|x| x.is_finite()));
+            let broken =
+                floats().find(|attribute| !attribute.fetch(vertex).iter().all(|x| x.is_finite()));
             broken.map(|attribute| (number, &*attribute.name))
         })
     }
@@ -241,11 +251,17 @@ impl Model {
         for bone in &self.skeleton().bones {
             placed[bone.joint] = bone.parent.is_none_or(|parent| placed[parent]);
         }
-        require(placed.iter().all(|&it| it), || "a joint is posed before its parent".into())?;
-        let has_joints =
-            self.layout().attribute(AttributeId::JOINTS).is_some_and(|it| it.components == 4);
-        let has_weights =
-            self.layout().attribute(AttributeId::WEIGHTS).is_some_and(|it| it.components == 4);
+        require(placed.iter().all(|&is_placed| is_placed), || {
+            "a joint is posed before its parent".into()
+        })?;
+        let has_joints = self
+            .layout()
+            .attribute(AttributeId::JOINTS)
+            .is_some_and(|stored| stored.components == 4);
+        let has_weights = self
+            .layout()
+            .attribute(AttributeId::WEIGHTS)
+            .is_some_and(|stored| stored.components == 4);
         require(!self.is_skinned() || has_joints && has_weights, || {
             "a skin lacks four joints and weights".into()
         })?;
@@ -255,16 +271,19 @@ impl Model {
             .keys()
             .all(|&vertex| (vertex as usize) < self.vertex_count());
         require(is_inside, || "influences are for an unknown vertex".into())?;
-        require(self.rig.animations.is_sorted_by_key(|it| it.kind), || {
+        require(self.rig.animations.is_sorted_by_key(|clip| clip.kind), || {
             "clips are not in order of type".into()
         })?;
         let mut lists = self
             .vertices()
             .long_influences
             .values()
-            .chain(self.attachments().iter().map(|it| &it.influences));
-        let sound =
-            |it: &Influence| usize::from(it.joint) < joints && it.weight > 0.0 && it.weight <= 1.0;
+            .chain(self.attachments().iter().map(|attachment| &attachment.influences));
+        let sound = |influence: &Influence| {
+            usize::from(influence.joint) < joints
+                && influence.weight > 0.0
+                && influence.weight <= 1.0
+        };
         require(lists.all(|list| list.iter().all(sound)), || {
             "an influence is out of range".into()
         })?;
@@ -288,7 +307,7 @@ impl Model {
                     && clip.kind == AnimationType::Skeletal
                     && keys.tracks.len() == joints
                     && keys.tracks.iter().all(
-                        |it| !matches!(*it, JointKeys::Moving(column) if column >= keys.row_length),
+                        |track| !matches!(*track, JointKeys::Moving(column) if column >= keys.row_length),
                     )
                     && (first_frame + clip.frames).saturating_mul(keys.row_length)
                         <= keys.rows.len();
@@ -297,13 +316,16 @@ impl Model {
             Motion::Packed(packed) => &packed.others,
         };
         let drive = |drivers: &[Driver], count| {
-            drivers.is_sorted_by_key(|it| it.target)
-                && drivers.iter().all(|it| it.target < count && it.curve.is_whole())
+            drivers.is_sorted_by_key(|driver| driver.target)
+                && drivers.iter().all(|driver| driver.target < count && driver.curve.is_whole())
         };
         let plays = |Sequence { times, weights }: &Sequence| {
             !times.is_empty()
                 && times.len() == weights.len()
-                && weights.iter().flatten().all(|&it| (it as usize) < self.morphs().weight_count)
+                && weights
+                    .iter()
+                    .flatten()
+                    .all(|&weight| (weight as usize) < self.morphs().weight_count)
         };
         curves.rate == Animation::usable_fps(curves.rate)
             && (0.0..=f32::MAX).contains(&curves.length)
@@ -331,7 +353,9 @@ fn check_indices(bytes: &[u8], width: IndexWidth, vertices: usize) -> Result<(),
     fn reaches<T: bytemuck::Pod + PartialOrd + TryFrom<usize>>(bytes: &[u8], limit: usize) -> bool {
         // Without an early end, this runs at the speed of memory.
         let any = |limit: T| {
-            bytemuck::cast_slice::<_, T>(bytes).iter().fold(false, |any, it| any | (*it >= limit))
+            bytemuck::cast_slice::<_, T>(bytes)
+                .iter()
+                .fold(false, |any, index| any | (*index >= limit))
         };
         T::try_from(limit).is_ok_and(any)
     }

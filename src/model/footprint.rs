@@ -20,20 +20,21 @@ impl Model {
     /// What a copy of its lists takes: meshes, materials, joints and all else that has a name.
     pub(crate) fn list_bytes(&self) -> usize {
         const ITEM: usize = 256;
-        let meshes = self.geometry.meshes.iter().map(|it| it.name.len() + it.object.len());
-        let textures =
-            self.look.materials.iter().flat_map(|it| &it.textures).map(|it| it.path.len());
+        let meshes = self.geometry.meshes.iter().map(|mesh| mesh.name.len() + mesh.object.len());
+        let textures = self.look.materials.iter().flat_map(|material| &material.textures);
         let names = meshes
-            .chain(self.look.materials.iter().map(|it| it.name.len() + ITEM))
-            .chain(textures)
-            .chain(self.joints().iter().map(|it| it.name.len() + ITEM))
-            .chain(self.attachments().iter().map(|it| it.name.len()))
-            .chain(self.morph_targets().iter().map(|it| it.name.len() + it.object.len()))
+            .chain(self.look.materials.iter().map(|material| material.name.len() + ITEM))
+            .chain(textures.map(|texture| texture.path.len()))
+            .chain(self.joints().iter().map(|joint| joint.name.len() + ITEM))
+            .chain(self.attachments().iter().map(|attachment| attachment.name.len()))
+            .chain(
+                self.morph_targets().iter().map(|target| target.name.len() + target.object.len()),
+            )
             .chain(self.nodes().iter().map(|node| node.name.len()))
             .chain(self.cameras().iter().map(|camera| camera.name.len()))
             .chain(self.lights().iter().map(|light| light.name.len()))
-            .chain(self.rig.animations.iter().map(|it| it.name.len()))
-            .chain(self.origin.metadata.iter().map(|it| it.0.len() + it.1.len()));
+            .chain(self.rig.animations.iter().map(|clip| clip.name.len()))
+            .chain(self.origin.metadata.iter().map(|(key, value)| key.len() + value.len()));
         names.map(|bytes| bytes + ITEM).sum::<usize>() + size_of_val(&self.scene.showing_nodes[..])
     }
 

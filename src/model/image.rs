@@ -128,7 +128,7 @@ impl Image {
             }
             Form::Blocks { format, .. } => {
                 let needs_powers = matches!(format, BlockFormat::Pvrtc2 | BlockFormat::Pvrtc4);
-                format.levels(self.size).any(|level| level.1.end == self.data.len())
+                format.levels(self.size).any(|(_, bytes)| bytes.end == self.data.len())
                     && (!needs_powers || count.is_power_of_two())
             }
         }
@@ -189,7 +189,7 @@ impl Image {
     pub(crate) fn traits(&self) -> Traits {
         let channels = [Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha];
         Traits {
-            coverages: channels.map(|it| self.coverage(it)),
+            coverages: channels.map(|channel| self.coverage(channel)),
             is_normal_map: self.looks_like_normal_map(),
         }
     }

@@ -47,11 +47,15 @@ impl Influence {
 
     /// The joints and weights of the first four of a normalised list, again adding up to 1.
     pub(crate) fn strongest(all: &[Self]) -> [[f32; 4]; 2] {
-        let total = if all.len() > 4 { all[..4].iter().map(|it| it.weight).sum() } else { 1.0 };
+        let total = if all.len() > 4 {
+            all[..4].iter().map(|influence| influence.weight).sum()
+        } else {
+            1.0
+        };
         let four = [0, 1, 2, 3].map(|slot| all.get(slot));
         [
-            four.map(|it| it.map_or(0.0, |it| it.joint.into())),
-            four.map(|it| it.map_or(0.0, |it| it.weight / total)),
+            four.map(|slot| slot.map_or(0.0, |influence| influence.joint.into())),
+            four.map(|slot| slot.map_or(0.0, |influence| influence.weight / total)),
         ]
     }
 }

@@ -179,18 +179,19 @@ impl Pack {
     ];
 
     pub(crate) fn from_code(code: u8) -> Option<Self> {
-        let mut all = Self::PLACES.into_iter().map(|place| place.0).chain([Self::None]);
+        let mut all = Self::PLACES.into_iter().map(|(pack, ..)| pack).chain([Self::None]);
         all.find(|&pack| pack as u8 == code)
     }
 
     pub(crate) fn at(id: AttributeId, component: usize) -> Option<Self> {
-        let found = Self::PLACES.into_iter().find(|place| (place.1, place.2) == (id, component));
-        found.map(|place| place.0)
+        let mut packs = Self::PLACES.into_iter().map(|(pack, ..)| pack);
+        packs.find(|pack| pack.place() == Some((id, component)))
     }
 
     /// The attribute and component that this names.
     pub(crate) fn place(self) -> Option<(AttributeId, usize)> {
-        Self::PLACES.into_iter().find(|place| place.0 == self).map(|place| (place.1, place.2))
+        let (_, id, component) = Self::PLACES.into_iter().find(|&(pack, ..)| pack == self)?;
+        Some((id, component))
     }
 }
 

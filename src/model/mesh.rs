@@ -39,7 +39,8 @@ impl Bounds {
     /// The box around some points; all zero if there are none.
     pub(crate) fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
         let boxes = points.into_iter().map(|point| (point, point));
-        let (min, max) = boxes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        let join = |(min, max): (Vec3, Vec3), (low, high)| (min.min(low), max.max(high));
+        let (min, max) = boxes.reduce(join).unwrap_or_default();
         Self { min: min.into(), max: max.into() }
     }
 

@@ -84,8 +84,11 @@ impl Morphs {
             }
             memory::push(&mut members[patch], vertex as u32)?;
         }
-        let total =
-            patches.iter().zip(&*members).map(|(weights, it)| weights.len() * it.len()).sum();
+        let total = patches
+            .iter()
+            .zip(&*members)
+            .map(|(weights, vertices)| weights.len() * vertices.len())
+            .sum();
         if total > u32::MAX as usize {
             return Err(Error::too_large(format!("{total} vertex keys are too many")));
         }
@@ -113,7 +116,7 @@ impl Morphs {
     }
 
     pub(crate) fn is_finite(&self) -> bool {
-        self.offsets.iter().all(|it| it.position.is_finite() && it.normal.is_finite())
+        self.offsets.iter().all(|offset| offset.position.is_finite() && offset.normal.is_finite())
     }
 
     pub(crate) fn shapes_of(&self, patch: usize) -> &[Shape] {
@@ -133,7 +136,9 @@ impl Morphs {
     /// Each weight that moves a vertex, with the offset that it scales.
     pub(crate) fn offsets_of(&self, vertex: usize) -> impl Iterator<Item = (usize, Offset)> {
         self.place(vertex).into_iter().flat_map(move |(patch, slot)| {
-            self.shapes_of(patch).iter().map(move |it| (it.weight as usize, self.offset(it, slot)))
+            self.shapes_of(patch)
+                .iter()
+                .map(move |shape| (shape.weight as usize, self.offset(shape, slot)))
         })
     }
 
@@ -152,9 +157,10 @@ impl Morphs {
         let morphs = Self::new(
             self.weight_count,
             &self.weights_by_patch(),
-            places.iter().map(|place| place.map(|it| it.0)),
+            places.iter().map(|place| place.map(|(patch, _)| patch)),
             |patch, shape, vertex| {
-                self.offset(&self.shapes_of(patch)[shape], places[vertex].map_or(0, |it| it.1))
+                let slot = places[vertex].map_or(0, |(_, slot)| slot);
+                self.offset(&self.shapes_of(patch)[shape], slot)
             },
         )?;
         Ok(Self { targets: self.targets.clone(), ..morphs })
@@ -170,5 +176,5 @@ impl Morphs {
 }
 
 fn reach(offsets: &[Offset]) -> f32 {
-    offsets.iter().fold(Vec3::ZERO, |most, it| most.max(it.position.abs())).max_element()
+    offsets.iter().fold(Vec3::ZERO, |most, offset| most.max(offset.position.abs())).max_element()
 }

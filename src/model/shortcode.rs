@@ -54,7 +54,8 @@ impl Shortcode {
     /// A normalised form that has no number is taken as the plain one.
     pub(crate) fn with_storage(self, field: u32, storage: Option<Storage>) -> Self {
         let find = |wanted| STORAGES.iter().position(|&known| known == wanted);
-        let index = storage.and_then(|it| find(it).or(find((it.0, false))));
+        let index =
+            storage.and_then(|(kind, normalized)| find((kind, normalized)).or(find((kind, false))));
         let shift = 12 + 4 * field;
         Self(self.0 & !(15 << shift) | index.map_or(0, |index| index as u32 + 1) << shift)
     }
@@ -168,7 +169,8 @@ impl Shortcode {
             AttributeId::NORMAL
         };
         let flag = |flag: u32, set: bool| if set { flag } else { 0 };
-        let normalized = layout.attribute(AttributeId::POSITION).is_some_and(|it| it.normalized);
+        let normalized =
+            layout.attribute(AttributeId::POSITION).is_some_and(|position| position.normalized);
         let flags = Self::HEADER
             | flag(Self::RESCALED, layout.is_rescaled() || normalized)
             | flag(Self::OCTAHEDRAL, layout.octahedral)
@@ -177,7 +179,10 @@ impl Shortcode {
         let fields =
             (0..).zip([AttributeId::POSITION, AttributeId::TEXCOORD, AttributeId::NORMAL, tangent]);
         fields.fold(Self(flags).with_index_width(indices), |code, (field, id)| {
-            code.with_storage(field, layout.attribute(id).map(|it| (it.kind, it.normalized)))
+            code.with_storage(
+                field,
+                layout.attribute(id).map(|stored| (stored.kind, stored.normalized)),
+            )
         })
     }
 }

@@ -45,7 +45,7 @@ pub struct Attachment {
 impl Attachment {
     /// The joint that has most weight on it.
     pub fn joint(&self) -> Option<usize> {
-        self.influences.first().map(|it| it.joint.into())
+        self.influences.first().map(|strongest| strongest.joint.into())
     }
 }
 

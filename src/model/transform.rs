@@ -45,7 +45,11 @@ impl From<Trs> for Transform {
 
 impl Transform {
     pub(crate) fn is_finite(&self) -> bool {
-        self.translation.iter().chain(&self.rotation).chain(&self.scale).all(|it| it.is_finite())
+        self.translation
+            .iter()
+            .chain(&self.rotation)
+            .chain(&self.scale)
+            .all(|value| value.is_finite())
     }
 }
 
@@ -119,7 +123,7 @@ impl Trs {
     /// Each joint's own axes turn too, so that an attachment converted alike still fits.
     pub(crate) fn in_space(&self, change: &Affine3A, is_root: bool) -> Self {
         let [translation, rotation, scale] =
-            Property::ALL.map(|it| it.in_space(it.of(self), change, is_root));
+            Property::ALL.map(|property| property.in_space(property.of(self), change, is_root));
         Self {
             translation: Vec3A::from_vec4(translation),
             rotation: Quat::from_vec4(rotation),

@@ -72,9 +72,10 @@ pub(super) fn read(
         }
     }
     take.warn_of_other_properties(blends, job);
-    let last_key = curves.each_curve().map(|it| it.times[it.times.len() - 1]).fold(0.0, f32::max);
+    let last_key =
+        curves.each_curve().map(|curve| curve.times[curve.times.len() - 1]).fold(0.0, f32::max);
     curves.length = Some(baked.playback_duration as f32)
-        .filter(|it| it.is_normal() && *it > 0.0)
+        .filter(|seconds| seconds.is_normal() && *seconds > 0.0)
         .unwrap_or(last_key);
     let (name, fps) = (stack.element.name.to_string(), file.settings.frames_per_second as f32);
     Ok(Clip { name, curves, fps, loops: false })

@@ -17,7 +17,7 @@ pub(super) struct Materials<'a> {
 }
 
 fn scalar(map: &MaterialMap) -> Option<f32> {
-    Some(map.value_vec4.x as f32).filter(|it| map.has_value && it.is_finite())
+    Some(map.value_vec4.x as f32).filter(|value| map.has_value && value.is_finite())
 }
 
 /// A map takes the place of the colour.
@@ -25,18 +25,19 @@ fn color(map: &MaterialMap, factor: &MaterialMap, otherwise: f32) -> [f32; 3] {
     let values = match map.value_vec4 {
         _ if texture_of(map).is_some() => [1.0; 3],
         _ if !map.has_value => [otherwise; 3],
-        it if map.value_components == 1 => [it.x as f32; 3],
-        it => [it.x, it.y, it.z].map(|value| value as f32),
+        grey if map.value_components == 1 => [grey.x as f32; 3],
+        rgb => [rgb.x, rgb.y, rgb.z].map(|value| value as f32),
     };
-    values.map(|it| {
-        Some(it * scalar(factor).unwrap_or(1.0)).filter(|it| it.is_finite()).unwrap_or(otherwise)
-    })
+    let factor = scalar(factor).unwrap_or(1.0);
+    values
+        .map(|value| value * factor)
+        .map(|value| if value.is_finite() { value } else { otherwise })
 }
 
 /// Exporters disagree about transparency, and most also write the opacity that they mean.
 fn opacity(source: &ufbx::Material) -> f32 {
     let (fbx, stated) =
-        (&source.fbx, property(&source.element.props, "Opacity").map(|it| it as f32));
+        (&source.fbx, property(&source.element.props, "Opacity").map(|value| value as f32));
     let derived = || {
         let factor = scalar(&fbx.transparency_factor)?;
         let clear = if fbx.transparency_color.has_value {
@@ -49,7 +50,7 @@ fn opacity(source: &ufbx::Material) -> f32 {
     scalar(&source.pbr.opacity)
         .or(stated)
         .or_else(derived)
-        .filter(|it| it.is_finite())
+        .filter(|opacity| opacity.is_finite())
         .unwrap_or(1.0)
         .clamp(0.0, 1.0)
 }

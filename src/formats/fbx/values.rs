@@ -7,15 +7,15 @@ pub(super) fn vector(value: ufbx::Vec3) -> Vec3 {
 }
 
 pub(super) fn quaternion(value: ufbx::Quat) -> [f32; 4] {
-    [value.x, value.y, value.z, value.w].map(|it| it as f32)
+    [value.x, value.y, value.z, value.w].map(|component| component as f32)
 }
 
-pub(super) fn matrix(it: &ufbx::Matrix) -> Mat4 {
+pub(super) fn matrix(value: &ufbx::Matrix) -> Mat4 {
     let columns = [
-        it.m00, it.m10, it.m20, it.m01, it.m11, it.m21, it.m02, it.m12, it.m22, it.m03, it.m13,
-        it.m23,
+        value.m00, value.m10, value.m20, value.m01, value.m11, value.m21, value.m02, value.m12,
+        value.m22, value.m03, value.m13, value.m23,
     ];
-    glam::Affine3A::from_cols_array(&columns.map(|value| value as f32)).into()
+    glam::Affine3A::from_cols_array(&columns.map(|entry| entry as f32)).into()
 }
 
 /// The number in a property, if the file has that.
