@@ -35,11 +35,13 @@ impl Model {
         let (mut long_influences, mut vertex_count) = (BTreeMap::new(), 0);
         for primitive in Primitive::ALL {
             for (number, node) in self.nodes().iter().enumerate() {
-                for &mesh in
-                    node.meshes.iter().filter(|&&mesh| self.meshes()[mesh].primitive == primitive)
-                {
-                    let (own, Described { surface, first_target }) =
-                        (&self.meshes()[mesh], &described[mesh]);
+                for &mesh in node.meshes() {
+                    let own = &self.meshes()[mesh];
+                    if own.primitive != primitive {
+                        continue;
+                    }
+                    let Described { surface, first_target } = &described[mesh];
+                    let object = if node.name.is_empty() { &own.object } else { &node.name };
                     let placing = self.placing(own, number, follows_joints)?;
                     has_weights |= placing.carrier.is_some();
                     let first_target = *first_target;
@@ -51,23 +53,20 @@ impl Model {
                     })?;
                     builder.add_mesh(Mesh {
                         name: memory::text(&own.name)?,
-                        object: memory::text(if node.name.is_empty() {
-                            &own.object
-                        } else {
-                            &node.name
-                        })?,
+                        object: memory::text(object)?,
                         material: own.material,
                         variants: own.variants.clone(),
                         ..Mesh::new(primitive, 0..own.count)
                     })?;
                     // The surfaces have only the four influences that the buffer holds.
                     let picks = surface.picks();
-                    for at in (0..picks.len()).filter(|_| !own.in_node_space) {
-                        if let Some(all) =
-                            self.vertices().long_influences.get(&(picks.get(at) as u32))
-                        {
-                            long_influences
-                                .insert((vertex_count + at) as u32, memory::copied(all)?);
+                    if !own.in_node_space {
+                        let stored = &self.vertices().long_influences;
+                        for at in 0..picks.len() {
+                            if let Some(all) = stored.get(&(picks.get(at) as u32)) {
+                                let vertex = (vertex_count + at) as u32;
+                                long_influences.insert(vertex, memory::copied(all)?);
+                            }
                         }
                     }
                     vertex_count += picks.len();
@@ -116,8 +115,9 @@ impl Model {
             }
             attributes.push(own);
         }
-        attributes
-            .extend(Influence::attributes(self.joints().len()).into_iter().filter(|_| has_weights));
+        if has_weights {
+            attributes.extend(Influence::attributes(self.joints().len()));
+        }
         let mut layout = Layout::packed(attributes)?;
         if layout.provides(AttributeId::TANGENT) {
             layout.sign_pack = Pack::TangentW;

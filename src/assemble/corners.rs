@@ -44,9 +44,9 @@ impl<'a> Corners<'a> {
                 None => block.iter_mut().zip(first as u32..).for_each(|(index, own)| *index = own),
             }
             for &Range { start, end } in &self.gaps {
-                block
-                    .iter_mut()
-                    .for_each(|index| *index -= if *index >= end { end - start } else { 0 });
+                for index in block.iter_mut() {
+                    *index -= if *index >= end { end - start } else { 0 };
+                }
             }
             take(first, block);
         }
@@ -142,8 +142,8 @@ impl Marks {
             let runs = used.chunk_by(|&vertex, &next| next == vertex + 1);
             return runs.map(|run| run[0]..run[0] + run.len() as u32).gather_temporary();
         }
-        let (marks, mut runs, mut end) =
-            (&mut self.is_used[..span.end], Temporary::new(), span.start);
+        let marks = &mut self.is_used[..span.end];
+        let (mut runs, mut end) = (Temporary::new(), span.start);
         while let Some(start) = memchr::memchr(1, &marks[end..]).map(|gap| end + gap) {
             end = memchr::memchr(0, &marks[start..]).map_or(span.end, |length| start + length);
             memory::push(&mut runs, start as u32..end as u32)?;

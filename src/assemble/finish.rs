@@ -134,9 +134,8 @@ impl SceneBuilder<'_> {
     ) -> Result<Temporary<Option<JointReach>>> {
         let mut reaches = Temporary::from(memory::filled(None, self.surfaces.len())?);
         for placement in self.placements.iter() {
-            let (Some(skin), mesh) = (placement.skin, &self.meshes[placement.mesh]) else {
-                continue;
-            };
+            let Some(skin) = placement.skin else { continue };
+            let mesh = &self.meshes[placement.mesh];
             let name = mesh.name.as_ref().unwrap_or(&self.nodes[placement.object].name);
             let surface = &mut self.surfaces[mesh.surface];
             let reach: &mut JointReach =
@@ -170,12 +169,11 @@ impl SceneBuilder<'_> {
         let (mut builder, targets) = (Builder::default(), std::mem::take(&mut self.targets));
         for (placement, placing) in self.placements.iter().zip(placings.drain(..)) {
             let (source, surface) = (&self.meshes[placement.mesh], self.surface_of(placement));
-            let (object, first_target) =
-                (&self.nodes[placement.object].name, placement.first_target);
+            let object = &self.nodes[placement.object].name;
             builder.add_part(Part {
                 surface,
                 placing: Some(placing),
-                first_target,
+                first_target: placement.first_target,
                 is_one_mesh: true,
             })?;
             builder.add_mesh(Mesh {
@@ -280,7 +278,9 @@ impl SceneBuilder<'_> {
                 attributes.push(Attribute { generated, ..Attribute::floats(id, components) });
             }
         }
-        attributes.extend(joints.into_iter().flat_map(Influence::attributes));
+        if let Some(count) = joints {
+            attributes.extend(Influence::attributes(count));
+        }
         attributes.extend_from_slice(&self.custom_attributes);
         let mut layout = Layout::packed(attributes)?;
         if layout.provides(AttributeId::TANGENT) {

@@ -186,11 +186,11 @@ impl JointReach {
         }
         let joint = highest.max_element();
         if joint > self.farthest.map_or(-1.0, |(_, other)| other.joint) {
-            let is_it = |&(at, slot): &(usize, usize)| {
+            let is_highest = |&(at, slot): &(usize, usize)| {
                 joints[at][slot] == joint && weights[at][slot] != 0.0
             };
-            let places = (0..joints.len()).flat_map(|at| (0..4).map(move |slot| (at, slot)));
-            if let Some((at, slot)) = places.into_iter().find(is_it) {
+            let mut places = (0..joints.len()).flat_map(|at| (0..4).map(move |slot| (at, slot)));
+            if let Some((at, slot)) = places.find(is_highest) {
                 self.include(
                     vertices.get(at),
                     [RawInfluence { joint, weight: weights[at][slot] }].into_iter(),

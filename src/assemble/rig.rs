@@ -126,14 +126,15 @@ impl RigBuilder {
     ) -> Result<()> {
         let above = node.parent.map(|parent| self.nodes[parent]);
         let base = above.map(|above| above.world).unwrap_or_default();
+        let folded = match (above, parent) {
+            (Some(above), Some(parent)) if !above.is_joint => above.folded.around(&parent.rest),
+            _ => Trs::IDENTITY,
+        };
         let mut placed = Placed {
             joint: above.and_then(|above| above.joint),
             is_joint,
             attachment: None,
-            folded: above
-                .zip(parent)
-                .filter(|(above, _)| !above.is_joint)
-                .map_or(Trs::IDENTITY, |(above, parent)| above.folded.around(&parent.rest)),
+            folded,
             world: base * node.matrix,
         };
         if is_joint {
@@ -171,7 +172,8 @@ impl RigBuilder {
     /// about a node, which then gets a child for each.
     fn joint_with(&mut self, joint: usize, inverse_bind: Mat4) -> Result<u16> {
         let own = &mut self.joints[joint];
-        if !std::mem::replace(&mut own.is_bound, true) {
+        if !own.is_bound {
+            own.is_bound = true;
             own.inverse_bind = inverse_bind;
         }
         let copies = (self.worlds.len()..self.joints.len())
@@ -220,7 +222,7 @@ impl RigBuilder {
                     .push(self.joint_with(self.joint_of(joint), joint.inverse_bind * back)?);
             }
         }
-        if let Some(joint) = own_joint.filter(|_| follows_node) {
+        if follows_node && let Some(joint) = own_joint {
             placing.carrier = Some(self.joint_with(joint, inverse(self.worlds[joint]) * shift)?);
         }
         Ok(placing)

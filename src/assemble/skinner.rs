@@ -45,8 +45,10 @@ impl<'a> Skinner<'a> {
             self.influences.read_four(block, joints, weights)
                 && placing.settle_fours(&mut joints[..count], &mut weights[..count])
         });
+        if is_settled {
+            return;
+        }
         match self.influences {
-            _ if is_settled => {}
             Influences::Lists { lists, lists_of_vertices } => {
                 for (at, vertex) in block.range.clone().enumerate() {
                     let number = lists_of_vertices[block.picks.get(at)];
@@ -80,8 +82,10 @@ impl<'a> Skinner<'a> {
         self.recent_lists.resize(RECENT_LISTS, None);
         let (slot, next_long) = (number as usize % RECENT_LISTS, self.long_influences.len());
         if let Some(known) = self.recent_lists[slot].filter(|known| known.number == number) {
-            let long = known.long_place.map(|place| self.long_influences[place].1.clone());
-            self.long_influences.extend(long.map(|all| (vertex, all)));
+            if let Some(place) = known.long_place {
+                let (_, all) = &self.long_influences[place];
+                self.long_influences.push((vertex, all.clone()));
+            }
             return known.strongest;
         }
         self.given.clear();
@@ -123,10 +127,11 @@ impl Placing {
             let given = [*joints, *weights];
             [*joints, *weights] = match last {
                 Some((known, settled)) if known == given => settled,
-                _ => match self.settle_four(given) {
-                    Some(settled) => last.insert((given, settled)).1,
-                    None => return false,
-                },
+                _ => {
+                    let Some(settled) = self.settle_four(given) else { return false };
+                    last = Some((given, settled));
+                    settled
+                }
             };
         }
         true

@@ -312,8 +312,10 @@ impl<'a> Stream<'a> {
         fn put<const SIZE: usize>(to: &mut [u8], from: &[u8; SIZE]) {
             to[..SIZE].copy_from_slice(from);
         }
+        if wanted != self.element || self.is_swapped {
+            return false;
+        }
         match wanted.bytes() {
-            _ if wanted != self.element || self.is_swapped => return false,
             1 => self.each(picks, targets, put::<1>),
             2 => self.each(picks, targets, put::<2>),
             3 => self.each(picks, targets, put::<3>),

@@ -158,8 +158,10 @@ impl<'a> Surface<'a> {
         if skips_gaps {
             // From the top down, so that no gap moves the ones that are still to come.
             for (at, run) in runs.iter().enumerate().rev() {
-                let gap = at.checked_sub(1).map_or(0, |before| runs[before].end)..run.start;
-                self.corners.gaps.extend(Some(gap).filter(|gap| !gap.is_empty()));
+                let gap_start = if at == 0 { 0 } else { runs[at - 1].end };
+                if gap_start < run.start {
+                    self.corners.gaps.push(gap_start..run.start);
+                }
             }
         }
         if runs.len() <= 1 {

@@ -76,10 +76,14 @@ pub struct Printable<'a>(pub &'a str);
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|letter| match letter.is_control() {
-            true => letter.escape_default().fmt(out),
-            false => letter.fmt(out),
-        })
+        for letter in self.0.chars() {
+            if letter.is_control() {
+                letter.escape_default().fmt(out)?;
+            } else {
+                letter.fmt(out)?;
+            }
+        }
+        Ok(())
     }
 }
 

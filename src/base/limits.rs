@@ -61,10 +61,11 @@ impl Account {
         let (most, unit) = self.limit(resource);
         let add = |spent: u64| spent.checked_add(amount).filter(|&sum| sum <= most);
         let spent = &self.spent[resource as usize];
-        spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map(drop).map_err(|_| {
-            let cause = format!("the load needs more than the limit of {most} {unit}");
-            self.refusal.get_or_init(|| Error::too_large(cause)).clone()
-        })
+        if spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok() {
+            return Ok(());
+        }
+        let cause = format!("the load needs more than the limit of {most} {unit}");
+        Err(self.refusal.get_or_init(|| Error::too_large(cause)).clone())
     }
 
     fn limit(&self, resource: Resource) -> (u64, &'static str) {
@@ -95,17 +96,21 @@ impl Budget {
     }
 
     pub(crate) fn covering<R>(&self, work: impl FnOnce() -> R) -> R {
-        let swap = |new| CURRENT.try_with(|current| current.replace(new)).unwrap_or_default();
-        struct Restore<F: FnMut()>(F);
-        impl<F: FnMut()> Drop for Restore<F> {
+        /// Puts the thread's earlier account back, also after a panic.
+        struct Restore(Option<Arc<Account>>);
+        impl Drop for Restore {
             fn drop(&mut self) {
-                self.0();
+                replace_current(self.0.take());
             }
         }
-        let mut outer = swap(self.0.clone());
-        let _restore = Restore(|| drop(swap(outer.take())));
+        let _restore = Restore(replace_current(self.0.clone()));
         work()
     }
+}
+
+/// Sets the account that this thread charges, and returns the one that it charged before.
+fn replace_current(account: Option<Arc<Account>>) -> Option<Arc<Account>> {
+    CURRENT.try_with(|current| current.replace(account)).unwrap_or_default()
 }
 
 /// Calls `work` with the account of the load that this thread works for, if there is one.

@@ -267,13 +267,12 @@ pub(crate) fn read_to_end(from: impl Read, expected: u64, into: &mut Vec<u8>) ->
 pub(crate) fn touch<T: Zeroable + Send>(values: &mut Vec<T>, additional: usize, threads: usize) {
     let [page, share] = [4096, HUGE_PAGE].map(|bytes| bytes / size_of::<T>());
     if threads > 1 && additional > 2 * share {
-        parallel::for_each(
-            threads,
-            values.spare_capacity_mut()[..additional].chunks_mut(share),
-            |share| {
-                share.iter_mut().step_by(page).for_each(|value| _ = value.write(T::zeroed()));
-            },
-        );
+        let shares = values.spare_capacity_mut()[..additional].chunks_mut(share);
+        parallel::for_each(threads, shares, |share| {
+            for value in share.iter_mut().step_by(page) {
+                value.write(T::zeroed());
+            }
+        });
     }
 }
 

@@ -23,12 +23,14 @@ impl Threads {
 
     /// The number of threads for work that has `shares` parts worth a thread each.
     pub(crate) fn for_shares(self, shares: usize) -> usize {
-        match self.0 {
-            _ if shares <= 1 => 1,
-            0 => thread::available_parallelism().map_or(1, |n| n.get().min(Self::USEFUL)),
-            allowed => (allowed as usize).min(Self::MOST),
+        if shares <= 1 {
+            return 1;
         }
-        .min(shares.max(1))
+        let allowed = match self.0 {
+            0 => thread::available_parallelism().map_or(1, |cores| cores.get().min(Self::USEFUL)),
+            chosen => (chosen as usize).min(Self::MOST),
+        };
+        allowed.min(shares)
     }
 }
 
@@ -82,8 +84,10 @@ where
     I: Iterator + Send,
 {
     let items = Mutex::new(items);
+    // The lock is released when this returns, and so is not held during the work.
+    let next_item = || lock_eagerly(&items).next();
     let drain = || {
-        while let Some(item) = { || lock_eagerly(&items).next() }() {
+        while let Some(item) = next_item() {
             work(item);
         }
     };
@@ -148,7 +152,10 @@ pub(crate) fn pipeline<J: Default + Send>(
     with_helpers(threads, || pipeline.run(&mut || Ok(())), || pipeline.run(&mut tick));
     let failure = lock(&pipeline.queue).failure.take();
     let end = lock(&pipeline.input).end.take();
-    failure.map(Err).or(end).unwrap_or(Ok(()))
+    match failure {
+        Some(error) => Err(error),
+        None => end.unwrap_or(Ok(())),
+    }
 }
 
 struct Input<F> {
@@ -234,7 +241,8 @@ where
             return Ok(());
         }
         queue.committing = true;
-        while let Some(due) = queue.ready.iter().position(|job| job.0 == queue.committed) {
+        while let Some(due) = queue.ready.iter().position(|&(number, _)| number == queue.committed)
+        {
             let (_, mut job) = queue.ready.swap_remove(due);
             drop(queue);
             lock(&self.commit)(&mut job)?;

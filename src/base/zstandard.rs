@@ -61,18 +61,15 @@ fn lease_window(frame: &[u8], declared: u64) -> Result<Lease> {
 fn open<R: Read>(packed: R) -> Result<StreamingDecoder<R, FrameDecoder>> {
     // The decoder holds back up to a window of output, out of sight of the limits.
     let room = limits::left(Resource::Memory).min(limits::left(Resource::UnpackedBytes));
-    StreamingDecoder::new_with_max_window_size(packed, room.clamp(8 << 20, 1 << 31)).map_err(
-        |error| match error {
-            FrameDecoderError::WindowSizeTooBig { requested, .. } => {
-                let resources = [Resource::UnpackedBytes, Resource::Memory];
-                let refusal = resources
-                    .into_iter()
-                    .find_map(|resource| limits::spend(resource, requested).err());
-                refusal.unwrap_or_else(|| damaged(&error.to_string()))
-            }
-            _ => damaged(&error.to_string()),
-        },
-    )
+    let largest_window = room.clamp(8 << 20, 1 << 31);
+    StreamingDecoder::new_with_max_window_size(packed, largest_window).or_else(|error| {
+        if let FrameDecoderError::WindowSizeTooBig { requested, .. } = error {
+            // If one of the load's limits is in the way, the error names that limit.
+            limits::spend(Resource::UnpackedBytes, requested)?;
+            limits::spend(Resource::Memory, requested)?;
+        }
+        Err(damaged(&error.to_string()))
+    })
 }
 
 pub(crate) fn decompress(mut packed: &[u8]) -> Result<Vec<u8>> {

@@ -43,9 +43,10 @@ impl Buffer {
 
     /// Copies only bytes that are not aligned.
     pub(crate) fn borrowing(bytes: Bytes) -> Result<Self> {
-        match bytes.as_ptr().cast::<u32>().is_aligned() {
-            true => Ok(Self::Borrowed(bytes)),
-            false => Self::filled(bytes.len(), |copy| copy.copy_from_slice(&bytes)),
+        if bytes.as_ptr().cast::<u32>().is_aligned() {
+            Ok(Self::Borrowed(bytes))
+        } else {
+            Self::filled(bytes.len(), |copy| copy.copy_from_slice(&bytes))
         }
     }
 

@@ -5,7 +5,7 @@ use super::*;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::parallel::{self, Threads};
 use glam::Vec3;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(super) fn require(holds: bool, broken: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(broken()) }
@@ -104,25 +104,24 @@ impl Model {
         let width = self.index_width().unwrap_or(IndexWidth::U32);
         let indices = self.index_bytes().chunks(SHARE * width.bytes()).map(|bytes| (true, bytes));
         let shares = indices.chain(vertices.chunks(SHARE / 4 * stride).map(|bytes| (false, bytes)));
-        let failure = OnceLock::new();
-        parallel::for_each(
-            threads.for_shares(self.index_bytes().len() >> 21),
-            shares,
-            |(are_indices, bytes)| {
-                let outcome = if are_indices {
-                    check_indices(bytes, width, self.vertex_count())
-                } else {
-                    self.check_vertices(bytes)
-                };
-                // The same fault must be named however the threads run.
-                _ = outcome.map_err(|_| failure.set(()));
-            },
-        );
-        match failure.get() {
-            Some(()) => check_indices(self.index_bytes(), width, self.vertex_count())
-                .and(self.check_vertices(vertices)),
-            None => Ok(()),
+        let has_failed = AtomicBool::new(false);
+        let threads = threads.for_shares(self.index_bytes().len() >> 21);
+        parallel::for_each(threads, shares, |(are_indices, bytes)| {
+            let outcome = if are_indices {
+                check_indices(bytes, width, self.vertex_count())
+            } else {
+                self.check_vertices(bytes)
+            };
+            if outcome.is_err() {
+                has_failed.store(true, Ordering::Relaxed);
+            }
+        });
+        if has_failed.into_inner() {
+            // A second pass in order names the same fault however the threads have run.
+            check_indices(self.index_bytes(), width, self.vertex_count())?;
+            self.check_vertices(vertices)?;
         }
+        Ok(())
     }
 
     fn check_vertices(&self, vertices: &[u8]) -> Result<(), String> {
@@ -172,13 +171,14 @@ impl Model {
 
     /// A baked file's bounds are taken on trust, since checking them would cost more than its load.
     fn check_bounds(&self) -> Result<(), String> {
-        let is_tight = |mesh: &Mesh| self.geometry.bounds_of(mesh.range()) == mesh.bounds;
-        let wrong = self
-            .geometry
-            .meshes
-            .iter()
-            .position(|mesh| self.origin.format != Format::Mbuf && !is_tight(mesh));
-        wrong.map_or(Ok(()), |number| Err(format!("mesh {number} has the wrong bounds")))
+        if self.origin.format == Format::Mbuf {
+            return Ok(());
+        }
+        for (number, mesh) in self.meshes().iter().enumerate() {
+            let is_tight = self.geometry.bounds_of(mesh.range()) == mesh.bounds;
+            require(is_tight, || format!("mesh {number} has the wrong bounds"))?;
+        }
+        Ok(())
     }
 
     /// The first vertex with a value that is not finite, and the name of the attribute.
@@ -254,15 +254,10 @@ impl Model {
         require(placed.iter().all(|&is_placed| is_placed), || {
             "a joint is posed before its parent".into()
         })?;
-        let has_joints = self
-            .layout()
-            .attribute(AttributeId::JOINTS)
-            .is_some_and(|stored| stored.components == 4);
-        let has_weights = self
-            .layout()
-            .attribute(AttributeId::WEIGHTS)
-            .is_some_and(|stored| stored.components == 4);
-        require(!self.is_skinned() || has_joints && has_weights, || {
+        let has_four =
+            |id| self.layout().attribute(id).is_some_and(|stored| stored.components == 4);
+        let has_influences = has_four(AttributeId::JOINTS) && has_four(AttributeId::WEIGHTS);
+        require(!self.is_skinned() || has_influences, || {
             "a skin lacks four joints and weights".into()
         })?;
         let is_inside = self
@@ -300,15 +295,19 @@ impl Model {
 
     fn fits(&self, clip: &Animation) -> bool {
         let joints = self.joints().len();
+        if clip.fps != Animation::usable_fps(clip.fps) {
+            return false;
+        }
         let curves = match &clip.motion {
-            _ if clip.fps != Animation::usable_fps(clip.fps) => return false,
             Motion::Rows { keys, first_frame } => {
+                let is_in_row = |track: &JointKeys| match *track {
+                    JointKeys::Still(_) => true,
+                    JointKeys::Moving(column) => column < keys.row_length,
+                };
                 return clip.frames > 0
                     && clip.kind == AnimationType::Skeletal
                     && keys.tracks.len() == joints
-                    && keys.tracks.iter().all(
-                        |track| !matches!(*track, JointKeys::Moving(column) if column >= keys.row_length),
-                    )
+                    && keys.tracks.iter().all(is_in_row)
                     && (first_frame + clip.frames).saturating_mul(keys.row_length)
                         <= keys.rows.len();
             }

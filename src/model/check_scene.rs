@@ -83,7 +83,10 @@ impl Model {
         {
             return Err(Error::too_large("a value of a camera or a light is out of range"));
         }
-        for (number, node) in self.nodes().iter().enumerate().filter(|_| self.scene.is_kept) {
+        if !self.scene.is_kept {
+            return Ok(());
+        }
+        for (number, node) in self.nodes().iter().enumerate() {
             let meshes = node.meshes.iter().map(|&mesh| &self.meshes()[mesh]);
             let mut own = meshes.filter(|mesh| mesh.in_node_space);
             if own.any(|mesh| !mesh.bounds.moved(&node.world_matrix()).is_finite()) {

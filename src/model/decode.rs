@@ -97,12 +97,13 @@ impl Layout {
             }
             AttributeId::NORMAL => self.direction(id, vertex).extend(1.0).into(),
             AttributeId::TANGENT => self.tangent(vertex).extend(self.sign(vertex)).into(),
-            AttributeId::BITANGENT => match self.bitangent_vector() {
-                Some(_) => self.direction(id, vertex),
-                None => self.normal_cross_tangent(vertex) * self.sign(vertex),
+            AttributeId::BITANGENT => {
+                let bitangent = match self.bitangent_vector() {
+                    Some(_) => self.direction(id, vertex),
+                    None => self.normal_cross_tangent(vertex) * self.sign(vertex),
+                };
+                bitangent.extend(1.0).into()
             }
-            .extend(1.0)
-            .into(),
             _ => self.stored(id, vertex),
         }
     }
@@ -144,9 +145,10 @@ impl Layout {
 
     fn direction(&self, id: AttributeId, vertex: &[u8]) -> Vec3 {
         let [x, y, z, _] = self.stored(id, vertex);
-        match self.octahedral && self.attribute(id).is_some() {
-            true => from_octahedral(x, y),
-            false => Vec3::new(x, y, z),
+        if self.octahedral && self.attribute(id).is_some() {
+            from_octahedral(x, y)
+        } else {
+            Vec3::new(x, y, z)
         }
     }
 
@@ -172,11 +174,9 @@ impl Layout {
 pub(crate) fn from_octahedral(x: f32, y: f32) -> Vec3 {
     let z = 1.0 - x.abs() - y.abs();
     let folded = |own: f32, other: f32| (1.0 - other.abs()) * if own < 0.0 { -1.0 } else { 1.0 };
-    match z < 0.0 {
-        true => Vec3::new(folded(x, y), folded(y, x), z),
-        false => Vec3::new(x, y, z),
-    }
-    .normalize_or(Vec3::Z)
+    let vector =
+        if z < 0.0 { Vec3::new(folded(x, y), folded(y, x), z) } else { Vec3::new(x, y, z) };
+    vector.normalize_or(Vec3::Z)
 }
 
 pub(crate) fn to_octahedral(vector: Vec3) -> glam::Vec2 {

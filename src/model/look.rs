@@ -58,8 +58,8 @@ impl Look {
     pub(crate) fn image_color_spaces(&self) -> Vec<ColorSpace> {
         let mut spaces = vec![ColorSpace::Linear; self.images.len()];
         for texture in self.materials.iter().flat_map(|material| &material.textures) {
-            if let Some(image) =
-                texture.image.filter(|_| texture.slot.color_space() == ColorSpace::Srgb)
+            if let Some(image) = texture.image
+                && texture.slot.color_space() == ColorSpace::Srgb
             {
                 spaces[image] = ColorSpace::Srgb;
             }

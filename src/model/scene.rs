@@ -209,13 +209,16 @@ impl Scene {
     }
 
     fn list_showing_nodes(&mut self, mesh_count: usize) -> Result<()> {
+        // By mesh: at first the number of its nodes, and later the place for its next node.
         let mut next: Vec<usize> = memory::zeroed(mesh_count)?;
         for &mesh in self.nodes.iter().flat_map(|node| &*node.meshes) {
             next[mesh] += 1;
         }
         let mut total = 0;
         for place in &mut next {
-            total += std::mem::replace(place, total);
+            let count = *place;
+            *place = total;
+            total += count;
         }
         self.showing_nodes = memory::zeroed(total)?;
         for (number, node) in (0..).zip(&self.nodes) {

@@ -81,7 +81,9 @@ impl Shortcode {
         for (id, flag) in
             [(AttributeId::POSITION, Self::RESCALED), (AttributeId::TANGENT, Self::SIGN_ONLY)]
         {
-            self.0 &= if self.stores(id) { u32::MAX } else { !flag };
+            if !self.stores(id) {
+                self.0 &= !flag;
+            }
         }
         self.with_index_width(self.index_width().unwrap_or_default())
     }
@@ -92,9 +94,10 @@ impl Shortcode {
             return ([1.0; 3], [0.0; 3]);
         }
         let (min, max) = (Vec3::from(bounds.min), Vec3::from(bounds.max));
-        let (scale, bias) = match self.has(Self::NO_BIAS) {
-            true => (max - min, Vec3::ZERO),
-            false => (max * 0.5 - min * 0.5, bounds.centre()),
+        let (scale, bias) = if self.has(Self::NO_BIAS) {
+            (max - min, Vec3::ZERO)
+        } else {
+            (max * 0.5 - min * 0.5, bounds.centre())
         };
         let even = |scale: Vec3| {
             if self.has(Self::UNIFORM) { Vec3::splat(scale.max_element()) } else { scale }

@@ -76,9 +76,9 @@ pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     model.origin.up_axis = up_axis(file.settings.axes).unwrap_or(Axis::Y);
     model.origin.meters_per_unit =
         Some(file.settings.unit_meters).filter(|meters| meters.is_normal() && *meters > 0.0);
-    model.origin.metadata.extend(
-        Some(("generator".into(), file.metadata.creator.to_string())).filter(|it| !it.1.is_empty()),
-    );
+    if !file.metadata.creator.is_empty() {
+        model.origin.metadata.push(("generator".into(), file.metadata.creator.to_string()));
+    }
     textures::attach(&mut model, &look.requests, job)?;
     Ok(model)
 }

@@ -35,13 +35,11 @@ pub(super) fn parse(
             return ufbx::ProgressResult::Cancel;
         }
         let share = if axes.is_some() { 1.0 } else { done.bytes_read as f32 / bytes.len() as f32 };
-        match job
-            .report_progress(0.9 * Job::GEOMETRY_SHARE * share.min(1.0))
-            .map_err(|it| cancelled.replace(Some(it)))
-        {
-            Ok(()) => ufbx::ProgressResult::Continue,
-            Err(_) => ufbx::ProgressResult::Cancel,
+        if let Err(error) = job.report_progress(0.9 * Job::GEOMETRY_SHARE * share.min(1.0)) {
+            cancelled.replace(Some(error));
+            return ufbx::ProgressResult::Cancel;
         }
+        ufbx::ProgressResult::Continue
     };
     let options = ufbx::LoadOpts {
         file_format: ufbx::FileFormat::Fbx,
