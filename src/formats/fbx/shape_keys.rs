@@ -12,6 +12,30 @@ pub(super) struct Blend<'a> {
     pub(super) first_target: usize,
 }
 
+/// A percentage of a channel at which one of its shapes has weight 1.
+#[derive(Clone, Copy)]
+struct Stop {
+    percent: f32,
+    /// `None` for the mesh without any shape, which is at 0 percent.
+    shape: Option<usize>,
+}
+
+/// The weight of a shape while its channel is at `percent`. The outermost pairs of stops also
+/// serve the percentages beyond them.
+fn weight_at(stops: &[Stop], shape: usize, percent: f32) -> f32 {
+    let upper = stops.partition_point(|stop| stop.percent < percent).clamp(1, stops.len() - 1);
+    let (from, to) = (stops[upper - 1], stops[upper]);
+    let share = (percent - from.percent) / (to.percent - from.percent);
+    let share = if share.is_finite() { share } else { 1.0 };
+    if from.shape == Some(shape) {
+        1.0 - share
+    } else if to.shape == Some(shape) {
+        share
+    } else {
+        0.0
+    }
+}
+
 impl Blend<'_> {
     /// The element and the property whose animation gives the channel's percentage. Up to version
     /// 7100 that is a property of the mesh, under the shape's name.
@@ -25,45 +49,37 @@ impl Blend<'_> {
         }
     }
 
-    /// A channel goes through its shapes in turn, each of which is whole at its own percentage.
+    /// Returns each of the channel's morph targets with the curve of its weight. A channel goes
+    /// through its shapes in turn, each of which has weight 1 at its own percentage.
     pub(super) fn weights(&self, percent: &Curve) -> impl Iterator<Item = (usize, Curve)> {
-        let mut stops: Vec<_> = self
-            .channel
-            .keyframes
-            .iter()
-            .map(|it| 100.0 * it.target_weight as f32)
-            .zip((0..).map(Some))
-            .collect();
-        stops.insert(stops.partition_point(|stop| stop.0 < 0.0), (0.0, None));
+        let stops = self.stops();
+        // The weights bend wherever the percentage passes a stop, so they need a key there too.
         let mut times = percent.times.to_vec();
         for (span, ends) in percent.times.windows(2).zip(percent.values.windows(2)) {
-            let shares = stops[1..stops.len() - 1]
-                .iter()
-                .map(|stop| (stop.0 - ends[0].x) / (ends[1].x - ends[0].x));
-            times.extend(
-                shares
-                    .filter(|it| *it > 0.0 && *it < 1.0)
-                    .map(|it| span[0] + (span[1] - span[0]) * it),
-            );
+            for stop in &stops[1..stops.len() - 1] {
+                let share = (stop.percent - ends[0].x) / (ends[1].x - ends[0].x);
+                if share > 0.0 && share < 1.0 {
+                    times.push(span[0] + (span[1] - span[0]) * share);
+                }
+            }
         }
         sort_floats(&mut times);
-        let weight = move |shape, value: f32| {
-            let upper = stops.partition_point(|stop| stop.0 < value).clamp(1, stops.len() - 1);
-            let (from, to) = (stops[upper - 1], stops[upper]);
-            let share =
-                Some((value - from.0) / (to.0 - from.0)).filter(|it| it.is_finite()).unwrap_or(1.0);
-            [(from.1, 1.0 - share), (to.1, share)]
-                .into_iter()
-                .find(|it| it.0 == Some(shape))
-                .map_or(0.0, |it| it.1)
-        };
         let curves = (0..self.channel.keyframes.len()).map(move |shape| {
-            let values = times
-                .iter()
-                .map(|&time| Vec4::X * weight(shape, percent.sample(Moment::At(time)).x))
-                .collect();
+            let weight = |time| weight_at(&stops, shape, percent.sample(Moment::At(time)).x);
+            let values = times.iter().map(|&time| Vec4::X * weight(time)).collect();
             Curve { interpolation: Interpolation::Linear, times: times[..].into(), values }
         });
         (self.first_target..).zip(curves)
+    }
+
+    /// A stop for each of the channel's shapes, and one at 0 percent.
+    fn stops(&self) -> Vec<Stop> {
+        let mut stops = Vec::new();
+        for (shape, key) in self.channel.keyframes.iter().enumerate() {
+            stops.push(Stop { percent: 100.0 * key.target_weight as f32, shape: Some(shape) });
+        }
+        let negative_count = stops.partition_point(|stop| stop.percent < 0.0);
+        stops.insert(negative_count, Stop { percent: 0.0, shape: None });
+        stops
     }
 }
