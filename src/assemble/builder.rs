@@ -161,10 +161,10 @@ impl<'a> Builder<'a> {
         let Part { surface, placing, .. } = &self.parts[part];
         let is_inside_out =
             surface.is_clockwise != placing.as_ref().is_some_and(Placing::is_mirror);
-        let turns_round = is_inside_out && self.meshes[mesh].primitive == Primitive::Triangles;
+        let reverses_winding = is_inside_out && self.meshes[mesh].primitive == Primitive::Triangles;
         let base = self.first_vertices[part] as u32;
         surface.corners.each_block(task.range.clone(), |first, block| {
-            if turns_round {
+            if reverses_winding {
                 block.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
             }
             if base > 0 {

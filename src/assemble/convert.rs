@@ -13,7 +13,7 @@ use std::ops::Range;
 pub(crate) const BLOCK_VERTICES: usize = 128;
 
 /// From here on floats are 1 apart, so a sum with this has a small number, rounded, in its low bits.
-const WHOLE_STEPS: f32 = 8_388_608.0;
+const ROUNDING_BIAS: f32 = 8_388_608.0;
 
 /// Room for one attribute of a block.
 pub(crate) type Values = [Vec4; BLOCK_VERTICES];
@@ -146,7 +146,7 @@ impl Field {
             // Joint numbers, which most skinned vertices have.
             (ArrayType::U8, 4) if !self.element.normalized => {
                 for (target, value) in self.targets(vertices).zip(values) {
-                    let rounded = value.clamp(Vec4::ZERO, Vec4::splat(255.0)) + WHOLE_STEPS;
+                    let rounded = value.clamp(Vec4::ZERO, Vec4::splat(255.0)) + ROUNDING_BIAS;
                     target[..4].copy_from_slice(&rounded.to_array().map(|sum| sum.to_bits() as u8));
                 }
             }

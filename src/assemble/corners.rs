@@ -83,7 +83,8 @@ pub(crate) struct Marks {
     new_numbers: Temporary<u32>,
 }
 
-fn lengthen<T: bytemuck::Zeroable>(list: &mut Temporary<T>, len: usize) -> Result<()> {
+/// Makes a list at least `len` long. Its values are lost if it has to grow.
+fn ensure_length<T: bytemuck::Zeroable>(list: &mut Temporary<T>, len: usize) -> Result<()> {
     if list.len() < len {
         *list = Temporary::new();
         *list = memory::zeroed(len)?.into();
@@ -105,7 +106,7 @@ fn mark_each(indices: &[u32], is_used: &mut [u8]) -> Option<u32> {
 impl Marks {
     /// Checks the indices and marks their vertices. Returns the span from the first to the last.
     pub(super) fn mark(&mut self, corners: &Corners, vertex_count: usize) -> Result<Range<usize>> {
-        lengthen(&mut self.is_used, vertex_count)?;
+        ensure_length(&mut self.is_used, vertex_count)?;
         let is_used = &mut self.is_used[..vertex_count];
         // Where the corners are many, a search of the marks finds the span faster than they do.
         let is_dense = vertex_count <= 16 * corners.count;
@@ -154,7 +155,7 @@ impl Marks {
 
     /// The corners as places in `used`.
     pub(super) fn renumber(&mut self, corners: &Corners, used: &[u32]) -> Result<Temporary<u32>> {
-        lengthen(&mut self.new_numbers, self.is_used.len())?;
+        ensure_length(&mut self.new_numbers, self.is_used.len())?;
         for (new, &old) in (0..).zip(used) {
             self.new_numbers[old as usize] = new;
         }

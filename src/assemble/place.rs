@@ -87,7 +87,7 @@ impl<'a> Writer<'a> {
                     (AttributeId::JOINTS, None) => self.write_influences(&block, room, vertices),
                     (AttributeId::WEIGHTS, None) => {}
                     (AttributeId::TANGENT, None) => {
-                        field.write(self.any_tangents(&block, room), vertices)
+                        field.write(self.arbitrary_tangents(&block, room), vertices)
                     }
                     (id, None) => {
                         let like = if attribute.is_further(Attribute::COLOR_SETS) {
@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
     }
 
     /// For a surface without tangents, in a model that has them.
-    fn any_tangents<'v>(&mut self, block: &Block, room: &'v mut Values) -> &'v [Vec4] {
+    fn arbitrary_tangents<'v>(&mut self, block: &Block, room: &'v mut Values) -> &'v [Vec4] {
         let usual = Source::Constant(usual_value(AttributeId::NORMAL));
         let values = self.surface.source(AttributeId::NORMAL).unwrap_or(&usual).read(block, room);
         self.change(AttributeId::NORMAL, values);

@@ -17,6 +17,9 @@ use glam::{Affine3A, Mat4, Vec3A};
 /// Artists hide things with such a scale. Vertices that were placed with it would lose their digits.
 const TINY_SCALE: f32 = 1e-3;
 
+/// How many of a joint's latest copies are searched for an inverse bind matrix that fits.
+const MOST_COPIES_SEARCHED: usize = 1024;
+
 struct Joint {
     name: String,
     parent: Option<usize>,
@@ -28,7 +31,7 @@ struct Joint {
 
 /// What has become of a node.
 #[derive(Clone, Copy)]
-struct Placed {
+struct RigNode {
     /// Its own joint, or the nearest above it.
     joint: Option<usize>,
     is_joint: bool,
@@ -47,7 +50,7 @@ pub(super) struct NodePart {
 
 #[derive(Default)]
 pub(super) struct RigBuilder {
-    nodes: Temporary<Placed>,
+    nodes: Temporary<RigNode>,
     joints: Temporary<Joint>,
     /// Each with its joint's node.
     attachments: Vec<(Attachment, Option<usize>)>,
@@ -55,7 +58,7 @@ pub(super) struct RigBuilder {
     worlds: Temporary<Mat4>,
 }
 
-fn is_even(node: &SourceNode) -> bool {
+fn scales_evenly(node: &SourceNode) -> bool {
     let scale = node.rest.scale;
     scale.x > 0.0 && scale.abs_diff_eq(Vec3A::splat(scale.x), 2e-6 * scale.x)
 }
@@ -93,7 +96,8 @@ impl RigBuilder {
         }
         let mut is_above_joint = Temporary::from(memory::filled(false, nodes.len())?);
         for (at, node) in nodes.iter().enumerate().rev() {
-            is_joint[at] |= is_above_joint[at] && (is_kept && node.is_listed || !is_even(node));
+            is_joint[at] |=
+                is_above_joint[at] && (is_kept && node.is_listed || !scales_evenly(node));
             if let Some(parent) = node.parent {
                 is_above_joint[parent] |= is_joint[at] || is_above_joint[at];
             }
@@ -102,13 +106,13 @@ impl RigBuilder {
         let mut rig = Self::default();
         memory::reserve(&mut rig.nodes, nodes.len(), 0)?;
         for (at, node) in nodes.iter().enumerate() {
-            let is_place =
+            let is_attachment =
                 !is_kept && is_leaf[at] && node.role != Role::Structure && !node.name.is_empty();
             rig.add(
                 node,
                 node.parent.map(|parent| &nodes[parent]),
                 is_joint[at],
-                is_place,
+                is_attachment,
                 largest_scales[at],
             )?;
         }
@@ -121,7 +125,7 @@ impl RigBuilder {
         node: &SourceNode,
         parent: Option<&SourceNode>,
         is_joint: bool,
-        is_place: bool,
+        is_attachment: bool,
         largest_scale: f32,
     ) -> Result<()> {
         let above = node.parent.map(|parent| self.nodes[parent]);
@@ -130,7 +134,7 @@ impl RigBuilder {
             (Some(above), Some(parent)) if !above.is_joint => above.folded.around(&parent.rest),
             _ => Trs::IDENTITY,
         };
-        let mut placed = Placed {
+        let mut placed = RigNode {
             joint: above.and_then(|above| above.joint),
             is_joint,
             attachment: None,
@@ -152,7 +156,7 @@ impl RigBuilder {
                 Joint { name, parent, rest, inverse_bind, is_bound: false },
             )?;
             memory::push(&mut self.worlds, placed.world)?;
-        } else if is_place {
+        } else if is_attachment {
             placed.folded = Trs::from_matrix(&base).unwrap_or(Trs::IDENTITY);
             placed.attachment = Some(self.attachments.len());
             let rest =
@@ -178,7 +182,7 @@ impl RigBuilder {
         }
         let copies = (self.worlds.len()..self.joints.len())
             .rev()
-            .take(1024)
+            .take(MOST_COPIES_SEARCHED)
             .filter(|&copy| self.joints[copy].parent == Some(joint));
         let found = std::iter::once(joint)
             .chain(copies)
@@ -204,7 +208,7 @@ impl RigBuilder {
         skin: &[SkinJoint],
         follows_node: bool,
     ) -> Result<Placing> {
-        let Placed { world, joint: own_joint, .. } = self.nodes[node];
+        let RigNode { world, joint: own_joint, .. } = self.nodes[node];
         let world = offset.map_or(world, |offset| world * offset);
         let mut placing = Placing { matrix: world, joints: Vec::new(), carrier: None };
         let mut shift = Mat4::IDENTITY;
@@ -299,7 +303,7 @@ impl RigBuilder {
     }
 
     pub(super) fn finish(mut self) -> Result<(Skeleton, Temporary<NodePart>)> {
-        let part = |placed: &Placed| NodePart {
+        let part = |placed: &RigNode| NodePart {
             joint: placed.joint.filter(|_| placed.is_joint).map(|joint| joint as u16),
             attachment: placed.attachment.map(|attachment| attachment as u32),
         };

@@ -139,7 +139,7 @@ pub(crate) fn pipeline<J: Default + Send>(
         commit: Mutex::new(commit),
         queue: Mutex::new(Queue {
             spare: Vec::new(),
-            unmade: threads * JOBS_PER_THREAD,
+            jobs_left_to_make: threads * JOBS_PER_THREAD,
             ready: Vec::new(),
             committed: 0,
             committing: false,
@@ -167,7 +167,7 @@ struct Input<F> {
 struct Queue<J> {
     spare: Vec<J>,
     /// Bounds how far the workers run ahead of the commit step.
-    unmade: usize,
+    jobs_left_to_make: usize,
     ready: Vec<(u64, J)>,
     committed: u64,
     committing: bool,
@@ -208,8 +208,8 @@ where
             if let Some(job) = queue.spare.pop() {
                 return Some(job);
             }
-            if queue.unmade > 0 {
-                queue.unmade -= 1;
+            if queue.jobs_left_to_make > 0 {
+                queue.jobs_left_to_make -= 1;
                 return Some(J::default());
             }
             queue.waiting += 1;

@@ -83,7 +83,7 @@ fn is_length(value: f32) -> bool {
 }
 
 /// Follows a node's own axes through a change of space. Returns the factor on lengths.
-fn turn(change: &Mat3A, directions: &mut [&mut [f32; 3]]) -> f32 {
+fn change_directions(change: &Mat3A, directions: &mut [&mut [f32; 3]]) -> f32 {
     let scale = change.x_axis.abs().max_element();
     for direction in directions {
         **direction = (*change / scale * Vec3A::from(**direction)).into();
@@ -113,7 +113,7 @@ impl Camera {
     }
 
     pub(crate) fn change_space(&mut self, change: &Mat3A) {
-        let scale = turn(change, &mut [&mut self.direction, &mut self.up]);
+        let scale = change_directions(change, &mut [&mut self.direction, &mut self.up]);
         self.z_near *= scale;
         self.z_far = self.z_far.map(|far| far * scale);
         if self.projection == Projection::Orthographic {
@@ -161,7 +161,7 @@ impl Light {
     }
 
     pub(crate) fn change_space(&mut self, change: &Mat3A) {
-        let scale = turn(change, &mut [&mut self.direction]);
+        let scale = change_directions(change, &mut [&mut self.direction]);
         self.range = self.range.map(|range| range * scale);
     }
 }

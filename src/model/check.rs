@@ -314,11 +314,11 @@ impl Model {
             Motion::Packed(packed) if !packed.joints.fit(joints) => return false,
             Motion::Packed(packed) => &packed.others,
         };
-        let drive = |drivers: &[Driver], count| {
+        let drivers_fit = |drivers: &[Driver], count| {
             drivers.is_sorted_by_key(|driver| driver.target)
                 && drivers.iter().all(|driver| driver.target < count && driver.curve.is_whole())
         };
-        let plays = |Sequence { times, weights }: &Sequence| {
+        let sequence_fits = |Sequence { times, weights }: &Sequence| {
             !times.is_empty()
                 && times.len() == weights.len()
                 && weights
@@ -331,9 +331,9 @@ impl Model {
             && (0.0..=1.0).contains(&curves.closing)
             && clip.error >= 0.0
             && curves.joints.is_empty()
-            && drive(&curves.attachments, self.attachments().len())
+            && drivers_fit(&curves.attachments, self.attachments().len())
             && curves.weights.iter().all(|it| it.0 < self.morphs().targets.len() && it.1.is_whole())
-            && curves.sequences.iter().all(plays)
+            && curves.sequences.iter().all(sequence_fits)
     }
 
     fn check_materials(&self) -> Result<(), String> {
@@ -349,7 +349,10 @@ impl Model {
 }
 
 fn check_indices(bytes: &[u8], width: IndexWidth, vertices: usize) -> Result<(), String> {
-    fn reaches<T: bytemuck::Pod + PartialOrd + TryFrom<usize>>(bytes: &[u8], limit: usize) -> bool {
+    fn any_at_least<T: bytemuck::Pod + PartialOrd + TryFrom<usize>>(
+        bytes: &[u8],
+        limit: usize,
+    ) -> bool {
         // Without an early end, this runs at the speed of memory.
         let any = |limit: T| {
             bytemuck::cast_slice::<_, T>(bytes)
@@ -359,9 +362,9 @@ fn check_indices(bytes: &[u8], width: IndexWidth, vertices: usize) -> Result<(),
         T::try_from(limit).is_ok_and(any)
     }
     let is_out = match width {
-        IndexWidth::U8 => reaches::<u8>(bytes, vertices),
-        IndexWidth::U16 => reaches::<u16>(bytes, vertices),
-        IndexWidth::U32 => reaches::<u32>(bytes, vertices),
+        IndexWidth::U8 => any_at_least::<u8>(bytes, vertices),
+        IndexWidth::U16 => any_at_least::<u16>(bytes, vertices),
+        IndexWidth::U32 => any_at_least::<u32>(bytes, vertices),
     };
     require(!is_out, || format!("an index is out of range; there are {vertices} vertices"))
 }

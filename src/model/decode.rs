@@ -161,13 +161,13 @@ impl Layout {
     }
 
     fn sign(&self, vertex: &[u8]) -> f32 {
-        let witness = match self.sign_place() {
+        let signed = match self.sign_place() {
             Some((holder, component)) => holder.fetch(vertex)[component],
             None => self
                 .normal_cross_tangent(vertex)
                 .dot(self.direction(AttributeId::BITANGENT, vertex)),
         };
-        if witness < 0.0 { -1.0 } else { 1.0 }
+        if signed < 0.0 { -1.0 } else { 1.0 }
     }
 }
 

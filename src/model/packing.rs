@@ -22,14 +22,14 @@ struct Column<'a> {
 
 /// What the curves of one table have in common. The times are bits, so that they can be hashed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Kind<'a> {
+struct TableKey<'a> {
     property: u8,
     form: u8,
     times: &'a [u32],
 }
 
 struct Plan<'a> {
-    kind: Kind<'a>,
+    kind: TableKey<'a>,
     columns: Temporary<Column<'a>>,
 }
 
@@ -51,17 +51,17 @@ fn plan<'a>(
     drivers: impl Iterator<Item = (&'a Driver, Option<&'a Grid>)>,
 ) -> Result<Temporary<Plan<'a>>> {
     // Exporters give most curves one of a few lists of times, which need no hashing.
-    const FEW: usize = 8;
+    const SEARCHED_PLANS: usize = 8;
     let mut plans = Temporary::<Plan>::new();
-    let mut further = HashMap::default();
+    let mut later_plans = HashMap::default();
     for (driver, grid) in drivers {
         let (kind, column) = describe(driver, grid)?;
-        let number = match plans.iter().take(FEW).position(|plan| plan.kind == kind) {
+        let number = match plans.iter().take(SEARCHED_PLANS).position(|plan| plan.kind == kind) {
             Some(number) => number,
-            None if plans.len() < FEW => plans.len(),
+            None if plans.len() < SEARCHED_PLANS => plans.len(),
             None => {
-                further.try_reserve(1)?;
-                *further.entry(kind).or_insert(plans.len())
+                later_plans.try_reserve(1)?;
+                *later_plans.entry(kind).or_insert(plans.len())
             }
         };
         if number == plans.len() {
@@ -72,7 +72,7 @@ fn plan<'a>(
     Ok(plans)
 }
 
-fn describe<'a>(driver: &'a Driver, grid: Option<&'a Grid>) -> Result<(Kind<'a>, Column<'a>)> {
+fn describe<'a>(driver: &'a Driver, grid: Option<&'a Grid>) -> Result<(TableKey<'a>, Column<'a>)> {
     let curve = &driver.curve;
     let joint = u16::try_from(driver.target).ok().filter(|&own| own < u16::MAX && curve.is_whole());
     let joint = joint.ok_or_else(|| Error::malformed("a curve lacks its joint or some values"))?;
@@ -84,7 +84,8 @@ fn describe<'a>(driver: &'a Driver, grid: Option<&'a Grid>) -> Result<(Kind<'a>,
     }
     let code = INTERPOLATIONS.iter().position(|&own| own == interpolation).unwrap_or_default();
     let form = code as u8 + if grid.is_some() { QUANTIZED } else { 0 };
-    let kind = Kind { property: driver.property as u8, form, times: bytemuck::cast_slice(times) };
+    let kind =
+        TableKey { property: driver.property as u8, form, times: bytemuck::cast_slice(times) };
     Ok((kind, Column { joint, values, grid }))
 }
 
@@ -121,7 +122,7 @@ impl Plan<'_> {
     }
 
     fn write(&self, room: &mut &mut [u32]) {
-        let (Kind { property, form, times }, columns) = (self.kind, &self.columns[..]);
+        let (TableKey { property, form, times }, columns) = (self.kind, &self.columns[..]);
         let (key_count, curve_count) = (times.len() as u32, columns.len() as u16);
         take(room, 1)[0] = Head { key_count, curve_count, property, form };
         take(room, times.len()).copy_from_slice(times);

@@ -57,12 +57,12 @@ pub(super) fn read(
     let mut curves = Curves::new(1.0, 0.0);
     for node in &baked.nodes {
         let target = node.typed_id as usize;
-        let drivers = Property::ALL.into_iter().zip(take.curves_of(node)?);
+        let drivers = Property::ALL.into_iter().zip(take.node_curves(node)?);
         let drivers = drivers.map(|(property, curve)| Driver { target, property, curve });
         memory::extend(&mut curves.joints, drivers)?;
     }
     for blend in blends {
-        let Some(percent) = take.curve_of(blend.driver())? else { continue };
+        let Some(percent) = take.property_curve(blend.driver())? else { continue };
         for (target, curve) in blend.weights(&percent) {
             if !curve.is_sound() {
                 return Err(Error::beyond_float_in_rig());
@@ -83,29 +83,29 @@ pub(super) fn read(
 
 impl Take<'_> {
     /// The translation, rotation and scale of a node.
-    fn curves_of(&self, baked: &ufbx::BakedNode) -> Result<[Curve; 3]> {
+    fn node_curves(&self, baked: &ufbx::BakedNode) -> Result<[Curve; 3]> {
         let ufbx::BakedNode { translation_keys, rotation_keys, scale_keys, .. } = baked;
         let times = translation_keys.iter().chain(scale_keys).map(|key| key.time);
         let times = times.chain(rotation_keys.iter().map(|key| key.time));
         let Some(times) = self.extrapolated.times(baked.element_id, times)? else {
             return Ok([
-                self.linear(translation_keys.iter().map(|key| (key.time, key.value)))?,
-                self.turning(rotation_keys.iter().map(|key| (key.time, key.value)))?,
-                self.linear(scale_keys.iter().map(|key| (key.time, key.value)))?,
+                self.vector_curve(translation_keys.iter().map(|key| (key.time, key.value)))?,
+                self.rotation_curve(rotation_keys.iter().map(|key| (key.time, key.value)))?,
+                self.vector_curve(scale_keys.iter().map(|key| (key.time, key.value)))?,
             ]);
         };
         let node = &self.file.nodes[baked.typed_id as usize];
         let at = |&time: &f64| (time, node.evaluate_transform(&self.stack.anim, time));
         let keys = times.iter().map(at).gather_temporary()?;
         Ok([
-            self.linear(keys.iter().map(|&(time, own)| (time, own.translation)))?,
-            self.turning(keys.iter().map(|&(time, own)| (time, own.rotation)))?,
-            self.linear(keys.iter().map(|&(time, own)| (time, own.scale)))?,
+            self.vector_curve(keys.iter().map(|&(time, own)| (time, own.translation)))?,
+            self.rotation_curve(keys.iter().map(|&(time, own)| (time, own.rotation)))?,
+            self.vector_curve(keys.iter().map(|&(time, own)| (time, own.scale)))?,
         ])
     }
 
     /// The value of an element's property, if the take animates that.
-    fn curve_of(&self, (element, name): (&ufbx::Element, &str)) -> Result<Option<Curve>> {
+    fn property_curve(&self, (element, name): (&ufbx::Element, &str)) -> Result<Option<Curve>> {
         let all = &self.baked.elements;
         let found = all.binary_search_by_key(&element.element_id, |own| own.element_id).ok();
         let Some(baked) = found.and_then(|at| all[at].props.iter().find(|own| own.name == name))
@@ -114,20 +114,23 @@ impl Take<'_> {
         };
         let times = baked.keys.iter().map(|key| key.time);
         let Some(times) = self.extrapolated.times(element.element_id, times)? else {
-            return self.linear(baked.keys.iter().map(|key| (key.time, key.value))).map(Some);
+            return self.vector_curve(baked.keys.iter().map(|key| (key.time, key.value))).map(Some);
         };
         let at = |&time: &f64| {
             let x = ufbx::evaluate_prop(&self.stack.anim, element, name, time).value_vec4.x;
             (time, ufbx::Vec3 { x, ..Default::default() })
         };
-        self.linear(times.iter().map(at).gather_temporary()?.iter().copied()).map(Some)
+        self.vector_curve(times.iter().map(at).gather_temporary()?.iter().copied()).map(Some)
     }
 
-    fn linear(&self, keys: impl Iterator<Item = (f64, ufbx::Vec3)> + Clone) -> Result<Curve> {
+    fn vector_curve(&self, keys: impl Iterator<Item = (f64, ufbx::Vec3)> + Clone) -> Result<Curve> {
         self.curve(Interpolation::Linear, keys.map(|(time, own)| (time, vector(own).extend(0.0))))
     }
 
-    fn turning(&self, keys: impl Iterator<Item = (f64, ufbx::Quat)> + Clone) -> Result<Curve> {
+    fn rotation_curve(
+        &self,
+        keys: impl Iterator<Item = (f64, ufbx::Quat)> + Clone,
+    ) -> Result<Curve> {
         let keys = keys.map(|(time, own)| (time, Vec4::from_array(quaternion(own))));
         self.curve(Interpolation::Slerp, keys)
     }

@@ -15,7 +15,7 @@ pub(super) struct Extrapolated<'a> {
     rate: f64,
 }
 
-fn goes_on(curve: &ufbx::AnimCurve, anim: &ufbx::Anim) -> bool {
+fn is_extrapolated(curve: &ufbx::AnimCurve, anim: &ufbx::Anim) -> bool {
     let moves = |own: &ufbx::Extrapolation| own.mode != ufbx::ExtrapolationMode::Constant;
     curve.keyframes.len() > 1
         && (moves(&curve.pre_extrapolation) && anim.time_begin < curve.min_time
@@ -27,7 +27,8 @@ impl<'a> Extrapolated<'a> {
     pub(super) fn new(file: &ufbx::Scene, anim: &'a ufbx::Anim, rate: f64) -> Self {
         let mut elements = HashSet::new();
         for property in anim.layers.iter().flat_map(|layer| &layer.anim_props) {
-            if property.anim_value.curves.iter().flatten().any(|curve| goes_on(curve, anim)) {
+            if property.anim_value.curves.iter().flatten().any(|curve| is_extrapolated(curve, anim))
+            {
                 elements.insert(property.element.element_id);
             }
         }

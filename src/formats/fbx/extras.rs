@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use ufbx::{Prop, PropFlags, PropType};
 
 pub(super) fn read(properties: &ufbx::Props, job: &mut Job) -> Result<Option<Extras>> {
-    read_beside(Map::new(), properties, job)
+    read_with_fields(Map::new(), properties, job)
 }
 
 /// Those of a node. An LOD group's also tell from where on each level after the first is shown.
@@ -22,10 +22,10 @@ pub(super) fn of_node(node: &ufbx::Node, job: &mut Job) -> Result<Option<Extras>
             group.lod_levels.iter().skip(1).map(|level| level.distance).collect(),
         );
     }
-    read_beside(fields, &node.element.props, job)
+    read_with_fields(fields, &node.element.props, job)
 }
 
-fn read_beside(
+fn read_with_fields(
     mut fields: Map<String, Value>,
     properties: &ufbx::Props,
     job: &mut Job,
