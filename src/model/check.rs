@@ -332,7 +332,10 @@ impl Model {
             && clip.error >= 0.0
             && curves.joints.is_empty()
             && drivers_fit(&curves.attachments, self.attachments().len())
-            && curves.weights.iter().all(|it| it.0 < self.morphs().targets.len() && it.1.is_whole())
+            && curves
+                .weights
+                .iter()
+                .all(|(target, curve)| *target < self.morphs().targets.len() && curve.is_whole())
             && curves.sequences.iter().all(sequence_fits)
     }
 
