@@ -8,6 +8,10 @@ use std::ops::Range;
 /// The indices that are read at a time: a whole number of triangles and of lines.
 pub(super) const BLOCK_CORNERS: usize = 768;
 
+/// With more vertices than this for each corner, going through the corners is faster than searching
+/// the marks of the vertices.
+const MOST_VERTICES_PER_CORNER: usize = 16;
+
 /// The vertex of each corner.
 pub(crate) struct Corners<'a> {
     /// Without indices, the vertices are used in order.
@@ -109,7 +113,7 @@ impl Marks {
         ensure_length(&mut self.is_used, vertex_count)?;
         let is_used = &mut self.is_used[..vertex_count];
         // Where the corners are many, a search of the marks finds the span faster than they do.
-        let is_dense = vertex_count <= 16 * corners.count;
+        let is_dense = vertex_count <= MOST_VERTICES_PER_CORNER * corners.count;
         let (mut least, mut most, mut stray) = (u32::MAX, 0, None);
         corners.each_block(0..corners.count, |_, block| {
             stray = stray.or(mark_each(block, is_used));
@@ -136,7 +140,7 @@ impl Marks {
         corners: &Corners,
         span: Range<usize>,
     ) -> Result<Temporary<Range<u32>>> {
-        if span.len() > 16 * corners.count {
+        if span.len() > MOST_VERTICES_PER_CORNER * corners.count {
             let mut used = corners.to_list()?;
             used.retain(|&vertex| std::mem::take(&mut self.is_used[vertex as usize]) != 0);
             used.sort_unstable();

@@ -243,7 +243,7 @@ impl RigBuilder {
         let root =
             bound.min_by_key(|joint| joint.node).or(skin.iter().min_by_key(|joint| joint.node))?;
         let rest = inverse(self.joints[self.joint_of(root)].inverse_bind) * root.inverse_bind;
-        let has_inverse = rest.as_dmat4().inverse().as_mat4().is_finite();
+        let has_inverse = model::inverse(rest).is_some();
         let plain = [world, Mat4::IDENTITY].into_iter().find(|&matrix| are_alike(matrix, rest));
         Some(plain.or(has_inverse.then_some(rest)).unwrap_or_default())
     }

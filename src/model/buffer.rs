@@ -46,8 +46,12 @@ impl Buffer {
         if bytes.as_ptr().cast::<u32>().is_aligned() {
             Ok(Self::Borrowed(bytes))
         } else {
-            Self::filled(bytes.len(), |copy| copy.copy_from_slice(&bytes))
+            Self::copy_of(&bytes)
         }
+    }
+
+    fn copy_of(bytes: &[u8]) -> Result<Self> {
+        Self::filled(bytes.len(), |copy| copy.copy_from_slice(bytes))
     }
 
     /// A buffer of `len` bytes, which `fill` receives zeroed.
@@ -79,14 +83,14 @@ impl Buffer {
     pub(crate) fn detached(&self) -> Result<Self> {
         match self {
             Self::Own(..) => Ok(self.clone()),
-            Self::Borrowed(bytes) => Self::filled(bytes.len(), |copy| copy.copy_from_slice(bytes)),
+            Self::Borrowed(bytes) => Self::copy_of(bytes),
         }
     }
 
     /// Copies the data first if anything else shares it.
     pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
         if !matches!(self, Self::Own(words, _) if Arc::strong_count(words) == 1) {
-            *self = Self::filled(self.bytes().len(), |copy| copy.copy_from_slice(self.bytes()))?;
+            *self = Self::copy_of(self.bytes())?;
         }
         let Self::Own(words, len) = self else { return Ok(&mut []) };
         Ok(Arc::get_mut(words)

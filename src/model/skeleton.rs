@@ -1,7 +1,7 @@
 //! Joints and attachments.
 
 use super::influences::Influence;
-use super::transform::{Transform, Trs};
+use super::transform::{Transform, Trs, inverse};
 use crate::base::error::Error;
 use crate::base::order::Order;
 use glam::{Affine3A, DMat4, Mat4, Vec3A};
@@ -90,7 +90,11 @@ impl Skeleton {
         let mut binds: Vec<Option<Mat4>> = vec![None; parts.len()];
         let mut bones = Vec::new();
         for start in 0..parts.len() {
-            let unplaced = std::iter::successors(Some(start), |&joint| parts[joint].1);
+            let parent_of = |&joint: &usize| {
+                let (_, parent, _) = parts[joint];
+                parent
+            };
+            let unplaced = std::iter::successors(Some(start), parent_of);
             let chain: Vec<_> = unplaced
                 .take_while(|&joint| binds[joint].is_none())
                 .take(parts.len() + 1)
@@ -104,22 +108,12 @@ impl Skeleton {
                     parent.and_then(|parent| binds[parent]).unwrap_or_default() * rest.matrix();
                 binds[joint] = Some(bind);
                 // A joint of scale 0 has no inverse, and its vertices can only follow it as they are.
-                let inverse = Some(bind.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite);
-                bones.push(Bone {
-                    joint,
-                    parent,
-                    descendants: 0,
-                    inverse_bind: inverse.unwrap_or_default(),
-                });
+                let inverse_bind = inverse(bind).unwrap_or_default();
+                bones.push(Bone { joint, parent, descendants: 0, inverse_bind });
             }
         }
-        let rest = parts.iter().map(|part| part.2).collect();
-        let joint = |(name, parent, rest): (_, _, Trs)| Joint {
-            name,
-            parent,
-            rest: rest.into(),
-            inverse_bind: [0.0; 16],
-        };
+        let rest = parts.iter().map(|&(.., rest)| rest).collect();
+        let joint = |(name, parent, rest): (_, _, Trs)| Joint::new(name, parent, rest.into());
         let mut joints: Vec<_> = parts.into_iter().map(joint).collect();
         for bone in &bones {
             joints[bone.joint].inverse_bind = bone.inverse_bind.to_cols_array();
