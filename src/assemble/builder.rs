@@ -23,7 +23,7 @@ const SHARE_BYTES: usize = 2 << 20;
 #[derive(Default)]
 pub(crate) struct Builder<'a> {
     parts: Temporary<Part<'a>>,
-    /// Each mesh's range is still one of its part's corners.
+    /// Until the builder finishes, each mesh's range counts within the corners of its own part.
     meshes: Vec<Mesh>,
     parts_of_meshes: Temporary<usize>,
     /// The number of each part's first vertex in the model.
@@ -47,7 +47,7 @@ enum Work {
 }
 
 impl<'a> Builder<'a> {
-    /// Its indices must be in range and its values finite.
+    /// Adds a part, whose indices must be in range and whose values must be finite.
     pub(crate) fn add_part(&mut self, part: Part<'a>) -> Result<()> {
         memory::push(&mut self.first_vertices, self.vertex_count)?;
         self.vertex_count = self.vertex_count.saturating_add(part.surface.vertex_count());
@@ -115,6 +115,7 @@ impl<'a> Builder<'a> {
         Ok(geometry)
     }
 
+    /// Cuts the two buffers into tasks of at most `SHARE_BYTES` each.
     fn plan<'b>(
         &self,
         layout: &Layout,

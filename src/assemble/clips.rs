@@ -6,9 +6,11 @@ use crate::base::memory::{self, Temporary};
 use crate::base::order::sort_floats;
 use crate::model::{Animation, AnimationType, Curves, Motion, Trs};
 
-/// The clip's drivers aim at joints and attachments by now. `None` if it moves nothing.
+/// Turns a clip whose drivers already aim at joints and attachments into an animation. Returns `None`
+/// if the clip moves nothing.
 ///
-/// `fixed_rest` is the rest pose, unless the host can change it. A curve that only holds it is dropped.
+/// `fixed_rest` is the rest pose, unless the host can change that pose. A curve that only holds its
+/// joint at the fixed rest is dropped.
 pub(super) fn finish(
     Clip { name, mut curves, fps, loops }: Clip,
     fixed_rest: Option<&[Trs]>,

@@ -12,7 +12,8 @@ use std::ops::Range;
 
 pub(crate) const BLOCK_VERTICES: usize = 128;
 
-/// From here on floats are 1 apart, so a sum with this has a small number, rounded, in its low bits.
+/// From 2^23 on, floats are 1 apart. So adding this to a small number leaves that number, rounded,
+/// in the low bits of the sum.
 const ROUNDING_BIAS: f32 = 8_388_608.0;
 
 /// Room for one attribute of a block.
@@ -41,9 +42,9 @@ pub(crate) fn blocks<'a>(
 /// Where the values of one attribute come from.
 #[derive(Clone)]
 pub(crate) enum Source<'a> {
-    /// One for each vertex of the source.
+    /// One value for each vertex of the source.
     Picked(Stream<'a>),
-    /// One for each vertex of the result.
+    /// One value for each vertex of the result.
     Final(Stream<'a>),
     /// An attribute of a model, with all packing undone.
     Decoded(&'a Vertices, AttributeId),

@@ -17,7 +17,8 @@ pub(crate) struct Corners<'a> {
     /// Without indices, the vertices are used in order.
     pub(super) indices: Option<Stream<'a>>,
     pub(super) count: usize,
-    /// The ranges of vertices that were dropped, in that order. Each is taken off the indices above it.
+    /// The ranges of vertices that were dropped, in the order of dropping. The length of each is
+    /// subtracted from the indices above it.
     pub(super) gaps: Vec<Range<u32>>,
 }
 
@@ -78,11 +79,12 @@ impl<'a> Corners<'a> {
     }
 }
 
-/// Room for finding the vertices that corners use. Many surfaces may share one long list of
-/// vertices, so it is kept from one to the next, and each pays only for its own corners.
+/// Scratch space for finding the vertices that corners use. Many surfaces may share one long list
+/// of vertices, so the space is kept from one surface to the next, and each pays only for its own
+/// corners.
 #[derive(Default)]
 pub(crate) struct Marks {
-    /// By vertex. All are 0 between surfaces.
+    /// For each vertex, 1 if a corner uses it. All are 0 between surfaces.
     is_used: Temporary<u8>,
     new_numbers: Temporary<u32>,
 }
@@ -96,7 +98,7 @@ fn ensure_length<T: bytemuck::Zeroable>(list: &mut Temporary<T>, len: usize) -> 
     Ok(())
 }
 
-/// Returns the first index that has no mark.
+/// Marks the vertex of each index. Stops at the first index that is out of range, and returns it.
 fn mark_each(indices: &[u32], is_used: &mut [u8]) -> Option<u32> {
     for &index in indices {
         match is_used.get_mut(index as usize) {
@@ -157,7 +159,7 @@ impl Marks {
         Ok(runs)
     }
 
-    /// The corners as places in `used`.
+    /// Returns new indices for the corners: the place of each one's vertex in `used`.
     pub(super) fn renumber(&mut self, corners: &Corners, used: &[u32]) -> Result<Temporary<u32>> {
         ensure_length(&mut self.new_numbers, self.is_used.len())?;
         for (new, &old) in (0..).zip(used) {

@@ -8,7 +8,8 @@ pub(super) fn decode(vertices: &Vertices, id: AttributeId, picks: &Picks, out: &
     decode_bytes(&vertices.layout, vertices.buffer.bytes(), id, picks, out);
 }
 
-/// `bytes` are whole vertices in `layout`.
+/// Decodes an attribute of the picked vertices into `out`. `bytes` holds whole vertices in
+/// `layout`.
 pub(crate) fn decode_bytes(
     layout: &Layout,
     bytes: &[u8],

@@ -110,7 +110,8 @@ impl Model {
         (Field { element, offset: field.offset, stride }, source)
     }
 
-    /// The attribute for a field, if both have 32-bit integers, which floats would round.
+    /// The stored attribute for a field, if both are 32-bit integers. Those must not pass through
+    /// floats, which would round them.
     fn large_integers_for(&self, field: &VertexField) -> Option<&Attribute> {
         let is_large = |kind, normalized: bool| {
             matches!(kind, ComponentType::I32 | ComponentType::U32) && !normalized
@@ -123,7 +124,8 @@ impl Model {
         .then_some(stored)
     }
 
-    /// A joint number that is clamped or rounded would bind its vertex to another joint.
+    /// Fails if a field for joints cannot hold every joint number exactly. A number that is clamped
+    /// or rounded would bind its vertex to another joint.
     fn check_joint_field(&self, field: &VertexField) -> Result<()> {
         let most = match field.kind {
             ComponentType::F32 => f64::MAX,

@@ -40,7 +40,8 @@ pub(super) struct Showing {
 }
 
 impl SceneBuilder<'_> {
-    /// The surfaces have been through [`Surface::repair`].
+    /// Builds the geometry, the scene and the rig. Every surface must have been through
+    /// [`Surface::repair`].
     pub(crate) fn finish(
         mut self,
         wants_normals: bool,
@@ -92,7 +93,8 @@ impl SceneBuilder<'_> {
         })
     }
 
-    /// Leaves one placement for each of the model's meshes, in their order.
+    /// Leaves one placement for each of the model's meshes, in their order. Returns which node
+    /// shows which of those meshes.
     fn choose_stored_placements(&mut self) -> Result<Temporary<Showing>> {
         let mut all = std::mem::take(&mut self.placements);
         let primitive = |placement: &Placement| self.surface_of(placement).primitive;
@@ -127,7 +129,8 @@ impl SceneBuilder<'_> {
         self.scene.is_kept && placement.skin.is_none()
     }
 
-    /// Returns what each skinned surface asks of its skins.
+    /// Checks that each skin has the joints that its surface names. Returns what each skinned
+    /// surface asks of its skins.
     fn check_skins(
         &mut self,
         warn: &mut dyn FnMut(WarningKind, String),
@@ -235,7 +238,8 @@ impl SceneBuilder<'_> {
         Ok(())
     }
 
-    /// Skins go first, so that their joints keep the file's own inverse bind matrices.
+    /// Works out how each placement goes into model space. Skinned ones go first, so that their
+    /// joints keep the file's own inverse bind matrices.
     fn bind(
         &self,
         rig: &mut RigBuilder,
@@ -262,7 +266,8 @@ impl SceneBuilder<'_> {
         Ok(placings)
     }
 
-    /// `joints` is their number, if they move any vertex.
+    /// Chooses a layout with every attribute that any shown surface has. `joints` is the number of
+    /// joints, or `None` if they move no vertex.
     fn choose_layout(&self, joints: Option<usize>, has_own_normals: bool) -> Result<Layout> {
         const FLOATS: [(AttributeId, u8); 5] = [
             (AttributeId::TEXCOORD, 2),

@@ -62,7 +62,7 @@ pub(crate) enum Influences<'a> {
 }
 
 impl Influences<'_> {
-    /// The number of its sets of four, if it has that form.
+    /// The number of sets of four influences; 0 unless the influences come as sets.
     pub(crate) fn set_count(&self) -> usize {
         if let Self::Sets(sets) = self { sets.len() } else { 0 }
     }
@@ -168,6 +168,8 @@ pub(crate) struct JointReach {
     pub(crate) has_unweighted_vertices: bool,
     /// The influence on the highest joint, or the first that fits no skin, and its vertex.
     farthest: Option<(usize, RawInfluence)>,
+    /// An influence fits no skin: its joint is negative or not a number, or its weight is not
+    /// finite.
     pub(super) is_broken: bool,
 }
 

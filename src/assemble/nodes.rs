@@ -10,8 +10,8 @@ use crate::model::{Node, Scene, are_alike};
 use std::sync::Arc;
 
 impl SceneBuilder<'_> {
-    /// Lists the nodes that listed ones rely on. An FBX file's root that does nothing stays out,
-    /// unless it turns out to be a joint.
+    /// Marks the ancestors of listed nodes as listed too. A root without a transform, such as an
+    /// FBX file's, stays out unless it turns out to be a joint.
     pub(super) fn list_ancestors(&mut self) {
         for number in (0..self.nodes.len()).rev() {
             if let SourceNode { is_listed: true, parent: Some(parent), .. } = self.nodes[number] {
@@ -21,7 +21,8 @@ impl SceneBuilder<'_> {
         }
     }
 
-    /// `parts` says what has become of each node in the skeleton.
+    /// Makes the model's scene from the listed nodes. `parts` says what has become of each node in
+    /// the skeleton.
     pub(super) fn into_scene(
         mut self,
         mut showings: Temporary<Showing>,

@@ -11,7 +11,7 @@ use std::ops::Range;
 /// One copy of a surface in the model.
 pub(crate) struct Part<'a> {
     pub(crate) surface: &'a Surface<'a>,
-    /// Without one, the values are stored as they are.
+    /// How the surface goes into model space. With `None`, its values are stored as they are.
     pub(crate) placing: Option<Placing>,
     /// The morph target of the surface's first shape.
     pub(crate) first_target: usize,
@@ -32,7 +32,8 @@ pub(super) fn usual_value(id: AttributeId) -> Vec4 {
     }
 }
 
-/// What was learnt from writing some vertices.
+/// What writing some vertices has found: the box around their positions, and whether those stayed
+/// finite.
 pub(super) struct Written {
     pub(super) min: Vec4,
     pub(super) max: Vec4,
@@ -154,7 +155,8 @@ impl<'a> Writer<'a> {
         (self.written.min, self.written.max) = (min, max);
     }
 
-    /// For a surface without tangents, in a model that has them.
+    /// Returns some tangent at right angles to each normal, for a surface without tangents in a
+    /// model that has them.
     fn arbitrary_tangents<'v>(&mut self, block: &Block, room: &'v mut Values) -> &'v [Vec4] {
         let usual = Source::Constant(usual_value(AttributeId::NORMAL));
         let values = self.surface.source(AttributeId::NORMAL).unwrap_or(&usual).read(block, room);

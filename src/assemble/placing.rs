@@ -7,7 +7,8 @@ use glam::{Mat3, Mat3A, Mat4, Vec3, Vec4};
 #[derive(Clone)]
 pub(crate) struct Placing {
     pub(crate) matrix: Mat4,
-    /// The model's joint for each of the surface's. Without any, its influences do not count.
+    /// The model's joint for each of the surface's joints. If the list is empty, the surface's
+    /// influences are ignored.
     pub(crate) joints: Vec<u16>,
     /// The joint that vertices without weights follow.
     pub(crate) carrier: Option<u16>,
@@ -16,9 +17,9 @@ pub(crate) struct Placing {
 /// What a matrix does to directions.
 pub(crate) struct Turn {
     pub(super) axes: Mat3A,
-    /// For normals, which must stay at right angles to the surface.
+    /// The matrix for normals, which must stay at right angles to the surface.
     pub(super) cofactors: Mat3A,
-    /// -1 if it mirrors, and else 1.
+    /// -1 if the matrix mirrors, and else 1.
     pub(super) side: f32,
 }
 
@@ -48,12 +49,13 @@ impl Turn {
         (self.cofactors * normal).normalize_or(Vec3::Z)
     }
 
-    /// Its w is the bitangent's sign.
+    /// Turns a tangent, whose w is the bitangent's sign.
     pub(crate) fn tangent(&self, tangent: Vec4) -> Vec4 {
         (self.axes * tangent.truncate()).normalize_or(Vec3::Z).extend(tangent.w * self.side)
     }
 
-    /// `normal` is the vertex's own, before it is turned and normalised.
+    /// Turns a morph offset. `normal` is the vertex's own normal, before it is turned and
+    /// normalised.
     pub(crate) fn offset(&self, offset: Offset, normal: Vec3) -> Offset {
         let turned = self.cofactors * offset.normal / (self.cofactors * normal).length();
         let normal = if turned.is_finite() { turned } else { Vec3::ZERO };

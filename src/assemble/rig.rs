@@ -14,10 +14,11 @@ use crate::model::{
 };
 use glam::{Affine3A, Mat4, Vec3A};
 
-/// Artists hide things with such a scale. Vertices that were placed with it would lose their digits.
+/// A scale below this is one with which artists hide things. Vertices that were placed with it
+/// would lose their precision.
 const TINY_SCALE: f32 = 1e-3;
 
-/// How many of a joint's latest copies are searched for an inverse bind matrix that fits.
+/// How many of the latest copies of joints are searched for one whose inverse bind matrix fits.
 const MOST_COPIES_SEARCHED: usize = 1024;
 
 struct Joint {
@@ -25,7 +26,7 @@ struct Joint {
     parent: Option<usize>,
     rest: Trs,
     inverse_bind: Mat4,
-    /// Vertices rely on `inverse_bind`.
+    /// Whether vertices rely on `inverse_bind`, so that it can no longer change.
     is_bound: bool,
 }
 
@@ -36,9 +37,11 @@ struct RigNode {
     joint: Option<usize>,
     is_joint: bool,
     attachment: Option<usize>,
-    /// What the nodes between it and the joint above do; for an attachment, all nodes above.
+    /// The combined transform of the nodes between this one and the joint above it. For an
+    /// attachment, that of all nodes above it.
     folded: Trs,
-    /// A tiny scale that a clip undoes, or one of 0, counts as 1 here.
+    /// From the node's space to model space. A joint's scale of 0, or a tiny one that a clip
+    /// undoes, counts as 1 here.
     world: Mat4,
 }
 
@@ -52,7 +55,7 @@ pub(super) struct NodePart {
 pub(super) struct RigBuilder {
     nodes: Temporary<RigNode>,
     joints: Temporary<Joint>,
-    /// Each with its joint's node.
+    /// Each attachment, with the nearest joint above it.
     attachments: Vec<(Attachment, Option<usize>)>,
     /// By joint: its node's place in model space.
     worlds: Temporary<Mat4>,
@@ -119,7 +122,8 @@ impl RigBuilder {
         Ok(rig)
     }
 
-    /// `largest_scale` is the most that a clip gives the node, if its rest scale is tiny.
+    /// Adds the next node. `largest_scale` is the largest scale that a clip gives the node if its
+    /// rest scale is tiny, and else 0.
     fn add(
         &mut self,
         node: &SourceNode,
@@ -172,8 +176,8 @@ impl RigBuilder {
         memory::push(&mut self.nodes, placed)
     }
 
-    /// A joint that moves as `joint` does and has this inverse bind matrix. Skins may disagree
-    /// about a node, which then gets a child for each.
+    /// Returns a joint that moves as `joint` does and has this inverse bind matrix. If skins
+    /// disagree about a joint's matrix, the joint gets a copy as its child for each further matrix.
     fn joint_with(&mut self, joint: usize, inverse_bind: Mat4) -> Result<u16> {
         let own = &mut self.joints[joint];
         if !own.is_bound {
@@ -253,7 +257,8 @@ impl RigBuilder {
         if count > Skeleton::MOST_JOINTS { Err(Error::too_many_joints(count)) } else { Ok(count) }
     }
 
-    /// Call it after all meshes are bound. An attachment moves to where its joint was bound.
+    /// Binds each attachment to its joint, and moves it to where that joint was bound. All meshes
+    /// must be bound first.
     pub(super) fn bind_attachments(&mut self) {
         for placed in self.nodes.iter_mut() {
             let Some((attachment, Some(joint))) =
@@ -274,7 +279,8 @@ impl RigBuilder {
         }
     }
 
-    /// From drivers of nodes to those of joints and attachments.
+    /// Makes drivers that aim at nodes aim at joints and attachments, and drops those of other
+    /// nodes.
     pub(super) fn retarget(&self, curves: &mut Curves) -> Result<()> {
         curves.joints.retain(|driver| {
             let placed = &self.nodes[driver.target];

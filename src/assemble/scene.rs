@@ -11,10 +11,10 @@ use glam::Mat4;
 
 pub(crate) struct SourceNode {
     pub(crate) name: String,
-    /// It comes before the node.
+    /// The node's parent, which must come before it.
     pub(crate) parent: Option<usize>,
     pub(crate) rest: Trs,
-    /// The same, with any shear.
+    /// The same transform as `rest`, but with any shear.
     pub(crate) matrix: Mat4,
     pub(crate) role: Role,
     /// Whether the model reports it. A node of another scene is only here for skins and clips.
@@ -41,12 +41,12 @@ impl SourceNode {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
-    /// What it becomes follows from how it is used.
+    /// The node becomes a joint, an attachment or neither, depending on how it is used.
     Plain,
     Bone,
-    /// It stays an attachment even if clips move it.
+    /// The node stays an attachment even if clips move it.
     Attachment,
-    /// It is neither a joint nor an attachment unless it has to be.
+    /// The node is neither a joint nor an attachment unless it has to be.
     Structure,
 }
 
@@ -69,7 +69,7 @@ pub(crate) struct Clip {
 /// A surface with its material, which any number of nodes may show.
 pub(crate) struct SourceMesh {
     pub(crate) surface: usize,
-    /// Without one, it takes its node's.
+    /// With `None`, the mesh takes the name of its node.
     pub(crate) name: Option<String>,
     pub(crate) material: Option<usize>,
     pub(crate) variants: crate::model::VariantMaterials,
@@ -83,7 +83,7 @@ pub(crate) struct SourceMesh {
 pub(crate) struct Placement {
     pub(crate) mesh: usize,
     pub(crate) node: usize,
-    /// The node whose name it takes. For an instance, that is the parent of its own.
+    /// The node that the mesh is named after. For an instance, that is the parent of `node`.
     pub(crate) object: usize,
     pub(crate) skin: Option<usize>,
     /// The morph target of the surface's first shape.
@@ -92,22 +92,23 @@ pub(crate) struct Placement {
 
 #[derive(Default)]
 pub(crate) struct SceneBuilder<'a> {
-    /// All but the nodes of the result. Its cameras and lights name the nodes below so far.
+    /// The resulting scene, still without its nodes. Until the builder finishes, its cameras and
+    /// lights have indices into `nodes` below.
     pub(crate) scene: Scene,
     pub(crate) nodes: Temporary<SourceNode>,
     pub(crate) skins: Temporary<Temporary<SkinJoint>>,
     pub(crate) blends_dual_quaternions: bool,
-    /// Each is described once, however many nodes show it.
+    /// Each surface is described once, however many nodes show it.
     pub(crate) surfaces: Temporary<Surface<'a>>,
     pub(crate) meshes: Temporary<SourceMesh>,
     pub(super) placements: Temporary<Placement>,
-    /// Those beyond the standard ones, in the order of their ids.
+    /// The attributes beyond the standard ones, in the order of their ids.
     pub(super) custom_attributes: Vec<Attribute>,
     pub(crate) targets: Vec<MorphTarget>,
     pub(crate) clips: Temporary<Clip>,
     /// The corners of all placements so far, which bound the index buffer from below.
     corner_count: usize,
-    /// The same for the surfaces, each counted once.
+    /// The corners of all surfaces that were passed to `expect`, each surface counted once.
     expected_corners: usize,
 }
 
@@ -118,7 +119,8 @@ impl<'a> SceneBuilder<'a> {
         check_buffer_size(self.expected_corners.saturating_mul(2))
     }
 
-    /// Any number of nodes can show one surface, so a small file can ask for too much.
+    /// Adds a placement, unless its surface has no corners. Fails if the model becomes too large:
+    /// any number of nodes can show one surface, so a small file can ask for too much.
     pub(crate) fn place(&mut self, placement: Placement) -> Result<()> {
         let corners = self.surface_of(&placement).corners.count();
         if !self.scene.is_kept {

@@ -6,13 +6,15 @@ use super::placing::Placing;
 use crate::model::Influence;
 use glam::Vec4;
 
+/// The number of slots in the cache of settled lists.
 const RECENT_LISTS: usize = 256;
 
+/// A list of influences that has already been turned into the model's joints and weights.
 #[derive(Clone, Copy)]
 struct SettledList {
     number: u32,
     strongest: [Vec4; 2],
-    /// Where all its influences are among the long ones, if it has more than four.
+    /// The list's place in `long_influences`, if it has more than four influences.
     long_place: Option<usize>,
 }
 
@@ -77,7 +79,8 @@ impl<'a> Skinner<'a> {
         });
     }
 
-    /// Several vertices have each list, and they mostly lie close together.
+    /// Returns the four joints and four weights of a list. Results are cached, since several
+    /// vertices have each list and they mostly lie close together.
     fn settle_list(&mut self, lists: &InfluenceLists, number: u32, vertex: u32) -> [Vec4; 2] {
         self.recent_lists.resize(RECENT_LISTS, None);
         let (slot, next_long) = (number as usize % RECENT_LISTS, self.long_influences.len());
@@ -98,7 +101,7 @@ impl<'a> Skinner<'a> {
         strongest
     }
 
-    /// Works out the given influences in the model, and returns their four joints and four weights.
+    /// Turns `given` into `stored`, and returns the joints and the weights of the strongest four.
     fn settle(&mut self) -> [Vec4; 2] {
         self.stored.clear();
         for &RawInfluence { joint, weight } in &self.given {
@@ -137,6 +140,8 @@ impl Placing {
         true
     }
 
+    /// Maps one vertex's joints to the model's, sorts them by weight and normalises the weights.
+    /// Returns `None` if a joint repeats, no weight is left, or one rounds to 0.
     #[inline(always)]
     fn settle_four(&self, [joints, weights]: [Vec4; 2]) -> Option<[Vec4; 2]> {
         // A slot without weight gets a number of its own, so that it equals no other.
@@ -150,6 +155,7 @@ impl Placing {
             let key = u64::from(weights[slot].to_bits()) << 32 | u64::from(!own[slot]);
             keys[slot] = if joint.is_some() { key } else { u32::MAX.into() };
         }
+        // A sorting network for four keys, which puts the largest first.
         let mut has_repeat = false;
         for (first, second) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
             (keys[first], keys[second]) =

@@ -151,7 +151,7 @@ enum Storage<'a> {
 pub(crate) struct Stream<'a> {
     storage: Storage<'a>,
     start: usize,
-    /// With 0, every element is the first.
+    /// Bytes from one element to the next. With 0, every element is the first.
     stride: usize,
     count: usize,
     element: Element,
@@ -215,7 +215,8 @@ impl<'a> Stream<'a> {
         Self { start: attribute.offset.into(), ..whole }
     }
 
-    /// Of rows that each take `row` elements of this stream: the floats from element `first` on.
+    /// Views this stream as a table whose rows have `row` elements. Returns the stream of the
+    /// `components` floats that start at element `first` of each row.
     pub(crate) fn column(&self, row: usize, first: usize, components: usize) -> Self {
         let (start, element) = (self.start + first * self.stride, Element::floats(components));
         Self { start, stride: row * self.stride, count: self.count / row, element, ..self.clone() }
@@ -398,7 +399,8 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// Goes one component at a time, so that one loop serves any number of them.
+    /// Reads the picked elements one component at a time, so that one loop serves any number of
+    /// components.
     fn read_numbers<const SIZE: usize>(
         &self,
         picks: &Picks,

@@ -130,7 +130,7 @@ impl<'a> Surface<'a> {
     ) -> Option<usize> {
         let mut found = None;
         self.each_block(source, |block, values| {
-            // Without an early end, the usual case of finding nothing takes no branches.
+            // The fold does not stop early, so the usual case of finding nothing takes no branches.
             if found.is_none() && values.iter().fold(false, |any, &value| any | test(value)) {
                 found =
                     values.iter().position(|&value| test(value)).map(|at| block.range.start + at);
@@ -188,7 +188,8 @@ impl<'a> Surface<'a> {
         }
     }
 
-    /// New vertex n is old vertex `kept[n]`. The caller sees to the corners and the shapes.
+    /// Renumbers the vertices: new vertex n is old vertex `kept[n]`. The caller must update the
+    /// corners and the shapes.
     pub(super) fn keep_vertices(&mut self, mut kept: Temporary<u32>) {
         match &self.selection {
             Selection::Range(old) => kept.iter_mut().for_each(|vertex| *vertex += old.start as u32),
@@ -208,7 +209,7 @@ fn is_surely_finite(stream: &Stream, picks: &Picks) -> bool {
         _ if stream.is_constant() => stream.get(0).is_finite(),
         (ArrayType::F32, Some(span)) => {
             stream.packed_bytes(span).is_some_and(|bytes| {
-                // Without an early end, this runs at the speed of memory.
+                // The fold does not stop early, which lets it run at the speed of memory.
                 let floats = bytes.as_chunks().0.iter().map(|&float| u32::from_ne_bytes(float));
                 !floats.fold(false, |any, bits| any | (bits & EXPONENT == EXPONENT))
             })

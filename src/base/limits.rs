@@ -52,7 +52,8 @@ pub(crate) enum Resource {
 struct Account {
     limits: Limits,
     spent: [AtomicU64; 3],
-    /// It fails the load even where a reader only warns of a file that it could not have.
+    /// The first error for a limit that was exceeded. It fails the load even if the reader that got
+    /// it only warned, as of a file that it could not read.
     refusal: OnceLock<Error>,
 }
 
@@ -95,6 +96,7 @@ impl Budget {
         Self(CURRENT.try_with(|current| current.borrow().clone()).unwrap_or_default())
     }
 
+    /// Runs `work` with this account as the one that the thread charges.
     pub(crate) fn covering<R>(&self, work: impl FnOnce() -> R) -> R {
         /// Puts the thread's earlier account back, also after a panic.
         struct Restore(Option<Arc<Account>>);
@@ -125,6 +127,7 @@ pub(crate) fn without_account<R>(work: impl FnOnce() -> R) -> R {
     Budget(None).covering(work)
 }
 
+/// The limits of the load that this thread works for, or the defaults outside a load.
 pub(crate) fn current() -> Limits {
     with_account(|account| account.limits).unwrap_or_default()
 }
@@ -164,7 +167,8 @@ pub(crate) fn check() -> Result<()> {
     with_account(|account| account.refusal.get().cloned()).flatten().map_or(Ok(()), Err)
 }
 
-/// `links` has each of `count` nodes with its parent, parents first.
+/// Fails if nodes are nested deeper than the limit. `links` has each of `count` nodes with its
+/// parent, parents first.
 pub(crate) fn check_depth(
     count: usize,
     links: impl Iterator<Item = (usize, Option<usize>)>,

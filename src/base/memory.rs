@@ -54,7 +54,7 @@ impl<T> Temporary<T> {
         limits::refund_memory((before - self.values.capacity()) * size_of::<T>());
     }
 
-    /// The list, which then stays counted.
+    /// Returns the plain list, which stays counted against the load.
     pub(crate) fn keep(mut self) -> Vec<T> {
         std::mem::take(&mut self.values)
     }
@@ -106,13 +106,14 @@ pub(crate) struct Lease {
 }
 
 impl Lease {
-    /// Crates cannot report a lack of memory, so this also sees that the memory is there.
+    /// Counts `bytes` and checks that they can be allocated, since other crates cannot report a
+    /// lack of memory.
     pub(crate) fn new(bytes: usize) -> Result<Self> {
         let lease = Self::taken(bytes)?;
         require_room(bytes).map(|()| lease)
     }
 
-    /// For memory that a crate has already taken.
+    /// Counts memory that a crate has already taken.
     pub(crate) fn taken(bytes: usize) -> Result<Self> {
         charge::<u8>(bytes).map(|()| Self { bytes })
     }
@@ -173,7 +174,7 @@ fn grow<T>(values: &mut Vec<T>, additional: usize, expected: usize) -> Result<()
     Ok(())
 }
 
-/// A guess must leave most of the budget to what is certain.
+/// Caps a guessed capacity, so that most of the budget is left for sizes that are certain.
 fn affordable_guess(expected: usize, item_bytes: usize) -> usize {
     if expected <= FIRST_ROOM {
         return expected;
@@ -240,10 +241,11 @@ pub(crate) trait Gather: Iterator + Sized {
 
 impl<I: Iterator> Gather for I {}
 
-/// Sees that memory is there, before a step that cannot report a lack of it. It counts nothing.
+/// Checks that `bytes` can be allocated, before a step that cannot report a lack of memory. It
+/// counts nothing against the load.
 #[inline(never)]
 pub(crate) fn require_room(bytes: usize) -> Result<()> {
-    // Where so little is lacking, the next small allocation fails anyway.
+    // If so small an allocation fails, the next ordinary one fails anyway.
     if bytes < 1 << 16 {
         return Ok(());
     }

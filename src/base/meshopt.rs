@@ -5,12 +5,13 @@ use super::limits::{self, Resource};
 use meshoptimizer_rs::codec::{self, IndexEncoding, VertexEncoding};
 use meshoptimizer_rs::{Limits, Workspace};
 
-/// The crate's own limits are lifted, since callers bound the sizes that they pass.
+/// Returns scratch space without meshoptimizer's own limits, since callers bound the sizes that
+/// they pass.
 pub(crate) fn workspace() -> Workspace {
     Workspace::new(Limits { max_bytes: usize::MAX, max_work: u64::MAX })
 }
 
-/// The error for work on sound data.
+/// Translates a failure on data that is known to be valid, and so can only be too large.
 pub(crate) fn failure(what: &str, fault: meshoptimizer_rs::Error) -> Error {
     match fault {
         meshoptimizer_rs::Error::AllocationFailed => Error::out_of_memory(),
@@ -22,7 +23,8 @@ pub(crate) fn damaged(fault: meshoptimizer_rs::Error) -> Error {
     Error::malformed(format!("its meshopt data is damaged: {fault}"))
 }
 
-/// Without the feature the code that follows this is left out of the library.
+/// Fails in a build without the `meshopt` feature. It is inlined, so that such a build leaves out
+/// the code after each call.
 #[inline(always)]
 pub(crate) fn require_feature() -> Result<()> {
     if cfg!(feature = "meshopt") { Ok(()) } else { Err(Error::lacks_feature("meshopt")) }
@@ -32,7 +34,7 @@ pub(crate) fn require_feature() -> Result<()> {
 pub(crate) enum Codec {
     /// Anything whose size is a multiple of 4, up to 256 bytes.
     Elements,
-    /// It may start a triangle at another corner.
+    /// Indices of triangles. The codec may start a triangle at another corner.
     Triangles,
     Indices,
 }
@@ -51,7 +53,8 @@ impl Codec {
     }
 }
 
-/// The bytes of `count` decoded elements, once those are plausible and within the load's limits.
+/// Returns the size of `count` decoded elements and charges it to the load. Fails if `packed` is
+/// too short to hold that many.
 pub(crate) fn decoded_size(packed: &[u8], count: usize, stride: usize) -> Result<usize> {
     /// The densest mode spends two bits on the 256 bytes of one channel of a block.
     const HIGHEST_RATIO: usize = 1024;

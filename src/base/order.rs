@@ -34,7 +34,8 @@ impl<T> Order<T> for [T] {
     }
 }
 
-/// No list of a model has 2^32 items.
+/// Returns the numbers below `count` in stable sorted order. They fit 32 bits, since no list of a
+/// model has 2^32 items.
 #[inline(never)]
 fn sorted_places(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<u32> {
     let mut places: Vec<u32> = (0..count as u32).collect();

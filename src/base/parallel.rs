@@ -9,7 +9,8 @@ use std::thread;
 /// The name of every thread that the library starts.
 pub(crate) const WORKER_NAME: &str = "meshbuf-worker";
 
-/// Enough for the others to work on while one thread waits for the kernel to clear a huge page.
+/// The jobs that a pipeline may have under way for each thread. They are enough for the other
+/// threads to go on while one waits for the kernel to clear a huge page.
 const JOBS_PER_THREAD: usize = 24;
 
 /// How many threads a caller allows, its own included. 0 leaves the choice to us.
@@ -38,7 +39,8 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The locks here are held for microseconds, less than it costs to sleep and be woken.
+/// Spins for a lock before it sleeps. The locks here are held for microseconds, which is less than
+/// it costs to sleep and be woken.
 fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     for attempt in 1..20_000 {
         match mutex.try_lock() {
@@ -160,17 +162,23 @@ pub(crate) fn pipeline<J: Default + Send>(
 
 struct Input<F> {
     fill: F,
+    /// The number of jobs filled so far, which is also the number of the next.
     filled: u64,
+    /// Set once the input has run out or failed.
     end: Option<Result<()>>,
 }
 
 struct Queue<J> {
+    /// Committed jobs, which can be filled again.
     spare: Vec<J>,
-    /// Bounds how far the workers run ahead of the commit step.
+    /// How many more jobs may be created. It bounds how far the workers run ahead of the commit
+    /// step.
     jobs_left_to_make: usize,
+    /// Finished jobs that wait for their turn to commit, each with its number.
     ready: Vec<(u64, J)>,
     committed: u64,
     committing: bool,
+    /// The number of threads that sleep until a job is free.
     waiting: usize,
     stopped: bool,
     failure: Option<Error>,

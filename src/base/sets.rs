@@ -3,7 +3,8 @@
 use super::error::Result;
 use super::memory::{Gather, Temporary};
 
-/// For each number: another of its set that is nearer to the set's head, or itself if it is that.
+/// Union-find. For each number, the list has another member of its set that is nearer to the set's
+/// head. A head has itself.
 pub(crate) struct DisjointSets(Temporary<usize>);
 
 impl DisjointSets {
@@ -20,7 +21,7 @@ impl DisjointSets {
         number
     }
 
-    /// The head of `leader`'s set becomes that of both.
+    /// Joins two sets. The head of `leader`'s set becomes the head of both.
     pub(crate) fn join(&mut self, leader: usize, other: usize) {
         let (head, old_head) = (self.head_of(leader), self.head_of(other));
         self.0[old_head] = head;

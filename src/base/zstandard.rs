@@ -23,7 +23,7 @@ fn damaged(cause: &str) -> Error {
     Error::malformed(format!("the Zstandard data is cut or damaged: {cause}"))
 }
 
-/// A failure to read is damage, unless it is one of room.
+/// Reports a failed read as damaged data, unless the cause is a lack of memory or a limit.
 fn unreadable(error: Error) -> Error {
     match error.kind() {
         ErrorKind::OutOfMemory | ErrorKind::TooLarge => error,
@@ -31,7 +31,7 @@ fn unreadable(error: Error) -> Error {
     }
 }
 
-/// Up to `size` bytes of the first frame.
+/// Unpacks up to `size` bytes from the start of the first frame.
 pub(crate) fn start_of(packed: &[u8], size: usize) -> Result<Vec<u8>> {
     let (frame, mut bytes) = (open(packed)?, Vec::new());
     let declared = frame.decoder.content_size();
@@ -44,7 +44,9 @@ pub(crate) fn start_of(packed: &[u8], size: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The decoder cannot report a lack of room for its window, which grows by doubling.
+/// Counts the memory for the decoder's window, and checks beforehand that it is there: the window
+/// grows by doubling, and the decoder cannot report a failed allocation. `declared` is the size of
+/// the frame's content, or 0 if the frame does not state it.
 fn lease_window(frame: &[u8], declared: u64) -> Result<Lease> {
     const SINGLE_SEGMENT: u8 = 0x20;
     let window = match *frame {
