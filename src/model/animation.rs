@@ -75,7 +75,8 @@ impl AnimationType {
         self != Self::Skeletal
     }
 
-    /// A mask only counts for a clip that has both halves.
+    /// What a clip of this type moves under a mask. The mask only counts for a clip that moves both
+    /// joints and vertices.
     pub(crate) fn masked(self, mask: Option<Self>) -> Self {
         mask.filter(|_| self == Self::Both).unwrap_or(self)
     }
@@ -114,7 +115,7 @@ pub(crate) enum Motion {
 #[derive(Clone)]
 pub(crate) struct Packed {
     pub(crate) joints: JointTables,
-    /// All else. Its list for joints is empty.
+    /// Everything else of the clip. Its list of joint drivers is empty.
     pub(crate) others: Arc<Curves>,
 }
 
@@ -231,7 +232,7 @@ impl fmt::Debug for Animation {
 #[derive(Clone, Copy)]
 pub(crate) enum JointKeys {
     Still(Trs),
-    /// Its place in each row.
+    /// The joint moves, and this is the place of its key in each row.
     Moving(usize),
 }
 
@@ -268,10 +269,10 @@ pub(crate) struct Curves {
     pub(crate) closing: f32,
     /// The time of each frame, if the file has frames.
     pub(crate) timetable: Vec<f32>,
-    /// Both are sorted by target.
+    /// The drivers of joints, and below those of attachments. Both lists are sorted by target.
     pub(crate) joints: Vec<Driver>,
     pub(crate) attachments: Vec<Driver>,
-    /// For morph targets. A weight is its curve's x.
+    /// Each morph target that is driven, with its curve. The weight is the curve's x.
     pub(crate) weights: Vec<(usize, Curve)>,
     pub(crate) sequences: Vec<Sequence>,
 }
@@ -296,7 +297,7 @@ impl Curves {
         }
     }
 
-    /// About what a copy takes.
+    /// About how many bytes a copy takes.
     pub(crate) fn bytes(&self) -> usize {
         let curves = self.each_curve().map(|curve| 64 + 20 * curve.values.len());
         let sequences = self.sequences.iter().map(|sequence| 48 + 12 * sequence.times.len());
@@ -333,7 +334,8 @@ impl Curves {
 }
 
 impl Curve {
-    /// The times between which straight pieces and steady turns come close to it.
+    /// The times at which to cut the curve, so that straight pieces and steady turns between them
+    /// come close to it.
     pub(crate) fn bends(&self, clip: &Curves) -> Result<Vec<f32>> {
         let mut times = memory::copied(&self.times)?;
         match self.interpolation {

@@ -38,7 +38,7 @@ pub enum BlockFormat {
 
 use BlockFormat::*;
 
-/// With GL's linear and sRGB enums.
+/// Every format but ASTC, with GL's linear and sRGB enums for it.
 const FIXED: [(BlockFormat, u32, Option<u32>); 17] = [
     (Bc1, 0x83F1, Some(0x8C4D)),
     (Bc1Rgb, 0x83F0, Some(0x8C4C)),
@@ -59,7 +59,7 @@ const FIXED: [(BlockFormat, u32, Option<u32>); 17] = [
     (Pvrtc4, 0x8C02, Some(0x8A57)),
 ];
 
-/// In the order in which GL, Vulkan and PVR all number them.
+/// ASTC's block sizes, in the order in which GL, Vulkan and PVR all number them.
 const ASTC_SIZES: [(u8, u8); 14] = [
     (4, 4),
     (5, 4),
@@ -88,7 +88,7 @@ impl BlockFormat {
         ASTC_SIZES.get(number as usize).map(|&(x, y)| Astc(x, y))
     }
 
-    /// Also takes the sRGB forms, and PVRTC without alpha.
+    /// The format of a GL enum, which may also be that of an sRGB form or of PVRTC without alpha.
     pub(crate) fn from_gl_enum(value: u32) -> Option<Self> {
         match value {
             0x8C01 | 0x8A54 => Some(Pvrtc2),

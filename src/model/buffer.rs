@@ -6,8 +6,9 @@ use bytes::Bytes;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The fields of an obj2buf header, which describes every model, have 32 bits. Where addresses have
-/// 32 bits too, an array has at most half of that, and a size that has saturated must not pass.
+/// Fails if a model's buffers would be too large. The fields of an obj2buf header, which describes
+/// every model, have 32 bits. On a machine with 32-bit addresses the limit is half as much, since
+/// no array can be larger and a size that has saturated must not pass.
 pub(crate) fn check_buffer_size(bytes: usize) -> Result<()> {
     const GIBIBYTES: u64 = if usize::BITS > 32 { 4 } else { 2 };
     if (bytes as u64) < GIBIBYTES << 30 {
@@ -21,7 +22,7 @@ pub(crate) fn check_buffer_size(bytes: usize) -> Result<()> {
 /// Immutable bytes, aligned to 4.
 #[derive(Clone)]
 pub(crate) enum Buffer {
-    /// With the number of bytes that count.
+    /// The library's own words, and how many of their bytes are in use.
     Own(Arc<Temporary<u32>>, usize),
     /// A part of a baked file.
     Borrowed(Bytes),
@@ -41,7 +42,7 @@ impl Buffer {
         Self::Own(Arc::new(words), len)
     }
 
-    /// Copies only bytes that are not aligned.
+    /// Borrows the bytes, or copies them if they are not aligned to 4.
     pub(crate) fn borrowing(bytes: Bytes) -> Result<Self> {
         if bytes.as_ptr().cast::<u32>().is_aligned() {
             Ok(Self::Borrowed(bytes))
@@ -61,7 +62,7 @@ impl Buffer {
         Ok(Self::Own(Arc::new(words.into()), len))
     }
 
-    /// The same for `count` vertices.
+    /// Like [`Buffer::filled`], for `count` vertices. Fails if they are too large for a model.
     pub(crate) fn of_vertices(
         count: usize,
         stride: usize,
@@ -87,7 +88,7 @@ impl Buffer {
         }
     }
 
-    /// Copies the data first if anything else shares it.
+    /// Gives the bytes for changing. They are copied first if anything else shares them.
     pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
         if !matches!(self, Self::Own(words, _) if Arc::strong_count(words) == 1) {
             *self = Self::copy_of(self.bytes())?;
@@ -126,7 +127,8 @@ impl IndexWidth {
         [Self::U8, Self::U16, Self::U32].into_iter().find(|width| width.bytes() == bytes)
     }
 
-    /// Index 65535 stays free, because some contexts always treat it as a restart.
+    /// The default width for this many vertices. Index 65535 stays free, because some contexts
+    /// always treat it as a restart.
     pub(crate) fn usual_for(vertex_count: usize) -> Self {
         if vertex_count <= 65_535 { Self::U16 } else { Self::U32 }
     }
@@ -158,7 +160,7 @@ pub(crate) struct Indices {
 }
 
 impl Indices {
-    /// Every value must fit `width`.
+    /// Stores indices, each of which must fit `width`.
     pub(crate) fn new(values: Vec<u32>, width: IndexWidth) -> Result<Self> {
         let len = values.len() * width.bytes();
         if width == IndexWidth::U32 {
@@ -183,7 +185,7 @@ impl Indices {
         }
     }
 
-    /// `all` must have room.
+    /// Appends the indices to `all`, which must already have room for them.
     pub(crate) fn append_to(&self, all: &mut Vec<u32>) {
         let bytes = self.data.bytes();
         match self.width {

@@ -82,7 +82,8 @@ fn is_length(value: f32) -> bool {
     value.is_finite() && value > 0.0
 }
 
-/// Follows a node's own axes through a change of space. Returns the factor on lengths.
+/// Takes directions in a node's space through a change of space. Returns the factor by which
+/// lengths change.
 fn change_directions(change: &Mat3A, directions: &mut [&mut [f32; 3]]) -> f32 {
     let scale = change.x_axis.abs().max_element();
     for direction in directions {

@@ -70,7 +70,8 @@ impl Model {
         check_buffer_size(header + self.vertex_bytes().len() + indices)
     }
 
-    /// Numbers that are finite in a file can overflow when they are combined or converted.
+    /// Checks the range of keys and morph offsets. Numbers that are finite in a file can overflow
+    /// when they are combined or converted.
     pub(crate) fn check_motion_range(&self) -> Result<()> {
         if self.is_motion_sound() { Ok(()) } else { Err(Error::beyond_float_in_rig()) }
     }
@@ -293,6 +294,7 @@ impl Model {
         broken.map_or(Ok(()), |clip| Err(format!("{clip:?} is inconsistent")))
     }
 
+    /// Whether a clip is consistent in itself, and moves only what the model has.
     fn fits(&self, clip: &Animation) -> bool {
         let joints = self.joints().len();
         if clip.fps != Animation::usable_fps(clip.fps) {
@@ -356,7 +358,7 @@ fn check_indices(bytes: &[u8], width: IndexWidth, vertices: usize) -> Result<(),
         bytes: &[u8],
         limit: usize,
     ) -> bool {
-        // Without an early end, this runs at the speed of memory.
+        // The fold does not stop early, which lets it run at the speed of memory.
         let any = |limit: T| {
             bytemuck::cast_slice::<_, T>(bytes)
                 .iter()

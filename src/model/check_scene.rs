@@ -7,7 +7,7 @@ use super::whole::Model;
 use crate::base::error::{Error, Result};
 
 impl Scene {
-    /// What [`Scene::settle`] relies on.
+    /// Checks the order and the indices that [`Scene::settle`] relies on.
     pub(crate) fn check_indices(&self, mesh_count: usize) -> Result<(), String> {
         // The nodes from a root down to the last one, any of which may be the next one's parent.
         let mut path = Vec::new();
@@ -76,7 +76,8 @@ impl Model {
         require(self.skeleton().stretched.is_empty(), || "a scene has a stretched joint".into())
     }
 
-    /// Numbers that are finite in a file can overflow when they are combined or converted.
+    /// Checks the range of cameras, lights and placed meshes. Numbers that are finite in a file can
+    /// overflow when they are combined or converted.
     pub(crate) fn check_scene_range(&self) -> Result<()> {
         if !self.cameras().iter().all(Camera::is_sound)
             || !self.lights().iter().all(Light::is_sound)

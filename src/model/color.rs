@@ -22,7 +22,7 @@ impl ColorSpace {
     }
 }
 
-/// Doubles keep white at exactly 1.
+/// Converts one channel. It works in doubles, which keep white at exactly 1.
 pub(crate) fn srgb_to_linear(value: f32) -> f32 {
     let value = f64::from(value);
     let linear = if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };

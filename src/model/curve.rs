@@ -56,7 +56,7 @@ impl Interpolation {
 }
 
 impl Property {
-    /// Linear, unless it is a rotation.
+    /// The interpolation for this property: `for_rotation` for a rotation, and else linear.
     pub(crate) fn blend(self, for_rotation: Interpolation) -> Interpolation {
         if self == Self::Rotation { for_rotation } else { Interpolation::Linear }
     }
@@ -79,7 +79,8 @@ impl Moment {
         time
     }
 
-    /// The keys on either side, and how far it is from one to the other.
+    /// The keys before and after this moment, and the share of the way from the first to the
+    /// second.
     #[inline]
     pub(crate) fn between(self, times: &[f32]) -> (usize, usize, f32) {
         let (time, passed) = match self {
@@ -94,11 +95,12 @@ impl Moment {
     }
 }
 
-/// It holds its first and last values beyond its ends. Two keys at one time make a jump.
+/// A value over time. It holds its first and last values beyond its ends. Two keys at one time make
+/// a jump.
 #[derive(Clone)]
 pub(crate) struct Curve {
     pub(crate) interpolation: Interpolation,
-    /// Never empty, and never falling.
+    /// The time of each key. The list is never empty, and never falls.
     pub(crate) times: Arc<[f32]>,
     pub(crate) values: Vec<Vec4>,
 }
@@ -112,7 +114,8 @@ impl Curve {
         self.interpolation.values_per_key()
     }
 
-    /// `change` is also told whether a value is a slope.
+    /// Replaces each value with what `change` makes of it. `change` is also told whether the value
+    /// is a slope.
     pub(crate) fn change_values(&mut self, change: impl Fn(Vec4, bool) -> Vec4) {
         let each = self.values_per_key();
         for (at, value) in self.values.iter_mut().enumerate() {
@@ -151,7 +154,8 @@ impl Curve {
         self.interpolation.sample(&self.times, moment, |at| self.values[at])
     }
 
-    /// Drops the keys after a time. The curve has no slopes.
+    /// Drops the keys after a time, and ends the curve with its value then. A cubic curve stays as
+    /// it is.
     pub(crate) fn end_at(&mut self, end: f32) {
         let (last, kept) =
             (self.sample(Moment::At(end)), self.times.partition_point(|&time| time < end));
@@ -163,7 +167,7 @@ impl Curve {
     }
 }
 
-/// Infinity times zero is not a number, which then stays in the sum.
+/// Whether all values are finite. Infinity times zero is not a number, which then stays in the sum.
 pub(crate) fn are_finite(values: &[Vec4]) -> bool {
     values.iter().fold(Vec4::ZERO, |sum, &value| sum + value * 0.0) == Vec4::ZERO
 }
@@ -172,7 +176,8 @@ pub(crate) fn are_key_times(times: &[f32]) -> bool {
     !times.is_empty() && times.is_sorted() && times.iter().all(|time| time.is_finite())
 }
 
-/// Not normalised. glam's own trades accuracy for speed.
+/// Blends two rotations at a steady speed, without normalising the result. glam's own slerp trades
+/// accuracy for speed.
 pub(crate) fn slerp(from: Vec4, to: Vec4, share: f32) -> Vec4 {
     let cosine = from.dot(to);
     let mut shares = [1.0 - share, share];

@@ -13,7 +13,7 @@ pub(crate) struct Driver {
 }
 
 impl Driver {
-    /// Makes its keys those of `outer.around(key)`.
+    /// Folds a parent's transform into the curve: each key becomes `outer.around(key)`.
     pub(crate) fn fold(&mut self, outer: &Trs) {
         let property = self.property;
         self.curve.change_values(|value, is_slope| match property {
@@ -34,7 +34,7 @@ impl Driver {
         });
     }
 
-    /// Whether it only ever holds a joint's rest.
+    /// Whether the curve keeps its property at the value in `rest` at all times.
     pub(crate) fn holds(&self, rest: &Trs) -> bool {
         if self.curve.interpolation == Interpolation::Cubic {
             return self.constant_value() == Some(self.property.of(rest));

@@ -10,14 +10,15 @@ impl Model {
         memory::require_room(self.list_bytes()).map(|()| self.clone())
     }
 
-    /// The bytes of all that it holds.
+    /// About how many bytes the whole model holds.
     pub(crate) fn held_bytes(&self) -> usize {
         let images: usize = self.images().iter().map(|image| image.data.len()).sum();
         let buffers = self.vertex_bytes().len() + self.index_bytes().len();
         buffers + images + self.list_bytes() + self.motion_bytes()
     }
 
-    /// What a copy of its lists takes: meshes, materials, joints and all else that has a name.
+    /// About how many bytes a copy of the model's lists takes: meshes, materials, joints and all
+    /// else that has a name.
     pub(crate) fn list_bytes(&self) -> usize {
         const ITEM: usize = 256;
         let meshes = self.geometry.meshes.iter().map(|mesh| mesh.name.len() + mesh.object.len());
@@ -38,12 +39,12 @@ impl Model {
         names.map(|bytes| bytes + ITEM).sum::<usize>() + size_of_val(&self.scene.showing_nodes[..])
     }
 
-    /// What its vertices and indices take as floats and 32-bit numbers.
+    /// The bytes of the model's vertices and indices as floats and 32-bit numbers.
     pub(crate) fn geometry_bytes(&self) -> usize {
         16 * self.layout().attributes.len() * self.vertex_count() + 4 * self.corner_count()
     }
 
-    /// What its keys, its shapes and its other lists by vertex take.
+    /// About how many bytes the model's keys, its shapes and its other lists by vertex take.
     pub(crate) fn motion_bytes(&self) -> usize {
         let keys = self.rig.animations.iter().map(|clip| match &clip.motion {
             Motion::Rows { keys, .. } => clip.frames * keys.row_length * size_of::<Trs>(),

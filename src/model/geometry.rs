@@ -30,7 +30,8 @@ struct Derived {
     shortcode: Option<Shortcode>,
 }
 
-/// Its vertices and indices change only through methods that forget what was derived from them.
+/// A model's vertices, indices and meshes. The vertices and indices change only through methods
+/// that forget what was derived from them.
 #[derive(Clone)]
 pub(crate) struct Geometry {
     vertices: Vertices,
@@ -49,7 +50,7 @@ pub(crate) struct Level {
     pub(crate) indices: Indices,
     /// The first index of each mesh, and then the number of all.
     pub(crate) starts: Vec<u32>,
-    /// By mesh, in the space that the mesh is stored in.
+    /// The error of each mesh, in the space that the mesh is stored in.
     pub(crate) errors: Vec<f32>,
 }
 
@@ -75,7 +76,8 @@ impl Geometry {
         &self.vertices
     }
 
-    /// Poses and GPU models that were made before do not fit the result.
+    /// Gives the vertices for changing. Poses and GPU models that were made before do not fit the
+    /// result.
     pub(crate) fn vertices_mut(&mut self) -> &mut Vertices {
         self.derived = Derived::default();
         &mut self.vertices
@@ -85,7 +87,7 @@ impl Geometry {
         self.indices.as_ref()
     }
 
-    /// The coarser levels go with the old indices.
+    /// Replaces the indices, and drops the coarser levels, which belonged to the old ones.
     pub(crate) fn set_indices(&mut self, indices: Option<Indices>) {
         (self.indices, self.levels, self.derived.shortcode) = (indices, Arc::default(), None);
     }
@@ -110,7 +112,8 @@ impl Geometry {
         Ok(all)
     }
 
-    /// Takes back [`Geometry::indices_of_all_levels`], with other values.
+    /// Replaces the indices of all levels with a list that is laid out like that of
+    /// [`Geometry::indices_of_all_levels`].
     pub(crate) fn set_indices_of_all_levels(
         &mut self,
         mut all: Vec<u32>,

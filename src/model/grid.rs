@@ -36,7 +36,7 @@ impl Grid {
         Some([centre.into(), step.into()])
     }
 
-    /// Whether every value on it is.
+    /// Whether every value on the grid is finite.
     pub(crate) fn is_finite(&self) -> bool {
         self.decode([i16::MIN; 3]).is_finite() && self.decode([i16::MAX; 3]).is_finite()
     }

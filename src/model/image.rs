@@ -59,10 +59,11 @@ pub(crate) enum Form {
     Basis,
 }
 
-/// What the pixels say. It is kept for blocks, which would have to be decoded to be asked.
+/// What an image's pixels say about its use. This is stored with compressed blocks, which would
+/// otherwise have to be decoded to tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Traits {
-    /// Of red, green, blue and alpha.
+    /// The coverage of red, green, blue and alpha.
     pub(crate) coverages: [Coverage; 4],
     pub(crate) is_normal_map: bool,
 }
@@ -76,7 +77,7 @@ pub struct Image {
     pub(crate) size: [u32; 2],
     pub(crate) form: Form,
     pub(crate) data: Bytes,
-    /// Many materials may ask about one image.
+    /// The image's [`Traits`], each worked out once, since many materials may ask about one image.
     coverages: [OnceLock<Coverage>; 4],
     is_normal_map: OnceLock<bool>,
 }

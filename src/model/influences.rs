@@ -11,7 +11,8 @@ pub(crate) struct Influence {
 }
 
 impl Influence {
-    /// Leaves those that count, strongest first and adding up to 1.
+    /// Drops influences without weight and merges those of one joint. The rest are left strongest
+    /// first, with weights that add up to 1.
     pub(crate) fn normalize(all: &mut Vec<Self>) {
         all.retain(|influence| influence.weight > 0.0);
         if let [only] = all.as_mut_slice() {

@@ -119,7 +119,8 @@ impl Attribute {
     pub(crate) const COLOR_SETS: &str = "COLOR_";
     pub(crate) const TEXCOORD_SETS: &str = "TEXCOORD_";
 
-    /// Whether it is one of those sets.
+    /// Whether this attribute is a further set whose name starts with `sets`, which is one of the
+    /// two prefixes above.
     pub(crate) fn is_further(&self, sets: &str) -> bool {
         self.name.strip_prefix(sets).is_some_and(|number| number.parse::<u8>().is_ok())
     }

@@ -34,7 +34,7 @@ impl Conventions {
 }
 
 impl Look {
-    /// Also merges images of one file.
+    /// Drops the images that no material uses, and merges those that come from one file.
     pub(crate) fn drop_unused_images(&mut self) {
         let old = std::mem::take(&mut self.images);
         let mut numbers = std::collections::HashMap::new();
@@ -48,13 +48,14 @@ impl Look {
         }
     }
 
-    /// An exporter that writes opacity 0 for every material does not mean an invisible model.
+    /// Whether every material has opacity 0 and does not mean it literally. An exporter that writes
+    /// this does not mean an invisible model.
     pub(crate) fn opacity_is_meaningless(&self) -> bool {
         let is_unset = |material: &Material| material.opacity == 0.0 && !material.is_literal();
         !self.materials.is_empty() && self.materials.iter().all(is_unset)
     }
 
-    /// By image: sRGB if any material takes it for colours.
+    /// The colour space of each image: sRGB if any material uses it for colours.
     pub(crate) fn image_color_spaces(&self) -> Vec<ColorSpace> {
         let mut spaces = vec![ColorSpace::Linear; self.images.len()];
         for texture in self.materials.iter().flat_map(|material| &material.textures) {

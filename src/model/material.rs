@@ -172,7 +172,7 @@ impl Material {
         }
     }
 
-    /// Also takes away the default grey when the first diffuse map arrives.
+    /// Sets a texture. The first diffuse map also turns the default grey into white.
     pub(crate) fn supply_texture(&mut self, texture: Texture) {
         let is_first_diffuse =
             texture.slot == TextureSlot::Diffuse && self.texture(texture.slot).is_none();

@@ -93,7 +93,8 @@ pub(crate) struct VariantMaterial {
     pub(crate) material: u32,
 }
 
-/// In ascending order of their variants. Copies of a mesh share the list.
+/// A mesh's materials in variants, in ascending order of the variants. Copies of a mesh share the
+/// list.
 pub(crate) type VariantMaterials = Option<Arc<Vec<VariantMaterial>>>;
 
 /// A range of elements that share a material.

@@ -26,7 +26,7 @@ pub(crate) struct Offset {
     pub(crate) normal: Vec3,
 }
 
-/// It has an offset for each vertex of its patch, in order.
+/// What one weight does to one patch. It has an offset for each vertex of the patch, in order.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub(crate) weight: u32,
@@ -40,17 +40,19 @@ pub(crate) struct Shape {
 pub(crate) struct Run {
     pub(crate) vertices: Range<usize>,
     pub(crate) patch: usize,
-    /// The first one's place in the patch.
+    /// The place of the run's first vertex among the vertices of the patch.
     pub(crate) slot: usize,
 }
 
-/// A vertex is in one patch at most, and takes room only in the shapes of that patch.
+/// All shapes of a model, stored by patch: a set of vertices that the same shapes move. A vertex is
+/// in one patch at most, and takes room only in the shapes of that patch.
 #[derive(Clone, Default)]
 pub(crate) struct Morphs {
-    /// They own the first weights. The others belong to the frames of clips.
+    /// The morph targets, which own the first weights. The other weights belong to the frames of
+    /// clips.
     pub(crate) targets: Vec<MorphTarget>,
     pub(crate) weight_count: usize,
-    /// A patch is the vertices that the same shapes move. This is the range of those shapes.
+    /// For each patch, its range in `shapes`.
     pub(crate) patches: Vec<Range<usize>>,
     pub(crate) shapes: Vec<Shape>,
     pub(crate) runs: Vec<Run>,
@@ -151,7 +153,7 @@ impl Morphs {
         (0..self.patches.len()).map(weights).collect()
     }
 
-    /// For new vertices, of which each copies an old one.
+    /// The same morphs for new vertices, where new vertex n is a copy of old vertex `origins[n]`.
     pub(crate) fn reordered(&self, origins: &[u32]) -> Result<Self> {
         let places = origins.iter().map(|&old| self.place(old as usize)).gather_temporary()?;
         let morphs = Self::new(

@@ -34,8 +34,8 @@ struct Plan<'a> {
 }
 
 impl JointTables {
-    /// Each driver comes with the grid to quantise it on, if any. They are sorted by joint, and no two
-    /// drive the same.
+    /// Packs drivers into tables. Each comes with the grid to quantise it on, if any. They must be
+    /// sorted by joint, and no two may drive the same property of one joint.
     pub(crate) fn pack<'a>(
         drivers: impl Iterator<Item = (&'a Driver, Option<&'a Grid>)>,
     ) -> Result<Self> {

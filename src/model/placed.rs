@@ -17,7 +17,8 @@ pub(crate) struct PlacedMesh {
     pub(crate) cost: usize,
 }
 
-/// Whether a matrix takes a box to a box, so that no vertex needs a look.
+/// Whether a matrix keeps boxes aligned with the axes, so that a moved box is exact without
+/// visiting any vertex.
 fn keeps_boxes(matrix: &Mat4) -> bool {
     let rows = Mat3A::from_mat4(*matrix).transpose();
     (0..3).all(|row| rows.col(row).cmpne(glam::Vec3A::ZERO).bitmask().count_ones() <= 1)

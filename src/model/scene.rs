@@ -61,7 +61,7 @@ impl Node {
         &self.meshes
     }
 
-    /// The fields that follow from the rest of the scene wait for [`Scene::settle`].
+    /// Makes a node. [`Scene::settle`] fills in the fields that follow from the rest of the scene.
     pub(crate) fn new(name: String, parent: Option<usize>, local: Transform) -> Self {
         Self {
             name,
@@ -90,7 +90,7 @@ impl Node {
     }
 }
 
-/// It is empty in a format that has no nodes.
+/// A model's nodes, cameras and lights. It is empty in a format that has no nodes.
 #[derive(Clone, Default)]
 pub(crate) struct Scene {
     pub(crate) nodes: Vec<Node>,

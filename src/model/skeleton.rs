@@ -36,7 +36,7 @@ pub struct Attachment {
     pub name: String,
     /// Its transform in the bind pose, in model space.
     pub rest: Transform,
-    /// Strongest first, adding up to 1.
+    /// The joints that move the attachment, strongest first. Their weights add up to 1.
     pub(crate) influences: Vec<Influence>,
     /// Skinning leaves its axes of length 1.
     pub(crate) keeps_size: bool,
@@ -63,7 +63,7 @@ pub(crate) struct Bone {
 pub(crate) struct Skeleton {
     pub(crate) joints: Vec<Joint>,
     pub(crate) rest: Vec<Trs>,
-    /// In depth-first order.
+    /// The joints as posing reads them, in depth-first order.
     pub(crate) bones: Vec<Bone>,
     /// By joint: its place among the bones.
     pub(crate) places: Vec<usize>,
@@ -82,7 +82,9 @@ impl Skeleton {
     /// Joint numbers must fit 16-bit attributes.
     pub(crate) const MOST_JOINTS: usize = 65_535;
 
-    /// The bind pose is the rest pose. Parents must be in range; the error is a joint on a cycle.
+    /// Makes a skeleton from the name, the parent and the rest transform of each joint. Its bind
+    /// pose is the rest pose. Parents must be in range. If they form a cycle, the error is a joint
+    /// on it.
     pub(crate) fn new(
         parts: Vec<(String, Option<usize>, Trs)>,
         space: Affine3A,
@@ -188,7 +190,8 @@ impl Skeleton {
     }
 }
 
-/// The bones come with parents before children. Returns the new place of each joint.
+/// Sorts bones that come with parents before children into depth-first order, and counts their
+/// descendants. Returns the new place of each joint.
 fn order_depth_first(bones: &mut [Bone]) -> Vec<usize> {
     let mut sizes = vec![1; bones.len()];
     for bone in bones.iter_mut().rev() {

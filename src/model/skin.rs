@@ -14,7 +14,7 @@ pub(crate) const BATCH_MIXES: usize = 64;
 /// The vertices that are skinned side by side. Every list by vertex is padded to a multiple.
 pub(crate) const LANES: usize = 8;
 
-/// Both fit one wide register, and are transformed together.
+/// A position and a normal, which together fit one wide register and are transformed at once.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
 pub(crate) struct SkinVertex {
@@ -69,7 +69,7 @@ pub(crate) struct Skin {
     pub(crate) runs: Vec<Vec<Range<u32>>>,
 }
 
-/// It is made with a model's first pose.
+/// What the poses of a model share of its vertices. It is made with the model's first pose.
 pub(crate) struct Body {
     /// 0 if the model has no positions.
     pub(crate) vertex_count: usize,

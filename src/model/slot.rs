@@ -14,7 +14,7 @@ pub(crate) enum Content {
 struct Row {
     slot: TextureSlot,
     name: &'static str,
-    /// The name within those of its uniforms, such as `uDiffuseMap`.
+    /// The slot's part in the names of its uniforms, such as `Diffuse` in `uDiffuseMap`.
     uniform_stem: &'static str,
     content: Content,
 }

@@ -16,7 +16,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec3A, Vec4};
 use std::sync::Arc;
 
-/// In the order of their codes.
+/// The interpolations, in the order of their codes in a table's head.
 pub(super) const INTERPOLATIONS: [Interpolation; 5] = [
     Interpolation::Step,
     Interpolation::Linear,
@@ -42,9 +42,9 @@ pub(super) struct Head {
 pub(crate) struct TableShape {
     pub(crate) keys: usize,
     pub(crate) curves: usize,
-    /// One for each key, or three if the curves are cubic.
+    /// The number of rows: one for each key, or three if the curves are cubic.
     pub(crate) rows: usize,
-    /// Of the joints and the grids, which lie between the times and the values.
+    /// The size of the joints and the grids, which lie between the times and the values.
     pub(crate) middle_bytes: usize,
     pub(crate) value_bytes: usize,
 }
@@ -52,7 +52,7 @@ pub(crate) struct TableShape {
 impl TableShape {
     pub(crate) const HEAD_BYTES: usize = size_of::<Head>();
 
-    /// `None` for a head that means nothing.
+    /// Reads a table's head. `None` if the head is not valid.
     pub(crate) fn of(head: &[u8; Self::HEAD_BYTES]) -> Option<Self> {
         let head: Head = bytemuck::pod_read_unaligned(head);
         let is_rotation = *Property::ALL.get(usize::from(head.property))? == Property::Rotation;
@@ -161,7 +161,7 @@ impl<'a> Table<'a> {
     }
 
     fn is_sound(&self) -> bool {
-        // Without an early end, this runs at the speed of memory.
+        // The fold does not stop early, which lets it run at the speed of memory.
         let are_finite = |all: &[f32]| all.iter().fold(true, |are, value| are & value.is_finite());
         let are_values_finite = match self.rows {
             Rows::Vectors(all) => are_finite(all.as_flattened()),

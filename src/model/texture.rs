@@ -61,7 +61,7 @@ impl MinFilter {
         Self::GL_ENUMS.into_iter().find(|&(_, own)| own == value).map(|(filter, _)| filter)
     }
 
-    /// What it does within one level.
+    /// The filter that this one uses within a single mip level.
     pub(crate) fn without_mipmaps(self) -> Self {
         match self {
             Self::Nearest | Self::NearestMipmapNearest | Self::NearestMipmapLinear => Self::Nearest,
@@ -142,7 +142,7 @@ impl Texture {
         self.rotation = 0.0 - self.rotation;
     }
 
-    /// As an opacity map: the channel to read, given the image.
+    /// The channel of `image` to read when this texture is an opacity map.
     pub(crate) fn opacity_channel(&self, image: &Image) -> Channel {
         match self.channel {
             Channel::Unspecified if image.alpha() != Coverage::Full => Channel::Alpha,

@@ -57,7 +57,7 @@ impl Trs {
     pub(crate) const IDENTITY: Self =
         Self { translation: Vec3A::ZERO, rotation: Quat::IDENTITY, scale: Vec3A::ONE };
 
-    /// For a transform whose rotation already has length 1.
+    /// Converts a transform whose rotation already has length 1.
     pub(crate) fn of_unit(Transform { translation, rotation, scale }: Transform) -> Self {
         let rotation = Quat::from_array(rotation);
         Self { translation: translation.into(), rotation, scale: scale.into() }
@@ -69,7 +69,7 @@ impl Trs {
             && self.scale == Vec3A::ONE
     }
 
-    /// `None` if the matrix flattens space. Any shear is lost.
+    /// Decomposes a matrix, and loses any shear. `None` if the matrix flattens space.
     pub(crate) fn from_matrix(matrix: &Mat4) -> Option<Self> {
         let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
         let parts = Transform {
@@ -80,7 +80,7 @@ impl Trs {
         parts.is_finite().then(|| parts.into())
     }
 
-    /// `inner`, and then this. It is exact if this scales evenly.
+    /// The transform that applies `inner` and then `self`. It is exact if `self` scales evenly.
     pub(crate) fn around(&self, inner: &Self) -> Self {
         Self {
             translation: self.translation + self.rotation * (self.scale * inner.translation),
@@ -89,7 +89,7 @@ impl Trs {
         }
     }
 
-    /// Takes the short way round, and stays a rotation on the way.
+    /// Blends towards `to`. The rotation takes the short way round, and keeps length 1.
     #[inline(always)]
     pub(crate) fn lerp(&self, to: &Self, share: f32) -> Self {
         Self {
@@ -155,7 +155,7 @@ pub(crate) fn are_alike(a: Mat4, b: Mat4) -> bool {
     (0..4).all(|at| a.col(at).abs_diff_eq(b.col(at), 1e-5 * axes.max(size(a.col(at)))))
 }
 
-/// `None` for a matrix that flattens space.
+/// The inverse, worked out in doubles. `None` for a matrix that flattens space.
 pub(crate) fn inverse(matrix: Mat4) -> Option<Mat4> {
     Some(matrix.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite)
 }
@@ -187,8 +187,9 @@ impl Property {
         is_near(value) || self == Self::Rotation && is_near(-value)
     }
 
-    /// Whether all these keys are at a joint's rest. Exporters leave rounding in the rotations and scales
-    /// of still joints, which counts as that. A translation may be large beside the model, so is exact.
+    /// Whether all these keys are at a joint's rest. Exporters leave rounding errors in the
+    /// rotations and scales of still joints, so those need only be near. Translations must be
+    /// equal, since one may be large compared with the model.
     #[inline]
     pub(crate) fn is_held(self, mut keys: impl Iterator<Item = Vec4>, rest: &Trs) -> bool {
         keys.all(|key| {

@@ -10,7 +10,7 @@ use crate::model::{Camera, Light, LightType, Projection, Scene, inverse};
 use glam::Vec3;
 use std::f32::consts::FRAC_PI_2;
 
-/// Adds what a node carries.
+/// Adds the camera and the light that a node carries, if any.
 pub(super) fn add(node: &ufbx::Node, scene: &mut Scene, job: &mut Job) -> Result<()> {
     let camera = node.camera.as_ref().map(|own| camera(node, own, job)).transpose()?;
     let light = node.light.as_ref().map(|own| light(node, own, job)).transpose()?;
@@ -24,7 +24,8 @@ pub(super) fn add(node: &ufbx::Node, scene: &mut Scene, job: &mut Job) -> Result
     memory::extend(&mut scene.lights, light)
 }
 
-/// For a node that is aimed at another: the way there and the scene's up, both in its own space.
+/// For a node that is aimed at another: the direction to that target and the scene's up, both in
+/// the node's own space.
 fn aim(node: &ufbx::Node) -> Option<[Vec3; 2]> {
     let link =
         node.element.connections_dst.iter().find(|link| link.dst_prop == "LookAtProperty")?;

@@ -27,7 +27,8 @@ struct Take<'a> {
     extrapolated: Extrapolated<'a>,
 }
 
-/// A whole multiple of the frame rate, so that each frame is exactly what the artist saw.
+/// The keys a second to bake at: a whole multiple of the frame rate, so that each frame is exactly
+/// what the artist saw.
 fn sample_rate(file: &ufbx::Scene) -> f64 {
     match file.settings.frames_per_second {
         fps @ 1.0..=240.0 => fps * (LEAST_SAMPLE_RATE / fps - 0.01).ceil(),
@@ -104,7 +105,7 @@ impl Take<'_> {
         ])
     }
 
-    /// The value of an element's property, if the take animates that.
+    /// The curve of an element's property, if the take animates that property.
     fn property_curve(&self, (element, name): (&ufbx::Element, &str)) -> Result<Option<Curve>> {
         let all = &self.baked.elements;
         let found = all.binary_search_by_key(&element.element_id, |own| own.element_id).ok();

@@ -5,7 +5,7 @@ use crate::base::memory::{Gather, Temporary};
 use crate::base::order::Order;
 use std::collections::HashSet;
 
-/// A longer take is sampled less often.
+/// The most steps in the grid over one take. A take that would need more is sampled less often.
 const MOST_SAMPLES: f64 = 65_536.0;
 
 /// The elements whose animation goes on beyond their keys, within one take.

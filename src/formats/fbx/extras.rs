@@ -12,7 +12,8 @@ pub(super) fn read(properties: &ufbx::Props, job: &mut Job) -> Result<Option<Ext
     read_with_fields(Map::new(), properties, job)
 }
 
-/// Those of a node. An LOD group's also tell from where on each level after the first is shown.
+/// The custom properties of a node. For an LOD group they also give the distance or screen
+/// percentage from which each level after the first is shown.
 pub(super) fn of_node(node: &ufbx::Node, job: &mut Job) -> Result<Option<Extras>> {
     let mut fields = Map::new();
     if let Some(group) = node.all_attribs.iter().find_map(|own| ufbx::as_lod_group(own)) {

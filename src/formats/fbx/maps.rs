@@ -15,7 +15,8 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 use ufbx::MaterialMap;
 
-/// A material's mapping. Its sets are numbered as in `mesh`, since textures only name theirs.
+/// A material's mapping. A texture only names its set of texture coordinates, so the sets have the
+/// numbers that they have in `mesh`.
 #[derive(Clone, Copy)]
 pub(super) struct MeshMapping<'a> {
     mapping: Mapping,
@@ -71,7 +72,7 @@ fn slots(source: &ufbx::Material) -> [(TextureSlot, &MaterialMap); 13] {
 
 pub(super) struct Maps {
     referrer: Rc<Referrer>,
-    /// By path and size, so that materials share an embedded image.
+    /// The embedded images by path and size, so that materials share them.
     origins: HashMap<(Vec<u8>, usize), Origin>,
     pub(super) requests: Vec<Request>,
 }
@@ -140,13 +141,14 @@ impl Maps {
     }
 }
 
-/// As written, which older exporters do in the code page of the artist's computer.
+/// The image's path as the file has it. It stays bytes, because older exporters write it in the
+/// code page of the artist's computer.
 fn path_of(image: &ufbx::Texture) -> &[u8] {
     let paths: [&[u8]; 2] = [&image.raw_relative_filename, &image.raw_absolute_filename];
     paths.into_iter().find(|path| !path.is_empty()).unwrap_or(image.element.name.as_bytes())
 }
 
-/// What is done to texture coordinates whose V runs downwards.
+/// The texture's transform, for texture coordinates whose V runs downwards.
 fn transform_of(image: &ufbx::Texture) -> Affine2 {
     let is_swapped = vector(image, "UVSwap").is_some_and(|flag| flag.x != 0.0);
     let own = if is_swapped { swapped_transform(image) } else { matrix(&image.texture_to_uv) };

@@ -20,7 +20,7 @@ fn scalar(map: &MaterialMap) -> Option<f32> {
     Some(map.value_vec4.x as f32).filter(|value| map.has_value && value.is_finite())
 }
 
-/// A map takes the place of the colour.
+/// A colour times its factor. A texture takes the place of the colour, which then counts as white.
 fn color(map: &MaterialMap, factor: &MaterialMap, otherwise: f32) -> [f32; 3] {
     let values = match map.value_vec4 {
         _ if texture_of(map).is_some() => [1.0; 3],

@@ -121,7 +121,8 @@ fn warn_of_unread_parts(file: &ufbx::Scene, job: &mut Job) {
     }
 }
 
-/// `None` for axes that a model cannot state: left-handed ones, or with up along a negative axis.
+/// The axis that points up. `None` for axes that a model cannot state: left-handed ones, or with up
+/// along a negative axis.
 fn up_axis(CoordinateAxes { right, up, front }: CoordinateAxes) -> Option<Axis> {
     let direction = |axis: CoordinateAxis| {
         Some(*Vec3::AXES.get(axis as usize / 2)? * [1.0, -1.0][axis as usize % 2])

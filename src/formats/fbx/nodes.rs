@@ -8,7 +8,7 @@ use crate::base::memory::{self, Temporary};
 use crate::formats::job::Job;
 use crate::model::{Transform, Visibility};
 
-/// In ufbx's order, which has parents first.
+/// Reads every node, in ufbx's order, which has parents first.
 pub(super) fn read(file: &ufbx::Scene, job: &mut Job) -> Result<Temporary<SourceNode>> {
     let mut nodes = Temporary::from(memory::with_room(file.nodes.len())?);
     for node in &file.nodes {
@@ -61,7 +61,8 @@ fn read_node(node: &ufbx::Node, job: &mut Job) -> Result<SourceNode> {
     })
 }
 
-/// An invisible node hides its children too, unless a child says that it does not inherit that.
+/// Sets the visibility of the nodes. An invisible node hides its children too, unless a child says
+/// that it does not inherit visibility.
 fn hide_invisible(file: &ufbx::Scene, nodes: &mut [SourceNode]) -> Result<()> {
     // Before version 6, nodes that their editor shows are read as invisible.
     if file.metadata.version < 6000 {

@@ -57,7 +57,7 @@ pub(super) fn parse(
         ..Default::default()
     };
     let parsed = ufbx::load_memory(bytes, options);
-    // Near its end, ufbx goes on whatever the answer.
+    // Near the end of a parse, ufbx ignores a request to cancel.
     cancelled.take().map_or(parsed.map_err(|error| describe(&error)), Err)
 }
 

@@ -13,7 +13,8 @@ pub(super) fn skin_of(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
     mesh.skin_deformers.first().filter(|skin| !skin.clusters.is_empty()).map(|skin| &**skin)
 }
 
-/// Returns the skin's number in the scene.
+/// Adds a skin to the scene and returns its number. A cluster without a bone follows the node
+/// `holder`.
 pub(super) fn add_skin(
     skin: &ufbx::SkinDeformer,
     holder: usize,
@@ -55,7 +56,8 @@ pub(super) fn influences_by_point(skin: &ufbx::SkinDeformer) -> Result<Influence
     Ok(lists)
 }
 
-/// A model blends all its joints in one way, so it takes the one that most of the file's vertices have.
+/// Whether to blend joints as dual quaternions. A model blends all its joints in one way, so it
+/// takes the way that most of the file's vertices have.
 pub(super) fn choose_dual_quaternions(file: &ufbx::Scene, job: &mut Job) -> bool {
     fn shares(skin: &ufbx::SkinDeformer) -> impl Iterator<Item = f64> {
         skin.vertices.iter().filter(|vertex| vertex.num_weights > 1).map(|vertex| vertex.dq_weight)

@@ -18,7 +18,7 @@ pub(super) fn matrix(value: &ufbx::Matrix) -> Mat4 {
     glam::Affine3A::from_cols_array(&columns.map(|entry| entry as f32)).into()
 }
 
-/// The number in a property, if the file has that.
+/// The number in a property, or `None` if the file lacks the property.
 pub(super) fn property(all: &ufbx::Props, name: &str) -> Option<f64> {
     ufbx::find_prop(all, name).map(|own| own.value_vec4.x)
 }

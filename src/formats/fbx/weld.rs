@@ -69,9 +69,12 @@ pub(super) struct Welder<'a> {
 pub(super) struct Welded {
     pub(super) floats: Temporary<f32>,
     indices: Temporary<u32>,
-    /// By vertex: the file's control point, which is what deformers speak of.
+    /// For each vertex, the file's control point, by which skins and blend shapes refer to it.
     pub(super) points: Temporary<u32>,
+    /// For each vertex, the next one of the same control point, or `NONE`.
     next_in_chain: Temporary<u32>,
+    /// The vertices that did not fit in a chain, by their control point and the bits of their
+    /// values.
     beyond_chains: HashMap<(u32, Box<[u32]>), u32>,
 }
 
@@ -116,7 +119,8 @@ impl<'a> Welder<'a> {
         Ok(welded)
     }
 
-    /// The corner's values go behind all vertices, and stay there if no vertex has the same.
+    /// Returns the vertex of a corner. The corner's values are appended after those of all
+    /// vertices, and become a new vertex if none has the same.
     fn vertex_of(&mut self, corner: usize, welded: &mut Welded) -> Result<u32> {
         let (point, size, new) =
             (self.mesh.vertex_indices[corner], self.floats_per_vertex, welded.points.len() as u32);
@@ -156,7 +160,7 @@ impl<'a> Welder<'a> {
         self.edit(welded, &ids, |uv| uv[1] = 1.0 - uv[1]);
     }
 
-    /// Changes one attribute of every vertex.
+    /// Calls `change` on each of the attributes `ids` in every vertex.
     pub(super) fn edit(
         &self,
         welded: &mut Welded,
