@@ -12,7 +12,7 @@ use crate::source::refuse_lfs_pointer;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-/// So many compressed bytes take longer to decode than a thread takes to start.
+/// The compressed bytes that are worth a thread: they take longer to decode than it takes to start.
 const BYTES_FOR_A_THREAD: usize = 64 << 10;
 
 enum Buffer<'a> {
@@ -33,9 +33,10 @@ pub(super) struct Buffers<'a> {
     root: &'a Root<'a>,
     /// A buffer that cannot be read is only a fault if something needs it.
     buffers: Vec<Result<Buffer<'a>>>,
-    /// The compressed views, by their numbers. They too are only a fault if something needs them.
+    /// The decoded bytes of each compressed view, by the view's number. A view that cannot be decoded
+    /// is likewise only a fault if something needs it.
     decoded: HashMap<usize, Result<Temporary<u8>>>,
-    /// The first time that something needed bytes of a buffer that is missing or cut.
+    /// The error from the first time that something needed bytes of a missing or cut buffer.
     absence: OnceCell<Error>,
 }
 
@@ -144,7 +145,8 @@ impl<'a> Buffers<'a> {
         })
     }
 
-    /// A broken part of a model is left out, but one whose buffer is missing or cut fails the load.
+    /// Fails if anything needed a buffer that is missing or cut. Other broken parts of a model are
+    /// only left out.
     pub(super) fn check_presence(&self) -> Result<()> {
         self.absence.get().cloned().map_or(Ok(()), Err)
     }

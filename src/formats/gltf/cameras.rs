@@ -31,7 +31,7 @@ impl<'a> Definitions<'a> {
         self.cameras.as_ref().map_or(0, |all| all.len())
     }
 
-    /// Adds what a node carries. `number` is that node's among the scene's.
+    /// Adds the camera and the light that a node carries. `number` is the node's index in the scene.
     pub(super) fn add(
         &self,
         node: &Node,

@@ -17,12 +17,13 @@ use glam::Vec4;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// The key times in one accessor.
 #[derive(Clone)]
 struct Times {
     values: Arc<[f32]>,
-    /// They are finite and in order.
+    /// Whether the times are finite and in order.
     are_sound: bool,
-    /// The last clip whose timetable has them, counted from 1.
+    /// The last clip whose timetable has these times, counted from 1.
     noted_in: usize,
 }
 
@@ -229,7 +230,7 @@ impl<'a> Reader<'a> {
         Ok(mended)
     }
 
-    /// `keys` has all but its values.
+    /// Completes the curve of a translation, rotation or scale. `keys` lacks only its values.
     fn transform_curve(
         &self,
         property: Property,
@@ -241,7 +242,7 @@ impl<'a> Reader<'a> {
         keys.values = self.data.list(accessors.output, if is_rotation { 4 } else { 3 })?;
         let mut keys = self.sound_curve(keys, accessors, job)?;
         if is_rotation && keys.interpolation != Interpolation::Cubic {
-            // What has length 1 already keeps its digits.
+            // A rotation that already has length 1 is left alone, so that it keeps its exact bits.
             for rotation in
                 keys.values.iter_mut().filter(|own| (own.length_squared() - 1.0).abs() > 4e-7)
             {
@@ -254,7 +255,8 @@ impl<'a> Reader<'a> {
         Ok(keys)
     }
 
-    /// The output has a row of weights for each key, with a column for each of `targets`.
+    /// Adds a curve for each of a node's morph `targets`. The output accessor has a row of weights for
+    /// each key, with a column for each target.
     fn add_weights(
         &self,
         targets: Range<usize>,

@@ -62,8 +62,8 @@ impl<'a> Container<'a> {
         Ok(Self { json: as_text(json, job)?, json_offset: Some(start), binary, size, stated_size })
     }
 
-    /// A file that is shorter than it says is only cut if it lacks some of the `needed` bytes of its
-    /// binary chunk.
+    /// Checks the file against its stated size. A shorter file is an error if its binary chunk has
+    /// fewer than `needed` bytes, and otherwise only gets a warning.
     pub(super) fn check_size(&self, needed: usize, job: &mut Job) -> Result<()> {
         if self.stated_size <= self.size {
             return Ok(());

@@ -1,7 +1,7 @@
 //! Walks along JSON text, for the schema to take each value as the type that it expects.
 //!
-//! JSON is most of the work in a file with many clips, and through `serde` it took too long to load
-//! such a file twice as fast as cgltf. Numbers with fractions and escapes are still left to crates.
+//! JSON is most of the work in a file with many clips, and `serde` is too slow to load such a file
+//! twice as fast as cgltf. Numbers with fractions, and strings with escapes, are left to crates.
 
 use crate::base::error::{Error, Result};
 use crate::base::memory;
@@ -20,7 +20,7 @@ pub(super) struct Cursor<'a> {
     text: &'a str,
     /// The next byte. After a failure, it is the place of the fault.
     at: usize,
-    /// `None` within extras, which have no rules.
+    /// Where lapses are noted. `None` within extras, which have no rules.
     pub(super) lapses: Option<&'a Lapses>,
 }
 
@@ -304,6 +304,7 @@ fn plain_length(bytes: &[u8]) -> usize {
     const ONES: u128 = u128::MAX / 255;
     // Nearly all strings are short names, whose end one look at 16 bytes finds.
     if let Some(&start) = bytes.first_chunk() {
+        // Bytes equal to `sign` become zero, and the first zero byte gets its top bit set.
         let marks_of = |sign: u8| {
             let differences = u128::from_le_bytes(start) ^ (ONES * u128::from(sign));
             differences.wrapping_sub(ONES) & !differences & (ONES << 7)

@@ -49,7 +49,8 @@ fn component_count(accessor: &Accessor) -> Result<usize> {
     })
 }
 
-/// A codec's data has a type of its own. An accessor of integers says what those stand for.
+/// Checks a codec's stream against its accessor. The stream keeps its own type, but an accessor of
+/// integers says whether they are normalised.
 fn as_stated(decoded: &Stream<'static>, stated: Element) -> Result<Stream<'static>> {
     let (found, expected) = (decoded.element().components, stated.components);
     if found != expected {
@@ -247,7 +248,8 @@ impl<'a> Data<'a> {
     }
 
     /// The values of an accessor of tightly packed floats with three or four components, as nearly all
-    /// keys are. `None` for any other, sound or not. It spares a short list the cost of a stream.
+    /// keys are. This spares a short list the cost of a stream. Any other accessor gives `None`,
+    /// whether or not it is sound.
     #[inline]
     pub(super) fn plain_keys(
         &self,
@@ -286,7 +288,7 @@ impl<'a> Data<'a> {
         Values { base: base.padded_with_zeros(), changes }.to_list()
     }
 
-    /// The same as [`list`](Self::list), for values that must be finite.
+    /// As [`list`](Self::list), but a value that is not finite is an error.
     pub(super) fn finite(&self, index: Whole, components: usize) -> Result<Vec<Vec4>> {
         let list = self.list(index, components)?;
         match list.iter().position(|value| !value.is_finite()) {

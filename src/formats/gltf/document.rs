@@ -43,7 +43,8 @@ fn binary_size(root: &Root) -> usize {
     buffer.field::<Whole>("byteLength").ok().flatten().map_or(usize::MAX, |size| size.0)
 }
 
-/// Call it last, since some parts of a document are only parsed when they are needed.
+/// Warns of each kind of lapse that was noted. Call this last, since some parts of a document are only
+/// parsed when they are needed.
 pub(super) fn warn_of_lapses(lapses: &Lapses, job: &mut Job) {
     for (is_found, cause) in [
         (&lapses.has_nulls, "the document has nulls, which count as missing values"),
@@ -61,7 +62,8 @@ fn version_text(version: Raw) -> String {
     version.parse::<Text>().as_deref().unwrap_or(version.0).to_owned()
 }
 
-/// Tells a fault in a document from another version, or from JSON of another kind.
+/// Turns a fault at byte `at` of the JSON into the error to report. If the text is another version of
+/// glTF, or no glTF at all, the error says that. Otherwise the fault is given its place.
 fn explain(fault: Error, at: usize, file: &Container) -> Error {
     let text = &*file.json;
     if fault.kind() != ErrorKind::Malformed {
@@ -82,6 +84,7 @@ fn explain(fault: Error, at: usize, file: &Container) -> Error {
     fault.within(format_args!("column {}", at - line_start + 1)).at_line(line as u64)
 }
 
+/// Refuses JSON that is another version of glTF, or no glTF at all.
 fn check_kind(document: &Object) -> Result<()> {
     let version = document.object("asset").ok().and_then(|asset| asset.get("version").copied());
     match version {
@@ -94,8 +97,8 @@ fn check_kind(document: &Object) -> Result<()> {
     }
 }
 
-/// A model can do without an optional part, so a fault in one is only a warning. A lack of memory
-/// stays an error.
+/// The result of reading an optional `part`, or `None` and a warning if the part is broken. A lack of
+/// memory and an exceeded limit stay errors.
 pub(super) fn unless_broken<T>(
     read: Result<T>,
     part: impl Display,

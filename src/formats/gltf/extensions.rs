@@ -20,7 +20,7 @@ const ALWAYS_READ: [&str; 11] = [
     "MSFT_texture_dds",
 ];
 
-/// The extensions that need a Cargo feature, its name, and whether this build has it.
+/// Each extension that needs a Cargo feature, the feature's name, and whether this build has it.
 const OPTIONAL: [(&str, &str, bool); 5] = [
     (BASIS, "basis", cfg!(feature = "basis")),
     (DRACO, "draco", cfg!(feature = "draco")),

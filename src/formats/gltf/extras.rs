@@ -9,7 +9,7 @@ use crate::formats::job::Job;
 use crate::model::Extras;
 
 /// The extras of a part of the document, without the fields that meshbuf reads for itself. `part`
-/// names it, if they are broken.
+/// gives the part's name for the warning about broken extras.
 pub(super) fn read(
     raw: Option<Raw>,
     part: impl FnOnce() -> String,
@@ -35,7 +35,7 @@ pub(super) fn read(
     }
 }
 
-/// A model has no place for the extras of these parts.
+/// Warns of the extras of animations, skins, textures and images, for which a model has no place.
 pub(super) fn warn_of_others(root: &Root, job: &mut Job) {
     let has_extras = |all: &[Object]| all.iter().any(|own| own.get("extras").is_some());
     let clips_have_extras = root.animations.iter().any(|clip| {

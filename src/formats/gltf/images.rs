@@ -104,7 +104,8 @@ impl<'a> Images<'a> {
         Ok(Found { path: name.clone().into(), origin: Origin::embedded(name, bytes) })
     }
 
-    /// An image that will be decoded needs no copy. One that is kept must not hold the whole file.
+    /// The bytes of an image in a view. An image that will be decoded can share the file's bytes. One
+    /// that stays encoded is copied, so that it does not keep the whole file in memory.
     fn view_bytes(&self, view: &[u8], job: &Job) -> Result<Bytes> {
         let is_in_file = self.file.bytes.as_ptr_range().contains(&view.as_ptr());
         match self.file.shared {
@@ -116,8 +117,8 @@ impl<'a> Images<'a> {
     }
 }
 
-/// Of a texture's images, blocks that need no decoding come first. Basis and WebP are lossy, so
-/// they give way to a plain image unless the file requires them.
+/// Chooses among a texture's images. DDS comes first, since its blocks need no decoding. Basis and WebP
+/// are lossy, so they give way to a plain image unless the file requires them.
 fn image_of(root: &Root, texture: &Object, job: &mut Job) -> Result<Option<Whole>> {
     let mut source_in = |name| {
         let source =

@@ -168,7 +168,7 @@ impl Deref for Text<'_> {
     }
 }
 
-/// An index, a count or a code. Where it may be missing, -1 counts as that.
+/// An index, a count or a code. Where the value is optional, -1 counts as missing.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Whole(pub(super) usize);
 
@@ -190,7 +190,7 @@ impl FromJson<'_> for Whole {
     }
 }
 
-/// An offset in bytes. One of -1 is a fault, since taking it for 0 would read the wrong data.
+/// An offset in bytes. Here -1 is a fault, since taking it for 0 would read the wrong data.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Offset(pub(super) usize);
 
@@ -222,7 +222,7 @@ impl<T> Deref for List<T> {
 }
 
 impl<T> List<T> {
-    /// `name` is the list's, for the message if it has no such item.
+    /// The item at `index`, or an error that calls the list `name`.
     pub(super) fn item(&self, index: Whole, name: &str) -> Result<&T> {
         self.get(index.0).ok_or_else(|| {
             Error::malformed(format!("{name}[{index}] does not exist; there are {}", self.len()))
@@ -290,7 +290,7 @@ impl<'a, T: FromJson<'a>> FromJson<'a> for Map<'a, T> {
 pub(super) type Object<'a> = Map<'a, Raw<'a>>;
 
 impl<'a> Object<'a> {
-    /// An object's `extras` or `extensions`, which may be any value. Any other than an object has no fields.
+    /// The fields of an `extras` or `extensions` value. A value that is not an object has none.
     pub(super) fn of_any(value: Option<Raw<'a>>) -> Self {
         value.and_then(|raw| raw.parse().ok()).unwrap_or_default()
     }

@@ -5,6 +5,7 @@ use crate::model::{Channel, Material, TextureSlot};
 use std::f32::consts::TAU;
 use std::slice::from_mut;
 
+/// One extension, with the values and the textures that it adds to a material.
 pub(super) struct Layer {
     pub(super) extension: &'static str,
     pub(super) values: &'static [Value],
@@ -14,10 +15,11 @@ pub(super) struct Layer {
 /// A number or a colour. Its default is that of [`Material::named`].
 pub(super) struct Value {
     pub(super) field: &'static str,
+    /// Where a material holds the value.
     pub(super) place: fn(&mut Material) -> &mut [f32],
-    /// The file's number over the model's.
+    /// The file's number is the model's number times this.
     pub(super) unit: f32,
-    /// What the specification allows.
+    /// The least and the greatest value that the specification allows.
     pub(super) range: [f32; 2],
 }
 
@@ -27,10 +29,12 @@ pub(super) struct LayerMap {
     pub(super) channel: Channel,
 }
 
+/// A value from 0 to 1.
 const fn share(field: &'static str, place: fn(&mut Material) -> &mut [f32]) -> Value {
     Value { field, place, unit: 1.0, range: [0.0, 1.0] }
 }
 
+/// A value of 0 or more.
 const fn amount(field: &'static str, place: fn(&mut Material) -> &mut [f32]) -> Value {
     Value { field, place, unit: 1.0, range: [0.0, f32::MAX] }
 }

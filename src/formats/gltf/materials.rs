@@ -44,7 +44,7 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
         materials.push(material);
         memory::push(&mut maps, own_maps)?;
     }
-    // The materials that one mesh may have must agree on its coordinates.
+    // The materials that variants may give one mesh must agree on its texture coordinates.
     let mut mappings = Temporary::from(memory::filled(Mapping::PLAIN, count)?);
     let families = variants::families(data.root, variants.len())?;
     for family in families.chunk_by(|a, b| a.head == b.head) {
@@ -70,9 +70,10 @@ const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 /// The objects that describe one material.
 struct Source<'a> {
     own: &'a Object<'a>,
+    /// `pbrMetallicRoughness`.
     core: Object<'a>,
     extensions: Object<'a>,
-    /// With the extension for specular and glossiness, this takes the place of `core`.
+    /// `KHR_materials_pbrSpecularGlossiness`, which replaces the colour and the factors of `core`.
     glossy: Option<Object<'a>>,
 }
 

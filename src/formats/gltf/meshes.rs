@@ -16,7 +16,8 @@ use crate::formats::scenes;
 use crate::model::{Attribute, AttributeId, Offset, Primitive};
 use glam::Vec3;
 
-/// The surface's shapes are read once it has been repaired.
+/// Describes a primitive's corners and attributes. [`read_shapes`] adds its morph targets later, once
+/// the surface has been repaired.
 pub(super) fn describe<'d>(
     data: &'d Data,
     primitive: &'d schema::Primitive,
@@ -131,7 +132,8 @@ pub(super) fn read_shapes(
     Ok(())
 }
 
-/// Both lists are in ascending order of their vertices, and so is the result.
+/// Merges the offsets of positions and of normals into one shape. Both lists are in ascending order of
+/// their vertices, and so is the result.
 fn merged(mut positions: &[Change], mut normals: &[Change]) -> Result<Temporary<Moved>> {
     let mut shape = Temporary::from(memory::with_room(positions.len().max(normals.len()))?);
     while let Some(vertex) =

@@ -17,10 +17,11 @@ pub(super) struct Tree<'a> {
     pub(super) nodes: Nodes<'a>,
     /// The file's number for each of the scene's nodes.
     pub(super) order: Temporary<usize>,
-    /// The rest go by the file's number: the scene's number, the parent, and whether the
-    /// node is in the scene.
+    /// The scene's number for each of the file's nodes.
     pub(super) numbers: Temporary<usize>,
+    /// The parent of each of the file's nodes, by the file's number.
     parents: Temporary<Option<usize>>,
+    /// Whether each of the file's nodes is in the chosen scene.
     pub(super) is_shown: Temporary<bool>,
 }
 
@@ -96,7 +97,7 @@ impl<'a> Tree<'a> {
         let Some(mut node) = tree.numbers.iter().position(|&number| number == usize::MAX) else {
             return Ok(tree);
         };
-        // That node may only hang below the loop.
+        // A node that the walk missed is in a loop or below one. Climbing `count` times ends in it.
         for _ in 0..count {
             node = tree.parents[node].unwrap_or(node);
         }
@@ -153,7 +154,8 @@ impl<'a> Tree<'a> {
         Ok(nodes)
     }
 
-    /// Other scenes have a warning of their own, and a skin's joints need no scene.
+    /// Warns of nodes that are in no scene, and of cameras that no node carries. A file with several
+    /// scenes has a warning of its own, and nodes without content may be joints, which need no scene.
     pub(super) fn warn_of_unused(&self, root: &Root, camera_count: usize, job: &mut Job) {
         let mut warn = |cause| job.warn(WarningKind::SkippedScene, Place::Whole, cause);
         let has_content = |node: &schema::Node| {
@@ -188,7 +190,7 @@ fn find_parents(nodes: &Nodes) -> Result<Temporary<Option<usize>>> {
     Ok(parents)
 }
 
-/// `None` if the node states it wrongly.
+/// A node's visibility, or `None` if the node states it wrongly.
 fn visibility(node: &schema::Node) -> Option<Visibility> {
     if node.extensions.is_none() {
         return Some(Visibility::Inherited);

@@ -33,7 +33,7 @@ struct KnownMesh<'d> {
 pub(super) struct MeshReader<'d, 'm> {
     data: &'d Data<'d>,
     look: &'m Materials,
-    /// By the mesh's number, and whether its influences count.
+    /// The meshes that have been read, by the file's number and by whether they are skinned.
     known: HashMap<(usize, bool), Rc<KnownMesh<'d>>, foldhash::fast::RandomState>,
     marks: Marks,
 }
@@ -197,7 +197,7 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         })
     }
 
-    /// Returns false for a primitive without positions.
+    /// Adds a primitive's surface to the scene, or returns false if the primitive has no positions.
     fn add_surface(
         &mut self,
         mesh: &schema::Mesh,
@@ -223,7 +223,8 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         memory::push(&mut scene.surfaces, surface).map(|()| true)
     }
 
-    /// Meshes of other scenes are not meant, since those have a warning of their own.
+    /// Warns of meshes that no node shows. Those of other scenes count as shown, since the other scenes
+    /// have a warning of their own.
     pub(super) fn warn_of_unused(self, tree: &Tree, job: &mut Job) -> Result<()> {
         let root = self.data.root;
         let mut is_used: Temporary<bool> = memory::zeroed(root.meshes.len())?.into();

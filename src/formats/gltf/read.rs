@@ -20,7 +20,7 @@ use crate::model::{Conventions, Format, Model};
 pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let (container, lapses) = (Container::open(file.bytes, job)?, Lapses::default());
     let mut root = document::parse(&container, &lapses, job)?;
-    // A level's nodes take much memory, so they go as soon as they have been read.
+    // A game level's nodes take much memory, so they are moved out, for `read_scene` to free.
     let file_nodes = std::mem::take(&mut root.nodes);
     let data = Data::load(&root, container.binary, job)?;
     let look = materials::read(&data, file, job)?;

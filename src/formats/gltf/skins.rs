@@ -87,8 +87,9 @@ fn rest_places(nodes: &[SourceNode]) -> Result<Temporary<Mat4>> {
     Ok(worlds)
 }
 
-/// At rest, a joint without a matrix moves its vertices as the first joint with one does. A joint
-/// without a node takes the first node of the skin. `worlds` is only needed for such joints.
+/// Fills in what a skin's joints lack. A joint without a node takes the first node of the skin. A joint
+/// without a matrix gets one that, at rest, moves its vertices as the first whole joint does. `worlds`
+/// is only needed for such joints.
 fn completed(stated: &[StatedJoint], worlds: &[Mat4]) -> Result<Temporary<SkinJoint>> {
     let Some(first_node) = stated.iter().find_map(|joint| joint.node) else {
         return Ok(Temporary::new());

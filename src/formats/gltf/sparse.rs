@@ -8,7 +8,7 @@ use glam::{Vec3, Vec4};
 /// An accessor's values: those of `base`, except where `changes` has others.
 pub(super) struct Values<'a> {
     pub(super) base: Stream<'a>,
-    /// In ascending order of their places.
+    /// The changes of a sparse accessor, in ascending order of their places.
     pub(super) changes: Option<Temporary<Change>>,
 }
 
@@ -34,8 +34,8 @@ impl Values<'_> {
         self.base.is_constant()
     }
 
-    /// The values of the picked elements that are not zero, each with its place among the picks,
-    /// which ascend. The work follows the changes if the accessor is sparse.
+    /// The picked values that are not zero, each with its place among the picks. The picks must ascend.
+    /// If the accessor is sparse, only its changes are looked at.
     pub(super) fn non_zero(&self, picks: &Picks) -> Result<Temporary<Change>> {
         let (mut found, mut room) = (Temporary::new(), NO_VALUES);
         let mut add = |place, value: Vec4| {

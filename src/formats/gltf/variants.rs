@@ -24,7 +24,7 @@ pub(super) fn names(root: &Root, job: &mut Job) -> Result<Vec<String>> {
     Ok(unless_broken(read(), VARIANTS, job)?.unwrap_or_default())
 }
 
-/// `count` is the number of variants.
+/// A primitive's material in each variant, as the file lists them. `count` is the number of variants.
 fn choices(root: &Root, primitive: &Primitive, count: usize) -> Result<Vec<VariantMaterial>> {
     let mut choices = Vec::new();
     if count == 0 || primitive.extensions.is_none() {
@@ -48,7 +48,7 @@ fn choices(root: &Root, primitive: &Primitive, count: usize) -> Result<Vec<Varia
     Ok(choices)
 }
 
-/// `count` is the number of variants.
+/// A primitive's [`choices`] in the order of the variants, with one for each variant at most.
 pub(super) fn materials(
     root: &Root,
     primitive: &Primitive,
@@ -62,14 +62,16 @@ pub(super) fn materials(
     Ok((!choices.is_empty()).then(|| Arc::new(choices)))
 }
 
-/// A material, and the usual material that stands for all with which it shares a mesh.
+/// A material in its family: the materials that variants may give to the same mesh. `head` is the
+/// material that stands for the family, and is some primitive's usual one.
 #[derive(Clone, Copy)]
 pub(super) struct Member {
     pub(super) head: usize,
     pub(super) material: usize,
 }
 
-/// Every material, family by family, with the head of each first. Without variants each is alone.
+/// Every material, family by family, with the head of each family first. `count` is the number of
+/// variants. Without any, each material is a family of its own.
 pub(super) fn families(root: &Root, count: usize) -> Result<Temporary<Member>> {
     let (total, mut sets) = (root.materials.len(), DisjointSets::new(root.materials.len())?);
     for primitive in root.meshes.iter().flat_map(|mesh| mesh.primitives.iter()) {

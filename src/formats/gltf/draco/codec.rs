@@ -13,10 +13,11 @@ use draco_core::{
 const WORKING_BYTES_PER_VALUE: usize = 40;
 const WORKING_BYTES_PER_TRIANGLE: usize = 64;
 
-/// Four doubles.
+/// The bytes of the largest value that an attribute can have: four doubles.
 const LARGEST_VALUE: u64 = 32;
 
-/// Encoders split vertices, and not all exporters then correct their accessors.
+/// How many times larger than its accessors state a mesh may be. Encoders split vertices, and not all
+/// exporters then correct their accessors.
 const SLACK: usize = 4;
 
 /// The mesh, or `None` if it is more than `factor` times as large as stated. The lease covers what

@@ -14,7 +14,7 @@ use crate::formats::job::Job;
 use codec::decode;
 use std::collections::{HashMap, HashSet};
 
-/// So many compressed bytes take longer to decode than a thread takes to start.
+/// The compressed bytes that are worth a thread: they take longer to decode than it takes to start.
 const BYTES_FOR_A_THREAD: usize = 2 << 10;
 
 /// How large a primitive's accessors say that it is.
@@ -28,13 +28,14 @@ struct Stated {
 
 /// What one view of compressed data holds.
 struct Geometry {
-    /// A point cloud has none.
+    /// The corners of the triangles. A point cloud has none.
     indices: Option<Stream<'static>>,
     /// Each attribute's number, and a value for every vertex.
     attributes: Vec<(usize, Result<Stream<'static>>)>,
 }
 
-/// The decoded data of each view, which is only a fault if a node shows it.
+/// The decoded data of each view, by the view's number. A view that cannot be decoded is only a fault
+/// if a node shows its mesh.
 pub(super) struct Decoded(HashMap<usize, Result<Geometry>>);
 
 /// The decoded data of one primitive.
@@ -48,7 +49,8 @@ fn decode(_: &[u8], _: Stated) -> Result<Geometry> {
     Err(Error::lacks_feature("draco"))
 }
 
-/// `None` also if the primitive comes with plain data, for readers that lack the codec.
+/// The primitive's Draco extension. `None` if it has none, or if the extension is optional and the
+/// primitive also has plain data for readers that lack the codec.
 fn extension_of<'a>(root: &Root, primitive: &Primitive<'a>) -> Result<Option<DracoPrimitive<'a>>> {
     if primitive.extensions.is_none() {
         return Ok(None);
