@@ -71,9 +71,9 @@ impl<'a> Buffers<'a> {
                 read.map_err(|error| error.within(format!("buffers[{number}]"))),
             )?;
         }
-        let mut own = Self { root, buffers, decoded: HashMap::new(), absence: OnceCell::new() };
-        own.decoded = own.decode_views(job)?;
-        Ok(own)
+        let mut loaded = Self { root, buffers, decoded: HashMap::new(), absence: OnceCell::new() };
+        loaded.decoded = loaded.decode_views(job)?;
+        Ok(loaded)
     }
 
     fn decode_views(&self, job: &Job) -> Result<HashMap<usize, Result<Temporary<u8>>>> {
@@ -84,11 +84,11 @@ impl<'a> Buffers<'a> {
                 continue;
             }
             let Some(extension) = meshopt::of_view(view).transpose() else { continue };
-            let task = extension.and_then(|own| {
-                let (start, length) = (own.byte_offset.0, own.byte_length.0);
-                let packed = self.bytes(Whole(number), own.buffer, start, length)?;
+            let task = extension.and_then(|extension| {
+                let (start, length) = (extension.byte_offset.0, extension.byte_length.0);
+                let packed = self.bytes(Whole(number), extension.buffer, start, length)?;
                 packed_bytes += packed.len();
-                Ok((own, packed))
+                Ok((extension, packed))
             });
             memory::push(&mut tasks, (number, task))?;
         }
@@ -99,7 +99,8 @@ impl<'a> Buffers<'a> {
             job.threads(tasks.len().min(packed_bytes / BYTES_FOR_A_THREAD)),
             tasks.drain(..).collect(),
             |(number, task)| {
-                let bytes = task.and_then(|(own, packed)| meshopt::decode(&own, packed));
+                let bytes =
+                    task.and_then(|(extension, packed)| meshopt::decode(&extension, packed));
                 (number, bytes.map_err(|error| error.within(format!("bufferViews[{number}]"))))
             },
             |_| job.report_progress(0.0),

@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
         {
             return Ok(());
         }
-        let times = self.times[input.0].as_ref().map(|own| own.values.clone());
+        let times = self.times[input.0].as_ref().map(|times| times.values.clone());
         let keys = Curve { interpolation, times: times.unwrap_or_default(), values: Vec::new() };
         let accessors = Accessors { input, output };
         let Some(property) = property else {
@@ -273,8 +273,8 @@ impl<'a> Reader<'a> {
             && is_plain
             && Some(table.base.count()) == keys.times.len().checked_mul(columns)
         {
-            let own = sparse_curves(table.changes(), columns, &keys.times, keys.interpolation)?;
-            return memory::extend(&mut curves.weights, targets.zip(own));
+            let weights = sparse_curves(table.changes(), columns, &keys.times, keys.interpolation)?;
+            return memory::extend(&mut curves.weights, targets.zip(weights));
         }
         let table = Temporary::from(self.data.list(accessors.output, 1)?);
         for (column, target) in targets.enumerate() {

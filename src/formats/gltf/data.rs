@@ -87,8 +87,9 @@ impl<'a> Data<'a> {
         let (all, stride) = self.buffers.view(view)?;
         let bytes = parts * element.bytes();
         let stride = stride.unwrap_or(bytes);
-        let own = all.get(offset.saturating_add(part * element.bytes())..).unwrap_or_default();
-        let stream = Stream::new(own, count, stride, element).filter(|_| stride >= bytes);
+        let from_first =
+            all.get(offset.saturating_add(part * element.bytes())..).unwrap_or_default();
+        let stream = Stream::new(from_first, count, stride, element).filter(|_| stride >= bytes);
         stream.map(Stream::little_endian).ok_or_else(|| {
             Error::malformed(format!(
                 "{count} elements of {bytes} bytes, {stride} apart from byte {offset} on, do not fit the {} of bufferViews[{view}]",
@@ -226,7 +227,8 @@ impl<'a> Data<'a> {
     /// An accessor without data stands for zeros, which as positions or indices show nothing. Most
     /// likely its file has lost the extension that held the data.
     pub(super) fn warn_if_empty(&self, index: Whole, job: &mut Job) {
-        let is_empty = |own: &Accessor| own.buffer_view.is_none() && own.sparse.is_none();
+        let is_empty =
+            |accessor: &Accessor| accessor.buffer_view.is_none() && accessor.sparse.is_none();
         if self.root.accessors.get(index.0).is_some_and(is_empty) {
             let cause = format!("accessors[{index}] has no data, so its mesh is a single point");
             job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);
@@ -264,8 +266,9 @@ impl<'a> Data<'a> {
         let (start, size) = (accessor.byte_offset.0, 4 * components);
         let bytes = all.get(start..)?.get(..accessor.count.0.checked_mul(size)?)?;
         let value = move |bytes: &[u8]| {
-            let float =
-                |at: usize| bytes.as_chunks().0.get(at).map_or(0.0, |&own| f32::from_le_bytes(own));
+            let float = |at: usize| {
+                bytes.as_chunks().0.get(at).map_or(0.0, |&word| f32::from_le_bytes(word))
+            };
             Vec4::new(float(0), float(1), float(2), float(3))
         };
         stride.is_none_or(|stride| stride == size).then(|| bytes.chunks_exact(size).map(value))

@@ -56,7 +56,7 @@ pub(super) fn check(root: &Root, job: &mut Job) -> Result<()> {
     let required = root.extensions_required.iter().map(|name| (&**name, true));
     let used = root.extensions_used.iter().map(|name| (&**name, false));
     for (name, is_required) in required.chain(used) {
-        let feature = OPTIONAL.iter().find(|(own, ..)| *own == name);
+        let feature = OPTIONAL.iter().find(|(extension, ..)| *extension == name);
         let cause = match feature {
             Some((_, _, true)) => continue,
             Some((_, feature, false)) if is_required => {

@@ -16,9 +16,10 @@ pub(super) fn read(
     job: &mut Job,
 ) -> Result<Option<Extras>> {
     let Some(raw) = raw else { return Ok(None) };
-    let (fields, own) = (Object::of_any(Some(raw)), [ATTACHMENT_MARK, TARGET_NAMES]);
-    let extras = if own.iter().any(|name| fields.get(name).is_some()) {
-        let others = fields.entries().filter(|(name, _)| !own.contains(name));
+    let fields = Object::of_any(Some(raw));
+    let reserved = [ATTACHMENT_MARK, TARGET_NAMES];
+    let extras = if reserved.iter().any(|name| fields.get(name).is_some()) {
+        let others = fields.entries().filter(|(name, _)| !reserved.contains(name));
         let others: Vec<_> = others
             .map(|(name, value)| format!("{}:{}", serde_json::json!(name), value.0))
             .collect();
@@ -37,7 +38,7 @@ pub(super) fn read(
 
 /// Warns of the extras of animations, skins, textures and images, for which a model has no place.
 pub(super) fn warn_of_others(root: &Root, job: &mut Job) {
-    let has_extras = |all: &[Object]| all.iter().any(|own| own.get("extras").is_some());
+    let has_extras = |all: &[Object]| all.iter().any(|part| part.get("extras").is_some());
     let clips_have_extras = root.animations.iter().any(|clip| {
         Object::of_any(clip.extras).entries().any(|(name, _)| !["fps", "loop"].contains(&name))
     });

@@ -71,10 +71,10 @@ impl<'a> Images<'a> {
                 self.known.entry(source.0).or_insert(found).clone()
             }
         };
-        let mut own = Texture::new(slot, memory::text(&text::decode(&path))?);
+        let mut result = Texture::new(slot, memory::text(&text::decode(&path))?);
         if let Some(sampler) = texture.field("sampler").map_err(in_texture)? {
             let fields = root.samplers.item(sampler, "samplers")?;
-            apply_sampler(fields, &mut own)
+            apply_sampler(fields, &mut result)
                 .map_err(|error| error.within(format!("samplers[{sampler}]")))?;
         }
         let referrer = self.referrer.clone();
@@ -82,7 +82,7 @@ impl<'a> Images<'a> {
             &mut self.requests,
             Request { material, slot, path, origin, referrer, place: Place::Whole },
         )?;
-        Ok(Some(own))
+        Ok(Some(result))
     }
 
     fn find(&self, image: &Object, index: Whole, job: &Job) -> Result<Found> {
@@ -122,7 +122,7 @@ impl<'a> Images<'a> {
 fn image_of(root: &Root, texture: &Object, job: &mut Job) -> Result<Option<Whole>> {
     let mut source_in = |name| {
         let source =
-            texture.extension(name).and_then(|own| own.unwrap_or_default().field("source"));
+            texture.extension(name).and_then(|fields| fields.unwrap_or_default().field("source"));
         unless_broken(source, name, job).map(Option::flatten)
     };
     if let Some(blocks) = source_in("MSFT_texture_dds")? {

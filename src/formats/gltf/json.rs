@@ -262,7 +262,7 @@ impl<T> Default for Map<'_, T> {
 impl<T> Map<'_, T> {
     /// Of two values with one name, the last counts.
     pub(super) fn get(&self, name: &str) -> Option<&T> {
-        self.entries.iter().rev().find(|(own, _)| **own == *name).map(|(_, value)| value)
+        self.entries.iter().rev().find(|(key, _)| **key == *name).map(|(_, value)| value)
     }
 
     pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (&str, &T)> {

@@ -49,8 +49,10 @@ pub(super) static LAYERS: [Layer; 7] = [
     Layer {
         extension: "KHR_materials_clearcoat",
         values: &[
-            share("clearcoatFactor", |own| from_mut(&mut own.clearcoat)),
-            share("clearcoatRoughnessFactor", |own| from_mut(&mut own.clearcoat_roughness)),
+            share("clearcoatFactor", |material| from_mut(&mut material.clearcoat)),
+            share("clearcoatRoughnessFactor", |material| {
+                from_mut(&mut material.clearcoat_roughness)
+            }),
         ],
         maps: &[
             map("clearcoatTexture", Clearcoat, Red),
@@ -61,8 +63,10 @@ pub(super) static LAYERS: [Layer; 7] = [
     Layer {
         extension: "KHR_materials_sheen",
         values: &[
-            share("sheenColorFactor", |own| &mut own.optics.sheen_color),
-            share("sheenRoughnessFactor", |own| from_mut(&mut own.optics.sheen_roughness)),
+            share("sheenColorFactor", |material| &mut material.optics.sheen_color),
+            share("sheenRoughnessFactor", |material| {
+                from_mut(&mut material.optics.sheen_roughness)
+            }),
         ],
         maps: &[
             map("sheenColorTexture", SheenColor, Unspecified),
@@ -71,23 +75,27 @@ pub(super) static LAYERS: [Layer; 7] = [
     },
     Layer {
         extension: "KHR_materials_transmission",
-        values: &[share("transmissionFactor", |own| from_mut(&mut own.optics.transmission_factor))],
+        values: &[share("transmissionFactor", |material| {
+            from_mut(&mut material.optics.transmission_factor)
+        })],
         maps: &[map("transmissionTexture", Transmission, Red)],
     },
     Layer {
         extension: "KHR_materials_volume",
         values: &[
-            amount("thicknessFactor", |own| from_mut(&mut own.optics.thickness)),
-            amount("attenuationDistance", |own| from_mut(&mut own.optics.attenuation_distance)),
-            share("attenuationColor", |own| &mut own.optics.attenuation_color),
+            amount("thicknessFactor", |material| from_mut(&mut material.optics.thickness)),
+            amount("attenuationDistance", |material| {
+                from_mut(&mut material.optics.attenuation_distance)
+            }),
+            share("attenuationColor", |material| &mut material.optics.attenuation_color),
         ],
         maps: &[map("thicknessTexture", Thickness, Green)],
     },
     Layer {
         extension: "KHR_materials_specular",
         values: &[
-            share("specularFactor", |own| from_mut(&mut own.optics.specular_factor)),
-            amount("specularColorFactor", |own| &mut own.optics.specular_color),
+            share("specularFactor", |material| from_mut(&mut material.optics.specular_factor)),
+            amount("specularColorFactor", |material| &mut material.optics.specular_color),
         ],
         maps: &[
             map("specularTexture", SpecularFactor, Alpha),
@@ -97,10 +105,10 @@ pub(super) static LAYERS: [Layer; 7] = [
     Layer {
         extension: "KHR_materials_anisotropy",
         values: &[
-            share("anisotropyStrength", |own| from_mut(&mut own.anisotropy)),
+            share("anisotropyStrength", |material| from_mut(&mut material.anisotropy)),
             Value {
                 field: "anisotropyRotation",
-                place: |own| from_mut(&mut own.anisotropy_rotation),
+                place: |material| from_mut(&mut material.anisotropy_rotation),
                 unit: TAU,
                 range: [f32::MIN, f32::MAX],
             },
@@ -110,13 +118,19 @@ pub(super) static LAYERS: [Layer; 7] = [
     Layer {
         extension: "KHR_materials_iridescence",
         values: &[
-            share("iridescenceFactor", |own| from_mut(&mut own.optics.iridescence)),
+            share("iridescenceFactor", |material| from_mut(&mut material.optics.iridescence)),
             Value {
                 range: [1.0, f32::MAX],
-                ..amount("iridescenceIor", |own| from_mut(&mut own.optics.iridescence_index))
+                ..amount("iridescenceIor", |material| {
+                    from_mut(&mut material.optics.iridescence_index)
+                })
             },
-            amount("iridescenceThicknessMinimum", |own| &mut own.optics.iridescence_thickness[..1]),
-            amount("iridescenceThicknessMaximum", |own| &mut own.optics.iridescence_thickness[1..]),
+            amount("iridescenceThicknessMinimum", |material| {
+                &mut material.optics.iridescence_thickness[..1]
+            }),
+            amount("iridescenceThicknessMaximum", |material| {
+                &mut material.optics.iridescence_thickness[1..]
+            }),
         ],
         maps: &[
             map("iridescenceTexture", Iridescence, Red),

@@ -26,12 +26,12 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
     let (mut images, count) = (Images::new(data, file, job), data.root.materials.len());
     let (mut materials, mut maps) = (memory::with_room(count)?, Temporary::new());
     let variants = variants::names(data.root, job)?;
-    for (number, own) in data.root.materials.iter().enumerate() {
+    for (number, fields) in data.root.materials.iter().enumerate() {
         let mut read = || {
-            let source = Source::new(own)?;
+            let source = Source::new(fields)?;
             let mut material = source.factors(job)?;
             let label = || format!("materials[{number}]");
-            material.extras = extras::read(own.get("extras").copied(), label, job)?;
+            material.extras = extras::read(fields.get("extras").copied(), label, job)?;
             let layers = source.read_layers(&mut material, job)?;
             let maps = source.read_maps(&material, number, &layers, &mut images, job)?;
             Ok((material, maps))
@@ -39,7 +39,7 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
         let read = unless_broken(read(), format_args!("the look of materials[{number}]"), job)?;
         let (material, own_maps) = match read {
             Some(read) => read,
-            None => (Material::named(name_of(own)?), Vec::new()),
+            None => (Material::named(name_of(fields)?), Vec::new()),
         };
         materials.push(material);
         memory::push(&mut maps, own_maps)?;
@@ -49,14 +49,18 @@ pub(super) fn read(data: &Data, file: FileData, job: &mut Job) -> Result<Materia
     let families = variants::families(data.root, variants.len())?;
     for family in families.chunk_by(|a, b| a.head == b.head) {
         let members = || family.iter().map(|member| member.material);
-        let owners =
-            members().flat_map(|own| std::iter::repeat_n(own, maps[own].len())).gather()?;
-        let mut all = members().flat_map(|own| std::mem::take(&mut maps[own])).gather()?;
+        let owners = members()
+            .flat_map(|material| std::iter::repeat_n(material, maps[material].len()))
+            .gather()?;
+        let mut all =
+            members().flat_map(|material| std::mem::take(&mut maps[material])).gather()?;
         let mapping = mapping::plan(&mut all, job.options.keep_texcoords);
         for (map, owner) in all.into_iter().zip(owners) {
             mapping::give(&mut materials[owner], map, &mapping, job);
         }
-        members().for_each(|own| mappings[own] = mapping);
+        for material in members() {
+            mappings[material] = mapping;
+        }
     }
     Ok(Materials { materials, mappings, requests: images.requests, variants })
 }
@@ -69,7 +73,7 @@ const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 
 /// The objects that describe one material.
 struct Source<'a> {
-    own: &'a Object<'a>,
+    fields: &'a Object<'a>,
     /// `pbrMetallicRoughness`.
     core: Object<'a>,
     extensions: Object<'a>,
@@ -109,15 +113,15 @@ fn read_values(layer: &Layer, fields: &Object, material: &mut Material) -> Resul
 }
 
 impl<'a> Source<'a> {
-    fn new(own: &'a Object<'a>) -> Result<Self> {
-        let extensions = own.object("extensions")?;
+    fn new(fields: &'a Object<'a>) -> Result<Self> {
+        let extensions = fields.object("extensions")?;
         let glossy = extensions.field("KHR_materials_pbrSpecularGlossiness")?;
-        Ok(Self { own, core: own.object("pbrMetallicRoughness")?, extensions, glossy })
+        Ok(Self { fields, core: fields.object("pbrMetallicRoughness")?, extensions, glossy })
     }
 
     fn factors(&self, job: &mut Job) -> Result<Material> {
-        let Self { own, core, extensions, glossy } = self;
-        let mode = match own.text("alphaMode")?.as_deref().unwrap_or("OPAQUE") {
+        let Self { fields, core, extensions, glossy } = self;
+        let mode = match fields.text("alphaMode")?.as_deref().unwrap_or("OPAQUE") {
             "OPAQUE" => AlphaMode::Opaque,
             "MASK" => AlphaMode::Mask,
             "BLEND" => AlphaMode::Blend,
@@ -128,20 +132,20 @@ impl<'a> Source<'a> {
             }
         };
         let mut number = |extension, name, usual| {
-            let found = extensions.object(extension).and_then(|own| own.number(name, usual));
+            let found = extensions.object(extension).and_then(|values| values.number(name, usual));
             unless_broken(found, extension, job).map(|found| found.unwrap_or(usual))
         };
         let strength = number("KHR_materials_emissive_strength", "emissiveStrength", 1.0)?;
         let mut material = Material {
-            emissive: own
+            emissive: fields
                 .numbers("emissiveFactor", 0.0)?
                 .map(|value| (value * strength).clamp(0.0, f32::MAX)),
             stated_alpha_mode: Some(mode),
-            alpha_cutoff: own.number("alphaCutoff", 0.5)?,
-            double_sided: own.field("doubleSided")?.unwrap_or(false),
+            alpha_cutoff: fields.number("alphaCutoff", 0.5)?,
+            double_sided: fields.field("doubleSided")?.unwrap_or(false),
             unlit: extensions.get("KHR_materials_unlit").is_some(),
             refractive_index: number("KHR_materials_ior", "ior", 1.5)?,
-            ..Material::named(name_of(own)?)
+            ..Material::named(name_of(fields)?)
         };
         let ([red, green, blue, alpha], roughness) = match glossy {
             Some(glossy) => {
@@ -169,16 +173,16 @@ impl<'a> Source<'a> {
         is_emissive: bool,
     ) -> impl Iterator<Item = (TextureSlot, &Object<'a>, &'static str, Channel)> {
         use {Channel::*, TextureSlot::*};
-        let (own, core, glossy) = (Some(self.own), Some(&self.core), self.glossy.as_ref());
+        let (fields, core, glossy) = (Some(self.fields), Some(&self.core), self.glossy.as_ref());
         [
             (Diffuse, glossy, "diffuseTexture", Unspecified),
             (Diffuse, core.filter(|_| glossy.is_none()), "baseColorTexture", Unspecified),
-            (Normal, own, "normalTexture", Unspecified),
+            (Normal, fields, "normalTexture", Unspecified),
             (Specular, glossy, "specularGlossinessTexture", Unspecified),
-            (Emissive, own.filter(|_| is_emissive), "emissiveTexture", Unspecified),
+            (Emissive, fields.filter(|_| is_emissive), "emissiveTexture", Unspecified),
             (Roughness, core, "metallicRoughnessTexture", Green),
             (Metallic, core, "metallicRoughnessTexture", Blue),
-            (Occlusion, own, "occlusionTexture", Red),
+            (Occlusion, fields, "occlusionTexture", Red),
         ]
         .into_iter()
         .filter_map(|(slot, holder, field, channel)| Some((slot, holder?, field, channel)))
@@ -193,8 +197,10 @@ impl<'a> Source<'a> {
         let mut found = Vec::new();
         for layer in LAYERS.iter().filter(|layer| self.extensions.get(layer.extension).is_some()) {
             let fields = self.extensions.object(layer.extension);
-            let read =
-                fields.and_then(|own| read_values(layer, &own, material).map(|()| (layer, own)));
+            let read = fields.and_then(|fields| {
+                read_values(layer, &fields, material)?;
+                Ok((layer, fields))
+            });
             found.extend(unless_broken(read, layer.extension, job)?);
         }
         Ok(found)

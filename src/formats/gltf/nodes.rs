@@ -42,8 +42,8 @@ pub(super) fn choose_scene<'r, 'a>(
     scene: &mut Scene,
     job: &mut Job,
 ) -> Result<Option<&'r Object<'a>>> {
-    for own in root.scenes.iter() {
-        let name = memory::text(&own.text("name").ok().flatten().unwrap_or_default())?;
+    for fields in root.scenes.iter() {
+        let name = memory::text(&fields.text("name").ok().flatten().unwrap_or_default())?;
         memory::push(&mut scene.names, name)?;
     }
     let count = root.scenes.len();
@@ -68,7 +68,7 @@ pub(super) fn choose_scene<'r, 'a>(
         job.warn(WarningKind::SkippedScene, Place::Whole, cause);
     }
     let chosen = root.scenes.get(scene.number);
-    let own_extras = chosen.and_then(|own| own.get("extras").copied());
+    let own_extras = chosen.and_then(|fields| fields.get("extras").copied());
     scene.extras = extras::read(own_extras, || "the scene".into(), job)?;
     Ok(chosen)
 }
@@ -195,8 +195,9 @@ fn visibility(node: &schema::Node) -> Option<Visibility> {
     if node.extensions.is_none() {
         return Some(Visibility::Inherited);
     }
-    let stated =
-        Object::of_any(node.extensions).object(VISIBILITY).and_then(|own| own.field("visible"));
+    let stated = Object::of_any(node.extensions)
+        .object(VISIBILITY)
+        .and_then(|fields| fields.field("visible"));
     Some(if stated.ok()? == Some(false) { Visibility::HidesBranch } else { Visibility::Inherited })
 }
 

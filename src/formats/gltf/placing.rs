@@ -143,7 +143,7 @@ impl<'d, 'm> MeshReader<'d, 'm> {
             return Ok(None);
         }
         let first = scene.nodes.len();
-        let children = transforms.iter().map(|&own| SourceNode::new(Some(number), own));
+        let children = transforms.iter().map(|&rest| SourceNode::new(Some(number), rest));
         memory::extend(&mut scene.nodes, children)?;
         Ok(Some(first..scene.nodes.len()))
     }
@@ -169,7 +169,7 @@ impl<'d, 'm> MeshReader<'d, 'm> {
                 let cause = format!("the extras of {} are left out for those of its mesh", place());
                 job.warn(WarningKind::SkippedScene, Place::Whole, cause);
             }
-            let own = SourceMesh {
+            let source_mesh = SourceMesh {
                 surface: scene.surfaces.len() - 1,
                 name: mesh.name.as_deref().map(memory::text).transpose()?,
                 material: primitive
@@ -185,7 +185,7 @@ impl<'d, 'm> MeshReader<'d, 'm> {
                 extras: shared_extras.clone().or(own_extras),
                 offset: None,
             };
-            memory::push(&mut scene.meshes, own)?;
+            memory::push(&mut scene.meshes, source_mesh)?;
         }
         let targets = mesh.primitives.iter().filter_map(|primitive| primitive.targets.as_deref());
         let target_count = targets.map(<[_]>::len).max().unwrap_or(0);
@@ -231,12 +231,12 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         let of_any_scene = tree.nodes.iter().filter_map(|node| Some(node.mesh?.0));
         let of_this_scene = self.known.keys().map(|&(mesh, _)| mesh);
         for mesh in of_this_scene.chain(of_any_scene.filter(|_| root.scenes.len() > 1)) {
-            if let Some(own) = is_used.get_mut(mesh) {
-                *own = true;
+            if let Some(used) = is_used.get_mut(mesh) {
+                *used = true;
             }
         }
-        if let Some(first) = is_used.iter().position(|own| !own) {
-            let count = is_used.iter().filter(|own| !**own).count();
+        if let Some(first) = is_used.iter().position(|&used| !used) {
+            let count = is_used.iter().filter(|&&used| !used).count();
             let cause =
                 format!("no node shows {count} of the file's meshes, such as meshes[{first}]");
             job.warn(WarningKind::SkippedGeometry, Place::Whole, cause);

@@ -83,8 +83,8 @@ fn metadata(root: &Root, job: &mut Job) -> Result<Vec<(String, String)>> {
     for (key, raw) in
         [(ASSET_EXTRAS, root.asset.get("extras").copied()), (DOCUMENT_EXTRAS, root.extras)]
     {
-        if let Some(own) = extras::read(raw, || "the document".into(), job)? {
-            notes.push((key.into(), memory::text(own.as_str())?));
+        if let Some(json) = extras::read(raw, || "the document".into(), job)? {
+            notes.push((key.into(), memory::text(json.as_str())?));
         }
     }
     Ok(notes)

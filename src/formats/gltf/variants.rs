@@ -75,7 +75,7 @@ pub(super) struct Member {
 pub(super) fn families(root: &Root, count: usize) -> Result<Temporary<Member>> {
     let (total, mut sets) = (root.materials.len(), DisjointSets::new(root.materials.len())?);
     for primitive in root.meshes.iter().flat_map(|mesh| mesh.primitives.iter()) {
-        let Some(Whole(usual)) = primitive.material.filter(|own| own.0 < total) else {
+        let Some(Whole(usual)) = primitive.material.filter(|material| material.0 < total) else {
             continue;
         };
         // A broken list gets its warning when its mesh is read.

@@ -64,7 +64,7 @@ impl<'d> Vertices<'d> {
     /// An attribute with a number, such as `TEXCOORD_1`.
     pub(super) fn numbered(&self, prefix: &str, set: usize) -> Option<Named<'d>> {
         let is_wanted =
-            |name: &str| name.strip_prefix(prefix).is_some_and(|own| own.parse() == Ok(set));
+            |name: &str| name.strip_prefix(prefix).is_some_and(|digits| digits.parse() == Ok(set));
         let found = self.attributes.entries().rev().find(|(name, _)| is_wanted(name));
         found.map(|(name, &accessor)| (name, accessor))
     }

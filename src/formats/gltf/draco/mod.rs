@@ -55,8 +55,9 @@ fn extension_of<'a>(root: &Root, primitive: &Primitive<'a>) -> Result<Option<Dra
     if primitive.extensions.is_none() {
         return Ok(None);
     }
-    let is_plain =
-        |index: &Whole| root.accessors.get(index.0).is_some_and(|own| own.buffer_view.is_some());
+    let is_plain = |index: &Whole| {
+        root.accessors.get(index.0).is_some_and(|accessor| accessor.buffer_view.is_some())
+    };
     let mut accessors = primitive.attributes.entries().map(|(_, index)| index);
     if !root.requires(DRACO) && accessors.all(is_plain) && primitive.indices.iter().all(is_plain) {
         return Ok(None);
@@ -65,7 +66,7 @@ fn extension_of<'a>(root: &Root, primitive: &Primitive<'a>) -> Result<Option<Dra
 }
 
 fn stated_size(root: &Root, primitive: &Primitive) -> Stated {
-    let count = |index: &Whole| root.accessors.get(index.0).map_or(0, |own| own.count.0);
+    let count = |index: &Whole| root.accessors.get(index.0).map_or(0, |accessor| accessor.count.0);
     let vertices = primitive.attributes.get("POSITION").map_or(0, count);
     let corners = primitive.indices.as_ref().map_or(vertices, count);
     let is_strip = primitive.mode == Some(Whole(gl::TRIANGLE_STRIP as usize));
@@ -116,7 +117,7 @@ impl Parts<'_> {
     /// `None` for an attribute that lies beside the compressed data, as plain data.
     pub(super) fn attribute(&self, name: &str) -> Result<Option<&Stream<'static>>> {
         let Some(number) = self.extension.attributes.get(name) else { return Ok(None) };
-        match self.geometry.attributes.iter().find(|(own, _)| *own == number.0) {
+        match self.geometry.attributes.iter().find(|(id, _)| *id == number.0) {
             Some((_, stream)) => stream.as_ref().map(Some).map_err(Error::clone),
             None => Err(Error::malformed(format!("the Draco data has no attribute {number}"))),
         }
