@@ -125,10 +125,12 @@ impl<'a> Reader<'a> {
             "weights" => None,
             _ => return skip(unknown),
         };
-        let (target, key_count) = (self.tree.numbers[node.0], self.note_times(input, curves)?);
+        let target = self.tree.numbers[node.0];
+        let key_count = self.note_times(input, curves)?;
         // The first curve always stays, to show that the clip has a skeletal half.
-        if let Some(property) =
-            property.filter(|_| !curves.joints.is_empty() && interpolation != Interpolation::Cubic)
+        if let Some(property) = property
+            && !curves.joints.is_empty()
+            && interpolation != Interpolation::Cubic
             && self.skip_if_at_rest(target, property, output, key_count)
         {
             return Ok(());
@@ -144,8 +146,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Most curves of a character only hold the rest pose, and would be dropped after all the work of
-    /// reading them. Their node must still become a joint.
+    /// Returns whether a curve only holds its node's rest pose, and if so still makes the node a joint.
+    /// Most curves of a character are such, and would be dropped after all the work of reading them.
     fn skip_if_at_rest(
         &mut self,
         node: usize,
@@ -153,14 +155,11 @@ impl<'a> Reader<'a> {
         output: Whole,
         key_count: usize,
     ) -> bool {
-        let Some(node) = self
-            .fixed_nodes
-            .as_mut()
-            .map(|all| &mut all[node])
-            .filter(|own| own.role != Role::Attachment)
-        else {
+        let Some(nodes) = &mut self.fixed_nodes else { return false };
+        let node = &mut nodes[node];
+        if node.role == Role::Attachment {
             return false;
-        };
+        }
         let keys = self.data.plain_keys(output, if property == Property::Rotation { 4 } else { 3 });
         let is_at_rest =
             keys.is_some_and(|keys| keys.len() == key_count && property.is_held(keys, &node.rest));
@@ -179,9 +178,10 @@ impl<'a> Reader<'a> {
         let Some(Times { values, are_sound, noted_in }) = &mut self.times[accessor.0] else {
             return Ok(0);
         };
-        if std::mem::replace(noted_in, self.clip_count) == self.clip_count {
+        if *noted_in == self.clip_count {
             return Ok(values.len());
         }
+        *noted_in = self.clip_count;
         if !*are_sound {
             for &time in values.iter().filter(|time| time.is_finite()) {
                 curves.length = curves.length.max(time);
@@ -243,10 +243,10 @@ impl<'a> Reader<'a> {
         let mut keys = self.sound_curve(keys, accessors, job)?;
         if is_rotation && keys.interpolation != Interpolation::Cubic {
             // A rotation that already has length 1 is left alone, so that it keeps its exact bits.
-            for rotation in
-                keys.values.iter_mut().filter(|own| (own.length_squared() - 1.0).abs() > 4e-7)
-            {
-                *rotation = rotation.normalize_or(Vec4::W);
+            for rotation in &mut keys.values {
+                if (rotation.length_squared() - 1.0).abs() > 4e-7 {
+                    *rotation = rotation.normalize_or(Vec4::W);
+                }
             }
         }
         if keys.interpolation == Interpolation::Linear {

@@ -229,7 +229,8 @@ impl<'a> Cursor<'a> {
         self.peek();
         let (rest, mut value, mut digits) = (self.rest(), 0, 0);
         while let Some(&digit @ b'0'..=b'9') = rest.get(digits).filter(|_| digits < MOST_DIGITS) {
-            (value, digits) = (10 * value + usize::from(digit - b'0'), digits + 1);
+            value = 10 * value + usize::from(digit - b'0');
+            digits += 1;
         }
         if digits == 0 || matches!(rest.get(digits), Some(b'0'..=b'9' | b'.' | b'e' | b'E')) {
             return self.unusual_whole_number();

@@ -215,7 +215,9 @@ impl<'a> Data<'a> {
             return Ok(values.base);
         }
         let mut known = self.filled_in.borrow_mut();
-        if let Some(stream) = known.get(&index.0).filter(|_| decoded.is_none()) {
+        if decoded.is_none()
+            && let Some(stream) = known.get(&index.0)
+        {
             return Ok(stream.clone());
         }
         let element = Element::floats(values.base.element().components);
@@ -262,7 +264,10 @@ impl<'a> Data<'a> {
         let is_plain = accessor.component_type.0 == gl::FLOAT as usize
             && accessor.sparse.is_none()
             && &*accessor.shape == if components == 4 { "VEC4" } else { "VEC3" };
-        let (all, stride) = self.buffers.view(accessor.buffer_view.filter(|_| is_plain)?).ok()?;
+        if !is_plain {
+            return None;
+        }
+        let (all, stride) = self.buffers.view(accessor.buffer_view?).ok()?;
         let (start, size) = (accessor.byte_offset.0, 4 * components);
         let bytes = all.get(start..)?.get(..accessor.count.0.checked_mul(size)?)?;
         let value = move |bytes: &[u8]| {
@@ -285,8 +290,12 @@ impl<'a> Data<'a> {
             return list;
         }
         let Values { base, mut changes } = self.values(index, components)?;
-        if let Some(changes) = changes.as_mut().filter(|_| components < 4) {
-            changes.iter_mut().for_each(|change| change.value.w = 0.0);
+        if components < 4
+            && let Some(changes) = &mut changes
+        {
+            for change in changes.iter_mut() {
+                change.value.w = 0.0;
+            }
         }
         Values { base: base.padded_with_zeros(), changes }.to_list()
     }

@@ -29,15 +29,18 @@ pub(super) fn describe<'d>(
 ) -> Result<Surface<'d>> {
     if !vertices.is_compressed() {
         let positions = vertices.named("POSITION").map(|(_, accessor)| accessor);
-        positions.into_iter().chain(primitive.indices).for_each(|own| data.warn_if_empty(own, job));
+        for accessor in positions.into_iter().chain(primitive.indices) {
+            data.warn_if_empty(accessor, job);
+        }
     }
     let (kind, mut corners) = match (vertices.compressed_triangles(), primitive.indices) {
         (Some(triangles), _) => (Primitive::Triangles, Corners::indexed(triangles)),
         (None, Some(indices)) => as_list(primitive.mode, Corners::indexed(data.indices(indices)?))?,
         (None, None) => as_list(primitive.mode, Corners::in_order(vertices.count()))?,
     };
-    if let extra @ 1.. = corners.count() % kind.corners() {
-        let total = corners.count();
+    let total = corners.count();
+    let extra = total % kind.corners();
+    if extra > 0 {
         let cause =
             format!("{extra} of a mesh's {total} corners make no whole element, and are dropped");
         job.warn(WarningKind::Repaired, Place::Whole, cause);
@@ -139,10 +142,12 @@ fn merged(mut positions: &[Change], mut normals: &[Change]) -> Result<Temporary<
     while let Some(vertex) =
         positions.first().into_iter().chain(normals.first()).map(|next| next.place).min()
     {
-        let take = |list: &mut &[Change]| {
-            let own = list.first().filter(|next| next.place == vertex).copied();
-            *list = &list[usize::from(own.is_some())..];
-            own.map_or(Vec3::ZERO, |own| own.value.truncate())
+        let take = |list: &mut &[Change]| match list.split_first() {
+            Some((next, rest)) if next.place == vertex => {
+                *list = rest;
+                next.value.truncate()
+            }
+            _ => Vec3::ZERO,
         };
         let offset = Offset { position: take(&mut positions), normal: take(&mut normals) };
         memory::push(&mut shape, Moved { vertex: vertex as u32, offset })?;

@@ -163,7 +163,9 @@ impl<'a> Tree<'a> {
         };
         let mut lost = (0..self.nodes.len())
             .filter(|&node| !self.is_shown[node] && has_content(&self.nodes[node]));
-        if let Some(first) = lost.next().filter(|_| root.scenes.len() == 1) {
+        if root.scenes.len() == 1
+            && let Some(first) = lost.next()
+        {
             let (count, first) = (1 + lost.count(), label(&self.nodes, first));
             warn(format!(
                 "{count} of the file's nodes are in no scene and are left out, such as {first}"

@@ -134,7 +134,9 @@ impl<'d, 'm> MeshReader<'d, 'm> {
                 }
             };
             let values = Temporary::from(self.data.finite(accessor, components)?);
-            all.iter_mut().zip(values.iter()).for_each(|(own, &value)| property.set(own, value));
+            for (transform, &value) in all.iter_mut().zip(values.iter()) {
+                property.set(transform, value);
+            }
         }
         let Some(transforms) = transforms else { return Ok(None) };
         if node.skin.is_some() {
@@ -220,7 +222,8 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         let name = mesh.name.as_deref().unwrap_or_default();
         surfaces::repair(&mut surface, name, &mut self.marks, job)?;
         meshes::read_shapes(data, primitive, vertices.count(), &mut surface, job)?;
-        memory::push(&mut scene.surfaces, surface).map(|()| true)
+        memory::push(&mut scene.surfaces, surface)?;
+        Ok(true)
     }
 
     /// Warns of meshes that no node shows. Those of other scenes count as shown, since the other scenes

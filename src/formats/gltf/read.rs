@@ -52,7 +52,10 @@ fn read_scene<'d>(
 
     let (mut meshes, carried) = (MeshReader::new(data, look), Definitions::new(root, job)?);
     let mut targets = Temporary::from(memory::filled(0..0, tree.nodes.len())?);
-    for (number, &source) in tree.order.iter().enumerate().filter(|&(_, &own)| tree.is_shown[own]) {
+    for (number, &source) in tree.order.iter().enumerate() {
+        if !tree.is_shown[source] {
+            continue;
+        }
         let node = &tree.nodes[source];
         let in_node = |error: Error| error.within(nodes::label(&tree.nodes, source));
         carried.add(node, number, &mut scene.scene, job).map_err(in_node)?;

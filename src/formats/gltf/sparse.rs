@@ -25,7 +25,9 @@ impl Values<'_> {
 
     pub(super) fn to_list(&self) -> Result<Vec<Vec4>> {
         let mut list = self.base.to_list()?;
-        self.changes().iter().for_each(|change| list[change.place] = change.value);
+        for change in self.changes() {
+            list[change.place] = change.value;
+        }
         Ok(list)
     }
 
@@ -51,7 +53,9 @@ impl Values<'_> {
             self.changes()[from(picks.get(0))..from(picks.get(last) + 1)].iter().peekable();
         if self.is_sparse() {
             for change in changes {
-                picks.find(change.place).map_or(Ok(()), |place| add(place, change.value))?;
+                if let Some(place) = picks.find(change.place) {
+                    add(place, change.value)?;
+                }
             }
             return Ok(found);
         }

@@ -72,7 +72,8 @@ impl<'d> Vertices<'d> {
     /// An attribute with at least `least` components, and an element for each vertex or more.
     pub(super) fn whole_stream(&self, (name, accessor): Named, least: usize) -> Result<Stream<'d>> {
         let stream = self.data.stream(accessor, least..=4, decoded(&self.compressed, name)?)?;
-        check_count(stream.count(), accessor, self.count()).map(|()| stream)
+        check_count(stream.count(), accessor, self.count())?;
+        Ok(stream)
     }
 
     /// An attribute that is cut to what is of use, or `None` if it is missing or broken.
