@@ -68,6 +68,18 @@ struct Span {
     count: usize,
 }
 
+/// Which column of each element to read. Only a matrix has more than one.
+#[derive(Clone, Copy)]
+struct Column {
+    number: usize,
+    total: usize,
+}
+
+impl Column {
+    /// The whole of a scalar or a vector.
+    const ONLY: Self = Self { number: 0, total: 1 };
+}
+
 impl<'a> Data<'a> {
     pub(super) fn load(root: &'a Root, binary: Option<&'a [u8]>, job: &mut Job) -> Result<Self> {
         let buffers = Buffers::load(root, binary, job)?;
@@ -75,20 +87,14 @@ impl<'a> Data<'a> {
         Ok(Self { root, buffers, draco, filled_in: RefCell::default() })
     }
 
-    /// Of elements that each have `parts` parts like `element`, such as the columns of a matrix: a
-    /// stream of the part with the number `part`.
-    fn elements(
-        &self,
-        span: Span,
-        element: Element,
-        [part, parts]: [usize; 2],
-    ) -> Result<Stream<'_>> {
+    /// A stream of one column of the elements in `span`. `element` is the type of that column.
+    fn elements(&self, span: Span, element: Element, column: Column) -> Result<Stream<'_>> {
         let Span { view, offset, count } = span;
         let (all, stride) = self.buffers.view(view)?;
-        let bytes = parts * element.bytes();
+        let bytes = column.total * element.bytes();
         let stride = stride.unwrap_or(bytes);
         let from_first =
-            all.get(offset.saturating_add(part * element.bytes())..).unwrap_or_default();
+            all.get(offset.saturating_add(column.number * element.bytes())..).unwrap_or_default();
         let stream = Stream::new(from_first, count, stride, element).filter(|_| stride >= bytes);
         stream.map(Stream::little_endian).ok_or_else(|| {
             Error::malformed(format!(
@@ -98,9 +104,10 @@ impl<'a> Data<'a> {
         })
     }
 
-    /// The accessor must have one of these numbers of components. Of a matrix, `column` is read.
+    /// The values of an accessor, which must have an `expected` number of components. Of a matrix,
+    /// only `column` is read.
     /// `decoded` takes the place of the accessor's view, if a codec holds its data.
-    fn part_of(
+    fn column_of(
         &self,
         index: Whole,
         expected: RangeInclusive<usize>,
@@ -109,11 +116,9 @@ impl<'a> Data<'a> {
     ) -> Result<Values<'_>> {
         let accessor = self.root.accessors.item(index, "accessors")?;
         let read = || {
-            let (kind, found, count) = (
-                number_type(accessor.component_type)?,
-                component_count(accessor)?,
-                accessor.count.0,
-            );
+            let kind = number_type(accessor.component_type)?;
+            let found = component_count(accessor)?;
+            let count = accessor.count.0;
             if !expected.contains(&found) {
                 let expected = expected.end();
                 return Err(Error::malformed(format!(
@@ -121,21 +126,21 @@ impl<'a> Data<'a> {
                 )));
             }
             check_buffer_size(count.saturating_mul(4 * found))?;
-            let (element, part) = (
-                Element::new(kind, found.min(4), accessor.normalized),
-                [column, found.div_ceil(4)],
-            );
+            let element = Element::new(kind, found.min(4), accessor.normalized);
+            let column = Column { number: column, total: found.div_ceil(4) };
             let offset = accessor.byte_offset.0;
             let base = match (decoded, accessor.buffer_view) {
                 (Some(decoded), _) => as_stated(decoded, element)?,
-                (None, Some(view)) => self.elements(Span { view, offset, count }, element, part)?,
+                (None, Some(view)) => {
+                    self.elements(Span { view, offset, count }, element, column)?
+                }
                 (None, None) => Stream::zeros(count, element),
             };
             let changes = match accessor.sparse {
                 Some(sparse) => {
                     let changes = sparse
                         .parse()
-                        .and_then(|sparse| self.changes(&sparse, base.count(), element, part));
+                        .and_then(|sparse| self.changes(&sparse, base.count(), element, column));
                     Some(changes.map_err(|error| error.within("sparse"))?)
                 }
                 None => None,
@@ -151,7 +156,7 @@ impl<'a> Data<'a> {
         sparse: &Object,
         total: usize,
         element: Element,
-        part: [usize; 2],
+        column: Column,
     ) -> Result<(Temporary<u32>, Stream<'_>)> {
         let required = |object: &Object, name| {
             object
@@ -164,8 +169,8 @@ impl<'a> Data<'a> {
             Ok(Span { view: required(object, "bufferView")?, offset, count })
         };
         let index = Element::new(number_type(required(&indices, "componentType")?)?, 1, false);
-        let indices = self.elements(span(&indices)?, index, [0, 1])?;
-        let values = self.elements(span(&sparse.object("values")?)?, element, part)?;
+        let indices = self.elements(span(&indices)?, index, Column::ONLY)?;
+        let values = self.elements(span(&sparse.object("values")?)?, element, column)?;
         let mut places = Temporary::from(memory::zeroed(count)?);
         indices.read_indices(0, &mut places);
         if let Some(place) = places.iter().find(|&&place| place as usize >= total) {
@@ -181,9 +186,9 @@ impl<'a> Data<'a> {
         sparse: &Object,
         total: usize,
         element: Element,
-        part: [usize; 2],
+        column: Column,
     ) -> Result<Temporary<Change>> {
-        let (places, values) = self.sparse_parts(sparse, total, element, part)?;
+        let (places, values) = self.sparse_parts(sparse, total, element, column)?;
         let values = Temporary::from(values.to_list()?);
         let changes = places
             .iter()
@@ -200,7 +205,7 @@ impl<'a> Data<'a> {
     }
 
     pub(super) fn values(&self, index: Whole, components: usize) -> Result<Values<'_>> {
-        self.part_of(index, components..=components, 0, None)
+        self.column_of(index, components..=components, 0, None)
     }
 
     /// An attribute's values, with as many components as its accessor has.
@@ -210,7 +215,7 @@ impl<'a> Data<'a> {
         components: RangeInclusive<usize>,
         decoded: Option<&Stream<'static>>,
     ) -> Result<Stream<'_>> {
-        let values = self.part_of(index, components, 0, decoded)?;
+        let values = self.column_of(index, components, 0, decoded)?;
         if values.changes().is_empty() {
             return Ok(values.base);
         }
@@ -244,7 +249,7 @@ impl<'a> Data<'a> {
         base.read_indices(0, &mut indices);
         // Floats would round a large index.
         let (places, values) =
-            self.sparse_parts(&sparse.parse()?, base.count(), base.element(), [0, 1])?;
+            self.sparse_parts(&sparse.parse()?, base.count(), base.element(), Column::ONLY)?;
         for (number, &place) in places.iter().enumerate() {
             values.read_indices(number, &mut indices[place as usize..][..1]);
         }
@@ -312,7 +317,7 @@ impl<'a> Data<'a> {
     }
 
     pub(super) fn matrices(&self, index: Whole) -> Result<Temporary<Mat4>> {
-        let column = |number| self.part_of(index, 16..=16, number, None)?.to_list();
+        let column = |number| self.column_of(index, 16..=16, number, None)?.to_list();
         let [x, y, z, w] = [column(0)?, column(1)?, column(2)?, column(3)?].map(Temporary::from);
         (0..x.len()).map(|at| Mat4::from_cols(x[at], y[at], z[at], w[at])).gather_temporary()
     }
