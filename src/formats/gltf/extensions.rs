@@ -1,7 +1,7 @@
 //! What becomes of each extension that a file uses or requires.
 
 use super::layers::LAYERS;
-use super::schema::{BASIS, DRACO, MESHOPT, Root, VARIANTS, WEBP};
+use super::schema::{BASIS, DRACO, LIGHTS, MESHOPT, Root, VARIANTS, VISIBILITY, WEBP};
 use crate::base::error::{Error, Place, Result};
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
@@ -9,8 +9,8 @@ use crate::formats::job::Job;
 const ALWAYS_READ: [&str; 11] = [
     VARIANTS,
     "EXT_mesh_gpu_instancing",
-    "KHR_node_visibility",
-    "KHR_lights_punctual",
+    VISIBILITY,
+    LIGHTS,
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",
