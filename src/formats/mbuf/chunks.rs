@@ -22,7 +22,7 @@ struct Row {
     version: u32,
 }
 
-/// In the order of [`Chunk`].
+/// A row for each chunk, in the order of [`Chunk`].
 const TABLE: [Row; 11] = [
     Row { chunk: Chunk::Model, tag: b"MODL", version: 2 },
     Row { chunk: Chunk::Materials, tag: b"MATL", version: 1 },

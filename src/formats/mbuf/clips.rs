@@ -96,7 +96,7 @@ pub(super) fn read(file: &Bytes, from: &mut Cursor) -> Result<Vec<Animation>> {
     Ok(animations)
 }
 
-/// Also returns the clip's error.
+/// Reads the curves of one clip. Returns them with the error that reducing its keys has left.
 fn read_curves(
     file: &Bytes,
     from: &mut Cursor,

@@ -14,21 +14,22 @@ use crate::model::{Buffer, JointTables, TableShape};
 /// The bytes of a value in each stream of values, and the stride that they are padded to.
 const VALUE_SIZES: [(usize, usize); 3] = [(6, 8), (12, 12), (16, 16)];
 
-/// Tables of constants stay whole in the outline, where they often repeat from clip to clip.
+/// The stream that takes a table's values, or `None` if the table stays whole in the outline. Tables of
+/// constants stay, since they often repeat from clip to clip.
 fn stream_of(shape: &TableShape) -> Option<usize> {
     VALUE_SIZES.iter().position(|&(size, _)| size == shape.value_bytes).filter(|_| shape.keys > 1)
 }
 
-/// Collects the streams.
+/// Takes blocks apart, and collects their times and values in streams.
 #[derive(Default)]
 pub(super) struct Splitter {
-    /// As their bits.
+    /// The time of each key, as the bits of a float.
     times: Vec<u32>,
     values: [Vec<u8>; 3],
 }
 
 impl Splitter {
-    /// Returns the block's outline.
+    /// Moves a block's times and values to the streams, and returns its outline.
     pub(super) fn split(&mut self, tables: &JointTables) -> Result<Vec<u8>> {
         let (mut block, mut outline) = (tables.0.bytes(), Vec::new());
         while let Some(shape) = block.first_chunk().and_then(TableShape::of) {
@@ -60,7 +61,8 @@ impl Splitter {
         Ok(outline)
     }
 
-    /// Clips have few distinct times, so each key has only the number of its own.
+    /// Writes the streams. Clips have few distinct times, so those are listed once, and each key has an
+    /// index into that list.
     pub(super) fn write(self, out: &mut Vec<u8>) -> Result<()> {
         let mut distinct = memory::copied(&self.times)?;
         distinct.order_by_key(|&bits| bits as usize);
@@ -95,7 +97,7 @@ impl Supply {
     }
 }
 
-/// Puts blocks together again.
+/// Puts blocks together again, from their outlines and the streams.
 pub(super) struct Joiner {
     distinct_times: Temporary<u32>,
     times: Supply,

@@ -8,6 +8,7 @@ use crate::model::{
 };
 use std::sync::Arc;
 
+/// Whether a texture has a slot that the MATL chunk lacks, so that it is stored in the LOOK chunk.
 fn is_further(texture: &Texture) -> bool {
     texture.slot as u8 > v1::TextureSlot::LAST
 }
@@ -21,8 +22,8 @@ pub(super) fn describe_materials(model: &Model) -> Vec<v1::Material> {
     model.materials().iter().map(describe).collect()
 }
 
-/// What a file without a LOOK chunk means. Of the formats that meshbuf 1.0 read, only glTF states
-/// alpha modes.
+/// The conventions of a file without a LOOK chunk. Of the formats that meshbuf 1.0 read, only glTF
+/// states alpha modes, so a stated mode means glTF's conventions.
 pub(super) fn implied_conventions(materials: &[Material]) -> Conventions {
     if materials.iter().any(Material::is_literal) {
         Conventions::GLTF
@@ -31,7 +32,7 @@ pub(super) fn implied_conventions(materials: &[Material]) -> Conventions {
     }
 }
 
-/// `None` if the model has nothing for the chunk.
+/// The LOOK chunk for a model, or `None` if the model needs none.
 pub(super) fn describe(model: &Model) -> Option<v1::LookChunk> {
     let needs_notes = |material: &Material| {
         let is_plain = |own: &Texture| {
@@ -76,7 +77,7 @@ fn notes_of(material: &Material) -> v1::MaterialNotes {
     }
 }
 
-/// The model already has its meshes and materials.
+/// Applies a LOOK chunk to a model that already has its meshes and materials.
 pub(super) fn apply(chunk: v1::LookChunk, model: &mut Model) -> Result<()> {
     let (look, meshes) = (&mut model.look, &mut model.geometry.meshes);
     if ![0, look.materials.len()].contains(&chunk.materials.len())

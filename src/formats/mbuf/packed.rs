@@ -6,7 +6,7 @@ use crate::base::memory::{self, Gather, Temporary};
 use crate::base::meshopt::{self, Codec};
 use crate::model::{Buffer, IndexWidth, Indices, Model, Primitive, check_buffer_size};
 
-/// Of meshoptimizer's codec for vertices.
+/// The version of meshoptimizer's vertex codec that is written.
 const CODEC_VERSION: u8 = 1;
 
 fn put_stream(count: usize, packed: &[u8], out: &mut Vec<u8>) -> Result<()> {
@@ -24,7 +24,7 @@ pub(super) fn put_elements(bytes: &[u8], stride: usize, out: &mut Vec<u8>) -> Re
     put_stream(bytes.len() / stride, &meshopt::encode_elements(bytes, stride, CODEC_VERSION)?, out)
 }
 
-/// Two streams: the corners of the triangles, and those of the lines and points.
+/// Writes two streams: the corners of the triangles, and those of the lines and points.
 pub(super) fn put_indices(indices: &Indices, triangles: usize, out: &mut Vec<u8>) -> Result<()> {
     let mut all = memory::with_room(indices.len())?;
     indices.append_to(&mut all);
@@ -49,7 +49,7 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
 /// A stream that has been found, but not decoded.
 struct Stream<'a> {
     packed: &'a [u8],
-    /// Of its decoded elements.
+    /// The size in bytes once it is decoded.
     size: usize,
 }
 
@@ -79,7 +79,7 @@ pub(super) fn take_elements(from: &mut Cursor, stride: usize) -> Result<Buffer> 
 }
 
 pub(super) fn take_indices(from: &mut Cursor, width: IndexWidth) -> Result<Indices> {
-    // The codecs give no bytes.
+    // The codecs have no 8-bit indices, so those are decoded as 16 bits and then narrowed.
     let stored = width.max(IndexWidth::U16);
     let stride = stored.bytes();
     let (triangles, others) = (Stream::take(from, stride)?, Stream::take(from, stride)?);

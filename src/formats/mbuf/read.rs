@@ -42,7 +42,7 @@ fn check_version(what: impl std::fmt::Display, file: &[u8], at: usize, newest: u
     Err(error.at_byte(at))
 }
 
-/// Each known chunk, ready to be read, and where the first of all starts.
+/// Returns a cursor for each chunk of a known kind, and the offset at which the chunks start.
 fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
     let cut = |needed| {
         Error::malformed(format!("the file is cut: it has {} bytes of {needed}", file.len()))
@@ -138,7 +138,8 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     Ok(model)
 }
 
-/// `file` ends where the chunks start. `pack` is the chunk that has the buffers of a compressed file.
+/// Makes a model of the header, the MODL chunk and the buffers. `file` ends where the chunks start.
+/// `pack` is the chunk that has the buffers of a compressed file.
 fn read_buffers(
     file: &Bytes,
     marker: usize,
@@ -230,7 +231,8 @@ fn read_buffers(
     }
 }
 
-/// Until this holds, sums of the meshes' counts may overflow where sizes have 32 bits.
+/// Whether the meshes fit the model's corners, each alone and all together. Until that holds, sums of
+/// their counts may overflow where sizes have 32 bits.
 fn are_meshes_inside(model: &Model) -> bool {
     let (corners, mut total) = (model.corner_count(), 0usize);
     model.meshes().iter().all(|mesh| {
@@ -329,7 +331,7 @@ fn read_morphs(vertices: usize, from: &mut Cursor) -> Result<Morphs> {
         patch_of_vertex.resize(first + count, Some(patch));
         expected = expected.saturating_add(count.saturating_mul(patches[patch].len()));
     }
-    // Every pose has room for each weight.
+    // Every pose allocates room for each weight, so the count must not be out of all proportion.
     let weight_count = weight_count as usize;
     from.require(weight_count <= from.bytes.len(), "there are more weights than bytes")?;
     from.require(offsets.len() == expected, "the number of offsets is not that of the shapes")?;

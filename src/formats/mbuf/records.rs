@@ -118,8 +118,8 @@ same_fields! {
     Light { name node kind direction color intensity range inner_angle outer_angle extras }
 }
 
-/// A mesh's smoothing is kept with the model's origin, so the caller sees to it. The SCEN chunk has
-/// the rest.
+/// A mesh's smoothing is kept with the model's origin, so the caller converts that. The other fields
+/// that the record lacks are in the SCEN and LOOK chunks.
 impl Record<model::Mesh> for v1::Mesh {
     fn of(live: &model::Mesh) -> Self {
         Self {
@@ -334,6 +334,7 @@ impl Cursor<'_> {
         self.placed(record.to_live())
     }
 
+    /// Gives an error about malformed data the chunk and the byte that the cursor is at.
     pub(super) fn placed<T>(&self, outcome: Result<T>) -> Result<T> {
         outcome.map_err(|error| match error.kind() {
             ErrorKind::Malformed => self.fault(error.cause()),

@@ -9,7 +9,7 @@ use glam::Affine3A;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// `None` if the model has nothing for the chunk.
+/// The SCEN chunk for a model, or `None` if the model needs none.
 pub(super) fn describe(model: &Model) -> Option<v1::SceneChunk> {
     let (scene, mut texts, mut places) = (&*model.scene, Vec::new(), HashMap::new());
     let mut place = |extras: &Option<Extras>| {
@@ -44,7 +44,7 @@ pub(super) fn describe(model: &Model) -> Option<v1::SceneChunk> {
     })
 }
 
-/// The model already has its meshes and materials.
+/// Applies a SCEN chunk to a model that already has its meshes and materials.
 pub(super) fn apply(chunk: v1::SceneChunk, model: &mut Model) -> Result<()> {
     let (meshes, materials) = (&mut model.geometry.meshes, &mut model.look.materials);
     if (chunk.meshes.len(), chunk.material_extras.len()) != (meshes.len(), materials.len()) {

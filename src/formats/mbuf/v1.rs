@@ -24,7 +24,7 @@ codes! {
 pub(super) struct TextureSlot(pub(super) u8);
 
 impl TextureSlot {
-    /// That of the occlusion map.
+    /// The last slot that the MATL chunk can hold, which is that of the occlusion map.
     pub(super) const LAST: u8 = 14;
 }
 

@@ -5,11 +5,13 @@ use crate::base::error::{Error, Result};
 use crate::base::memory::{self, Temporary};
 use byteorder::{ByteOrder, LittleEndian};
 
+/// A value that can be written to a chunk and read from one.
 pub(super) trait Wire: Sized {
     fn put(&self, out: &mut Vec<u8>);
     fn take(from: &mut Cursor) -> Result<Self>;
 }
 
+/// A place in a chunk that is being read.
 #[derive(Clone)]
 pub(super) struct Cursor<'a> {
     /// The file, up to the end of the chunk.
@@ -150,7 +152,7 @@ impl<T: Wire> Wire for Vec<T> {
         self.iter().for_each(|item| item.put(out));
     }
 
-    /// A long list grows with the data, whatever the count claims.
+    /// The count may be false, so room is reserved for the first items only, and grows with the data.
     fn take(from: &mut Cursor) -> Result<Self> {
         const FIRST_ITEMS: usize = 256;
         let mut items = Temporary::new();
