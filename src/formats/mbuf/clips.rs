@@ -54,7 +54,8 @@ pub(super) fn write(clips: &[Animation], is_packed: bool) -> Result<(u32, Vec<u8
             Motion::Packed(Packed { joints, others }) => {
                 (record, v1::Curves::of(&**others)).put(&mut out);
                 if has_blocks {
-                    let outline = splitter.as_mut().map(|own| own.split(joints)).transpose()?;
+                    let outline =
+                        splitter.as_mut().map(|splitter| splitter.split(joints)).transpose()?;
                     let block = outline.as_deref().unwrap_or(joints.0.bytes());
                     ([others.closing, clip.error], block.len() as u64).put(&mut out);
                     out.resize(out.len().next_multiple_of(4), 0);

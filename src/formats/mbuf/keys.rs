@@ -68,7 +68,7 @@ impl Splitter {
         distinct.order_by_key(|&bits| bits as usize);
         distinct.dedup();
         let numbers =
-            self.times.iter().map(|bits| distinct.partition_point(|own| own < bits) as u32);
+            self.times.iter().map(|bits| distinct.partition_point(|other| other < bits) as u32);
         let numbers = numbers.gather()?;
         distinct.put(out);
         packed::put_elements(bytemuck::cast_slice(&numbers), 4, out)?;

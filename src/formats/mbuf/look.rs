@@ -16,7 +16,7 @@ fn is_further(texture: &Texture) -> bool {
 pub(super) fn describe_materials(model: &Model) -> Vec<v1::Material> {
     let describe = |material: &Material| {
         let mut record = v1::Material::of(material);
-        record.textures.truncate(material.textures.partition_point(|own| !is_further(own)));
+        record.textures.truncate(material.textures.partition_point(|texture| !is_further(texture)));
         record
     };
     model.materials().iter().map(describe).collect()
@@ -35,8 +35,10 @@ pub(super) fn implied_conventions(materials: &[Material]) -> Conventions {
 /// The LOOK chunk for a model, or `None` if the model needs none.
 pub(super) fn describe(model: &Model) -> Option<v1::LookChunk> {
     let needs_notes = |material: &Material| {
-        let is_plain = |own: &Texture| {
-            !is_further(own) && own.rotation == 0.0 && own.min_filter == MinFilter::default()
+        let is_plain = |texture: &Texture| {
+            !is_further(texture)
+                && texture.rotation == 0.0
+                && texture.min_filter == MinFilter::default()
         };
         material.optics != Optics::default() || !material.textures.iter().all(is_plain)
     };
@@ -61,19 +63,29 @@ pub(super) fn describe(model: &Model) -> Option<v1::LookChunk> {
 }
 
 fn notes_of(material: &Material) -> v1::MaterialNotes {
-    let notes = |own: &Texture| v1::TextureNotes {
-        rotation: own.rotation,
-        min_filter: own.min_filter.gl_enum(),
+    let notes = |texture: &Texture| v1::TextureNotes {
+        rotation: texture.rotation,
+        min_filter: texture.min_filter.gl_enum(),
     };
-    let whole = |own: &Texture| v1::FurtherTexture {
-        slot: own.slot as u8,
-        texture: Record::of(own),
-        notes: notes(own),
+    let whole = |texture: &Texture| v1::FurtherTexture {
+        slot: texture.slot as u8,
+        texture: Record::of(texture),
+        notes: notes(texture),
     };
     v1::MaterialNotes {
         optics: Record::of(&material.optics),
-        textures: material.textures.iter().filter(|own| !is_further(own)).map(notes).collect(),
-        further: material.textures.iter().filter(|own| is_further(own)).map(whole).collect(),
+        textures: material
+            .textures
+            .iter()
+            .filter(|texture| !is_further(texture))
+            .map(notes)
+            .collect(),
+        further: material
+            .textures
+            .iter()
+            .filter(|texture| is_further(texture))
+            .map(whole)
+            .collect(),
     }
 }
 
@@ -112,8 +124,8 @@ fn apply_notes(notes: v1::MaterialNotes, material: &mut Material) -> Result<()> 
     if notes.textures.len() != material.textures.len() {
         return Err(Error::malformed("the number of a material's textures is not that in MATL"));
     }
-    for (texture, own) in material.textures.iter_mut().zip(&notes.textures) {
-        apply(own, texture)?;
+    for (texture, notes) in material.textures.iter_mut().zip(&notes.textures) {
+        apply(notes, texture)?;
     }
     for further in notes.further {
         let slot = TextureSlot::with_number(further.slot.into());

@@ -29,10 +29,13 @@ pub(super) fn put_indices(indices: &Indices, triangles: usize, out: &mut Vec<u8>
     let mut all = memory::with_room(indices.len())?;
     indices.append_to(&mut all);
     let (of_triangles, others) = all.split_at(3 * triangles);
-    for (own, are_triangles) in [(of_triangles, true), (others, false)] {
-        let packed =
-            if own.is_empty() { Vec::new() } else { meshopt::encode_indices(own, are_triangles)? };
-        put_stream(own.len(), &packed, out)?;
+    for (corners, are_triangles) in [(of_triangles, true), (others, false)] {
+        let packed = if corners.is_empty() {
+            Vec::new()
+        } else {
+            meshopt::encode_indices(corners, are_triangles)?
+        };
+        put_stream(corners.len(), &packed, out)?;
     }
     Ok(())
 }

@@ -133,7 +133,7 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
     let requests = request_images(&mut model, images, job)?;
     model
         .check_baked(Threads(job.options.threads))
-        .map_err(|it| Error::malformed(format!("the baked file is damaged: {it}")))?;
+        .map_err(|cause| Error::malformed(format!("the baked file is damaged: {cause}")))?;
     textures::attach(&mut model, &requests, job)?;
     Ok(model)
 }

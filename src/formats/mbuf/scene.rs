@@ -101,7 +101,9 @@ impl Record<Node> for v1::Node {
         let meshes = self.meshes.into_iter().map(|mesh| mesh as usize).gather()?;
         memory::require_room(size_of_val(&meshes[..]))?;
         Ok(Node {
-            sheared: self.sheared.map(|own| Box::new(Affine3A::from_cols_array(&own).into())),
+            sheared: self
+                .sheared
+                .map(|columns| Box::new(Affine3A::from_cols_array(&columns).into())),
             visibility: self.visibility.to_live()?,
             meshes: meshes.into(),
             joint: self.joint.to_live()?,

@@ -58,7 +58,7 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u8: |it: &[u8]| it[0], u16: LittleEndian::read_u16, u32: LittleEndian::read_u32, u64: LittleEndian::read_u64);
+numbers!(u8: |bytes: &[u8]| bytes[0], u16: LittleEndian::read_u16, u32: LittleEndian::read_u32, u64: LittleEndian::read_u64);
 
 /// A type that is stored as another. Reading gives `None` for a value that has no meaning.
 macro_rules! stored_as {
@@ -127,9 +127,9 @@ macro_rules! records {
 
 pub(super) use {codes, records};
 
-stored_as!(f32: u32, |it| it.to_bits(), |bits| Some(f32::from_bits(bits)).filter(|it| it.is_finite()));
-stored_as!(f64: u64, |it| it.to_bits(), |bits| Some(f64::from_bits(bits)).filter(|it| it.is_finite()));
-stored_as!(bool: u8, |it| (*it).into(), |it| (it < 2).then_some(it == 1));
+stored_as!(f32: u32, |value| value.to_bits(), |bits| Some(f32::from_bits(bits)).filter(|value| value.is_finite()));
+stored_as!(f64: u64, |value| value.to_bits(), |bits| Some(f64::from_bits(bits)).filter(|value| value.is_finite()));
+stored_as!(bool: u8, |value| (*value).into(), |byte| (byte < 2).then_some(byte == 1));
 
 impl Wire for String {
     fn put(&self, out: &mut Vec<u8>) {
