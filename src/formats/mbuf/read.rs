@@ -21,9 +21,32 @@ use glam::{Affine3A, Mat4};
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// Where the fields of the obj2buf header are.
+mod header_at {
+    pub(super) const SHORTCODE: usize = 2;
+    pub(super) const VERTEX_OFFSET: usize = 6;
+    pub(super) const VERTEX_BYTES: usize = 10;
+    pub(super) const INDEX_OFFSET: usize = 14;
+    /// The size of the triangles' indices, which their number follows.
+    pub(super) const INDEX_BYTES: usize = 18;
+    pub(super) const SCALE: usize = 26;
+    pub(super) const BIAS: usize = 38;
+    pub(super) const TANGENT_PACK: usize = 50;
+    pub(super) const SIGN_PACK: usize = 51;
+    pub(super) const STRIDE: usize = 52;
+    pub(super) const ATTRIBUTE_COUNT: usize = super::FIXED_BYTES - 1;
+}
+
+/// Where the fields that follow the marker are, counted from its start.
+mod marker_at {
+    pub(super) const VERSION: usize = 8;
+    pub(super) const CHUNKS_OFFSET: usize = 12;
+    pub(super) const FILE_SIZE: usize = 20;
+}
+
 fn marker_offset(file: &[u8]) -> Option<usize> {
-    let at =
-        (FIXED_BYTES + ENTRY_BYTES * usize::from(*file.get(FIXED_BYTES - 1)?)).next_multiple_of(4);
+    let attribute_count = usize::from(*file.get(header_at::ATTRIBUTE_COUNT)?);
+    let at = (FIXED_BYTES + ENTRY_BYTES * attribute_count).next_multiple_of(4);
     (file.starts_with(&MAGIC.to_le_bytes()) && file.get(at..)?.starts_with(MARKER)).then_some(at)
 }
 
@@ -53,11 +76,13 @@ fn chunks(file: &[u8], marker: usize) -> Result<(Vec<Cursor<'_>>, usize)> {
     if file.len() < marker + MARKER_BYTES {
         return Err(cut(marker + MARKER_BYTES));
     }
-    check_version("the baked file", file, marker + 8, PACKED_FILE_VERSION)?;
-    let (first, size) = (long(marker + 12), long(marker + 20));
+    check_version("the baked file", file, marker + marker_at::VERSION, PACKED_FILE_VERSION)?;
+    let first = long(marker + marker_at::CHUNKS_OFFSET);
+    let size = long(marker + marker_at::FILE_SIZE);
     let file = file.get(..size).ok_or_else(|| cut(size))?;
     let (mut at, mut chunks) = (first, Vec::new());
     while at != size {
+        // A chunk's head takes `ALIGNMENT` bytes: its tag, its version and the size of its data.
         let head =
             file.get(at..at.saturating_add(ALIGNMENT)).filter(|_| at.is_multiple_of(ALIGNMENT));
         let bytes = head.and_then(|_| file.get(..(at + ALIGNMENT).checked_add(long(at + 8))?));
@@ -85,7 +110,8 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
         Error::unsupported("baked files are little-endian, and this machine is not")
     })?;
     let (mut chunks, first) = chunks(file, marker)?;
-    let is_packed = LittleEndian::read_u32(&file[marker + 8..]) == PACKED_FILE_VERSION;
+    let is_packed =
+        LittleEndian::read_u32(&file[marker + marker_at::VERSION..]) == PACKED_FILE_VERSION;
     let required = |chunk: Chunk| {
         let found = chunks.iter().find(|from| from.chunk == chunk).cloned();
         let tag = chunk.tag().escape_ascii();
@@ -129,7 +155,9 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
         let outcome = look::apply(from.get()?, &mut model);
         from.placed(outcome)?;
     }
-    model.geometry.set_shortcode(Some(Shortcode(LittleEndian::read_u32(&file[2..]))));
+    model
+        .geometry
+        .set_shortcode(Some(Shortcode(LittleEndian::read_u32(&file[header_at::SHORTCODE..]))));
     let requests = request_images(&mut model, images, job)?;
     model
         .check_baked(Threads(job.options.threads))
@@ -147,12 +175,13 @@ fn read_buffers(
     mut pack: Option<Cursor>,
 ) -> Result<Model> {
     let fault = |at, cause: &str| Error::malformed(format!("in the header, {cause}")).at_byte(at);
-    let header =
-        file.get(..marker).ok_or_else(|| fault(marker + 12, "the chunks start too early"))?;
+    let header = file
+        .get(..marker)
+        .ok_or_else(|| fault(marker + marker_at::CHUNKS_OFFSET, "the chunks start too early"))?;
     let entries = header[FIXED_BYTES..].as_chunks().0;
     if entries.len() != chunk.attributes.len() {
         return Err(fault(
-            FIXED_BYTES - 1,
+            header_at::ATTRIBUTE_COUNT,
             "the number of attributes is not that of the MODL chunk",
         ));
     }
@@ -180,16 +209,16 @@ fn read_buffers(
     let floats = |at: usize| [0, 4, 8].map(|step| LittleEndian::read_f32(&header[at + step..]));
     let layout = Layout {
         attributes: entries.iter().zip(chunk.attributes).map(attribute).collect::<Result<_>>()?,
-        stride: header[52].into(),
-        scale: floats(26),
-        bias: floats(38),
+        stride: header[header_at::STRIDE].into(),
+        scale: floats(header_at::SCALE),
+        bias: floats(header_at::BIAS),
         octahedral: chunk.octahedral,
         legacy_signed: chunk.legacy_signed,
-        tangent_pack: pack_value(50)?,
-        sign_pack: pack_value(51)?,
+        tangent_pack: pack_value(header_at::TANGENT_PACK)?,
+        sign_pack: pack_value(header_at::SIGN_PACK)?,
         sign_unknown: chunk.sign_unknown,
     };
-    layout.check().map_err(|cause| fault(26, &cause))?;
+    layout.check().map_err(|cause| fault(header_at::SCALE, &cause))?;
 
     let word = |at: usize| LittleEndian::read_u32(&header[at..]) as usize;
     let buffer = |at: usize, size: usize| {
@@ -201,7 +230,7 @@ fn read_buffers(
     };
     let vertex_data = match &mut pack {
         Some(from) => packed::take_elements(from, layout.stride)?,
-        None => buffer(6, word(10))?,
+        None => buffer(header_at::VERTEX_OFFSET, word(header_at::VERTEX_BYTES))?,
     };
     let vertices = Vertices::new(layout, vertex_data);
     let smoothing = chunk.meshes.iter().map(|mesh| {
@@ -211,11 +240,14 @@ fn read_buffers(
     let (meshes, mut indices): (Vec<Mesh>, _) = (chunk.meshes.to_live()?, None);
     if chunk.index_size != 0 {
         let width = IndexWidth::from_bytes(chunk.index_size.into())
-            .ok_or_else(|| fault(18, "the size of an index is unknown"))?;
+            .ok_or_else(|| fault(header_at::INDEX_BYTES, "the size of an index is unknown"))?;
         let count = meshes.last().map_or(0, |last| last.first.saturating_add(last.count));
         indices = Some(match &mut pack {
             Some(from) => packed::take_indices(from, width)?,
-            None => Indices { width, data: buffer(14, count.saturating_mul(width.bytes()))? },
+            None => Indices {
+                width,
+                data: buffer(header_at::INDEX_OFFSET, count.saturating_mul(width.bytes()))?,
+            },
         });
     }
     let mut model = Model::new(Format::Mbuf, Geometry::new(vertices, indices, meshes));
@@ -224,10 +256,13 @@ fn read_buffers(
     (origin.offset, origin.meters_per_unit) = (chunk.offset, chunk.meters_per_unit);
     (origin.metadata, origin.smoothing) = (chunk.metadata, smoothing);
     model.check_size()?;
-    if are_meshes_inside(&model) && (pack.is_some() || model.header()[18..26] == header[18..26]) {
+    let index_counts = header_at::INDEX_BYTES..header_at::SCALE;
+    if are_meshes_inside(&model)
+        && (pack.is_some() || model.header()[index_counts.clone()] == header[index_counts])
+    {
         Ok(model)
     } else {
-        Err(fault(18, "the count of indices is not that of the meshes"))
+        Err(fault(header_at::INDEX_BYTES, "the count of indices is not that of the meshes"))
     }
 }
 
