@@ -77,7 +77,7 @@ pub(super) fn write(clips: &[Animation], is_packed: bool) -> Result<(u32, Vec<u8
 pub(super) fn read(file: &Bytes, from: &mut Cursor) -> Result<Vec<Animation>> {
     let mut joiner =
         (from.version >= VERSION_WITH_STREAMS).then(|| Joiner::new(from)).transpose()?;
-    from.bytes(from.at.next_multiple_of(4) - from.at)?;
+    from.align(4)?;
     let tables: Vec<Keys> = from.get_live::<Vec<v1::Keys>, _>()?;
     let tables: Vec<_> = tables.into_iter().map(Arc::new).collect();
     let mut animations = Vec::new();
@@ -109,7 +109,7 @@ fn read_curves(
     }
     let ([closing, error], size): ([f32; 2], u64) = from.get()?;
     from.require(size.is_multiple_of(4), "a block of keys is cut")?;
-    from.bytes(from.at.next_multiple_of(4) - from.at)?;
+    from.align(4)?;
     let block = file.slice_ref(from.bytes(usize::try_from(size).unwrap_or(usize::MAX))?);
     let joints = match joiner {
         Some(joiner) => joiner.join(&block, from)?,

@@ -280,7 +280,7 @@ fn read_image(file: &Bytes, from: &mut Cursor) -> Result<Image> {
     let v1::ImageChunk { file: name, size, form, traits, content_hash: content, byte_count } =
         from.get()?;
     let (form, traits): (Form, _) = (from.live(form)?, from.live(traits)?);
-    from.bytes(from.at.next_multiple_of(ALIGNMENT) - from.at)?;
+    from.align(ALIGNMENT)?;
     let data = file.slice_ref(from.bytes(usize::try_from(byte_count).unwrap_or(usize::MAX))?);
     // Equal images share a texture on the GPU, whichever baked files they are in.
     let image = Image::new(

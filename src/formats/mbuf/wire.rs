@@ -39,6 +39,12 @@ impl<'a> Cursor<'a> {
         Ok(taken)
     }
 
+    /// Passes the padding up to the next multiple of `alignment` in the file.
+    pub(super) fn align(&mut self, alignment: usize) -> Result<()> {
+        self.bytes(self.at.next_multiple_of(alignment) - self.at)?;
+        Ok(())
+    }
+
     pub(super) fn get<T: Wire>(&mut self) -> Result<T> {
         T::take(self)
     }
