@@ -11,13 +11,27 @@ use crate::base::memory::{self, Gather, Temporary};
 use crate::base::order::Order;
 use crate::model::{Buffer, JointTables, TableShape};
 
-/// The bytes of a value in each stream of values, and the stride that they are padded to.
-const VALUE_SIZES: [(usize, usize); 3] = [(6, 8), (12, 12), (16, 16)];
+/// How one stream of values stores them.
+struct ValueLayout {
+    /// The bytes of a value.
+    size: usize,
+    /// The bytes that a value is padded to.
+    stride: usize,
+}
+
+const VALUE_LAYOUTS: [ValueLayout; 3] = [
+    ValueLayout { size: 6, stride: 8 },
+    ValueLayout { size: 12, stride: 12 },
+    ValueLayout { size: 16, stride: 16 },
+];
 
 /// The stream that takes a table's values, or `None` if the table stays whole in the outline. Tables of
 /// constants stay, since they often repeat from clip to clip.
 fn stream_of(shape: &TableShape) -> Option<usize> {
-    VALUE_SIZES.iter().position(|&(size, _)| size == shape.value_bytes).filter(|_| shape.keys > 1)
+    if shape.keys <= 1 {
+        return None;
+    }
+    VALUE_LAYOUTS.iter().position(|layout| layout.size == shape.value_bytes)
 }
 
 /// Takes blocks apart, and collects their times and values in streams.
@@ -49,7 +63,7 @@ impl Splitter {
                 &mut self.times,
                 times.as_chunks().0.iter().map(|&bits| u32::from_le_bytes(bits)),
             )?;
-            let (out, stride) = (&mut self.values[stream], VALUE_SIZES[stream].1);
+            let (out, stride) = (&mut self.values[stream], VALUE_LAYOUTS[stream].stride);
             memory::reserve(out, shape.rows * shape.curves * stride, 0)?;
             for curve in 0..shape.curves {
                 for row in 0..shape.rows {
@@ -72,8 +86,8 @@ impl Splitter {
         let numbers = numbers.gather()?;
         distinct.put(out);
         packed::put_elements(bytemuck::cast_slice(&numbers), 4, out)?;
-        for (values, (_, stride)) in self.values.iter().zip(VALUE_SIZES) {
-            packed::put_elements(values, stride, out)?;
+        for (values, layout) in self.values.iter().zip(VALUE_LAYOUTS) {
+            packed::put_elements(values, layout.stride, out)?;
         }
         Ok(())
     }
@@ -107,7 +121,7 @@ pub(super) struct Joiner {
 impl Joiner {
     pub(super) fn new(from: &mut Cursor) -> Result<Self> {
         let (distinct_times, times) = (from.get::<Vec<u32>>()?.into(), Supply::new(from, 4)?);
-        let values = VALUE_SIZES.iter().map(|&(_, stride)| Supply::new(from, stride));
+        let values = VALUE_LAYOUTS.iter().map(|layout| Supply::new(from, layout.stride));
         Ok(Self { distinct_times, times, values: values.collect::<Result<_>>()? })
     }
 
@@ -133,7 +147,7 @@ impl Joiner {
                 memory::extend(&mut block, time.ok_or_else(short)?.to_le_bytes())?;
             }
             copy(shape.middle_bytes, &mut block)?;
-            let stride = VALUE_SIZES[stream].1;
+            let stride = VALUE_LAYOUTS[stream].stride;
             let values = self.values[stream].take(count, stride).ok_or_else(short)?;
             memory::reserve(&mut block, values.len(), 0)?;
             for row in 0..shape.rows {

@@ -117,12 +117,13 @@ pub(in crate::formats) fn read(file: FileData, job: &mut Job) -> Result<Model> {
         let tag = chunk.tag().escape_ascii();
         found.ok_or_else(|| Error::malformed(format!("the file has no {tag} chunk")).at_byte(first))
     };
-    let (mut described, pack) =
-        (required(Chunk::Model)?, is_packed.then(|| required(Chunk::Packed)));
+    let mut model_chunk = required(Chunk::Model)?;
+    let pack = is_packed.then(|| required(Chunk::Packed));
     let mut model =
-        read_buffers(&file.slice(..first), marker, described.get()?, pack.transpose()?)?;
-    let flags: u8 = if described.version >= NEWER_MODEL_VERSION { described.get()? } else { 0 };
-    described.require(flags & !(LEFT_HANDED | DUAL_QUATERNIONS) == 0, "a flag is unknown")?;
+        read_buffers(&file.slice(..first), marker, model_chunk.get()?, pack.transpose()?)?;
+    let flags: u8 =
+        if model_chunk.version >= NEWER_MODEL_VERSION { model_chunk.get()? } else { 0 };
+    model_chunk.require(flags & !(LEFT_HANDED | DUAL_QUATERNIONS) == 0, "a flag is unknown")?;
     model.origin.is_left_handed = flags & LEFT_HANDED != 0;
     let (mut images, mut animations) = (Vec::new(), Vec::new());
     for from in &mut chunks {
@@ -223,10 +224,10 @@ fn read_buffers(
     let word = |at: usize| LittleEndian::read_u32(&header[at..]) as usize;
     let buffer = |at: usize, size: usize| {
         let range = word(at)..word(at).saturating_add(size);
-        match range.start >= marker && range.end <= file.len() {
-            true => Buffer::borrowing(file.slice(range)),
-            false => Err(fault(at, "a buffer does not lie between the header and the chunks")),
+        if range.start < marker || range.end > file.len() {
+            return Err(fault(at, "a buffer does not lie between the header and the chunks"));
         }
+        Buffer::borrowing(file.slice(range))
     };
     let vertex_data = match &mut pack {
         Some(from) => packed::take_elements(from, layout.stride)?,
@@ -237,7 +238,8 @@ fn read_buffers(
         mesh.smoothing.map(|v1::Smoothing { degrees, amount }| Smoothing { degrees, amount })
     });
     let smoothing = SourceSmoothing::ByMesh(smoothing.gather()?);
-    let (meshes, mut indices): (Vec<Mesh>, _) = (chunk.meshes.to_live()?, None);
+    let meshes: Vec<Mesh> = chunk.meshes.to_live()?;
+    let mut indices = None;
     if chunk.index_size != 0 {
         let width = IndexWidth::from_bytes(chunk.index_size.into())
             .ok_or_else(|| fault(header_at::INDEX_BYTES, "the size of an index is unknown"))?;
@@ -252,9 +254,12 @@ fn read_buffers(
     }
     let mut model = Model::new(Format::Mbuf, Geometry::new(vertices, indices, meshes));
     let origin = &mut model.origin;
-    (origin.up_axis, origin.uv_origin) = (chunk.up_axis.to_live()?, chunk.uv_origin.to_live()?);
-    (origin.offset, origin.meters_per_unit) = (chunk.offset, chunk.meters_per_unit);
-    (origin.metadata, origin.smoothing) = (chunk.metadata, smoothing);
+    origin.up_axis = chunk.up_axis.to_live()?;
+    origin.uv_origin = chunk.uv_origin.to_live()?;
+    origin.offset = chunk.offset;
+    origin.meters_per_unit = chunk.meters_per_unit;
+    origin.metadata = chunk.metadata;
+    origin.smoothing = smoothing;
     model.check_size()?;
     let index_counts = header_at::INDEX_BYTES..header_at::SCALE;
     if are_meshes_inside(&model)

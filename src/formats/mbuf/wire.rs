@@ -192,7 +192,9 @@ impl<T: Wire + Copy, const N: usize> Wire for [T; N] {
 
     fn take(from: &mut Cursor) -> Result<Self> {
         let mut items = [from.get()?; N];
-        items[1..].iter_mut().try_for_each(|item| from.get().map(|value| *item = value))?;
+        for item in &mut items[1..] {
+            *item = from.get()?;
+        }
         Ok(items)
     }
 }
