@@ -12,8 +12,8 @@ pub const MESHBUF_LAYER_COVERS: u32 = 1 << 0;
 /// The layer takes no part in the mean, and afterwards adds how its clip differs from its own time 0.
 /// Since 1.1.
 pub const MESHBUF_LAYER_ADDS: u32 = 1 << 1;
-/// The layer adds how its clip differs from the rest pose. A layer has at most one of the three flags.
-/// Since 1.1.
+/// The layer adds how its clip differs from the rest pose. A layer has at most one of
+/// MESHBUF_LAYER_COVERS, MESHBUF_LAYER_ADDS and MESHBUF_LAYER_ADDS_FROM_REST. Since 1.1.
 pub const MESHBUF_LAYER_ADDS_FROM_REST: u32 = 1 << 2;
 
 /// One clip's part in a blend.
