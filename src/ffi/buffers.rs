@@ -75,8 +75,9 @@ pub unsafe extern "C" fn meshbufGetVertexData(
     unsafe { lend_bytes(model, bytes, Model::vertex_bytes) }
 }
 
-/// The same for the indices of all meshes, or NULL if there are none. Those of lines and points
-/// follow the triangles', which are all that the header counts.
+/// Returns the indices of all meshes, or NULL if there are none, and stores their size in `*bytes` if
+/// that is not NULL. Those of lines and points follow the triangles', which are all that the obj2buf
+/// header counts.
 ///
 /// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]

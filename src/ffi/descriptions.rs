@@ -18,7 +18,7 @@ pub struct MeshbufInfo {
     /// MESHBUF_FORMAT_*.
     pub format: u32,
     pub vertex_count: u32,
-    /// Of all meshes; 0 if the vertices are drawn in order.
+    /// The indices of all meshes; 0 if the vertices are drawn in order.
     pub index_count: u32,
     /// 1, 2 or 4 bytes; 0 without indices.
     pub index_size: u32,
@@ -40,7 +40,7 @@ pub struct MeshbufInfo {
     pub uv_origin: u32,
     /// 0 if the file does not say.
     pub meters_per_unit: f32,
-    /// Around all meshes, and in a kept scene around all their copies.
+    /// The box around all meshes, and in a kept scene around all their copies.
     pub bounds_min: [f32; 3],
     pub bounds_max: [f32; 3],
     /// What recentring took off every position, in the model's final axes and units.
@@ -54,7 +54,7 @@ pub struct MeshbufInfo {
     pub light_count: u32,
     /// The scenes that the file has; see meshbufGetSceneName().
     pub scene_count: u32,
-    /// The bounds without what the file hides. Frame these.
+    /// The bounds without what the file hides. Use these to frame the model.
     pub shown_min: [f32; 3],
     pub shown_max: [f32; 3],
     /// 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices.
@@ -159,7 +159,7 @@ pub struct MeshbufLod {
     pub first_gpu_index: u32,
     /// As meshbufGetIndexData() gives those of level 0; NULL in a model without indices.
     pub indices: *const c_void,
-    /// The first of those for each mesh, and then the number of all.
+    /// Where each mesh starts in `indices`, and then the number of all indices.
     pub mesh_starts: *const u32,
     /// The error of each mesh, in the space that the mesh is stored in.
     pub mesh_errors: *const f32,

@@ -79,7 +79,7 @@ pub unsafe extern "C" fn meshbufWriteVertices(
     })
 }
 
-/// How meshbufDecodeImage() makes mip levels, since 1.1. It makes none.
+/// How meshbufDecodeImage() makes mip levels, since 1.1. With this value it makes none.
 pub const MESHBUF_MIPS_NONE: u32 = 0;
 /// Each channel is averaged by itself.
 pub const MESHBUF_MIPS_DATA: u32 = 1;

@@ -61,7 +61,7 @@ pub struct MeshbufMaterial {
     pub sheen_roughness: f32,
     /// The share of the light that passes through the surface.
     pub transmission_factor: f32,
-    /// Of the volume below the surface; 0 for a thin wall.
+    /// The thickness of the volume below the surface; 0 for a thin wall.
     pub thickness: f32,
     /// How far white light goes in the volume until it has the attenuation colour; 0 for no end.
     pub attenuation_distance: f32,
@@ -92,7 +92,7 @@ pub struct MeshbufTexture {
     pub wrap: [u32; 2],
     /// MESHBUF_CHANNEL_*.
     pub channel: u32,
-    /// Of a bump, normal or occlusion map.
+    /// The strength of a bump, normal or occlusion map.
     pub strength: f32,
     /// A sample stands for base + gain * value.
     pub base: f32,

@@ -23,7 +23,8 @@ fn travel(joint: i32, parts: u32) -> Result<Travel> {
 }
 
 /// Makes clips and layers play without the MESHBUF_TRAVEL_* `parts` of a joint's motion, from the next
-/// time or blend that is set. In those respects the joint stays where each clip starts it. 0 ends that.
+/// time or blend that is set. In those respects the joint stays where each clip starts it. With
+/// `parts` of 0, clips play whole again.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
 #[unsafe(no_mangle)]

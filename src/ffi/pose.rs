@@ -149,7 +149,8 @@ pub unsafe extern "C" fn meshbufCrossFade(
     unsafe { meshbufCrossFadeAt(pose, animation, mask, seconds, 0.0) }
 }
 
-/// The same, but the clip starts at the time `start`, and the fade ends `seconds` after that.
+/// As meshbufCrossFade(), but the clip starts at the time `start`, and the fade ends `seconds` after
+/// that.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
 #[unsafe(no_mangle)]

@@ -29,7 +29,8 @@ pub unsafe extern "C" fn meshbufGetLocalTransforms(
     })
 }
 
-/// Overrides them, until the next time or blend. Children follow, and one joint costs only its branch.
+/// Overrides the local transforms of `count` joints, from joint `first` on, until the next time or
+/// blend. Children follow, and one joint costs only its branch.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]
@@ -97,7 +98,7 @@ pub unsafe extern "C" fn meshbufGetJointMatrix(pose: *const MeshbufPose, joint: 
     unsafe { get(pose, |handle| matrices_from(handle.pose.joint_matrices(), joint)) }
 }
 
-/// The same for an attachment.
+/// As meshbufGetJointMatrix(), but for an attachment.
 ///
 /// The pose owns the result. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]

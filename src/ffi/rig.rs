@@ -78,7 +78,7 @@ pub struct MeshbufAnimation {
     pub seconds: f64,
     /// It may be empty or repeat.
     pub name: *const c_char,
-    /// They need not be evenly spaced.
+    /// The number of its frames, which need not be evenly spaced.
     pub frame_count: u32,
     /// Frames a second; 24 if the file gives no rate.
     pub fps: f32,

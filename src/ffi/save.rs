@@ -37,7 +37,7 @@ pub struct MeshbufSaveOptions {
     /// Is told of each thing that the format could not hold.
     pub warning: MeshbufWarningCallback,
     pub warning_user: *mut c_void,
-    /// Is told the same, with each warning's kind. It also gets `warningUser`. Since 1.1.
+    /// As `warning`, but is also told each warning's kind. It too gets `warningUser`. Since 1.1.
     pub warning_with_kind: MeshbufWarningKindCallback,
 }
 

@@ -149,8 +149,9 @@ pub unsafe extern "C" fn meshbufIsNodeHidden(pose: *const MeshbufPose, node: i32
     unsafe { get(pose, |own| own.pose.is_node_hidden(node as usize).ok()) }.into()
 }
 
-/// Hides a node with all below it, or with 0 takes that back; also in a flattened model. It starts
-/// as the file has it. A node that is shown again stays hidden while one above it is.
+/// Hides a node with all below it, or shows it again if `hidden` is 0. This also works in a model that
+/// does not keep its scene. Each node starts as the file has it. A node that is shown again stays hidden
+/// while one above it is.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
 #[unsafe(no_mangle)]

@@ -31,9 +31,9 @@ input_struct!(MeshbufSkinTargets, first ended with tangent_stride);
 
 /// The smallest box, at about the cost of skinning the positions. It allocates as meshbufSkin() does.
 pub const MESHBUF_BOUNDS_EXACT: u32 = 0;
-/// A box that holds that one, for culling, at the cost of one box transform for each joint.
+/// A box that holds the exact one, for culling, at the cost of one box transform for each joint.
 pub const MESHBUF_BOUNDS_LOOSE: u32 = 1;
-/// Added to either, it leaves out what is hidden. Since 1.1.
+/// Added to MESHBUF_BOUNDS_EXACT or MESHBUF_BOUNDS_LOOSE, it leaves out what is hidden. Since 1.1.
 pub const MESHBUF_BOUNDS_SHOWN: u32 = 1 << 8;
 
 /// Writes the box around the posed vertices, 3 floats a corner. `kind` is a MESHBUF_BOUNDS_* value.
