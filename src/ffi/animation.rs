@@ -78,6 +78,8 @@ pub unsafe extern "C" fn meshbufGetAnimation(
     unsafe { lend(model, |model| model.described.animations.get(index as usize)) }
 }
 
+/// Runs one of the model's searches by name, and returns the index or -1.
+///
 /// # Safety
 /// The contract of this module.
 pub(super) unsafe fn find(
@@ -136,6 +138,8 @@ pub unsafe extern "C" fn meshbufFindAnimation(
     unsafe { find(model, name, Model::find_animation) }
 }
 
+/// The number of clips whose MESHBUF_ANIM_* type passes the test `counts`.
+///
 /// # Safety
 /// The contract of this module.
 unsafe fn count_types(model: *const MeshbufModel, counts: impl Fn(u32) -> bool) -> u32 {

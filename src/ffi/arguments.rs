@@ -81,7 +81,7 @@ pub(super) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Opti
     text.transpose().map_err(|_| Error::argument(format!("`{name}` is not UTF-8")))
 }
 
-/// Where paths are bytes, any will do; elsewhere they must be UTF-8.
+/// A path, or `None` for NULL. On Unix it may be any bytes; elsewhere it must be UTF-8.
 ///
 /// # Safety
 /// As for [`text`].
@@ -97,6 +97,7 @@ pub(super) unsafe fn path<'a>(pointer: *const c_char, name: &str) -> Result<Opti
     Ok(unsafe { text(pointer, name) }?.map(Path::new))
 }
 
+/// The value of an argument that must not be NULL.
 pub(super) fn present<T>(value: Option<T>, name: &str) -> Result<T> {
     value.ok_or_else(|| null(name))
 }
@@ -260,12 +261,13 @@ pub(super) fn attribute_id(id: u32) -> Result<AttributeId> {
         .map_err(|_| Error::out_of_range("attribute id", id as usize, 256))
 }
 
-/// A later version may give such a field a meaning, which an old program must not ask for by chance.
+/// Checks that a reserved field is 0. A later version may give the field a meaning, which an old
+/// program must not ask for by chance.
 pub(super) fn reserved(value: u32) -> Result<()> {
     if value == 0 { Ok(()) } else { Err(Error::argument("a reserved field is not 0")) }
 }
 
-/// A test for each flag, once no unknown one is set.
+/// Checks that only `known` flags are set, and returns a function that tells whether a flag is set.
 pub(super) fn flags(flags: u32, known: u32, name: &str) -> Result<impl Fn(u32) -> bool + use<>> {
     match flags & !known {
         0 => Ok(move |flag| flags & flag != 0),
@@ -279,7 +281,7 @@ pub(super) fn choice<T: Copy>(value: u32, table: &[(u32, T)], name: &str) -> Res
     found.ok_or_else(|| Error::argument(format!("{name} has the unknown value {value}")))
 }
 
-/// The same, where 0 leaves the choice open.
+/// As [`choice`], but 0 leaves the choice open.
 pub(super) fn optional_choice<T: Copy>(
     value: u32,
     table: &[(u32, T)],
@@ -305,7 +307,7 @@ pub(super) fn index(number: i32, what: &str) -> Result<usize> {
         .map_err(|_| Error::argument(format!("{what} {number} is out of range{hint}")))
 }
 
-/// The same, where -1 stands for none.
+/// As [`index`], but -1 stands for none.
 pub(super) fn optional_index(number: i32, what: &str) -> Result<Option<usize>> {
     (number != -1).then(|| index(number, what)).transpose()
 }
@@ -347,7 +349,7 @@ pub(super) unsafe fn get<H, T: Default>(handle: *const H, body: impl FnOnce(&H) 
     getter(|| body(unsafe { handle.as_ref() }?))
 }
 
-/// The same, for a getter that points into its handle.
+/// As [`get`], for a getter that points into its handle.
 ///
 /// # Safety
 /// As for [`get`].

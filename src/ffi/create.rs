@@ -122,8 +122,9 @@ pub unsafe extern "C" fn meshbufCreateModel(
     }
 }
 
-/// Each method needs all that the struct points at to be valid.
 impl MeshbufModelData {
+    /// # Safety
+    /// All that the struct points at is valid.
     unsafe fn to_model(&self, options: &LoadOptions) -> Result<Model> {
         arguments::reserved(self.reserved)?;
         // SAFETY: the caller's promise.
@@ -149,6 +150,8 @@ impl MeshbufModelData {
         Model::from_arrays(&data, options)
     }
 
+    /// # Safety
+    /// As for [`Self::to_model`].
     unsafe fn index_array(&self) -> Result<Option<IndexArray<'_>>> {
         if self.indices.is_null() && self.index_count == 0 {
             return Ok(None);
@@ -164,6 +167,8 @@ impl MeshbufModelData {
         Ok(Some(IndexArray { bytes, kind }))
     }
 
+    /// # Safety
+    /// As for [`Self::to_model`].
     unsafe fn textured_materials(&self) -> Result<Vec<Material>> {
         // SAFETY: the caller's promise.
         let (mut materials, textures) = unsafe {
@@ -183,6 +188,8 @@ impl MeshbufModelData {
         Ok(materials)
     }
 
+    /// # Safety
+    /// As for [`Self::to_model`].
     unsafe fn clips(&self) -> Result<Vec<AnimationData>> {
         // SAFETY: the caller's promise.
         let (mut clips, tracks) = unsafe {
@@ -203,6 +210,7 @@ impl MeshbufModelData {
     }
 }
 
+/// Checks the index of the material or the clip that a texture or a track belongs to.
 fn owner(index: u32, what: &str, count: u32) -> Result<usize> {
     if index < count {
         Ok(index as usize)

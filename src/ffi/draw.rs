@@ -118,7 +118,7 @@ unsafe fn draw(
     gpu.draw_crowd(&options, &Crowd { matrices, pose: &|member| unsafe { &(*poses[member]).pose } })
 }
 
-/// All but `poses` and `beforeMesh`, which have no Rust form that lives long enough.
+/// Converts all options but `poses` and `beforeMesh`, whose Rust forms would not outlive this call.
 ///
 /// # Safety
 /// All that `given` points at is valid for `'a`.

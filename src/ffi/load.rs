@@ -124,6 +124,8 @@ impl MeshbufLoadOptions {
     }
 }
 
+/// Converts the caller's options, runs `load` with them, and wraps the model in a handle.
+///
 /// # Safety
 /// `options` is NULL or valid, with all that it points at.
 pub(super) unsafe fn load(
@@ -238,6 +240,7 @@ pub unsafe extern "C" fn meshbufLoadMemory(
 /// Gives borrowed memory back. It is called once, on whichever thread lets go of it last.
 pub type MeshbufReleaseCallback = Option<unsafe extern "C" fn(user: *mut c_void)>;
 
+/// The caller's memory, which is given back when this is dropped.
 struct Loan {
     bytes: &'static [u8],
     release: MeshbufReleaseCallback,

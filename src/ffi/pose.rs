@@ -30,6 +30,8 @@ pub(super) fn mask(value: u32) -> Result<Option<AnimationType>> {
     optional_choice(value, &table, "mask")
 }
 
+/// Runs the body of a call that changes a pose.
+///
 /// # Safety
 /// `pose` is NULL or live, and no other thread uses it.
 pub(super) unsafe fn change(

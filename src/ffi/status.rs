@@ -100,7 +100,8 @@ fn catch<T>(body: impl FnOnce() -> T) -> Result<T> {
 /// The library never prints. Panics of other Rust code in the process keep their hook.
 fn silence_our_panics() {
     type Hook = Box<dyn Fn(&panic::PanicHookInfo) + Send + Sync>;
-    // Not in our hook's closure, whose box would then be lost each time the library is unloaded.
+    // The previous hook is kept in a static. If our hook's closure captured it, that closure's box
+    // would leak each time the library is unloaded.
     static PREVIOUS: OnceLock<Hook> = OnceLock::new();
     if !std::thread::panicking() {
         PREVIOUS.get_or_init(|| {

@@ -21,11 +21,12 @@ pub(super) fn c_string(text: &str) -> CString {
 pub(super) struct Strings {
     /// Texts end to end, each with its NUL. A block never grows past its capacity, so they stay put.
     blocks: Vec<Vec<u8>>,
-    /// By the address of their text, which many copies of a mesh may share.
+    /// The extras that have been kept, by the address of their text, which many copies of a mesh may share.
     extras: HashMap<*const u8, *const c_char>,
 }
 
 impl Strings {
+    /// Returns a C string with the text, which lasts as long as `self`.
     pub(super) fn keep(&mut self, text: &str) -> *const c_char {
         if text.is_empty() {
             return c"".as_ptr();
@@ -51,6 +52,7 @@ impl Strings {
     }
 }
 
+/// The `structSize` of a description.
 pub(super) fn size<T>() -> u32 {
     size_of::<T>() as u32
 }
