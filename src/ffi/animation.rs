@@ -143,8 +143,9 @@ pub unsafe extern "C" fn meshbufFindAnimation(
 /// # Safety
 /// The contract of this module.
 unsafe fn count_types(model: *const MeshbufModel, counts: impl Fn(u32) -> bool) -> u32 {
-    let count = |it: &MeshbufModel| {
-        Some(it.model.animations().iter().filter(|it| counts(it.kind as u32)).count() as u32)
+    let count = |handle: &MeshbufModel| {
+        let clips = handle.model.animations().iter();
+        Some(clips.filter(|clip| counts(clip.kind as u32)).count() as u32)
     };
     // SAFETY: the caller's promise.
     unsafe { get(model, count) }
@@ -156,7 +157,7 @@ unsafe fn count_types(model: *const MeshbufModel, counts: impl Fn(u32) -> bool) 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimationCount(model: *const MeshbufModel, r#type: u32) -> u32 {
     // SAFETY: the contract of this module.
-    unsafe { count_types(model, |own| r#type == 0 || own == r#type) }
+    unsafe { count_types(model, |kind| r#type == 0 || kind == r#type) }
 }
 
 /// Returns the index at which the clips of a type start, even if there are none.
@@ -165,7 +166,7 @@ pub unsafe extern "C" fn meshbufGetAnimationCount(model: *const MeshbufModel, r#
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimationIndex(model: *const MeshbufModel, r#type: u32) -> u32 {
     // SAFETY: the contract of this module.
-    unsafe { count_types(model, |own| own < r#type) }
+    unsafe { count_types(model, |kind| kind < r#type) }
 }
 
 /// Returns the index of a type's clip number `subindex`, or -1.
@@ -190,7 +191,9 @@ pub unsafe extern "C" fn meshbufGetAnim(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetAnimType(model: *const MeshbufModel, animation: u32) -> u32 {
     // SAFETY: the contract of this module.
-    unsafe { get(model, |it| Some(it.model.animations().get(animation as usize)?.kind as u32)) }
+    unsafe {
+        get(model, |handle| Some(handle.model.animations().get(animation as usize)?.kind as u32))
+    }
 }
 
 /// Writes a weight for each joint: 1 for `joint` and all below it, 0 for the rest. That masks a

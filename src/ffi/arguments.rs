@@ -220,8 +220,8 @@ pub(super) unsafe fn converted<T: Input, U>(
     let mut all = Vec::new();
     // SAFETY: the caller's promise.
     for (number, given) in unsafe { each_sized(first, count as usize, name) }.enumerate() {
-        let own = convert(given?).map_err(|error| error.within(format!("{name}[{number}]")))?;
-        memory::push(&mut all, own)?;
+        let item = convert(given?).map_err(|error| error.within(format!("{name}[{number}]")))?;
+        memory::push(&mut all, item)?;
     }
     Ok(all)
 }
@@ -277,7 +277,7 @@ pub(super) fn flags(flags: u32, known: u32, name: &str) -> Result<impl Fn(u32) -
 
 /// Looks a C constant up in a table of its meanings.
 pub(super) fn choice<T: Copy>(value: u32, table: &[(u32, T)], name: &str) -> Result<T> {
-    let found = table.iter().find(|entry| entry.0 == value).map(|entry| entry.1);
+    let found = table.iter().find(|&&(code, _)| code == value).map(|&(_, meaning)| meaning);
     found.ok_or_else(|| Error::argument(format!("{name} has the unknown value {value}")))
 }
 
@@ -292,7 +292,7 @@ pub(super) fn optional_choice<T: Copy>(
 
 /// The C constant for a meaning.
 pub(super) fn constant<T: PartialEq>(meaning: T, table: &[(u32, T)]) -> u32 {
-    table.iter().find(|entry| entry.1 == meaning).map_or(0, |entry| entry.0)
+    table.iter().find(|(_, other)| *other == meaning).map_or(0, |&(code, _)| code)
 }
 
 /// A MESHBUF_SLOT_*, which is the slot's place in its table.

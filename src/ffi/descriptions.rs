@@ -293,7 +293,7 @@ impl Descriptions {
             attachments: model
                 .attachments()
                 .iter()
-                .map(|it| describe_attachment(it, text))
+                .map(|attachment| describe_attachment(attachment, text))
                 .collect(),
             metadata: model
                 .metadata()
@@ -308,9 +308,13 @@ impl Descriptions {
             morph_targets: model
                 .morph_targets()
                 .iter()
-                .map(|it| describe_morph_target(it, text))
+                .map(|target| describe_morph_target(target, text))
                 .collect(),
-            animations: model.animations().iter().map(|it| describe_animation(it, text)).collect(),
+            animations: model
+                .animations()
+                .iter()
+                .map(|clip| describe_animation(clip, text))
+                .collect(),
             warnings: model
                 .warnings()
                 .iter()

@@ -99,11 +99,13 @@ unsafe fn draw(
     let mut options = unsafe { read_options(&given) }?;
     // The pointer travels as a number, since Rust's options may be shared between threads.
     let user = given.before_mesh_user.expose_provenance();
-    let callback = given.before_mesh.map(|own| {
+    let callback = given.before_mesh.map(|function| {
         // SAFETY: the caller's own function gets the caller's own pointer, on the caller's thread.
-        move |mesh: usize| unsafe { own(std::ptr::with_exposed_provenance_mut(user), mesh as u32) }
+        move |mesh: usize| unsafe {
+            function(std::ptr::with_exposed_provenance_mut(user), mesh as u32)
+        }
     });
-    options.before_mesh = callback.as_ref().map(|own| own as &(dyn Fn(usize) + Sync));
+    options.before_mesh = callback.as_ref().map(|callback| callback as &(dyn Fn(usize) + Sync));
     options.meshes = mesh.as_ref().map(std::slice::from_ref).or(options.meshes);
     if given.poses.is_null() {
         return gpu.draw(&options);

@@ -148,7 +148,7 @@ impl MeshbufGpuModel {
             },
             layout: LayoutDescription::new(gpu.layout(), |attribute| gpu.gl_type(attribute)),
             ranges: gpu.ranges().iter().map(describe).collect(),
-            warnings: gpu.warnings().iter().map(|it| c_string(&it.to_string())).collect(),
+            warnings: gpu.warnings().iter().map(|warning| c_string(&warning.to_string())).collect(),
             skinning_glsl: c_string(&gpu.skinning_glsl()),
             gpu,
         }
@@ -165,7 +165,8 @@ unsafe fn with_upload_options<T>(
     let given = unsafe { sized(options) }?;
     // SAFETY: the caller's promise.
     let locations = unsafe { array(given.locations, given.location_count as usize, "locations") }?;
-    let locations: Vec<_> = locations.iter().map(|&it| (it != -1).then_some(it as u32)).collect();
+    let locations: Vec<_> =
+        locations.iter().map(|&location| (location != -1).then_some(location as u32)).collect();
     let has = arguments::flags(
         given.flags,
         MESHBUF_UPLOAD_SRGB | MESHBUF_UPLOAD_SKIP_TEXTURES | MESHBUF_UPLOAD_IN_STEPS,
@@ -238,8 +239,8 @@ pub unsafe extern "C" fn meshbufBindAttributes(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     status(|| unsafe {
-        with_upload_options(options, |it| {
-            required(gl, "gl")?.0.bind_attributes(program, it.locations)
+        with_upload_options(options, |options| {
+            required(gl, "gl")?.0.bind_attributes(program, options.locations)
         })
     })
 }

@@ -154,9 +154,10 @@ pub(super) unsafe fn load(
         (MESHBUF_TEXTURES_SKIP, TextureMode::Skip),
     ];
     let widths = [(1, IndexWidth::U8), (2, IndexWidth::U16), (4, IndexWidth::U32)];
-    // SAFETY: the caller's own function gets the caller's own pointer.
-    let progress =
-        given.progress.map(|it| move |fraction| unsafe { it(given.progress_user, fraction) } == 0);
+    let progress = given.progress.map(|callback| {
+        // SAFETY: the caller's own function gets the caller's own pointer.
+        move |fraction| unsafe { callback(given.progress_user, fraction) } == 0
+    });
     let model = load(&LoadOptions {
         source: source.map(|handle| &handle.source),
         root,

@@ -117,7 +117,11 @@ pub unsafe extern "C" fn meshbufFindAttribute(
     id: u32,
 ) -> *const MeshbufAttribute {
     // SAFETY: the contract of this module.
-    unsafe { lend(model, |model| model.described.layout.attributes.iter().find(|it| it.id == id)) }
+    unsafe {
+        lend(model, |model| {
+            model.described.layout.attributes.iter().find(|attribute| attribute.id == id)
+        })
+    }
 }
 
 /// Returns a mesh, or NULL past the last.
@@ -156,7 +160,8 @@ pub unsafe extern "C" fn meshbufGetTexture(
     // SAFETY: the contract of this module.
     unsafe {
         lend(model, |model| {
-            model.described.materials.get(material as usize)?.1.iter().find(|it| it.slot == slot)
+            let (_, textures) = model.described.materials.get(material as usize)?;
+            textures.iter().find(|texture| texture.slot == slot)
         })
     }
 }
@@ -184,16 +189,13 @@ pub unsafe extern "C" fn meshbufGetImageLevel(
     level: u32,
     bytes: *mut usize,
 ) -> *const c_void {
-    let blocks = |it: &Model| {
-        it.images()
-            .get(image as usize)?
-            .levels()
-            .nth(level as usize)
-            .map(|it| std::ptr::from_ref(it.1))
+    let blocks = |model: &Model| {
+        let (_, blocks) = model.images().get(image as usize)?.levels().nth(level as usize)?;
+        Some(std::ptr::from_ref(blocks))
     };
     // SAFETY: the contract of this module.
     unsafe {
-        let found = get(model, |it| Some(blocks(&it.model)));
+        let found = get(model, |handle| Some(blocks(&handle.model)));
         if let Some(bytes) = bytes.as_mut() {
             *bytes = found.map_or(0, <*const [u8]>::len);
         }
@@ -242,8 +244,11 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
 /// The model owns the result. Any thread. Since 1.0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufGetGlsl(model: *const MeshbufModel) -> *const c_char {
+    let glsl = |handle: &MeshbufModel| {
+        Some(handle.glsl.get_or_init(|| c_string(&handle.model.glsl())).as_ptr())
+    };
     // SAFETY: the contract of this module.
-    unsafe { get(model, |it| Some(it.glsl.get_or_init(|| c_string(&it.model.glsl())).as_ptr())) }
+    unsafe { get(model, glsl) }
 }
 
 /// Returns the name of a variant, in which meshes have other materials, or NULL past the last.

@@ -196,7 +196,10 @@ pub unsafe extern "C" fn meshbufSetPlayback(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     unsafe {
-        change(pose, |pose| super::animation::playback(playback).map(|it| pose.set_playback(it)))
+        change(pose, |pose| {
+            pose.set_playback(super::animation::playback(playback)?);
+            Ok(())
+        })
     }
 }
 

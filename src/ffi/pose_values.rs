@@ -85,7 +85,7 @@ pub unsafe extern "C" fn meshbufSetMorphWeights(
 }
 
 fn matrices_from(all: &[[f32; 16]], first: i32) -> Option<*const f32> {
-    all.get(first as usize..).filter(|it| !it.is_empty()).map(|it| it.as_ptr().cast())
+    all.get(first as usize..).filter(|rest| !rest.is_empty()).map(|rest| rest.as_ptr().cast())
 }
 
 /// Returns the matrix from a joint's space to model space, or NULL out of range. Those of later

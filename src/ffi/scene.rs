@@ -81,7 +81,8 @@ pub unsafe extern "C" fn meshbufGetViewProjection(
 ) -> MeshbufStatus {
     // SAFETY: the contract of this module.
     status(|| unsafe {
-        let (model, pose) = (&required(model, "model")?.model, pose.as_ref().map(|own| &own.pose));
+        let (model, pose) =
+            (&required(model, "model")?.model, pose.as_ref().map(|handle| &handle.pose));
         let matrix = model.view_projection(index(camera, "camera")?, pose, aspect)?;
         output(out, 16, 16)?.copy_from_slice(&matrix);
         Ok(())
@@ -146,7 +147,7 @@ pub unsafe extern "C" fn meshbufSetNodeTransform(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufIsNodeHidden(pose: *const MeshbufPose, node: i32) -> u32 {
     // SAFETY: the contract of this module.
-    unsafe { get(pose, |own| own.pose.is_node_hidden(node as usize).ok()) }.into()
+    unsafe { get(pose, |handle| handle.pose.is_node_hidden(node as usize).ok()) }.into()
 }
 
 /// Hides a node with all below it, or shows it again if `hidden` is 0. This also works in a model that

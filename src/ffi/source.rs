@@ -202,7 +202,7 @@ pub unsafe extern "C" fn meshbufGetSourceModel(
     let path = |handle: &MeshbufSource| {
         let models = handle
             .models
-            .get_or_init(|| handle.source.models().iter().map(|it| c_string(it)).collect());
+            .get_or_init(|| handle.source.models().iter().map(|path| c_string(path)).collect());
         models.get(index as usize).map(|path| path.as_ptr())
     };
     // SAFETY: the contract of this module.
