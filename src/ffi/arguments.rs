@@ -29,15 +29,19 @@ pub(super) unsafe fn required_mut<'a, T>(pointer: *mut T, name: &str) -> Result<
     unsafe { pointer.as_mut() }.ok_or_else(|| null(name))
 }
 
+pub(super) fn not_null<T>(pointer: *const T, name: &str) -> Result<()> {
+    if pointer.is_null() { Err(null(name)) } else { Ok(()) }
+}
+
 fn check_array<T>(pointer: *const T, count: usize, name: &str) -> Result<()> {
-    match count {
-        _ if pointer.is_null() => Err(null(name)),
-        _ if !pointer.is_aligned() => Err(Error::argument(format!("`{name}` is not aligned"))),
-        _ if count > isize::MAX as usize / size_of::<T>() => {
-            Err(Error::argument(format!("`{name}` cannot hold {count} items")))
-        }
-        _ => Ok(()),
+    not_null(pointer, name)?;
+    if !pointer.is_aligned() {
+        return Err(Error::argument(format!("`{name}` is not aligned")));
     }
+    if count > isize::MAX as usize / size_of::<T>() {
+        return Err(Error::argument(format!("`{name}` cannot hold {count} items")));
+    }
+    Ok(())
 }
 
 /// # Safety
@@ -196,7 +200,7 @@ pub(super) unsafe fn each_sized<T: Input>(
 ) -> impl Iterator<Item = Result<T>> + Clone {
     let mut next = first;
     (0..count).map(move |number| {
-        present((!next.is_null()).then_some(()), name)?;
+        not_null(next, name)?;
         // SAFETY: the caller's promise; the struct starts with its size.
         let (given, size) = unsafe { (sized(next)?, next.cast::<u32>().read_unaligned()) };
         if size == 0 {

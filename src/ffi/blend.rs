@@ -62,15 +62,19 @@ pub unsafe extern "C" fn meshbufBlend(
                 "a layer adds from its start or from the rest pose, not both",
             ));
         }
-        let from_start = has(MESHBUF_LAYER_ADDS).then_some(AdditiveBase::Start);
+        let adds_from = if has(MESHBUF_LAYER_ADDS_FROM_REST) {
+            Some(AdditiveBase::Rest)
+        } else if has(MESHBUF_LAYER_ADDS) {
+            Some(AdditiveBase::Start)
+        } else {
+            None
+        };
         Ok(Layer {
             mask: mask(given.mask)?,
             playback: playback(given.playback)?,
             joint_weights: factors.transpose()?,
             covers: has(MESHBUF_LAYER_COVERS),
-            adds_from: has(MESHBUF_LAYER_ADDS_FROM_REST)
-                .then_some(AdditiveBase::Rest)
-                .or(from_start),
+            adds_from,
             ..Layer::new(optional_index(given.animation, "animation")?, given.seconds, given.weight)
         })
     };

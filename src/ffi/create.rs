@@ -1,8 +1,8 @@
 //! Models from the caller's own arrays.
 
 use super::arguments::{
-    self, array, array_type, attribute_id, choice, converted, create, input_struct, present, sized,
-    text,
+    self, array, array_type, attribute_id, choice, converted, create, input_struct, not_null,
+    sized, text,
 };
 use super::constants::COLOR_SPACES;
 use super::descriptions::MeshbufMesh;
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn meshbufCreateModel(
     // SAFETY: the contract of this module; every field is a number or a nullable pointer.
     unsafe {
         create(out, || {
-            present((!data.is_null()).then_some(()), "data")?;
+            not_null(data, "data")?;
             load(options, |options| sized(data)?.to_model(options))
         })
     }

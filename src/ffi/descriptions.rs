@@ -232,7 +232,11 @@ fn describe_lods(model: &Model) -> Vec<LodDescription> {
             triangle_count: triangles as u32,
             error,
             first_gpu_index: first_gpu_index as u32,
-            indices: index_bytes.first().map_or(std::ptr::null(), |_| index_bytes.as_ptr().cast()),
+            indices: if index_bytes.is_empty() {
+                std::ptr::null()
+            } else {
+                index_bytes.as_ptr().cast()
+            },
             mesh_starts: mesh_starts.as_ptr(),
             mesh_errors: mesh_errors.as_ptr(),
         };

@@ -221,7 +221,9 @@ pub unsafe extern "C" fn meshbufFreeGl(gl: *mut MeshbufGl) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn meshbufAbandonGl(gl: *mut MeshbufGl) {
     // SAFETY: the contract of this module.
-    unsafe { gl.as_ref() }.inspect(|gl| gl.0.abandon());
+    if let Some(gl) = unsafe { gl.as_ref() } {
+        gl.0.abandon();
+    }
 }
 
 /// Gives a program's aPosn, aTex0, aNorm, aTans, aBtan, aColor, aJoints, aWeights, aTex1 and
@@ -353,7 +355,9 @@ pub unsafe extern "C" fn meshbufUploadAndBind(
     // SAFETY: the contract of this module.
     unsafe {
         create(out, || {
-            upload(gl, model, options).and_then(|handle| handle.gpu.bind().map(|()| handle))
+            let handle = upload(gl, model, options)?;
+            handle.gpu.bind()?;
+            Ok(handle)
         })
     }
 }

@@ -259,8 +259,10 @@ impl AsRef<[u8]> for Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        // SAFETY: the caller's own function gets the caller's own pointer.
-        self.release.inspect(|release| unsafe { release(self.user) });
+        if let Some(release) = self.release {
+            // SAFETY: the caller's own function gets the caller's own pointer.
+            unsafe { release(self.user) };
+        }
     }
 }
 

@@ -223,7 +223,7 @@ pub unsafe extern "C" fn meshbufReplaceTexture(
     unsafe {
         create(out, || {
             let model = &required(model, "model")?.model;
-            arguments::present((!image.is_null()).then_some(()), "image")?;
+            arguments::not_null(image, "image")?;
             let image = sized_up_to(image, MeshbufImage::FIRST_SIZE)?.to_image(Image::decode)?;
             let (material, slot) =
                 (arguments::optional_index(material, "material")?, arguments::slot(slot)?);

@@ -22,9 +22,9 @@ pub unsafe extern "C" fn meshbufGetLocalTransforms(
             (&required(pose, "pose")?.pose, output(out, count as usize, count as usize)?)
         };
         let range = pose.joint_range(index(first, "joint")?, out.len())?;
-        out.iter_mut()
-            .zip(pose.local_transforms().skip(range.start))
-            .for_each(|(to, from)| *to = from.into());
+        for (to, from) in out.iter_mut().zip(pose.local_transforms().skip(range.start)) {
+            *to = from.into();
+        }
         Ok(())
     })
 }
@@ -61,7 +61,8 @@ pub unsafe extern "C" fn meshbufGetMorphWeights(pose: *const MeshbufPose) -> *co
     // SAFETY: the contract of this module.
     unsafe {
         get(pose, |handle| {
-            handle.pose.morph_weights().first().map(|_| handle.pose.morph_weights().as_ptr())
+            let weights = handle.pose.morph_weights();
+            (!weights.is_empty()).then_some(weights.as_ptr())
         })
     }
 }

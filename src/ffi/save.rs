@@ -127,10 +127,11 @@ pub unsafe extern "C" fn meshbufSaveMemory(
         let saved = model.model.save_memory(name, &given.to_options()?)?;
         let companions = saved.companions.iter().map(|(path, bytes)| (path.as_str(), bytes));
         for (path, bytes) in [(name, &saved.main)].into_iter().chain(companions) {
+            let c_path = c_string(path);
             // SAFETY: the caller's own function gets the caller's own pointer.
-            if unsafe { write(user, c_string(path).as_ptr(), bytes.as_ptr().cast(), bytes.len()) }
-                != 0
-            {
+            let outcome =
+                unsafe { write(user, c_path.as_ptr(), bytes.as_ptr().cast(), bytes.len()) };
+            if outcome != 0 {
                 return Err(Error::new(ErrorKind::Io, "the write callback failed").in_file(path));
             }
         }
