@@ -279,6 +279,11 @@ pub(super) fn flags(flags: u32, known: u32, name: &str) -> Result<impl Fn(u32) -
     }
 }
 
+/// The mask of `last` and every flag below it.
+pub(super) const fn flags_up_to(last: u32) -> u32 {
+    2 * last - 1
+}
+
 /// Looks a C constant up in a table of its meanings.
 pub(super) fn choice<T: Copy>(value: u32, table: &[(u32, T)], name: &str) -> Result<T> {
     let found = table.iter().find(|&&(code, _)| code == value).map(|&(_, meaning)| meaning);

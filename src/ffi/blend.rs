@@ -55,8 +55,8 @@ pub unsafe extern "C" fn meshbufBlend(
         let (start, length) = (given.joint_weights, given.joint_weight_count);
         // SAFETY: the contract of this module.
         let factors = (!start.is_null()).then(|| unsafe { array(start, length, "jointWeights") });
-        let has =
-            arguments::flags(given.flags, 2 * MESHBUF_LAYER_ADDS_FROM_REST - 1, "MeshbufLayer")?;
+        let known = arguments::flags_up_to(MESHBUF_LAYER_ADDS_FROM_REST);
+        let has = arguments::flags(given.flags, known, "MeshbufLayer")?;
         if has(MESHBUF_LAYER_ADDS) && has(MESHBUF_LAYER_ADDS_FROM_REST) {
             return Err(Error::argument(
                 "a layer adds from its start or from the rest pose, not both",

@@ -131,8 +131,8 @@ unsafe fn read_options<'a>(given: &MeshbufDrawOptions) -> Result<DrawOptions<'a>
             .then(|| unsafe { array(floats.cast::<[f32; 16]>(), count, name) })
             .transpose()
     };
-    let has =
-        arguments::flags(given.flags, 2 * MESHBUF_DRAW_LISTED_MESHES - 1, "MeshbufDrawOptions")?;
+    let known = arguments::flags_up_to(MESHBUF_DRAW_LISTED_MESHES);
+    let has = arguments::flags(given.flags, known, "MeshbufDrawOptions")?;
     // A list needs a flag, since an empty one often has no address.
     let meshes = if has(MESHBUF_DRAW_LISTED_MESHES) {
         // SAFETY: the caller's promise.

@@ -17,7 +17,7 @@ pub const MESHBUF_TRAVEL_Z: u32 = 1 << 2;
 pub const MESHBUF_TRAVEL_TURN: u32 = 1 << 3;
 
 fn travel(joint: i32, parts: u32) -> Result<Travel> {
-    let has = arguments::flags(parts, 2 * MESHBUF_TRAVEL_TURN - 1, "`parts`")?;
+    let has = arguments::flags(parts, arguments::flags_up_to(MESHBUF_TRAVEL_TURN), "`parts`")?;
     let axes = [MESHBUF_TRAVEL_X, MESHBUF_TRAVEL_Y, MESHBUF_TRAVEL_Z].map(&has);
     Ok(Travel::new(index(joint, "joint")?, axes, has(MESHBUF_TRAVEL_TURN)))
 }

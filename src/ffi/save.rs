@@ -45,8 +45,8 @@ input_struct!(MeshbufSaveOptions, first ended with warning_user);
 
 impl MeshbufSaveOptions {
     fn to_options(&self) -> Result<SaveOptions<'static>> {
-        let has =
-            arguments::flags(self.flags, 2 * MESHBUF_SAVE_QUANTIZED - 1, "MeshbufSaveOptions")?;
+        let known = arguments::flags_up_to(MESHBUF_SAVE_QUANTIZED);
+        let has = arguments::flags(self.flags, known, "MeshbufSaveOptions")?;
         Ok(SaveOptions {
             textures_outside: has(MESHBUF_SAVE_TEXTURES_OUTSIDE),
             compressed: has(MESHBUF_SAVE_COMPRESSED),
