@@ -21,7 +21,8 @@ pub(super) fn c_string(text: &str) -> CString {
 pub(super) struct Strings {
     /// Texts end to end, each with its NUL. A block never grows past its capacity, so they stay put.
     blocks: Vec<Vec<u8>>,
-    /// The extras that have been kept, by the address of their text, which many copies of a mesh may share.
+    /// The extras that have been kept, by the address of their text. Many copies of a mesh may
+    /// share one text.
     extras: HashMap<*const u8, *const c_char>,
 }
 
