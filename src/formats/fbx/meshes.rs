@@ -132,7 +132,8 @@ impl<'a> Reader<'a> {
         object: &str,
         scene: &mut SceneBuilder,
     ) -> Result<()> {
-        for channel in channels_of(mesh) {
+        // A channel that has lost its shapes may still be animated, but has nothing to move.
+        for channel in channels_of(mesh).filter(|channel| !channel.keyframes.is_empty()) {
             memory::push(&mut self.blends, Blend { channel, first_target: scene.targets.len() })?;
             for (at, keyframe) in channel.keyframes.iter().enumerate() {
                 // The full shape stands for its channel; those on the way to it keep their own names.
