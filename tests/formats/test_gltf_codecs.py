@@ -65,6 +65,23 @@ def test_plain_data_beside_draco_is_used_unless_the_file_requires_draco():
     refused(MB.ERROR_MALFORMED, place, parse, file.glb())
 
 
+def test_a_plain_primitive_does_not_take_draco_values_from_a_shared_accessor():
+    file, _ = draco_twins()
+    primitives = file["meshes"][0]["primitives"]
+    position = primitives[0]["attributes"]["POSITION"]
+    file["accessors"][position]["sparse"] = dict(
+        count=1,
+        indices=dict(bufferView=file.view(bytes(4)), componentType=5125),
+        values=dict(bufferView=file.view(np.float32([7, 8, 9]).tobytes())),
+    )
+    primitives.append(primitives[0] | dict(attributes={"POSITION": position}, mode=0))
+    for key in "extensions", "indices":
+        del primitives[1][key]
+    del file["nodes"][0]["skin"]
+    points = parse(file.glb()).meshes[1]
+    assert (list(points.boundsMin), list(points.boundsMax)) == ([0, 0, 0], [7, 8, 9])
+
+
 def test_an_attribute_that_draco_lacks_is_left_out():
     file, _ = draco_twins()
     file["meshes"][0]["primitives"][0]["extensions"][DRACO]["attributes"]["COLOR_0"] = 9

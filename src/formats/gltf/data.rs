@@ -227,7 +227,10 @@ impl<'a> Data<'a> {
         }
         let element = Element::floats(values.base.element().components);
         let stream = Stream::owning(values.to_list()?.into(), element);
-        known.insert(index.0, stream.clone());
+        // What Draco gives belongs to one primitive, although others may name the same accessor.
+        if decoded.is_none() {
+            known.insert(index.0, stream.clone());
+        }
         Ok(stream)
     }
 
