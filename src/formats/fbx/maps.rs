@@ -11,7 +11,7 @@ use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{FLIP_V, Material, Texture, TextureSlot, Wrap};
 use bytes::Bytes;
 use glam::{Affine2, DVec3, Mat2, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::rc::Rc;
 use ufbx::MaterialMap;
 
@@ -21,6 +21,8 @@ use ufbx::MaterialMap;
 pub(super) struct MeshMapping<'a> {
     mapping: Mapping,
     mesh: Option<&'a ufbx::Mesh>,
+    /// Whether a texture names the first set. If none does, each mesh uses its own first set.
+    is_first_named: bool,
 }
 
 impl MeshMapping<'_> {
@@ -30,7 +32,7 @@ impl MeshMapping<'_> {
             let name = self.mesh.and_then(|first| first.uv_sets.get(set)).map(|own| &*own.name);
             name.and_then(|name| set_named(mesh, name))
         };
-        let first = own(self.mapping.sets[0]).filter(|_| self.mapping.sets[0] != 0).unwrap_or(0);
+        let first = if self.is_first_named { own(self.mapping.sets[0]).unwrap_or(0) } else { 0 };
         if self.mapping.sets[0] == self.mapping.sets[1] {
             return Mapping { sets: [first; 2], ..self.mapping };
         }
@@ -41,6 +43,13 @@ impl MeshMapping<'_> {
 
 fn set_named(mesh: &ufbx::Mesh, name: &str) -> Option<usize> {
     mesh.uv_sets.iter().position(|set| !name.is_empty() && set.name == name)
+}
+
+/// The number of a material's maps that name a set of texture coordinates which `mesh` has.
+pub(super) fn maps_with_named_set(material: &ufbx::Material, mesh: &ufbx::Mesh) -> usize {
+    let images =
+        slots(material).into_iter().filter_map(|(_, map)| texture_of(map)?.file_textures.first());
+    images.filter(|image| set_named(mesh, &image.uv_set).is_some()).count()
 }
 
 /// The texture of a map, unless the artist has switched it off.
@@ -70,27 +79,28 @@ fn slots(source: &ufbx::Material) -> [(TextureSlot, &MaterialMap); 13] {
     ]
 }
 
-pub(super) struct Maps {
+pub(super) struct Maps<'a> {
     referrer: Rc<Referrer>,
-    /// The embedded images by path and size, so that materials share them.
-    origins: HashMap<(Vec<u8>, usize), Origin>,
+    /// The embedded images by path and content, so that materials share them.
+    origins: BTreeMap<(&'a [u8], &'a [u8]), Origin>,
     pub(super) requests: Vec<Request>,
 }
 
-impl Maps {
+impl<'a> Maps<'a> {
     pub(super) fn new(job: &Job) -> Self {
-        Self { referrer: Referrer::model_of(job), origins: HashMap::new(), requests: Vec::new() }
+        Self { referrer: Referrer::model_of(job), origins: BTreeMap::new(), requests: Vec::new() }
     }
 
     /// Gives a material its textures and requests their images. `mesh` is one that has the material.
-    pub(super) fn add<'a>(
+    pub(super) fn add(
         &mut self,
         material: &mut Material,
-        source: &ufbx::Material,
+        source: &'a ufbx::Material,
         mesh: Option<&'a ufbx::Mesh>,
         job: &mut Job,
     ) -> Result<MeshMapping<'a>> {
         let mut maps: Vec<Map> = Vec::new();
+        let mut named_sets = Vec::new();
         for (slot, map) in slots(source) {
             let layers = texture_of(map).map(|texture| &texture.file_textures);
             let Some(image) = layers.and_then(|layers| layers.first()) else { continue };
@@ -108,9 +118,10 @@ impl Maps {
                 .map(|mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat });
             let texture =
                 Texture { wrap, ..Texture::new(slot, memory::text(&text::decode(path))?) };
-            let set = mesh.and_then(|mesh| set_named(mesh, &image.uv_set)).unwrap_or(0);
+            let set = mesh.and_then(|mesh| set_named(mesh, &image.uv_set));
+            named_sets.extend(set);
             let placed = mapping::with_transform(texture.clone(), transform_of(image));
-            maps.push(Map { texture: placed.unwrap_or(texture), set });
+            maps.push(Map { texture: placed.unwrap_or(texture), set: set.unwrap_or(0) });
 
             let request = Request {
                 material: source.element.typed_id as usize,
@@ -124,11 +135,11 @@ impl Maps {
         }
         let mapping = mapping::plan(&mut maps, job.options.keep_texcoords);
         maps.into_iter().for_each(|map| mapping::give(material, map, &mapping, job));
-        Ok(MeshMapping { mapping, mesh })
+        Ok(MeshMapping { mapping, mesh, is_first_named: named_sets.contains(&mapping.sets[0]) })
     }
 
-    fn origin_of(&mut self, path: &[u8], image: &ufbx::Texture) -> Result<Origin> {
-        Ok(match self.origins.entry((path.to_vec(), image.content.len())) {
+    fn origin_of(&mut self, path: &'a [u8], image: &'a ufbx::Texture) -> Result<Origin> {
+        Ok(match self.origins.entry((path, &image.content)) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(_) if image.content.is_empty() => Origin::Path,
             Entry::Vacant(new) => {

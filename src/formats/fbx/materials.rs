@@ -1,7 +1,7 @@
 //! Materials. ufbx maps each exporter's own shading model onto one.
 
 use super::extras;
-use super::maps::{Maps, MeshMapping, texture_of};
+use super::maps::{Maps, MeshMapping, maps_with_named_set, texture_of};
 use super::values::property;
 use crate::base::error::Result;
 use crate::base::memory::{self, Temporary};
@@ -55,7 +55,8 @@ fn opacity(source: &ufbx::Material) -> f32 {
         .clamp(0.0, 1.0)
 }
 
-/// For each material, the mesh with the most sets of texture coordinates among those that have it.
+/// For each material, the mesh that has most of the sets of texture coordinates which its maps name.
+/// Of equal meshes, the one with the most sets counts.
 fn meshes_of_materials(file: &ufbx::Scene) -> Result<Temporary<Option<&ufbx::Mesh>>> {
     let mut meshes: Temporary<Option<&ufbx::Mesh>> =
         memory::filled(None, file.materials.len())?.into();
@@ -63,7 +64,9 @@ fn meshes_of_materials(file: &ufbx::Scene) -> Result<Temporary<Option<&ufbx::Mes
         let Some(mesh) = node.mesh.as_deref() else { continue };
         for material in &node.materials {
             let best = &mut meshes[material.element.typed_id as usize];
-            if best.is_none_or(|best| best.uv_sets.len() < mesh.uv_sets.len()) {
+            let rank =
+                |mesh: &ufbx::Mesh| (maps_with_named_set(material, mesh), mesh.uv_sets.len());
+            if best.is_none_or(|best| rank(best) < rank(mesh)) {
                 *best = Some(mesh);
             }
         }
