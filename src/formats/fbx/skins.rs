@@ -10,7 +10,11 @@ use crate::model::Influence;
 use glam::Mat4;
 
 pub(super) fn skin_of(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
-    mesh.skin_deformers.first().filter(|skin| !skin.clusters.is_empty()).map(|skin| &**skin)
+    skins_with_joints(mesh).next()
+}
+
+fn skins_with_joints(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::SkinDeformer> {
+    (&mesh.skin_deformers).into_iter().filter(|skin| !skin.clusters.is_empty())
 }
 
 /// Adds a skin to the scene and returns its number. A cluster without a bone follows the node
@@ -71,7 +75,7 @@ pub(super) fn choose_dual_quaternions(file: &ufbx::Scene, job: &mut Job) -> bool
             let cause = format!("all of mesh {} is skinned {way}, like most of the model", name());
             job.warn(WarningKind::Approximated, Place::Whole, cause);
         }
-        if mesh.skin_deformers.len() > 1 {
+        if skins_with_joints(mesh).count() > 1 {
             let cause = format!("mesh {} is skinned by its first skin alone", name());
             job.warn(WarningKind::Approximated, Place::Whole, cause);
         }
