@@ -6,7 +6,7 @@ use glam::Vec4;
 
 pub(super) const PERCENT: &str = "DeformPercent";
 
-/// A blend channel, whose shapes are morph targets from `first_target` on.
+/// A blend channel with at least one shape. Its shapes are morph targets from `first_target` on.
 pub(super) struct Blend<'a> {
     pub(super) channel: &'a ufbx::BlendChannel,
     pub(super) first_target: usize,
@@ -26,8 +26,10 @@ fn weight_at(stops: &[Stop], shape: usize, percent: f32) -> f32 {
     let upper = stops.partition_point(|stop| stop.percent < percent).clamp(1, stops.len() - 1);
     let (from, to) = (stops[upper - 1], stops[upper]);
     let share = (percent - from.percent) / (to.percent - from.percent);
-    let share = if share.is_finite() { share } else { 1.0 };
-    if from.shape == Some(shape) {
+    if !share.is_finite() {
+        // Between two stops at one percentage, ufbx gives no weight to either, also at rest.
+        0.0
+    } else if from.shape == Some(shape) {
         1.0 - share
     } else if to.shape == Some(shape) {
         share
