@@ -1,12 +1,12 @@
 //! Cameras and lights.
 
 use super::extras;
-use super::values::{matrix, property, vector};
+use super::values::{matrix, property, up_axis, vector};
 use crate::base::error::{Place, Result, quoted};
 use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::job::Job;
-use crate::model::{Camera, Light, LightType, Projection, Scene, inverse};
+use crate::model::{Axis, Camera, Light, LightType, Projection, Scene, inverse};
 use glam::Vec3;
 use std::f32::consts::FRAC_PI_2;
 
@@ -32,9 +32,13 @@ fn aim(node: &ufbx::Node) -> Option<[Vec3; 2]> {
     let target = matrix(&ufbx::as_node(&link.src)?.node_to_world).w_axis.truncate();
     let to_node = inverse(matrix(&node.node_to_world))?;
     let direction = to_node.transform_point3(target).try_normalize()?;
-    let up_axis =
-        Vec3::AXES.get(node.element.scene.settings.axes.up as usize / 2).unwrap_or(&Vec3::Y);
-    let up = to_node.transform_vector3(*up_axis).reject_from_normalized(direction).try_normalize();
+    // A file whose axes a model cannot state has been turned so that Y is up.
+    let scene_up = match up_axis(node.element.scene.settings.axes) {
+        Some(Axis::X) => Vec3::X,
+        Some(Axis::Z) => Vec3::Z,
+        _ => Vec3::Y,
+    };
+    let up = to_node.transform_vector3(scene_up).reject_from_normalized(direction).try_normalize();
     Some([direction, up.unwrap_or_else(|| direction.any_orthonormal_vector())])
 }
 

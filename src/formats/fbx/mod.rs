@@ -22,10 +22,9 @@ use crate::base::memory::{self, Lease};
 use crate::base::text;
 use crate::base::warning::WarningKind;
 use crate::model::{Axis, ColorSpace, Format, Model, UvOrigin};
-use glam::Vec3;
 use parse::{mended_text, parse};
-use ufbx::{CoordinateAxes, CoordinateAxis};
-use values::is_from_blender;
+use ufbx::CoordinateAxes;
+use values::{is_from_blender, up_axis};
 
 pub(super) fn read(bytes: &[u8], job: &mut Job) -> Result<Model> {
     let bytes = bytes.strip_prefix(text::UTF8_MARK).unwrap_or(bytes);
@@ -109,9 +108,12 @@ fn warn_of_unread_parts(file: &ufbx::Scene, job: &mut Job) {
     use WarningKind::{SkippedAnimation, SkippedGeometry};
     let curves = file.nurbs_surfaces.len() + file.line_curves.len() + file.nurbs_curves.len();
     let unplaced = file.meshes.iter().filter(|mesh| mesh.element.instances.is_empty()).count();
+    let is_bare = |mesh: &&ufbx::Mesh| mesh.num_vertices > 0 && mesh.num_faces == 0;
+    let bare = (&file.meshes).into_iter().filter(is_bare).count();
     for (count, kind, cause) in [
         (curves, SkippedGeometry, "curves and NURBS surfaces are skipped"),
         (unplaced, SkippedGeometry, "meshes that no node shows are skipped"),
+        (bare, SkippedGeometry, "meshes with vertices but no faces are skipped"),
         (file.constraints.len(), SkippedAnimation, "constraints are skipped"),
         (file.cache_deformers.len(), SkippedAnimation, "geometry caches are skipped"),
     ] {
@@ -119,17 +121,4 @@ fn warn_of_unread_parts(file: &ufbx::Scene, job: &mut Job) {
             job.warn(kind, Place::Whole, cause);
         }
     }
-}
-
-/// The axis that points up. `None` for axes that a model cannot state: left-handed ones, or with up
-/// along a negative axis.
-fn up_axis(CoordinateAxes { right, up, front }: CoordinateAxes) -> Option<Axis> {
-    let direction = |axis: CoordinateAxis| {
-        Some(*Vec3::AXES.get(axis as usize / 2)? * [1.0, -1.0][axis as usize % 2])
-    };
-    let [Some(right), Some(up), Some(front)] = [right, up, front].map(direction) else {
-        return Some(Axis::Y);
-    };
-    let axis = [Axis::X, Axis::Y, Axis::Z][up.abs().max_position()];
-    (right.cross(up).dot(front) >= 0.0 && up.max_element() > 0.0).then_some(axis)
 }

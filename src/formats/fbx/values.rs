@@ -1,6 +1,8 @@
 //! Single values of ufbx's scene, with its doubles as our floats.
 
+use crate::model::Axis;
 use glam::{Mat4, Vec3};
+use ufbx::{CoordinateAxes, CoordinateAxis};
 
 pub(super) fn vector(value: ufbx::Vec3) -> Vec3 {
     glam::DVec3::new(value.x, value.y, value.z).as_vec3()
@@ -25,4 +27,17 @@ pub(super) fn property(all: &ufbx::Props, name: &str) -> Option<f64> {
 
 pub(super) fn is_from_blender(file: &ufbx::Scene) -> bool {
     matches!(file.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii)
+}
+
+/// The axis that points up. `None` for axes that a model cannot state: left-handed ones, or with up
+/// along a negative axis.
+pub(super) fn up_axis(CoordinateAxes { right, up, front }: CoordinateAxes) -> Option<Axis> {
+    let direction = |axis: CoordinateAxis| {
+        Some(*Vec3::AXES.get(axis as usize / 2)? * [1.0, -1.0][axis as usize % 2])
+    };
+    let [Some(right), Some(up), Some(front)] = [right, up, front].map(direction) else {
+        return Some(Axis::Y);
+    };
+    let axis = [Axis::X, Axis::Y, Axis::Z][up.abs().max_position()];
+    (right.cross(up).dot(front) >= 0.0 && up.max_element() > 0.0).then_some(axis)
 }
