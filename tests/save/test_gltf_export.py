@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.api import ASSETS, MB, data, data_files, each, info, lib, load, pixels, text, tool
-from support.gltf import everything
+from support.gltf import Document, everything
 from support.peers import ASSIMP_MODELS, validator_errors
 from support.poses import Pose, assert_like_three, posed_corners
 from support.samples import encode, pattern, quad, solid, write_tree
@@ -84,6 +84,22 @@ def test_our_own_models_survive_and_the_combined_walk_stays_combined(tmp_path):
         _, written = assert_survives(source, tmp_path)
         assert (written.info.upAxis, written.warnings) == (MB.AXIS_Y, [])
     assert info(tmp_path / "out.glb")["animations"][0]["type"] == MB.ANIM_BOTH
+
+
+@pytest.mark.parametrize("path", ["translation", "weights"])
+@pytest.mark.parametrize("how", ["STEP", "CUBICSPLINE"])
+def test_a_clip_whose_keys_end_early_keeps_its_length(path, how, tmp_path):
+    file = Document()
+    target = {"POSITION": file.accessor(np.eye(3))}
+    file.add("nodes", mesh=file.mesh(targets=[target]))
+    values = np.arange(2.0 if how == "STEP" else 6.0)
+    values = np.outer(values, (1, 2, 3)) if path == "translation" else values
+    # The second channel gives the clip its length, and is left out because it moves nothing.
+    still = file.add("nodes", mesh=file.mesh()), "weights", "STEP", [0, 5], [0, 0]
+    file.clip("early", (0, path, how, [0, 1], values), still)
+    (tmp_path / "in.glb").write_bytes(file.glb())
+    _, written = assert_survives(tmp_path / "in.glb", tmp_path)
+    assert lib.meshbufGetAnimation(written.handle, 0).seconds == 5
 
 
 def test_separate_maps_are_packed_as_gltf_wants_them(tmp_path):

@@ -144,6 +144,12 @@ impl Channels<'_, '_> {
             && times.is_sorted_by(|a, b| a < b)
     }
 
+    /// Whether a curve that is written key for key needs one more key at the end of the clip. A glTF
+    /// animation lasts until its latest key, so the first channel always runs to the end.
+    fn needs_last_key(&self, curve: &Curve) -> bool {
+        self.channels.len() == 0 && curve.times[curve.times.len() - 1] < self.clip.length
+    }
+
     fn add_transform(&mut self, driver: &Driver, target: &Target) -> Result<()> {
         let property = driver.property;
         let (node, folded) = match property {
@@ -155,8 +161,13 @@ impl Channels<'_, '_> {
         let mut driver = Driver { curve, ..*driver };
         driver.fold(folded);
 
-        let is_native = self.is_native(&driver.curve);
-        let curve = if is_native { driver.curve } else { linearized(&driver, self.clip)? };
+        let curve = if !self.is_native(&driver.curve) {
+            linearized(&driver, self.clip)?
+        } else if self.needs_last_key(&driver.curve) {
+            held_until(&driver.curve, self.clip.length)?
+        } else {
+            driver.curve
+        };
         let values = match property {
             // The slopes of a cubic curve may pass 1.
             Property::Rotation
@@ -176,6 +187,19 @@ impl Channels<'_, '_> {
         self.add((node, path), curve.interpolation, &curve.times, values)
     }
 
+    /// Writes a curve for each weight of an object. All of them have keys like `first`.
+    fn add_native_weights<'c>(
+        &mut self,
+        channel: (usize, &str),
+        first: &Curve,
+        curves: impl Iterator<Item = &'c Curve> + Clone,
+    ) -> Result<()> {
+        let rows = 0..first.values.len();
+        let values = rows.flat_map(|row| curves.clone().map(move |curve| [curve.values[row].x]));
+        let values = self.file.floats(values, Use::Other)?;
+        self.add(channel, first.interpolation, &first.times, values)
+    }
+
     fn add_weights(&mut self, model: &Model, object: &Object, tracks: &WeightTracks) -> Result<()> {
         let (channel, columns) = ((object.node, "weights"), object.weights.len());
         let curves = tracks.curves.values();
@@ -185,11 +209,14 @@ impl Channels<'_, '_> {
             && self.is_native(first)
             && curves.clone().all(|curve| curve.has_keys_like(first))
         {
-            let rows = 0..first.values.len();
-            let values =
-                rows.flat_map(|row| curves.clone().map(move |curve| [curve.values[row].x]));
-            let values = self.file.floats(values, Use::Other)?;
-            return self.add(channel, first.interpolation, &first.times, values);
+            if !self.needs_last_key(first) {
+                return self.add_native_weights(channel, first, curves.copied());
+            }
+            let mut held = memory::with_room(columns)?;
+            for curve in curves {
+                held.push(held_until(curve, self.clip.length)?);
+            }
+            return self.add_native_weights(channel, &held[0], held.iter());
         }
 
         let timeline = Timeline::new(tracks.moments(self.clip)?, self.clip)?;
@@ -221,6 +248,24 @@ impl Channels<'_, '_> {
         };
         self.add(channel, Interpolation::Linear, &timeline.seconds, values)
     }
+}
+
+/// A copy of a step or cubic curve, with one more key that holds its last value until `end`.
+fn held_until(curve: &Curve, end: f32) -> Result<Curve> {
+    let mut values = memory::copied(&curve.values)?;
+    let last = values.len() - 1;
+    if curve.interpolation == Interpolation::Cubic {
+        // A cubic key is a slope, a value and a slope. The curve must leave its old end flat.
+        values[last] = Vec4::ZERO;
+        let value = values[last - 1];
+        memory::extend(&mut values, [Vec4::ZERO, value, Vec4::ZERO])?;
+    } else {
+        let value = values[last];
+        memory::push(&mut values, value)?;
+    }
+    let times = curve.times.iter().copied().chain([end]).gather()?;
+    memory::require_room(size_of_val(&times[..]))?;
+    Ok(Curve { interpolation: curve.interpolation, times: times.into(), values })
 }
 
 /// A curve in seconds that follows the driver's own with glTF's linear interpolation, which is a
