@@ -22,7 +22,7 @@ from support.api import (
     text,
     tool,
 )
-from support.gltf import everything, turn
+from support.gltf import Document, everything, turn
 from support.nodes import KEEP, node_matrix, number, reloaded
 from support.poses import Pose, arm_file, moved, with_animations
 from support.rigs import BONES, STEP, STILL, body, load_body
@@ -427,3 +427,15 @@ def test_retargeting_names_the_bones_that_would_have_slid():
 def test_a_fit_that_overflows_is_refused():
     model = load(ROOT / "tests/seeds/flat-joint.iqm")
     refused(MB.ERROR_TOO_LARGE, "beyond the range of a float", joined, model, model)
+
+
+@pytest.mark.parametrize("flags", [0, KEEP])
+def test_a_joined_clip_keeps_the_shift_of_a_recentred_model(flags):
+    file = Document()
+    mesh = file.mesh()
+    file.add("nodes", name="wheel", mesh=mesh, translation=[5, 1, 0])
+    file.add("nodes", name="body", mesh=mesh, translation=[-5, 1, 0])
+    file.clip("spin", (0, "rotation", "LINEAR", [0, 1], [turn((0, 0, 1), n) for n in (0, 90)]))
+    model = with_animations(parse(file.glb(), flags=flags | MB.LOAD_RECENTER), parse(file.glb()))
+    own, joined = (node_matrix(Pose(model, clip, 0.5), 0) for clip in (0, 1))
+    assert own[1, 3] == -0.5 and np.allclose(own, joined, atol=1e-5)

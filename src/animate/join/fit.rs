@@ -113,7 +113,9 @@ impl Armatures {
             None => model.joints()[joint].parent.map(|parent| worlds[parent]),
         };
         let part = &source.parts[part];
-        let ours = ours.unwrap_or_default();
+        // Without a parent, the top bone itself holds the shift of the load options.
+        let ours =
+            ours.unwrap_or(Mat4::from_translation(model.skeleton().space.translation.into()));
         let theirs = part.parent.map_or(Mat4::IDENTITY, |parent| source.parts[parent].world);
         let offsets = Span::new(&ours, &worlds[joint]).zip(Span::new(&theirs, &part.world));
         // In a format without nodes, an armature's scale is in the top bone.
