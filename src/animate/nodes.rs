@@ -63,11 +63,15 @@ impl Pose {
             Some(joint) => {
                 // What the host has only read and given back may be a clip's doing, and must not last.
                 let now = std::mem::replace(&mut self.values.locals[joint], local);
+                let in_file = &self.player.skeleton.rest[joint];
+                let is_moved_back = Property::ALL
+                    .iter()
+                    .all(|property| property.is_near(property.of(&local), in_file));
                 for property in Property::ALL {
                     let value = property.of(&local);
                     let is_normalized_again =
                         property == Property::Rotation && property.is_near(value, &now);
-                    if value != property.of(&now) && !is_normalized_again {
+                    if is_moved_back || (value != property.of(&now) && !is_normalized_again) {
                         property.set(&mut self.player.rest.locals[joint], value);
                     }
                 }

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.api import ASSETS, MB, NULL, ffi, lib, load, parse, refused
-from support.gltf import stage, turn
+from support.gltf import Document, stage, turn
 from support.nodes import (
     BOTH_WAYS,
     KEEP,
@@ -47,6 +47,15 @@ def test_a_nodes_transform_leads_from_its_parents_matrix_to_its_own(flags):
         assert np.allclose(above @ [*out.translation, 1], node_matrix(pose, at)[:, 3], atol=1e-6)
     pose.call("GetNodeTransform", number(model, "door"), out)
     assert np.allclose(list(out.rotation), turn((0, 0, 1), 25))
+
+
+def test_a_node_is_moved_back_while_a_clip_holds_it_in_the_files_place():
+    file = Document()
+    file.add("nodes", mesh=file.mesh())
+    file.clip("slide", (0, "translation", "LINEAR", [0, 1], [(0, 0, 0), (1, 0, 0)]))
+    pose = move(Pose(parse(file.glb(), flags=KEEP)), 0, (5, 0, 0))
+    move(pose.call("SetCurrentAnimation", 0, 0), 0).call("SetCurrentAnimation", -1, 0)
+    assert np.allclose(node_matrix(pose, 0), np.eye(4))
 
 
 def test_nodes_follow_joints_however_those_are_set():
