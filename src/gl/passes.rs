@@ -116,7 +116,7 @@ impl Frame<'_> {
         for mesh in
             meshes.iter().map(|&mesh| mesh as usize).filter(|&mesh| self.alpha_mode(mesh).blends())
         {
-            let centre = self.gpu.meshes[mesh].bounds.centre();
+            let centre = places.bounds(mesh).centre();
             for node in copies(mesh) {
                 let matrix = places.matrix(mesh, node);
                 // Adding 0 makes -0 sort as 0.

@@ -15,7 +15,7 @@ from support.api import (
     struct,
     text,
 )
-from support.gltf import stage
+from support.gltf import Document, stage
 from support.nodes import BOTH_WAYS, KEEP, load_stage, move, number, view_projection
 from support.opengl import ANGLE, assert_alike, gl, translation
 from support.poses import Pose
@@ -76,6 +76,22 @@ def test_the_level_takes_a_call_for_each_mesh_with_its_door_shut_and_open(contex
     calls = len(draws) - (4 if draws[-603:] == [1] * 603 and len(draws) > 604 else 1)
     has_instancing = context.profile not in ("gl21-lean", "es20", "es20-lean", "es20-strict")
     assert calls == (6 if has_instancing or ANGLE and not context.layer else 603)
+
+
+@pytest.mark.parametrize("flags", BOTH_WAYS)
+def test_blended_meshes_are_sorted_as_they_are_posed(context, flags):
+    file = Document()
+    for color, z in ([1, 0, 0, 0.8], 0.5), ([0, 0, 1, 0.8], 0):
+        look = dict(alphaMode="BLEND", pbrMetallicRoughness=dict(baseColorFactor=color))
+        pane = file.mesh(
+            [(-1, -1, 0), (3, -1, 0), (-1, 3, 0)], material=file.add("materials", **look)
+        )
+        file.add("nodes", mesh=pane, translation=[0, 0, z])
+    file.clip("pass", (0, "translation", "LINEAR", [0, 1], [(0, 0, 0.5), (0, 0, -0.5)]))
+    model = parse(file.glb(), flags=flags)
+    gpu = context.upload(model)
+    behind, in_front = (context.flat(gpu, pose=Pose(model, 0, at))[4, 4] for at in (0, 0.9))
+    assert behind[0] < behind[2] and in_front[0] > in_front[2]
 
 
 def test_baked_and_posed_on_every_route(context):
