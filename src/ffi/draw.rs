@@ -26,7 +26,8 @@ pub const MESHBUF_DRAW_SRGB_FRAMEBUFFER: u32 = 1 << 5;
 /// up its uniforms. meshbufBindAttributes() makes the next draw ask anyway.
 pub const MESHBUF_DRAW_SAME_PROGRAM: u32 = 1 << 6;
 /// Leave out each copy of a mesh whose box lies outside the view. With a host's program it needs
-/// `viewProjection`. Since 1.1.
+/// `viewProjection`. Instances without matrices, which only your shader places, are all drawn.
+/// Since 1.1.
 pub const MESHBUF_DRAW_FRUSTUM_CULL: u32 = 1 << 7;
 /// Cull the back faces of each material that is not double-sided, and of no other. Since 1.1.
 pub const MESHBUF_DRAW_CULL_BACK_FACES: u32 = 1 << 8;

@@ -134,7 +134,7 @@ impl GpuModel {
             plan_copies(context, program, options, is_batched)?
         };
         program.check_units(options.first_texture_unit, &context.can)?;
-        let places = Places::new(self, options, camera.as_ref());
+        let places = Places::new(self, options, camera.as_ref().filter(|_| is_placed));
         let mut frame = Frame {
             gpu: self,
             options,

@@ -221,6 +221,10 @@ def test_instances_without_matrices(context):
         )
         picture = context.flat(context.upload(model), (4, 1), program=program, instanceCount=2)
         assert picture[0, :, 0].tolist() == [255, 0, 255, 0]
+        # This program ignores the model matrix, which puts the model itself out of view.
+        options = dict(program=program, instanceCount=2, model=translation(9, 0))
+        culled = context.flat(context.upload(model), (4, 1), MB.DRAW_FRUSTUM_CULL, **options)
+        assert (culled == picture).all()
     elif context.is_bare_es2:
         refused(
             MB.ERROR_UNSUPPORTED,
