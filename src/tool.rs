@@ -41,6 +41,11 @@ pub fn share_sources<'a>(options: &mut LoadOptions<'a>, cache: &'a SourceCache) 
     options.open_sources = Some(cache);
 }
 
+/// An image that stays the file that it is, as with [`crate::TextureMode::Encoded`].
+pub fn undecoded_image(bytes: &[u8], name: &str) -> Result<Image> {
+    Image::undecoded(bytes, name)
+}
+
 /// An image of pixels at another size.
 pub fn resized(image: &Image, size: [u32; 2]) -> Result<Image> {
     if image.size == size {

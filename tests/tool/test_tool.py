@@ -1,5 +1,6 @@
 """The command-line tool."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -232,3 +233,19 @@ def test_render_looks_through_a_camera(tmp_path):
         'the model has "Intro" (0)'
         in tool("render", path, "--camera", "x", "-o", out, status=2).stderr
     )
+
+
+@pytest.mark.parametrize("flag", ["--root=.", "--allow-outside-root"])
+def test_a_file_of_clips_may_name_what_the_model_may(flag, tmp_path):
+    seed = ROOT / "tests/seeds/everything.gltf"
+    file = seed.read_text().replace("everything.bin", "../everything.bin")
+    write_tree(
+        tmp_path, {"in/m.gltf": file, "everything.bin": seed.with_suffix(".bin").read_bytes()}
+    )
+    done = tool("info", "--json", "in/m.gltf", flag, "--clips", "in/m.gltf", cwd=tmp_path)
+    assert len(json.loads(done.stdout)["animations"]) == 2 * len(info(seed)["animations"])
+
+
+def test_a_file_of_clips_may_lie_outside_the_root(tmp_path):
+    both = info(ROBOT, "--root", ASSETS, "--clips", shutil.copy(ROBOT, tmp_path))
+    assert len(both["animations"]) == 2 * len(info(ROBOT)["animations"])

@@ -204,16 +204,28 @@ impl Loading {
         clip_options.textures = TextureMode::Skip;
         clip_options.limits = options.limits;
         clip_options.threads = options.threads;
+        clip_options.allow_outside_root = self.allow_outside_root;
         tool::share_sources(&mut clip_options, open_sources);
         let mut model = self.clips.join(model, |file| {
+            clip_options.root = options.root.filter(|root| is_within(root, file));
             let clips = Model::load(file, &clip_options)?;
             sources.extend_from_slice(clips.source_files());
             Ok(clips)
         })?;
         for argument in &self.texture {
-            model = with_texture(model, argument, &mut sources)?;
+            model = with_texture(model, argument, textures, &mut sources)?;
         }
         Ok((model, sources))
+    }
+}
+
+/// Whether a file lies in a folder, at any depth. A file of clips that lies elsewhere has its own
+/// folder as its root.
+fn is_within(root: &Path, file: &Path) -> bool {
+    let folder = Path::new(".").join(file.parent().unwrap_or(file));
+    match (root.canonicalize(), folder.canonicalize()) {
+        (Ok(root), Ok(folder)) => folder.starts_with(root),
+        _ => false,
     }
 }
 
@@ -221,6 +233,7 @@ impl Loading {
 fn with_texture(
     mut model: Model,
     argument: &str,
+    mode: TextureMode,
     sources: &mut Vec<PathBuf>,
 ) -> Result<Model, Failure> {
     let (name, file) = match argument.split_once('=').filter(|_| !Path::new(argument).exists()) {
@@ -244,7 +257,12 @@ fn with_texture(
     let bytes =
         std::fs::read(file).map_err(|error| Failure::File(file.into(), error.to_string()))?;
     sources.push(file.into());
-    let image = Arc::new(Image::decode(&bytes, file)?);
+    // Decoding also shows that the file is a sound image.
+    let mut image = Image::decode(&bytes, file)?;
+    if mode == TextureMode::Encoded {
+        image = tool::undecoded_image(&bytes, file)?;
+    }
+    let image = Arc::new(image);
     for material in materials {
         model = model.with_texture(material, TextureSlot::Diffuse, image.clone())?;
     }
