@@ -121,3 +121,18 @@ def test_an_update_sees_lost_images_and_keeps_the_depfile_whole(tmp_path):
 
     (tmp_path / "in/t.png").rename(tmp_path / "t.png")
     assert [update(tmp_path, *flags)[:7] for _ in range(2)] == ["1 baked"] * 2
+
+
+def test_a_given_texture_is_baked_as_the_file_that_it_is(tmp_path):
+    image = encode(np.zeros((256, 256, 3), np.uint8), "PNG")
+    write_tree(tmp_path, {"m.obj": quad(), "t.png": image})
+    tool(*"bake m.obj --texture t.png m.mbuf".split(), cwd=tmp_path)
+    assert image in (tmp_path / "m.mbuf").read_bytes()
+    assert load(tmp_path / "m.mbuf").image().width == 256
+
+
+def test_a_slash_marks_a_new_folder_with_a_dot_in_its_name(tmp_path):
+    write_tree(tmp_path, {"m.obj": quad()})
+    assert "or be a folder" in tool("bake", "m.obj", "v1.0", cwd=tmp_path, status=2).stderr
+    tool("bake", "m.obj", "v1.0/", cwd=tmp_path)
+    assert load(tmp_path / "v1.0/m.mbuf").info.triangleCount == 2

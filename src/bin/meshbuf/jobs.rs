@@ -42,7 +42,8 @@ pub fn plan(paths: &[PathBuf]) -> Result<Plan, Failure> {
             _ => Err(Failure::Usage("several models need a folder as the output".into())),
         };
     }
-    if output.extension().is_some() && !output.is_dir() {
+    let ends_like_folder = output.to_string_lossy().ends_with(std::path::is_separator);
+    if output.extension().is_some() && !ends_like_folder && !output.is_dir() {
         let output = output.display();
         return Err(Failure::Usage(format!(
             "the output, {output}, must end in .mbuf or be a folder"
