@@ -36,7 +36,7 @@ impl SceneBuilder<'_> {
         }
         let (numbers, count) = number_by_branches(&self.nodes)?;
         let mut scene = self.scene;
-        let blank = Node::new(String::new(), None, crate::model::Trs::IDENTITY.into());
+        let blank = Node::new(String::new(), None, Default::default());
         scene.nodes = memory::filled(blank, count)?;
         for ((source, part), &number) in self.nodes.drain(..).zip(parts).zip(numbers.iter()) {
             let Some(number) = number else { continue };

@@ -13,6 +13,13 @@ pub struct Transform {
     pub scale: [f32; 3],
 }
 
+impl Default for Transform {
+    /// The transform that changes nothing.
+    fn default() -> Self {
+        Trs::IDENTITY.into()
+    }
+}
+
 /// A [`Transform`] in SIMD registers.
 #[derive(Clone, Copy)]
 pub(crate) struct Trs {

@@ -105,6 +105,8 @@ promise! { Format: names Arrays; }
 promise! { Mesh: has hidden: bool, in_node_space: bool, extras: Option<Extras>; new: fn(Primitive, Range<usize>) -> Mesh; }
 promise! { Material: has extras: Option<Extras>; new: fn(String) -> Material; }
 promise! { Texture: new: fn(TextureSlot, String) -> Texture; }
+promise! { Transform: is Default; }
+
 promise! { Joint: new: fn(String, Option<usize>, Transform) -> Joint; }
 promise! { DrawOptions: has meshes: Option<&[u32]>, frustum_cull: bool; }
 

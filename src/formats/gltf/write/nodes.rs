@@ -229,7 +229,7 @@ impl Entry<'_> {
             return Err(beyond_float().within(format!("node {}", quoted(&self.name))));
         }
         memory::require_room(size_of::<serde_json::Value>() * self.children.len())?;
-        let (mut node, default) = (json!({"name": self.name}), Transform::from(Trs::IDENTITY));
+        let (mut node, default) = (json!({"name": self.name}), Transform::default());
         let mut set = |name: &str, value, is_needed: bool| {
             if is_needed {
                 node[name] = value;
