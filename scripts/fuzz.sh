@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- obj mtl obj2buf iqm mm3d mbuf gltf ply stl md2 md3 md5 image
+[ $# -gt 0 ] || set -- obj mtl obj2buf iqm mm3d mbuf gltf fbx ply stl md2 md3 md5 image
 
 seeds() {
     case $1 in
