@@ -64,16 +64,17 @@ type Load = fn(&[u8]) -> Option<Model>;
 fn sweep(names: &str, load: Load) {
     let canvas = headless::Canvas::new([1, 1]).unwrap();
     let gl = canvas.gl().unwrap();
-    sweep_and(names, load, |model| {
-        let refusal = gl.upload(&model, &Default::default()).err();
-        assert!(
-            refusal.as_ref().is_none_or(|it| it.kind() == meshbuf::ErrorKind::Unsupported),
-            "{refusal:?}"
-        );
-    });
-    // Reading the picture reports any GL error.
-    canvas.clear([0; 4]);
-    canvas.read().unwrap();
+    let upload = |model: Model| {
+        if let Err(refusal) = gl.upload(&model, &Default::default()) {
+            assert_eq!(refusal.kind(), meshbuf::ErrorKind::Unsupported, "{refusal}");
+        }
+    };
+    for name in names.split_whitespace() {
+        sweep_and(name, load, upload);
+        // Reading the picture reports any GL error.
+        canvas.clear([0; 4]);
+        canvas.read().unwrap_or_else(|error| panic!("a damaged copy of {name}: {error}"));
+    }
 }
 
 /// The context is the tool's, which the build for 32 bits leaves out.
