@@ -138,6 +138,13 @@ def test_a_text_loads_as_people_save_it(clean, variant):
         assert (ours.corners(attribute.id, 4) == theirs.corners(attribute.id, 4)).all()
 
 
+@pytest.mark.parametrize("spelling", ["2", "+2", "2.0", "2e0", "0000000002", "2 # c", "2// c"])
+def test_an_index_in_text_may_be_spelt_as_any_number(spelling):
+    clean = ply(POINTS, ("face", INDICES, [([3, 0, 1, 2],)]))
+    model = parse(clean.replace(b"3 0 1 2", b"3 0 1 " + spelling.encode()))
+    assert model.warnings == [] and model.indices().tolist() == parse(clean).indices().tolist()
+
+
 FACE = ("face", INDICES, [([0, 1, 2],)])
 BINARY = ply(POINTS, FACE, encoding="binary_big_endian")
 
@@ -146,6 +153,7 @@ BINARY = ply(POINTS, FACE, encoding="binary_big_endian")
     "body, message",
     [
         (ply(POINTS, ("face", INDICES, [([0, 1, 4],)])), ":14: face 0: index 4 is out of range"),
+        (ply(POINTS, FACE).replace(b"0 1 2", b"0 1 4294967298"), ":14: .*index 4294967298 is out"),
         (ply(POINTS).replace(b"1 1 0", b"1 1"), ":10: vertex 2: its line has too few values"),
         (ply(POINTS).replace(b"1 1 0", b"1 x 0"), ':10: vertex 2: expected a number, found "x"'),
         (ply(POINTS).replace(b"vertex 4", b"vertex 4000000000"), ":3: .*4000000000 rows, but"),
