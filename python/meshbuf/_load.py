@@ -25,7 +25,10 @@ class Source(Owner):
 
     @property
     def models(self) -> tuple[str, ...]:
-        """The paths of the files whose names mark them as models, as `load` takes them."""
+        """The paths of the files whose names mark them as models, as `load` takes them.
+
+        A folder that cannot be listed is given with a slash at its end; loading it tells why.
+        """
         paths: list[str] = []
         while path := lib.meshbufGetSourceModel(self._handle, len(paths)):
             paths.append(os.fsdecode(path))

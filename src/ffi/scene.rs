@@ -124,8 +124,8 @@ pub unsafe extern "C" fn meshbufGetNodeTransform(
 }
 
 /// Moves a node of a kept scene, and all below it follow. It stays there, except in the properties
-/// that a playing clip drives. The cost is that of the node's branch. In a model whose
-/// MeshbufInfo.keepsScene is 0, this is an error.
+/// that a playing clip drives, also while that clip fades out. The cost is that of the node's branch.
+/// In a model whose MeshbufInfo.keepsScene is 0, this is an error.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
 #[unsafe(no_mangle)]

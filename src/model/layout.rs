@@ -222,7 +222,8 @@ pub struct Layout {
 
 impl Layout {
     pub(crate) const MAX_STRIDE: usize = 252;
-    /// What a file's own attributes may take. It leaves room for every standard one.
+    /// What the custom attributes of an IQM or PLY file may take. It leaves room for every standard
+    /// attribute but a second UV set, which those formats do not have.
     pub(crate) const MOST_CUSTOM_BYTES: usize = Self::MAX_STRIDE - 88;
 
     /// Lays the attributes end to end in the order of their ids, each padded to 4 bytes.

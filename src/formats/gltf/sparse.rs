@@ -37,7 +37,7 @@ impl Values<'_> {
     }
 
     /// The picked values that are not zero, each with its place among the picks. The picks must ascend.
-    /// If the accessor is sparse, only its changes are looked at.
+    /// If the base is all zero, only the changes are looked at.
     pub(super) fn non_zero(&self, picks: &Picks) -> Result<Temporary<Change>> {
         let (mut found, mut room) = (Temporary::new(), NO_VALUES);
         let mut add = |place, value: Vec4| {

@@ -365,7 +365,7 @@
 #define MESHBUF_LIGHT_POINT 1
 #define MESHBUF_LIGHT_SPOT 2
 
-/** How meshbufDecodeImage() makes mip levels, since 1.1. It makes none. */
+/** How meshbufDecodeImage() makes mip levels, since 1.1. With this value it makes none. */
 #define MESHBUF_MIPS_NONE 0
 
 /** Each channel is averaged by itself. */
@@ -441,18 +441,18 @@
 #define MESHBUF_LAYER_ADDS (1 << 1)
 
 /**
- * The layer adds how its clip differs from the rest pose. A layer has at most one of the three flags.
- * Since 1.1.
+ * The layer adds how its clip differs from the rest pose. A layer has at most one of
+ * MESHBUF_LAYER_COVERS, MESHBUF_LAYER_ADDS and MESHBUF_LAYER_ADDS_FROM_REST. Since 1.1.
  */
 #define MESHBUF_LAYER_ADDS_FROM_REST (1 << 2)
 
 /** The smallest box, at about the cost of skinning the positions. It allocates as meshbufSkin() does. */
 #define MESHBUF_BOUNDS_EXACT 0
 
-/** A box that holds that one, for culling, at the cost of one box transform for each joint. */
+/** A box that holds the exact one, for culling, at the cost of one box transform for each joint. */
 #define MESHBUF_BOUNDS_LOOSE 1
 
-/** Added to either, it leaves out what is hidden. Since 1.1. */
+/** Added to MESHBUF_BOUNDS_EXACT or MESHBUF_BOUNDS_LOOSE, it leaves out what is hidden. Since 1.1. */
 #define MESHBUF_BOUNDS_SHOWN (1 << 8)
 
 /**
@@ -511,7 +511,8 @@
 
 /**
  * Leave out each copy of a mesh whose box lies outside the view. With a host's program it needs
- * `viewProjection`. Since 1.1.
+ * `viewProjection`. Instances without matrices, which only your shader places, are all drawn.
+ * Since 1.1.
  */
 #define MESHBUF_DRAW_FRUSTUM_CULL (1 << 7)
 
@@ -678,7 +679,7 @@ typedef struct MeshbufLod {
   uint32_t firstGpuIndex;
   /** As meshbufGetIndexData() gives those of level 0; NULL in a model without indices. */
   const void *indices;
-  /** The first of those for each mesh, and then the number of all. */
+  /** Where each mesh starts in `indices`, and then the number of all indices. */
   const uint32_t *meshStarts;
   /** The error of each mesh, in the space that the mesh is stored in. */
   const float *meshErrors;
@@ -690,7 +691,7 @@ typedef struct MeshbufInfo {
   /** MESHBUF_FORMAT_*. */
   uint32_t format;
   uint32_t vertexCount;
-  /** Of all meshes; 0 if the vertices are drawn in order. */
+  /** The indices of all meshes; 0 if the vertices are drawn in order. */
   uint32_t indexCount;
   /** 1, 2 or 4 bytes; 0 without indices. */
   uint32_t indexSize;
@@ -712,7 +713,7 @@ typedef struct MeshbufInfo {
   uint32_t uvOrigin;
   /** 0 if the file does not say. */
   float metersPerUnit;
-  /** Around all meshes, and in a kept scene around all their copies. */
+  /** The box around all meshes, and in a kept scene around all their copies. */
   float boundsMin[3];
   float boundsMax[3];
   /** What recentring took off every position, in the model's final axes and units. */
@@ -726,7 +727,7 @@ typedef struct MeshbufInfo {
   uint32_t lightCount;
   /** The scenes that the file has; see meshbufGetSceneName(). */
   uint32_t sceneCount;
-  /** The bounds without what the file hides. Frame these. */
+  /** The bounds without what the file hides. Use these to frame the model. */
   float shownMin[3];
   float shownMax[3];
   /** 1 if meshbufSkin() and our GLSL blend a vertex's joints as dual quaternions, not as matrices. */
@@ -871,7 +872,7 @@ typedef struct MeshbufMaterial {
   float sheenRoughness;
   /** The share of the light that passes through the surface. */
   float transmissionFactor;
-  /** Of the volume below the surface; 0 for a thin wall. */
+  /** The thickness of the volume below the surface; 0 for a thin wall. */
   float thickness;
   /** How far white light goes in the volume until it has the attenuation colour; 0 for no end. */
   float attenuationDistance;
@@ -905,7 +906,7 @@ typedef struct MeshbufTexture {
   uint32_t wrap[2];
   /** MESHBUF_CHANNEL_*. */
   uint32_t channel;
-  /** Of a bump, normal or occlusion map. */
+  /** The strength of a bump, normal or occlusion map. */
   float strength;
   /** A sample stands for base + gain * value. */
   float base;
@@ -1025,7 +1026,7 @@ typedef struct MeshbufAnimation {
   double seconds;
   /** It may be empty or repeat. */
   const char *name;
-  /** They need not be evenly spaced. */
+  /** The number of its frames, which need not be evenly spaced. */
   uint32_t frameCount;
   /** Frames a second; 24 if the file gives no rate. */
   float fps;
@@ -1164,7 +1165,7 @@ typedef struct MeshbufSaveOptions {
   /** Is told of each thing that the format could not hold. */
   MeshbufWarningCallback warning;
   void *warningUser;
-  /** Is told the same, with each warning's kind. It also gets `warningUser`. Since 1.1. */
+  /** As `warning`, but is also told each warning's kind. It too gets `warningUser`. Since 1.1. */
   MeshbufWarningKindCallback warningWithKind;
 } MeshbufSaveOptions;
 
@@ -1678,12 +1679,14 @@ uint32_t meshbufGetDataType(uint32_t type);
 const void *meshbufGetVertexData(const struct MeshbufModel *model, size_t *bytes);
 
 /**
- * The same for the indices of all meshes, or NULL if there are none. Those of lines and points
- * follow the triangles', which are all that the header counts.
+ * Returns the indices of all meshes, or NULL if there are none, and stores their size in `*bytes` if
+ * that is not NULL. Those of lines and points follow the triangles', which are all that the obj2buf
+ * header counts.
  *
  * The model owns the result. Any thread. Since 1.0.
  */
-const void *meshbufGetIndexData(const struct MeshbufModel *model, size_t *bytes);
+const void *meshbufGetIndexData(const struct MeshbufModel *model,
+                                size_t *bytes);
 
 /**
  * Writes `components` floats (1 to 4) for each vertex, with all packing undone. `capacity` counts
@@ -2000,7 +2003,8 @@ MeshbufStatus meshbufOptimize(const struct MeshbufModel *model,
  * much each attribute changed.
  *
  * An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
- * space. With 0, each is made as small as cannot be seen, and so are colours and weights.
+ * space. With 0, each is made as small as it can be without a visible change, and so are colours and
+ * weights.
  *
  * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
  * TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
@@ -2274,7 +2278,7 @@ int32_t meshbufGetCurrentAnimation(const struct MeshbufPose *pose);
 
 /**
  * Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
- * meanwhile; a blend, an edited transform or an unfinished fade is held as it stands.
+ * meanwhile; a blend, an edited joint or an unfinished fade is held as it stands.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
  */
@@ -2284,7 +2288,8 @@ MeshbufStatus meshbufCrossFade(struct MeshbufPose *pose,
                                double seconds);
 
 /**
- * The same, but the clip starts at the time `start`, and the fade ends `seconds` after that.
+ * As meshbufCrossFade(), but the clip starts at the time `start`, and the fade ends `seconds` after
+ * that.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
  */
@@ -2346,7 +2351,8 @@ MeshbufStatus meshbufGetLocalTransforms(const struct MeshbufPose *pose,
                                         struct MeshbufTransform *out);
 
 /**
- * Overrides them, until the next time or blend. Children follow, and one joint costs only its branch.
+ * Overrides the local transforms of `count` joints, from joint `first` on, until the next time or
+ * blend. Children follow, and one joint costs only its branch.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
  */
@@ -2381,7 +2387,7 @@ MeshbufStatus meshbufSetMorphWeights(struct MeshbufPose *pose,
 const float *meshbufGetJointMatrix(const struct MeshbufPose *pose, int32_t joint);
 
 /**
- * The same for an attachment.
+ * As meshbufGetJointMatrix(), but for an attachment.
  *
  * The pose owns the result. One thread at a time. Since 1.0.
  */
@@ -2439,7 +2445,8 @@ MeshbufStatus meshbufSkin(const struct MeshbufPose *pose, const struct MeshbufSk
 
 /**
  * Makes clips and layers play without the MESHBUF_TRAVEL_* `parts` of a joint's motion, from the next
- * time or blend that is set. In those respects the joint stays where each clip starts it. 0 ends that.
+ * time or blend that is set. In those respects the joint stays where each clip starts it. With
+ * `parts` of 0, clips play whole again.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
  */
@@ -2559,8 +2566,8 @@ MeshbufStatus meshbufGetNodeTransform(const struct MeshbufPose *pose,
 
 /**
  * Moves a node of a kept scene, and all below it follow. It stays there, except in the properties
- * that a playing clip drives. The cost is that of the node's branch. In a model that was loaded without
- * MESHBUF_LOAD_KEEP_SCENE, this is an error.
+ * that a playing clip drives, also while that clip fades out. The cost is that of the node's branch.
+ * In a model whose MeshbufInfo.keepsScene is 0, this is an error.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
  */
@@ -2576,12 +2583,15 @@ MeshbufStatus meshbufSetNodeTransform(struct MeshbufPose *pose,
 uint32_t meshbufIsNodeHidden(const struct MeshbufPose *pose, int32_t node);
 
 /**
- * Hides a node with all below it, or with 0 takes that back; also in a flattened model. It starts
- * as the file has it. A node that is shown again stays hidden while one above it is.
+ * Hides a node with all below it, or shows it again if `hidden` is 0. This also works in a model that
+ * does not keep its scene. Each node starts as the file has it. A node that is shown again stays hidden
+ * while one above it is.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.1.
  */
-MeshbufStatus meshbufSetNodeHidden(struct MeshbufPose *pose, int32_t node, uint32_t hidden);
+MeshbufStatus meshbufSetNodeHidden(struct MeshbufPose *pose,
+                                   int32_t node,
+                                   uint32_t hidden);
 
 /**
  * For the copy of a mesh that a node shows, writes the matrix that takes its skinned vertices to
