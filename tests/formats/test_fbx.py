@@ -1,11 +1,14 @@
 """FBX as its editors show it, its faults, and what is left out of it."""
 
+import itertools
 import re
+from base64 import b64encode
 
 import numpy as np
 import pytest
-from support.api import MB, data, load, parse, pixels, refused, text, tool
+from support.api import MB, ROOT, Failure, data, lib, load, parse, pixels, refused, text, tool
 from support.fbx import SHAPES, array, curve, properties, square, twisted, with_objects
+from support.nodes import node_matrix
 from support.poses import Pose, assert_same_poses
 from support.samples import solid
 
@@ -108,11 +111,77 @@ def test_a_curve_goes_on_beyond_its_keys(mode, before, after):
     assert found == pytest.approx([before, 4, after], abs=1e-4)
 
 
+@pytest.mark.parametrize("inherit_types", list(itertools.product(range(3), repeat=2)))
+def test_a_cycling_scale_moves_the_nodes_below_as_written_keys_do(inherit_types):
+    def chain(keys, more=""):
+        scaling, *links = curve(30, "Lcl Scaling", "X", keys, more)
+        middle, last = (properties(InheritType=n, Lcl_Translation=(1, 0, 0)) for n in inherit_types)
+        nodes = (
+            f'Model: 30, "Model::a", "Null" {{ }}\nModel: 31, "Model::b", "Null" {{\n{middle}}}\n'
+        )
+        file = square(nodes + scaling, (30, 0), (31, 30), *links, node=last)
+        return parse(file.replace('C: "OO",2,0', 'C: "OO",2,31'))
+
+    cycling = chain({0: 1, 1: 3, 2: 1}, "Post-Extrapolation: { Type: R\nRepetition: -1 }")
+    assert_same_poses(cycling, chain({0: 1, 1: 3, 2: 1, 3: 3, 4: 1}), 1e-3)
+
+
+def test_a_shape_that_is_full_at_0_percent_has_no_weight_at_rest_or_in_a_clip():
+    file = SHAPES.replace("*2 {\n\t\t\ta: 40,100", "*1 {\na: 0").replace('C: "OO",5,4', "")
+    model = parse(file)
+    assert model.info.morphTargetCount == 1
+    assert np.allclose(Pose(model, 0, 0).skin(), Pose(model).skin(), atol=1e-6)
+
+
+def test_an_empty_skin_does_not_hide_the_real_one():
+    real = twisted("Linear")
+    model = parse(with_objects('Deformer: 19, "Deformer::empty", "Skin" { }', (19, 1), file=real))
+    assert model.warnings == []
+    assert_same_poses(model, parse(real), 0)
+
+
+def test_a_mesh_without_faces_gets_a_warning():
+    cloud = f'Geometry: 20, "Geometry::cloud", "Mesh" {{\n{array("Vertices", range(9))}}}\n'
+    model = parse(square(cloud + 'Model: 21, "Model::cloud", "Mesh" { }', (21, 0), (20, 21)))
+    assert "vertices but no faces are skipped" in model.warnings[0]
+
+
+@pytest.mark.parametrize("front_sign", [-1, 1], ids=["right-handed", "left-handed"])
+def test_an_aimed_camera_stands_upright(front_sign):
+    objects = f"""Model: 20, "Model::eye", "Camera" {{\n{properties(Lcl_Translation=(9, 2, 3))}}}
+NodeAttribute: 21, "NodeAttribute::", "Camera" {{\n{properties(FieldOfView=40, ApertureMode=2)}}}"""
+    file = with_objects(objects, (20, 0), (21, 20), (2, 20, "LookAtProperty"))
+    sign = '"FrontAxisSign", "int", "Integer", "",'
+    model = parse(file.replace(f"{sign}-1", f"{sign}{front_sign}"))
+    camera = lib.meshbufGetCamera(model.handle, 0)
+    up = node_matrix(Pose(model), camera.node)[:3, :3] @ list(camera.up)
+    assert np.allclose(up, (0, 0, 1) if model.info.upAxis == MB.AXIS_Z else (0, 1, 0), atol=1e-5)
+
+
 def test_an_old_shape_key_is_driven_by_a_property_of_its_mesh():
     shape = f'Shape: "bulge" {{\n{array("Indexes", [2])}{array("Vertices", [0, 0, 2])}}}\n'
     file = square(*curve(1, "bulge", "bulge", {0: 0, 4: 100}), geometry=properties(bulge=0) + shape)
     model = parse(file.replace("7400", "7100").replace("7.4.0", "7.1.0"))
     assert model.warnings == [] and Pose(model, 0, 1).skin()[2] == pytest.approx([1, 1, 0.5])
+
+
+def test_an_animated_channel_without_shapes_moves_nothing():
+    model = parse(SHAPES.replace('C: "OO",5,4', "").replace('C: "OO",6,4', ""))
+    assert model.info.morphTargetCount == 0
+    without_channel = parse(SHAPES.replace('C: "OO",4,3', ""))
+    assert np.allclose(Pose(model, 0, 1).skin(), Pose(without_channel, 0, 1).skin())
+
+
+@pytest.mark.parametrize("name", ["golden/shapes.fbx", "seeds/stage.fbx", "seeds/twisted.fbx"])
+def test_any_two_connections_may_be_missing(name):
+    whole, loaded = (ROOT / "tests" / name).read_text(), 0
+    for first, second in itertools.combinations(re.findall(r'C: ".*\n', whole), 2):
+        try:
+            parse(whole.replace(first, "\n").replace(second, "\n"))
+            loaded += 1
+        except Failure as failure:
+            assert failure.status == MB.ERROR_MALFORMED, (first, second)
+    assert loaded > 20
 
 
 def uv_set(number, name, values):
@@ -166,6 +235,39 @@ def test_nodes_that_share_a_mesh_may_map_it_differently():
         for mesh in model.meshes
     }
     assert found == {"square": 0.5, "other": 0.25}
+
+
+@pytest.mark.parametrize(
+    "name, other_sets, expected",
+    [
+        ("first", ("second", "first"), {"square": 0.25, "other": 0.875}),
+        ("third", ("first", "third"), {"square": 0.25, "other": 0.875}),
+        ("default", ("second", "first"), {"square": 0.25, "other": 0.625}),
+    ],
+)
+def test_meshes_that_share_a_material_each_find_its_set_by_name(name, other_sets, expected):
+    sets = uv_set(0, other_sets[0], [0.625] * 8) + uv_set(1, other_sets[1], [0.875] * 8)
+    other = f"""Model: 30, "Model::other", "Mesh" {{ }}
+Geometry: 31, "Geometry::other", "Mesh" {{
+{array("Vertices", [0, 0, 1, 1, 0, 1, 1, 1, 1, 0, 1, 1])}
+{array("PolygonVertexIndex", [0, 1, 2, -4])}{sets}}}"""
+    links = [(21, 20, "DiffuseColor"), (30, 0), (31, 30), (20, 30)]
+    model = parse(textured(texture=properties(UVSet=name), more=other, links=links), FILES)
+    first_u = model.corners(MB.VERT_TEX0_ID, 2)[:, 0, 0]
+    assert {text(mesh.object): first_u[mesh.first // 3] for mesh in model.meshes} == expected
+
+
+def test_embedded_images_of_one_name_and_size_stay_apart():
+    objects, links, files = "", [], {20: solid(1, 2, 3), 30: solid(4, 5, 6)}
+    assert len(files[20]) == len(files[30])
+    for n, file in files.items():
+        objects += f"""Material: {n}, "Material::m{n}", "" {{ }}
+Texture: {n + 1}, "Texture::t", "" {{\nFileName: "C:/{n}/t.png"\nRelativeFilename: "t.png"\n}}
+Video: {n + 2}, "Video::v", "Clip" {{\nFilename: "C:/{n}/t.png"\nRelativeFilename: "t.png"
+Content: , "{b64encode(file).decode()}"\n}}\n"""
+        links += [(n, 2), (n + 1, n, "DiffuseColor"), (n + 2, n + 1)]
+    model = parse(square(objects, *links))
+    assert [pixels(model.image(n)).ravel().tolist() for n in (0, 1)] == [[1, 2, 3], [4, 5, 6]]
 
 
 def test_further_layers_of_a_texture_get_a_warning():

@@ -96,7 +96,7 @@ impl Take<'_> {
             ]);
         };
         let node = &self.file.nodes[baked.typed_id as usize];
-        let at = |&time: &f64| (time, node.evaluate_transform(&self.stack.anim, time));
+        let at = |&time: &f64| (time, self.extrapolated.transform(node, time));
         let keys = times.iter().map(at).gather_temporary()?;
         Ok([
             self.vector_curve(keys.iter().map(|&(time, own)| (time, own.translation)))?,

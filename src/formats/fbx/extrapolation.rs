@@ -8,6 +8,9 @@ use std::collections::HashSet;
 /// The most steps in the grid over one take. A take that would need more is sampled less often.
 const MOST_SAMPLES: f64 = 65_536.0;
 
+/// ufbx's `IGNORE_SCALE_HELPER` and `IGNORE_COMPONENTWISE_SCALE`, whose Rust type hides their bits.
+const WITHOUT_HELPERS: u32 = 0x1 | 0x2;
+
 /// The elements whose animation goes on beyond their keys, within one take.
 pub(super) struct Extrapolated<'a> {
     anim: &'a ufbx::Anim,
@@ -33,10 +36,18 @@ impl<'a> Extrapolated<'a> {
             }
         }
         if !elements.is_empty() {
-            // Where scale is not inherited, a node's scale goes into the transforms of those below it.
+            // Where scale is not inherited, ufbx moves a node's scale to a helper node. From there it
+            // goes into the transforms of the node's children, and into the helpers further down.
+            // Parents come before their children.
             for node in &file.nodes {
-                let parent = node.parent.as_ref().filter(|parent| parent.scale_helper.is_some());
-                if parent.is_some_and(|parent| elements.contains(&parent.element.element_id)) {
+                let Some(parent) = node.parent.as_deref() else { continue };
+                let scaler = if node.is_scale_helper {
+                    parent.inherit_scale_node.as_deref()
+                } else {
+                    Some(parent)
+                };
+                let helper = scaler.and_then(|scaler| scaler.scale_helper.as_deref());
+                if helper.is_some_and(|helper| elements.contains(&helper.element.element_id)) {
                     elements.insert(node.element.element_id);
                 }
             }
@@ -61,5 +72,35 @@ impl<'a> Extrapolated<'a> {
         times.order_by(f64::total_cmp);
         times.dedup_by(|later, earlier| *later - *earlier < 1e-6);
         Ok(Some(times))
+    }
+
+    /// A node's transform at a time, with the scale that helper nodes pass on to it. ufbx can apply
+    /// that scale itself, but then takes 0 for a node whose file states none.
+    pub(super) fn transform(&self, node: &ufbx::Node, time: f64) -> ufbx::Transform {
+        let mut transform = self.own_transform(node, time);
+        let parent = node.parent.as_deref();
+        if node.is_scale_helper {
+            let above = parent.and_then(|parent| parent.inherit_scale_node.as_deref());
+            self.apply_helpers(above, time, &mut transform.scale);
+        } else {
+            self.apply_helpers(parent, time, &mut transform.translation);
+        }
+        transform
+    }
+
+    fn own_transform(&self, node: &ufbx::Node, time: f64) -> ufbx::Transform {
+        ufbx::evaluate_transform_flags(self.anim, node, time, WITHOUT_HELPERS)
+    }
+
+    /// Multiplies a vector by the scale in a node's helper, and by the scales that this inherits.
+    fn apply_helpers(&self, mut node: Option<&ufbx::Node>, time: f64, vector: &mut ufbx::Vec3) {
+        while let Some(owner) = node
+            && let Some(helper) = &owner.scale_helper
+        {
+            let scale = self.own_transform(helper, time).scale;
+            *vector =
+                ufbx::Vec3 { x: vector.x * scale.x, y: vector.y * scale.y, z: vector.z * scale.z };
+            node = owner.inherit_scale_node.as_deref();
+        }
     }
 }
