@@ -94,3 +94,11 @@ def test_a_source_lists_its_models_by_paths_that_load(tmp_path):
 def test_a_model_lists_the_files_of_its_joined_clips():
     runner = meshbuf.load(ASSETS / "runner.iqm").with_animations(meshbuf.load(ASSETS / "robot.iqm"))
     assert str(ASSETS / "robot.iqm") in runner.files_read
+
+
+def test_an_occlusion_map_is_saved_in_the_channel_that_gltf_reads(tmp_path):
+    image = meshbuf.Image.of(np.full((2, 2, 3), (10, 120, 250), np.uint8))
+    look = meshbuf.Material(textures={"occlusion": meshbuf.Texture(image=image, channel="green")})
+    model = meshbuf.from_arrays(np.eye(3), [(0, 1, 2)], texcoord=np.eye(3, 2), materials=[look])
+    model.save(tmp_path / "a.glb")
+    assert meshbuf.load(tmp_path / "a.glb").images[0].data[0, 0, 0] == 120

@@ -10,6 +10,7 @@ use crate::texture;
 use serde_json::json;
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 
 /// A channel of one of the model's images.
@@ -19,13 +20,31 @@ pub(super) struct Source {
     pub(super) channel: Channel,
 }
 
-/// Where the red, green, blue and alpha of a written image come from. `None` is a full channel.
-pub(super) type Recipe = [Option<Source>; 4];
+/// How a written image is made of the model's images.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Recipe {
+    /// Where its red, green, blue and alpha come from. `None` is a full channel.
+    pub(super) channels: [Option<Source>; 4],
+    /// What its alpha is then multiplied by.
+    pub(super) opacity: Option<Source>,
+}
 
-/// The recipe for an image as it is.
-pub(super) fn whole(image: usize) -> Recipe {
-    [Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha]
-        .map(|channel| Some(Source { image, channel }))
+impl Recipe {
+    /// The recipe for an image as it is.
+    pub(super) fn whole(image: usize) -> Self {
+        let channels = [Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha];
+        Self::of(channels.map(|channel| Some(Source { image, channel })))
+    }
+
+    pub(super) fn of(channels: [Option<Source>; 4]) -> Self {
+        Self { channels, opacity: None }
+    }
+
+    /// Each source, with the offset in a pixel that it goes to.
+    fn sources(self) -> impl Iterator<Item = (usize, Source)> {
+        let all = self.channels.into_iter().enumerate().chain([(3, self.opacity)]);
+        all.filter_map(|(offset, source)| Some((offset, source?)))
+    }
 }
 
 /// How much the writer must know of an image.
@@ -98,10 +117,10 @@ impl<'a> Images<'a> {
         if let Some(&known) = self.written.get(&recipe) {
             return Ok(known);
         }
-        let first = recipe.iter().flatten().next().map_or(0, |source| source.image);
+        let first = recipe.sources().next().map_or(0, |(_, source)| source.image);
         let original = &self.originals[first];
         let bytes = match original.encoded() {
-            _ if recipe != whole(first) => png(&self.repack(recipe)?)?,
+            _ if recipe != Recipe::whole(first) => png(&self.repack(recipe)?)?,
             Some(bytes @ ([0x89, b'P', ..] | [0xFF, 0xD8, ..])) => Cow::Borrowed(bytes),
             _ => png(original)?,
         };
@@ -113,30 +132,29 @@ impl<'a> Images<'a> {
         Ok(index)
     }
 
-    /// Makes a new image of a recipe's channels. It has the size of the recipe's first image.
+    /// Makes a new image by a recipe. It has the size of the recipe's largest image.
     fn repack(&self, recipe: Recipe) -> Result<Image> {
-        let mut numbers: Vec<_> = recipe.iter().flatten().map(|source| source.image).collect();
-        numbers.dedup();
-        let (mut packed, mut size) = (Vec::new(), [0; 2]);
-        for number in numbers {
-            let image = self.originals[number].to_pixels()?;
-            if packed.is_empty() {
-                size = image.size;
-                packed = memory::filled([255; 4], size[0] as usize * size[1] as usize)?;
+        let mut images = BTreeMap::new();
+        for (_, source) in recipe.sources() {
+            if let Entry::Vacant(place) = images.entry(source.image) {
+                place.insert(self.originals[source.image].to_pixels()?);
             }
+        }
+        let pixel_count = |[width, height]: [u32; 2]| width as usize * height as usize;
+        let sizes = images.values().map(|image| image.size);
+        let size = sizes.max_by_key(|&size| pixel_count(size)).unwrap_or([1, 1]);
+        let mut packed = memory::filled([255u8; 4], pixel_count(size))?;
+        for (number, image) in images {
             let pixels = if image.size == size {
                 Cow::Borrowed(&image.data[..])
             } else {
                 Cow::Owned(texture::resize(&image.data, image.size, size)?)
             };
-            for (to, source) in recipe.iter().enumerate() {
-                let source = source.filter(|source| source.image == number);
-                let Some(from) = source.and_then(|source| image.channel_offset(source.channel))
-                else {
-                    continue;
-                };
+            for (to, source) in recipe.sources().filter(|(_, source)| source.image == number) {
+                let Some(from) = image.channel_offset(source.channel) else { continue };
+                // Each channel starts full, so multiplying by its only source copies that source.
                 for (new, old) in packed.iter_mut().zip(pixels.chunks(image.channels().into())) {
-                    new[to] = old[from];
+                    new[to] = ((u16::from(new[to]) * u16::from(old[from]) + 127) / 255) as u8;
                 }
             }
         }

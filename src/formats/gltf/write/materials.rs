@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::extras;
-use super::images::{Images, Need, Recipe, Source, whole};
+use super::images::{Images, Need, Recipe, Source};
 use crate::base::error::{Result, quoted};
 use crate::base::memory;
 use crate::base::warning::WarningKind;
@@ -19,6 +19,8 @@ struct Writer<'a, 'b> {
     file: &'b mut Builder<'a>,
     images: Images<'a>,
     ignores_opacity: bool,
+    /// Whether the materials come from glTF, so that each value means what it does there.
+    is_strict: bool,
 }
 
 pub(super) fn write<'a>(
@@ -27,9 +29,16 @@ pub(super) fn write<'a>(
     output: &mut Output,
 ) -> Result<()> {
     let ignores_opacity = model.look.opacity_is_meaningless();
-    let mut writer = Writer { file, images: Images::new(&model.look.images), ignores_opacity };
-    for material in &model.look.materials {
+    let (images, is_strict) = (Images::new(&model.look.images), model.look.conventions.is_strict);
+    let mut writer = Writer { file, images, ignores_opacity, is_strict };
+    let blended: BTreeSet<_> = model.meshes_with_vertex_alpha().map(|mesh| mesh.material).collect();
+    for (number, material) in model.look.materials.iter().enumerate() {
         let mut material = writer.with_writable_maps(material, output)?;
+        // glTF ignores the alpha of vertex colours unless their material blends.
+        if material.alpha_mode == AlphaMode::Opaque && blended.contains(&Some(number)) {
+            material.alpha_mode = AlphaMode::Blend;
+        }
+        warn_of_losses(&material, output);
         material.convert_colors(model.color_space(), ColorSpace::Linear);
         if !model.layout().provides(AttributeId::TANGENT) {
             do_without_tangents(&mut material, output);
@@ -45,26 +54,45 @@ pub(super) fn write<'a>(
     Ok(())
 }
 
-/// Makes the materials of meshes with see-through vertex colours blend, since glTF otherwise
-/// ignores that alpha. If such a mesh has no material, the meshes without one get a white one.
-pub(super) fn state_vertex_alpha(model: &mut Model) -> Result<()> {
-    let blended: BTreeSet<_> = model.meshes_with_vertex_alpha().map(|mesh| mesh.material).collect();
-    let materials = &mut model.look.materials;
-    let added = materials.len();
-    if blended.contains(&None) {
+/// If a mesh with see-through vertex colours has no material that could blend, gives the meshes
+/// without a material a white one.
+pub(super) fn add_material_for_vertex_alpha(model: &mut Model) -> Result<()> {
+    if model.meshes_with_vertex_alpha().any(|mesh| mesh.material.is_none()) {
+        let materials = &mut model.look.materials;
+        let added = materials.len();
         memory::push(materials, Material { diffuse: [1.0; 3], ..Material::named(String::new()) })?;
         for mesh in &mut model.geometry.meshes {
             mesh.material.get_or_insert(added);
         }
     }
-    for number in blended {
-        let material = &mut materials[number.unwrap_or(added)];
-        if material.alpha_mode == AlphaMode::Opaque {
-            (material.alpha_mode, material.stated_alpha_mode) =
-                (AlphaMode::Blend, Some(AlphaMode::Blend));
+    Ok(())
+}
+
+/// Warns of what a material's metalness, roughness and packed maps cannot show.
+fn warn_of_losses(material: &Material, output: &mut Output) {
+    use TextureSlot::*;
+    /// Up to here a specular colour is much like that of any glTF material that is no metal.
+    const FAINT_SPECULAR: f32 = 0.1;
+    let name = quoted(&material.name);
+    let has_specular = material.specular.iter().any(|&channel| channel > FAINT_SPECULAR);
+    if has_specular && material.is_literal() && !material.is_physical() && !material.unlit {
+        let cause = format!("the specular colour of material {name} is not written");
+        output.warn(WarningKind::SkippedMaterial, cause);
+    }
+    for pair in [
+        material.texture(Diffuse).zip(material.separate_opacity_map()),
+        material.texture(Roughness).zip(material.texture(Metallic)),
+    ] {
+        let place = |map: &Texture| (map.transform(), map.texcoord, map.wrap);
+        if let Some((first, second)) = pair.filter(|(first, second)| place(first) != place(second))
+        {
+            let (first, second) = (first.slot.name(), second.slot.name());
+            let cause = format!(
+                "the {second} map of material {name} is packed with its {first} map, and now lies on the mesh as that one does"
+            );
+            output.warn(WarningKind::Approximated, cause);
         }
     }
-    Ok(())
 }
 
 /// The materials that a mesh can have: its own, and those of its variants.
@@ -121,6 +149,11 @@ fn is_in_place(map: &Texture, wanted: Channel) -> bool {
     wanted == Channel::Unspecified || map.channel == wanted
 }
 
+/// Whether an occlusion map has its value where glTF reads it.
+fn is_read_as_red(map: &Texture) -> bool {
+    matches!(map.channel, Channel::Unspecified | Channel::Red)
+}
+
 /// What writing must know of the image in a slot, or `None` if glTF has no place for it.
 fn need_of(slot: TextureSlot, material: &Material) -> Option<Need> {
     use TextureSlot::*;
@@ -131,6 +164,7 @@ fn need_of(slot: TextureSlot, material: &Material) -> Option<Need> {
         }
         Roughness | Metallic if is_packed(material) => Some(Need::File),
         Opacity | Roughness | Metallic | Bump => Some(Need::Pixels),
+        Occlusion if !is_read_as_red(material.texture(slot)?) => Some(Need::Pixels),
         Normal | Emissive | Occlusion => Some(Need::File),
         _ if material.unlit => None,
         _ => {
@@ -191,10 +225,11 @@ impl Writer<'_, '_> {
             "roughnessFactor": factor(material.roughness, Roughness, roughness_of_shininess),
         });
         if let Some((first, _)) = map(Diffuse).or(opacity) {
-            let mut recipe = map(Diffuse).map_or([None; 4], |(_, image)| whole(image));
+            let mut recipe =
+                map(Diffuse).map_or(Recipe::default(), |(_, image)| Recipe::whole(image));
             if let Some((map, image)) = opacity {
                 let channel = map.opacity_channel(&self.images.inspected[image]);
-                recipe[3] = Some(Source { image, channel });
+                recipe.opacity = Some(Source { image, channel });
             }
             pbr["baseColorTexture"] = self.reference(first, recipe)?;
         }
@@ -202,9 +237,9 @@ impl Writer<'_, '_> {
             let source =
                 |slot| map(slot).map(|(map, image)| Source { image, channel: map.channel });
             let recipe = if is_packed(material) {
-                whole(image)
+                Recipe::whole(image)
             } else {
-                [None, source(Roughness), source(Metallic), None]
+                Recipe::of([None, source(Roughness), source(Metallic), None])
             };
             pbr["metallicRoughnessTexture"] = self.reference(first, recipe)?;
         }
@@ -231,7 +266,12 @@ impl Writer<'_, '_> {
             ("occlusionTexture", map(Occlusion)),
         ] {
             let Some((map, image)) = found else { continue };
-            written[key] = self.reference(map, whole(image))?;
+            let recipe = if map.slot == Occlusion && !is_read_as_red(map) {
+                Recipe::of([Some(Source { image, channel: map.channel }), None, None, None])
+            } else {
+                Recipe::whole(image)
+            };
+            written[key] = self.reference(map, recipe)?;
             match map.slot {
                 Normal | Bump => written[key]["scale"] = json!(map.strength),
                 Occlusion => written[key]["strength"] = json!(map.strength.clamp(0.0, 1.0)),
@@ -240,13 +280,14 @@ impl Writer<'_, '_> {
         }
         // Other formats give an index of 1, or none, to what glTF shades with its usual 1.5.
         let index = material.refractive_index;
-        let has_index = material.is_physical() && !material.unlit && index > 1.0 && index != 1.5;
+        let is_stated = index > 1.0 || self.is_strict && (index == 0.0 || index == 1.0);
+        let has_index = material.is_physical() && !material.unlit && is_stated && index != 1.5;
         let extensions = [
             ("KHR_materials_ior", has_index, json!({"ior": index})),
             ("KHR_materials_unlit", material.unlit, json!({})),
             (
                 "KHR_materials_emissive_strength",
-                strength > 1.0,
+                strength > 1.0 && !material.unlit,
                 json!({"emissiveStrength": strength}),
             ),
         ];
@@ -281,7 +322,11 @@ impl Writer<'_, '_> {
             let Some(map) = material.texture(wanted.slot) else { continue };
             let Some(image) = map.image else { continue };
             let source = Some(Source { image, channel: map.channel });
-            let recipe = if is_in_place(map, wanted.channel) { whole(image) } else { [source; 4] };
+            let recipe = if is_in_place(map, wanted.channel) {
+                Recipe::whole(image)
+            } else {
+                Recipe::of([source; 4])
+            };
             fields[wanted.field] = self.reference(map, recipe)?;
             if map.slot == TextureSlot::ClearcoatNormal {
                 fields[wanted.field]["scale"] = json!(map.strength);

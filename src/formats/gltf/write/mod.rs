@@ -87,7 +87,7 @@ fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
     if model.origin.uv_origin != UvOrigin::TopLeft {
         process::flip_v(&mut model)?;
     }
-    materials::state_vertex_alpha(&mut model)?;
+    materials::add_material_for_vertex_alpha(&mut model)?;
     if let Some(metres) = model.origin.meters_per_unit.filter(|unit| (unit - 1.0).abs() > 1e-5) {
         output.warn(
             WarningKind::Convention,
