@@ -173,10 +173,12 @@ impl<'a> Source<'a> {
         is_emissive: bool,
     ) -> impl Iterator<Item = (TextureSlot, &Object<'a>, &'static str, Channel)> {
         use {Channel::*, TextureSlot::*};
-        let (fields, core, glossy) = (Some(self.fields), Some(&self.core), self.glossy.as_ref());
+        let (fields, glossy) = (Some(self.fields), self.glossy.as_ref());
+        // Beside specular and glossiness, the core material is only a fallback for other readers.
+        let core = glossy.is_none().then_some(&self.core);
         [
             (Diffuse, glossy, "diffuseTexture", Unspecified),
-            (Diffuse, core.filter(|_| glossy.is_none()), "baseColorTexture", Unspecified),
+            (Diffuse, core, "baseColorTexture", Unspecified),
             (Normal, fields, "normalTexture", Unspecified),
             (Specular, glossy, "specularGlossinessTexture", Unspecified),
             (Emissive, fields.filter(|_| is_emissive), "emissiveTexture", Unspecified),
