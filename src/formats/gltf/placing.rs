@@ -208,13 +208,16 @@ impl<'d, 'm> MeshReader<'d, 'm> {
         scene: &mut SceneBuilder<'d>,
         job: &mut Job,
     ) -> Result<bool> {
-        let (data, mut mapping) = (self.data, Mapping::PLAIN);
+        let data = self.data;
         if let Some(material) = primitive.material {
-            let found = data.root.materials.item(material, "materials");
-            if unless_broken(found, "a mesh's material", job)?.is_some() {
-                mapping = self.look.mappings[material.0];
-            }
+            unless_broken(
+                data.root.materials.item(material, "materials"),
+                "a mesh's material",
+                job,
+            )?;
         }
+        let leading = variants::leading_material(data.root, primitive, self.look.variants.len());
+        let mapping = leading.map_or(Mapping::PLAIN, |material| self.look.mappings[material]);
         let Some(vertices) = Vertices::new(data, primitive)? else { return Ok(false) };
         let mut surface =
             meshes::describe(data, primitive, &vertices, mapping, is_skinned, scene, job)?;

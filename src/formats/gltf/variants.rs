@@ -62,8 +62,18 @@ pub(super) fn materials(
     Ok((!choices.is_empty()).then(|| Arc::new(choices)))
 }
 
+/// The material whose maps decide a primitive's texture coordinates: its usual one, or else that of
+/// its first variant. `count` is the number of variants.
+pub(super) fn leading_material(root: &Root, primitive: &Primitive, count: usize) -> Option<usize> {
+    let usual = primitive.material.map(|material| material.0);
+    usual.filter(|&material| material < root.materials.len()).or_else(|| {
+        let first = *choices(root, primitive, count).ok()?.first()?;
+        Some(first.material as usize)
+    })
+}
+
 /// A material in its family: the materials that variants may give to the same mesh. `head` is the
-/// material that stands for the family, and is some primitive's usual one.
+/// material that stands for the family, and is some primitive's leading one.
 #[derive(Clone, Copy)]
 pub(super) struct Member {
     pub(super) head: usize,
@@ -75,12 +85,10 @@ pub(super) struct Member {
 pub(super) fn families(root: &Root, count: usize) -> Result<Temporary<Member>> {
     let (total, mut sets) = (root.materials.len(), DisjointSets::new(root.materials.len())?);
     for primitive in root.meshes.iter().flat_map(|mesh| mesh.primitives.iter()) {
-        let Some(Whole(usual)) = primitive.material.filter(|material| material.0 < total) else {
-            continue;
-        };
+        let Some(leading) = leading_material(root, primitive, count) else { continue };
         // A broken list gets its warning when its mesh is read.
         for choice in choices(root, primitive, count).unwrap_or_default() {
-            sets.join(usual, choice.material as usize);
+            sets.join(leading, choice.material as usize);
         }
     }
     let members = (0..total).map(|material| Member { head: sets.head_of(material), material });
