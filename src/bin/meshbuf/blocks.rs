@@ -2,7 +2,7 @@
 
 use crate::pixels::{Content, Pixel};
 use crate::{batch, bcn, etc};
-use meshbuf::{Channel, Image, Mips, Model, Result, TextureSlot, tool};
+use meshbuf::{AlphaMode, Channel, Image, Mips, Model, Result, TextureSlot, tool};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -26,6 +26,9 @@ pub fn encode(model: &Model, family: Family, threads: usize) -> Result<Model> {
         let (content, mips) =
             classify(model, number, levels[..image.rgba_size(None)?].as_chunks().0);
         image.write_rgba(Some(mips), &mut levels)?;
+        if mips == Mips::Color && content == Content::WithAlpha && !alpha_hides(model, number) {
+            average_colors_evenly(&image, levels.as_chunks_mut().0)?;
+        }
         let (mut rest, mut blocks) = (levels.as_chunks().0, tool::GrowingBytes::default());
         for level_size @ [width, height] in tool::level_sizes(size) {
             let pixels = rest.split_off(..width as usize * height as usize).unwrap_or_default();
@@ -43,6 +46,29 @@ pub fn encode(model: &Model, family: Family, threads: usize) -> Result<Model> {
     let images: Result<Vec<Arc<Image>>> =
         batch::map(model.images().len(), threads, encode).into_iter().collect();
     Ok(tool::with_images(model, images?))
+}
+
+/// Whether an image's alpha makes some material see-through. Otherwise it is data, or is ignored.
+fn alpha_hides(model: &Model, image: usize) -> bool {
+    let see_through = model.materials().iter().filter(|own| own.alpha_mode != AlphaMode::Opaque);
+    let mut maps = see_through.flat_map(|material| &material.textures);
+    maps.any(|map| map.slot == TextureSlot::Diffuse && map.image == Some(image))
+}
+
+/// Makes the colours of an image's mipmaps anew, so that pixels count alike whatever their alpha.
+fn average_colors_evenly(image: &Image, levels: &mut [Pixel]) -> Result<()> {
+    let mut opaque = tool::zeroed_bytes(image.rgba_size(None)?)?;
+    image.write_rgba(None, &mut opaque)?;
+    for pixel in opaque.as_chunks_mut::<4>().0 {
+        pixel[3] = 255;
+    }
+    let mut colors = tool::zeroed_bytes(size_of_val(levels))?;
+    Image::from_pixels(image.width(), image.height(), 4, opaque)?
+        .write_rgba(Some(Mips::Color), &mut colors)?;
+    for (pixel, color) in levels.iter_mut().zip(colors.as_chunks::<4>().0) {
+        pixel[..3].copy_from_slice(&color[..3]);
+    }
+    Ok(())
 }
 
 /// Tells what an image holds and how to filter its mipmaps, from its pixels and the slots that use
