@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.api import ASSETS, BUILD, MB, ROOT, info, load, text, tool
+from support.gltf import Document
 from support.poses import arm_file
 from support.samples import TRIANGLE, quad, solid, triangle_buffer, write_tree
 
@@ -196,7 +197,6 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
 @pytest.mark.parametrize(
     "source, output",
     [
-        ("far-key.iqm", "a.mm3d"),
         ("far-joint.iqm", "a.glb"),
         ("far-joint.mbuf", "a.glb"),
         ("flat-joint.mbuf", "a.glb"),
@@ -205,6 +205,16 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
 def test_a_value_that_overflows_in_another_format_is_not_written(source, output, tmp_path):
     done = tool("convert", ROOT / "tests/seeds" / source, tmp_path / output, status=1)
     assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_a_key_that_overflows_in_mm3d_is_not_written(tmp_path):
+    # MM3D holds a translation in the joint's own space, which is tiny here.
+    file = Document()
+    file.add("nodes", mesh=file.mesh(), scale=[1e-10] * 3)
+    file.clip("far", (0, "translation", "LINEAR", [0, 1], [(0, 0, 0), (1e30, 0, 0)]))
+    write_tree(tmp_path, {"in.glb": file.glb()})
+    done = tool("convert", "in.glb", "a.mm3d", cwd=tmp_path, status=1)
+    assert "beyond the range of a float" in done.stderr and os.listdir(tmp_path) == ["in.glb"]
 
 
 def test_a_skeleton_that_was_moved_too_far_to_read_back_is_not_baked(tmp_path):

@@ -48,6 +48,10 @@ pub(super) fn write(
 ) -> Result<()> {
     let (joints, weight_index) =
         (Joints::new(model, file_joints), WeightIndex::new(model, welded)?);
+    if !joints.displaced.is_empty() {
+        let cause = "MM3D cannot hold a rest pose; outside skeletal animations the bind pose shows";
+        output.warn(WarningKind::Approximated, cause);
+    }
     sections.start(Section::ANIMATIONS.0, model.rig.animations.len())?;
     for animation in model.rig.animations.iter() {
         check_frame_count(animation, animation.frames)?;

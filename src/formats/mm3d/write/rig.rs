@@ -137,8 +137,7 @@ fn bind_pose(skeleton: &Skeleton) -> Vec<Trs> {
         let above = skeleton.joints[joint].parent.map(inverse).unwrap_or_default();
         let local = (above * inverse(joint).inverse()).as_mat4();
         let tolerance = 1e-4 * rest.translation.abs().max(rest.scale.abs()).max_element();
-        let differs =
-            !local.abs_diff_eq(rest.matrix(), tolerance) && rest.scale.recip().is_finite();
+        let differs = !local.abs_diff_eq(rest.matrix(), tolerance);
         Trs::from_matrix(&local).filter(|_| differs).unwrap_or(*rest)
     };
     skeleton.rest.iter().enumerate().map(bind).collect()
