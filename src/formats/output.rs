@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Place, Result, quoted};
 use crate::base::memory::GrowingBytes;
 use crate::base::warning::{WarningKind, Warnings};
-use crate::model::{Axis, Image, Model, Node};
+use crate::model::{AlphaMode, Axis, Coverage, Image, Model, Node, TextureSlot};
 use crate::texture;
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -86,6 +86,26 @@ impl<'a> Output<'a> {
     pub(super) fn warn_of_variants(&mut self, model: &Model, format: &str) {
         if !model.variant_names().is_empty() {
             self.warn(WarningKind::SkippedMaterial, format!("{format} cannot hold variants"));
+        }
+    }
+
+    /// Warns of each material whose alpha a format without alpha modes would show in another way.
+    pub(super) fn warn_of_alpha_modes(&mut self, model: &Model, format: &str) {
+        for material in model.materials() {
+            let diffuse = material.texture(TextureSlot::Diffuse).and_then(|map| map.image);
+            let has_alpha = |image: &Image| match image.encoded().and_then(texture::outline) {
+                Some(outline) => outline.has_alpha,
+                None => image.alpha() != Coverage::Full,
+            };
+            let is_stated =
+                matches!(material.stated_alpha_mode, Some(AlphaMode::Opaque | AlphaMode::Mask));
+            if is_stated && diffuse.is_some_and(|image| has_alpha(&model.images()[image])) {
+                let name = quoted(&material.name);
+                let cause = format!(
+                    "{format} cannot hold the alpha mode of material {name}; its map's alpha decides"
+                );
+                self.warn(WarningKind::SkippedMaterial, cause);
+            }
         }
     }
 

@@ -14,6 +14,7 @@ from samples import large
 from support.api import ASSETS, BUILD, MB, NULL, each, ffi, lib, load, parse, pixels, refused, tool
 from support.api import struct as options
 from support.baking import saved
+from support.gltf import Document
 from support.peers import validator_errors
 from support.poses import assert_like_three, assert_same_poses, posed_corners
 from support.samples import encode, grid, pattern, quad, solid, write_tree
@@ -251,3 +252,24 @@ def test_compressing_textures_gives_an_error_under_any_cap(tmp_path):
     runs = [capped(megabytes, *bake, cwd=tmp_path) for megabytes in range(40, 130, 8)]
     assert {it.returncode for it in runs} == {0, 1}
     assert all("memory" in it.stderr for it in runs if it.returncode)
+
+
+def test_a_node_that_grows_from_nothing_does_so_in_mm3d_too(tmp_path):
+    file = Document()
+    file.add("nodes", mesh=file.mesh(), scale=[0, 0, 0])
+    file.clip("grow", (0, "scale", "LINEAR", [0, 1], [(0, 0, 0), (2, 2, 2)]))
+    write_tree(tmp_path, {"in.glb": file.glb()})
+    assert "cannot hold a rest pose" in tool("convert", "in.glb", "out.mm3d", cwd=tmp_path).stderr
+    source, written = load(tmp_path / "in.glb"), load(tmp_path / "out.mm3d")
+    for seconds in 0, 0.5, 1:
+        expected = posed_corners(source, 0, seconds)
+        assert np.allclose(posed_corners(written, 0, seconds), expected, atol=1e-5)
+
+
+def test_the_normals_of_a_point_cloud_get_a_warning_in_obj(tmp_path):
+    file = Document()
+    file.add("nodes", mesh=file.mesh(attributes={"NORMAL": file.accessor(np.eye(3))}, mode=0))
+    write_tree(tmp_path, {"in.glb": file.glb()})
+    assert (
+        "points have neither normals" in tool("convert", "in.glb", "out.obj", cwd=tmp_path).stderr
+    )

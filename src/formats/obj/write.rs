@@ -25,6 +25,7 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
             "smoothing groups are not written; generate normals to keep their effect",
         );
     }
+    warn_of_bare_elements(model, output);
     warn_of_materials(model, output);
     let materials = material_names(&model.look.materials);
     let library = if materials.is_empty() {
@@ -35,8 +36,21 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     output.write_main(|out| write_geometry(model, &library, &materials, out))
 }
 
+/// Warns of what OBJ's points and lines cannot refer to. Beside triangles, their values are mostly
+/// mere fillers.
+fn warn_of_bare_elements(model: &Model, output: &mut Output) {
+    let has = |id| model.layout().provides(id);
+    let loses_texcoords = model.count(Primitive::Points) > 0 && has(AttributeId::TEXCOORD);
+    let has_only_bare = model.count(Primitive::Triangles) == 0 && !model.meshes().is_empty();
+    if has_only_bare && (has(AttributeId::NORMAL) || loses_texcoords) {
+        let cause = "in OBJ, lines have no normals, and points have neither normals nor texture coordinates";
+        output.warn(WarningKind::SkippedGeometry, cause);
+    }
+}
+
 fn warn_of_materials(model: &Model, output: &mut Output) {
     output.warn_of_variants(model, "OBJ");
+    output.warn_of_alpha_modes(model, "OBJ");
     let mut lose = |cause: String| output.warn(WarningKind::SkippedMaterial, cause);
     for material in model.materials() {
         if material.optics != Optics::default() {
