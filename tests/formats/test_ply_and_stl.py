@@ -100,6 +100,12 @@ def test_strips_face_colours_and_colour_ranges():
         assert model.decode(MB.VERT_COLOR_ID, 4).tolist() == [[1, 0, 0, 1]]
 
 
+def test_float_colours_may_be_brighter_than_white():
+    rows = [(0, 0, 0, 2.5, 1, 1), (1, 0, 0, 0.75, 0.5, 0.25)]
+    model = parse(ply(("vertex", f"{XYZ}, float red, float green, float blue", rows)))
+    assert model.decode(MB.VERT_COLOR_ID)[1].tolist() == [0.75, 0.5, 0.25]
+
+
 def test_each_texture_gets_a_mesh_and_is_written_back(tmp_path):
     vertices = ("vertex", XYZ + ", float s, float t", [(*point, 0, 0.25) for point in SQUARE])
     faces = ("face", INDICES + ", int texnumber", [([0, 1, 2], 1), ([0, 2, 3], 0), ([1, 2, 3], -1)])
