@@ -56,6 +56,8 @@ struct Pairings {
     clips: Pairing,
     nodes: Pairing,
     target_count: usize,
+    /// Whether both models have the very same shapes, as after clips have been joined.
+    shares_shapes: bool,
 }
 
 impl Pairings {
@@ -78,6 +80,7 @@ impl Pairings {
                 &node.name
             })?,
             target_count: theirs.morphs.targets.len(),
+            shares_shapes: Arc::ptr_eq(&ours.morphs, &theirs.morphs),
         })
     }
 
@@ -85,9 +88,9 @@ impl Pairings {
         to.copy_from(rest);
         self.joints.copy(&from.locals, &mut to.locals);
         self.attachments.copy(&from.attachments, &mut to.attachments);
-        // The weights of frames have no names, so they fit only if the clips and their number do.
+        // The weights of frames have no names, so they fit only if the shapes or the clips do.
         let is_alike = matches!((&self.targets, &self.clips), (Pairing::InOrder, Pairing::InOrder));
-        if is_alike && to.weights.len() == from.weights.len() {
+        if (is_alike || self.shares_shapes) && to.weights.len() == from.weights.len() {
             to.weights.copy_from_slice(&from.weights);
         } else {
             self.targets.copy(&from.weights[..self.target_count], &mut to.weights);

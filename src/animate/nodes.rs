@@ -73,6 +73,8 @@ impl Pose {
                         property == Property::Rotation && property.is_near(value, &now);
                     if is_moved_back || (value != property.of(&now) && !is_normalized_again) {
                         property.set(&mut self.player.rest.locals[joint], value);
+                        // A fade that holds a pose would otherwise bring the old value back.
+                        property.set(&mut self.frozen.locals[joint], value);
                     }
                 }
                 self.compose_branch(joint);

@@ -5,7 +5,7 @@ import pytest
 from support.api import ASSETS, MB, NULL, check, ffi, lib, load, parse, refused
 from support.gltf import everything, turn
 from support.nodes import KEEP, load_stage, move, node_matrix, number
-from support.poses import Pose, arm, moved
+from support.poses import Pose, arm, moved, with_animations
 from support.rigs import BONES, STEP, body, load_body, matrix
 
 BAD = MB.ERROR_INVALID_ARGUMENT
@@ -223,6 +223,21 @@ def test_a_copy_plays_on_in_a_reloaded_model_whose_order_has_changed():
     assert_near(copy.skin(), pose.skin())
     assert_near(copy.at(0.4).skin(), pose.at(0.4).skin())
     refused(BAD, "no joint in common", Pose(arm()).call, "CopyPose", pose.handle)
+
+
+def test_a_copy_keeps_its_frames_in_a_model_that_has_gained_clips():
+    model = load(ASSETS / "walker.mm3d")
+    pose = Pose(model, lib.meshbufFindAnimation(model.handle, b"walk"), 0.3)
+    copy = Pose(with_animations(model, model)).call("CopyPose", pose.handle)
+    assert_near(copy.skin(), pose.skin())
+
+
+def test_a_node_stays_moved_during_a_fade_from_a_blend():
+    model = load_stage(KEEP)
+    pose, actor = Pose(model), number(model, "actor")
+    pose.blend(dict(animation=0, seconds=0.3, weight=1))
+    move(pose.call("CrossFade", 0, 0, 1), actor, (7, 0, 0))
+    assert_near(node_matrix(pose.at(0.1), actor)[:3, 3], (7, 0, 0))
 
 
 def test_a_copy_has_the_moved_and_hidden_nodes_and_the_overrides():
