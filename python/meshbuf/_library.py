@@ -135,6 +135,10 @@ def find(items: Sequence[Any], wanted: object, what: str) -> int:
     """The index of an item that is given as itself, by index or by name."""
     if isinstance(wanted, int) and 0 <= wanted < len(items):
         return wanted
+    # Two clips or morph targets may be equal in all that describes them.
+    for index, item in enumerate(items):
+        if item is wanted:
+            return index
     names = [item.name for item in items]
     ways: list[Sequence[Any]] = [range(len(items)), names, items]
     for choices in ways:

@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pytest
 from support.api import ASSETS, BUILD, ROOT
+from support.gltf import Document
 from support.samples import pattern, solid
 
 os.environ["MESHBUF_LIBRARY"] = str(BUILD / "libmeshbuf.so")
@@ -220,3 +221,13 @@ def test_the_options_of_load_are_applied_or_refused_and_never_become_attributes(
             meshbuf.from_arrays(corners, **{option: [1, 2, 3]})
     with pytest.raises(meshbuf.Error, match="the scale is 0"):
         meshbuf.from_arrays(corners, scale=0)
+
+
+def test_equal_descriptions_still_stand_for_their_own_morph_targets():
+    file = Document()
+    file.add(
+        "nodes",
+        mesh=file.mesh(targets=[{"POSITION": file.accessor(n * np.eye(3))} for n in (1, 2)]),
+    )
+    model = meshbuf.load(file.glb())
+    assert [model.morph_offsets(target).sum() for target in model.morph_targets] == [3, 6]
