@@ -61,7 +61,8 @@ pub struct MeshbufMaterial {
     pub sheen_roughness: f32,
     /// The share of the light that passes through the surface.
     pub transmission_factor: f32,
-    /// The thickness of the volume below the surface; 0 for a thin wall.
+    /// The thickness of the volume below the surface; 0 for a thin wall. As in glTF, the scale of the
+    /// mesh's node applies to it, also in a flattened model.
     pub thickness: f32,
     /// How far white light goes in the volume until it has the attenuation colour; 0 for no end.
     pub attenuation_distance: f32,

@@ -137,7 +137,8 @@ pub unsafe extern "C" fn meshbufGetCurrentAnimation(pose: *const MeshbufPose) ->
 }
 
 /// Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
-/// meanwhile; a blend, an edited joint or an unfinished fade is held as it stands.
+/// meanwhile; a blend, an unfinished fade, or a pose with an edited joint or morph weight is held
+/// as it stands.
 ///
 /// Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
 #[unsafe(no_mangle)]

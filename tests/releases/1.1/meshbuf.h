@@ -872,7 +872,10 @@ typedef struct MeshbufMaterial {
   float sheenRoughness;
   /** The share of the light that passes through the surface. */
   float transmissionFactor;
-  /** The thickness of the volume below the surface; 0 for a thin wall. */
+  /**
+   * The thickness of the volume below the surface; 0 for a thin wall. As in glTF, the scale of the
+   * mesh's node applies to it, also in a flattened model.
+   */
   float thickness;
   /** How far white light goes in the volume until it has the attenuation colour; 0 for no end. */
   float attenuationDistance;
@@ -2278,7 +2281,8 @@ int32_t meshbufGetCurrentAnimation(const struct MeshbufPose *pose);
 
 /**
  * Starts a clip at time 0, and fades to it as its time goes to `seconds`. The old clip plays on
- * meanwhile; a blend, an edited joint or an unfinished fade is held as it stands.
+ * meanwhile; a blend, an unfinished fade, or a pose with an edited joint or morph weight is held
+ * as it stands.
  *
  * Errors: INVALID_ARGUMENT. One thread at a time. Since 1.0.
  */
