@@ -20,7 +20,7 @@ from support.api import (
     refused,
     text,
 )
-from support.gltf import TRIANGLE, Document, everything
+from support.gltf import TRIANGLE, Document, everything, turn
 from support.peers import validator_errors
 from support.poses import Pose, assert_like_three, count_sound_changes, posed_corners
 from support.samples import archive, solid
@@ -400,3 +400,12 @@ def test_a_large_sparse_index_is_not_rounded():
     indices = file.accessor([0, 1, 2], "uint32", sparse=sparse(2, np.uint32(far)))
     file.add("nodes", mesh=file.mesh(attributes={"POSITION": positions}, indices=indices))
     assert parse(file.glb()).bounds()[1].tolist() == [9, 9, 9]
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_tangent_keeps_its_sign_under_a_vast_scale(side):
+    file = Document()
+    frame = dict(NORMAL=file.accessor([(0, 0, 1)] * 3), TANGENT=file.accessor([(1, 0, 0, 1)] * 3))
+    place = dict(scale=[side * 1e20, 1e20, 1e20], rotation=turn((1, 2, 3), 40))
+    file.add("nodes", mesh=file.mesh(attributes=frame), **place)
+    assert parse(file.glb()).decode(MB.VERT_TANS_ID, 4)[:, 3].tolist() == [side] * 3
