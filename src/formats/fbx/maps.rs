@@ -11,6 +11,7 @@ use crate::formats::textures::{Origin, Referrer, Request};
 use crate::model::{FLIP_V, Material, Texture, TextureSlot, Wrap};
 use bytes::Bytes;
 use glam::{Affine2, DVec3, Mat2, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
+use std::collections::HashMap;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::rc::Rc;
 use ufbx::MaterialMap;
@@ -83,12 +84,19 @@ pub(super) struct Maps<'a> {
     referrer: Rc<Referrer>,
     /// The embedded images by path and content, so that materials share them.
     origins: BTreeMap<(&'a [u8], &'a [u8]), Origin>,
+    /// The same by the content's address, which spares most maps a comparison of whole images.
+    origins_by_address: HashMap<(&'a [u8], *const u8), Origin>,
     pub(super) requests: Vec<Request>,
 }
 
 impl<'a> Maps<'a> {
     pub(super) fn new(job: &Job) -> Self {
-        Self { referrer: Referrer::model_of(job), origins: BTreeMap::new(), requests: Vec::new() }
+        Self {
+            referrer: Referrer::model_of(job),
+            origins: BTreeMap::new(),
+            origins_by_address: HashMap::new(),
+            requests: Vec::new(),
+        }
     }
 
     /// Gives a material its textures and requests their images. `mesh` is one that has the material.
@@ -139,16 +147,24 @@ impl<'a> Maps<'a> {
     }
 
     fn origin_of(&mut self, path: &'a [u8], image: &'a ufbx::Texture) -> Result<Origin> {
-        Ok(match self.origins.entry((path, &image.content)) {
+        if image.content.is_empty() {
+            return Ok(Origin::Path);
+        }
+        let address = (path, image.content.as_ptr());
+        if let Some(known) = self.origins_by_address.get(&address) {
+            return Ok(known.clone());
+        }
+        let origin = match self.origins.entry((path, &image.content)) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(_) if image.content.is_empty() => Origin::Path,
             Entry::Vacant(new) => {
                 let path = text::decode(path);
                 let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
                 let bytes = Bytes::from_owner(Temporary::from(memory::copied(&image.content[..])?));
                 new.insert(Origin::embedded(name.into(), bytes)).clone()
             }
-        })
+        };
+        self.origins_by_address.insert(address, origin.clone());
+        Ok(origin)
     }
 }
 
