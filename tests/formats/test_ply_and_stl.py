@@ -106,6 +106,12 @@ def test_float_colours_may_be_brighter_than_white():
     assert model.decode(MB.VERT_COLOR_ID)[1].tolist() == [0.75, 0.5, 0.25]
 
 
+def test_a_faint_float_alpha_goes_to_255_like_its_colours():
+    channels = ", ".join(f"float {name}" for name in ["red", "green", "blue", "alpha"])
+    model = parse(ply(("vertex", f"{XYZ}, {channels}", [(0, 0, 0, 255, 0, 0, 13)])))
+    assert model.decode(MB.VERT_COLOR_ID, 4)[0] == pytest.approx([1, 0, 0, 13 / 255])
+
+
 def test_each_texture_gets_a_mesh_and_is_written_back(tmp_path):
     vertices = ("vertex", XYZ + ", float s, float t", [(*point, 0, 0.25) for point in SQUARE])
     faces = ("face", INDICES + ", int texnumber", [([0, 1, 2], 1), ([0, 2, 3], 0), ([1, 2, 3], -1)])

@@ -154,7 +154,9 @@ impl Faces {
         let scales = Vec4::from_array([0, 1, 2, 3].map(|channel| {
             let found = roles.iter().position(|&role| role == Role::Channel(channel));
             let most = if channel < 3 { greatest.truncate().max_element() } else { greatest.w };
-            found.map_or(1.0, |at| full_scale(element.properties[at].kind, most.into()) as f32)
+            found.map_or(1.0, |at| {
+                full_scale(channel, element.properties[at].kind, most.into()) as f32
+            })
         }));
         for color in colors {
             *color /= scales;

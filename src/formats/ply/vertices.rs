@@ -94,7 +94,7 @@ impl<'a> Attributes<'a> {
             |column| values(column).filter(|value| value.is_finite()).fold(0.0, f64::max);
         let brightest = greatest(red).max(greatest(green)).max(greatest(blue));
         let scale = |(at, &column): (usize, &Column<'a>)| {
-            full_scale(column.property.kind, if at < 3 { brightest } else { greatest(column) })
+            full_scale(at, column.property.kind, if at < 3 { brightest } else { greatest(column) })
         };
         let scales: Vec<f64> = columns.iter().enumerate().map(scale).collect();
         let stream = rows.converted(&columns, |at, value| value / scales[at])?;
