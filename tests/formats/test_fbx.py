@@ -341,3 +341,7 @@ def test_vertices_without_weights_follow_their_node():
     assert np.allclose(
         Pose(model, 0, 2).skin()[:3], [(0, 0, 5), (1, 0, 0), (1, 0.5, 0.5)], atol=1e-5
     )
+
+
+def test_rounding_in_the_rest_pose_gets_no_warning_in_mm3d(tmp_path):
+    assert "rest pose" not in tool("convert", data("clips/arnaud.fbx"), tmp_path / "a.mm3d").stderr

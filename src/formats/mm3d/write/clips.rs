@@ -48,7 +48,7 @@ pub(super) fn write(
 ) -> Result<()> {
     let (joints, weight_index) =
         (Joints::new(model, file_joints), WeightIndex::new(model, welded)?);
-    if !joints.displaced.is_empty() {
+    if joints.rest_away_visibly(model) {
         let cause = "MM3D cannot hold a rest pose; outside skeletal animations the bind pose shows";
         output.warn(WarningKind::Approximated, cause);
     }
@@ -86,6 +86,25 @@ impl<'a> Joints<'a> {
             }
         }
         Self { file_joints, followers, displaced }
+    }
+
+    /// Whether a joint rests away from its bind pose by more than an exporter's rounding.
+    fn rest_away_visibly(&self, model: &Model) -> bool {
+        const ROUNDING: f32 = 1e-3;
+        let offsets = self.file_joints.iter().map(|joint| joint.bind.translation.length());
+        let longest_bone = offsets.fold(0.0, f32::max);
+        self.displaced.iter().map(|&number| &self.file_joints[number]).any(|joint| {
+            joint.properties.iter().any(|&property| {
+                let (rest, bind) =
+                    (property.of(&model.skeleton().rest[joint.source]), property.of(&joint.bind));
+                match property {
+                    Property::Translation => rest.distance(bind) > ROUNDING * longest_bone,
+                    // A quaternion and its negative are the same rotation.
+                    Property::Rotation => rest.distance(bind).min(rest.distance(-bind)) > ROUNDING,
+                    Property::Scale => rest.distance(bind) > ROUNDING * bind.length(),
+                }
+            })
+        })
     }
 }
 
