@@ -1,12 +1,12 @@
 //! What a writer is handed: a place for its file and that file's companions, and for warnings.
 
-use crate::base::error::{Error, Place, Result, quoted};
+use crate::base::error::{Error, ErrorKind, Place, Result, quoted};
 use crate::base::memory::GrowingBytes;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::model::{AlphaMode, Axis, Coverage, Image, Model, Node, TextureSlot};
 use crate::texture;
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
@@ -90,16 +90,21 @@ impl<'a> Output<'a> {
     }
 
     /// Warns of each material whose alpha a format without alpha modes would show in another way.
-    pub(super) fn warn_of_alpha_modes(&mut self, model: &Model, format: &str) {
+    pub(super) fn warn_of_alpha_modes(&mut self, model: &Model, format: &str) -> Result<()> {
+        let mut coverages = HashMap::new();
         for material in model.materials() {
-            let diffuse = material.texture(TextureSlot::Diffuse).and_then(|map| map.image);
-            let has_alpha = |image: &Image| match image.encoded().and_then(texture::outline) {
-                Some(outline) => outline.has_alpha,
-                None => image.alpha() != Coverage::Full,
+            let most_shown_alike = match material.stated_alpha_mode {
+                Some(AlphaMode::Opaque) => Coverage::Full,
+                Some(AlphaMode::Mask) => Coverage::CutOut,
+                _ => continue,
             };
-            let is_stated =
-                matches!(material.stated_alpha_mode, Some(AlphaMode::Opaque | AlphaMode::Mask));
-            if is_stated && diffuse.is_some_and(|image| has_alpha(&model.images()[image])) {
+            let diffuse = material.texture(TextureSlot::Diffuse);
+            let Some(image) = diffuse.and_then(|map| map.image) else { continue };
+            let coverage = match coverages.entry(image) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(place) => *place.insert(alpha_of(&model.images()[image])?),
+            };
+            if coverage > most_shown_alike {
                 let name = quoted(&material.name);
                 let cause = format!(
                     "{format} cannot hold the alpha mode of material {name}; its map's alpha decides"
@@ -107,6 +112,7 @@ impl<'a> Output<'a> {
                 self.warn(WarningKind::SkippedMaterial, cause);
             }
         }
+        Ok(())
     }
 
     pub(super) fn warn_of_dual_quaternions(&mut self, model: &Model, format: &str) {
@@ -231,4 +237,17 @@ fn safe_stem(path: &Path) -> String {
     let is_safe = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.' | '-');
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     stem[..stem.floor_char_boundary(LONGEST)].replace(|letter| !is_safe(letter), "_")
+}
+
+/// What an image's alpha covers. A file is decoded only if it may have alpha, and a broken one has none.
+fn alpha_of(image: &Image) -> Result<Coverage> {
+    let Some(file) = image.encoded() else { return Ok(image.alpha()) };
+    if texture::outline(file).is_some_and(|outline| !outline.has_alpha) {
+        return Ok(Coverage::Full);
+    }
+    match image.to_pixels() {
+        Ok(pixels) => Ok(pixels.alpha()),
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(error),
+        Err(_) => Ok(Coverage::Full),
+    }
 }

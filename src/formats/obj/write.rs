@@ -27,6 +27,7 @@ pub(in crate::formats) fn write(model: &Model, output: &mut Output) -> Result<()
     }
     warn_of_bare_elements(model, output);
     warn_of_materials(model, output);
+    output.warn_of_alpha_modes(model, "OBJ")?;
     let materials = material_names(&model.look.materials);
     let library = if materials.is_empty() {
         String::new()
@@ -50,7 +51,6 @@ fn warn_of_bare_elements(model: &Model, output: &mut Output) {
 
 fn warn_of_materials(model: &Model, output: &mut Output) {
     output.warn_of_variants(model, "OBJ");
-    output.warn_of_alpha_modes(model, "OBJ");
     let mut lose = |cause: String| output.warn(WarningKind::SkippedMaterial, cause);
     for material in model.materials() {
         if material.optics != Optics::default() {

@@ -144,7 +144,7 @@ fn write_materials(model: &Model, sections: &mut Sections, output: &mut Output) 
     }
     let mut paths = Vec::new();
     output.warn_of_variants(model, "MM3D");
-    output.warn_of_alpha_modes(model, "MM3D");
+    output.warn_of_alpha_modes(model, "MM3D")?;
     let materials = model.look.classic_materials();
     sections.variable(Section::MATERIALS, &materials, |out, material| {
         let mut lose = |what: &str| {
