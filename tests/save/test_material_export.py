@@ -15,6 +15,9 @@ STRIPES = np.tile([[[0], [255]]], (8, 4, 1))
 IMAGES = {
     "dot.png": solid(200, 100, 50),
     "half.png": solid(200, 100, 50, 128),
+    "full.png": solid(200, 100, 50, 255),
+    "rows.png": encode(STRIPES.transpose(1, 0, 2)),
+    "wide.png": encode(np.full((4, 32, 1), 255)),
     "stripes.png": encode(STRIPES),
 }
 
@@ -48,6 +51,11 @@ def from_gltf(material, folder):
 def test_an_opacity_map_keeps_its_size_and_is_multiplied_by_the_colours_alpha(tmp_path):
     model, _, said = from_mtl("map_Kd half.png\nmap_d stripes.png", tmp_path)
     assert said == "" and (pixels(model.image())[..., 3:] == STRIPES // 255 * 128).all()
+
+
+def test_packed_maps_of_two_shapes_both_keep_their_detail(tmp_path):
+    model, *_ = from_mtl("map_Kd rows.png\nmap_d wide.png", tmp_path)
+    assert model.image().width == 32 and pixels(model.image())[:, 0, 0].tolist() == [0, 255] * 4
 
 
 @pytest.mark.parametrize("first, second", [("map_Kd", "map_d"), ("map_Pr", "map_Pm")])
@@ -109,7 +117,10 @@ def test_baked_mipmaps_leave_out_only_colours_that_cannot_be_seen(mode, blue, tm
 
 
 @pytest.mark.parametrize("ending", ["obj", "mm3d"])
-@pytest.mark.parametrize("mode, image", [("OPAQUE", "half"), ("OPAQUE", "dot"), ("BLEND", "half")])
+@pytest.mark.parametrize(
+    "mode, image",
+    [*(("OPAQUE", name) for name in ("half", "dot", "full")), ("MASK", "half"), ("BLEND", "half")],
+)
 def test_an_alpha_mode_that_a_classic_format_would_change_gets_a_warning(
     ending, mode, image, tmp_path
 ):

@@ -1,4 +1,4 @@
-//! Images as PNG or JPEG. Files of those formats are copied; others are decoded one at a time.
+//! Images as PNG or JPEG. Files of those formats are copied; others are decoded when their turn comes.
 
 use super::builder::Builder;
 use crate::base::error::{ErrorKind, Result, quoted};
@@ -70,13 +70,22 @@ pub(super) struct Images<'a> {
     /// The same images, which know what their pixels say once they have been decoded.
     pub(super) inspected: Vec<Arc<Image>>,
     states: Vec<State>,
+    /// Whether an image's file has an alpha channel, or `None` if only decoding tells. Finding out
+    /// takes a pass over the file, and many materials may share it.
+    alpha_channels: HashMap<usize, Option<bool>>,
     written: HashMap<Recipe, usize>,
 }
 
 impl<'a> Images<'a> {
     pub(super) fn new(originals: &'a [Arc<Image>]) -> Self {
         let states = vec![State::NotDecoded; originals.len()];
-        Self { originals, inspected: originals.to_vec(), states, written: HashMap::new() }
+        Self {
+            originals,
+            inspected: originals.to_vec(),
+            states,
+            alpha_channels: HashMap::new(),
+            written: HashMap::new(),
+        }
     }
 
     /// Learns what is needed of an image, keeping no pixels. Returns false, after a warning, if the
@@ -91,8 +100,9 @@ impl<'a> Images<'a> {
         if self.states[number] != State::NotDecoded {
             return Ok(self.states[number] == State::Sound);
         }
-        if let Some(outline) = image.encoded().and_then(texture::outline)
-            && (need == Need::File || need == Need::Alpha && !outline.has_alpha)
+        let look_at_file = || Some(texture::outline(image.encoded()?)?.has_alpha);
+        if let Some(has_alpha) = *self.alpha_channels.entry(number).or_insert_with(look_at_file)
+            && (need == Need::File || need == Need::Alpha && !has_alpha)
         {
             return Ok(true);
         }
@@ -132,7 +142,7 @@ impl<'a> Images<'a> {
         Ok(index)
     }
 
-    /// Makes a new image by a recipe. It has the size of the recipe's largest image.
+    /// Makes a new image by a recipe.
     fn repack(&self, recipe: Recipe) -> Result<Image> {
         let mut images = BTreeMap::new();
         for (_, source) in recipe.sources() {
@@ -140,10 +150,9 @@ impl<'a> Images<'a> {
                 place.insert(self.originals[source.image].to_pixels()?);
             }
         }
-        let pixel_count = |[width, height]: [u32; 2]| width as usize * height as usize;
-        let sizes = images.values().map(|image| image.size);
-        let size = sizes.max_by_key(|&size| pixel_count(size)).unwrap_or([1, 1]);
-        let mut packed = memory::filled([255u8; 4], pixel_count(size))?;
+        let size = common_size(images.values().map(|image| image.size));
+        let mut packed =
+            memory::filled([255u8; 4], (size[0] as usize).saturating_mul(size[1] as usize))?;
         for (number, image) in images {
             let pixels = if image.size == size {
                 Cow::Borrowed(&image.data[..])
@@ -160,6 +169,16 @@ impl<'a> Images<'a> {
         }
         Image::from_pixels(size[0], size[1], 4, packed.into_flattened())
     }
+}
+
+/// A size at which none of some images loses detail. For a very wide image beside a very tall one
+/// that would be vast, so there the size of the largest image is taken.
+fn common_size(sizes: impl Iterator<Item = [u32; 2]> + Clone) -> [u32; 2] {
+    const MOST_GROWTH: u64 = 16;
+    let area = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
+    let largest = sizes.clone().max_by_key(|&size| area(size)).unwrap_or([1, 1]);
+    let around = sizes.fold(largest, |most, size| [most[0].max(size[0]), most[1].max(size[1])]);
+    if area(around) <= MOST_GROWTH * area(largest) { around } else { largest }
 }
 
 fn png(image: &Image) -> Result<Cow<'static, [u8]>> {
