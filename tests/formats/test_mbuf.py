@@ -101,6 +101,12 @@ def test_version_1_with_blocks_and_zstandard_still_loads():
     assert (model.corners() == load(GOLDEN / "maps.mbuf").corners()).all()
 
 
+def test_a_model_with_far_more_weights_than_shapes_is_saved_so_that_it_loads(tmp_path):
+    model = load(ROOT / "tests/seeds/spare-weights.mbuf")
+    saved(model, tmp_path / "again.mbuf")
+    assert load(tmp_path / "again.mbuf").info.morphTargetCount == model.info.morphTargetCount == 1
+
+
 def borrow(memory, released, size=None):
     start = ffi.from_buffer(memory)
     callback = ffi.callback("MeshbufReleaseCallback", lambda _: released.append(start))

@@ -117,7 +117,11 @@ fn add_chunks<'a>(model: &'a Model, is_packed: bool, body: &mut Pieces<'a>) -> R
         add_chunk(Chunk::Skeleton, bytes_of(&describe_skeleton(model)?), &[], body)?;
     }
     if model.morphs().weight_count > 0 {
-        add_chunk(Chunk::Morphs, bytes_of(&describe_morphs(model)), &[], body)?;
+        // A reader wants a byte for each weight, and weights that no shape uses take none.
+        let mut record = bytes_of(&describe_morphs(model));
+        let missing = model.morphs().weight_count.saturating_sub(record.len());
+        memory::extend(&mut record, std::iter::repeat_n(0, missing))?;
+        add_chunk(Chunk::Morphs, record, &[], body)?;
     }
     if !model.rig.animations.is_empty() {
         let (version, record) = clips::write(model.animations(), is_packed)?;
