@@ -197,6 +197,7 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
 @pytest.mark.parametrize(
     "source, output",
     [
+        ("far-point.mm3d", "a.glb"),
         ("far-joint.iqm", "a.glb"),
         ("far-joint.mbuf", "a.glb"),
         ("flat-joint.mbuf", "a.glb"),

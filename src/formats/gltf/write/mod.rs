@@ -52,6 +52,7 @@ pub(in crate::formats) fn write(
     let mut fields = json!({"asset": {"version": "2.0", "generator": "meshbuf"}});
     cameras::write(model, &mut tree, &mut fields, &mut file, output)?;
     materials::write_variants(model, &mut fields, &mut file);
+    range::check_tree(&tree)?;
     tree.write(&mut file, output)?;
     let metadata_value = |wanted: &str| {
         let found = model.metadata().iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted));

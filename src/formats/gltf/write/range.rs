@@ -2,7 +2,9 @@
 //! overflow when a reader composes or inverts them.
 
 use super::builder::beyond_float;
-use crate::base::error::Result;
+use super::nodes::Tree;
+use crate::base::error::{Result, quoted};
+use crate::base::memory::{self, Gather};
 use crate::model::{Bounds, Model, Motion, Trs};
 use glam::{DMat4, Mat4, Vec3A};
 
@@ -47,6 +49,20 @@ pub(super) fn check_rig(model: &Model) -> Result<()> {
     }
     if largest_inverse_bind * largest_undoing > LIMIT {
         return Err(beyond_float().within("the bind pose"));
+    }
+    Ok(())
+}
+
+/// Fails unless a reader can compose the world matrix of each node that is written.
+pub(super) fn check_tree(tree: &Tree) -> Result<()> {
+    let mut waiting = tree.roots.iter().map(|&root| (root, Mat4::IDENTITY)).gather()?;
+    while let Some((number, above)) = waiting.pop() {
+        let entry = &tree.entries[number];
+        let world = above * entry.transform.matrix();
+        if !world.is_finite() {
+            return Err(beyond_float().within(format!("node {}", quoted(&entry.name))));
+        }
+        memory::extend(&mut waiting, entry.children.iter().map(|&child| (child, world)))?;
     }
     Ok(())
 }
