@@ -198,6 +198,7 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
     "source, output",
     [
         ("far-point.mm3d", "a.glb"),
+        ("false-bounds.mbuf", "a.glb"),
         ("far-joint.iqm", "a.glb"),
         ("far-joint.mbuf", "a.glb"),
         ("flat-joint.mbuf", "a.glb"),

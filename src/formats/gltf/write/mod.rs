@@ -22,7 +22,7 @@ use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::{Output, SaveOptions};
-use crate::model::{Axis, Model, UvOrigin};
+use crate::model::{Axis, Format, Model, UvOrigin};
 use crate::process::{self, Conversion};
 use bindings::Bindings;
 use builder::Builder;
@@ -80,6 +80,11 @@ pub(in crate::formats) fn write(
 fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
     let (mut model, conversion) =
         (model.try_clone()?, Conversion::new(model.origin.up_axis, Axis::Y, 1.0));
+    // A baked file's bounds were taken on trust, and the checks of range rely on them.
+    if model.format() == Format::Mbuf {
+        model.geometry.measure()?;
+        model.check_scene_range()?;
+    }
     if model.origin.up_axis != Axis::Y {
         memory::require_room(model.motion_bytes())?;
         process::convert(&mut model, conversion)?;
