@@ -21,7 +21,9 @@ impl Grid {
         let centre = (bounds.centre() / step).round() * step;
         let is_exact =
             step.is_normal() && step.recip().is_normal() && centre.abs().max_element() < 4e6 * step;
-        (is_exact && least >= 512.0 * step).then_some(Self { centre, step })
+        // Rounding to the grid must not take a vertex beyond the largest float.
+        let is_in_range = (centre.abs().max_element() + 32_768.0 * step).is_finite();
+        (is_exact && is_in_range && least >= 512.0 * step).then_some(Self { centre, step })
     }
 
     /// The matrix from the mesh's own space to that of the shorts.
