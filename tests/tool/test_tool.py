@@ -199,6 +199,7 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
     [
         ("far-point.mm3d", "a.glb"),
         ("false-bounds.mbuf", "a.glb"),
+        ("vast-scale.mbuf", "a.glb"),
         ("far-joint.iqm", "a.glb"),
         ("far-joint.mbuf", "a.glb"),
         ("flat-joint.mbuf", "a.glb"),
@@ -207,6 +208,13 @@ def test_render_does_not_replace_a_texture_of_the_model(tmp_path):
 def test_a_value_that_overflows_in_another_format_is_not_written(source, output, tmp_path):
     done = tool("convert", ROOT / "tests/seeds" / source, tmp_path / output, status=1)
     assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_a_vertex_at_the_largest_float_is_not_quantised_beyond_it(tmp_path):
+    source = ROOT / "tests/seeds/widest.bin"
+    tool("convert", "--quantize", source, tmp_path / "a.glb")
+    expected = load(source, upAxis=MB.AXIS_Y).bounds()
+    assert np.array_equal(load(tmp_path / "a.glb").bounds(), expected)
 
 
 def test_a_key_that_overflows_in_mm3d_is_not_written(tmp_path):

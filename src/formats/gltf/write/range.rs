@@ -11,6 +11,10 @@ use glam::{DMat4, Mat4, Vec3A};
 /// The largest product that is allowed. It leaves room for the sums within a matrix product.
 const LIMIT: f64 = f32::MAX as f64 / 64.0;
 
+/// The largest scale that a node may pass on to its children. A reader squares it to find the
+/// lengths of the axes.
+const LARGEST_SCALE: f32 = 1e18;
+
 /// The largest absolute value in a matrix, and at least 1.
 fn magnitude(matrix: &DMat4) -> f64 {
     matrix.to_cols_array().iter().fold(1.0, |most, value| most.max(value.abs()))
@@ -59,7 +63,9 @@ pub(super) fn check_tree(tree: &Tree) -> Result<()> {
     while let Some((number, above)) = waiting.pop() {
         let entry = &tree.entries[number];
         let world = above * entry.transform.matrix();
-        if !world.is_finite() {
+        let passes_on_too_much =
+            !entry.children.is_empty() && entry.transform.scale.abs().max_element() > LARGEST_SCALE;
+        if !world.is_finite() || passes_on_too_much {
             return Err(beyond_float().within(format!("node {}", quoted(&entry.name))));
         }
         memory::extend(&mut waiting, entry.children.iter().map(|&child| (child, world)))?;
