@@ -2,7 +2,7 @@
 
 use super::Pose;
 use crate::base::error::{Error, Result};
-use crate::model::{Bounds, PlacedMesh, Skin, bounds_of_copies};
+use crate::model::{Bounds, PlacedMesh, Skin, bounds_of_copies, is_mirror};
 use glam::{Mat4, Vec3, Vec3A};
 
 impl Bounds {
@@ -83,8 +83,7 @@ impl Pose {
     /// Whether all joints of a skinned mesh mirror it.
     pub(crate) fn mirrors(&self, mesh: usize) -> bool {
         let own = &self.body.meshes[mesh];
-        own.is_skinned
-            && own.joints.iter().all(|&(joint, _)| self.palette[joint].determinant() < 0.0)
+        own.is_skinned && own.joints.iter().all(|&(joint, _)| is_mirror(&self.palette[joint]))
     }
 
     /// A box around the joints' posed boxes. `margin` is the farthest that shapes move a vertex.

@@ -20,7 +20,7 @@ impl DualQuaternionSum {
         }
         let axes = Mat3A::from_mat4(*matrix);
         let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3A::normalize_or_zero);
-        let x = if axes.determinant() < 0.0 { -x } else { x };
+        let x = if x.cross(y).dot(z) < 0.0 { -x } else { x };
         let rotation = Quat::from_mat3a(&Mat3A::from_cols(x, y, z)).normalize();
         let stretch = Mat3A::from_quat(rotation).transpose() * axes * weight;
         for (number, sum) in self.stretch.iter_mut().enumerate() {

@@ -1,6 +1,6 @@
 //! How one copy of a surface goes into model space.
 
-use crate::model::Offset;
+use crate::model::{Offset, is_mirror};
 use glam::{Mat3, Mat3A, Mat4, Vec3, Vec4};
 
 /// How one copy of a surface goes into model space. Its normals and weights are normalised.
@@ -25,7 +25,7 @@ pub(crate) struct Turn {
 
 impl Placing {
     pub(super) fn is_mirror(&self) -> bool {
-        side_of(&self.matrix) < 0.0
+        is_mirror(&self.matrix)
     }
 
     pub(super) fn turn(&self) -> Turn {
@@ -33,16 +33,11 @@ impl Placing {
     }
 }
 
-/// -1 if a matrix mirrors, and else 1. As a float, the determinant of a vast scale would overflow.
-fn side_of(matrix: &Mat4) -> f32 {
-    let determinant = Mat3::from_mat4(*matrix).as_dmat3().determinant();
-    if determinant.signum() < 0.0 { -1.0 } else { 1.0 }
-}
-
 impl Turn {
     pub(crate) fn new(matrix: &Mat4) -> Self {
         let axes = Mat3::from_mat4(*matrix);
-        let (x, y, z, side) = (axes.x_axis, axes.y_axis, axes.z_axis, side_of(matrix));
+        let (x, y, z) = (axes.x_axis, axes.y_axis, axes.z_axis);
+        let side = if is_mirror(matrix) { -1.0 } else { 1.0 };
         let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * side;
         Self { axes: axes.into(), cofactors: cofactors.into(), side }
     }

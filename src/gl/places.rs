@@ -4,7 +4,7 @@ use super::camera::{Camera, Frustum};
 use super::model::GpuModel;
 use super::options::DrawOptions;
 use crate::animate::Pose;
-use crate::model::Bounds;
+use crate::model::{Bounds, is_mirror};
 use glam::Mat4;
 
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ impl<'a> Places<'a> {
     /// Whether a copy is turned inside out, given its [`Places::matrix`].
     pub(super) fn is_mirrored(&self, mesh: usize, matrix: &Mat4) -> bool {
         if self.gpu.meshes[mesh].in_node_space {
-            glam::Mat3A::from_mat4(*matrix).determinant() < 0.0
+            is_mirror(matrix)
         } else {
             self.pose.is_some_and(|pose| pose.mirrors(mesh))
         }

@@ -82,6 +82,6 @@ pub(crate) use tables::{JointTables, RowReader, Table, TableShape};
 pub use texture::{MinFilter, Texture, Wrap};
 pub use track::{TargetType, Track, TrackProperty};
 pub use transform::Transform;
-pub(crate) use transform::{Property, Trs, are_alike, inverse};
+pub(crate) use transform::{Property, Trs, are_alike, inverse, is_mirror};
 pub(crate) use vertices::{Vertices, used_vertices};
 pub use whole::Model;

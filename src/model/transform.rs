@@ -1,6 +1,6 @@
 //! Translation, rotation and scale.
 
-use glam::{Affine3A, Mat4, Quat, Vec3A, Vec4, Vec4Swizzles};
+use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3A, Vec4, Vec4Swizzles};
 
 /// A joint's place relative to its parent: scale first, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -165,6 +165,12 @@ pub(crate) fn are_alike(a: Mat4, b: Mat4) -> bool {
 /// The inverse, worked out in doubles. `None` for a matrix that flattens space.
 pub(crate) fn inverse(matrix: Mat4) -> Option<Mat4> {
     Some(matrix.as_dmat4().inverse().as_mat4()).filter(Mat4::is_finite)
+}
+
+/// Whether a matrix turns space inside out. The test is made in doubles, since the determinant of a
+/// vast or a tiny scale does not fit a float.
+pub(crate) fn is_mirror(matrix: &Mat4) -> bool {
+    Mat3A::from_mat4(*matrix).as_dmat3().determinant() < 0.0
 }
 
 /// A part of a transform.

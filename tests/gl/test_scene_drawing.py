@@ -124,6 +124,21 @@ def test_mirrored_nodes_keep_their_fronts_and_the_host_its_winding(context, wind
     assert gl.integer("FRONT_FACE") == getattr(gl, winding)
 
 
+@pytest.mark.parametrize("flags", BOTH_WAYS)
+def test_a_mirrored_node_keeps_its_front_at_a_tiny_scale(context, flags):
+    # As a float, the determinant of this scale is zero.
+    pictures = []
+    for scale in (1, 1e-16):
+        file = Document()
+        file.add("nodes", mesh=file.mesh(), scale=[-scale, scale, scale])
+        gpu = context.upload(parse(file.glb(), flags=flags))
+        gl.Enable(gl.CULL_FACE)
+        camera = np.diag([1 / scale] * 3 + [1]).astype("f4")
+        options = dict(viewProjection=camera, flags=MB.DRAW_SKIP_RESTORE)
+        pictures.append(context.picture(gpu, SIZE, **options)[..., 3] > 0)
+    assert pictures[0].any() and np.mean(pictures[0] != pictures[1]) < 0.01
+
+
 @pytest.mark.parametrize("has_instances", [False, True])
 def test_a_hosts_program_places_the_copies(context, has_instances):
     if has_instances and (gl.integer("MAX_VERTEX_ATTRIBS") < 16 or context.is_bare_es2):

@@ -5,7 +5,7 @@
 
 use crate::base::error::Result;
 use crate::base::memory;
-use crate::model::{Mesh, Model, Motion, Node, are_alike, inverse};
+use crate::model::{Mesh, Model, Motion, Node, are_alike, inverse, is_mirror};
 use glam::Mat4;
 
 #[derive(Clone, Copy)]
@@ -114,7 +114,7 @@ impl Bindings {
             }
         }
         // Readers ignore the transform of a skinned mesh's node, but turn its faces if that mirrors.
-        Binding { is_skinned, is_on_node: is_skinned && world.determinant() >= 0.0, to_node: None }
+        Binding { is_skinned, is_on_node: is_skinned && !is_mirror(&world), to_node: None }
     }
 }
 
