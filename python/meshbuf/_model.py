@@ -303,7 +303,9 @@ class Model(Owner):
         )
 
     def decode_image(
-        self, image: d.Image | int, mips: Literal["data", "color", "normals"] | None = None
+        self,
+        image: d.Image | int,
+        mips: Literal["data", "color", "opaque_color", "normals"] | None = None,
     ) -> list[NDArray[np.uint8]]:
         """An image as rows by columns by 4, and with `mips` its smaller levels too."""
         number = (

@@ -87,6 +87,8 @@ pub const MESHBUF_MIPS_DATA: u32 = 1;
 pub const MESHBUF_MIPS_COLOR: u32 = 2;
 /// The mean of unit vectors is made a unit vector again.
 pub const MESHBUF_MIPS_NORMALS: u32 = 3;
+/// As MESHBUF_MIPS_COLOR, for an image whose alpha hides nothing: all pixels count alike.
+pub const MESHBUF_MIPS_OPAQUE_COLOR: u32 = 4;
 
 /// Writes an image as 8-bit RGBA, top row first and with no padding, whether it holds pixels or
 /// blocks. `*bytes`, unless NULL, gets the size of the result; pass NULL for `out` to learn only that.
@@ -110,6 +112,7 @@ pub unsafe extern "C" fn meshbufDecodeImage(
         (MESHBUF_MIPS_DATA, Some(Mips::Data)),
         (MESHBUF_MIPS_COLOR, Some(Mips::Color)),
         (MESHBUF_MIPS_NORMALS, Some(Mips::Normals)),
+        (MESHBUF_MIPS_OPAQUE_COLOR, Some(Mips::OpaqueColor)),
     ];
     status(|| {
         // SAFETY: the contract of this module.

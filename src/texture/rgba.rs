@@ -16,6 +16,8 @@ pub enum Mips {
     Color,
     /// The mean of unit vectors is made a unit vector again.
     Normals,
+    /// As `Color`, for an image whose alpha hides nothing: all pixels count alike.
+    OpaqueColor,
 }
 
 /// The width and height of each level, down to one pixel.
@@ -102,7 +104,7 @@ impl Averager {
         let meaning = |stored: usize| match (mips, stored as f32 / 255.0) {
             (Mips::Data, _) => stored as f32,
             (Mips::Normals, share) => 2.0 * share - 1.0,
-            (Mips::Color, share) => srgb_to_linear(share),
+            (Mips::Color | Mips::OpaqueColor, share) => srgb_to_linear(share),
         };
         Self { mips, meanings: std::array::from_fn(meaning) }
     }
@@ -143,7 +145,7 @@ impl Averager {
         match self.mips {
             Mips::Data => (meaning + 0.5) as u8,
             Mips::Normals => (127.5 * meaning + 128.0) as u8,
-            Mips::Color => {
+            Mips::Color | Mips::OpaqueColor => {
                 let above = self.meanings.partition_point(|&value| value < meaning).clamp(1, 255);
                 let is_below_nearer =
                     2.0 * meaning < self.meanings[above - 1] + self.meanings[above];

@@ -26,9 +26,6 @@ pub fn encode(model: &Model, family: Family, threads: usize) -> Result<Model> {
         let (content, mips) =
             classify(model, number, levels[..image.rgba_size(None)?].as_chunks().0);
         image.write_rgba(Some(mips), &mut levels)?;
-        if mips == Mips::Color && content == Content::WithAlpha && !alpha_hides(model, number) {
-            average_colors_evenly(&image, levels.as_chunks_mut().0)?;
-        }
         let (mut rest, mut blocks) = (levels.as_chunks().0, tool::GrowingBytes::default());
         for level_size @ [width, height] in tool::level_sizes(size) {
             let pixels = rest.split_off(..width as usize * height as usize).unwrap_or_default();
@@ -55,22 +52,6 @@ fn alpha_hides(model: &Model, image: usize) -> bool {
     maps.any(|map| map.slot == TextureSlot::Diffuse && map.image == Some(image))
 }
 
-/// Makes the colours of an image's mipmaps anew, so that pixels count alike whatever their alpha.
-fn average_colors_evenly(image: &Image, levels: &mut [Pixel]) -> Result<()> {
-    let mut opaque = tool::zeroed_bytes(image.rgba_size(None)?)?;
-    image.write_rgba(None, &mut opaque)?;
-    for pixel in opaque.as_chunks_mut::<4>().0 {
-        pixel[3] = 255;
-    }
-    let mut colors = tool::zeroed_bytes(size_of_val(levels))?;
-    Image::from_pixels(image.width(), image.height(), 4, opaque)?
-        .write_rgba(Some(Mips::Color), &mut colors)?;
-    for (pixel, color) in levels.iter_mut().zip(colors.as_chunks::<4>().0) {
-        pixel[..3].copy_from_slice(&color[..3]);
-    }
-    Ok(())
-}
-
 /// Tells what an image holds and how to filter its mipmaps, from its pixels and the slots that use
 /// it.
 fn classify(model: &Model, image: usize, pixels: &[Pixel]) -> (Content, Mips) {
@@ -88,10 +69,17 @@ fn classify(model: &Model, image: usize, pixels: &[Pixel]) -> (Content, Mips) {
         matches!(slot, Normal | ClearcoatNormal)
             || slot == Bump && tool::looks_like_normal_map(&model.images()[image])
     };
-    let mips = if is_color { Mips::Color } else { Mips::Data };
+    let has_alpha = pixels.iter().any(|pixel| pixel[3] < 255);
+    let mips = if !is_color {
+        Mips::Data
+    } else if has_alpha && alpha_hides(model, image) {
+        Mips::Color
+    } else {
+        Mips::OpaqueColor
+    };
     if maps().all(|map| is_normal_map(map.slot)) {
         (Content::Normals, Mips::Normals)
-    } else if pixels.iter().any(|pixel| pixel[3] < 255) {
+    } else if has_alpha {
         (Content::WithAlpha, mips)
     } else if is_grey && !is_color {
         (Content::Grey, mips)

@@ -83,7 +83,7 @@ promise! { Image:
 
 promise! { Mips:
     is Send, Sync, Clone, Copy, Debug, PartialEq, Eq;
-    names Data, Color, Normals;
+    names Data, Color, Normals, OpaqueColor;
 }
 
 promise! { SavedFiles:
