@@ -28,8 +28,8 @@ pub unsafe extern "C" fn meshbufOptimize(
 /// much each attribute changed.
 ///
 /// An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
-/// space. With 0, each is made as small as it can be without a visible change, and so are colours and
-/// weights.
+/// space. With 0, they and the colours and weights each get a small type whose loss is seldom
+/// visible. Very dark gradients in linear vertex colours can show bands.
 ///
 /// Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
 /// TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.

@@ -19,7 +19,8 @@ impl Model {
     /// The same model with smaller vertices. Each attribute's `error` says how much it changed.
     ///
     /// An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
-    /// space. Without one, each is made as small as cannot be seen, and so are colours and weights.
+    /// space. Without one, they and the colours and weights each get a small type whose loss is
+    /// seldom visible. Very dark gradients in linear vertex colours can show bands.
     /// `threads` is as in [`LoadOptions`](crate::LoadOptions). The result needs its own poses.
     pub fn quantized(&self, shortcode: Option<u32>, threads: u32) -> Result<Self> {
         let layout = match shortcode {
