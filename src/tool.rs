@@ -5,6 +5,7 @@ pub use crate::base::memory::GrowingBytes;
 pub use crate::formats::obj2buf::Obj2buf;
 pub use crate::save::{Outcome, OutsideImages, Save, Staging};
 pub use crate::source::SourceCache;
+pub use crate::source::path::folder_within;
 pub use crate::texture::level_sizes;
 
 use crate::model::{Form, ImageKey};

@@ -35,9 +35,7 @@ pub(super) fn file<'a>(
         None => (Root::Folder(folder, options.open_sources), name.to_owned()),
         Some(root) => {
             let source = SourceCache::open_in(options.open_sources, root)?;
-            let root = Path::new(".").join(root).canonicalize()?;
-            let folder = Path::new(".").join(folder).canonicalize()?;
-            let inside = folder.strip_prefix(&root).map_err(|_| {
+            let inside = path::folder_within(root, file)?.ok_or_else(|| {
                 Error::argument(format!("the model is not inside the root, {}", root.display()))
             })?;
             (Root::Source(source), inside.join(name))

@@ -1,6 +1,7 @@
 //! Paths as text. They are bytes, because a file may name another in any code page.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 /// Makes separators single forward slashes and folds `.` and `..`. Leading `..` parts stay.
@@ -85,6 +86,14 @@ pub(crate) fn to_native(path: &[u8]) -> PathBuf {
 #[cfg(not(unix))]
 pub(crate) fn to_native(path: &[u8]) -> PathBuf {
     String::from_utf8_lossy(path).replace('/', std::path::MAIN_SEPARATOR_STR).into()
+}
+
+/// The way from a root on disk down to the folder of a file, or `None` if the file lies elsewhere.
+pub fn folder_within(root: &Path, file: &Path) -> io::Result<Option<PathBuf>> {
+    // An empty path is the current folder.
+    let resolve = |path: &Path| Path::new(".").join(path).canonicalize();
+    let (root, folder) = (resolve(root)?, resolve(file.parent().unwrap_or(Path::new("")))?);
+    Ok(folder.strip_prefix(root).ok().map(Path::to_owned))
 }
 
 #[cfg(test)]

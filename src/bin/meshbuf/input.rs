@@ -207,7 +207,9 @@ impl Loading {
         clip_options.allow_outside_root = self.allow_outside_root;
         tool::share_sources(&mut clip_options, open_sources);
         let mut model = self.clips.join(model, |file| {
-            clip_options.root = options.root.filter(|root| is_within(root, file));
+            // A file of clips that lies elsewhere has its own folder as its root.
+            clip_options.root =
+                options.root.filter(|root| matches!(tool::folder_within(root, file), Ok(Some(_))));
             let clips = Model::load(file, &clip_options)?;
             sources.extend_from_slice(clips.source_files());
             Ok(clips)
@@ -216,16 +218,6 @@ impl Loading {
             model = with_texture(model, argument, textures, &mut sources)?;
         }
         Ok((model, sources))
-    }
-}
-
-/// Whether a file lies in a folder, at any depth. A file of clips that lies elsewhere has its own
-/// folder as its root.
-fn is_within(root: &Path, file: &Path) -> bool {
-    let folder = Path::new(".").join(file.parent().unwrap_or(file));
-    match (root.canonicalize(), folder.canonicalize()) {
-        (Ok(root), Ok(folder)) => folder.starts_with(root),
-        _ => false,
     }
 }
 
