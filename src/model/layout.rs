@@ -185,8 +185,9 @@ impl Pack {
     }
 
     pub(crate) fn at(id: AttributeId, component: usize) -> Option<Self> {
-        let mut packs = Self::PLACES.into_iter().map(|(pack, ..)| pack);
-        packs.find(|pack| pack.place() == Some((id, component)))
+        let mut places = Self::PLACES.into_iter();
+        let (pack, ..) = places.find(|&(_, own_id, own)| (own_id, own) == (id, component))?;
+        Some(pack)
     }
 
     /// The attribute and component that this names.
