@@ -377,6 +377,9 @@
 /** The mean of unit vectors is made a unit vector again. */
 #define MESHBUF_MIPS_NORMALS 3
 
+/** As MESHBUF_MIPS_COLOR, for an image whose alpha hides nothing: all pixels count alike. */
+#define MESHBUF_MIPS_OPAQUE_COLOR 4
+
 /**
  * In a .mbuf file, name the images instead of holding them. Those that are not at their paths
  * from the new file's folder are written there.
@@ -2006,8 +2009,8 @@ MeshbufStatus meshbufOptimize(const struct MeshbufModel *model,
  * much each attribute changed.
  *
  * An obj2buf `shortcode` chooses the storage of positions, texture coordinates and the tangent
- * space. With 0, each is made as small as it can be without a visible change, and so are colours and
- * weights.
+ * space. With 0, they and the colours and weights each get a small type whose loss is seldom
+ * visible. Very dark gradients in linear vertex colours can show bands.
  *
  * Free `*out` with meshbufFreeModel(). Errors: INVALID_ARGUMENT, MALFORMED, UNSUPPORTED,
  * TOO_LARGE, OUT_OF_MEMORY. Any thread. Since 1.0.
