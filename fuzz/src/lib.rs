@@ -33,8 +33,10 @@ fn convert(model: &Model, choice: usize) {
     let mut options = SaveOptions::default();
     options.compressed = choice % 7 < 3 && matches!(ending, "mbuf" | "glb");
     options.quantized = choice % 5 < 2 && ending == "glb";
+    let mut as_before = LoadOptions::default();
+    as_before.keep_scene = model.keeps_scene();
     match model.save(&file, &options) {
-        Ok(_) => drop(Model::load(&file, &LoadOptions::default()).unwrap()),
+        Ok(_) => drop(Model::load(&file, &as_before).unwrap()),
         Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
     }
     std::fs::remove_dir_all(folder).unwrap();

@@ -170,9 +170,8 @@ impl Model {
         Ok(())
     }
 
-    /// A baked file's bounds are taken on trust, since checking them would cost more than its load.
     fn check_bounds(&self) -> Result<(), String> {
-        if self.origin.format == Format::Mbuf {
+        if self.origin.takes_bounds_on_trust() {
             return Ok(());
         }
         for (number, mesh) in self.meshes().iter().enumerate() {

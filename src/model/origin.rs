@@ -23,6 +23,11 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    /// A baked file's bounds are taken on trust, since checking them would cost more than its load.
+    pub(crate) fn takes_bounds_on_trust(&self) -> bool {
+        self.format == Format::Mbuf
+    }
+
     pub(crate) fn new(format: Format) -> Self {
         Self {
             format,

@@ -1,11 +1,9 @@
 //! Memory as the destination of one save.
 
-use super::write;
 use crate::base::error::Result;
 use crate::base::memory::{self, GrowingBytes};
 use crate::base::warning::{Warning, Warnings};
-use crate::formats::{Destination, Output, SaveOptions};
-use crate::model::Model;
+use crate::formats::{Destination, Output};
 use crate::source::path;
 use std::collections::HashMap;
 use std::io::Write;
@@ -23,15 +21,16 @@ pub struct SavedFiles {
     pub warnings: Vec<Warning>,
 }
 
-impl Model {
-    /// As [`Model::save`], but returns the files. The ending of `name` chooses the format, and its
-    /// stem names the companions.
-    pub fn save_memory(&self, name: &str, options: &SaveOptions) -> Result<SavedFiles> {
+impl SavedFiles {
+    /// Collects what `write` writes for a main file of this name.
+    pub(super) fn collect(
+        name: &Path,
+        write: impl FnOnce(&mut Output) -> Result<()>,
+    ) -> Result<Self> {
         let (mut files, mut warnings) = (Files::default(), Warnings::default());
-        let mut output = Output::new(Path::new(name), &mut files, &mut warnings);
-        write::model(self, options, &mut output).map_err(|error| error.in_file(name))?;
+        write(&mut Output::new(name, &mut files, &mut warnings))?;
         let Files { main, companions, .. } = files;
-        Ok(SavedFiles { main: main.0, companions, warnings: warnings.into_list() })
+        Ok(Self { main: main.0, companions, warnings: warnings.into_list() })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Saving: choosing the writer, staging its files, and committing them together.
 
 mod disk;
+mod extreme;
 mod in_memory;
 mod outside;
 mod staging;
@@ -29,6 +30,13 @@ impl Model {
     /// gets another name. On failure no file is changed.
     pub fn save(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Warning>> {
         Staging::default().save(path.as_ref(), |save| save.write_model(self, options))
+    }
+
+    /// As [`Model::save`], but returns the files. The ending of `name` chooses the format, and its
+    /// stem names the companions.
+    pub fn save_memory(&self, name: &str, options: &SaveOptions) -> Result<SavedFiles> {
+        SavedFiles::collect(Path::new(name), |output| write::model(self, options, output))
+            .map_err(|error| error.in_file(name))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Chooses the writer for a file's ending, and hands it the model in the form that it needs.
 
+use super::extreme::has_extreme_numbers;
+use super::in_memory::SavedFiles;
 use super::outside::OutsideImages;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::memory;
 use crate::base::order::Order;
 use crate::base::warning::WarningKind;
 use crate::formats::table::{FORMATS, Writer};
-use crate::formats::{Output, SaveOptions};
+use crate::formats::{LoadOptions, Output, SaveOptions, TextureMode};
 use crate::model::Model;
 use crate::{animate, process};
 use std::borrow::Cow;
@@ -34,7 +36,24 @@ pub(super) fn model(model: &Model, options: &SaveOptions, output: &mut Output) -
         let change = process::mirror(model.to_mut())?;
         animate::change_space(model.to_mut(), &change)?;
     }
+    // A reader composes and inverts a glTF file's transforms in its own way, so only loading the
+    // file shows whether they overflow.
+    if ending == "glb" && has_extreme_numbers(&model)? {
+        let trial = SavedFiles::collect(output.path(), |output| write(&model, options, output))?;
+        check_that_it_loads(&trial.main, model.scene.is_kept)?;
+    }
     write(&model, options, output)
+}
+
+fn check_that_it_loads(file: &[u8], keep_scene: bool) -> Result<()> {
+    let mut options =
+        LoadOptions { textures: TextureMode::Skip, keep_scene, ..LoadOptions::default() };
+    options.limits.node_depth = u32::MAX;
+    match Model::from_bytes(file, &options) {
+        Ok(_) => Ok(()),
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(error),
+        Err(error) => Err(Error::too_large(format!("the file would not load: {}", error.cause()))),
+    }
 }
 
 fn writer_for(ending: &str) -> Result<Writer> {

@@ -210,6 +210,17 @@ def test_a_value_that_overflows_in_another_format_is_not_written(source, output,
     assert "beyond the range of a float" in done.stderr and not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("scale", [0, 1e-10, 1e12])
+@pytest.mark.parametrize("flags", [[], ["--keep-scene"]])
+def test_an_extreme_scale_that_does_not_overflow_is_written(scale, flags, tmp_path):
+    file = Document()
+    file.add("nodes", mesh=file.mesh(), scale=[scale] * 3)
+    write_tree(tmp_path, {"in.glb": file.glb()})
+    tool("convert", *flags, "in.glb", "out.glb", cwd=tmp_path)
+    before, after = (load(tmp_path / name).bounds() for name in ("in.glb", "out.glb"))
+    assert np.allclose(after, before, atol=0)
+
+
 def test_a_vertex_at_the_largest_float_is_not_quantised_beyond_it(tmp_path):
     source = ROOT / "tests/seeds/widest.bin"
     tool("convert", "--quantize", source, tmp_path / "a.glb")

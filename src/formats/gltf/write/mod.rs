@@ -12,7 +12,6 @@ mod json;
 mod materials;
 mod meshes;
 mod nodes;
-mod range;
 mod skin;
 mod targets;
 mod views;
@@ -22,7 +21,7 @@ use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::warning::WarningKind;
 use crate::formats::{Output, SaveOptions};
-use crate::model::{Axis, Format, Model, UvOrigin};
+use crate::model::{Axis, Model, UvOrigin};
 use crate::process::{self, Conversion};
 use bindings::Bindings;
 use builder::Builder;
@@ -38,7 +37,6 @@ pub(in crate::formats) fn write(
     // The steps below copy the model's lists.
     memory::require_room(4 * model.list_bytes())?;
     let model = &in_gltf_conventions(model, output)?;
-    range::check_rig(model)?;
     output.warn_of_dual_quaternions(model, "glTF");
     let mut file = Builder::new(options);
     materials::write(model, &mut file, output)?;
@@ -52,7 +50,6 @@ pub(in crate::formats) fn write(
     let mut fields = json!({"asset": {"version": "2.0", "generator": "meshbuf"}});
     cameras::write(model, &mut tree, &mut fields, &mut file, output)?;
     materials::write_variants(model, &mut fields, &mut file);
-    range::check_tree(&tree)?;
     tree.write(&mut file, output)?;
     let metadata_value = |wanted: &str| {
         let found = model.metadata().iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted));
@@ -80,10 +77,9 @@ pub(in crate::formats) fn write(
 fn in_gltf_conventions(model: &Model, output: &mut Output) -> Result<Model> {
     let (mut model, conversion) =
         (model.try_clone()?, Conversion::new(model.origin.up_axis, Axis::Y, 1.0));
-    // A baked file's bounds were taken on trust, and the checks of range rely on them.
-    if model.format() == Format::Mbuf {
+    // False bounds would give quantised positions a grid that cuts them off.
+    if model.origin.takes_bounds_on_trust() {
         model.geometry.measure()?;
-        model.check_scene_range()?;
     }
     if model.origin.up_axis != Axis::Y {
         memory::require_room(model.motion_bytes())?;

@@ -15,8 +15,8 @@ use std::borrow::Cow;
 
 /// One node of the file.
 pub(super) struct Entry<'a> {
-    pub(super) name: Cow<'a, str>,
-    pub(super) transform: Trs,
+    name: Cow<'a, str>,
+    transform: Trs,
     pub(super) parent: Option<usize>,
     pub(super) children: Vec<usize>,
     pub(super) mesh: Option<usize>,
